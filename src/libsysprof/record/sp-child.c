@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -109,8 +110,13 @@ run_child (int channel, char **argv, char **env, const char *cwd, SpFdMapping *f
   Failure failure;
   char go;
 
-  if (TEMP_FAILURE_RETRY (read (channel, &go, 1)) != 1)
+  /* Yama lets only ancestors trace a process, and the sampler's tracer is a sibling of this one.
+   * So the recorder's other children are admitted for as long as it is held.
+   */
+  prctl (PR_SET_PTRACER, getppid ());
+  if (send (channel, "", 1, MSG_NOSIGNAL) != 1 || TEMP_FAILURE_RETRY (read (channel, &go, 1)) != 1)
     _exit (125);
+  prctl (PR_SET_PTRACER, 0);
 
   reset_signals ();
 
@@ -177,6 +183,9 @@ sp_child_new_held (SpSpawnable *spawnable, GError **error)
       sp_set_errno_error (error, code, "cannot start %s", argv[0]);
       return NULL;
     }
+
+  /* Waits until it can be traced. If it has died instead, releasing it says so. */
+  TEMP_FAILURE_RETRY (recv (channel[0], &(char){ 0 }, 1, 0));
 
   self = g_new0 (SpChild, 1);
   self->pid = pid;
