@@ -30,6 +30,7 @@ struct _SpLocalProfiler
   char *cgroup;
   double delay;
   double duration;
+  gboolean keep_secrets;
 
   gboolean spawn;
   gboolean inherit_environ;
@@ -53,6 +54,7 @@ enum
   PROP_CGROUP = 1,
   PROP_DELAY,
   PROP_DURATION,
+  PROP_KEEP_SECRETS,
   PROP_SYMBOL_OPTIONS,
   PROP_ELAPSED,
   PROP_IS_RUNNING,
@@ -157,6 +159,7 @@ sp_local_profiler_start (SpProfiler *profiler)
     .spawnable = self->spawn ? spawnable : NULL,
     .delay = self->delay,
     .duration = self->duration,
+    .keep_secrets = self->keep_secrets,
   };
 
   if (self->writer_used)
@@ -271,6 +274,9 @@ sp_local_profiler_get_property (GObject *object, guint id, GValue *value, GParam
     case PROP_DURATION:
       g_value_set_double (value, self->duration);
       break;
+    case PROP_KEEP_SECRETS:
+      g_value_set_boolean (value, self->keep_secrets);
+      break;
     case PROP_SYMBOL_OPTIONS:
       g_value_set_object (value, self->symbol_options);
       break;
@@ -325,6 +331,9 @@ sp_local_profiler_set_property (GObject *object, guint id, const GValue *value, 
       break;
     case PROP_DURATION:
       self->duration = g_value_get_double (value);
+      break;
+    case PROP_KEEP_SECRETS:
+      self->keep_secrets = g_value_get_boolean (value);
       break;
     case PROP_SYMBOL_OPTIONS:
       g_set_object (&self->symbol_options, g_value_get_object (value));
@@ -423,6 +432,15 @@ sp_local_profiler_class_init (SpLocalProfilerClass *klass)
   g_object_class_install_property (
       object_class, PROP_DURATION,
       g_param_spec_double ("duration", NULL, NULL, 0, G_MAXDOUBLE, 0, flags));
+
+  /**
+   * SpLocalProfiler:keep-secrets:
+   *
+   * Whether to store command lines as they are. By default, the values of arguments that look like
+   * credentials are masked.
+   */
+  g_object_class_install_property (object_class, PROP_KEEP_SECRETS,
+                                   g_param_spec_boolean ("keep-secrets", NULL, NULL, FALSE, flags));
 
   /**
    * SpLocalProfiler:symbol-options:

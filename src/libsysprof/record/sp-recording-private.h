@@ -14,6 +14,7 @@ typedef struct
   GPid spawned; /* or 0 */
   double delay;
   char *command; /* that was spawned, quoted for a shell */
+  gboolean keep_secrets;
 } SpTargets;
 
 /* The processes (gint32) that the system or the cgroup holds now. */
@@ -32,6 +33,9 @@ SpCaptureWriter *sp_recording_get_writer (SpRecording *self);
 SpCaptureWriter *sp_recording_get_trailer (SpRecording *self);
 SpTargets *sp_recording_get_targets (SpRecording *self);
 gint64 sp_recording_get_start_time (SpRecording *self);
+
+/* Has command lines stored as they are. Call it before the sources are prepared. */
+void sp_recording_keep_secrets (SpRecording *self);
 
 SpTracker *sp_recording_lock_tracker (SpRecording *self);
 void sp_recording_unlock_tracker (SpRecording *self);

@@ -121,6 +121,12 @@ sp_recording_get_start_time (SpRecording *self)
   return self->start_time;
 }
 
+void
+sp_recording_keep_secrets (SpRecording *self)
+{
+  self->targets.keep_secrets = TRUE;
+}
+
 SpTracker *
 sp_recording_lock_tracker (SpRecording *self)
 {

@@ -17,6 +17,7 @@ typedef struct
   SpSpawnable *spawnable; /* nullable */
   double delay;
   double duration; /* 0 for no limit */
+  gboolean keep_secrets;
 } SpRunPlan;
 
 /* All are called from the main context, never from inside an SpRun function. @stopped is last, and

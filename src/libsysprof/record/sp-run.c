@@ -474,6 +474,8 @@ set_up_targets (SpRun *self, const SpRunPlan *plan, GError **error)
 
   targets->whole_system = plan->whole_system;
   targets->delay = plan->delay;
+  if (plan->keep_secrets)
+    sp_recording_keep_secrets (self->recording);
 
   /* In a container, tasks outside could be sampled but never named. */
   if (plan->whole_system && !sp_in_root_pid_namespace () &&

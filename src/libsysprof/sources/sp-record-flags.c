@@ -188,6 +188,7 @@ static const GOptionEntry entries[] = {
   FLAG ("stack-size", 0, parse_count, "BYTES", "Stack to copy per sample, up to 64K (32K)"),
   FLAG ("ring-size", 0, parse_count, "BYTES", "Sample buffer per CPU (4M or more)"),
   FLAG ("debug-dir", 0, parse_debug_dir, "DIR", "Also look for debug files here"),
+  SWITCH ("keep-secrets", 0, "Store arguments that look like passwords, instead of masking them"),
   SWITCH ("off-cpu", 0, "Also record where threads wait"),
   SWITCH ("memprof", 0, "Record every allocation of the command"),
   SWITCH ("trace-functions", 0, "Record every call in code built with -finstrument-functions"),

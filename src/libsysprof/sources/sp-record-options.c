@@ -35,7 +35,7 @@
  * | `environment` | `KEY=VALUE` strings to add to the command's environment |
  * | `directory` | Where the command runs |
  * | `whole-system` | Record every process. Off by default |
- * | `cgroup`, `delay`, `duration`, `symbol-options` | As in [class@LocalProfiler] |
+ * | `cgroup`, `delay`, `duration`, `keep-secrets`, `symbol-options` | As in [class@LocalProfiler] |
  * | `event`, `frequency`, `period`, `stack-size`, `ring-size` | As in [class@PerfSource] |
  * | `unwind` | `auto`, or `fp` for frame pointers only |
  * | `sampler` | `perf`, `suspend`, `auto` for the first that is allowed, or `none` |
@@ -60,6 +60,7 @@ enum
   PROP_CGROUP,
   PROP_DELAY,
   PROP_DURATION,
+  PROP_KEEP_SECRETS,
   PROP_SYMBOL_OPTIONS,
   PROP_EVENT,
   PROP_FREQUENCY,
@@ -142,6 +143,7 @@ sp_record_options_class_init (SpRecordOptionsClass *klass)
   properties[PROP_DELAY] = g_param_spec_double ("delay", NULL, NULL, 0, G_MAXDOUBLE, 0, flags);
   properties[PROP_DURATION] =
       g_param_spec_double ("duration", NULL, NULL, 0, G_MAXDOUBLE, 0, flags);
+  properties[PROP_KEEP_SECRETS] = g_param_spec_boolean ("keep-secrets", NULL, NULL, FALSE, flags);
   properties[PROP_SYMBOL_OPTIONS] =
       g_param_spec_object ("symbol-options", NULL, NULL, SP_TYPE_SYMBOL_OPTIONS, flags);
   properties[PROP_EVENT] = g_param_spec_string ("event", NULL, NULL, "cpu-clock", flags);
