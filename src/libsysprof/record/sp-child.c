@@ -6,6 +6,7 @@
 #include <glib-unix.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -34,6 +35,7 @@ struct _SpChild
   SpChildExitFunc on_exit;
   gpointer user_data;
   int wait_status;
+  struct rusage usage;
 
   SpProcessTree *doomed;
   GSource *grace_timer;
@@ -202,6 +204,16 @@ sp_child_get_pid (SpChild *self)
   return self->pid;
 }
 
+gint64
+sp_child_get_cpu_time (SpChild *self)
+{
+  const struct timeval *user = &self->usage.ru_utime, *system = &self->usage.ru_stime;
+
+  return (((gint64) user->tv_sec + system->tv_sec) * G_USEC_PER_SEC + user->tv_usec +
+          system->tv_usec) *
+         1000;
+}
+
 static void
 set_failure_error (SpChild *self, const Failure *failure, GError **error)
 {
@@ -246,7 +258,7 @@ reap (SpChild *self, int options)
   else if (info.si_pid == 0 || info.si_code == CLD_TRAPPED)
     return FALSE;
   else
-    waitpid (self->pid, &self->wait_status, 0);
+    wait4 (self->pid, &self->wait_status, 0, &self->usage);
 
   self->pid = 0;
   return TRUE;

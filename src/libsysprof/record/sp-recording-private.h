@@ -12,6 +12,10 @@ typedef struct
   /* A directory, or NULL. With @whole_system: all of the system that can be named from here. */
   char *cgroup;
   GPid spawned; /* or 0 */
+  /* User and system nanoseconds of @spawned and the descendants that it reaped. Unlike the rest, it
+   * is set late: when the command is reaped, before the sources are stopped. 0 until then.
+   */
+  gint64 spawned_cpu_time;
   double delay;
   char *command; /* that was spawned, quoted for a shell */
   gboolean keep_secrets;

@@ -132,6 +132,8 @@ on_child_exited (int wait_status, gpointer user_data)
 
   self->child_runs = FALSE;
   self->wait_status = wait_status;
+  sp_recording_get_targets (self->recording)->spawned_cpu_time =
+      sp_child_get_cpu_time (self->child);
   sp_run_stop (self);
 }
 
