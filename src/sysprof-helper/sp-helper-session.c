@@ -57,7 +57,7 @@ end_recording (Session *self)
 static SpProfiler *
 create_profiler (const SpHelperRequest *request, int cgroup, GError **error)
 {
-  const SpPerfConfig *config = &request->config;
+  const SpSamplerConfig *config = &request->config;
   g_autofree char *directory = cgroup >= 0 ? g_strdup_printf ("/proc/self/fd/%d", cgroup) : NULL;
   g_autoptr (SpSymbolOptions) symbols = sp_symbol_options_new ();
   g_autoptr (SpSource) proc = sp_proc_source_new ();

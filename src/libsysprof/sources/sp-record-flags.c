@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "binary/sp-symbol-options.h"
-#include "sources/perf/sp-perf-source-private.h"
 #include "sources/sp-record-options.h"
+#include "sources/sp-sampler-source-private.h"
 
 /* The command-line flags of SpRecordOptions. Most set the property of their own name. */
 
@@ -80,7 +80,7 @@ parse_count (const char *flag, const char *text, gpointer options, GError **erro
                    g_uint64_checked_mul (&number, number, unit);
 
   /* The largest stack is a few bytes short of the round number that people type. */
-  if (maximum == SP_PERF_MAX_STACK_SIZE && number > maximum && number <= 65536)
+  if (maximum == SP_SAMPLER_MAX_STACK_SIZE && number > maximum && number <= 65536)
     number = maximum;
 
   if (!valid || number < minimum || number > maximum)

@@ -14,11 +14,9 @@
 #include "sources/instrument/sp-instrument-source.h"
 #include "sources/instrument/sp-service-source.h"
 #include "sources/instrument/sp-trace-fd-source.h"
-#include "sources/perf/sp-perf-event-name-private.h"
 #include "sources/perf/sp-perf-setup-private.h"
-#include "sources/perf/sp-perf-source-private.h"
 #include "sources/sp-proc-source.h"
-#include "sources/suspend/sp-suspend-source-private.h"
+#include "sources/sp-sampler-source-private.h"
 #include "sources/system/sp-bus-source.h"
 #include "sources/system/sp-counter-source-private.h"
 #include "sources/system/sp-journal-source.h"
@@ -36,11 +34,11 @@
  * | `directory` | Where the command runs |
  * | `whole-system` | Record every process. Off by default |
  * | `cgroup`, `delay`, `duration`, `keep-secrets`, `symbol-options` | As in [class@LocalProfiler] |
- * | `event`, `frequency`, `period`, `stack-size`, `ring-size` | As in [class@PerfSource] |
+ * | `event`, `frequency`, `period`, `stack-size`, `ring-size` | As in [class@SamplerSource] |
  * | `unwind` | `auto`, or `fp` for frame pointers only |
- * | `sampler` | `perf`, `suspend`, `auto` for the first that is allowed, or `none` |
+ * | `sampler` | As in [class@SamplerSource] |
  * | `authorize` | Ask polkit, once for these options, if the targets need root. Off by default |
- * | `scheduler`, `off-cpu` | As in [class@PerfSource] |
+ * | `scheduler`, `off-cpu` | As in [class@SamplerSource] |
  * | `trace-functions`, `trace-depth`, `trace-min-duration` | As in [class@InstrumentSource] |
  * | `memprof` | As in [class@InstrumentSource] |
  * | `use-trace-fd` | Add a [class@TraceFdSource] |
@@ -147,14 +145,14 @@ sp_record_options_class_init (SpRecordOptionsClass *klass)
   properties[PROP_SYMBOL_OPTIONS] =
       g_param_spec_object ("symbol-options", NULL, NULL, SP_TYPE_SYMBOL_OPTIONS, flags);
   properties[PROP_EVENT] = g_param_spec_string ("event", NULL, NULL, "cpu-clock", flags);
-  properties[PROP_FREQUENCY] = g_param_spec_uint ("frequency", NULL, NULL, 1, SP_PERF_MAX_FREQUENCY,
-                                                  SP_PERF_DEFAULT_FREQUENCY, flags);
+  properties[PROP_FREQUENCY] = g_param_spec_uint (
+      "frequency", NULL, NULL, 1, SP_SAMPLER_MAX_FREQUENCY, SP_SAMPLER_DEFAULT_FREQUENCY, flags);
   properties[PROP_PERIOD] = g_param_spec_uint64 ("period", NULL, NULL, 0, G_MAXINT64, 0, flags);
   properties[PROP_STACK_SIZE] =
-      g_param_spec_uint ("stack-size", NULL, NULL, SP_PERF_MIN_STACK_SIZE, SP_PERF_MAX_STACK_SIZE,
-                         SP_PERF_DEFAULT_STACK_SIZE, flags);
+      g_param_spec_uint ("stack-size", NULL, NULL, SP_SAMPLER_MIN_STACK_SIZE,
+                         SP_SAMPLER_MAX_STACK_SIZE, SP_SAMPLER_DEFAULT_STACK_SIZE, flags);
   properties[PROP_RING_SIZE] =
-      g_param_spec_uint ("ring-size", NULL, NULL, 0, SP_PERF_MAX_RING_SIZE, 0, flags);
+      g_param_spec_uint ("ring-size", NULL, NULL, 0, SP_SAMPLER_MAX_RING_SIZE, 0, flags);
   properties[PROP_UNWIND] = g_param_spec_string ("unwind", NULL, NULL, "auto", flags);
   properties[PROP_SAMPLER] = g_param_spec_string ("sampler", NULL, NULL, "auto", flags);
   properties[PROP_SCHEDULER] = g_param_spec_boolean ("scheduler", NULL, NULL, FALSE, flags);
@@ -266,13 +264,23 @@ samples (SpRecordOptions *self)
   return !g_str_equal (get_string (self, PROP_SAMPLER), "none");
 }
 
-static gboolean
-needs_perf (SpRecordOptions *self)
+static void
+copy_properties (SpRecordOptions *self, guint first, guint last, gpointer object)
 {
-  const char *event = get_string (self, PROP_EVENT);
+  for (guint id = first; id <= last; id++)
+    g_object_set_property (object, properties[id]->name, &self->values[id]);
+}
 
-  return (!g_str_equal (event, "cpu-clock") && !g_str_equal (event, "task-clock")) ||
-         g_value_get_uint64 (&self->values[PROP_PERIOD]) != 0 || is_on (self, PROP_SCHEDULER);
+static SpSamplerSource *
+create_sampler (SpRecordOptions *self)
+{
+  SpSamplerSource *source =
+      g_object_new (SP_TYPE_SAMPLER_SOURCE, "sampler", get_string (self, PROP_SAMPLER), "event",
+                    get_string (self, PROP_EVENT), "frame-pointers",
+                    g_str_equal (get_string (self, PROP_UNWIND), "fp"), NULL);
+
+  copy_properties (self, PROP_FREQUENCY, PROP_OFF_CPU, source);
+  return source;
 }
 
 #define INVALID(...) \
@@ -291,8 +299,8 @@ gboolean
 sp_record_options_validate (SpRecordOptions *self, GError **error)
 {
   g_autoptr (SpSource) counters = NULL;
-  const char *unwind, *sampler;
-  SpPerfEventKind kind;
+  g_autoptr (SpSamplerSource) sampler = NULL;
+  const char *unwind;
   guint n_kinds;
 
   g_return_val_if_fail (SP_IS_RECORD_OPTIONS (self), FALSE);
@@ -313,14 +321,10 @@ sp_record_options_validate (SpRecordOptions *self, GError **error)
   if (!g_str_equal (unwind, "auto") && !g_str_equal (unwind, "fp"))
     return INVALID ("there is no way to unwind named “%s”. Use auto or fp", unwind);
 
-  sampler = get_string (self, PROP_SAMPLER);
-  if (!g_strv_contains ((const char *[]){ "auto", "perf", "suspend", "none", NULL }, sampler))
-    return INVALID ("there is no sampler named “%s”. Use auto, perf, suspend or none", sampler);
-  if (!samples (self) && (needs_perf (self) || is_on (self, PROP_OFF_CPU)))
-    return INVALID ("events, waits and the scheduler's slices need a sampler");
-  if (g_str_equal (sampler, "suspend") && needs_perf (self))
-    return INVALID ("the suspend sampler goes by time alone. Other events, a period and the "
-                    "scheduler's slices need the sampler perf");
+  sampler = create_sampler (self);
+  if (!sp_sampler_check (get_string (self, PROP_SAMPLER), sp_sampler_source_get_config (sampler),
+                         error))
+    return FALSE;
 
   if ((is_on (self, PROP_TRACE_FUNCTIONS) || is_on (self, PROP_MEMPROF) ||
        is_on (self, PROP_USE_TRACE_FD) || get_list (self, PROP_TRACE_FD_VARIABLES)[0] != NULL) &&
@@ -338,15 +342,7 @@ sp_record_options_validate (SpRecordOptions *self, GError **error)
     if (**item == 0 || strchr (*item, '=') != NULL)
       return INVALID ("“%s” is not the name of an environment variable", *item);
 
-  return create_counter_source (self, &counters, error) &&
-         sp_perf_event_name_parse (get_string (self, PROP_EVENT), &kind, error);
-}
-
-static void
-copy_properties (SpRecordOptions *self, guint first, guint last, gpointer object)
-{
-  for (guint id = first; id <= last; id++)
-    g_object_set_property (object, properties[id]->name, &self->values[id]);
+  return create_counter_source (self, &counters, error);
 }
 
 static void
@@ -356,45 +352,15 @@ take_source (SpProfiler *profiler, SpSource *source)
   g_object_unref (source);
 }
 
-static SpSource *
-create_perf_source (SpRecordOptions *self)
-{
-  SpSource *source = sp_perf_source_new ();
-
-  sp_perf_source_set_follows_only (SP_PERF_SOURCE (source), !samples (self));
-  copy_properties (self, PROP_FREQUENCY, PROP_OFF_CPU, source);
-  g_object_set (source, "event", get_string (self, PROP_EVENT), "frame-pointers",
-                g_str_equal (get_string (self, PROP_UNWIND), "fp"), NULL);
-  return source;
-}
-
-static SpSource *
-create_sampler (SpRecordOptions *self)
-{
-  const char *name = get_string (self, PROP_SAMPLER);
-  g_autofree char *denial = (g_str_equal (name, "auto") || !samples (self)) && !needs_perf (self)
-                                ? sp_perf_explain_denial ()
-                                : NULL;
-  SpSource *source;
-
-  if (denial == NULL && !g_str_equal (name, "suspend"))
-    return create_perf_source (self);
-
-  source = sp_suspend_source_new ();
-  sp_suspend_source_set_reason (SP_SUSPEND_SOURCE (source), denial);
-  sp_suspend_source_set_follows_only (SP_SUSPEND_SOURCE (source), !samples (self));
-  copy_properties (self, PROP_FREQUENCY, PROP_FREQUENCY, source);
-  copy_properties (self, PROP_STACK_SIZE, PROP_STACK_SIZE, source);
-  g_object_set (source, "frame-pointers", g_str_equal (get_string (self, PROP_UNWIND), "fp"), NULL);
-  return source;
-}
-
 const char *
 sp_record_options_choose_sampler (SpRecordOptions *self)
 {
-  g_autoptr (SpSource) sampler = create_sampler (self);
+  g_autoptr (SpSamplerSource) source = create_sampler (self);
+  const char *name = get_string (self, PROP_SAMPLER);
 
-  return !samples (self) ? "none" : SP_IS_PERF_SOURCE (sampler) ? "perf" : "suspend";
+  return samples (self)
+             ? sp_sampler_choose (name, sp_sampler_source_get_config (source), NULL)->name
+             : "none";
 }
 
 const GArray *
@@ -424,18 +390,16 @@ needs_helper (SpRecordOptions *self)
 static void
 add_sampler (SpRecordOptions *self, SpProfiler *profiler)
 {
-  g_autoptr (SpSource) sampler = create_sampler (self);
+  g_autoptr (SpSamplerSource) sampler = create_sampler (self);
 
   if (samples (self) && needs_helper (self))
     {
-      g_autoptr (SpSource) wanted = create_perf_source (self);
-
-      take_source (profiler, sp_helper_source_new (self->helper, SP_PERF_SOURCE (wanted), sampler));
+      take_source (profiler, sp_helper_source_new (self->helper, sampler, SP_SOURCE (sampler)));
       return;
     }
 
   take_source (profiler, sp_proc_source_new ());
-  sp_profiler_add_source (profiler, sampler);
+  sp_profiler_add_source (profiler, SP_SOURCE (sampler));
 }
 
 static void

@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 #include "sources/helper/sp-helper-protocol-private.h"
-#include "sources/perf/sp-perf-source-private.h"
+#include "sources/sp-sampler-source-private.h"
 
 void
 fuzz_helper (const guint8 *data, gsize size)
@@ -18,9 +18,9 @@ fuzz_helper (const guint8 *data, gsize size)
   if (message.type != SP_HELPER_RECORD || !sp_helper_request_decode (&request, message.body, NULL))
     return;
 
-  g_assert_cmpuint (request.config.frequency, <=, SP_PERF_MAX_FREQUENCY);
-  g_assert_cmpuint (request.config.stack_size, <=, SP_PERF_MAX_STACK_SIZE);
-  g_assert_cmpuint (request.config.ring_size, <=, SP_PERF_MAX_RING_SIZE);
+  g_assert_cmpuint (request.config.frequency, <=, SP_SAMPLER_MAX_FREQUENCY);
+  g_assert_cmpuint (request.config.stack_size, <=, SP_SAMPLER_MAX_STACK_SIZE);
+  g_assert_cmpuint (request.config.ring_size, <=, SP_SAMPLER_MAX_RING_SIZE);
   g_assert_cmpfloat (request.delay, >=, 0);
   for (guint i = 0; i < request.pids->len; i++)
     g_assert_cmpint (g_array_index (request.pids, gint32, i), >, 0);

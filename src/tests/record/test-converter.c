@@ -34,7 +34,7 @@ typedef struct
 static void
 set_up (Fixture *self, gconstpointer unused)
 {
-  const SpPerfConfig config = { "cpu-clock:u", 1000, MS, .frame_pointers = TRUE };
+  const SpSamplerConfig config = { "cpu-clock:u", 1000, MS, .frame_pointers = TRUE };
 
   self->writer = sp_capture_writer_new (NULL);
   self->recording = sp_recording_new (self->writer, NULL);

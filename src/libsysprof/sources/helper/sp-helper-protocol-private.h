@@ -53,7 +53,7 @@ sp_helper_message_parse (SpHelperMessage *self, gconstpointer data, gsize size, 
 /* All that a caller can ask for. */
 typedef struct
 {
-  SpPerfConfig config;
+  SpSamplerConfig config;
   double delay;
   gboolean whole_system;
   GArray *pids;

@@ -8,7 +8,7 @@
 #include "base/sp-packet-private.h"
 #include "base/sp-regular-file-private.h"
 #include "sources/perf/sp-perf-event-name-private.h"
-#include "sources/perf/sp-perf-source-private.h"
+#include "sources/sp-sampler-source-private.h"
 
 #define MAX_EVENT_NAME 64
 
@@ -95,7 +95,7 @@ sp_helper_request_clear (SpHelperRequest *self)
 GVariant *
 sp_helper_request_encode (const SpHelperRequest *self)
 {
-  const SpPerfConfig *config = &self->config;
+  const SpSamplerConfig *config = &self->config;
 
   return g_variant_new ("(sutuubbbdb@ai)", config->event, config->frequency, config->period,
                         config->stack_size, config->ring_size, config->frame_pointers,
@@ -107,7 +107,7 @@ sp_helper_request_encode (const SpHelperRequest *self)
 gboolean
 sp_helper_request_decode (SpHelperRequest *self, GVariant *body, GError **error)
 {
-  SpPerfConfig *config = &self->config;
+  SpSamplerConfig *config = &self->config;
   g_autoptr (GVariant) list = NULL;
   SpPerfEventKind kind;
   const gint32 *pids;
@@ -123,9 +123,10 @@ sp_helper_request_decode (SpHelperRequest *self, GVariant *body, GError **error)
     if (pids[i] <= 0)
       return refuse ("a pid is not positive", error);
 
-  if (config->frequency < 1 || config->frequency > SP_PERF_MAX_FREQUENCY ||
-      config->period > G_MAXINT64 || config->stack_size < SP_PERF_MIN_STACK_SIZE ||
-      config->stack_size > SP_PERF_MAX_STACK_SIZE || config->ring_size > SP_PERF_MAX_RING_SIZE ||
+  if (config->frequency < 1 || config->frequency > SP_SAMPLER_MAX_FREQUENCY ||
+      config->period > G_MAXINT64 || config->stack_size < SP_SAMPLER_MIN_STACK_SIZE ||
+      config->stack_size > SP_SAMPLER_MAX_STACK_SIZE ||
+      config->ring_size > SP_SAMPLER_MAX_RING_SIZE ||
       !(self->delay >= 0 && self->delay <= G_MAXINT))
     return refuse ("a number is out of range", error);
 

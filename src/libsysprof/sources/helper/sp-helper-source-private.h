@@ -4,7 +4,7 @@
 #pragma once
 
 #include "sources/helper/sp-helper-link-private.h"
-#include "sources/perf/sp-perf-source.h"
+#include "sources/sp-sampler-source.h"
 
 #define SP_TYPE_HELPER_SOURCE (sp_helper_source_get_type ())
 
@@ -13,4 +13,4 @@ G_DECLARE_FINAL_TYPE (SpHelperSource, sp_helper_source, SP, HELPER_SOURCE, GObje
 /* Has sysprof-helper do the work of an SpProcSource and of @wanted. If the user is not authorized,
  * it gives a notice and runs @fallback, a sampler that is ready once it is prepared.
  */
-SpSource *sp_helper_source_new (SpHelperLink *link, SpPerfSource *wanted, SpSource *fallback);
+SpSource *sp_helper_source_new (SpHelperLink *link, SpSamplerSource *wanted, SpSource *fallback);

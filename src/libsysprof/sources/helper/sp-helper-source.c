@@ -11,7 +11,7 @@
 #include "sources/helper/sp-helper-import-private.h"
 #include "sources/helper/sp-helper-protocol-private.h"
 #include "sources/helper/sp-helper-source-private.h"
-#include "sources/perf/sp-perf-source-private.h"
+#include "sources/sp-sampler-source-private.h"
 
 typedef enum
 {
@@ -28,7 +28,7 @@ struct _SpHelperSource
   GObject parent_instance;
 
   SpHelperLink *link;
-  SpPerfSource *wanted;
+  SpSamplerSource *wanted;
   SpSource *fallback;
   GArray *pids;
 
@@ -110,7 +110,7 @@ static void
 send_request (SpHelperSource *self)
 {
   const SpTargets *targets = sp_recording_get_targets (sp_source_get_recording (SP_SOURCE (self)));
-  const SpHelperRequest request = { *sp_perf_source_get_config (self->wanted), targets->delay,
+  const SpHelperRequest request = { *sp_sampler_source_get_config (self->wanted), targets->delay,
                                     targets->whole_system && targets->cgroup == NULL, self->pids };
   sp_autofd int cgroup =
       targets->cgroup != NULL ? open (targets->cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
@@ -342,7 +342,7 @@ sp_helper_source_init (SpHelperSource *self)
 }
 
 SpSource *
-sp_helper_source_new (SpHelperLink *link, SpPerfSource *wanted, SpSource *fallback)
+sp_helper_source_new (SpHelperLink *link, SpSamplerSource *wanted, SpSource *fallback)
 {
   SpHelperSource *self = g_object_new (SP_TYPE_HELPER_SOURCE, NULL);
 

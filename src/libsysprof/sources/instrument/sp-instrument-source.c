@@ -16,7 +16,7 @@
  * every traced call and every allocation.
  *
  * It records from the command's first instruction, whatever [property@LocalProfiler:delay] is. The
- * stacks get their names only beside a [class@PerfSource], which follows the mappings.
+ * stacks get their names only beside a [class@SamplerSource], which follows the mappings.
  */
 struct _SpInstrumentSource
 {

@@ -5,12 +5,11 @@
 
 #include "record/sp-timer-private.h"
 #include "sources/perf/sp-perf-converter-private.h"
-#include "sources/perf/sp-perf-sampler-private.h"
 
 #define FIRST_REPEAT_MS 2
 #define LAST_REPEAT_MS 512
 
-struct _SpPerfSampler
+typedef struct
 {
   SpRecording *recording;
   SpPerfEvents *events;
@@ -29,7 +28,9 @@ struct _SpPerfSampler
   /* The worker waits for this, so that the scan of /proc comes before any event. */
   GAsyncQueue *go;
   GSource *done;
-};
+} SpPerfSampler;
+
+static void sampler_free (gpointer state);
 
 static gpointer
 worker_thread (gpointer data)
@@ -137,7 +138,7 @@ add_targets (SpPerfSampler *self, const GArray *pids, GError **error)
 }
 
 static gboolean
-prepare_waits (SpPerfSampler *self, const SpPerfConfig *config, GError **error)
+prepare_waits (SpPerfSampler *self, const SpSamplerConfig *config, GError **error)
 {
   if ((self->reader = sp_wait_reader_new (config->stack_size, error)) == NULL)
     return FALSE;
@@ -148,11 +149,11 @@ prepare_waits (SpPerfSampler *self, const SpPerfConfig *config, GError **error)
   return TRUE;
 }
 
-SpPerfSampler *
-sp_perf_sampler_new (const SpPerfConfig *config,
-                     SpRecording *recording,
-                     const GArray *pids,
-                     GError **error)
+static gpointer
+sampler_create (const SpSamplerConfig *config,
+                SpRecording *recording,
+                const GArray *pids,
+                GError **error)
 {
   g_autoptr (GArray) cpus = sp_procfs_list_online_cpus (NULL, error);
   SpPerfSampler *self;
@@ -174,7 +175,7 @@ sp_perf_sampler_new (const SpPerfConfig *config,
       (self->worker = g_thread_try_new ("sp-perf-unwind", worker_thread, self, error)) == NULL ||
       !add_targets (self, pids, error))
     {
-      sp_perf_sampler_free (self);
+      sampler_free (self);
       return NULL;
     }
 
@@ -208,9 +209,10 @@ enable_events (SpPerfSampler *self)
   self->repeat = sp_timer_add (self->repeat_ms = FIRST_REPEAT_MS, on_repeat, self);
 }
 
-void
-sp_perf_sampler_add_pid (SpPerfSampler *self, GPid pid)
+static void
+sampler_add_pid (gpointer state, GPid pid)
 {
+  SpPerfSampler *self = state;
   g_autoptr (GError) error = NULL;
 
   if (self->stopped)
@@ -230,18 +232,22 @@ sp_perf_sampler_add_pid (SpPerfSampler *self, GPid pid)
   sp_recording_unlock_tracker (self->recording);
 }
 
-void
-sp_perf_sampler_start (SpPerfSampler *self)
+static void
+sampler_start (gpointer state)
 {
+  SpPerfSampler *self = state;
+
   self->sampling = TRUE;
   enable_events (self);
   self->start_time = sp_capture_current_time ();
   g_async_queue_push (self->go, self);
 }
 
-void
-sp_perf_sampler_stop (SpPerfSampler *self, GSource *done)
+static void
+sampler_stop (gpointer state, GSource *done)
 {
+  SpPerfSampler *self = state;
+
   self->stopped = TRUE;
   sp_timer_clear (&self->repeat);
   self->done = done;
@@ -251,11 +257,13 @@ sp_perf_sampler_stop (SpPerfSampler *self, GSource *done)
   g_async_queue_push (self->go, self);
 }
 
-void
-sp_perf_sampler_free (SpPerfSampler *self)
+static void
+sampler_free (gpointer state)
 {
+  SpPerfSampler *self = state;
+
   if (self->worker != NULL && !self->stopped)
-    sp_perf_sampler_stop (self, NULL);
+    sampler_stop (self, NULL);
   if (self->worker != NULL)
     g_thread_join (self->worker);
 
@@ -268,3 +276,7 @@ sp_perf_sampler_free (SpPerfSampler *self)
   sp_recording_unref (self->recording);
   g_free (self);
 }
+
+const SpSampler sp_perf_sampler = {
+  "perf", sampler_create, sampler_add_pid, sampler_start, sampler_stop, sampler_free,
+};

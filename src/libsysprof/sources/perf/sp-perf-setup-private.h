@@ -3,24 +3,10 @@
 
 #pragma once
 
-#include "record/sp-recording-private.h"
+#include "sources/sp-sampler-private.h"
 #include "unwind/sp-perf-record-private.h"
 
-/* What was asked for. See the properties of SpPerfSource. */
-typedef struct
-{
-  char *event;
-  guint frequency;
-  guint64 period;
-  gboolean frame_pointers;
-  gboolean scheduler;
-  gboolean off_cpu;
-  guint stack_size;
-  guint ring_size;
-  gboolean follows_only; /* processes and their mappings, as during a delay */
-} SpPerfConfig;
-
-/* What this kernel and our privileges allow of it. */
+/* What this kernel and our privileges allow of an SpSamplerConfig. */
 typedef struct
 {
   struct perf_event_attr sampler;
@@ -38,7 +24,7 @@ typedef struct
 
 /* Tries the events on the calling thread, and gives a notice for what it has to do without. */
 gboolean sp_perf_setup_init (SpPerfSetup *self,
-                             const SpPerfConfig *config,
+                             const SpSamplerConfig *config,
                              SpRecording *recording,
                              GError **error);
 
@@ -50,5 +36,5 @@ gboolean sp_perf_is_privileged (void);
 
 /* Writes `sp.recording.1`. */
 void sp_perf_setup_describe (const SpPerfSetup *self,
-                             const SpPerfConfig *config,
+                             const SpSamplerConfig *config,
                              SpRecording *recording);

@@ -60,7 +60,7 @@ set_probe_error (int code, const char *event, GError **error)
 }
 
 static void
-init_attrs (SpPerfSetup *self, const SpPerfConfig *config, const SpPerfEventKind *kind)
+init_attrs (SpPerfSetup *self, const SpSamplerConfig *config, const SpPerfEventKind *kind)
 {
   const guint64 identity = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
   guint64 registers = sp_machine_get_register_mask (sp_machine_get_host ());
@@ -108,7 +108,7 @@ init_attrs (SpPerfSetup *self, const SpPerfConfig *config, const SpPerfEventKind
 }
 
 static void
-limit_rate (SpPerfSetup *self, const SpPerfConfig *config, SpRecording *recording)
+limit_rate (SpPerfSetup *self, const SpSamplerConfig *config, SpRecording *recording)
 {
   guint max_rate = CLAMP (read_sysctl ("perf_event_max_sample_rate", 100000), 1, 100000);
   guint64 wanted = config->period != 0 ? 1000000000 / config->period : config->frequency;
@@ -170,7 +170,7 @@ sp_perf_is_privileged (void)
 
 gboolean
 sp_perf_setup_init (SpPerfSetup *self,
-                    const SpPerfConfig *config,
+                    const SpSamplerConfig *config,
                     SpRecording *recording,
                     GError **error)
 {
@@ -227,7 +227,9 @@ sp_perf_setup_init (SpPerfSetup *self,
 }
 
 void
-sp_perf_setup_describe (const SpPerfSetup *self, const SpPerfConfig *config, SpRecording *recording)
+sp_perf_setup_describe (const SpPerfSetup *self,
+                        const SpSamplerConfig *config,
+                        SpRecording *recording)
 {
   g_autoptr (GString) text = g_string_new ("sampler=perf\n");
 

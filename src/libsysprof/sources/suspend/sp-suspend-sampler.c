@@ -1,8 +1,6 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "sources/suspend/sp-suspend-sampler-private.h"
-
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -10,7 +8,11 @@
 #include "record/sp-process-tree-private.h"
 #include "record/sp-time-slice-private.h"
 #include "record/sp-timer-private.h"
+#include "sources/sp-sampler-private.h"
 #include "sources/suspend/sp-target-finder-private.h"
+
+/* A stop takes some ten microseconds, so higher rates would mostly measure the sampler. */
+#define MAX_FREQUENCY 5000
 
 #define SECOND G_GINT64_CONSTANT (1000000000)
 #define SUBMIT_NS (5 * SECOND / 1000)
@@ -20,7 +22,7 @@
 #define STEP_NS 100
 #define N_STEPS 20000
 
-struct _SpSuspendSampler
+typedef struct
 {
   SpTargetTree tree;
   SpTargetFinder finder;
@@ -36,7 +38,9 @@ struct _SpSuspendSampler
   guint64 n_stops;
   gint64 longest_stop;
   guint32 stops[N_STEPS];
-};
+} SpSuspendSampler;
+
+static void sampler_free (gpointer state);
 
 static void
 collect_stops (SpSuspendSampler *self)
@@ -241,7 +245,7 @@ check_targets (SpRecording *recording, const GArray *pids, GError **error)
 }
 
 static void
-describe (const SpSuspendConfig *config, SpRecording *recording, guint frequency)
+describe (const SpSamplerConfig *config, SpRecording *recording, guint frequency)
 {
   g_autofree char *text = g_strdup_printf (
       "sampler=suspend\nevent=cpu-clock\nfrequency=%u\nperiod-ns=%" G_GINT64_FORMAT
@@ -254,13 +258,13 @@ describe (const SpSuspendConfig *config, SpRecording *recording, guint frequency
                              frequency);
 }
 
-SpSuspendSampler *
-sp_suspend_sampler_new (const SpSuspendConfig *config,
-                        SpRecording *recording,
-                        const GArray *pids,
-                        GError **error)
+static gpointer
+sampler_create (const SpSamplerConfig *config,
+                SpRecording *recording,
+                const GArray *pids,
+                GError **error)
 {
-  guint frequency = MIN (config->frequency, SP_SUSPEND_MAX_FREQUENCY);
+  guint frequency = MIN (config->frequency, MAX_FREQUENCY);
   struct rlimit descriptors = { 0 };
   SpSuspendSampler *self;
 
@@ -292,15 +296,16 @@ sp_suspend_sampler_new (const SpSuspendConfig *config,
     }
 
   if (self->thread == NULL)
-    g_clear_pointer (&self, sp_suspend_sampler_free);
+    g_clear_pointer (&self, sampler_free);
   else
     describe (config, recording, frequency);
   return self;
 }
 
-void
-sp_suspend_sampler_add_pid (SpSuspendSampler *self, GPid pid)
+static void
+sampler_add_pid (gpointer state, GPid pid)
 {
+  SpSuspendSampler *self = state;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   g_autoptr (GError) error = NULL;
 
@@ -310,17 +315,19 @@ sp_suspend_sampler_add_pid (SpSuspendSampler *self, GPid pid)
     sp_recording_add_notice (self->tree.recording, "%s", error->message);
 }
 
-void
-sp_suspend_sampler_start (SpSuspendSampler *self)
+static void
+sampler_start (gpointer state)
 {
+  SpSuspendSampler *self = state;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->sampling = TRUE;
 }
 
-void
-sp_suspend_sampler_stop (SpSuspendSampler *self, GSource *done)
+static void
+sampler_stop (gpointer state, GSource *done)
 {
+  SpSuspendSampler *self = state;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   if (self->stopping)
@@ -331,10 +338,12 @@ sp_suspend_sampler_stop (SpSuspendSampler *self, GSource *done)
   g_cond_signal (&self->cond);
 }
 
-void
-sp_suspend_sampler_free (SpSuspendSampler *self)
+static void
+sampler_free (gpointer state)
 {
-  sp_suspend_sampler_stop (self, NULL);
+  SpSuspendSampler *self = state;
+
+  sampler_stop (self, NULL);
   g_clear_pointer (&self->thread, g_thread_join);
 
   sp_timer_clear (&self->done);
@@ -349,3 +358,7 @@ sp_suspend_sampler_free (SpSuspendSampler *self)
   g_cond_clear (&self->cond);
   g_free (self);
 }
+
+const SpSampler sp_suspend_sampler = {
+  "suspend", sampler_create, sampler_add_pid, sampler_start, sampler_stop, sampler_free,
+};

@@ -3,14 +3,14 @@
 
 #pragma once
 
-#include "record/sp-source.h"
+#include "sources/sp-sampler-source.h"
 
 G_BEGIN_DECLS
 
 #define SP_TYPE_SUSPEND_SOURCE (sp_suspend_source_get_type ())
 
 SP_EXPORT
-G_DECLARE_FINAL_TYPE (SpSuspendSource, sp_suspend_source, SP, SUSPEND_SOURCE, GObject)
+G_DECLARE_FINAL_TYPE (SpSuspendSource, sp_suspend_source, SP, SUSPEND_SOURCE, SpSamplerSource)
 
 SP_EXPORT SpSource *sp_suspend_source_new (void);
 
