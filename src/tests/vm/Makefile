@@ -1,0 +1,33 @@
+# The workloads that a guest has on its PATH. scripts/vm runs this in the folder that they go to,
+# with CC and GOARCH set. NAME and NAME-static are made from NAME.c or NAME.go.
+#
+# Every file in workloads/ here is built. Those of ../workloads are named below.
+
+here := $(dir $(lastword $(MAKEFILE_LIST)))
+folders := $(here)workloads $(here)../workloads
+vpath %.c $(folders)
+vpath %.go $(folders)
+
+own_c := $(basename $(notdir $(wildcard $(here)workloads/*.c)))
+own_go := $(basename $(notdir $(wildcard $(here)workloads/*.go)))
+shared := puppet restless roots shapes shares shares-static shares-signed waits
+
+headers := $(wildcard $(folders:=/*.h))
+compile = $(CC) -O2 -g -D_GNU_SOURCE -fomit-frame-pointer -pthread $(folders:%=-I%) -o $@ $< -lm
+
+all: $(own_c) $(own_c:=-static) $(own_go) $(shared)
+
+%: %.c $(headers)
+	$(compile)
+
+%-static: %.c $(headers)
+	$(compile) -static
+
+# On arm64, with pointer authentication of return addresses.
+%-signed: %.c $(headers)
+	$(compile) $(if $(filter arm64,$(GOARCH)),-mbranch-protection=standard)
+
+%: %.go
+	CGO_ENABLED=0 GOARCH=$(GOARCH) go build -o $@ $<
+
+MAKEFLAGS += --no-builtin-rules
