@@ -1,0 +1,62 @@
+#!/bin/bash
+# Recording a command, with each privilege.
+# shellcheck disable=SC2154
+
+# record_shares NAME [PREFIX...]
+record_shares() {
+  "${@:2}" sysprof-cli record -o c.syscap -- "$1" 2000
+  fold c.syscap
+  assert_known_shares "$1"
+}
+
+test_root() {
+  record_shares shares
+  assert_info c.syscap '.sampler == "perf" and .lost == 0'
+}
+
+test_user_without_perf_event() {
+  record_shares shares "${as_user[@]}"
+  assert_info c.syscap '.sampler != "perf"'
+}
+
+test_user_with_perf_event() {
+  set_paranoid 2
+  record_shares shares "${as_user[@]}"
+}
+
+test_static_program() {
+  record_shares shares-static "${as_user[@]}"
+}
+
+test_signed_return_addresses() {
+  record_shares shares-signed
+  rm c.syscap
+  record_shares shares-signed "${as_user[@]}"
+}
+
+test_kernel_frames_lie_under_their_caller() {
+  sysprof-cli record -o c.syscap -- dd if=/dev/urandom of=/dev/null bs=1M count=60
+  fold c.syscap
+  assert_share '^dd;.*;__libc_start_main;.*;vfs_read_\[k\];(.*;)?get_random_bytes_user_\[k\];' 50 100
+}
+
+# The kernel makes a signal's frame, so a user-mode emulator cannot stand in for it.
+check_signal_frames() {
+  "$@" sysprof-cli record -o c.syscap -- shapes signal
+  fold c.syscap
+  assert_share '^shapes;_start;.*;main;interrupted;.*;handler;leaf;' 100 100 ';handler;leaf;'
+}
+
+test_signal_frames_as_root() {
+  check_signal_frames
+}
+
+test_signal_frames_as_user() {
+  check_signal_frames "${as_user[@]}"
+}
+
+test_exit_status() {
+  local status=0
+  "${as_user[@]}" sysprof-cli record -o c.syscap -- sh -c 'exit 7' || status=$?
+  [ $status = 7 ]
+}

@@ -1,0 +1,47 @@
+#!/bin/bash
+# Debian's own programs, which are stripped and have no frame pointers.
+# shellcheck disable=SC2154
+
+# check_xz [PREFIX...]
+check_xz() {
+  head -c 1500000 /usr/bin/python3 > input
+  "$@" sysprof-cli record -o c.syscap -- xz --stdout input > input.xz
+  xz -dc input.xz | cmp - input
+  fold c.syscap
+  assert_share '^xz;[^;]*;__libc_start_main;.*;lzma_code;' 80 100
+  assert_info c.syscap '.truncated * 50 <= .samples'
+}
+
+# check_python [PREFIX...]
+check_python() {
+  "$@" sysprof-cli record -o c.syscap -- python3 -c '
+import time
+def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
+while time.process_time() < 3: result = fib(20)
+print(result)' > output
+  assert_contains output '^6765$'
+  fold c.syscap
+  assert_share '^python3;_start;.*;Py_BytesMain;.*;_PyEval_EvalFrameDefault;' 75 100
+  assert_info c.syscap '.truncated * 50 <= .samples'
+}
+
+test_xz_as_root() {
+  check_xz
+}
+
+test_xz_as_user() {
+  check_xz "${as_user[@]}"
+}
+
+test_xz_as_user_with_perf_event() {
+  set_paranoid 2
+  check_xz "${as_user[@]}"
+}
+
+test_python_as_root() {
+  check_python
+}
+
+test_python_as_user() {
+  check_python "${as_user[@]}"
+}

@@ -1,0 +1,30 @@
+#!/bin/bash
+# The whole system, with events that are scoped to no cgroup.
+# shellcheck disable=SC2154
+
+test_root_sees_every_process() {
+  "${as_user[@]}" dd if=/dev/urandom of=/dev/null bs=1M &
+  wait_until runs $! dd
+  sysprof-cli record -a -o c.syscap -- shares 2000
+  fold c.syscap
+  assert_known_shares
+  assert_share '^dd;.*;__libc_start_main;.*;vfs_read_\[k\];' 80 100 '^dd;'
+  assert_share '^dd;' 25 70
+}
+
+test_idle_time_is_left_out() {
+  sysprof-cli record -a -o c.syscap -- shares 2000
+  fold c.syscap
+  assert_share '^shares;' 60 100
+}
+
+test_user_gets_their_own_processes() {
+  set_yama 0
+  shares-static 1000000 &
+  "${as_user[@]}" shares 1000000 &
+  wait_until runs $! shares
+  "${as_user[@]}" sysprof-cli record -a -d 2 -o c.syscap
+  fold c.syscap
+  assert_share '^shares;_start;.*;main;first;sixty;' 90 100 '^shares'
+  assert_share '^shares-static;' 0 0
+}
