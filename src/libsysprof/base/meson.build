@@ -8,6 +8,8 @@ libsysprof_sources += files(
   'sp-packet.c',
   'sp-parallel.c',
   'sp-regular-file.c',
+  'sp-secret-names.c',
+  'sp-secrets.c',
   'sp-temporary-file.c',
 )
 
@@ -16,4 +18,5 @@ libsysprof_public_headers += [
   'base/sp-limits.h',
   'base/sp-macros.h',
   'base/sp-progress.h',
+  'base/sp-secrets.h',
 ]

@@ -17,6 +17,7 @@ void sp_process_init_executed (SpProcess *self, const SpProcess *previous);
 void sp_process_end (SpProcess *self, gint64 time);
 void sp_process_set_command_line (SpProcess *self, const char *command_line);
 void sp_process_set_thread (SpProcess *self, gint64 time, gint32 tid, const char *name);
+void sp_process_begin_thread (SpProcess *self, gint64 time, gint32 tid, const char *name);
 gboolean sp_process_end_thread (SpProcess *self, gint64 time, gint32 tid);
 void sp_process_map (SpProcess *self, const SpMapping *mapping, guint32 *serial);
 void sp_process_forget (SpProcess *self, gint64 time);

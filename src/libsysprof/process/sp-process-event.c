@@ -20,6 +20,9 @@ sp_process_event_apply (const SpProcessEvent *self, SpProcessModel *model)
     case SP_PROCESS_EVENT_THREAD:
       sp_process_model_set_thread (model, self->time, self->pid, self->other, self->text);
       break;
+    case SP_PROCESS_EVENT_THREAD_EXIT:
+      sp_process_model_end_thread (model, self->time, self->pid, self->other);
+      break;
     case SP_PROCESS_EVENT_MAP:
       sp_process_model_map (
           model, self->time, self->pid, self->start, self->end, self->offset,

@@ -31,7 +31,14 @@ SpProcess *sp_process_model_set_command_line (SpProcessModel *self,
                                               gint32 pid,
                                               const char *command_line);
 
-/* @tid began with @name (nullable), or took it. The main thread's name is the process's. */
+/* @tid was created, with the @name (nullable) of its creator. */
+SpProcess *sp_process_model_begin_thread (SpProcessModel *self,
+                                          gint64 time,
+                                          gint32 pid,
+                                          gint32 tid,
+                                          const char *name);
+
+/* @tid began with @name (nullable), or took it. If it had ended, it is a new thread. */
 SpProcess *sp_process_model_set_thread (SpProcessModel *self,
                                         gint64 time,
                                         gint32 pid,

@@ -201,6 +201,19 @@ sp_process_model_set_command_line (SpProcessModel *self,
 }
 
 SpProcess *
+sp_process_model_begin_thread (SpProcessModel *self,
+                               gint64 time,
+                               gint32 pid,
+                               gint32 tid,
+                               const char *name)
+{
+  SpProcess *process = ensure_running (self, time, pid);
+
+  sp_process_begin_thread (process, time, tid, name);
+  return process;
+}
+
+SpProcess *
 sp_process_model_set_thread (SpProcessModel *self,
                              gint64 time,
                              gint32 pid,

@@ -28,14 +28,32 @@ gint64 sp_process_get_end_time (const SpProcess *self);
 /* Whether it began with exec, so that the pid's previous SpProcess is the same Unix process. */
 gboolean sp_process_began_with_exec (const SpProcess *self);
 
-/* Names are the latest known, in no particular encoding, and NULL if none is known. Each of these
- * two stands in for the other: the short name is then the base name of the first argument.
+/* Names are in no particular encoding, and NULL if none is known. Each of these two stands in for
+ * the other: the short name is then the base name of the first argument.
+ *
+ * The short name is the program's, whatever the main thread calls itself later. A forked process
+ * has its parent's until it first names itself. Where the kernel has cut the name, the command line
+ * gives the rest.
  */
 const char *sp_process_get_name (const SpProcess *self);
 const char *sp_process_get_command_line (const SpProcess *self);
 
-/* The name that @tid had at @time (its first, for an earlier time), or NULL. */
+/* Who had a thread id at some time. */
+typedef struct
+{
+  const char *name;   /* nullable */
+  guint32 generation; /* how many threads of the process had the id before */
+  gint64 until;       /* when one of these changes, or SP_TIME_LATEST */
+} SpThreadIdentity;
+
+/* A time before the first thread with @tid gives that thread, under its first name. */
+SpThreadIdentity sp_process_identify_thread (const SpProcess *self, gint32 tid, gint64 time);
 const char *sp_process_get_thread_name (const SpProcess *self, gint32 tid, gint64 time);
+
+/* From when a name counts that @tid takes at @time. A new thread has its creator's name, which
+ * says nothing about it; so a name that it is given at once counts from its start.
+ */
+gint64 sp_process_date_thread_name (const SpProcess *self, gint32 tid, gint64 time);
 
 /* What @address showed at @time, or NULL. The result is valid until the model next changes. */
 const SpMapping *sp_process_lookup (const SpProcess *self, gint64 time, guint64 address);

@@ -10,6 +10,7 @@
 #define RECORDING_ID "sp.recording.1"
 #define EXEC_ID "sp.exec.1"
 #define THREAD_ID "sp.thread.1"
+#define THREAD_EXIT_ID "sp.thread-exit.1"
 
 struct _SpProcessReplay
 {
@@ -56,7 +57,7 @@ sp_process_replay_covers_frame (const SpCaptureFrame *frame)
 {
   return frame->type == SP_CAPTURE_FRAME_MAP || frame->type == SP_CAPTURE_FRAME_PROCESS ||
          frame->type == SP_CAPTURE_FRAME_FORK || frame->type == SP_CAPTURE_FRAME_EXIT ||
-         has_id (frame, EXEC_ID) || has_id (frame, THREAD_ID);
+         has_id (frame, EXEC_ID) || has_id (frame, THREAD_ID) || has_id (frame, THREAD_EXIT_ID);
 }
 
 static void
@@ -114,14 +115,16 @@ add_metadata (SpProcessReplay *self, const SpCaptureMetadata *metadata)
 {
   const SpCaptureFrame *frame = &metadata->frame;
 
-  if (has_id (frame, THREAD_ID))
+  if (has_id (frame, THREAD_ID) || has_id (frame, THREAD_EXIT_ID))
     {
+      SpProcessEventKind kind =
+          has_id (frame, THREAD_ID) ? SP_PROCESS_EVENT_THREAD : SP_PROCESS_EVENT_THREAD_EXIT;
       char *end;
       gint64 tid = g_ascii_strtoll (metadata->value, &end, 10);
 
       self->is_ours = TRUE;
       if (end != metadata->value && tid == (gint32) tid && (*end == ' ' || *end == '\0'))
-        add_event (self, frame, SP_PROCESS_EVENT_THREAD, end + (*end == ' '))->other = tid;
+        add_event (self, frame, kind, end + (*end == ' '))->other = tid;
     }
   else if (has_id (frame, EXEC_ID))
     {
@@ -216,6 +219,10 @@ write_event (const SpProcessEvent *event, SpCaptureWriter *writer)
       thread = g_strdup_printf ("%d %s", event->other, event->text);
       return sp_capture_writer_add_metadata (writer, event->time, -1, event->pid, THREAD_ID,
                                              thread);
+    case SP_PROCESS_EVENT_THREAD_EXIT:
+      thread = g_strdup_printf ("%d", event->other);
+      return sp_capture_writer_add_metadata (writer, event->time, -1, event->pid, THREAD_EXIT_ID,
+                                             thread);
     case SP_PROCESS_EVENT_MAP:
       return sp_capture_writer_add_map (writer, event->time, -1, event->pid, event->start,
                                         event->end, event->offset, event->inode, event->text,
@@ -241,8 +248,9 @@ sp_process_replay_write (SpProcessReplay *self,
   for (guint i = 0; i < self->events->len; i++)
     {
       SpProcessEvent event = g_array_index (self->events, SpProcessEvent, i);
-      gboolean has_other =
-          event.kind == SP_PROCESS_EVENT_FORK || event.kind == SP_PROCESS_EVENT_THREAD;
+      gboolean has_other = event.kind == SP_PROCESS_EVENT_FORK ||
+                           event.kind == SP_PROCESS_EVENT_THREAD ||
+                           event.kind == SP_PROCESS_EVENT_THREAD_EXIT;
 
       if (event.kind == SP_PROCESS_EVENT_NONE)
         continue;

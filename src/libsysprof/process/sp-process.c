@@ -10,10 +10,18 @@
 
 #define MAX_FRAGMENTS 32
 
+/* The kernel cuts the name of a task to this. */
+#define COMM_LENGTH 15
+
+/* How long a new thread may take to be scheduled and name itself. */
+#define NAMING_NS (20 * 1000 * 1000)
+
+/* All the threads that had one id. */
 typedef struct
 {
-  SpHistory names;
+  SpHistory names; /* A value may be NULL. The serial is the thread's generation. */
   gint64 end_time;
+  gboolean has_creators_name;
 } Thread;
 
 struct _SpProcess
@@ -23,9 +31,12 @@ struct _SpProcess
   gint32 parent_pid;
   guint began_with_exec : 1;
   guint name_is_inherited : 1;
+  guint command_line_is_inherited : 1;
   gint64 start_time;
   gint64 end_time;
 
+  char *name;      /* as the kernel has it */
+  char *full_name; /* NULL unless @name is known to be cut */
   char *command_line;
   char *command_name;
 
@@ -86,9 +97,11 @@ sp_process_init_forked (SpProcess *self, const SpProcess *parent)
   self->parent_pid = parent->pid;
   self->command_line = g_strdup (parent->command_line);
   self->command_name = g_strdup (parent->command_name);
+  self->name = g_strdup (parent->name);
+  self->full_name = g_strdup (parent->full_name);
+  self->name_is_inherited = self->command_line_is_inherited = TRUE;
   sp_process_set_thread (self, self->start_time, self->pid,
                          sp_process_get_thread_name (parent, parent->pid, self->start_time));
-  self->name_is_inherited = TRUE;
 
   sp_history_last (&self->epochs)->value =
       sp_map_tree_copy (sp_history_at (&parent->epochs, self->start_time)->value);
@@ -111,6 +124,8 @@ sp_process_free (SpProcess *self)
   sp_history_clear (&self->versions, NULL);
   sp_history_clear (&self->main_thread.names, g_free);
   g_clear_pointer (&self->other_threads, g_hash_table_unref);
+  g_free (self->name);
+  g_free (self->full_name);
   g_free (self->command_line);
   g_free (self->command_name);
   g_free (self);
@@ -161,7 +176,10 @@ sp_process_end (SpProcess *self, gint64 time)
 const char *
 sp_process_get_name (const SpProcess *self)
 {
-  return sp_process_get_thread_name (self, self->pid, SP_TIME_LATEST);
+  if (self->full_name != NULL)
+    return self->full_name;
+
+  return self->name != NULL ? self->name : self->command_name;
 }
 
 const char *
@@ -192,37 +210,122 @@ name_from_command_line (const char *line)
   return g_strdup (slash + 1);
 }
 
+/* The program is the first argument. A script comes after its interpreter and one option of that.
+ */
+static void
+complete_name (SpProcess *self)
+{
+  const char *word = self->command_line;
+
+  g_clear_pointer (&self->full_name, g_free);
+  if (word == NULL || self->name == NULL || strlen (self->name) != COMM_LENGTH)
+    return;
+
+  for (guint i = 0; i < 3 && *word != '\0' && self->full_name == NULL; i++)
+    {
+      const char *end = word + strcspn (word, " ");
+      const char *slash = memrchr (word, '/', end - word);
+      const char *base = slash != NULL ? slash + 1 : word;
+
+      if (end - base > COMM_LENGTH && g_str_has_prefix (base, self->name))
+        self->full_name = g_strndup (base, end - base);
+      word = end + (*end == ' ');
+    }
+}
+
 void
 sp_process_set_command_line (SpProcess *self, const char *command_line)
 {
+  self->command_line_is_inherited = FALSE;
   if (command_line[0] == '\0' || g_strcmp0 (command_line, self->command_line) == 0)
     return;
 
   /* A name copied from the parent says less than the child's own command line. */
   if (self->name_is_inherited && self->command_line != NULL)
-    sp_history_clear (&self->main_thread.names, g_free);
+    {
+      sp_history_clear (&self->main_thread.names, g_free);
+      g_clear_pointer (&self->name, g_free);
+    }
 
   g_free (self->command_line);
   g_free (self->command_name);
   self->command_line = g_strdup (command_line);
   self->command_name = name_from_command_line (command_line);
+  complete_name (self);
+}
+
+SpThreadIdentity
+sp_process_identify_thread (const SpProcess *self, gint32 tid, gint64 time)
+{
+  const Thread *thread = find_thread (self, tid);
+  SpThreadIdentity identity = { .until = SP_TIME_LATEST };
+
+  if (thread != NULL && thread->names.n_entries > 0)
+    {
+      const SpHistory *names = &thread->names;
+      const SpHistoryEntry *entry = sp_history_at (names, MAX (time, names->entries[0].time));
+
+      identity.name = entry->value;
+      identity.generation = entry->serial;
+      if (entry != sp_history_last (names))
+        identity.until = entry[1].time;
+    }
+
+  if (identity.name == NULL ? tid == self->pid : g_strcmp0 (identity.name, self->name) == 0)
+    identity.name = sp_process_get_name (self);
+
+  return identity;
 }
 
 const char *
 sp_process_get_thread_name (const SpProcess *self, gint32 tid, gint64 time)
 {
+  return sp_process_identify_thread (self, tid, time).name;
+}
+
+gint64
+sp_process_date_thread_name (const SpProcess *self, gint32 tid, gint64 time)
+{
   const Thread *thread = find_thread (self, tid);
+  gint64 start;
 
-  if (thread != NULL && thread->names.n_entries > 0)
-    return sp_history_at (&thread->names, time)->value;
+  if (thread == NULL)
+    return time;
 
-  return tid == self->pid ? self->command_name : NULL;
+  /* A sampler that polls knows only that the name is newer than its last look. */
+  if (thread->end_time != SP_TIME_LATEST)
+    return MAX (time, thread->end_time);
+
+  if (!thread->has_creators_name || thread->names.n_entries == 0)
+    return time;
+
+  start = sp_history_last (&thread->names)->time;
+  return time >= start && (guint64) time - start <= NAMING_NS ? start : time;
+}
+
+/* @name is a new one of the main thread. */
+static void
+offer_name (SpProcess *self, gint64 time, const char *name)
+{
+  /* The kernel names a child after the thread that forked it, which is not a name of its own. */
+  if (self->command_line_is_inherited && time == self->start_time)
+    return;
+
+  if (self->name == NULL || self->name_is_inherited)
+    {
+      g_free (self->name);
+      self->name = g_strdup (name);
+      self->name_is_inherited = FALSE;
+      complete_name (self);
+    }
 }
 
 void
 sp_process_set_thread (SpProcess *self, gint64 time, gint32 tid, const char *name)
 {
   Thread *thread = find_thread (self, tid);
+  const SpHistoryEntry *known;
+  gboolean is_reused = FALSE;
 
   if (thread == NULL)
     {
@@ -236,17 +339,39 @@ sp_process_set_thread (SpProcess *self, gint64 time, gint32 tid, const char *nam
 
   if (thread->end_time != SP_TIME_LATEST && thread->end_time <= time)
     {
+      is_reused = thread->end_time != SP_TIME_EARLIEST && tid != self->pid;
       thread->end_time = SP_TIME_LATEST;
       self->n_running_threads++;
     }
 
-  if (name == NULL || name[0] == '\0')
+  if (is_reused && thread->names.n_entries == 0)
+    sp_history_add (&thread->names, SP_TIME_EARLIEST, NULL, 0);
+
+  known = thread->names.n_entries > 0 ? sp_history_at (&thread->names, time) : NULL;
+  if (!is_reused && (name == NULL || (known == NULL && name[0] == '\0')))
     return;
-  if (tid == self->pid)
-    self->name_is_inherited = FALSE;
-  if (thread->names.n_entries == 0 ||
-      strcmp (name, sp_history_at (&thread->names, time)->value) != 0)
-    sp_history_add (&thread->names, time, g_strdup (name), 0);
+
+  if (name != NULL && name[0] == '\0')
+    name = NULL;
+
+  /* The name that a process is described with is its own, even if its parent has it too. */
+  if (tid == self->pid && name != NULL &&
+      (known == NULL || time == self->start_time || g_strcmp0 (name, known->value) != 0))
+    offer_name (self, time, name);
+
+  if (is_reused || known == NULL || g_strcmp0 (name, known->value) != 0)
+    {
+      sp_history_add (&thread->names, time, g_strdup (name),
+                      known != NULL ? known->serial + is_reused : 0);
+      thread->has_creators_name = FALSE;
+    }
+}
+
+void
+sp_process_begin_thread (SpProcess *self, gint64 time, gint32 tid, const char *name)
+{
+  sp_process_set_thread (self, time, tid, name);
+  find_thread (self, tid)->has_creators_name = tid != self->pid;
 }
 
 gboolean

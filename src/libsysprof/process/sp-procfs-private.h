@@ -59,6 +59,14 @@ typedef struct
 
 gboolean sp_procfs_read_status (const char *root, gint32 pid, SpProcStatus *status, GError **error);
 
+/* Splits the @size bytes of arguments that each end in a NUL, as /proc and a new stack have them.
+ * Returns NULL if there are none.
+ */
+char **sp_split_arguments (const char *bytes, gsize size);
+
+/* NULL if there are none: for a kernel thread, a zombie, and in the middle of an exec. */
+char **sp_procfs_read_arguments (const char *root, gint32 pid);
+
 /* The arguments joined by spaces, or NULL if there are none, as for a kernel thread. */
 char *sp_procfs_read_command_line (const char *root, gint32 pid);
 

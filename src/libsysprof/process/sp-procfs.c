@@ -263,20 +263,40 @@ sp_procfs_read_status (const char *root, gint32 pid, SpProcStatus *status, GErro
   return TRUE;
 }
 
-char *
-sp_procfs_read_command_line (const char *root, gint32 pid)
+char **
+sp_split_arguments (const char *bytes, gsize size)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+
+  /* A program that sets its title pads it. */
+  size = MIN (size, SP_MAX_NAME_LENGTH);
+  while (size > 0 && (bytes[size - 1] == '\0' || g_ascii_isspace (bytes[size - 1])))
+    size--;
+
+  for (gsize at = 0; at < size; at += strnlen (bytes + at, size - at) + 1)
+    {
+      g_autofree char *argument = g_strndup (bytes + at, strnlen (bytes + at, size - at));
+
+      g_strv_builder_add (builder, argument);
+    }
+
+  return size > 0 ? g_strv_builder_end (builder) : NULL;
+}
+
+char **
+sp_procfs_read_arguments (const char *root, gint32 pid)
 {
   g_autoptr (GString) text = read_memory_file (root, pid, "cmdline", NULL);
 
-  if (text == NULL)
-    return NULL;
+  return text != NULL ? sp_split_arguments (text->str, text->len) : NULL;
+}
 
-  g_string_truncate (text, SP_MAX_NAME_LENGTH);
-  for (gsize i = 0; i < text->len; i++)
-    if (text->str[i] == '\0')
-      text->str[i] = ' ';
+char *
+sp_procfs_read_command_line (const char *root, gint32 pid)
+{
+  g_auto (GStrv) arguments = sp_procfs_read_arguments (root, pid);
 
-  return g_strchomp (text->str)[0] != '\0' ? g_strdup (text->str) : NULL;
+  return arguments != NULL ? g_strjoinv (" ", arguments) : NULL;
 }
 
 static GArray *

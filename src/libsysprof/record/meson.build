@@ -1,4 +1,5 @@
 libsysprof_sources += files(
+  'sp-argument-reader.c',
   'sp-cgroup.c',
   'sp-child.c',
   'sp-frame-pipe.c',

@@ -6,7 +6,7 @@
 #include "record/sp-tracker-private.h"
 
 /* What to record. It does not change once the sources are prepared. */
-typedef struct
+typedef struct _SpTargets
 {
   gboolean whole_system;
   /* A directory, or NULL. With @whole_system: all of the system that can be named from here. */

@@ -6,6 +6,7 @@
 
 #include "base/sp-capture-boxed.h"
 #include "base/sp-regular-file-private.h"
+#include "base/sp-secrets.h"
 #include "record/sp-cgroup-private.h"
 #include "record/sp-recording-private.h"
 
@@ -52,7 +53,7 @@ sp_recording_new (SpCaptureWriter *writer, SpSymbolOptions *options)
   self->writer = sp_capture_writer_ref (writer);
   self->start_time = sp_capture_current_time ();
   self->notices = g_async_queue_new_full (g_free);
-  self->tracker = sp_tracker_new (writer, options);
+  self->tracker = sp_tracker_new (writer, options, &self->targets);
   self->cpu_time = -1;
   self->totals = g_string_new (NULL);
   g_mutex_init (&self->tracker_lock);
@@ -222,11 +223,16 @@ sp_recording_describe (SpRecording *self, const char *settings)
   g_string_append_printf (text, "target=%s\n", describe_targets (&self->targets));
   if (uname (&system) == 0)
     g_string_append_printf (text, "arch=%s\n", system.machine);
+  if (self->targets.keep_secrets)
+    g_string_append (text, "secrets=kept\n");
 
   /* It comes last because a very long one is cut. */
   if (self->targets.command != NULL)
     {
-      g_autofree char *escaped = g_strescape (self->targets.command, "\"");
+      g_autofree char *command = self->targets.keep_secrets
+                                     ? g_strdup (self->targets.command)
+                                     : sp_mask_secrets (self->targets.command);
+      g_autofree char *escaped = g_strescape (command, "\"");
 
       g_string_append_printf (text, "command=%s\n", escaped);
     }

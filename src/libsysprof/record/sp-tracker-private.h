@@ -15,7 +15,12 @@
  */
 typedef struct _SpTracker SpTracker;
 
-SpTracker *sp_tracker_new (SpCaptureWriter *writer, SpSymbolOptions *options);
+struct _SpTargets;
+
+/* @targets must outlive it. Unless they say to keep secrets, command lines and names are masked. */
+SpTracker *sp_tracker_new (SpCaptureWriter *writer,
+                           SpSymbolOptions *options,
+                           const struct _SpTargets *targets);
 void sp_tracker_free (SpTracker *self);
 
 /* Reads @pid from /proc, unless it is known, and dates the result @time. Returns the time before
@@ -23,7 +28,7 @@ void sp_tracker_free (SpTracker *self);
  */
 gint64 sp_tracker_scan (SpTracker *self, gint64 time, gint32 pid);
 
-/* @pid is our own child, which is of no interest until it execs. */
+/* @pid is our own child, which is of no interest until it execs the command of the targets. */
 void sp_tracker_await_exec (SpTracker *self, gint32 pid);
 
 /* Events are missing from now until @until, so every process has to be read again. */
@@ -36,7 +41,18 @@ void sp_tracker_fork (SpTracker *self,
                       gint32 parent_tid,
                       gint32 pid,
                       gint32 tid);
+
+/* The arguments are those of the spawned command, or else are read from /proc. */
 void sp_tracker_exec (SpTracker *self, gint64 time, gint32 pid, const char *name);
+
+/* The same for a caller that has read the @size bytes of @arguments, each ending in a NUL. */
+void sp_tracker_exec_with_arguments (SpTracker *self,
+                                     gint64 time,
+                                     gint32 pid,
+                                     const char *name,
+                                     const char *arguments,
+                                     gsize size);
+
 void sp_tracker_rename (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *name);
 void sp_tracker_end_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid);
 

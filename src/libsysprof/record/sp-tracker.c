@@ -1,8 +1,12 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "record/sp-module-opener-private.h"
 #include "record/sp-tracker-private.h"
+
+#include "base/sp-secrets.h"
+#include "record/sp-argument-reader-private.h"
+#include "record/sp-module-opener-private.h"
+#include "record/sp-recording-private.h"
 
 #define NEVER_KNOWN G_MININT64
 #define AWAITING_EXEC G_MAXINT64
@@ -16,6 +20,7 @@ typedef struct
   gint64 exit_time; /* 0 while it runs */
   /* A fork whose name and mappings are not in the capture under its own pid. */
   gboolean implicit;
+  SpArgumentReader arguments;
 } PidState;
 
 typedef struct
@@ -29,6 +34,7 @@ typedef struct
 struct _SpTracker
 {
   SpCaptureWriter *writer;
+  const SpTargets *targets;
   SpProcessModel *model;
   SpNameRecorder *names;
   SpModuleOpener *opener;
@@ -38,16 +44,24 @@ struct _SpTracker
   guint64 truncated_token;
 };
 
+static void
+state_free (gpointer data)
+{
+  sp_argument_reader_clear (&((PidState *) data)->arguments);
+  g_free (data);
+}
+
 SpTracker *
-sp_tracker_new (SpCaptureWriter *writer, SpSymbolOptions *options)
+sp_tracker_new (SpCaptureWriter *writer, SpSymbolOptions *options, const SpTargets *targets)
 {
   SpTracker *self = g_new0 (SpTracker, 1);
 
   self->writer = sp_capture_writer_ref (writer);
+  self->targets = targets;
   self->model = sp_process_model_new ();
   self->names = sp_name_recorder_new (writer, self->model, options);
   self->opener = sp_module_opener_new (self->model, self->names, options);
-  self->states = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->states = g_hash_table_new_full (NULL, NULL, NULL, state_free);
   self->waiting_stacks = g_ptr_array_new_with_free_func (g_free);
   return self;
 }
@@ -79,6 +93,13 @@ get_state (SpTracker *self, gint32 pid)
   return state;
 }
 
+static void
+reset_state (PidState *state, PidState fresh)
+{
+  sp_argument_reader_clear (&state->arguments);
+  *state = fresh;
+}
+
 /* Whatever ran under @pid is about to be replaced. */
 static void
 retire (SpTracker *self, gint32 pid)
@@ -89,27 +110,81 @@ retire (SpTracker *self, gint32 pid)
     sp_name_recorder_end_process (self->names, process);
 }
 
-static void
-set_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *name)
+/* A program that sets its title gives the start of it to its main thread as a name. */
+static char *
+mask_name (SpTracker *self, const char *name)
 {
-  g_autofree char *value = name != NULL ? g_strdup_printf ("%d %s", tid, name) : NULL;
-
-  sp_process_model_set_thread (self->model, time, pid, tid, name);
-  if (value != NULL)
-    sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.thread.1", value);
+  return self->targets->keep_secrets ? g_strdup (name) : sp_mask_secrets (name);
 }
 
 static void
-begin_program (SpTracker *self, gint64 time, gint32 pid, const char *name, const char *command_line)
+write_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *name)
 {
-  if (command_line == NULL)
-    command_line = name;
+  g_autofree char *value = g_strdup_printf ("%d %s", tid, name != NULL ? name : "");
+
+  sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.thread.1", value);
+}
+
+static void
+name_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *name)
+{
+  g_autofree char *masked = mask_name (self, name);
+
+  sp_process_model_set_thread (self->model, time, pid, tid, masked);
+  write_thread (self, time, pid, tid, masked);
+}
+
+/* Gives @arguments to the program that @pid ran at @time. If they are NULL, its name stands in. */
+static void
+set_arguments (SpTracker *self, gint64 time, gint32 pid, char **arguments)
+{
+  SpProcess *process = sp_process_model_lookup (self->model, time, pid);
+  g_auto (GStrv) masked = NULL;
+  g_autofree char *line = NULL;
+
+  if (process == NULL)
+    return;
+
+  if (arguments != NULL && !self->targets->keep_secrets)
+    arguments = masked = sp_mask_secret_arguments ((const char *const *) arguments);
+
+  line = arguments != NULL ? g_strjoinv (" ", arguments)
+                           : g_strdup (sp_process_get_name (process) ?: "");
+  time = sp_process_get_start_time (process);
+  sp_process_model_set_command_line (self->model, time, pid, line);
+  sp_capture_writer_add_process (self->writer, time, -1, pid, line);
+}
+
+static void
+begin_program (SpTracker *self, gint64 time, gint32 pid, const char *name, char **arguments)
+{
+  g_autofree char *masked = mask_name (self, name);
 
   retire (self, pid);
-  sp_process_model_exec (self->model, time, pid, name);
-  sp_process_model_set_command_line (self->model, time, pid, command_line);
-  sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.exec.1", name);
-  sp_capture_writer_add_process (self->writer, time, -1, pid, command_line);
+  sp_process_model_exec (self->model, time, pid, masked);
+  sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.exec.1", masked);
+  set_arguments (self, time, pid, arguments);
+}
+
+/* Tries again for arguments that /proc did not have yet. */
+static inline void
+catch_up_on_arguments (SpTracker *self, gint32 pid, PidState *state)
+{
+  if (G_UNLIKELY (sp_argument_reader_is_waiting (&state->arguments)))
+    {
+      g_auto (GStrv) arguments = sp_argument_reader_read (&state->arguments, pid);
+
+      if (arguments != NULL)
+        set_arguments (self, state->known_since, pid, arguments);
+    }
+}
+
+/* Another program has @pid from @time on. Arguments that were read later than that are its. */
+static void
+withdraw_late_arguments (SpTracker *self, gint64 time, gint32 pid, const PidState *state)
+{
+  if (state->arguments.read_at > time)
+    set_arguments (self, state->known_since, pid, NULL);
 }
 
 static void
@@ -149,7 +224,7 @@ read_threads (SpTracker *self, gint64 time, gint32 pid)
       if (stat.state == 'Z')
         sp_process_model_end_thread (self->model, time, pid, tid);
       else if (tid != pid)
-        set_thread (self, time, pid, tid, stat.name);
+        name_thread (self, time, pid, tid, stat.name);
     }
 }
 
@@ -158,13 +233,15 @@ read_process (SpTracker *self, gint64 time, gint32 pid, PidState *state)
 {
   gint64 now = sp_capture_current_time ();
   g_autoptr (GArray) maps = sp_procfs_read_maps (NULL, pid, NULL);
-  g_autofree char *command_line = sp_procfs_read_command_line (NULL, pid);
+  g_auto (GStrv) arguments = sp_procfs_read_arguments (NULL, pid);
   SpProcStat stat;
 
   if (sp_procfs_read_stat (NULL, pid, 0, &stat, NULL))
     {
-      *state = (PidState){ .known_since = now };
-      begin_program (self, time, pid, stat.name, command_line);
+      reset_state (state, (PidState){ .known_since = now });
+      if (arguments == NULL && !stat.kernel_thread)
+        sp_argument_reader_start (&state->arguments, stat.name);
+      begin_program (self, time, pid, stat.name, arguments);
       read_threads (self, time, pid);
     }
   else
@@ -173,7 +250,8 @@ read_process (SpTracker *self, gint64 time, gint32 pid, PidState *state)
       SpProcess *before = sp_process_model_lookup (self->model, time, pid);
       g_autofree char *name = g_strdup (before != NULL ? sp_process_get_name (before) : NULL);
 
-      *state = (PidState){ .known_since = MAX (time, self->distrusted_until), .exit_time = now };
+      reset_state (
+          state, (PidState){ .known_since = MAX (time, self->distrusted_until), .exit_time = now });
       if (name != NULL)
         begin_program (self, time, pid, name, NULL);
     }
@@ -192,6 +270,8 @@ ensure_known (SpTracker *self, gint64 time, gint32 pid)
   if (G_UNLIKELY (state->known_since < self->distrusted_until ||
                   (state->known_since == AWAITING_EXEC && self->distrusted_until != 0)))
     read_process (self, time, pid, state);
+  else
+    catch_up_on_arguments (self, pid, state);
 
   return state;
 }
@@ -233,53 +313,91 @@ sp_tracker_fork (SpTracker *self,
 
   if (pid == parent_pid)
     {
-      set_thread (self, time, pid, tid, name);
+      sp_process_model_begin_thread (self->model, time, pid, tid, name);
+      write_thread (self, time, pid, tid, name);
       return;
     }
 
-  *state = (PidState){ .known_since = parent_known ? time : NEVER_KNOWN, .implicit = TRUE };
+  withdraw_late_arguments (self, time, pid, state);
+  reset_state (state,
+               (PidState){ .known_since = parent_known ? time : NEVER_KNOWN, .implicit = TRUE });
   retire (self, pid);
   sp_process_model_fork (self->model, time, parent_pid, pid);
   sp_capture_writer_add_fork (self->writer, time, -1, parent_pid, pid);
 
   /* The kernel names the child after the thread that forked. */
-  if (parent_tid != parent_pid)
-    set_thread (self, time, pid, tid, name);
+  if (parent_tid != parent_pid && name != NULL)
+    name_thread (self, time, pid, tid, name);
 }
 
 void
 sp_tracker_exec (SpTracker *self, gint64 time, gint32 pid, const char *name)
 {
-  PidState *state = get_state (self, pid);
-  g_autofree char *command_line = NULL;
-  SpProcStat stat;
+  sp_tracker_exec_with_arguments (self, time, pid, name, NULL, 0);
+}
 
-  if (state->known_since > time && state->known_since != AWAITING_EXEC)
+void
+sp_tracker_exec_with_arguments (SpTracker *self,
+                                gint64 time,
+                                gint32 pid,
+                                const char *name,
+                                const char *arguments,
+                                gsize size)
+{
+  PidState *state = get_state (self, pid);
+  gboolean is_spawned = state->known_since == AWAITING_EXEC;
+  g_auto (GStrv) list = NULL;
+
+  if (state->known_since > time && !is_spawned)
     return;
 
-  /* By now the process may be gone, or run yet another program. */
-  command_line = sp_procfs_read_command_line (NULL, pid);
-  if (command_line != NULL &&
-      !(sp_procfs_read_stat (NULL, pid, 0, &stat, NULL) && g_str_equal (stat.name, name)))
-    g_clear_pointer (&command_line, g_free);
+  withdraw_late_arguments (self, time, pid, state);
+  reset_state (state, (PidState){ .known_since = time });
 
-  *state = (PidState){ .known_since = time };
-  begin_program (self, time, pid, name, command_line);
+  list = sp_split_arguments (arguments, size);
+  if (list == NULL && is_spawned)
+    list = sp_arguments_from_command (self->targets->command, name);
+  if (list == NULL)
+    {
+      sp_argument_reader_start (&state->arguments, name);
+      list = sp_argument_reader_read (&state->arguments, pid);
+    }
+
+  begin_program (self, time, pid, name, list);
 }
 
 void
 sp_tracker_rename (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *name)
 {
-  if (ensure_known (self, time, pid)->known_since <= time)
-    set_thread (self, time, pid, tid, name);
+  PidState *state = ensure_known (self, time, pid);
+  SpProcess *process = sp_process_model_lookup (self->model, time, pid);
+  g_auto (GStrv) arguments = NULL;
+
+  if (state->known_since > time)
+    return;
+
+  name_thread (self, process != NULL ? sp_process_date_thread_name (process, tid, time) : time, pid,
+               tid, name);
+
+  if (tid == pid && (arguments = sp_argument_reader_rename (&state->arguments, name)) != NULL)
+    set_arguments (self, state->known_since, pid, arguments);
 }
 
 void
 sp_tracker_end_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid)
 {
-  if (get_state (self, pid)->exit_time == 0 &&
-      sp_process_model_end_thread (self->model, time, pid, tid))
+  char value[16];
+
+  if (get_state (self, pid)->exit_time != 0)
+    return;
+
+  if (sp_process_model_end_thread (self->model, time, pid, tid))
     sp_tracker_exit (self, time, pid);
+  else if (tid != pid)
+    {
+      g_snprintf (value, sizeof value, "%d", tid);
+      sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.thread-exit.1", value);
+    }
 }
 
 void
@@ -314,6 +432,11 @@ repeat_for_fork (SpTracker *self, gint64 time, SpProcess *process)
   g_autoptr (GArray) mappings = sp_process_list_mappings (process, time);
   const char *command_line = sp_process_get_command_line (process);
   gint32 pid = sp_process_get_pid (process);
+
+  /* The first sample may come after the exit, where these frames would begin another process. */
+  time = MIN (time, sp_process_get_end_time (process) - 1);
+  if (time < sp_process_get_start_time (process))
+    return;
 
   if (command_line != NULL)
     sp_capture_writer_add_process (self->writer, time, -1, pid, command_line);
@@ -420,6 +543,12 @@ sp_tracker_list_running (SpTracker *self)
   return pids;
 }
 
+static void
+catch_up (gpointer pid, gpointer state, gpointer self)
+{
+  catch_up_on_arguments (self, GPOINTER_TO_INT (pid), state);
+}
+
 static gboolean
 ended_before (gpointer key, gpointer value, gpointer user_data)
 {
@@ -433,6 +562,7 @@ sp_tracker_flush (SpTracker *self, gint64 time)
 {
   gint64 horizon = time - LINGER_NS;
 
+  g_hash_table_foreach (self->states, catch_up, self);
   name_stacks_until (self, time);
   sp_name_recorder_flush (self->names);
   g_hash_table_foreach_remove (self->states, ended_before, &horizon);
@@ -442,6 +572,7 @@ sp_tracker_flush (SpTracker *self, gint64 time)
 void
 sp_tracker_finish (SpTracker *self)
 {
+  g_hash_table_foreach (self->states, catch_up, self);
   name_stacks_until (self, SP_TIME_LATEST);
   sp_name_recorder_finish (self->names);
 }

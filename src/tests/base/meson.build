@@ -1,1 +1,2 @@
 tests += {'name': 'base', 'suite': 'base'}
+tests += {'name': 'secrets', 'suite': 'base'}

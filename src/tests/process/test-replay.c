@@ -123,7 +123,7 @@ test_frames_apply_in_order_of_time (void)
                  "5:1 25:2 30:2 50:1",
                  "a\n"
                  "a /a\n"
-                 "new name /b\n"
+                 "b /b\n"
                  "a /a\n");
 }
 

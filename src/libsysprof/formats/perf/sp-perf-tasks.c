@@ -97,7 +97,17 @@ apply_fork (SpProcessModel *model, const SpPerfRecord *record)
   else if (record->pid != record->task.parent_pid)
     sp_process_model_fork (model, record->time, record->task.parent_pid, record->pid);
 
-  sp_process_model_set_thread (model, record->time, record->pid, record->tid, name);
+  sp_process_model_begin_thread (model, record->time, record->pid, record->tid, name);
+}
+
+static void
+apply_rename (SpProcessModel *model, const SpPerfRecord *record)
+{
+  const SpProcess *process = sp_process_model_lookup (model, record->time, record->pid);
+  gint64 time = process != NULL ? sp_process_date_thread_name (process, record->tid, record->time)
+                                : record->time;
+
+  sp_process_model_set_thread (model, time, record->pid, record->tid, record->comm.name);
 }
 
 static void
@@ -150,8 +160,7 @@ sp_perf_tasks_build_model (SpPerfTasks *self, const SpPerfHeader *header)
       else if (record->type == PERF_RECORD_COMM && record->comm.exec)
         sp_process_model_exec (model, record->time, record->pid, record->comm.name);
       else if (record->type == PERF_RECORD_COMM)
-        sp_process_model_set_thread (model, record->time, record->pid, record->tid,
-                                     record->comm.name);
+        apply_rename (model, record);
       else if (sp_process_model_end_thread (model, record->time, record->pid, record->tid))
         sp_process_model_exit (model, record->time, record->pid);
     }
