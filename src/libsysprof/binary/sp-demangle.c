@@ -2,15 +2,23 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include <libiberty/demangle.h>
+#include <pthread.h>
 #include <setjmp.h>
 
 #include "base/sp-limits.h"
 #include "binary/sp-demangle-private.h"
 
-/* libiberty gives up on C++ symbols over 1,024 bytes, which templates easily reach, because it
- * keeps its state on the stack: about 300 bytes per byte of the symbol at worst, and 64 per pair
- * of a template and a reference. We lift its limit as far as 3 MiB of stack allow.
+/* libiberty keeps its state on the stack. It recurses up to 1,024 deep for a symbol of any length,
+ * and for C++ it adds so much per byte of the symbol, and per pair of a template and a reference.
  */
+#define BASE_STACK (640 * 1024)
+#define STACK_PER_BYTE 300
+#define STACK_PER_PAIR 64
+
+/* That is why it gives up on C++ symbols over 1,024 bytes, which templates easily reach. We lift
+ * its limit as far as these allow.
+ */
+#define LIBIBERTY_MAX_LENGTH 1024
 #define MAX_CXX_LENGTH 8192
 #define MAX_TEMPLATE_REFERENCE_PAIRS 32768
 
@@ -48,9 +56,17 @@ run (Demangler demangler, const char *symbol, int options)
   return g_string_free (output.text, output.text->len == 0);
 }
 
-static gboolean
-fits_the_stack (const char *symbol)
+typedef struct
 {
+  const char *symbol;
+  int cxx_options;
+  gsize stack_size; /* that it may take */
+} Job;
+
+static Job
+plan (const char *symbol)
+{
+  Job job = { symbol, 0, BASE_STACK };
   gsize n_templates = 0;
   gsize n_references = 0;
   gsize i;
@@ -62,21 +78,74 @@ fits_the_stack (const char *symbol)
           (symbol[i] == 'R' || symbol[i] == 'O') && (symbol[i + 1] == 'T' || symbol[i + 1] == 'S');
     }
 
-  return i <= MAX_CXX_LENGTH && n_templates * n_references <= MAX_TEMPLATE_REFERENCE_PAIRS;
+  if (i <= MAX_CXX_LENGTH && n_templates * n_references <= MAX_TEMPLATE_REFERENCE_PAIRS)
+    job.cxx_options = DMGL_NO_RECURSE_LIMIT;
+  if (job.cxx_options != 0 || i <= LIBIBERTY_MAX_LENGTH)
+    job.stack_size += i * STACK_PER_BYTE + n_templates * n_references * STACK_PER_PAIR;
+
+  return job;
+}
+
+static void *
+demangle (void *data)
+{
+  const Job *job = data;
+
+  /* A legacy Rust symbol is also a valid C++ one. */
+  char *name = run (rust_demangle_callback, job->symbol, 0);
+
+  return name != NULL ? name : run (cplus_demangle_v3_callback, job->symbol, job->cxx_options);
+}
+
+/* The bytes that are left of this thread's stack, or 0 if that is not known. `ulimit -s` sets the
+ * size for the main thread and the default for all others.
+ */
+static gsize
+get_free_stack (void)
+{
+  static _Thread_local gboolean has_asked;
+  static _Thread_local void *lowest;
+  static _Thread_local size_t size;
+  pthread_attr_t attributes;
+  gsize above;
+
+  if (!has_asked && pthread_getattr_np (pthread_self (), &attributes) == 0)
+    {
+      pthread_attr_getstack (&attributes, &lowest, &size);
+      pthread_attr_destroy (&attributes);
+    }
+  has_asked = TRUE;
+
+  above = (guintptr) __builtin_frame_address (0) - (guintptr) lowest;
+  return above < size ? above : 0;
+}
+
+/* GThread has no way to choose the size of a stack. */
+static char *
+demangle_in_thread (Job *job)
+{
+  pthread_attr_t attributes;
+  pthread_t thread;
+  void *name = NULL;
+
+  /* Thread-local storage and the guard page come out of the same size. */
+  pthread_attr_init (&attributes);
+  if (pthread_attr_setstacksize (&attributes, 2 * job->stack_size) == 0 &&
+      pthread_create (&thread, &attributes, demangle, job) == 0)
+    pthread_join (thread, &name);
+  pthread_attr_destroy (&attributes);
+
+  return name;
 }
 
 char *
 sp_demangle (const char *symbol)
 {
-  char *name;
+  Job job;
 
   if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
     return NULL;
 
-  /* A legacy Rust symbol is also a valid C++ one. */
-  if ((name = run (rust_demangle_callback, symbol, 0)) != NULL)
-    return name;
-
-  return run (cplus_demangle_v3_callback, symbol,
-              fits_the_stack (symbol) ? DMGL_NO_RECURSE_LIMIT : 0);
+  job = plan (symbol);
+  return job.stack_size <= get_free_stack () ? demangle (&job) : demangle_in_thread (&job);
 }

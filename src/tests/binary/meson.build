@@ -14,3 +14,5 @@ endif
 foreach name : binary_tests
   tests += {'name': name, 'suite': 'binary', 'deps': test_binary_dep, 'depends': sysprof_cli}
 endforeach
+
+tests += {'name': 'demangle-stack', 'suite': 'binary', 'depends': sysprof_cli}
