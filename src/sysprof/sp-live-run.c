@@ -4,6 +4,8 @@
 #include "config.h"
 
 #include <fcntl.h>
+#include <glib/gi18n.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "sp-live-run.h"
@@ -37,7 +39,18 @@ on_notice (SpLiveRun *self, const char *text)
 static void
 on_failed (SpLiveRun *self, const GError *error)
 {
+  g_autofree char *text = NULL;
+
   self->run->failure = g_error_copy (error);
+  if (sp_local_profiler_get_command_pid (SP_LOCAL_PROFILER (self->profiler)) == 0)
+    return;
+
+  /* Translators: the cause of a failure, such as a full disk */
+  text =
+      g_strdup_printf (_("The recording has ended: %s. The command runs on until it ends or you "
+                            "stop it."),
+                          error->message);
+  on_notice (self, text);
 }
 
 static gboolean
@@ -119,9 +132,22 @@ sp_live_run_get_profiler (SpLiveRun *self)
   return SP_LOCAL_PROFILER (self->profiler);
 }
 
+static void
+do_nothing (int number)
+{
+}
+
 void
 sp_live_run_start (SpLiveRun *self)
 {
+  struct sigaction action;
+
+  /* The file size limit must fail the recording, and not end the app, whose pipes the command
+   * writes to. Unlike SIG_IGN, a handler is not passed on to the command.
+   */
+  if (sigaction (SIGXFSZ, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+    signal (SIGXFSZ, do_nothing);
+
   sp_profiler_start (self->profiler);
 }
 

@@ -12,6 +12,7 @@ libsysprof_sources += files(
   'sp-run.c',
   'sp-source.c',
   'sp-spawnable.c',
+  'sp-survivors.c',
   'sp-time-slice.c',
   'sp-timer.c',
   'sp-tracker.c',

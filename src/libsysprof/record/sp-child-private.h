@@ -10,8 +10,13 @@ typedef struct _SpChild SpChild;
 
 typedef void (*SpChildExitFunc) (int wait_status, gpointer user_data);
 
+/* See sp_local_profiler_remember_signals(). */
+void sp_child_remember_signals (void);
+
 /* Forks, and holds the child before exec. */
 SpChild *sp_child_new_held (SpSpawnable *spawnable, GError **error);
+
+/* 0 once it is reaped. */
 GPid sp_child_get_pid (SpChild *self);
 
 /* Fails if the child was killed while it was held. */

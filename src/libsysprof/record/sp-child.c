@@ -19,6 +19,8 @@
 #include "record/sp-timer-private.h"
 
 #define GRACE_USEC (2 * G_USEC_PER_SEC)
+/* A killed process takes a moment to go, or for ever if it is stuck in the kernel. */
+#define KILL_USEC (G_USEC_PER_SEC / 2)
 #define GRACE_POLL_MS 20
 #define EXIT_POLL_MS 5
 
@@ -55,6 +57,26 @@ typedef struct
   int code;
 } Failure;
 
+static struct
+{
+  gboolean is_set;
+  sigset_t ignored;
+  sigset_t blocked;
+} remembered;
+
+void
+sp_child_remember_signals (void)
+{
+  struct sigaction action;
+
+  remembered.is_set = TRUE;
+  pthread_sigmask (SIG_SETMASK, NULL, &remembered.blocked);
+  sigemptyset (&remembered.ignored);
+  for (int number = 1; number < NSIG; number++)
+    if (sigaction (number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+      sigaddset (&remembered.ignored, number);
+}
+
 /* From here to exec, only async-signal-safe calls: other threads may have held locks at fork. */
 
 static gboolean
@@ -87,23 +109,31 @@ place_descriptors (SpFdMapping *fds, guint n_fds, int *channel)
   return TRUE;
 }
 
+static gboolean
+inherits_ignored (int number)
+{
+  struct sigaction action;
+
+  if (remembered.is_set)
+    return sigismember (&remembered.ignored, number) == 1;
+
+  /* Ignored signals stay so, as under `nohup`, except SIGPIPE, which GIO ignores for itself. */
+  return number != SIGPIPE && sigaction (number, NULL, &action) == 0 &&
+         action.sa_handler == SIG_IGN;
+}
+
 static void
 reset_signals (void)
 {
   sigset_t none;
 
-  /* Ignored signals stay so, as under `nohup`, except SIGPIPE, which GIO ignores for itself. */
   for (int number = 1; number < NSIG; number++)
-    {
-      struct sigaction action;
-
-      if (sigaction (number, NULL, &action) == 0 &&
-          (action.sa_handler != SIG_IGN || number == SIGPIPE))
-        sigaction (number, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
-    }
+    sigaction (number,
+               &(struct sigaction){ .sa_handler = inherits_ignored (number) ? SIG_IGN : SIG_DFL },
+               NULL);
 
   sigemptyset (&none);
-  sigprocmask (SIG_SETMASK, &none, NULL);
+  sigprocmask (SIG_SETMASK, remembered.is_set ? &remembered.blocked : &none, NULL);
 }
 
 G_NORETURN static void
@@ -343,9 +373,12 @@ check_doomed (gpointer user_data)
 
   if (sp_process_tree_is_alive (self->doomed))
     {
-      if (g_get_monotonic_time () < self->grace_end)
+      gint64 now = g_get_monotonic_time ();
+
+      if (now >= self->grace_end)
+        sp_process_tree_signal (self->doomed, SIGKILL);
+      if (now < self->grace_end + KILL_USEC)
         return G_SOURCE_CONTINUE;
-      sp_process_tree_signal (self->doomed, SIGKILL);
     }
 
   sp_timer_clear (&self->grace_timer);

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/sp-regular-file-private.h"
+#include "record/sp-child-private.h"
 #include "record/sp-local-profiler.h"
 #include "record/sp-run-private.h"
 #include "record/sp-spawnable-private.h"
@@ -16,6 +17,10 @@
  * Stopping ends a spawned command and its descendants with SIGTERM, and with SIGKILL if they are
  * still there two seconds later. Disposing of a running profiler kills them at once; its capture
  * is completed all the same. Attached processes always run on.
+ *
+ * A recording that ends for any other reason, such as a full disk, leaves the command to run to its
+ * end. The sources stop and [signal@Profiler::failed] is emitted at once, and
+ * [signal@Profiler::stopped] follows when the command has ended.
  */
 struct _SpLocalProfiler
 {
@@ -511,6 +516,54 @@ sp_local_profiler_take_spawn_fd (SpLocalProfiler *self, int fd, int child_fd)
   if (self->next_spawnable == NULL)
     self->next_spawnable = sp_spawnable_new ();
   sp_spawnable_take_fd (self->next_spawnable, fd, child_fd);
+}
+
+/**
+ * sp_local_profiler_remember_signals:
+ *
+ * Notes which signals this process ignores and blocks now, and has every command that is spawned
+ * later start with exactly those. A program that wraps a command calls this first in `main()`, so
+ * that its own handling of signals does not show in the command.
+ *
+ * Without it a command starts with no signal blocked, and ignores those that this process ignores
+ * at that time, except SIGPIPE.
+ */
+void
+sp_local_profiler_remember_signals (void)
+{
+  sp_child_remember_signals ();
+}
+
+/**
+ * sp_local_profiler_fail:
+ * @self: a profiler
+ * @error: the cause
+ *
+ * Ends the recording as if a source had failed. Unlike [method@Profiler.stop], this leaves a
+ * command that has started to run to its end. Does nothing if no recording is under way.
+ */
+void
+sp_local_profiler_fail (SpLocalProfiler *self, const GError *error)
+{
+  g_return_if_fail (SP_IS_LOCAL_PROFILER (self));
+  g_return_if_fail (error != NULL);
+
+  if (self->run != NULL)
+    sp_run_fail (self->run, error);
+}
+
+/**
+ * sp_local_profiler_get_command_pid:
+ * @self: a profiler
+ *
+ * Returns: the process of the spawned command, or 0 if none is running
+ */
+GPid
+sp_local_profiler_get_command_pid (SpLocalProfiler *self)
+{
+  g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), 0);
+
+  return self->run != NULL ? sp_run_get_command_pid (self->run) : 0;
 }
 
 /**

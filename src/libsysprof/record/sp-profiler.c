@@ -107,6 +107,7 @@ sp_profiler_default_init (SpProfilerInterface *iface)
    * @error: the first error of the recording; in %G_SPAWN_ERROR if the command could not be run
    *
    * The recording ends because of an error. The capture keeps what was recorded until then.
+   * A spawned command runs on, until it ends or [method@Profiler.stop] is called.
    */
   signals[FAILED] = g_signal_new ("failed", SP_TYPE_PROFILER, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                   NULL, G_TYPE_NONE, 1, G_TYPE_ERROR);
@@ -114,7 +115,7 @@ sp_profiler_default_init (SpProfilerInterface *iface)
   /**
    * SpProfiler::stopped:
    *
-   * The recording is over and the capture is complete.
+   * The recording is over, the capture is complete, and a spawned command has ended.
    */
   signals[STOPPED] = g_signal_new ("stopped", SP_TYPE_PROFILER, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                    NULL, G_TYPE_NONE, 0);

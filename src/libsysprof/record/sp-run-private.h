@@ -42,7 +42,15 @@ SpRun *sp_run_new (SpRecording *recording,
 /* If it has not stopped: kills the command and stops the sources, without waiting for them. */
 void sp_run_free (SpRun *self);
 
+/* Ends the command, and then the recording. */
 void sp_run_stop (SpRun *self);
+
+/* Ends the recording at once. A command that runs is left to run, and @stopped waits for it. */
+void sp_run_fail (SpRun *self, const GError *error);
+
+/* The command's pid while it runs, or else 0. */
+GPid sp_run_get_command_pid (SpRun *self);
+
 void sp_run_add_pid (SpRun *self, GPid pid);
 gboolean sp_run_send_signal (SpRun *self, int number);
 double sp_run_get_elapsed (SpRun *self);

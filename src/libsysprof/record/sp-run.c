@@ -10,6 +10,7 @@
 #include "record/sp-child-private.h"
 #include "record/sp-process-tree-private.h"
 #include "record/sp-run-private.h"
+#include "record/sp-survivors-private.h"
 #include "record/sp-timer-private.h"
 
 #define TICK_MS 200
@@ -22,9 +23,9 @@ typedef enum
   PHASE_PREPARING,
   PHASE_DELAYED, /* the command runs, and the sources wait */
   PHASE_RECORDING,
-  PHASE_ENDING_CHILD,
   PHASE_ENDING_SOURCES,
   PHASE_FINISHING,
+  PHASE_AWAITING_CHILD, /* the capture is complete, and the command may still run */
   PHASE_DONE,
 } Phase;
 
@@ -55,14 +56,16 @@ struct _SpRun
   guint n_slots;
   GArray *attached;
   SpChild *child;
+  SpSurvivors *survivors; /* until they are mentioned */
   gboolean child_runs;
   int wait_status;
   double delay;
   double duration;
 
   Phase phase;
-  gboolean stop_wanted;
-  gboolean alarm_rang;
+  gboolean stop_wanted;  /* the command is to end, and then the recording */
+  gboolean is_cut_short; /* the recording is to end now, and the command runs on */
+  gboolean delay_is_over;
   GError *error;
   gboolean error_reported;
 
@@ -74,7 +77,8 @@ struct _SpRun
 
   GSource *wakeup;
   GSource *tick;
-  GSource *alarm;
+  GSource *delay_timer;
+  GSource *duration_timer;
   GCancellable *finishing;
 };
 
@@ -94,14 +98,21 @@ sp_run_stop (SpRun *self)
   wake (self);
 }
 
-static void
-fail (SpRun *self, const GError *error)
+static gboolean
+is_ending (SpRun *self)
+{
+  return self->stop_wanted || self->is_cut_short;
+}
+
+void
+sp_run_fail (SpRun *self, const GError *error)
 {
   /* Whatever trips over a dead child has only the symptom. */
   if (self->error == NULL &&
       (self->child == NULL || sp_child_check_held (self->child, &self->error)))
     self->error = g_error_copy (error);
-  sp_run_stop (self);
+  self->is_cut_short = TRUE;
+  wake (self);
 }
 
 static void
@@ -122,7 +133,7 @@ static void
 on_source_failed (Slot *slot, const GError *error)
 {
   slot->failed = TRUE;
-  fail (slot->run, error);
+  sp_run_fail (slot->run, error);
 }
 
 static void
@@ -132,28 +143,37 @@ on_child_exited (int wait_status, gpointer user_data)
 
   self->child_runs = FALSE;
   self->wait_status = wait_status;
-  sp_recording_get_targets (self->recording)->spawned_cpu_time =
-      sp_child_get_cpu_time (self->child);
+
+  /* Sources that were stopped earlier saw only a part of that time. */
+  if (self->phase < PHASE_ENDING_SOURCES)
+    sp_recording_get_targets (self->recording)->spawned_cpu_time =
+        sp_child_get_cpu_time (self->child);
   sp_run_stop (self);
 }
 
-static gboolean
-on_alarm (gpointer user_data)
+static GSource *
+add_timer (SpRun *self, double seconds, GSourceFunc func)
 {
-  SpRun *self = user_data;
+  return seconds > 0 ? sp_timer_add (MIN (seconds * 1000, G_MAXUINT), func, self) : NULL;
+}
 
-  self->alarm_rang = TRUE;
-  wake (self);
+static gboolean
+on_duration_over (gpointer user_data)
+{
+  sp_run_stop (user_data);
   return G_SOURCE_REMOVE;
 }
 
-static void
-set_alarm (SpRun *self, double seconds)
+/* The command's time limit holds even if the recording has failed meanwhile. */
+static gboolean
+on_delay_over (gpointer user_data)
 {
-  sp_timer_clear (&self->alarm);
-  self->alarm_rang = FALSE;
-  if (seconds > 0)
-    self->alarm = sp_timer_add (MIN (seconds * 1000, G_MAXUINT), on_alarm, self);
+  SpRun *self = user_data;
+
+  self->delay_is_over = TRUE;
+  self->duration_timer = add_timer (self, self->duration, on_duration_over);
+  wake (self);
+  return G_SOURCE_REMOVE;
 }
 
 static gboolean
@@ -202,9 +222,11 @@ on_tick (gpointer user_data)
 {
   SpRun *self = user_data;
   g_autoptr (GError) error = NULL;
+  gboolean is_due = ++self->n_ticks % TICKS_PER_FLUSH == 0;
 
-  if (++self->n_ticks % TICKS_PER_FLUSH == 0 && !sp_recording_flush (self->recording, &error))
-    fail (self, error);
+  if ((is_due || sp_capture_writer_get_error (sp_recording_get_writer (self->recording)) != 0) &&
+      !sp_recording_flush (self->recording, &error))
+    sp_run_fail (self, error);
   if (targets_are_gone (self))
     sp_run_stop (self);
   if (self->phase == PHASE_RECORDING)
@@ -232,8 +254,8 @@ on_finished (GObject *object, GAsyncResult *result, gpointer user_data)
     return;
 
   if (!sp_recording_flush (self->recording, &error))
-    fail (self, error);
-  self->phase = PHASE_DONE;
+    sp_run_fail (self, error);
+  self->phase = PHASE_AWAITING_CHILD;
   wake (self);
 }
 
@@ -273,9 +295,8 @@ static void
 start_sources (SpRun *self)
 {
   self->phase = PHASE_RECORDING;
-  set_alarm (self, self->duration);
 
-  for (guint i = 0; i < self->n_slots && !self->stop_wanted; i++)
+  for (guint i = 0; i < self->n_slots && !is_ending (self); i++)
     if (!self->slots[i].finished)
       sp_source_start (self->slots[i].source);
 }
@@ -302,17 +323,19 @@ begin (SpRun *self)
 
   check_descriptors (self);
   self->phase = PHASE_DELAYED;
-  if (self->delay > 0)
-    set_alarm (self, self->delay);
-  else
-    start_sources (self);
+  self->delay_timer = add_timer (self, self->delay, on_delay_over);
+  if (self->delay_timer == NULL)
+    {
+      on_delay_over (self);
+      start_sources (self);
+    }
 
-  if (self->stop_wanted)
+  if (is_ending (self))
     return;
 
   if (self->child != NULL && !sp_child_release (self->child, on_child_exited, self, &error))
     {
-      fail (self, error);
+      sp_run_fail (self, error);
       return;
     }
 
@@ -322,34 +345,58 @@ begin (SpRun *self)
 }
 
 static void
+mention_survivors (SpRun *self)
+{
+  const SpTargets *targets = sp_recording_get_targets (self->recording);
+
+  if (self->survivors == NULL || self->child_runs || self->began == 0)
+    return;
+
+  sp_survivors_mention (self->survivors, self->recording,
+                        !targets->whole_system && targets->cgroup == NULL &&
+                            self->attached->len == 1);
+  g_clear_pointer (&self->survivors, sp_survivors_free);
+}
+
+static void
 step (SpRun *self)
 {
-  if (self->phase == PHASE_PREPARING && !self->stop_wanted && all_ready (self))
+  if (self->phase == PHASE_PREPARING && !is_ending (self) && all_ready (self))
     begin (self);
 
-  if (self->phase == PHASE_DELAYED && !self->stop_wanted && self->alarm_rang)
+  if (self->phase == PHASE_DELAYED && !is_ending (self) && self->delay_is_over)
     start_sources (self);
 
-  if (self->phase == PHASE_RECORDING && (self->alarm_rang || all_done (self)))
-    self->stop_wanted = TRUE;
+  if (self->phase == PHASE_RECORDING && all_done (self))
+    self->is_cut_short = TRUE;
 
-  if (self->phase < PHASE_ENDING_CHILD && self->stop_wanted)
-    {
-      self->phase = PHASE_ENDING_CHILD;
-      if (self->child_runs)
-        sp_child_terminate (self->child);
-    }
+  if (self->stop_wanted && self->child_runs)
+    sp_child_terminate (self->child);
 
-  if (self->phase == PHASE_ENDING_CHILD && !self->child_runs)
+  /* This also kills a command that is still held, which has not run any code of its own. */
+  if (is_ending (self) && !self->child_runs)
+    g_clear_pointer (&self->child, sp_child_free);
+
+  if (self->phase < PHASE_ENDING_SOURCES &&
+      (self->is_cut_short || (self->stop_wanted && !self->child_runs)))
     {
       self->phase = PHASE_ENDING_SOURCES;
       self->ended = g_get_monotonic_time ();
-      g_clear_pointer (&self->child, sp_child_free);
       stop_sources (self);
     }
 
   if (self->phase == PHASE_ENDING_SOURCES && all_done (self))
-    finish_recording (self);
+    {
+      mention_survivors (self);
+      finish_recording (self);
+    }
+
+  if (self->phase == PHASE_AWAITING_CHILD && !self->child_runs)
+    {
+      mention_survivors (self);
+      self->phase = PHASE_DONE;
+      wake (self);
+    }
 }
 
 static void
@@ -428,7 +475,7 @@ sp_run_add_pid (SpRun *self, GPid pid)
 {
   g_autoptr (GError) error = NULL;
 
-  if (!self->stop_wanted && !sp_recording_get_targets (self->recording)->whole_system &&
+  if (!is_ending (self) && !sp_recording_get_targets (self->recording)->whole_system &&
       !attach (self, pid, &error))
     sp_recording_add_notice (self->recording, "%s", error->message);
 }
@@ -463,6 +510,7 @@ spawn (SpRun *self, SpSpawnable *spawnable, SpTargets *targets, GError **error)
     return FALSE;
 
   targets->spawned = sp_child_get_pid (self->child);
+  self->survivors = sp_survivors_new (targets->spawned, spawnable);
   sp_tracker_await_exec (sp_recording_lock_tracker (self->recording), targets->spawned);
   sp_recording_unlock_tracker (self->recording);
 
@@ -518,9 +566,9 @@ prepare (SpRun *self, const SpRunPlan *plan)
     }
 
   if (!set_up_targets (self, plan, &error))
-    fail (self, error);
+    sp_run_fail (self, error);
 
-  for (guint i = 0; i < self->n_slots && !self->stop_wanted; i++)
+  for (guint i = 0; i < self->n_slots && !is_ending (self); i++)
     {
       Slot *slot = &self->slots[i];
 
@@ -552,7 +600,7 @@ sp_run_new (SpRecording *recording,
   if (recording == NULL)
     {
       self->phase = PHASE_DONE;
-      fail (self, error);
+      sp_run_fail (self, error);
       return self;
     }
 
@@ -581,12 +629,20 @@ sp_run_free (SpRun *self)
   g_object_unref (self->finishing);
   sp_timer_clear (&self->wakeup);
   sp_timer_clear (&self->tick);
-  sp_timer_clear (&self->alarm);
+  sp_timer_clear (&self->delay_timer);
+  sp_timer_clear (&self->duration_timer);
+  g_clear_pointer (&self->survivors, sp_survivors_free);
   g_clear_pointer (&self->recording, sp_recording_unref);
   g_clear_error (&self->error);
   g_array_unref (self->attached);
   g_free (self->slots);
   g_free (self);
+}
+
+GPid
+sp_run_get_command_pid (SpRun *self)
+{
+  return self->child_runs ? sp_child_get_pid (self->child) : 0;
 }
 
 gboolean

@@ -316,6 +316,82 @@ test_failure_in_each_phase (Fixture *f, gconstpointer data)
 }
 
 static void
+wait_for_story (const char *part)
+{
+  while (strstr (story->str, part) == NULL)
+    g_main_context_iteration (NULL, TRUE);
+}
+
+/* Starts a command that exits with 3 once the returned descriptor is closed. */
+static int
+start_waiting_command (Fixture *f)
+{
+  int gate[2];
+
+  g_assert_no_errno (pipe2 (gate, O_CLOEXEC));
+  spawn_shell (f, "read line; exit 3");
+  sp_local_profiler_take_spawn_fd (SP_LOCAL_PROFILER (f->profiler), gate[0], STDIN_FILENO);
+  sp_profiler_start (f->profiler);
+  settle ();
+  assert_story ("a.add_pid b.add_pid a.prepare b.prepare a.start b.start");
+  return gate[1];
+}
+
+static int
+finish_command (Fixture *f)
+{
+  int status;
+
+  wait_until_stopped (f);
+  assert_story ("profiler.stopped");
+  g_assert_cmpint (sp_local_profiler_get_command_pid (SP_LOCAL_PROFILER (f->profiler)), ==, 0);
+  g_assert_true (sp_local_profiler_get_wait_status (SP_LOCAL_PROFILER (f->profiler), &status));
+  return status;
+}
+
+static void
+test_failure_spares_the_command (Fixture *f, gconstpointer data)
+{
+  int gate = start_waiting_command (f);
+
+  f->a->fails = WHILE_RUNNING;
+  act (f->a, WHILE_RUNNING);
+  wait_for_story ("failed");
+  assert_story ("a.stop b.stop failed.a");
+  g_assert_cmpint (sp_local_profiler_get_command_pid (SP_LOCAL_PROFILER (f->profiler)), >, 0);
+
+  close (gate);
+  g_assert_cmpint (finish_command (f), ==, W_EXITCODE (3, 0));
+}
+
+static void
+test_finished_sources_spare_the_command (Fixture *f, gconstpointer data)
+{
+  int gate = start_waiting_command (f);
+
+  sp_source_emit_finished (SP_SOURCE (f->a));
+  sp_source_emit_finished (SP_SOURCE (f->b));
+  settle ();
+  close (gate);
+  g_assert_cmpint (finish_command (f), ==, W_EXITCODE (3, 0));
+}
+
+static void
+test_stop_after_a_failure_ends_the_command (Fixture *f, gconstpointer data)
+{
+  g_autoptr (GError) error = g_error_new_literal (G_IO_ERROR, G_IO_ERROR_FAILED, "caller");
+  int gate = start_waiting_command (f);
+
+  sp_local_profiler_fail (SP_LOCAL_PROFILER (f->profiler), error);
+  wait_for_story ("failed");
+  assert_story ("a.stop b.stop failed.caller");
+
+  sp_profiler_stop (f->profiler);
+  g_assert_cmpint (finish_command (f), ==, W_EXITCODE (0, SIGTERM));
+  close (gate);
+}
+
+static void
 test_command_is_killed_while_held (Fixture *f, gconstpointer data)
 {
   g_autoptr (SpSource) perf = sp_perf_source_new ();
@@ -538,6 +614,9 @@ main (int argc, char **argv)
   ADD (stop_waits_for_all);
   ADD (stops_when_all_finish);
   ADD (failure_in_each_phase);
+  ADD (failure_spares_the_command);
+  ADD (finished_sources_spare_the_command);
+  ADD (stop_after_a_failure_ends_the_command);
   ADD (stop_during_start);
   ADD (command_is_killed_while_held);
   ADD (child_gets_its_surroundings);
