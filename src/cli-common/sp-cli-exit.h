@@ -18,6 +18,9 @@ enum
   SP_CLI_EXIT_NOT_FOUND = 127,
 };
 
+/* Follows the error of a recording whose command is still running. */
+#define SP_CLI_COMMAND_RUNS_ON "The recording has ended, and the command runs on"
+
 static inline int
 sp_cli_exit_for_failed_recording (const GError *error)
 {

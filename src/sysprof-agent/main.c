@@ -3,22 +3,26 @@
 
 #include "config.h"
 
-#include <errno.h>
-#include <glib-unix.h>
 #include <locale.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "sp-agent-arguments.h"
 #include "sp-agent-link.h"
 #include "sp-cli-escape.h"
 #include "sp-cli-exit.h"
+#include "sp-cli-output.h"
+#include "sp-cli-signals.h"
+#include "sp-cli-supervisor.h"
 
 typedef struct
 {
   GDBusConnection *link; /* nullable */
-  int failure_status;    /* 0 if there was none */
+  SpProfiler *profiler;
+  SpOutputFile *output;
+  gboolean published;
+  int failure_status; /* 0 if there was none */
+  int fatal_signal;   /* 0 unless the agent is to die by it */
 } Agent;
 
 static void
@@ -40,84 +44,76 @@ on_notice (Agent *self, const char *text)
 static void
 on_failed (Agent *self, const GError *error)
 {
+  if (self->failure_status != 0)
+    return;
+
   tell (self, error->message, TRUE);
+  if (self->profiler != NULL &&
+      sp_local_profiler_get_command_pid (SP_LOCAL_PROFILER (self->profiler)) != 0)
+    tell (self, SP_CLI_COMMAND_RUNS_ON, TRUE);
   self->failure_status = sp_cli_exit_for_failed_recording (error);
 }
 
-static gboolean
-on_signal (gpointer profiler)
-{
-  sp_profiler_stop (profiler);
-  return G_SOURCE_CONTINUE;
-}
-
 static void
-watch_signals (SpProfiler *profiler)
+on_running (Agent *self)
 {
-  static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
-  struct sigaction action;
+  g_autoptr (GError) error = NULL;
 
-  /* One that is ignored stays so, for the command too. */
-  for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
-    if (sigaction (numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-      g_unix_signal_add (numbers[i], on_signal, profiler);
+  if (!sp_profiler_get_is_running (self->profiler))
+    return;
 
-  /* With SIGCHLD ignored, the kernel would throw the command's status away. */
-  signal (SIGCHLD, SIG_DFL);
-  signal (SIGPIPE, SIG_IGN);
+  self->published = sp_output_file_publish (self->output, &error);
+  if (!self->published)
+    sp_local_profiler_fail (SP_LOCAL_PROFILER (self->profiler), error);
 }
 
 static gboolean
 record (Agent *self, const SpAgentArguments *arguments, GError **error)
 {
-  g_autoptr (SpCaptureWriter) writer = NULL;
-  SpProfiler *profiler = arguments->profiler;
+  g_autoptr (SpCliSupervisor) supervisor = NULL;
+  SpProfiler *profiler = self->profiler = arguments->profiler;
+  SpCaptureWriter *writer;
+  GError *output_error = NULL;
+  gboolean saved;
 
-  watch_signals (profiler);
-  if (arguments->read_fd != -1 &&
-      (self->link =
-           sp_agent_link_open (arguments->read_fd, arguments->write_fd, profiler, error)) == NULL)
-    return FALSE;
+  /* The output is opened while signals can still end the wait for a named pipe's reader. Its error
+   * waits until the IDE can be told.
+   */
+  self->output =
+      sp_cli_output_new (arguments->capture, SP_OUTPUT_FLAGS_OVERWRITE, FALSE, &output_error);
 
-  if ((writer = sp_capture_writer_new (arguments->capture)) == NULL)
+  if ((supervisor = sp_cli_supervisor_new (profiler, (SpCliSupervisorCallbacks){ 0 }, NULL,
+                                           error)) == NULL ||
+      (arguments->read_fd != -1 &&
+       (self->link =
+            sp_agent_link_open (arguments->read_fd, arguments->write_fd, profiler, error)) == NULL))
     {
-      int cause = errno;
-
-      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (cause), "cannot write %s: %s",
-                   arguments->capture, g_strerror (cause));
+      g_clear_error (&output_error);
       return FALSE;
     }
+
+  if (self->output == NULL)
+    {
+      g_propagate_error (error, output_error);
+      return FALSE;
+    }
+
+  if (!sp_cli_output_divert_command (self->output, profiler, error) ||
+      (writer = sp_output_file_begin_capture (self->output, error)) == NULL)
+    return FALSE;
 
   for (guint i = 0; i < arguments->notices->len; i++)
     on_notice (self, arguments->notices->pdata[i]);
 
   g_signal_connect_swapped (profiler, "failed", G_CALLBACK (on_failed), self);
   g_signal_connect_swapped (profiler, "notice", G_CALLBACK (on_notice), self);
+  g_signal_connect_swapped (profiler, "notify::is-running", G_CALLBACK (on_running), self);
   sp_profiler_set_writer (profiler, writer);
-  sp_profiler_start (profiler);
-  while (!sp_profiler_get_is_mutable (profiler))
-    g_main_context_iteration (NULL, TRUE);
-  return TRUE;
-}
+  sp_cli_supervisor_run (supervisor);
 
-static int
-end_like (int wait_status)
-{
-  sigset_t set;
-
-  if (!WIFSIGNALED (wait_status))
-    return WEXITSTATUS (wait_status);
-
-  /* A core of the agent would replace that of the command. */
-  prctl (PR_SET_DUMPABLE, 0);
-  signal (WTERMSIG (wait_status), SIG_DFL);
-  sigemptyset (&set);
-  sigaddset (&set, WTERMSIG (wait_status));
-  sigprocmask (SIG_UNBLOCK, &set, NULL);
-  raise (WTERMSIG (wait_status));
-
-  /* The first process of a container survives that. */
-  return 128 + WTERMSIG (wait_status);
+  saved = !self->published || sp_output_file_commit (self->output, NULL, error);
+  self->fatal_signal = sp_cli_supervisor_get_fatal_signal (supervisor);
+  return saved;
 }
 
 int
@@ -139,10 +135,15 @@ main (int argc, char **argv)
   if (self.link != NULL)
     sp_agent_link_flush (self.link);
   g_clear_object (&self.link);
+  g_clear_object (&self.output);
 
+  if (self.fatal_signal != 0)
+    sp_cli_die_by_signal (self.fatal_signal);
   if (self.failure_status != 0)
     return self.failure_status;
   if (!sp_local_profiler_get_wait_status (SP_LOCAL_PROFILER (arguments.profiler), &wait_status))
     return SP_CLI_EXIT_OWN_FAILURE;
-  return end_like (wait_status);
+  if (WIFSIGNALED (wait_status))
+    sp_cli_die_by_signal (WTERMSIG (wait_status));
+  return WEXITSTATUS (wait_status);
 }

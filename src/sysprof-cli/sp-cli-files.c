@@ -3,7 +3,6 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "output/sp-cli-text.h"
 #include "sp-cli-files.h"
@@ -183,26 +182,17 @@ is_same_regular_file (const char *path, const char *other)
          a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-gboolean
-sp_cli_is_stdout (const char *path)
+static SpOutputFile *
+open_output (const char *path,
+             char **inputs,
+             gboolean is_text,
+             SpOutputFlags flags,
+             const char *remedy_for_device)
 {
-  return g_str_equal (path, "-") || g_str_equal (path, "/dev/stdout");
-}
-
-SpOutputFile *
-sp_cli_open_output (const char *path, char **inputs, gboolean is_text)
-{
-  gboolean is_stdout = sp_cli_is_stdout (path);
   g_autoptr (GError) error = NULL;
   SpOutputFile *output;
 
-  if (is_stdout && !is_text && isatty (STDOUT_FILENO))
-    {
-      sp_cli_notice ("this output is not for a terminal. Name a file, or redirect it");
-      return NULL;
-    }
-
-  if (is_stdout)
+  if (sp_cli_is_stdout (path))
     path = "/dev/stdout";
 
   for (; inputs != NULL && *inputs != NULL; inputs++)
@@ -212,8 +202,24 @@ sp_cli_open_output (const char *path, char **inputs, gboolean is_text)
         return NULL;
       }
 
-  output = sp_output_file_new (path, SP_OUTPUT_FLAGS_OVERWRITE, &error);
-  if (output == NULL)
+  output = sp_cli_output_new (path, flags | SP_OUTPUT_FLAGS_OVERWRITE, is_text, &error);
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE))
+    sp_cli_notice ("%s. %s", error->message, remedy_for_device);
+  else if (output == NULL)
     sp_cli_fail (error);
   return output;
+}
+
+SpOutputFile *
+sp_cli_open_output (const char *path, char **inputs, gboolean is_text)
+{
+  return open_output (path, inputs, is_text, SP_OUTPUT_FLAGS_NONE, "Name a file");
+}
+
+SpOutputFile *
+sp_cli_open_forcible_output (const char *path, char **inputs, gboolean is_text, gboolean force)
+{
+  return open_output (path, inputs, is_text,
+                      force ? SP_OUTPUT_FLAGS_BLOCK_DEVICE : SP_OUTPUT_FLAGS_NONE,
+                      "Use -f if you mean it");
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sp-cli-options.h"
+#include "sp-cli-output.h"
 
 /* These print their own errors and notices, and return NULL on failure. */
 
@@ -28,9 +29,11 @@ void sp_cli_warn_of_quality (SpDocument *document, const char *operand);
 /* The functions (guint32) with weight that @name stands for, the heaviest first: at least one. */
 GArray *sp_cli_find_functions (SpCallgraph *callgraph, const char *name);
 
-gboolean sp_cli_is_stdout (const char *path);
-
 /* Opens @path, where `-` is standard output, to replace it once committed. Refuses to replace one
- * of @inputs (nullable), and to send binary data to a terminal.
+ * of @inputs (nullable), to send binary data to a terminal, and to write over a block device.
  */
 SpOutputFile *sp_cli_open_output (const char *path, char **inputs, gboolean is_text);
+
+/* The same for a command that has -f, which allows a block device if it was given (@force). */
+SpOutputFile *
+sp_cli_open_forcible_output (const char *path, char **inputs, gboolean is_text, gboolean force);

@@ -4,7 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gunixoutputstream.h>
+#include <linux/magic.h>
+#include <sp-capture-writer-private.h>
 #include <stdio.h>
+#include <sys/vfs.h>
 #include <zstd.h>
 
 #include "base/sp-regular-file-private.h"
@@ -29,6 +32,8 @@ struct _SpOutputFile
 
   char *target;    /* NULL for a device or a pipe */
   char *temporary; /* NULL while the file has no name */
+  gboolean is_in_place;
+  SpCaptureWriter *writer; /* NULL unless it holds a recording */
 
   ZSTD_CCtx *compressor;
   guint8 *compressed;
@@ -36,13 +41,18 @@ struct _SpOutputFile
 
 G_DEFINE_FINAL_TYPE (SpOutputFile, sp_output_file, G_TYPE_OUTPUT_STREAM)
 
+/* ENOTBLK stands for a block device that the flags do not allow. */
 static gboolean
 fail (SpOutputFile *self, int code, GError **error)
 {
-  if (code != EEXIST)
-    return sp_set_errno_error (error, code, "cannot write %s", self->name);
+  if (code == EEXIST)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_EXISTS, "%s already exists", self->name);
+  else if (code == ENOTBLK)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE,
+                 "%s is a block device, and writing would destroy what it holds", self->name);
+  else
+    sp_set_errno_error (error, code, "cannot write %s", self->name);
 
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_EXISTS, "%s already exists", self->name);
   return FALSE;
 }
 
@@ -135,6 +145,7 @@ sp_output_file_finalize (GObject *object)
   SpOutputFile *self = SP_OUTPUT_FILE (object);
 
   ZSTD_freeCCtx (self->compressor);
+  g_clear_pointer (&self->writer, sp_capture_writer_unref);
   g_clear_error (&self->first_error);
   g_free (self->compressed);
   g_free (self->name);
@@ -156,18 +167,29 @@ sp_output_file_init (SpOutputFile *self)
 {
 }
 
-/* Unlike realpath(), this also follows a link to a file that does not exist yet. */
+static gboolean
+is_in_procfs (const char *path)
+{
+  g_autofree char *directory = g_path_get_dirname (path);
+  struct statfs info;
+
+  return statfs (directory, &info) == 0 && info.f_type == PROC_SUPER_MAGIC;
+}
+
+/* Unlike realpath(), this also follows a link to a file that does not exist yet. It stops at a link
+ * that stands for a descriptor, since the file behind that is in use and must not be replaced.
+ */
 static char *
 follow_links (const char *path)
 {
   char *target = g_strdup (path);
 
-  for (guint i = 0; i < MAX_LINKS; i++)
+  for (guint i = 0; i < MAX_LINKS && sp_descriptor_from_path (target) < 0; i++)
     {
       g_autofree char *link = g_file_read_link (target, NULL);
       g_autofree char *directory = g_path_get_dirname (target);
 
-      if (link == NULL)
+      if (link == NULL || is_in_procfs (target))
         break;
 
       g_free (target);
@@ -177,16 +199,26 @@ follow_links (const char *path)
   return target;
 }
 
+static int
+refuse (int code)
+{
+  errno = code;
+  return -1;
+}
+
 /* Returns -1 with errno set. */
 static int
 open_destination (SpOutputFile *self, const char *path)
 {
-  g_autofree char *directory = NULL;
-  int inherited = sp_descriptor_from_path (path);
+  g_autofree char *target = follow_links (path);
+  g_autofree char *directory = g_path_get_dirname (target);
+  int inherited = sp_descriptor_from_path (target);
   struct stat info;
 
   if (inherited >= 0)
-    return fcntl (inherited, F_DUPFD_CLOEXEC, 3);
+    return (fcntl (inherited, F_GETFL) & O_ACCMODE) == O_RDONLY
+               ? refuse (EBADF)
+               : fcntl (inherited, F_DUPFD_CLOEXEC, 3);
 
   /* The kernel follows the links here, and so applies its rules for shared directories. */
   if (stat (path, &info) != 0)
@@ -194,20 +226,42 @@ open_destination (SpOutputFile *self, const char *path)
       if (errno != ENOENT || path[0] == '\0' || g_str_has_suffix (path, "/"))
         return -1;
     }
-  else if ((self->flags & SP_OUTPUT_FLAGS_OVERWRITE) == 0 &&
-           (S_ISREG (info.st_mode) || S_ISBLK (info.st_mode)))
-    {
-      errno = EEXIST;
-      return -1;
-    }
+  else if (S_ISBLK (info.st_mode))
+    /* With O_EXCL the kernel refuses a device that is mounted. */
+    return (self->flags & SP_OUTPUT_FLAGS_BLOCK_DEVICE) != 0
+               ? open (path, O_WRONLY | O_CLOEXEC | O_EXCL)
+               : refuse (ENOTBLK);
   else if (!S_ISREG (info.st_mode))
     return open (path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+  else if (g_file_test (target, G_FILE_TEST_IS_SYMLINK))
+    /* It is a descriptor of another process, as in /proc/PID/fd/1. */
+    return open (path, O_WRONLY | O_CLOEXEC | O_APPEND);
+  else if ((self->flags & SP_OUTPUT_FLAGS_OVERWRITE) == 0)
+    return refuse (EEXIST);
   else if (faccessat (AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
     return -1;
 
-  self->target = follow_links (path);
-  directory = g_path_get_dirname (self->target);
+  self->target = g_steal_pointer (&target);
   return sp_temporary_file_open_in (directory, &self->temporary);
+}
+
+static int
+get_fd (SpOutputFile *self)
+{
+  return g_unix_output_stream_get_fd (G_UNIX_OUTPUT_STREAM (self->stream));
+}
+
+static gboolean
+begin_compressing (SpOutputFile *self, GError **error)
+{
+  self->compressor = ZSTD_createCCtx ();
+  if (self->compressor == NULL)
+    return fail (self, ENOMEM, error);
+
+  self->compressed = g_malloc (BUFFER_SIZE);
+  ZSTD_CCtx_setParameter (self->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+  ZSTD_CCtx_setParameter (self->compressor, ZSTD_c_checksumFlag, 1);
+  return TRUE;
 }
 
 SpOutputFile *
@@ -231,21 +285,54 @@ sp_output_file_new (const char *path, SpOutputFlags flags, GError **error)
 
   self->stream = g_unix_output_stream_new (fd, TRUE);
 
-  if (g_str_has_suffix (path, ".zst"))
-    {
-      self->compressor = ZSTD_createCCtx ();
-      if (self->compressor == NULL)
-        {
-          fail (self, ENOMEM, error);
-          return NULL;
-        }
-
-      self->compressed = g_malloc (BUFFER_SIZE);
-      ZSTD_CCtx_setParameter (self->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-      ZSTD_CCtx_setParameter (self->compressor, ZSTD_c_checksumFlag, 1);
-    }
+  if (g_str_has_suffix (path, ".zst") && !begin_compressing (self, error))
+    return NULL;
 
   return g_steal_pointer (&self);
+}
+
+int
+sp_output_file_get_direct_fd (SpOutputFile *self)
+{
+  g_return_val_if_fail (SP_IS_OUTPUT_FILE (self), -1);
+  g_return_val_if_fail (self->stream != NULL, -1);
+
+  return self->target == NULL ? get_fd (self) : -1;
+}
+
+/* A capture writer empties a regular file and writes at offsets of its own, but an inherited
+ * descriptor may have earlier output. So this one is made for a device, which it only appends to,
+ * and is then pointed at @fd. Returns NULL with errno set.
+ */
+static SpCaptureWriter *
+create_appending_writer (int fd)
+{
+  sp_autofd int device = open ("/dev/null", O_WRONLY | O_CLOEXEC);
+  SpCaptureWriter *writer = device >= 0 ? sp_capture_writer_new_from_fd (device) : NULL;
+
+  if (writer != NULL && dup3 (fd, writer->fd, O_CLOEXEC) < 0)
+    g_clear_pointer (&writer, sp_capture_writer_unref);
+
+  return writer;
+}
+
+SpCaptureWriter *
+sp_output_file_begin_capture (SpOutputFile *self, GError **error)
+{
+  struct stat info;
+
+  g_return_val_if_fail (SP_IS_OUTPUT_FILE (self), NULL);
+  g_return_val_if_fail (self->stream != NULL && self->writer == NULL, NULL);
+
+  self->writer = fstat (get_fd (self), &info) == 0 && info.st_size > 0
+                     ? create_appending_writer (get_fd (self))
+                     : sp_capture_writer_new_from_fd (get_fd (self));
+  if (self->writer != NULL && sp_capture_writer_flush (self->writer))
+    return self->writer;
+
+  fail (self, errno, &self->first_error);
+  check (self, error);
+  return NULL;
 }
 
 gboolean
@@ -303,7 +390,7 @@ rename_without_replacing (const char *from, const char *to)
 static int
 put_in_place (SpOutputFile *self)
 {
-  int fd = g_unix_output_stream_get_fd (G_UNIX_OUTPUT_STREAM (self->stream));
+  int fd = get_fd (self);
   gboolean overwrite = (self->flags & SP_OUTPUT_FLAGS_OVERWRITE) != 0;
   g_autofree char *directory = g_path_get_dirname (self->target);
 
@@ -338,6 +425,53 @@ put_in_place (SpOutputFile *self)
 }
 
 gboolean
+sp_output_file_publish (SpOutputFile *self, GError **error)
+{
+  g_return_val_if_fail (SP_IS_OUTPUT_FILE (self), FALSE);
+  g_return_val_if_fail (self->stream != NULL, FALSE);
+
+  if (self->first_error == NULL && self->target != NULL && !self->is_in_place &&
+      put_in_place (self) != 0)
+    fail (self, errno, &self->first_error);
+
+  self->is_in_place = self->first_error == NULL;
+  return check (self, error);
+}
+
+/* Replaces the recording, which is in place, with a compressed copy. */
+static void
+compress_capture (SpOutputFile *self, GCancellable *cancellable)
+{
+  GError **error = &self->first_error;
+  g_autoptr (SpOutputFile) copy =
+      sp_output_file_new (self->target, SP_OUTPUT_FLAGS_OVERWRITE, error);
+
+  /* The name that ends in .zst may be that of a link to the target. */
+  if (copy == NULL || (copy->compressor == NULL && !begin_compressing (copy, error)) ||
+      !sp_output_file_copy_fd (copy, get_fd (self), cancellable, error))
+    {
+      g_prefix_error (error, "the capture is saved, but not compressed: ");
+      return;
+    }
+
+  write_compressed (copy, NULL, 0, ZSTD_e_end, cancellable);
+  if (!sp_output_file_publish (copy, error))
+    g_prefix_error (error, "the capture is saved, but not compressed: ");
+}
+
+static void
+finish_capture (SpOutputFile *self, GCancellable *cancellable)
+{
+  if (!sp_capture_writer_flush (self->writer))
+    fail (self, errno, &self->first_error);
+  else if (self->target == NULL && !self->writer->is_stream)
+    /* Whoever shares the descriptor goes on after the capture. */
+    lseek (get_fd (self), 0, SEEK_END);
+  else if (self->target != NULL && self->compressor != NULL && sp_output_file_publish (self, NULL))
+    compress_capture (self, cancellable);
+}
+
+gboolean
 sp_output_file_commit (SpOutputFile *self, GCancellable *cancellable, GError **error)
 {
   g_return_val_if_fail (SP_IS_OUTPUT_FILE (self), FALSE);
@@ -346,12 +480,12 @@ sp_output_file_commit (SpOutputFile *self, GCancellable *cancellable, GError **e
   if (self->first_error == NULL)
     g_cancellable_set_error_if_cancelled (cancellable, &self->first_error);
 
-  if (self->first_error == NULL && self->compressor != NULL)
+  if (self->first_error == NULL && self->writer != NULL)
+    finish_capture (self, cancellable);
+  else if (self->first_error == NULL && self->compressor != NULL)
     write_compressed (self, NULL, 0, ZSTD_e_end, cancellable);
 
-  if (self->first_error == NULL && self->target != NULL && put_in_place (self) != 0)
-    fail (self, errno, &self->first_error);
-
+  sp_output_file_publish (self, NULL);
   g_output_stream_close (G_OUTPUT_STREAM (self), NULL, NULL);
   return check (self, error);
 }

@@ -12,10 +12,11 @@ static gboolean
 export_to_terminal (SpDocument *document,
                     const SpQuery *query,
                     SpExportFormat format,
+                    SpOutputFile *output,
                     GError **error)
 {
   g_autoptr (GOutputStream) memory = g_memory_output_stream_new_resizable ();
-  char *text, *line;
+  char *text;
 
   if (!sp_document_export (document, query, format, memory, NULL, error) ||
       !g_output_stream_write_all (memory, "", 1, NULL, NULL, error))
@@ -24,12 +25,13 @@ export_to_terminal (SpDocument *document,
   text = g_memory_output_stream_get_data (G_MEMORY_OUTPUT_STREAM (memory));
   while (text != NULL && *text != 0)
     {
-      line = strsep (&text, "\n");
-      sp_cli_print (stdout, SP_CLI_STYLE_PLAIN, line);
-      putchar ('\n');
+      g_autofree char *line = sp_cli_escape (strsep (&text, "\n"));
+
+      if (!g_output_stream_printf (G_OUTPUT_STREAM (output), NULL, NULL, error, "%s\n", line))
+        return FALSE;
     }
 
-  return TRUE;
+  return sp_output_file_commit (output, NULL, error);
 }
 
 /* An export that is empty because of the query would otherwise go unexplained. */
@@ -52,11 +54,13 @@ int
 sp_cli_export (int argc, char **argv)
 {
   g_autofree char *format_name = NULL, *path = NULL;
+  gboolean force = FALSE;
   const GOptionEntry entries[] = {
     { "format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
       "What to write (default: as the name of OUT says)", "FORMAT" },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to OUT, compressed if it ends in .zst",
       "OUT" },
+    { "force", 'f', 0, G_OPTION_ARG_NONE, &force, "Write to OUT even if it is a block device" },
     { NULL },
   };
   g_autoptr (SpCliOptions) options =
@@ -87,16 +91,16 @@ sp_cli_export (int argc, char **argv)
         "export",
         "export needs --format, or -o with a name that tells the format, such as flame.svg");
 
-  output = sp_cli_open_output (path != NULL ? path : "-", options->operands,
-                               sp_export_format_is_text (format));
+  output = sp_cli_open_forcible_output (path != NULL ? path : "-", options->operands,
+                                        sp_export_format_is_text (format), force);
   if (output == NULL || (document = sp_cli_load (options, options->operands[0])) == NULL)
     return SP_CLI_EXIT_ERROR;
 
   if (!check_query (options, document))
     return SP_CLI_EXIT_ERROR;
 
-  if (sp_cli_is_stdout (path != NULL ? path : "-") && isatty (STDOUT_FILENO))
-    written = export_to_terminal (document, options->query, format, &error);
+  if (isatty (sp_output_file_get_direct_fd (output)))
+    written = export_to_terminal (document, options->query, format, output, &error);
   else
     written = sp_document_export (document, options->query, format, G_OUTPUT_STREAM (output), NULL,
                                   &error) &&

@@ -22,9 +22,11 @@ rewrite (int argc,
          RewriteFunc func)
 {
   g_autofree char *path = NULL;
+  gboolean force = FALSE;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to OUT, compressed if it ends in .zst",
       "OUT" },
+    { "force", 'f', 0, G_OPTION_ARG_NONE, &force, "Write to OUT even if it is a block device" },
     { NULL },
   };
   g_autoptr (SpCliOptions) options = sp_cli_options_new (argv[0], operands, summary, entries);
@@ -38,7 +40,7 @@ rewrite (int argc,
     return sp_cli_misuse (options->command, "%s needs -o OUT, the capture to write",
                           options->command);
 
-  output = sp_cli_open_output (path, NULL, FALSE);
+  output = sp_cli_open_forcible_output (path, NULL, FALSE, force);
   if (output == NULL)
     return SP_CLI_EXIT_ERROR;
 

@@ -1,5 +1,4 @@
 cli_sources += files(
-  'sp-cli-destination.c',
   'sp-cli-flight.c',
   'sp-cli-process.c',
   'sp-cli-record.c',

@@ -6,6 +6,7 @@
 
 #include "output/sp-cli-message.h"
 #include "record/sp-cli-flight.h"
+#include "sp-cli-output.h"
 
 /* Samples reach the writer within this time. */
 #define LAG_MS 250
@@ -14,6 +15,8 @@ struct _SpCliFlight
 {
   SpFlightRecorder *recorder;
   char *path;
+  SpOutputFlags flags;
+  gboolean is_file;
   SpOutputFile *output; /* until the first save */
   guint n_snapshots;
   guint timer;
@@ -21,14 +24,19 @@ struct _SpCliFlight
 };
 
 SpCliFlight *
-sp_cli_flight_new (const char *path, gboolean overwrite, double seconds, GError **error)
+sp_cli_flight_new (SpOutputFile *output,
+                   const char *path,
+                   SpOutputFlags flags,
+                   double seconds,
+                   GError **error)
 {
   SpCliFlight *self = g_new0 (SpCliFlight, 1);
 
   self->path = g_strdup (path);
-  self->output = sp_output_file_new (
-      path, overwrite ? SP_OUTPUT_FLAGS_OVERWRITE : SP_OUTPUT_FLAGS_NONE, error);
-  if (self->output == NULL || (self->recorder = sp_flight_recorder_new (seconds, error)) == NULL)
+  self->flags = flags | SP_OUTPUT_FLAGS_OVERWRITE;
+  self->is_file = sp_output_file_get_direct_fd (output) < 0;
+  self->output = g_object_ref (output);
+  if ((self->recorder = sp_flight_recorder_new (seconds, error)) == NULL)
     g_clear_pointer (&self, sp_cli_flight_free);
   return self;
 }
@@ -52,9 +60,9 @@ sp_cli_flight_get_writer (SpCliFlight *self)
 static gboolean
 save (SpCliFlight *self, gint64 end_time, GError **error)
 {
-  g_autoptr (SpOutputFile) output =
-      self->output != NULL ? g_steal_pointer (&self->output)
-                           : sp_output_file_new (self->path, SP_OUTPUT_FLAGS_OVERWRITE, error);
+  g_autoptr (SpOutputFile) output = self->output != NULL
+                                        ? g_steal_pointer (&self->output)
+                                        : sp_cli_output_new (self->path, self->flags, FALSE, error);
 
   return output != NULL &&
          sp_flight_recorder_save (self->recorder, end_time, G_OUTPUT_STREAM (output), NULL,
@@ -81,7 +89,7 @@ save_snapshot (gpointer user_data)
     {
       g_free (numbered);
       numbered = g_strdup_printf ("%s.%u", self->path, ++self->n_snapshots);
-      result = g_file_test (self->path, G_FILE_TEST_IS_REGULAR) ? link (self->path, numbered) : 1;
+      result = self->is_file ? link (self->path, numbered) : 1;
     }
   while (result < 0 && errno == EEXIST);
 

@@ -8,9 +8,13 @@
 /* The output of `record --last`. */
 typedef struct _SpCliFlight SpCliFlight;
 
-/* Fails now if @path cannot be written later. */
-SpCliFlight *
-sp_cli_flight_new (const char *path, gboolean overwrite, double seconds, GError **error);
+/* The first save goes to @output, which was opened as @path with @flags. Later ones open it anew.
+ */
+SpCliFlight *sp_cli_flight_new (SpOutputFile *output,
+                                const char *path,
+                                SpOutputFlags flags,
+                                double seconds,
+                                GError **error);
 void sp_cli_flight_free (SpCliFlight *self);
 
 SpCaptureWriter *sp_cli_flight_get_writer (SpCliFlight *self);

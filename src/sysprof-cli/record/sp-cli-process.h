@@ -5,8 +5,13 @@
 
 #include <glib.h>
 
-/* Sets up the recorder's own process. Returns a signalfd for SIGINT, SIGTERM, SIGHUP and the @extra
- * signal (0 for none), or -1 after a notice. Call it before any thread is started.
+/* Reserves the numbers of closed standard streams. Returns FALSE after a notice if the limit on
+ * open files is too low to record.
+ */
+gboolean sp_cli_check_descriptors (void);
+
+/* The same, and then sp_cli_signals_watch() with one @extra signal, or 0 for none. Returns the
+ * signalfd, or -1 after a notice.
  */
 int sp_cli_take_over_signals (int extra);
 

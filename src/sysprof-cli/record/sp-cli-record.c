@@ -1,24 +1,20 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include <glib-unix.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include "output/sp-cli-message.h"
 #include "output/sp-cli-number.h"
 #include "output/sp-cli-summary.h"
 #include "output/sp-cli-text.h"
-#include "record/sp-cli-destination.h"
 #include "record/sp-cli-flight.h"
 #include "record/sp-cli-process.h"
 #include "record/sp-cli-record.h"
 #include "record/sp-cli-status-line.h"
+#include "sp-cli-output.h"
+#include "sp-cli-signals.h"
+#include "sp-cli-supervisor.h"
 #include "sp-cli-units.h"
-
-/* How long a command gets to end by itself after Ctrl+C, which reaches it too. */
-#define INTERRUPT_GRACE_MS 1000
 
 typedef struct
 {
@@ -29,8 +25,11 @@ typedef struct
   double last; /* 0 to keep everything */
 
   SpProfiler *profiler;
-  SpCliDestination *destination; /* one of these two */
-  SpCliFlight *flight;
+  SpCliSupervisor *supervisor;
+  SpOutputFile *file;
+  gboolean is_direct;  /* it is a pipe, a device or a descriptor */
+  SpCliFlight *flight; /* with --last */
+  const char *hint;    /* takes the place of the progress, if it is set */
   gint64 start_time;
   gboolean published;
   int failure_status; /* 0 if there was none */
@@ -40,7 +39,8 @@ static void
 recorder_clear (Recorder *self)
 {
   g_clear_object (&self->profiler);
-  g_clear_pointer (&self->destination, sp_cli_destination_free);
+  g_clear_pointer (&self->supervisor, sp_cli_supervisor_free);
+  g_clear_object (&self->file);
   g_clear_pointer (&self->flight, sp_cli_flight_free);
   g_free (self->output);
 }
@@ -54,7 +54,10 @@ on_failed (Recorder *self, const GError *error)
     return;
 
   sp_cli_status_line_hide ();
-  sp_cli_fail (error);
+  if (sp_local_profiler_get_command_pid (SP_LOCAL_PROFILER (self->profiler)) != 0)
+    sp_cli_notice ("%s\n" SP_CLI_COMMAND_RUNS_ON ".", error->message);
+  else
+    sp_cli_fail (error);
   self->failure_status = sp_cli_exit_for_failed_recording (error);
 }
 
@@ -68,7 +71,12 @@ on_notice (Recorder *self, const char *text)
 static void
 on_elapsed (Recorder *self)
 {
-  if (!self->quiet && sp_profiler_get_is_running (self->profiler))
+  if (!sp_profiler_get_is_running (self->profiler) || self->failure_status != 0)
+    return;
+
+  if (self->hint != NULL)
+    sp_cli_status_line_show_text (self->hint);
+  else if (!self->quiet)
     sp_cli_status_line_show (SP_LOCAL_PROFILER (self->profiler), self->has_command);
 }
 
@@ -81,33 +89,29 @@ on_running (Recorder *self)
     return;
 
   self->start_time = sp_capture_current_time ();
-  self->published = self->flight != NULL || sp_cli_destination_publish (self->destination, &error);
+  self->published = self->flight != NULL || sp_output_file_publish (self->file, &error);
   if (!self->published)
-    {
-      on_failed (self, error);
-      sp_profiler_stop (self->profiler);
-    }
+    sp_local_profiler_fail (SP_LOCAL_PROFILER (self->profiler), error);
   else if (!self->has_command)
     on_elapsed (self);
 }
 
 static gboolean
-on_signal (int fd, GIOCondition condition, gpointer user_data)
+show_hint (const char *text, gpointer user_data)
 {
   Recorder *self = user_data;
-  struct signalfd_siginfo info;
 
-  if (read (fd, &info, sizeof info) != sizeof info)
-    return G_SOURCE_CONTINUE;
+  if (!sp_cli_status_line_show_text (text))
+    return FALSE;
 
-  if (info.ssi_signo == SIGUSR2)
-    sp_cli_flight_snapshot (self->flight);
-  else if (self->has_command && info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL)
-    g_timeout_add_once (INTERRUPT_GRACE_MS, (GSourceOnceFunc) sp_profiler_stop, self->profiler);
-  else
-    sp_profiler_stop (self->profiler);
+  self->hint = text;
+  return TRUE;
+}
 
-  return G_SOURCE_CONTINUE;
+static void
+save_snapshot (gpointer user_data)
+{
+  sp_cli_flight_snapshot (((Recorder *) user_data)->flight);
 }
 
 static gboolean
@@ -121,8 +125,8 @@ parse_arguments (Recorder *self, int argc, char **argv, GError **error)
   g_autofree char *last = NULL;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
-      "Where to save (capture.syscap); .zst compresses", "FILE" },
-    { "force", 'f', 0, G_OPTION_ARG_NONE, &self->overwrite, "Overwrite the output if it exists" },
+      "Where to save (capture.syscap); - is standard output, .zst compresses", "FILE" },
+    { "force", 'f', 0, G_OPTION_ARG_NONE, &self->overwrite, "Overwrite a file or a block device" },
     { "quiet", 'q', 0, G_OPTION_ARG_NONE, &self->quiet, "Print no progress and no summary" },
     { "last", 0, 0, G_OPTION_ARG_FILENAME, &last,
       "Keep only this much of the past; SIGUSR2 saves it", "SECONDS" },
@@ -131,7 +135,8 @@ parse_arguments (Recorder *self, int argc, char **argv, GError **error)
 
   g_option_context_set_summary (
       context, "Records COMMAND and all that it starts, or what -p, --cgroup or -a name.\n"
-               "Exits as COMMAND does. Ctrl+C stops early and keeps the capture.");
+               "Exits as COMMAND does. Ctrl+C keeps the capture; a second one ends a COMMAND\n"
+               "that is still running.");
   g_object_set (options, "authorize", TRUE, NULL);
   g_option_context_set_strict_posix (context, TRUE);
   g_option_context_set_main_group (context, group);
@@ -153,11 +158,60 @@ parse_arguments (Recorder *self, int argc, char **argv, GError **error)
   return self->profiler != NULL;
 }
 
-static void
-record (Recorder *self, int signal_fd)
+static SpOutputFlags
+get_output_flags (Recorder *self)
 {
-  guint watch = g_unix_fd_add (signal_fd, G_IO_IN, on_signal, self);
+  return self->overwrite ? SP_OUTPUT_FLAGS_OVERWRITE | SP_OUTPUT_FLAGS_BLOCK_DEVICE
+                         : SP_OUTPUT_FLAGS_NONE;
+}
 
+static gboolean
+open_output (Recorder *self, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+
+  self->file = sp_cli_output_new (self->output, get_output_flags (self), FALSE, &cause);
+  if (self->file != NULL)
+    {
+      self->is_direct = sp_output_file_get_direct_fd (self->file) >= 0;
+      return sp_cli_output_divert_command (self->file, self->profiler, error);
+    }
+
+  if (cause->code == G_IO_ERROR_EXISTS)
+    g_set_error (error, cause->domain, cause->code,
+                 "%s exists. Overwrite it with -f, or name another file with -o", self->output);
+  else
+    g_set_error (error, cause->domain, cause->code, "%s%s", cause->message,
+                 cause->code == G_IO_ERROR_NOT_REGULAR_FILE ? ". Use -f if you mean it" : "");
+  return FALSE;
+}
+
+static gboolean
+set_up (Recorder *self, GError **error)
+{
+  const SpCliSupervisorCallbacks callbacks = { show_hint, self->last > 0 ? save_snapshot : NULL };
+  SpCaptureWriter *writer = NULL;
+
+  /* The output comes first: a named pipe opens only once it has a reader, and signals must still
+   * end that wait.
+   */
+  if (!open_output (self, error) ||
+      (self->supervisor = sp_cli_supervisor_new (self->profiler, callbacks, self, error)) == NULL)
+    return FALSE;
+
+  if (self->last <= 0)
+    writer = sp_output_file_begin_capture (self->file, error);
+  else if ((self->flight = sp_cli_flight_new (self->file, self->output, get_output_flags (self),
+                                              self->last, error)) != NULL)
+    writer = sp_cli_flight_get_writer (self->flight);
+
+  sp_profiler_set_writer (self->profiler, writer);
+  return writer != NULL;
+}
+
+static void
+record (Recorder *self)
+{
   if (!self->has_command)
     sp_cli_raise_descriptor_limit ();
 
@@ -166,14 +220,7 @@ record (Recorder *self, int signal_fd)
   g_signal_connect_swapped (self->profiler, "notify::elapsed", G_CALLBACK (on_elapsed), self);
   g_signal_connect_swapped (self->profiler, "notify::is-running", G_CALLBACK (on_running), self);
 
-  sp_profiler_set_writer (self->profiler, self->flight != NULL
-                                              ? sp_cli_flight_get_writer (self->flight)
-                                              : sp_cli_destination_get_writer (self->destination));
-  sp_profiler_start (self->profiler);
-  while (!sp_profiler_get_is_mutable (self->profiler))
-    g_main_context_iteration (NULL, TRUE);
-
-  g_source_remove (watch);
+  sp_cli_supervisor_run (self->supervisor);
   sp_cli_status_line_hide ();
 }
 
@@ -189,26 +236,13 @@ quote_path (const char *path)
   return sp_cli_escape (quoted);
 }
 
-static void
-print_summary (Recorder *self)
+/* The summary shows what the capture holds, and never waits for a download. */
+static SpDocument *
+load_capture (Recorder *self)
 {
   g_autoptr (SpSymbolOptions) options = sp_symbol_options_new ();
-  g_autoptr (SpDocument) document = NULL;
-  g_autofree char *path = quote_path (self->output);
-  guint64 n_samples = sp_local_profiler_get_n_samples (SP_LOCAL_PROFILER (self->profiler));
+  SpDocument *document;
 
-  fprintf (stderr, "\nRecorded %s sample%s in %s to %s\n", sp_cli_count (n_samples).text,
-           sp_cli_plural (n_samples),
-           sp_cli_duration (sp_profiler_get_elapsed (self->profiler) * 1e9).text, path);
-  if (self->flight != NULL)
-    fprintf (
-        stderr, "It has the last %s of that.\n",
-        sp_cli_duration (MIN (self->last, sp_profiler_get_elapsed (self->profiler)) * 1e9).text);
-  if (self->flight != NULL ? !g_file_test (self->output, G_FILE_TEST_IS_REGULAR)
-                           : !sp_cli_destination_is_file (self->destination))
-    return;
-
-  /* The summary shows what the capture holds, and never waits for a download. */
   sp_symbol_options_set_debuginfod (options, FALSE);
   if (self->flight != NULL)
     document =
@@ -217,6 +251,33 @@ print_summary (Recorder *self)
     document = sp_document_new_from_writer (sp_profiler_get_writer (self->profiler), options, NULL,
                                             sp_cli_show_progress, NULL, NULL);
   sp_cli_clear_progress ();
+  return document;
+}
+
+static void
+print_summary (Recorder *self)
+{
+  g_autoptr (SpDocument) document = self->is_direct ? NULL : load_capture (self);
+  g_autofree char *path =
+      sp_cli_is_stdout (self->output) ? g_strdup ("standard output") : quote_path (self->output);
+  guint64 n_samples = sp_local_profiler_get_n_samples (SP_LOCAL_PROFILER (self->profiler));
+
+  /* After a failure, only the file knows how many samples reached it. */
+  if (self->failure_status != 0 && document == NULL)
+    return;
+  if (self->failure_status != 0)
+    n_samples = sp_document_get_quality (document)->samples;
+
+  fprintf (stderr, "\nRecorded %s sample%s in %s to %s\n", sp_cli_count (n_samples).text,
+           sp_cli_plural (n_samples),
+           sp_cli_duration (sp_profiler_get_elapsed (self->profiler) * 1e9).text, path);
+  if (self->flight != NULL)
+    fprintf (
+        stderr, "It has the last %s of that.\n",
+        sp_cli_duration (MIN (self->last, sp_profiler_get_elapsed (self->profiler)) * 1e9).text);
+  if (self->is_direct)
+    return;
+
   if (document != NULL && n_samples > 0)
     fputc ('\n', stderr);
   if (document != NULL)
@@ -225,12 +286,47 @@ print_summary (Recorder *self)
   fprintf (stderr, "Next: sysprof-cli report %s\n", path);
 }
 
-int
-sp_cli_record (int argc, char **argv)
+static gboolean
+save (Recorder *self, GError **error)
+{
+  if (self->flight == NULL)
+    return sp_output_file_commit (self->file, NULL, error);
+
+  return sp_cli_flight_finish (
+      self->flight, self->start_time + (gint64) (sp_profiler_get_elapsed (self->profiler) * 1e9),
+      error);
+}
+
+static int
+get_exit_status (Recorder *self)
+{
+  int status;
+
+  if (sp_local_profiler_get_wait_status (SP_LOCAL_PROFILER (self->profiler), &status))
+    status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+  else
+    status = 0;
+
+  if (self->failure_status != 0 && status != 0)
+    sp_cli_notice ("the command's own exit status was %d", status);
+  if (self->failure_status != 0)
+    return self->failure_status;
+
+  if (!self->published)
+    {
+      sp_cli_notice ("stopped before the recording began");
+      return SP_CLI_EXIT_OWN_FAILURE;
+    }
+
+  return status;
+}
+
+/* Returns the exit status. @fatal_signal is set if the process should die by that instead. */
+static int
+run (int argc, char **argv, int *fatal_signal)
 {
   g_autoptr (GError) error = NULL;
   g_auto (Recorder) self = { 0 };
-  int signal_fd, status;
 
   if (!parse_arguments (&self, argc, argv, &error))
     {
@@ -238,39 +334,34 @@ sp_cli_record (int argc, char **argv)
       return SP_CLI_EXIT_OWN_FAILURE;
     }
 
-  if ((signal_fd = sp_cli_take_over_signals (self.last > 0 ? SIGUSR2 : 0)) < 0)
+  if (!sp_cli_check_descriptors ())
     return SP_CLI_EXIT_OWN_FAILURE;
 
-  if (self.last > 0)
-    self.flight = sp_cli_flight_new (self.output, self.overwrite, self.last, &error);
-  else
-    self.destination = sp_cli_destination_new (self.output, self.overwrite, &error);
-
-  if (error == NULL)
-    record (&self, signal_fd);
-  if (self.published && self.flight != NULL)
-    sp_cli_flight_finish (
-        self.flight, self.start_time + (gint64) (sp_profiler_get_elapsed (self.profiler) * 1e9),
-        &error);
-  else if (self.published)
-    sp_cli_destination_compress (self.destination, &error);
-  if (error != NULL)
-    on_failed (&self, error);
-
-  if (self.published && !self.quiet)
-    print_summary (&self);
-
-  if (self.failure_status != 0)
-    return self.failure_status;
-
-  if (!self.published)
+  if (!set_up (&self, &error))
     {
-      sp_cli_notice ("stopped before the recording began");
+      sp_cli_fail (error);
       return SP_CLI_EXIT_OWN_FAILURE;
     }
 
-  if (!sp_local_profiler_get_wait_status (SP_LOCAL_PROFILER (self.profiler), &status))
-    return 0;
+  record (&self);
+  if (self.published && !save (&self, &error))
+    on_failed (&self, error);
 
-  return WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+  /* A flight recorder that could not save has left the file as it was. */
+  if (self.published && !self.quiet && (self.flight == NULL || error == NULL))
+    print_summary (&self);
+
+  *fatal_signal = sp_cli_supervisor_get_fatal_signal (self.supervisor);
+  return get_exit_status (&self);
+}
+
+int
+sp_cli_record (int argc, char **argv)
+{
+  int fatal_signal = 0;
+  int status = run (argc, argv, &fatal_signal);
+
+  if (fatal_signal != 0)
+    sp_cli_die_by_signal (fatal_signal);
+  return status;
 }

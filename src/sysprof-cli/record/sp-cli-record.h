@@ -3,5 +3,5 @@
 
 #pragma once
 
-/* `sysprof-cli record`. Returns the exit status. */
+/* `sysprof-cli record`. Returns the exit status, or dies by SIGINT or SIGQUIT after those keys. */
 int sp_cli_record (int argc, char **argv);

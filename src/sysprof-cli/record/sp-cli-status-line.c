@@ -35,10 +35,32 @@ draw (guint column, const char *text)
   fprintf (stderr, SAVE_CURSOR "\033[%uG" ERASE_RIGHT "%s" RESTORE_CURSOR, column, text);
 }
 
+static gboolean
+show (const char *text, gboolean beside_command)
+{
+  guint width = get_usable_width ();
+
+  if (strlen (text) >= width)
+    return FALSE;
+
+  /* The new text may begin further right than the old. */
+  if (shown_at > 0 && beside_command && shown_at < width - strlen (text))
+    draw (shown_at, "");
+
+  shown_at = beside_command ? width - strlen (text) : 1;
+  draw (shown_at, text);
+  return TRUE;
+}
+
+gboolean
+sp_cli_status_line_show_text (const char *text)
+{
+  return show (text, TRUE);
+}
+
 void
 sp_cli_status_line_show (SpLocalProfiler *profiler, gboolean beside_command)
 {
-  guint width = get_usable_width ();
   guint seconds = sp_profiler_get_elapsed (SP_PROFILER (profiler));
   guint64 lost = sp_local_profiler_get_n_lost (profiler);
   g_autoptr (GString) text = g_string_new (NULL);
@@ -50,11 +72,7 @@ sp_cli_status_line_show (SpLocalProfiler *profiler, gboolean beside_command)
   if (!beside_command)
     g_string_append (text, ". Press Ctrl+C to stop.");
 
-  if (text->len >= width)
-    return;
-
-  shown_at = beside_command ? width - text->len : 1;
-  draw (shown_at, text->str);
+  show (text->str, beside_command);
 }
 
 void

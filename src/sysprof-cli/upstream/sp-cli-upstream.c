@@ -9,6 +9,7 @@
 #include "commands/sp-cli-commands.h"
 #include "output/sp-cli-message.h"
 #include "record/sp-cli-record.h"
+#include "sp-cli-output.h"
 #include "upstream/sp-cli-upstream.h"
 
 /* GNOME Sysprof's flags are translated into those of `record` and `merge`, which do the work. */
@@ -234,6 +235,19 @@ merge (const Given *self)
   return run (sp_cli_merge, builder);
 }
 
+/* Only regular files are tried, since opening a named pipe would disturb its reader. */
+static gboolean
+would_replace (const char *path)
+{
+  g_autoptr (SpOutputFile) output = NULL;
+  g_autoptr (GError) error = NULL;
+
+  if (g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    output = sp_cli_output_new (path, SP_OUTPUT_FLAGS_NONE, FALSE, &error);
+
+  return output == NULL && g_error_matches (error, G_IO_ERROR, G_IO_ERROR_EXISTS);
+}
+
 static int
 record (const Given *self)
 {
@@ -244,7 +258,7 @@ record (const Given *self)
     return sp_cli_misuse (NULL, "there is no command “%s”. A program to record goes after --",
                           path);
 
-  if (!has (self, "force") && g_file_test (path, G_FILE_TEST_IS_REGULAR))
+  if (!has (self, "force") && would_replace (path))
     {
       sp_cli_notice (
           "“%s” exists. Use `sysprof-cli report` to read it, or --force to record over it", path);

@@ -15,6 +15,12 @@ foreach name : ['cycles', 'faults']
   }
 endforeach
 
+tests += {
+  'name': 'command-is-spared',
+  'suite': 'faults',
+  'depends': [sysprof_agent, sysprof_cli, preload_modules],
+}
+
 # A sanitizer needs more memory than the cap.
 if get_option('b_sanitize') == 'none'
   tests += {'name': 'limits', 'suite': 'faults', 'depends': sysprof_cli, 'timeout': 300}

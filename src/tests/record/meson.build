@@ -1,6 +1,8 @@
 tests += {'name': 'backlog', 'suite': 'record'}
 tests += {'name': 'converter', 'suite': 'record'}
+tests += {'name': 'destinations', 'suite': 'record', 'depends': [sysprof_agent, sysprof_cli]}
 tests += {'name': 'life-cycle', 'suite': 'record'}
+tests += {'name': 'terminal', 'suite': 'record', 'depends': [sysprof_agent, sysprof_cli]}
 
 foreach name : ['record-command', 'stacks', 'targets']
   tests += {

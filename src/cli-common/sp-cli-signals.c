@@ -1,0 +1,63 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sysprof.h>
+
+#include "sp-cli-signals.h"
+
+gboolean
+sp_cli_signal_is_ignored (int number)
+{
+  struct sigaction action;
+
+  return sigaction (number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+int
+sp_cli_signals_watch (const int *extra)
+{
+  sigset_t set;
+
+  sp_local_profiler_remember_signals ();
+
+  sigemptyset (&set);
+  sigaddset (&set, SIGPIPE);
+  sigaddset (&set, SIGXFSZ);
+  sigprocmask (SIG_BLOCK, &set, NULL);
+
+  /* With SIGCHLD ignored, the kernel would throw the command's status away. */
+  signal (SIGCHLD, SIG_DFL);
+
+  /* A blocked signal is queued even if it is ignored, as SIGHUP is under `nohup`. */
+  sigemptyset (&set);
+  sigaddset (&set, SIGINT);
+  sigaddset (&set, SIGTERM);
+  if (!sp_cli_signal_is_ignored (SIGHUP))
+    sigaddset (&set, SIGHUP);
+  for (; *extra != 0; extra++)
+    sigaddset (&set, *extra);
+  sigprocmask (SIG_BLOCK, &set, NULL);
+
+  return signalfd (-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+void
+sp_cli_die_by_signal (int number)
+{
+  sigset_t set;
+
+  /* A core of ours would replace that of the command. */
+  prctl (PR_SET_DUMPABLE, 0);
+  signal (number, SIG_DFL);
+  sigemptyset (&set);
+  sigaddset (&set, number);
+  sigprocmask (SIG_UNBLOCK, &set, NULL);
+  raise (number);
+
+  /* The first process of a container survives that. */
+  _exit (128 + number);
+}

@@ -1,0 +1,15 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Says "waiting", and ends when a byte is written to the named pipe "gate". */
+int
+main (void)
+{
+  int gate = open ("gate", O_RDWR);
+  char byte;
+
+  return gate < 0 || write (STDOUT_FILENO, "waiting\n", 8) != 8 || read (gate, &byte, 1) != 1;
+}
