@@ -4,10 +4,12 @@
 /* All that sysprof-helper does with privilege, apart from main(). It trusts nothing in a request.
  */
 
+#include <dirent.h>
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -135,6 +137,37 @@ open_mapped (const SpBrokerRequest *request)
   return fd;
 }
 
+/* On a hybrid CPU, a raw event has the type of a kind of core. Only their PMUs have `cpus`. */
+static bool
+is_allowed_type (uint32_t type)
+{
+  bool allowed = type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_HARDWARE ||
+                 type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
+  DIR *devices = allowed || type < PERF_TYPE_MAX ? NULL : opendir ("/sys/bus/event_source/devices");
+  const struct dirent *entry;
+
+  while (!allowed && devices != NULL && (entry = readdir (devices)) != NULL)
+    {
+      char path[NAME_MAX + 8], text[16] = "";
+      int fd;
+
+      snprintf (path, sizeof path, "%s/cpus", entry->d_name);
+      if (faccessat (dirfd (devices), path, F_OK, 0) != 0)
+        continue;
+
+      snprintf (path, sizeof path, "%s/type", entry->d_name);
+      if ((fd = openat (dirfd (devices), path, READ_ONLY)) < 0)
+        continue;
+
+      allowed = read (fd, text, sizeof text - 1) > 0 && strtoul (text, NULL, 10) == type;
+      close (fd);
+    }
+
+  if (devices != NULL)
+    closedir (devices);
+  return allowed;
+}
+
 /* The event is made anew from the fields that sampling needs. That leaves out tracepoints, probes,
  * breakpoints, signals to the target and the kernel's registers.
  */
@@ -143,7 +176,7 @@ open_event (const SpBrokerRequest *request, int cgroup)
 {
   const uint64_t sample_types = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
                                 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
-                                PERF_SAMPLE_STACK_USER;
+                                PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CGROUP;
   const struct perf_event_attr *wanted = &request->attr;
   struct perf_event_attr attr = {
     .size = sizeof attr,
@@ -175,9 +208,8 @@ open_event (const SpBrokerRequest *request, int cgroup)
     .clockid = wanted->clockid,
   };
 
-  if ((attr.type != PERF_TYPE_SOFTWARE && attr.type != PERF_TYPE_HARDWARE &&
-       attr.type != PERF_TYPE_HW_CACHE && attr.type != PERF_TYPE_RAW) ||
-      (attr.sample_type & ~sample_types) != 0 || (cgroup < 0 && request->pid == 0))
+  if (!is_allowed_type (attr.type) || (attr.sample_type & ~sample_types) != 0 ||
+      (cgroup < 0 && request->pid == 0))
     return refuse (-1, EACCES);
 
   return (int) syscall (SYS_perf_event_open, &attr, cgroup >= 0 ? cgroup : request->pid,

@@ -16,6 +16,12 @@ char *sp_cgroup_find (const char *name, GError **error);
 /* Appends the pids (gint32) in @cgroup and below it. */
 void sp_cgroup_list_processes (const char *cgroup, GArray *pids);
 
+/* The id by which perf_event reports @cgroup, or 0. */
+guint64 sp_cgroup_get_id (const char *cgroup);
+
+/* Whether @cgroup, or one below it, has @id. */
+gboolean sp_cgroup_contains_id (const char *cgroup, guint64 id);
+
 /* Makes a cgroup below our own. Returns NULL where that is not allowed. */
 char *sp_cgroup_create_child (void);
 
@@ -23,6 +29,13 @@ gboolean sp_cgroup_add_process (const char *cgroup, GPid pid);
 
 /* Moves the processes that are left to the parent, and removes @cgroup. */
 void sp_cgroup_remove (const char *cgroup);
+
+/* Puts the child @pid in a new cgroup below the one that it is in. NULL where that is not allowed.
+ */
+char *sp_cgroup_confine (GPid pid);
+
+/* Undoes that, for all that are in @cgroup by now. */
+void sp_cgroup_release (const char *cgroup);
 
 /* Whether pids here are those of the whole machine, and not of a container. */
 gboolean sp_in_root_pid_namespace (void);

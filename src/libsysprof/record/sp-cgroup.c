@@ -162,6 +162,26 @@ sp_cgroup_list_processes (const char *cgroup, GArray *pids)
     sp_cgroup_list_processes (children->pdata[i], pids);
 }
 
+guint64
+sp_cgroup_get_id (const char *cgroup)
+{
+  struct stat info;
+
+  return stat (cgroup, &info) == 0 ? info.st_ino : 0;
+}
+
+gboolean
+sp_cgroup_contains_id (const char *cgroup, guint64 id)
+{
+  g_autoptr (GPtrArray) children = list_children (cgroup);
+  gboolean found = sp_cgroup_get_id (cgroup) == id;
+
+  for (guint i = 0; !found && i < children->len; i++)
+    found = sp_cgroup_contains_id (children->pdata[i], id);
+
+  return found;
+}
+
 static void
 remove_stale_children (const char *cgroup)
 {
@@ -231,6 +251,24 @@ sp_cgroup_remove (const char *cgroup)
         sp_cgroup_add_process (parent, g_array_index (pids, gint32, i));
       g_usleep (attempt * 200);
     }
+}
+
+char *
+sp_cgroup_confine (GPid pid)
+{
+  g_autofree char *cgroup = sp_cgroup_create_child ();
+
+  if (cgroup == NULL || sp_cgroup_add_process (cgroup, pid))
+    return g_steal_pointer (&cgroup);
+
+  sp_cgroup_remove (cgroup);
+  return NULL;
+}
+
+void
+sp_cgroup_release (const char *cgroup)
+{
+  sp_cgroup_remove (cgroup);
 }
 
 gboolean

@@ -37,6 +37,7 @@ typedef struct
   const guint8 *registers; /* 64 bits for each bit of the layout's mask */
   const guint8 *stack;     /* NULL if no copy was asked for, or the task has no user part */
   guint32 stack_size;      /* the bytes that the kernel could copy */
+  guint64 cgroup; /* its id; 0 if absent, or if the sample has other fields after the stack */
 } SpPerfSample;
 
 /* One record from a perf_event ring or a perf.data file. Pointers lead into the record. */

@@ -19,6 +19,10 @@
   (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | \
    PERF_SAMPLE_IDENTIFIER)
 
+#define FIELDS_BETWEEN_STACK_AND_CGROUP                                       \
+  (PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | \
+   PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR)
+
 void
 sp_perf_layout_init (SpPerfLayout *self, const struct perf_event_attr *attr, guint16 machine)
 {
@@ -208,6 +212,8 @@ read_sample (SpPerfRecord *self, const SpPerfLayout *layout, SpCursor *cursor)
     skip_branches (layout, cursor);
 
   read_user_state (sample, layout, cursor);
+  if (!(layout->sample_type & FIELDS_BETWEEN_STACK_AND_CGROUP))
+    sample->cgroup = optional_u64 (cursor, HAS (CGROUP));
 }
 
 /* Takes the sample_id off the end of @cursor. The perf tool's own records have none. */

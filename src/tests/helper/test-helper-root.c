@@ -5,7 +5,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 
 #include "base/sp-regular-file-private.h"
 #include "sp-helper-broker.h"
@@ -86,6 +88,30 @@ test_events (void)
   g_assert_cmpint (ask_for_event (PERF_TYPE_BREAKPOINT, PERF_SAMPLE_TID), ==, EACCES);
 }
 
+/* No PMU has these types, so the kernel answers ENOENT to those that get through. */
+static void
+test_kinds_of_core (void)
+{
+  if (!sp_test_require_root ())
+    return;
+
+  if (!g_test_subprocess ())
+    {
+      g_test_trap_subprocess (NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
+      g_test_trap_assert_passed ();
+      return;
+    }
+
+  sp_test_sh ("mkdir pmus; cd pmus; mkdir cpu_atom kprobe; echo 1 > cpu_atom/cpus;"
+              "echo 1000 > cpu_atom/type; echo 1001 > kprobe/type");
+  g_assert_no_errno (unshare (CLONE_NEWNS));
+  g_assert_no_errno (mount ("none", "/", "none", MS_REC | MS_PRIVATE, NULL));
+  g_assert_no_errno (mount ("pmus", "/sys/bus/event_source/devices", "none", MS_BIND, NULL));
+
+  g_assert_cmpint (ask_for_event (1000, PERF_SAMPLE_TID), ==, ENOENT);
+  g_assert_cmpint (ask_for_event (1001, PERF_SAMPLE_TID), ==, EACCES);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -93,5 +119,6 @@ main (int argc, char **argv)
   g_test_add_func ("/helper-root/proc-files", test_proc_files);
   g_test_add_func ("/helper-root/mapped-files", test_mapped_files);
   g_test_add_func ("/helper-root/events", test_events);
+  g_test_add_func ("/helper-root/kinds-of-core", test_kinds_of_core);
   return g_test_run ();
 }

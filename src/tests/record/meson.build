@@ -4,7 +4,7 @@ tests += {'name': 'destinations', 'suite': 'record', 'depends': [sysprof_agent, 
 tests += {'name': 'life-cycle', 'suite': 'record'}
 tests += {'name': 'terminal', 'suite': 'record', 'depends': [sysprof_agent, sysprof_cli]}
 
-foreach name : ['record-command', 'stacks', 'targets']
+foreach name : ['descendants', 'perf-setup', 'record-command', 'stacks', 'targets']
   tests += {
     'name': name,
     'suite': 'record',

@@ -5,6 +5,7 @@
 
 #include "base/sp-limits.h"
 #include "sources/perf/sp-perf-converter-private.h"
+#include "sources/perf/sp-perf-descendants-private.h"
 #include "sources/waits/sp-wait-writer-private.h"
 #include "unwind/sp-perf-stack-private.h"
 
@@ -44,6 +45,7 @@ struct _SpPerfConverter
   Cpu *cpus;
   /* tid → for each ring, the id of the one event that is listened to for that thread. */
   GHashTable *listened;
+  GHashTable *loading; /* the tids that are in an exec, and have mapped nothing yet */
   guint64 n_duplicates;
   gint64 flushed_at;
 
@@ -66,6 +68,7 @@ sp_perf_converter_new (const SpPerfEvents *events, SpRecording *recording)
   self->unwinder = sp_unwinder_new (NULL, NULL);
   self->cpus = g_new0 (Cpu, events->n_cpus);
   self->listened = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->loading = g_hash_table_new (NULL, NULL);
   self->waits_end = G_MAXINT64;
   self->own_pid = getpid ();
   self->flushed_at = sp_capture_current_time ();
@@ -80,6 +83,7 @@ sp_perf_converter_free (SpPerfConverter *self)
 {
   sp_unwinder_free (self->unwinder);
   g_hash_table_unref (self->listened);
+  g_hash_table_unref (self->loading);
   g_free (self->cpus);
   g_free (self);
 }
@@ -330,6 +334,12 @@ add_side_band_record (SpPerfConverter *self,
       break;
 
     case PERF_RECORD_EXIT:
+      /* The kernel takes the events of a task away when it runs a set-user-ID program, and reports
+       * that as an exit. Those of the CPU go on.
+       */
+      if (g_hash_table_contains (self->loading, GINT_TO_POINTER (record->tid)))
+        break;
+
       /* The events of a task are gone before it is switched out for the last time. */
       if (self->cpus[ring - self->events->n_cpus].slice.tid == record->tid)
         end_slice (self, tracker, ring - self->events->n_cpus, record->time);
@@ -345,6 +355,8 @@ add_side_band_record (SpPerfConverter *self,
         sp_tracker_rename (tracker, record->time, record->pid, record->tid, record->comm.name);
       else if (!is_duplicate (self, ring, record->tid, record->id))
         {
+          if (self->events->any_per_cpu)
+            g_hash_table_add (self->loading, GINT_TO_POINTER (record->tid));
           if (self->waits != NULL)
             sp_wait_tracker_exec (self->waits, record->time, record->pid);
           sp_tracker_exec (tracker, record->time, record->pid, record->comm.name);
@@ -352,6 +364,7 @@ add_side_band_record (SpPerfConverter *self,
       break;
 
     case PERF_RECORD_MMAP:
+      g_hash_table_remove (self->loading, GINT_TO_POINTER (record->tid));
       if (record->mmap.executable && !is_duplicate (self, ring, record->tid, record->id))
         {
           const SpProcMap map = {
@@ -402,6 +415,7 @@ void
 sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
 {
   const SpPerfSetup *setup = &self->events->setup;
+  SpPerfDescendants *descendants = self->events->descendants;
   SpTracker *tracker = sp_recording_lock_tracker (self->recording);
 
   if (self->waits != NULL)
@@ -418,7 +432,10 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
         {
           /* With a lost fork, a tid may have passed to a thread with other events. */
           g_hash_table_remove_all (self->listened);
+          g_hash_table_remove_all (self->loading);
           sp_tracker_distrust (tracker, batch->drained_at);
+          if (descendants != NULL)
+            sp_perf_descendants_distrust (descendants);
           continue;
         }
 
@@ -428,6 +445,9 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
         continue;
 
       record.time = entry->time;
+      if (descendants != NULL && !sp_perf_descendants_filter (descendants, entry->ring, &record))
+        continue;
+
       advance_waits (self, tracker, record.time);
       if (side_band)
         add_side_band_record (self, tracker, entry->ring, &record);

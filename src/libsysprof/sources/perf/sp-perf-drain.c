@@ -8,6 +8,7 @@
 
 #include "base/sp-regular-file-private.h"
 #include "record/sp-time-slice-private.h"
+#include "sources/perf/sp-perf-descendants-private.h"
 #include "sources/perf/sp-perf-drain-private.h"
 
 /* How soon a new mapping is seen, and so how short-lived a process may be whose files can only
@@ -34,8 +35,8 @@ struct _SpPerfDrain
   guint64 scratch[65536 / 8];
 };
 
-/* The kernel reserves the full stack size, but mostly fills only part of it. The stack is the last
- * field: its size, its bytes, and how many of them are valid.
+/* The kernel reserves the full stack size, but mostly fills only part of it. The field is its size,
+ * its bytes, and how many of them are valid.
  */
 static gboolean
 copy_record (SpPerfDrain *self,
@@ -44,7 +45,7 @@ copy_record (SpPerfDrain *self,
              const SpPerfLayout *layout,
              const struct perf_event_header *header)
 {
-  gsize size = header->size, stack_offset = 0;
+  gsize size = header->size, stack_offset = 0, rest = 0;
   struct perf_event_header *copy;
   SpPerfRecord record;
   guint64 kept = 0, valid = 0;
@@ -56,7 +57,8 @@ copy_record (SpPerfDrain *self,
       valid = record.sample.stack_size;
       kept = (valid + 7) & ~(guint64) 7;
       stack_offset = record.sample.stack - (const guint8 *) header;
-      size = stack_offset + kept + sizeof valid;
+      rest = layout->sample_type & PERF_SAMPLE_CGROUP ? sizeof record.sample.cgroup : 0;
+      size = stack_offset + kept + sizeof valid + rest;
     }
 
   if ((copy = sp_perf_backlog_add (self->backlog, time, ring, size)) == NULL)
@@ -68,6 +70,7 @@ copy_record (SpPerfDrain *self,
       copy->size = size;
       memcpy ((guint8 *) copy + stack_offset - sizeof kept, &kept, sizeof kept);
       memcpy ((guint8 *) copy + stack_offset + kept, &valid, sizeof valid);
+      memcpy ((guint8 *) copy + size - rest, (const guint8 *) header + header->size - rest, rest);
     }
 
   return TRUE;
@@ -84,6 +87,17 @@ tell_reader (SpPerfDrain *self, const struct perf_event_header *header)
       sp_perf_record_decode (&record, &self->events->setup.sampler_layout, header, header->size) &&
       (header->misc & mask) == PERF_RECORD_MISC_SWITCH_OUT)
     sp_wait_reader_want (self->reader, record.pid, record.tid);
+}
+
+static void
+tell_descendants (SpPerfDrain *self, const struct perf_event_header *header)
+{
+  SpPerfDescendants *descendants = g_atomic_pointer_get (&self->events->descendants);
+  SpPerfRecord record;
+
+  if (descendants != NULL &&
+      sp_perf_record_decode (&record, &self->events->setup.side_band_layout, header, header->size))
+    sp_perf_descendants_watch (descendants, &record);
 }
 
 /* Returns whether the ring had anything. */
@@ -110,6 +124,8 @@ drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
       last_time = time;
       if (self->reader != NULL)
         tell_reader (self, header);
+      if (side_band && header->type == PERF_RECORD_SAMPLE)
+        tell_descendants (self, header);
       sp_perf_ring_consume (ring, header->size);
     }
 

@@ -14,6 +14,8 @@ typedef enum
   SP_PERF_N_RING_KINDS,
 } SpPerfRingKind;
 
+typedef struct _SpPerfDescendants SpPerfDescendants;
+
 /* The open events of a recording, and the rings of each CPU that all of them write to. Side-band
  * events report from the moment they are opened, and samplers once they are enabled.
  */
@@ -24,12 +26,39 @@ typedef struct
   /* One for each CPU of each kind in turn. The last kind is there only if it is needed. */
   SpPerfRing *rings;
   guint n_rings;
+  /* If a command has a cgroup of its own, all records have to pass through this. */
+  SpPerfDescendants *descendants;
+  gboolean any_per_cpu; /* some events are for the system or a cgroup, and not for a task */
 
   /*< private >*/
   GArray *sets;
   char *own_cgroup;
   gboolean unscoped;
 } SpPerfEvents;
+
+/* The events of one target on one CPU. */
+typedef struct
+{
+  int fds[SP_PERF_N_RING_KINDS]; /* by the ring that each writes to, or -1 */
+  guint cpu_index;
+} SpPerfSet;
+
+#define SP_PERF_SET_INIT ((SpPerfSet){ { -1, -1, -1 } })
+
+/* Returns FALSE with errno set, and with nothing to clear. */
+gboolean sp_perf_set_open (SpPerfSet *self,
+                           const SpPerfEvents *events,
+                           const SpPerfSetup *setup,
+                           guint cpu_index,
+                           int target,
+                           gulong flags);
+void sp_perf_set_clear (SpPerfSet *self);
+
+/* The side band is always on. */
+void sp_perf_set_enable (const SpPerfSet *self, gboolean enabled);
+
+/* See sp_perf_events_read_totals(). */
+gint64 sp_perf_set_read_totals (const SpPerfSet *self, guint64 *lost);
 
 /* @cpus holds gint32. Halves the rings, with a notice, until the kernel grants them. @ring_size
  * is 0 for the default.

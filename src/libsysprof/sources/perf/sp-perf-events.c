@@ -3,12 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 
 #include "base/sp-id-map-private.h"
 #include "base/sp-regular-file-private.h"
 #include "record/sp-cgroup-private.h"
-#include "sources/perf/sp-perf-events-private.h"
+#include "sources/perf/sp-perf-descendants-private.h"
 
 #define KIB ((gsize) 1024)
 #define MIB (1024 * KIB)
@@ -24,21 +25,74 @@
 /* A program that starts threads faster than we attach passes the events on to them by itself. */
 #define MAX_ATTACH_ROUNDS 8
 
-/* The events of one target on one CPU. */
-typedef struct
+gboolean
+sp_perf_set_open (SpPerfSet *self,
+                  const SpPerfEvents *events,
+                  const SpPerfSetup *setup,
+                  guint cpu_index,
+                  int target,
+                  gulong flags)
 {
-  guint cpu_index;
-  int sampler;
-  int side_band;
-  int switcher;
-} Set;
+  static const SpPerfRingKind order[] = { SP_PERF_RING_SIDE_BAND, SP_PERF_RING_SAMPLES,
+                                          SP_PERF_RING_SWITCH_STACKS };
+  const struct perf_event_attr attrs[] = {
+    [SP_PERF_RING_SAMPLES] = sp_perf_setup_get_sampler (setup, events->rings[cpu_index].cpu),
+    [SP_PERF_RING_SIDE_BAND] = setup->side_band,
+    [SP_PERF_RING_SWITCH_STACKS] = setup->switcher,
+  };
 
-static void
-clear_set (gpointer data)
+  *self = SP_PERF_SET_INIT;
+  self->cpu_index = cpu_index;
+  for (guint i = 0; i < G_N_ELEMENTS (order) - !setup->has_switcher; i++)
+    {
+      const SpPerfRing *ring = &events->rings[order[i] * events->n_cpus + cpu_index];
+
+      if ((self->fds[order[i]] = sp_perf_ring_add_event (ring, &attrs[order[i]], target, flags)) <
+          0)
+        {
+          int code = errno;
+
+          sp_perf_set_clear (self);
+          errno = code;
+          return FALSE;
+        }
+    }
+
+  return TRUE;
+}
+
+void
+sp_perf_set_clear (SpPerfSet *self)
 {
-  sp_clear_fd (&((Set *) data)->sampler);
-  sp_clear_fd (&((Set *) data)->side_band);
-  sp_clear_fd (&((Set *) data)->switcher);
+  for (guint i = 0; i < SP_PERF_N_RING_KINDS; i++)
+    sp_clear_fd (&self->fds[i]);
+}
+
+void
+sp_perf_set_enable (const SpPerfSet *self, gboolean enabled)
+{
+  gulong request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+
+  if (self->fds[SP_PERF_RING_SWITCH_STACKS] >= 0)
+    ioctl (self->fds[SP_PERF_RING_SWITCH_STACKS], request, 0);
+  ioctl (self->fds[SP_PERF_RING_SAMPLES], request, 0);
+}
+
+gint64
+sp_perf_set_read_totals (const SpPerfSet *self, guint64 *lost)
+{
+  struct
+  {
+    guint64 count;
+    guint64 time_running;
+    guint64 lost;
+  } totals = { 0 };
+
+  if (read (self->fds[SP_PERF_RING_SAMPLES], &totals, sizeof totals) <= 0)
+    return 0;
+
+  lost[self->cpu_index] += totals.lost;
+  return totals.time_running;
 }
 
 static void
@@ -54,6 +108,10 @@ open_rings (SpPerfEvents *self, const GArray *cpus, gsize size)
 {
   /* With two CPUs and the usual limits, this just fits beside 4 MiB of samples. */
   gsize side_band_size = MAX (size / 16, MIN_SIDE_BAND_SIZE);
+
+  /* A command in a cgroup of its own has each record written twice. */
+  if (self->setup.knows_cgroups)
+    side_band_size *= 2;
 
   for (guint i = 0; i < self->n_rings; i++)
     if (!sp_perf_ring_open (&self->rings[i], g_array_index (cpus, gint32, i % self->n_cpus),
@@ -98,8 +156,8 @@ sp_perf_events_new (const SpPerfSetup *setup,
   self->n_cpus = cpus->len;
   self->n_rings = cpus->len * (SP_PERF_N_RING_KINDS - !setup->has_switcher);
   self->rings = g_new0 (SpPerfRing, self->n_rings);
-  self->sets = g_array_new (FALSE, FALSE, sizeof (Set));
-  g_array_set_clear_func (self->sets, clear_set);
+  self->sets = g_array_new (FALSE, FALSE, sizeof (SpPerfSet));
+  g_array_set_clear_func (self->sets, (GDestroyNotify) sp_perf_set_clear);
 
   while (((code = open_rings (self, cpus, size)) == EPERM || code == ENOMEM) &&
          size > MIN_RING_SIZE)
@@ -129,26 +187,14 @@ sp_perf_events_new (const SpPerfSetup *setup,
 void
 sp_perf_events_free (SpPerfEvents *self)
 {
+  g_clear_pointer (&self->descendants, sp_perf_descendants_free);
   g_array_unref (self->sets);
   close_rings (self);
   if (self->own_cgroup != NULL)
-    sp_cgroup_remove (self->own_cgroup);
+    sp_cgroup_release (self->own_cgroup);
   g_free (self->own_cgroup);
   g_free (self->rings);
   g_free (self);
-}
-
-static gboolean
-open_into_ring (struct perf_event_attr attr,
-                int target,
-                gulong flags,
-                const SpPerfRing *ring,
-                int *fd)
-{
-  attr.inherit = target > 0 && flags == 0;
-  *fd = sp_perf_event_open (&attr, target, ring->cpu, flags);
-
-  return *fd >= 0 && ioctl (*fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0;
 }
 
 /* Opens a set on every CPU, as an inherited event can only be mapped so. Returns 0 or an errno. */
@@ -159,23 +205,17 @@ open_sets (SpPerfEvents *self, int target, gulong flags)
 
   for (guint i = 0; i < self->n_cpus; i++)
     {
-      Set set = { i, -1, -1, -1 };
-      gboolean opened =
-          open_into_ring (self->setup.side_band, target, flags, &self->rings[self->n_cpus + i],
-                          &set.side_band) &&
-          open_into_ring (self->setup.sampler, target, flags, &self->rings[i], &set.sampler) &&
-          (!self->setup.has_switcher ||
-           open_into_ring (self->setup.switcher, target, flags,
-                           &self->rings[SP_PERF_RING_SWITCH_STACKS * self->n_cpus + i],
-                           &set.switcher));
-      int code = errno;
+      SpPerfSet set;
 
-      g_array_append_val (self->sets, set);
-      if (!opened)
+      if (!sp_perf_set_open (&set, self, &self->setup, i, target, flags))
         {
+          int code = errno;
+
           g_array_set_size (self->sets, n_before);
           return code;
         }
+
+      g_array_append_val (self->sets, set);
     }
 
   return 0;
@@ -187,6 +227,7 @@ sp_perf_events_add_system (SpPerfEvents *self, GError **error)
   int code = open_sets (self, -1, 0);
 
   self->unscoped = code == 0;
+  self->any_per_cpu |= code == 0;
   return code == 0 || sp_set_errno_error (error, code, "cannot sample the whole system");
 }
 
@@ -202,13 +243,36 @@ sp_perf_events_add_cgroup (SpPerfEvents *self, const char *cgroup, GError **erro
   else if (code != 0)
     sp_set_errno_error (error, code, "cannot sample the cgroup %s", cgroup);
 
+  self->any_per_cpu |= code == 0;
   return code == 0;
+}
+
+/* The kernel may refuse a process that is ending as it does a privileged one. */
+static gboolean
+has_ended (GPid pid)
+{
+  g_autoptr (GArray) tids = sp_procfs_list_threads (NULL, pid, NULL);
+
+  for (guint i = 0; tids != NULL && i < tids->len; i++)
+    {
+      SpProcStat stat;
+
+      if (sp_procfs_read_stat (NULL, pid, g_array_index (tids, gint32, i), &stat, NULL) &&
+          !stat.exiting)
+        return FALSE;
+    }
+
+  /* With hidepid, /proc also lacks the living processes of other users. */
+  return tids != NULL || (kill (pid, 0) != 0 && errno == ESRCH);
 }
 
 static gboolean
 set_attach_error (GPid pid, int code, GError **error)
 {
   SpProcStatus status;
+
+  if ((code == EACCES || code == EPERM) && has_ended (pid))
+    code = ESRCH;
 
   if (code == EACCES || code == EPERM)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
@@ -275,19 +339,26 @@ gboolean
 sp_perf_events_add_spawned (SpPerfEvents *self, GPid pid, GError **error)
 {
   guint n_before = self->sets->len;
-  /* Who may not sample the kernel may not open per-CPU events either. */
-  g_autofree char *cgroup = self->setup.sampler.exclude_hv ? NULL : sp_cgroup_create_child ();
+  gboolean any_per_cpu = self->any_per_cpu;
+  g_autofree char *cgroup = self->setup.knows_cgroups ? sp_cgroup_confine (pid) : NULL;
 
   if (cgroup != NULL)
     {
-      if (sp_perf_events_add_cgroup (self, cgroup, NULL) && sp_cgroup_add_process (cgroup, pid))
+      if (sp_perf_events_add_cgroup (self, cgroup, NULL))
+        g_atomic_pointer_set (
+            &self->descendants,
+            sp_perf_descendants_new (self, pid, cgroup,
+                                     &g_array_index (self->sets, SpPerfSet, n_before)));
+
+      if (self->descendants != NULL)
         {
           self->own_cgroup = g_steal_pointer (&cgroup);
           return TRUE;
         }
 
       g_array_set_size (self->sets, n_before);
-      sp_cgroup_remove (cgroup);
+      self->any_per_cpu = any_per_cpu;
+      sp_cgroup_release (cgroup);
     }
 
   return sp_perf_events_add_process (self, pid, error);
@@ -297,14 +368,10 @@ void
 sp_perf_events_set_sampling (SpPerfEvents *self, gboolean sampling)
 {
   for (guint i = 0; i < self->sets->len; i++)
-    {
-      const Set *set = &g_array_index (self->sets, Set, i);
-      gulong request = sampling ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+    sp_perf_set_enable (&g_array_index (self->sets, SpPerfSet, i), sampling);
 
-      if (set->switcher >= 0)
-        ioctl (set->switcher, request, 0);
-      ioctl (set->sampler, request, 0);
-    }
+  if (self->descendants != NULL)
+    sp_perf_descendants_set_sampling (self->descendants, sampling);
 }
 
 gint64
@@ -313,21 +380,10 @@ sp_perf_events_read_totals (SpPerfEvents *self, guint64 *lost)
   gint64 cpu_time = 0;
 
   for (guint i = 0; i < self->sets->len; i++)
-    {
-      const Set *set = &g_array_index (self->sets, Set, i);
-      struct
-      {
-        guint64 count;
-        guint64 time_running;
-        guint64 lost;
-      } totals = { 0 };
+    cpu_time += sp_perf_set_read_totals (&g_array_index (self->sets, SpPerfSet, i), lost);
 
-      if (read (set->sampler, &totals, sizeof totals) > 0)
-        {
-          cpu_time += totals.time_running;
-          lost[set->cpu_index] += totals.lost;
-        }
-    }
+  if (self->descendants != NULL)
+    cpu_time += sp_perf_descendants_read_totals (self->descendants, lost);
 
   /* An unscoped event also runs while its CPU is idle. */
   return self->unscoped ? -1 : cpu_time;

@@ -27,6 +27,14 @@ int sp_perf_event_open (const struct perf_event_attr *attr, int pid, int cpu, gu
 gboolean sp_perf_ring_open (SpPerfRing *self, int cpu, gsize size);
 void sp_perf_ring_close (SpPerfRing *self);
 
+/* Opens an event on the ring's CPU that writes to it. That of a task is inherited by its children.
+ * Returns -1 with errno set.
+ */
+int sp_perf_ring_add_event (const SpPerfRing *self,
+                            const struct perf_event_attr *attr,
+                            int target,
+                            gulong flags);
+
 /* Takes note of what has been written. */
 void sp_perf_ring_begin (SpPerfRing *self);
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -66,6 +67,26 @@ sp_perf_ring_close (SpPerfRing *self)
   munmap (self->page, getpagesize () + self->size);
   close (self->fd);
   *self = (SpPerfRing){ 0 };
+}
+
+int
+sp_perf_ring_add_event (const SpPerfRing *self,
+                        const struct perf_event_attr *attr,
+                        int target,
+                        gulong flags)
+{
+  struct perf_event_attr copy = *attr;
+  int fd, code;
+
+  copy.inherit = target > 0 && flags == 0;
+  fd = sp_perf_event_open (&copy, target, self->cpu, flags);
+  if (fd < 0 || ioctl (fd, PERF_EVENT_IOC_SET_OUTPUT, self->fd) == 0)
+    return fd;
+
+  code = errno;
+  close (fd);
+  errno = code;
+  return -1;
 }
 
 void

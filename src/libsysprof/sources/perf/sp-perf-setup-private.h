@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "sources/perf/sp-perf-cores-private.h"
 #include "sources/sp-sampler-private.h"
 #include "unwind/sp-perf-record-private.h"
 
@@ -16,10 +17,14 @@ typedef struct
   struct perf_event_attr switcher;
   SpPerfLayout sampler_layout;
   SpPerfLayout side_band_layout;
+  SpPerfCoreKind core_kinds[SP_PERF_MAX_CORE_KINDS];
+  guint n_core_kinds; /* 0 unless the event differs by the kind of core */
   guint frequency;
   gboolean is_clock;
   gboolean has_switcher;
   gboolean scheduler;
+  /* Samples say which cgroup they are from, so a command can be given one of its own. */
+  gboolean knows_cgroups;
 } SpPerfSetup;
 
 /* Tries the events on the calling thread, and gives a notice for what it has to do without. */
@@ -27,6 +32,9 @@ gboolean sp_perf_setup_init (SpPerfSetup *self,
                              const SpSamplerConfig *config,
                              SpRecording *recording,
                              GError **error);
+
+/* The sampler as it has to be opened on @cpu. */
+struct perf_event_attr sp_perf_setup_get_sampler (const SpPerfSetup *self, int cpu);
 
 /* Why perf_event_open() is of no use to this process, as a phrase. NULL if it is. */
 char *sp_perf_explain_denial (void);

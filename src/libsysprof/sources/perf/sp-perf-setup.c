@@ -5,6 +5,7 @@
 
 #include "base/sp-regular-file-private.h"
 #include "sources/perf/sp-perf-event-name-private.h"
+#include "sources/perf/sp-perf-period-private.h"
 #include "sources/perf/sp-perf-ring-private.h"
 #include "sources/perf/sp-perf-setup-private.h"
 #include "unwind/sp-unwinder-private.h"
@@ -21,14 +22,20 @@ read_sysctl (const char *name, gint64 fallback)
 
 /* Returns 0, or why the event cannot be opened. */
 static int
-probe (const struct perf_event_attr *attr)
+probe_on (const struct perf_event_attr *attr, int cpu)
 {
   struct perf_event_attr disabled = *attr;
   sp_autofd int fd = -1;
 
   disabled.disabled = 1;
-  fd = sp_perf_event_open (&disabled, 0, -1, 0);
+  fd = sp_perf_event_open (&disabled, 0, cpu, 0);
   return fd >= 0 ? 0 : errno;
+}
+
+static int
+probe (const struct perf_event_attr *attr)
+{
+  return probe_on (attr, -1);
 }
 
 static gboolean
@@ -86,8 +93,9 @@ init_attrs (SpPerfSetup *self, const SpSamplerConfig *config, const SpPerfEventK
   self->sampler = (struct perf_event_attr){
     .type = kind->type,
     .config = kind->config,
-    .sample_period =
-        config->period != 0 ? config->period : (kind->per_second / self->frequency) | 1,
+    .sample_period = config->period != 0
+                         ? config->period
+                         : sp_perf_choose_event_period (self->frequency, kind->per_second),
     .sample_type = identity | PERF_SAMPLE_CALLCHAIN,
     .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST,
     .disabled = 1,
@@ -108,7 +116,7 @@ init_attrs (SpPerfSetup *self, const SpSamplerConfig *config, const SpPerfEventK
 }
 
 static void
-limit_rate (SpPerfSetup *self, const SpSamplerConfig *config, SpRecording *recording)
+set_clock_period (SpPerfSetup *self, const SpSamplerConfig *config, SpRecording *recording)
 {
   guint max_rate = CLAMP (read_sysctl ("perf_event_max_sample_rate", 100000), 1, 100000);
   guint64 wanted = config->period != 0 ? 1000000000 / config->period : config->frequency;
@@ -117,13 +125,90 @@ limit_rate (SpPerfSetup *self, const SpSamplerConfig *config, SpRecording *recor
     return;
 
   self->frequency = CLAMP (wanted, 1, max_rate);
-  if (wanted <= max_rate)
+  if (config->period == 0 || wanted > max_rate)
+    self->sampler.sample_period = sp_perf_choose_clock_period (self->frequency, max_rate);
+
+  if (wanted > max_rate)
+    sp_recording_add_notice (
+        recording, "Sampling at %u Hz, the most that kernel.perf_event_max_sample_rate allows",
+        max_rate);
+}
+
+struct perf_event_attr
+sp_perf_setup_get_sampler (const SpPerfSetup *self, int cpu)
+{
+  struct perf_event_attr attr = self->sampler;
+
+  for (guint i = 0; i < self->n_core_kinds; i++)
+    if (CPU_ISSET (cpu, &self->core_kinds[i].cpus))
+      {
+        attr.type = self->core_kinds[i].type;
+        attr.config = self->core_kinds[i].config;
+      }
+
+  return attr;
+}
+
+static int
+probe_core_kind (SpPerfSetup *self, SpPerfCoreKind *kind)
+{
+  struct perf_event_attr attr = sp_perf_setup_get_sampler (self, kind->first_cpu);
+  int code = probe_on (&attr, kind->first_cpu);
+
+  /* Older kernels for Arm take no PMU in config, but find it by the CPU. */
+  if (code == ENOENT && probe_on (&self->sampler, kind->first_cpu) == 0)
+    {
+      kind->type = self->sampler.type;
+      kind->config = self->sampler.config;
+      return 0;
+    }
+
+  return code;
+}
+
+/* Returns 0 if any kind of core can count the event. The others get one that never fires. */
+static int
+probe_core_kinds (SpPerfSetup *self, const char *event, SpRecording *recording)
+{
+  g_autoptr (GString) lacking = g_string_new (NULL);
+  gboolean any = FALSE;
+  int code = 0;
+
+  for (guint i = 0; i < self->n_core_kinds; i++)
+    {
+      SpPerfCoreKind *kind = &self->core_kinds[i];
+
+      if ((code = probe_core_kind (self, kind)) == 0)
+        {
+          any = TRUE;
+          continue;
+        }
+
+      g_string_append_printf (lacking, "%s%s", lacking->len > 0 ? " and " : "", kind->name);
+      kind->type = PERF_TYPE_SOFTWARE;
+      kind->config = PERF_COUNT_SW_DUMMY;
+    }
+
+  if (any && lacking->len > 0)
+    sp_recording_add_notice (recording,
+                             "What runs on the %s cores is left out: they cannot count %s",
+                             lacking->str, event);
+  return any ? 0 : code;
+}
+
+/* The field came with Linux 5.7. */
+static void
+ask_for_cgroups (SpPerfSetup *self)
+{
+  struct perf_event_attr side_band = self->side_band;
+
+  side_band.sample_type |= PERF_SAMPLE_CGROUP;
+  if (probe (&side_band) != 0)
     return;
 
-  self->sampler.sample_period = 1000000000 / max_rate;
-  sp_recording_add_notice (
-      recording, "Sampling at %u Hz, the most that kernel.perf_event_max_sample_rate allows",
-      max_rate);
+  self->side_band = side_band;
+  self->sampler.sample_type |= PERF_SAMPLE_CGROUP;
+  self->knows_cgroups = TRUE;
 }
 
 /* Switches happen in the kernel, so without privilege this event would give no samples. */
@@ -184,7 +269,7 @@ sp_perf_setup_init (SpPerfSetup *self,
                          .is_clock = kind.is_clock,
                          .scheduler = config->scheduler };
   init_attrs (self, config, &kind);
-  limit_rate (self, config, recording);
+  set_clock_period (self, config, recording);
 
   /* Build IDs came with Linux 5.12, and the count of lost samples with 6.0. */
   if ((code = probe (&self->side_band)) == EINVAL)
@@ -215,8 +300,14 @@ sp_perf_setup_init (SpPerfSetup *self,
       code = probe (&self->sampler);
     }
 
+  if ((self->n_core_kinds = sp_perf_list_core_kinds (&self->sampler, self->core_kinds)) > 0)
+    code = probe_core_kinds (self, config->event, recording);
   if (code != 0)
     return set_probe_error (code, config->event, error);
+
+  /* Who may not sample the kernel may not open events for a cgroup either. */
+  if (sp_recording_get_targets (recording)->spawned != 0 && sp_perf_is_privileged ())
+    ask_for_cgroups (self);
 
   if (config->off_cpu)
     init_switcher (self);
