@@ -47,9 +47,7 @@ on_failed (SpLiveRun *self, const GError *error)
 
   /* Translators: the cause of a failure, such as a full disk */
   text =
-      g_strdup_printf (_("The recording has ended: %s. The command runs on until it ends or you "
-                            "stop it."),
-                          error->message);
+      g_strdup_printf (_("The recording has ended, and the command runs on (%s)"), error->message);
   on_notice (self, text);
 }
 

@@ -3,7 +3,6 @@
 
 /* Recording from the real window. */
 
-#include <signal.h>
 #include <sys/resource.h>
 
 #include "sp-test-app.h"
@@ -269,17 +268,20 @@ test_failure_keeps_the_recording (void)
   g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 800, 600);
   struct rlimit before, low;
 
-  start_command (window, "./shares 600000");
+  start_command (window, "sh -c 'until test -e enough; do ./shares 500; done; touch ended'");
   sp_wait_for_text (window, "\nsixty\n");
   sp_wait_until (strstr (sp_test_text (window), "Elapsed\n0:00") == NULL &&
                  strstr (sp_test_text (window), "Elapsed\n0:01") == NULL);
 
-  signal (SIGXFSZ, SIG_IGN);
   getrlimit (RLIMIT_FSIZE, &before);
   low = (struct rlimit){ 4096, before.rlim_max };
   g_assert_no_errno (setrlimit (RLIMIT_FSIZE, &low));
-  sp_wait_until (!sp_tab_can_stop (sp_window_get_tab (window)));
+  sp_wait_for_text (window, "the command runs on");
   g_assert_no_errno (setrlimit (RLIMIT_FSIZE, &before));
+
+  sp_test_sh ("touch enough");
+  sp_wait_until (!sp_tab_can_stop (sp_window_get_tab (window)));
+  sp_test_sh ("test -e ended");
 
   g_assert_cmpfloat (shown_share (window, "sixty"), >, 0.5);
   sp_assert_contains (sp_test_text (sp_test_find (window, "SpBanner")), "Recording ended early");

@@ -18,7 +18,7 @@ endforeach
 tests += {
   'name': 'command-is-spared',
   'suite': 'faults',
-  'depends': [sysprof_agent, sysprof_cli, preload_modules],
+  'depends': [sysprof_agent, sysprof_cli, peer_marks, preload_modules],
 }
 
 # A sanitizer needs more memory than the cap.

@@ -88,6 +88,18 @@ test_instrumented_command (void)
   assert_spared (result, "Broken pipe");
 }
 
+/* GNOME Sysprof's collector asks for a ring over a socket that the recorder has closed by then. */
+static void
+test_foreign_collector (void)
+{
+  g_autoptr (SpTestResult) result = sp_test_run (
+      "prlimit --fsize=32768 sysprof-cli record -f -o c -- sh -c 'until grep -q \"" RUNS_ON
+      "\" said; do ./shares 50; done; ./shares 200; "
+      "\"$BUILD_ROOT/src/tests/instrument/peer-marks\" && echo finished' 2>said");
+
+  assert_spared (result, "File too large");
+}
+
 static void
 test_time_limit_still_holds (void)
 {
@@ -179,6 +191,7 @@ main (int argc, char **argv)
   g_test_add_func ("/spared/file-size-limit", test_file_size_limit);
   add_for_both_users ("/spared/reader-leaves", test_reader_leaves);
   g_test_add_func ("/spared/instrumented-command", test_instrumented_command);
+  g_test_add_func ("/spared/foreign-collector", test_foreign_collector);
   g_test_add_func ("/spared/time-limit-still-holds", test_time_limit_still_holds);
   g_test_add_func ("/spared/signal-state-is-inherited", test_signal_state_is_inherited);
   add_for_both_users ("/spared/survivors-are-named", test_survivors_are_named);
