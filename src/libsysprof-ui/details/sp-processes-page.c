@@ -58,7 +58,8 @@ list_processes (SpListing *listing, GCancellable *cancellable)
 
   weigh (listing, SP_COST_KIND_PROCESS, n_processes);
   for (guint i = 0; i < sp_document_get_n_threads (listing->document); i++)
-    sp_listing_item (listing, Usage, get_thread (listing, i)->process)->n_threads++;
+    sp_listing_item (listing, Usage, get_thread (listing, i)->process)->n_threads +=
+        get_thread (listing, i)->whole == i;
 
   for (guint i = 0; i < n_processes && !g_cancellable_is_cancelled (cancellable); i++)
     {
@@ -80,7 +81,8 @@ list_threads (SpListing *listing, GCancellable *cancellable)
 {
   weigh (listing, SP_COST_KIND_THREAD, sp_document_get_n_threads (listing->document));
   for (guint i = 0; i < listing->items->len; i++)
-    if (get_thread (listing, i)->process == listing->subject)
+    if (get_thread (listing, i)->process == listing->subject &&
+        get_thread (listing, i)->n_names == 1)
       g_array_append_val (listing->rows, i);
   sp_listing_sort (listing, compare_weights);
 }

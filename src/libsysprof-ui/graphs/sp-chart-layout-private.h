@@ -13,7 +13,7 @@ typedef struct
 {
   SpCallChart *chart;
   SpCallgraph *callgraph;
-  const SpCost *threads;
+  guint32 *threads; /* the busiest first, and a renamed one only once */
   guint n_threads;
   guint *first_rows; /* the heading of each thread, and then the number of rows */
   SpBoxPainter *painter;

@@ -18,6 +18,26 @@ format_duration (gint64 duration, gpointer unused)
   return sp_ui_format_duration (duration);
 }
 
+static void
+list_threads (SpChartLayout *self)
+{
+  SpDocument *document = sp_callgraph_get_document (self->callgraph);
+  g_autofree guint8 *is_listed = g_new0 (guint8, sp_document_get_n_threads (document));
+  guint n_costs;
+  const SpCost *costs = sp_callgraph_get_costs (self->callgraph, SP_COST_KIND_THREAD, &n_costs);
+
+  self->threads = g_new (guint32, n_costs);
+  self->n_threads = 0;
+  for (guint i = 0; i < n_costs; i++)
+    {
+      guint32 whole = sp_document_get_thread (document, costs[i].id)->whole;
+
+      if (!is_listed[whole])
+        self->threads[self->n_threads++] = whole;
+      is_listed[whole] = TRUE;
+    }
+}
+
 SpChartLayout *
 sp_chart_layout_new (GtkWidget *widget, SpCallChart *chart, SpCallgraph *callgraph)
 {
@@ -27,11 +47,11 @@ sp_chart_layout_new (GtkWidget *widget, SpCallChart *chart, SpCallgraph *callgra
   self->callgraph = g_object_ref (callgraph);
   self->painter =
       sp_box_painter_new (widget, sp_callgraph_get_document (callgraph), format_duration, NULL);
-  self->threads = sp_callgraph_get_costs (callgraph, SP_COST_KIND_THREAD, &self->n_threads);
+  list_threads (self);
   self->first_rows = g_new0 (guint, self->n_threads + 1);
   for (guint i = 0; i < self->n_threads; i++)
     self->first_rows[i + 1] =
-        self->first_rows[i] + 1 + sp_call_chart_get_depth (chart, self->threads[i].id);
+        self->first_rows[i] + 1 + sp_call_chart_get_depth (chart, self->threads[i]);
 
   return self;
 }
@@ -42,6 +62,7 @@ sp_chart_layout_free (SpChartLayout *self)
   sp_box_painter_free (self->painter);
   sp_worker_discard (self->chart, g_object_unref);
   sp_worker_discard (self->callgraph, g_object_unref);
+  g_free (self->threads);
   g_free (self->first_rows);
   g_free (self);
 }
@@ -79,7 +100,7 @@ sp_chart_layout_find (const SpChartLayout *self,
   if (position == self->n_threads || row == self->first_rows[position] || from >= to)
     return spot;
 
-  calls = sp_call_chart_list_calls (self->chart, self->threads[position].id, from, to, n_pixels,
+  calls = sp_call_chart_list_calls (self->chart, self->threads[position], from, to, n_pixels,
                                     depth + 1);
   for (guint i = 0; i < calls->len; i++)
     {
@@ -99,8 +120,8 @@ draw_heading (const SpChartLayout *self,
               guint position,
               const SpChartLook *look)
 {
-  const SpDocumentThread *thread = sp_document_get_thread (
-      sp_callgraph_get_document (self->callgraph), self->threads[position].id);
+  const SpDocumentThread *thread =
+      sp_document_get_thread (sp_callgraph_get_document (self->callgraph), self->threads[position]);
   g_autofree char *name = sp_ui_format_line (thread->name, 80);
   g_autofree char *number = g_strdup_printf ("%d", thread->tid);
   g_autoptr (PangoLayout) title = sp_text_new (widget, name, SP_TEXT_SMALL | SP_TEXT_BOLD);
@@ -158,7 +179,7 @@ sp_chart_layout_draw (const SpChartLayout *self,
     {
       guint top = self->first_rows[i] + 1;
       g_autoptr (GArray) calls = sp_call_chart_list_calls (
-          self->chart, self->threads[i].id, look->axis.from, look->axis.from + look->axis.span,
+          self->chart, self->threads[i], look->axis.from, look->axis.from + look->axis.span,
           look->axis.width, end - top + 1);
 
       draw_heading (self, widget, snapshot, i, look);

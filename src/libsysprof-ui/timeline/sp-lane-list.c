@@ -115,7 +115,7 @@ add_processes (SpLaneList *self, SpDocument *document, SpLanes *lanes)
     {
       Entry entry = { i, 0, sp_lanes_get_total (lanes, SP_LANE_KIND_THREAD, i) };
 
-      if (entry.total == 0)
+      if (entry.total == 0 || sp_document_get_thread (document, i)->whole != i)
         continue;
       entry.group = ranks[sp_document_get_thread (document, i)->process];
       g_array_append_val (threads, entry);

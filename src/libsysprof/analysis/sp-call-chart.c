@@ -89,14 +89,15 @@ group_rows (SpCallChart *self)
 
   /* Each start is kept one place on, and ends up in its own as the rows are dealt. */
   for (gsize row = 0; row < metric->n_rows; row++)
-    starts[metric->threads[row] + 2]++;
+    starts[sp_document_whole_thread_of (self->document, metric->threads[row]) + 2]++;
 
   for (guint i = 2; i < n_threads + 2; i++)
     starts[i] += starts[i - 1];
 
   self->rows = g_new (guint32, metric->n_rows);
   for (gsize row = 0; row < metric->n_rows; row++)
-    self->rows[starts[metric->threads[row] + 1]++] = row;
+    self->rows[starts[sp_document_whole_thread_of (self->document, metric->threads[row]) + 1]++] =
+        row;
 }
 
 /* How many frames two stacks have in common. */
@@ -348,7 +349,7 @@ sp_call_chart_get_depth (SpCallChart *self, guint32 thread)
   g_return_val_if_fail (SP_IS_CALL_CHART (self), 0);
   g_return_val_if_fail (thread < self->document->threads->len, 0);
 
-  return self->thread_depths[thread];
+  return self->thread_depths[sp_document_whole_thread_of (self->document, thread)];
 }
 
 /**
@@ -384,6 +385,7 @@ sp_call_chart_list_calls (SpCallChart *self,
   g_return_val_if_fail (thread < self->document->threads->len, NULL);
   g_return_val_if_fail (n_pixels > 0, NULL);
 
+  thread = sp_document_whole_thread_of (self->document, thread);
   calls = g_array_new (FALSE, FALSE, sizeof (SpCall));
   listed_until = g_new0 (gsize, self->thread_depths[thread] + 1);
   edges = sp_edges_make (from, to, n_pixels);

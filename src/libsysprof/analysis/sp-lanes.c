@@ -88,6 +88,13 @@ weight_before (const Lane *lane, guint32 position)
   return lane->sums != NULL ? lane->sums[position] : position;
 }
 
+/* A renamed thread has one lane. */
+static inline guint32
+thread_of (SpLanes *self, gsize row)
+{
+  return sp_document_whole_thread_of (self->document, self->metric->threads[row]);
+}
+
 static inline guint
 process_lane_of (SpLanes *self, guint32 thread)
 {
@@ -118,7 +125,7 @@ count_rows (SpLanes *self, const SpSelection *selection)
       SpRowRange range = take_new_rows (selection, i, &n_taken);
 
       for (gsize row = range.start; row < range.end; row++)
-        self->lanes[self->metric->threads[row]].n_rows += sp_selection_passes (selection, row);
+        self->lanes[thread_of (self, row)].n_rows += sp_selection_passes (selection, row);
     }
 
   for (guint i = 0; i < self->n_lanes; i++)
@@ -151,7 +158,7 @@ deal_rows (SpLanes *self, const SpSelection *selection, GCancellable *cancellabl
       for (gsize row = range.start; row < range.end; row++)
         if (sp_selection_passes (selection, row))
           {
-            guint32 thread = self->metric->threads[row];
+            guint32 thread = thread_of (self, row);
             guint lanes[] = { thread, process_lane_of (self, thread), self->n_lanes - 1 };
 
             for (gsize j = 0; j < G_N_ELEMENTS (lanes); j++)
@@ -241,7 +248,9 @@ get_lane (SpLanes *self, SpLaneKind kind, guint32 id)
   g_return_val_if_fail (
       id < (kind == SP_LANE_KIND_THREAD ? self->n_threads : self->document->processes->len), NULL);
 
-  return &self->lanes[self->stand_ins[kind == SP_LANE_KIND_THREAD ? id : self->n_threads + id]];
+  return &self->lanes[self->stand_ins[kind == SP_LANE_KIND_THREAD
+                                          ? sp_document_whole_thread_of (self->document, id)
+                                          : self->n_threads + id]];
 }
 
 /* Sets each of @counts to the number of the lane's rows before that of @times. The searches go in

@@ -144,7 +144,7 @@ match_threads (SpDocument *document, const SpFilter *filter, guint8 *matches, GE
       else if (filter->kind == SP_FILTER_KIND_PROCESS)
         matches[i] |= thread->process == filter->number;
       else if (filter->kind == SP_FILTER_KIND_THREAD)
-        matches[i] |= i == filter->number;
+        matches[i] |= i == filter->number || thread->whole == filter->number;
       else if (!sp_filter_match_text (filter, thread->name, &matches[i], error))
         return FALSE;
     }

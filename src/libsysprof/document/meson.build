@@ -10,7 +10,9 @@ libsysprof_sources += files(
   'sp-document-files.c',
   'sp-document-load.c',
   'sp-document-rows.c',
+  'sp-document-secrets.c',
   'sp-document-tables.c',
+  'sp-document-threads.c',
   'sp-document.c',
   'sp-heap-events.c',
   'sp-heap-replay.c',
@@ -23,6 +25,7 @@ libsysprof_sources += files(
   'sp-stack-cache.c',
   'sp-stack-decoder.c',
   'sp-stack-table.c',
+  'sp-thread-table.c',
   'sp-wait-decoder.c',
 )
 

@@ -17,7 +17,7 @@ SpAddressStacks *
 sp_address_stacks_new (SpDocumentBuilder *builder, SpSymbolizer *symbolizer, SpProcessModel *model);
 void sp_address_stacks_free (SpAddressStacks *self);
 
-/* Call for each sample: a thread gets the name that it had at its last one. */
+/* One id for all rows of @tid. At the end, each goes to the thread and the name of its time. */
 guint32
 sp_address_stacks_add_thread (SpAddressStacks *self, SpProcess *process, gint32 tid, gint64 time);
 

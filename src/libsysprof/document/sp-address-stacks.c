@@ -9,6 +9,7 @@
 #include "document/sp-document-private.h"
 #include "document/sp-location-frames-private.h"
 #include "document/sp-stack-cache-private.h"
+#include "document/sp-thread-table-private.h"
 
 /* Items of the table of locations. The rest are location ids plus N_SPECIAL_ITEMS. */
 enum
@@ -27,21 +28,13 @@ G_STATIC_ASSERT ((int) ITEM_TRUNCATED == (int) SP_FRAME_TRUNCATED &&
 
 #define CANCEL_CHECK_STACKS 65536
 
-typedef struct
-{
-  SpProcess *process;
-  gint64 last_time;
-  gint32 tid;
-} Thread;
-
 struct _SpAddressStacks
 {
   SpDocumentBuilder *builder;
   SpSymbolizer *symbolizer;
   SpProcessModel *model;
 
-  GArray *threads;
-  SpIdMap thread_ids; /* process, tid */
+  SpThreadTable threads;
 
   SpStackTable stacks;
   SpStackCache *cache;
@@ -57,7 +50,7 @@ sp_address_stacks_new (SpDocumentBuilder *builder, SpSymbolizer *symbolizer, SpP
   self->symbolizer = symbolizer;
   self->model = model;
   self->cache = sp_stack_cache_new ();
-  self->threads = g_array_new (FALSE, FALSE, sizeof (Thread));
+  sp_thread_table_init (&self->threads);
   self->items = g_array_new (FALSE, FALSE, sizeof (guint32));
   return self;
 }
@@ -65,10 +58,9 @@ sp_address_stacks_new (SpDocumentBuilder *builder, SpSymbolizer *symbolizer, SpP
 void
 sp_address_stacks_free (SpAddressStacks *self)
 {
-  g_array_unref (self->threads);
+  sp_thread_table_clear (&self->threads);
   g_array_unref (self->items);
   sp_stack_cache_free (self->cache);
-  sp_id_map_clear (&self->thread_ids);
   sp_stack_table_clear (&self->stacks);
   g_free (self);
 }
@@ -76,19 +68,7 @@ sp_address_stacks_free (SpAddressStacks *self)
 guint32
 sp_address_stacks_add_thread (SpAddressStacks *self, SpProcess *process, gint32 tid, gint64 time)
 {
-  guint64 key = (guint64) sp_process_get_id (process) << 32 | (guint32) tid;
-  guint32 id = sp_id_map_lookup (&self->thread_ids, key);
-  Thread *thread;
-
-  if (id == SP_ID_NONE)
-    {
-      sp_id_map_insert (&self->thread_ids, key, id = self->threads->len);
-      g_array_append_vals (self->threads, &(Thread){ process, time, tid }, 1);
-    }
-
-  thread = &g_array_index (self->threads, Thread, id);
-  thread->last_time = MAX (thread->last_time, time);
-  return id;
+  return sp_thread_table_add (&self->threads, process, tid, time);
 }
 
 /* Fills @items, which has room for one more than the addresses, innermost first. */
@@ -250,8 +230,9 @@ add_processes (SpAddressStacks *self)
         passing[sp_process_get_id (parent)] = TRUE;
     }
 
-  for (guint i = 0; i < self->threads->len; i++)
-    passing[sp_process_get_id (g_array_index (self->threads, Thread, i).process)] = FALSE;
+  for (guint i = 0; i < self->threads.tids->len; i++)
+    passing[sp_process_get_id (g_array_index (self->threads.tids, SpThreadTableTid, i).process)] =
+        FALSE;
 
   for (guint i = 0; i < processes->len; i++)
     {
@@ -267,14 +248,7 @@ add_processes (SpAddressStacks *self)
                                                   sp_process_get_end_time (process));
     }
 
-  for (guint i = 0; i < self->threads->len; i++)
-    {
-      const Thread *thread = &g_array_index (self->threads, Thread, i);
-
-      sp_document_builder_add_thread (
-          self->builder, ids[sp_process_get_id (thread->process)], thread->tid,
-          sp_process_get_thread_name (thread->process, thread->tid, thread->last_time));
-    }
+  sp_thread_table_finish (&self->threads, self->builder, ids);
 }
 
 /* Gives the document a stack of frames for each stack of locations, and returns their ids. Frames

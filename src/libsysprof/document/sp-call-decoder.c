@@ -169,8 +169,6 @@ sp_call_decoder_add_block (SpCallDecoder *self, SpProcess *process, gint64 time,
       return FALSE;
     }
 
-  /* Gives the thread the name that it had by then. */
-  sp_address_stacks_add_thread (self->stacks, process, id, stretch->time);
   return TRUE;
 }
 

@@ -30,7 +30,9 @@ SpDocumentBuilder *sp_document_builder_new (const char *format);
 void sp_document_builder_free (SpDocumentBuilder *self);
 gboolean sp_document_builder_check (SpDocumentBuilder *self, GError **error);
 
-/* Call once; afterwards @self can only be freed. */
+/* Call once; afterwards @self can only be freed. Secrets are masked, unless the metadata `secrets`
+ * is `kept`.
+ */
 SpDocument *
 sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, GError **error);
 
@@ -93,11 +95,18 @@ guint32 sp_document_builder_add_process (SpDocumentBuilder *self,
                                          guint32 parent,
                                          gint64 start,
                                          gint64 end);
-/* Each call adds one. @name may be NULL. */
+/* Each call adds one. @name may be NULL. Those of one @process and @tid are one renamed thread. */
 guint32 sp_document_builder_add_thread (SpDocumentBuilder *self,
                                         guint32 process,
                                         int tid,
                                         const char *name);
+
+/* The same for a @tid that @generation threads of the process had before. */
+guint32 sp_document_builder_add_reused_thread (SpDocumentBuilder *self,
+                                               guint32 process,
+                                               int tid,
+                                               guint32 generation,
+                                               const char *name);
 
 /* The first metric is the default. If there is none, the document gets an empty `cpu`. A name that
  * is taken gets a number appended.

@@ -230,8 +230,20 @@ sp_document_builder_add_process (SpDocumentBuilder *self,
 guint32
 sp_document_builder_add_thread (SpDocumentBuilder *self, guint32 process, int tid, const char *name)
 {
+  return sp_document_builder_add_reused_thread (self, process, tid, 0, name);
+}
+
+guint32
+sp_document_builder_add_reused_thread (SpDocumentBuilder *self,
+                                       guint32 process,
+                                       int tid,
+                                       guint32 generation,
+                                       const char *name)
+{
   GArray *threads = self->document->threads;
-  SpDocumentThread thread = { .tid = tid, .process = process };
+  SpDocumentThread thread = {
+    .tid = tid, .process = process, .generation = generation, .whole = threads->len, .n_names = 1
+  };
 
   if (name != NULL && *name != '\0')
     thread.name = sp_document_builder_intern (self, name, NULL);
@@ -316,6 +328,8 @@ sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, 
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return NULL;
 
+  sp_document_builder_mask_secrets (self);
+  sp_document_join_renamed_threads (document);
   settle_span (self);
 
   for (guint i = 0; i < document->metrics->len; i++)

@@ -140,15 +140,25 @@ typedef struct
 
 /**
  * SpDocumentThread:
- * @name: the last name it had, or else that of its process
+ * @name: its name, or else that of its process
  * @tid: its thread id, or 0 if the format has none
  * @process: its process
+ * @generation: how many threads of the process had @tid before it
+ * @whole: the entry that stands for the thread under all its names; its own id if it had only one
+ * @n_names: 1, or more in such an entry
+ *
+ * A thread under one name. Each row belongs to the name that its thread had at the time, so a
+ * renamed thread has an entry for each name. It has one more for the whole, with a name like
+ * "load → idle" and no rows of its own, which lanes, call charts and filters take for all of them.
  */
 typedef struct
 {
   const char *name;
   int tid;
   guint32 process;
+  guint32 generation;
+  guint32 whole;
+  guint n_names;
 } SpDocumentThread;
 
 /**

@@ -110,6 +110,12 @@ sp_document_function_at (const SpDocument *self, guint32 function)
   return &g_array_index (self->functions, SpDocumentFunction, function);
 }
 
+static inline guint32
+sp_document_whole_thread_of (const SpDocument *self, guint32 thread)
+{
+  return g_array_index (self->threads, SpDocumentThread, thread).whole;
+}
+
 /* The builder's parts share this. */
 struct _SpDocumentBuilder
 {
@@ -154,6 +160,8 @@ GBytes *
 sp_document_read_extents (SpDocument *self, const GArray *extents, guint64 size, GError **error);
 
 /* Steps of sp_document_builder_finish(). */
+void sp_document_builder_mask_secrets (SpDocumentBuilder *self);
+void sp_document_join_renamed_threads (SpDocument *self);
 void sp_document_index_events (SpDocument *self);
 void sp_document_assess_quality (SpDocument *self);
 

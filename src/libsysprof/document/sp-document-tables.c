@@ -136,7 +136,7 @@ DEFINE_TABLE (SpDocumentProcess,
  * sp_document_get_n_threads:
  * @self: a document
  *
- * Returns: the number of threads
+ * Returns: the number of #SpDocumentThread, of which a renamed thread has several
  */
 
 /**

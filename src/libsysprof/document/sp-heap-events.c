@@ -118,7 +118,5 @@ sp_heap_events_add_block (SpHeapEvents *self, SpProcess *process, gint64 time, S
       sp_heap_events_add (self, time, thread, size, detail);
     }
 
-  /* Gives the thread the name that it had by then. */
-  sp_address_stacks_add_thread (self->stacks, process, id, time);
   return TRUE;
 }

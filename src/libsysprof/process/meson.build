@@ -1,4 +1,5 @@
 libsysprof_sources += files(
+  'sp-capture-secrets.c',
   'sp-history.c',
   'sp-map-tree.c',
   'sp-module.c',
@@ -9,3 +10,5 @@ libsysprof_sources += files(
   'sp-process.c',
   'sp-procfs.c',
 )
+
+libsysprof_public_headers += ['process/sp-capture-secrets.h']

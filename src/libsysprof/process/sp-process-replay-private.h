@@ -26,6 +26,9 @@ gboolean sp_process_replay_covers_frame (const SpCaptureFrame *frame);
 /* Once all frames are in: a new model of them. */
 SpProcessModel *sp_process_replay_build (SpProcessReplay *self);
 
+/* Once all frames are in: masks the command lines and names. */
+void sp_process_replay_mask_secrets (SpProcessReplay *self);
+
 /* Returns the id to write for the process or thread @id, or -1 to leave its events out. */
 typedef gint32 (*SpPidMapFunc) (gint32 id, gpointer user_data);
 

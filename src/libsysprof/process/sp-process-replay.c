@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "base/sp-secrets.h"
 #include "process/sp-process-event-private.h"
 
 #define RECORDING_ID "sp.recording.1"
@@ -199,6 +200,23 @@ sp_process_replay_build (SpProcessReplay *self)
     sp_process_event_apply (&g_array_index (self->events, SpProcessEvent, i), model);
 
   return model;
+}
+
+void
+sp_process_replay_mask_secrets (SpProcessReplay *self)
+{
+  settle (self);
+  for (guint i = 0; i < self->events->len; i++)
+    {
+      SpProcessEvent *event = &g_array_index (self->events, SpProcessEvent, i);
+
+      if (event->kind != SP_PROCESS_EVENT_MAP)
+        {
+          g_autofree char *masked = sp_mask_secrets (event->text);
+
+          event->text = g_string_chunk_insert_const (self->strings, masked);
+        }
+    }
 }
 
 static gboolean

@@ -14,6 +14,7 @@ typedef struct
 {
   gint64 start_time;
   GHashTable *double_counters; /* the ids that are defined so */
+  gboolean keeps_secrets;
 } Dump;
 
 static void
@@ -31,6 +32,15 @@ print_text (const char *key, const char *value)
   printf (" %s=\"", key);
   sp_cli_print (stdout, SP_CLI_STYLE_PLAIN, text->str);
   putchar ('"');
+}
+
+/* @value is the text of @frame. */
+static void
+print_masked (Dump *self, const char *key, const SpCaptureFrame *frame, const char *value)
+{
+  g_autofree char *masked = self->keeps_secrets ? NULL : sp_capture_mask_frame_text (frame);
+
+  print_text (key, masked != NULL ? masked : value);
 }
 
 static void
@@ -75,7 +85,7 @@ print_map (Dump *self, gconstpointer frame)
 static void
 print_process (Dump *self, gconstpointer frame)
 {
-  print_text ("command", ((const SpCaptureProcess *) frame)->cmdline);
+  print_masked (self, "command", frame, ((const SpCaptureProcess *) frame)->cmdline);
 }
 
 static void
@@ -157,7 +167,7 @@ print_metadata (Dump *self, gconstpointer frame)
   const SpCaptureMetadata *metadata = frame;
 
   print_text ("id", metadata->id);
-  print_text ("value", metadata->value);
+  print_masked (self, "value", frame, metadata->value);
 }
 
 static void
@@ -263,7 +273,8 @@ static void
 print_capture (SpCaptureReader *reader)
 {
   g_autoptr (GHashTable) double_counters = g_hash_table_new (NULL, NULL);
-  Dump dump = { sp_capture_reader_get_start_time (reader), double_counters };
+  Dump dump = { sp_capture_reader_get_start_time (reader), double_counters,
+                sp_capture_keeps_secrets (reader) };
   gboolean little_endian =
       (G_BYTE_ORDER == G_LITTLE_ENDIAN) != sp_capture_reader_is_swapped (reader);
   const SpCaptureFrame *frame;

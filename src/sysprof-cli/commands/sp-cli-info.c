@@ -9,6 +9,18 @@
 
 #define MAX_PROCESSES 10
 
+/* A renamed thread counts once. */
+static guint
+count_threads (SpDocument *document)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < sp_document_get_n_threads (document); i++)
+    count += sp_document_get_thread (document, i)->whole == i;
+
+  return count;
+}
+
 static const char *
 get_sampler (SpDocument *document)
 {
@@ -161,7 +173,7 @@ write_json (SpDocument *document, SpCallgraph *callgraph)
   sp_cli_json_integer (&json, "duration_ns", sp_document_get_duration (document));
   sp_cli_json_boolean (&json, "damaged", sp_document_get_damage (document) != NULL);
   sp_cli_json_string (&json, "damage", sp_document_get_damage (document));
-  sp_cli_json_integer (&json, "threads", sp_document_get_n_threads (document));
+  sp_cli_json_integer (&json, "threads", count_threads (document));
   sp_cli_json_integer (&json, "marks", sp_document_get_n_marks (document));
   sp_cli_json_integer (&json, "counters", sp_document_get_n_counters (document));
   sp_cli_json_integer (&json, "logs", sp_document_get_n_logs (document));
@@ -211,7 +223,7 @@ print_contents (SpDocument *document)
     const char *many;
   } kinds[] = {
     { sp_document_get_n_processes (document), "process", "processes" },
-    { sp_document_get_n_threads (document), "thread", "threads" },
+    { count_threads (document), "thread", "threads" },
     { sp_document_get_n_modules (document) - 1, "module", "modules" },
     { sp_document_get_n_functions (document), "function", "functions" },
     { sp_document_get_n_marks (document), "mark", "marks" },

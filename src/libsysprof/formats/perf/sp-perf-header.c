@@ -6,6 +6,7 @@
 #include <elf.h>
 
 #include "base/sp-cursor-private.h"
+#include "base/sp-secrets.h"
 #include "unwind/sp-unwinder-private.h"
 
 #define PIPE_HEADER_SIZE 16
@@ -161,18 +162,22 @@ sp_perf_header_get_build_id (const SpPerfHeader *self, const char *path)
 static void
 read_command (SpPerfHeader *self, SpCursor *cursor)
 {
-  GString *command = g_string_new (NULL);
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) arguments = NULL;
+  g_auto (GStrv) masked = NULL;
   g_autofree char *word = NULL;
 
   for (guint32 left = sp_cursor_u32 (cursor); left > 0 && !cursor->failed; left--)
     {
       read_string (self, cursor, &word);
-      g_string_append_printf (command, "%s%s", command->len > 0 ? " " : "",
-                              word != NULL ? word : "");
+      g_strv_builder_add (builder, word != NULL ? word : "");
     }
 
+  /* Once they are joined, the end of a password with a space in it cannot be told. */
+  arguments = g_strv_builder_end (builder);
+  masked = sp_mask_secret_arguments ((const char *const *) arguments);
   g_free (self->command);
-  self->command = g_string_free (command, FALSE);
+  self->command = g_strjoinv (" ", masked);
 }
 
 static void

@@ -148,8 +148,12 @@ map_thread (Window *window, guint32 id)
   g_array_index (document->processes, SpDocumentProcess, our_process).end =
       window->shift + process->end;
 
-  if (!recall (self, g_strdup_printf ("t%u %d", our_process, thread->tid), &our_thread))
-    sp_document_builder_add_thread (self->builder, our_process, thread->tid, thread->name);
+  if (!recall (self,
+               g_strdup_printf ("t%u %d %u %s", our_process, thread->tid, thread->generation,
+                                thread->name),
+               &our_thread))
+    sp_document_builder_add_reused_thread (self->builder, our_process, thread->tid,
+                                           thread->generation, thread->name);
   return window->threads[id] = our_thread;
 }
 
@@ -195,6 +199,20 @@ get_process (const Window *window, const SpDocumentMetric *metric, gsize row)
 {
   return sp_document_get_process (
       window->from, sp_document_get_thread (window->from, metric->threads[row])->process);
+}
+
+/* The time for the sum that @row begins, in the step from @step_start. Threads that share a tid
+ * are told apart by time in a capture, so they keep their own.
+ */
+static gint64
+date_sum (const Window *window, const SpDocumentMetric *metric, gsize row, gint64 step_start)
+{
+  const SpDocumentThread *thread = sp_document_get_thread (window->from, metric->threads[row]);
+
+  if (thread->whole != metric->threads[row] || thread->generation > 0)
+    return metric->times[row];
+
+  return MAX (step_start, get_process (window, metric, row)->start);
 }
 
 static gboolean
@@ -267,9 +285,8 @@ add_metric (Window *window, const SpDocumentMetric *metric)
         {
           sp_id_map_insert (&rows, (guint64) thread << 32 | stack, ours->rows.n_rows);
           sp_document_builder_add_row (self->builder, id,
-                                       window->shift +
-                                           MAX (time, get_process (window, metric, row)->start),
-                                       thread, stack, weight);
+                                       window->shift + date_sum (window, metric, row, time), thread,
+                                       stack, weight);
         }
     }
 }

@@ -35,6 +35,7 @@ typedef struct
   guint32 first_location; /* added to its locations in the bundle */
   gint64 time_shift;
   SpIdMap *used_ids;
+  gboolean keeps_secrets;
 
   SpIdMap ids;
   gboolean replaced_ids;

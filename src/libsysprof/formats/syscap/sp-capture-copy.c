@@ -9,6 +9,7 @@
 #include "formats/sp-format-private.h"
 #include "formats/syscap/sp-block-stacks-private.h"
 #include "formats/syscap/sp-capture-copy-private.h"
+#include "process/sp-capture-secrets-private.h"
 #include "symbols/sp-embedded-names-private.h"
 #include "symbols/sp-stack-iter-private.h"
 
@@ -413,8 +414,13 @@ copy_frame (SpCaptureCopy *self, const SpCaptureFrame *original, gpointer data)
 
   frame->pid = map_id (frame->pid, self);
   frame->time = (guint64) frame->time + self->time_shift;
-  if (pass->late == is_late (frame))
+  if (pass->late != is_late (frame))
+    return;
+
+  if (self->keeps_secrets)
     sp_capture_writer_add_frame (self->writer, frame);
+  else
+    sp_capture_writer_add_masked_frame (self->writer, frame);
 }
 
 static gboolean
@@ -436,6 +442,8 @@ sp_capture_copy_write (SpCaptureCopy *self, const SpCopyContext *context, GError
 {
   gboolean merging = self->used_ids != NULL;
 
+  if (merging && !self->keeps_secrets)
+    sp_process_replay_mask_secrets (self->replay);
   if (merging)
     sp_process_replay_write (self->replay, self->writer, self->time_shift, map_id, self);
 

@@ -3,6 +3,7 @@
 
 #include "formats/syscap/sp-capture-tools.h"
 #include "formats/syscap/sp-capture-copy-private.h"
+#include "process/sp-capture-secrets-private.h"
 
 /* Wall clocks in captures are exact to the second. */
 #define SAME_CLOCK_USEC (2 * G_USEC_PER_SEC)
@@ -90,6 +91,29 @@ agree_on (GPtrArray *copies, const char *key, gboolean if_known)
     }
 
   return TRUE;
+}
+
+/* A merge keeps secrets only if each of its parts was recorded to. */
+static void
+settle_secrets (GPtrArray *copies)
+{
+  gboolean keep = TRUE;
+
+  for (guint i = 0; i < copies->len; i++)
+    keep &= sp_recording_value_keeps_secrets (get_copy (copies, i)->recording);
+
+  for (guint i = 0; i < copies->len; i++)
+    {
+      SpCaptureCopy *copy = get_copy (copies, i);
+
+      copy->keeps_secrets = keep;
+      if (!keep && copy->recording != NULL)
+        {
+          g_autofree char *recording = copy->recording;
+
+          copy->recording = sp_mask_metadata (SP_RECORDING_ID, recording);
+        }
+    }
 }
 
 static void
@@ -237,6 +261,7 @@ write_copies (GPtrArray *copies,
   guint32 n_locations = 0;
 
   arrange (copies, writer);
+  settle_secrets (copies);
   if (merging)
     write_recording (copies, writer);
 

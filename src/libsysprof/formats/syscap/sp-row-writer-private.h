@@ -10,6 +10,7 @@ typedef struct
   SpCaptureWriter *writer;
   SpCodeLayout *layout;
   const SpLaidThread *threads; /* by the document's thread */
+  const guint32 *leaders;      /* the same: one for all threads that share their ids */
   gint64 clock;                /* what the capture's clock adds to the document's times */
   GCancellable *cancellable;
   guint n_blocks;

@@ -27,7 +27,7 @@ typedef struct
   SpCallgraph *callgraph;
   SpLaidStack **stacks;
   GArray *frames;
-  Block *blocks; /* by thread */
+  Block *blocks; /* by leader */
   int error;
 } RowWriter;
 
@@ -133,7 +133,7 @@ write_to_block (const SpWeightedStack *row, gpointer data)
 {
   RowWriter *self = data;
   const SpLaidThread *thread = &self->output->threads[row->thread];
-  Block *block = &self->blocks[row->thread];
+  Block *block = &self->blocks[self->output->leaders[row->thread]];
   gint64 time = get_time (self, row);
   guint32 index;
 

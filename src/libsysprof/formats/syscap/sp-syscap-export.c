@@ -9,6 +9,7 @@
 #include "document/sp-document-builder-private.h"
 #include "formats/sp-format-private.h"
 #include "formats/syscap/sp-row-writer-private.h"
+#include "formats/syscap/sp-thread-writer-private.h"
 #include "symbols/sp-embedded-names-private.h"
 
 /* Above every pid that Linux gives out. */
@@ -17,9 +18,9 @@
 /* A frame for each sample of a long period would take gigabytes. */
 #define MAX_STORE_SAMPLES 1000000
 
-static const char *const recording_keys[] = { "sampler",    "event",  "frequency", "unwind",
-                                              "stack-size", "kernel", "arch",      "target",
-                                              "command",    NULL };
+static const char *const recording_keys[] = { "sampler",    "event",   "frequency", "unwind",
+                                              "stack-size", "kernel",  "arch",      "target",
+                                              "secrets",    "command", NULL };
 
 typedef struct
 {
@@ -40,6 +41,7 @@ typedef struct
 
   SpLaidThread *processes;
   SpLaidThread *threads;
+  guint32 *leaders;
   SpIdMap pids; /* to the latest process with that pid */
   gint32 next_spare_id;
 } Exporter;
@@ -100,15 +102,6 @@ keeps (const Exporter *self, gint64 time, gint64 duration, int pid)
 }
 
 static void
-write_thread_name (Exporter *self, const SpLaidThread *thread, const char *name)
-{
-  g_autofree char *value = g_strdup_printf ("%d %s", thread->tid, name);
-
-  sp_capture_writer_add_metadata (self->writer, thread->start_time, -1, thread->pid, "sp.thread.1",
-                                  value);
-}
-
-static void
 write_process (Exporter *self, guint32 id)
 {
   const SpDocumentProcess *process = sp_document_get_process (self->document, id);
@@ -141,7 +134,7 @@ write_process (Exporter *self, guint32 id)
   sp_capture_writer_add_process (self->writer, laid->start_time, -1, laid->pid,
                                  process->command_line != NULL ? process->command_line
                                                                : process->name);
-  write_thread_name (self, laid, process->name);
+  sp_write_thread_name (self->writer, laid->start_time, laid, process->name);
 }
 
 static void
@@ -161,31 +154,16 @@ write_tasks (Exporter *self)
         sp_capture_writer_add_exit (self->writer, to_clock (self, end), -1, pid);
     }
 
-  for (guint32 id = 0; id < sp_document_get_n_threads (self->document); id++)
-    {
-      const SpDocumentThread *thread = sp_document_get_thread (self->document, id);
-      const SpDocumentProcess *process = sp_document_get_process (self->document, thread->process);
-      SpLaidThread *laid = &self->threads[id];
-
-      if (!has_weight (self, SP_COST_KIND_THREAD, id))
-        continue;
-
-      *laid = self->processes[thread->process];
-      if (thread->tid != process->pid || !g_str_equal (thread->name, process->name))
-        {
-          laid->tid =
-              thread->tid > 0 && thread->tid != laid->pid ? thread->tid : self->next_spare_id++;
-          write_thread_name (self, laid, thread->name);
-        }
-    }
+  sp_write_threads (&(SpThreadOutput){ self->writer, self->callgraphs, self->processes, self->clock,
+                                       self->next_spare_id, self->threads, self->leaders });
 }
 
 /* Returns 0, or the errno that stopped it. */
 static int
 write_rows (Exporter *self)
 {
-  SpRowOutput output = { self->writer, self->layout, self->threads, self->clock,
-                         self->cancellable };
+  SpRowOutput output = { self->writer,  self->layout, self->threads,
+                         self->leaders, self->clock,  self->cancellable };
   const SpLaidThread *spare = NULL;
   int code = 0;
 
@@ -467,6 +445,7 @@ write_capture (SpDocument *document,
   g_autofree SpLaidThread *processes =
       g_new0 (SpLaidThread, sp_document_get_n_processes (document));
   g_autofree SpLaidThread *threads = g_new0 (SpLaidThread, sp_document_get_n_threads (document));
+  g_autofree guint32 *leaders = g_new (guint32, sp_document_get_n_threads (document));
   g_autoptr (SpCaptureWriter) writer = NULL;
   g_autoptr (SpCodeLayout) layout = NULL;
   SpCallgraph *samples = NULL;
@@ -494,6 +473,7 @@ write_capture (SpDocument *document,
                                  sp_callgraph_get_total (samples) > MAX_STORE_SAMPLES),
     .processes = processes,
     .threads = threads,
+    .leaders = leaders,
     .next_spare_id = FIRST_SPARE_ID,
   };
 
@@ -548,14 +528,10 @@ sp_export_syscap (const SpExport *export, GError **error)
   int fd = sp_document_get_capture_fd (export->document);
   g_autoptr (SpCaptureReader) reader = NULL;
 
-  if (fd < 0 || !selects_everything (export->document, export->query))
-    {
-      reader =
-          sp_capture_from_document (export->document, export->query, export->cancellable, error);
-      if (reader == NULL)
-        return FALSE;
-      fd = sp_capture_reader_get_fd (reader);
-    }
+  if (fd >= 0 && selects_everything (export->document, export->query))
+    return sp_copy_capture_masked (fd, export->stream, export->cancellable, error);
 
-  return sp_copy_capture (fd, export->stream, export->cancellable, error);
+  reader = sp_capture_from_document (export->document, export->query, export->cancellable, error);
+  return reader != NULL && sp_copy_capture (sp_capture_reader_get_fd (reader), export->stream,
+                                            export->cancellable, error);
 }

@@ -19,6 +19,10 @@ SpCaptureReader *sp_scratch_capture_finish (SpCaptureWriter *writer, GError **er
 /* Writes all of @fd to @stream. */
 gboolean sp_copy_capture (int fd, GOutputStream *stream, GCancellable *cancellable, GError **error);
 
+/* The same with its secrets masked, unless it was recorded to keep them. */
+gboolean
+sp_copy_capture_masked (int fd, GOutputStream *stream, GCancellable *cancellable, GError **error);
+
 /* Makes a capture that holds the answer to @query, for every metric unless it names one other than
  * the default.
  */

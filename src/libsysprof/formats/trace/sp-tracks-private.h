@@ -10,7 +10,9 @@
  */
 typedef struct
 {
-  /* Where the document has no ids, these are made up, above any that the kernel gives. */
+  /* Where the document has no ids, or an earlier thread had the same, these are made up, above any
+   * that the kernel gives.
+   */
   int pid;
   int tid;
   gboolean has_ids;

@@ -36,7 +36,8 @@ find_track (Sorter *self, guint32 thread_id)
   const SpDocumentThread *thread = sp_document_get_thread (self->document, thread_id);
   const SpDocumentProcess *process = sp_document_get_process (self->document, thread->process);
   int pid = process->pid > 0 ? process->pid : (int) (FIRST_MADE_UP_ID + thread->process);
-  int tid = thread->tid > 0 ? thread->tid : (int) (FIRST_MADE_UP_ID + thread_id);
+  gboolean has_ids = thread->tid > 0 && thread->generation == 0;
+  int tid = has_ids ? thread->tid : (int) (FIRST_MADE_UP_ID + thread->whole);
   guint64 key = (guint64) pid << 32 | tid;
   GString *process_name = g_hash_table_lookup (self->result->process_names, GINT_TO_POINTER (pid));
   SpTrack *track;
@@ -51,7 +52,7 @@ find_track (Sorter *self, guint32 thread_id)
       *track = (SpTrack){
         .pid = pid,
         .tid = tid,
-        .has_ids = thread->tid > 0,
+        .has_ids = has_ids,
         .process_name = process_name,
         .thread_name = g_string_new (NULL),
         .rows = g_array_new (FALSE, FALSE, sizeof (SpWeightedStack)),
