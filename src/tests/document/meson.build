@@ -3,3 +3,4 @@ foreach name : ['capture-blocks', 'capture-loader', 'capture-scale', 'document-b
 endforeach
 
 tests += {'name': 'gnome-releases', 'suite': 'document'}
+tests += {'name': 'thread-names', 'suite': 'document'}

@@ -2,6 +2,8 @@ tests += {'name': 'backlog', 'suite': 'record'}
 tests += {'name': 'converter', 'suite': 'record'}
 tests += {'name': 'destinations', 'suite': 'record', 'depends': [sysprof_agent, sysprof_cli]}
 tests += {'name': 'life-cycle', 'suite': 'record'}
+tests += {'name': 'owners', 'suite': 'record', 'parallel': false}
+tests += {'name': 'tracker', 'suite': 'record'}
 tests += {'name': 'terminal', 'suite': 'record', 'depends': [sysprof_agent, sysprof_cli]}
 
 foreach name : ['descendants', 'perf-setup', 'record-command', 'stacks', 'targets']

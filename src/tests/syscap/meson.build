@@ -6,3 +6,4 @@ foreach name : ['merge', 'syscap-export']
     'deps': test_document_dep,
   }
 endforeach
+tests += {'name': 'older-secrets', 'suite': 'syscap', 'depends': sysprof_cli}
