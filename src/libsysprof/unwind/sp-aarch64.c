@@ -13,6 +13,8 @@ enum
   SP = 31
 };
 
+#define BTI_C 0xd503245f
+#define NOP 0xd503201f
 #define SVC_0 0xd4000001
 #define MOV_X8(number) (0xd2800008 | (number) << 5)
 
@@ -75,9 +77,22 @@ describe_sigreturn (SpCode *code, guint64 vaddr, SpUnwindRule *rule)
   return TRUE;
 }
 
+/* Where a function of glibc's makecontext() returns to: nop or bti c; mov x0, x19; cbnz x0 */
+static gboolean
+is_context_start (SpCode *code, guint64 vaddr)
+{
+  guint32 first = sp_code_get_word (code, vaddr);
+
+  return (first == NOP || first == BTI_C) && sp_code_get_word (code, vaddr + 4) == 0xaa1303e0 &&
+         (sp_code_get_word (code, vaddr + 8) & 0xff00001f) == 0xb5000000;
+}
+
 static gboolean
 is_thread_start (SpCode *code, guint64 vaddr)
 {
+  if (is_context_start (code, vaddr))
+    return TRUE;
+
   /* Go's runtime.goexit: mov x0, x0; bl */
   return (sp_code_get_word (code, vaddr - 4) == 0xaa0003e0 &&
           is_direct_call (sp_code_get_word (code, vaddr))) ||

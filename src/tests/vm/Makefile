@@ -10,7 +10,7 @@ vpath %.go $(folders)
 
 own_c := $(basename $(notdir $(wildcard $(here)workloads/*.c)))
 own_go := $(basename $(notdir $(wildcard $(here)workloads/*.go)))
-shared := puppet restless roots shapes shares shares-static shares-signed tiny-jit waits
+shared := puppet restless roots shapes shares shares-static shares-signed profiled tiny-jit waits
 
 headers := $(wildcard $(folders:=/*.h))
 compile = $(CC) -O2 -g -D_GNU_SOURCE -fomit-frame-pointer -pthread $(folders:%=-I%) -o $@ $< -lm
@@ -22,6 +22,9 @@ all: $(own_c) $(own_c:=-static) $(own_go) $(shared)
 
 %-static: %.c $(headers)
 	$(compile) -static
+
+# It stands for the code of a JIT, which keeps frame pointers.
+tiny-jit: compile += -fno-omit-frame-pointer
 
 # On arm64, with pointer authentication of return addresses.
 %-signed: %.c $(headers)

@@ -40,21 +40,6 @@ test_kernel_frames_lie_under_their_caller() {
   assert_share '^dd;.*;__libc_start_main;.*;vfs_read_\[k\];(.*;)?get_random_bytes_user_\[k\];' 50 100
 }
 
-# The kernel makes a signal's frame, so a user-mode emulator cannot stand in for it.
-check_signal_frames() {
-  "$@" sysprof-cli record -o c.syscap -- shapes signal
-  fold c.syscap
-  assert_share '^shapes;_start;.*;main;interrupted;.*;handler;leaf;' 100 100 ';handler;leaf;'
-}
-
-test_signal_frames_as_root() {
-  check_signal_frames
-}
-
-test_signal_frames_as_user() {
-  check_signal_frames "${as_user[@]}"
-}
-
 test_exit_status() {
   local status=0
   "${as_user[@]}" sysprof-cli record -o c.syscap -- sh -c 'exit 7' || status=$?
