@@ -3,6 +3,7 @@
 
 /* Gives the tracker events in orders that a kernel produces only now and then. */
 
+#include <errno.h>
 #include <sys/prctl.h>
 #include <sysprof.h>
 #include <unistd.h>
@@ -111,6 +112,21 @@ test_spawned_command_is_gone (Fixture *self, gconstpointer unused)
   assert_tasks (self, "app: ./app a b --token=***\napp: app\n");
 }
 
+/* Blanking our own arguments makes /proc look as it does in the middle of an exec. */
+static void
+test_arguments_come_after_the_exec (Fixture *self, gconstpointer unused)
+{
+  g_autofree char *line = sp_procfs_read_command_line (NULL, getpid ());
+  g_autofree char *expected = g_strdup_printf ("test-tracker: %s\n", line);
+  g_autofree char *saved = g_memdup2 (program_invocation_name, strlen (line));
+
+  memset (program_invocation_name, 0, strlen (line));
+  sp_tracker_exec (self->tracker, at (self, 0), getpid (), "test-tracker");
+  memcpy (program_invocation_name, saved, strlen (line));
+
+  assert_tasks (self, expected);
+}
+
 static void
 test_renamed_before_arguments_are_read (Fixture *self, gconstpointer unused)
 {
@@ -189,6 +205,7 @@ main (int argc, char **argv)
     { "/tracker/sample-after-exit", test_sample_after_exit },
     { "/tracker/given-arguments", test_given_arguments },
     { "/tracker/spawned-command-is-gone", test_spawned_command_is_gone },
+    { "/tracker/arguments-come-after-the-exec", test_arguments_come_after_the_exec },
     { "/tracker/renamed-before-arguments-are-read", test_renamed_before_arguments_are_read },
     { "/tracker/arguments-of-a-later-exec", test_arguments_of_a_later_exec },
     { "/tracker/inherited-names", test_inherited_names },
