@@ -13,6 +13,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ raise_limit (int resource)
 }
 
 static bool
-answer (int socket)
+answer (SpHelperRoot *root, int socket)
 {
   SpBrokerRequest request;
   int cgroup, fd, code;
@@ -43,7 +44,7 @@ answer (int socket)
   if (sp_packet_receive (socket, &request, sizeof request, &cgroup) != sizeof request)
     return false;
 
-  fd = sp_helper_root_open (&request, cgroup);
+  fd = sp_helper_root_answer (root, &request, cgroup);
   code = fd >= 0 ? 0 : errno;
   sent = sp_packet_send (socket, &code, sizeof code, fd);
 
@@ -58,6 +59,8 @@ int
 main (int argc, char **argv)
 {
   int type = 0, sockets[2], status = 0;
+  SpHelperCaller caller;
+  SpHelperRoot root;
   struct pollfd fds[2];
   pid_t child;
 
@@ -73,10 +76,15 @@ main (int argc, char **argv)
   prctl (PR_SET_PDEATHSIG, 0);
   signal (SIGINT, SIG_IGN);
   signal (SIGPIPE, SIG_IGN);
+  umask (022);
   raise_limit (RLIMIT_MEMLOCK);
   raise_limit (RLIMIT_NOFILE);
 
-  if (clearenv () != 0 || chdir ("/") != 0 ||
+  sp_helper_caller_init (&caller, CALLER);
+  root = (SpHelperRoot){ caller.pid, caller.uid };
+
+  /* With a home, GLib does not look the user up. */
+  if (clearenv () != 0 || setenv ("HOME", "/nonexistent", 1) != 0 || chdir ("/") != 0 ||
       socketpair (AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0 || (child = fork ()) < 0)
     {
       perror ("sysprof-helper: cannot start");
@@ -86,7 +94,7 @@ main (int argc, char **argv)
   close (sockets[child == 0 ? 0 : 1]);
   if (child == 0)
     {
-      if (!sp_helper_enter_sandbox ())
+      if (!sp_helper_enter_sandbox (&caller))
         {
           perror ("sysprof-helper: cannot give up its privilege");
           _exit (1);
@@ -98,10 +106,12 @@ main (int argc, char **argv)
 
   fds[0] = (struct pollfd){ sockets[0], POLLIN };
   fds[1] = (struct pollfd){ CALLER, POLLRDHUP };
-  while (TEMP_FAILURE_RETRY (poll (fds, 2, -1)) > 0 && fds[1].revents == 0 && answer (sockets[0]))
+  while (TEMP_FAILURE_RETRY (poll (fds, 2, -1)) > 0 && fds[1].revents == 0 &&
+         answer (&root, sockets[0]))
     continue;
 
   kill (child, SIGKILL);
   waitpid (child, &status, 0);
+  sp_helper_root_release (&root);
   return WIFEXITED (status) ? WEXITSTATUS (status) : 0;
 }

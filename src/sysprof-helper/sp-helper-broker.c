@@ -6,10 +6,12 @@
 
 #include "base/sp-broker-private.h"
 #include "base/sp-packet-private.h"
+#include "base/sp-regular-file-private.h"
 #include "sp-helper-broker.h"
 
 static GMutex lock;
 static int root_socket;
+static int own_cgroup = -1;
 
 static int
 ask (const SpBrokerRequest *request, int cgroup)
@@ -49,10 +51,23 @@ open_event (const struct perf_event_attr *attr, int target, int cpu, gulong flag
               flags & PERF_FLAG_PID_CGROUP ? target : -1);
 }
 
+static int
+confine (gint32 pid)
+{
+  return own_cgroup = ask (&(SpBrokerRequest){ SP_BROKER_CONFINE, pid }, -1);
+}
+
+static void
+release (void)
+{
+  sp_clear_fd (&own_cgroup);
+  ask (&(SpBrokerRequest){ SP_BROKER_RELEASE }, -1);
+}
+
 void
 sp_helper_use_broker (int socket)
 {
-  static const SpBroker broker = { open_proc, open_mapped, open_event };
+  static const SpBroker broker = { open_proc, open_mapped, open_event, confine, release };
 
   root_socket = socket;
   sp_broker = &broker;

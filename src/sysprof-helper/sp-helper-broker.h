@@ -14,6 +14,8 @@ typedef enum
   SP_BROKER_OPEN_PROC,
   SP_BROKER_OPEN_MAPPED,
   SP_BROKER_OPEN_EVENT, /* with the directory of a cgroup, if that is the target */
+  SP_BROKER_CONFINE, /* gives the directory of a new cgroup that a child of the caller is put in */
+  SP_BROKER_RELEASE, /* undoes that, and gives ENOENT */
 } SpBrokerRequestType;
 
 typedef struct
@@ -27,8 +29,19 @@ typedef struct
   struct perf_event_attr attr;
 } SpBrokerRequest;
 
-/* Root's side. Returns a descriptor, or -1 with errno set. @cgroup is -1 if none came with it. */
-int sp_helper_root_open (const SpBrokerRequest *request, int cgroup);
+/* Root's side. */
+typedef struct
+{
+  int32_t caller_pid; /* or 0 */
+  uint32_t caller_uid;
+  char *cgroup; /* the one that was made for the caller's command, or NULL */
+} SpHelperRoot;
+
+/* Returns a descriptor, or -1 with errno set. @cgroup is -1 if none came with the request. */
+int sp_helper_root_answer (SpHelperRoot *self, const SpBrokerRequest *request, int cgroup);
+
+/* Moves the processes of the command's cgroup back, and removes it. */
+void sp_helper_root_release (SpHelperRoot *self);
 
 /* The child's side: makes libsysprof ask over @socket. */
 void sp_helper_use_broker (int socket);

@@ -18,6 +18,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "process/sp-procfs-private.h"
+#include "record/sp-cgroup-private.h"
 #include "sp-helper-broker.h"
 
 #define READ_ONLY (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
@@ -52,7 +54,8 @@ relay (int fd)
 static int
 open_proc (const SpBrokerRequest *request)
 {
-  static const char *const names[] = { "cmdline", "maps", "mem", "stat", "status", "syscall" };
+  static const char *const names[] = { "children", "cmdline", "maps",   "mem",
+                                       "stat",     "status",  "syscall" };
   const char *name = NULL;
   char path[64];
   int fd;
@@ -217,8 +220,37 @@ open_event (const SpBrokerRequest *request, int cgroup)
                         PERF_FLAG_FD_CLOEXEC | (cgroup >= 0 ? PERF_FLAG_PID_CGROUP : 0));
 }
 
+void
+sp_helper_root_release (SpHelperRoot *self)
+{
+  if (self->cgroup != NULL)
+    sp_cgroup_release (self->cgroup);
+  g_clear_pointer (&self->cgroup, g_free);
+}
+
+/* The new cgroup is below the one that the process is in, so it stays under the same limits. */
+static int
+confine (SpHelperRoot *self, int pid)
+{
+  SpProcStatus status;
+  SpProcStat stat;
+
+  if (self->cgroup != NULL)
+    return refuse (-1, EBUSY);
+
+  if (pid <= 0 || self->caller_pid <= 0 || !sp_procfs_read_stat (NULL, pid, 0, &stat, NULL) ||
+      !sp_procfs_read_status (NULL, pid, &status, NULL) || stat.parent_pid != self->caller_pid ||
+      status.uid != self->caller_uid || status.effective_uid != self->caller_uid)
+    return refuse (-1, EACCES);
+
+  if ((self->cgroup = sp_cgroup_confine (pid)) == NULL)
+    return refuse (-1, ENOTSUP);
+
+  return open (self->cgroup, READ_ONLY | O_DIRECTORY);
+}
+
 int
-sp_helper_root_open (const SpBrokerRequest *request, int cgroup)
+sp_helper_root_answer (SpHelperRoot *self, const SpBrokerRequest *request, int cgroup)
 {
   switch (request->type)
     {
@@ -228,6 +260,11 @@ sp_helper_root_open (const SpBrokerRequest *request, int cgroup)
       return open_mapped (request);
     case SP_BROKER_OPEN_EVENT:
       return open_event (request, cgroup);
+    case SP_BROKER_CONFINE:
+      return confine (self, request->pid);
+    case SP_BROKER_RELEASE:
+      sp_helper_root_release (self);
+      return refuse (-1, ENOENT);
     default:
       return refuse (-1, EINVAL);
     }

@@ -11,8 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* `nobody` on every distribution. Looking it up would load NSS modules as root. */
-#define NOBODY 65534
+#include "sp-helper-filter.h"
 
 /* A set of rules without any rule denies all that it handles. Kernels before 5.13 lack this. */
 static bool
@@ -31,11 +30,13 @@ forbid_writing_and_running (void)
 }
 
 bool
-sp_helper_enter_sandbox (void)
+sp_helper_enter_sandbox (const SpHelperCaller *caller)
 {
   /* A change of user resets the two settings that follow it. */
-  return setgroups (0, NULL) == 0 && setresgid (NOBODY, NOBODY, NOBODY) == 0 &&
-         setresuid (NOBODY, NOBODY, NOBODY) == 0 && prctl (PR_SET_DUMPABLE, 0) == 0 &&
-         prctl (PR_SET_PDEATHSIG, SIGKILL) == 0 && prctl (PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         forbid_writing_and_running ();
+  return setgroups (caller->n_groups, caller->groups) == 0 &&
+         setresgid (caller->gid, caller->gid, caller->gid) == 0 &&
+         setresuid (caller->uid, caller->uid, caller->uid) == 0 &&
+         prctl (PR_SET_DUMPABLE, 0) == 0 && prctl (PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+         prctl (PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && forbid_writing_and_running () &&
+         sp_helper_filter_system_calls ();
 }

@@ -5,7 +5,10 @@
 
 #include <stdbool.h>
 
-/* Gives up root for good, and the right to be inspected, to write files and to run programs. Call
- * it before there is a second thread. Returns false with errno set.
+#include "sp-helper-caller.h"
+
+/* Becomes the user of @caller for good, without the right to be inspected, to write files, to run
+ * programs or to reach other processes. Call it before there is a second thread. Returns false with
+ * errno set.
  */
-bool sp_helper_enter_sandbox (void);
+bool sp_helper_enter_sandbox (const SpHelperCaller *caller);

@@ -8,6 +8,7 @@
 
 #include "base/sp-regular-file-private.h"
 #include "sources/helper/sp-helper-protocol-private.h"
+#include "sp-helper-command.h"
 #include "sp-helper-session.h"
 
 #define N_HOTTEST 20
@@ -18,6 +19,7 @@ typedef struct
   int status; /* -1 while it goes on */
   SpProfiler *profiler;
   int cgroup;
+  SpSource *command; /* or NULL */
 } Session;
 
 static void
@@ -50,13 +52,15 @@ static void
 end_recording (Session *self)
 {
   g_clear_object (&self->profiler);
+  g_clear_object (&self->command);
   sp_clear_fd (&self->cgroup);
   sp_helper_send (self->socket, SP_HELPER_STOPPED, NULL, -1);
 }
 
 static SpProfiler *
-create_profiler (const SpHelperRequest *request, int cgroup, GError **error)
+create_profiler (Session *self, const SpHelperRequest *request, GError **error)
 {
+  int cgroup = self->cgroup;
   const SpSamplerConfig *config = &request->config;
   g_autofree char *directory = cgroup >= 0 ? g_strdup_printf ("/proc/self/fd/%d", cgroup) : NULL;
   g_autoptr (SpSymbolOptions) symbols = sp_symbol_options_new ();
@@ -77,7 +81,13 @@ create_profiler (const SpHelperRequest *request, int cgroup, GError **error)
                 config->off_cpu, NULL);
 
   profiler = g_object_new (SP_TYPE_LOCAL_PROFILER, "whole-system", request->whole_system, "cgroup",
-                           directory, "delay", request->delay, "symbol-options", symbols, NULL);
+                           directory, "delay", request->delay, "symbol-options", symbols,
+                           "keep-secrets", request->keep_secrets, NULL);
+  if (request->spawned != 0)
+    {
+      self->command = sp_helper_command_new (request->spawned, request->command);
+      sp_profiler_add_source (profiler, self->command);
+    }
   sp_profiler_add_source (profiler, proc);
   sp_profiler_add_source (profiler, perf);
   for (guint i = 0; i < request->pids->len; i++)
@@ -95,7 +105,7 @@ begin_recording (Session *self, SpHelperMessage *message, GError **error)
 
   self->cgroup = g_steal_fd (&message->fd);
   if (!sp_helper_request_decode (&request, message->body, error) ||
-      (self->profiler = create_profiler (&request, self->cgroup, error)) == NULL ||
+      (self->profiler = create_profiler (self, &request, error)) == NULL ||
       !g_unix_open_pipe (ends, FD_CLOEXEC, error))
     return FALSE;
 
@@ -135,6 +145,9 @@ obey (Session *self, SpHelperMessage *message, GError **error)
     }
   else if (message->type == SP_HELPER_STOP)
     {
+      if (self->command != NULL)
+        sp_helper_command_set_cpu_time (SP_HELPER_COMMAND (self->command),
+                                        MAX (g_variant_get_int64 (message->body), 0));
       if (self->profiler != NULL)
         sp_profiler_stop (self->profiler);
     }

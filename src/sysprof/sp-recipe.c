@@ -73,6 +73,15 @@ sp_recipe_set_names (SpRecipe *self, const char *name, const char *description)
   self->description = g_strdelimit (g_utf8_make_valid (description, -1), "\r\n", ' ');
 }
 
+gboolean
+sp_recipe_can_authorize (SpRecipe *self)
+{
+  g_autofree char *event = NULL;
+
+  g_object_get (self->options, "event", &event, NULL);
+  return !g_str_has_suffix (event ?: "", ":u") && sp_record_options_can_authorize (self->options);
+}
+
 static char *
 read_text (const char *key)
 {

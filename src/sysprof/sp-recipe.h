@@ -21,6 +21,9 @@ SpRecipe *sp_recipe_ref (SpRecipe *self);
 void sp_recipe_unref (SpRecipe *self);
 void sp_recipe_set_names (SpRecipe *self, const char *name, const char *description);
 
+/* Whether a recording with authorization would have the kernel's functions, and one without not. */
+gboolean sp_recipe_can_authorize (SpRecipe *self);
+
 /* The choices of the start page. @processes holds the SpProcessInfo that it has picked. */
 SpRecipe *sp_recipe_new_from_settings (GPtrArray *processes, GError **error);
 

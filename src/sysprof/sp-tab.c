@@ -79,6 +79,20 @@ sp_tab_can_record (SpTab *self)
          (self->shown == NULL || self->shown->recipe != NULL);
 }
 
+static gboolean
+had_privilege (SpRun *run)
+{
+  return run->document != NULL &&
+         g_strcmp0 (sp_document_lookup_metadata (run->document, "kernel"), "true") == 0;
+}
+
+gboolean
+sp_tab_can_authorize (SpTab *self)
+{
+  return self->shown != NULL && sp_tab_can_record (self) && !had_privilege (self->shown) &&
+         sp_recipe_can_authorize (self->shown->recipe);
+}
+
 gboolean
 sp_tab_can_stop (SpTab *self)
 {
@@ -449,9 +463,14 @@ on_recording_finished (SpTab *self)
 static SpRecipe *
 next_recipe (SpTab *self, GError **error)
 {
-  if (self->shown != NULL)
-    return sp_recipe_ref (self->shown->recipe);
-  return sp_start_page_create_recipe (SP_START_PAGE (self->start_page), error);
+  if (self->shown == NULL)
+    return sp_start_page_create_recipe (SP_START_PAGE (self->start_page), error);
+
+  /* The next run is like the one on show, so a user who has declined is not asked again. */
+  if (sp_recipe_can_authorize (self->shown->recipe))
+    g_object_set (self->shown->recipe->options, "always-authorize", had_privilege (self->shown),
+                  NULL);
+  return sp_recipe_ref (self->shown->recipe);
 }
 
 void
@@ -490,6 +509,13 @@ sp_tab_record (SpTab *self, SpRecipe *given)
       show_page (self, self->recording_page);
     }
   sp_live_run_start (recording);
+}
+
+void
+sp_tab_record_authorized (SpTab *self)
+{
+  g_object_set (self->shown->recipe->options, "always-authorize", TRUE, NULL);
+  sp_tab_record (self, self->shown->recipe);
 }
 
 void

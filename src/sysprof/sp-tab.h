@@ -22,6 +22,8 @@ gboolean sp_tab_is_blank (SpTab *self);
 gboolean sp_tab_is_loading (SpTab *self);
 gboolean sp_tab_is_recording (SpTab *self);
 gboolean sp_tab_can_record (SpTab *self);
+/* Whether the run on show was made without privilege, and can be made again with it. */
+gboolean sp_tab_can_authorize (SpTab *self);
 gboolean sp_tab_can_stop (SpTab *self);
 guint sp_tab_count_unsaved (SpTab *self);
 char *sp_tab_dup_title (SpTab *self);
@@ -43,6 +45,7 @@ void sp_tab_open (SpTab *self, GFile *file, SpSymbolOptions *symbols);
 
 /* Without a @given recipe, records again, or else what the start page says. */
 void sp_tab_record (SpTab *self, SpRecipe *given);
+void sp_tab_record_authorized (SpTab *self);
 void sp_tab_stop (SpTab *self);
 void sp_tab_show_run (SpTab *self, SpRun *run);
 

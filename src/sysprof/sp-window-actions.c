@@ -59,6 +59,12 @@ record (GSimpleAction *action, GVariant *parameter, gpointer window)
 }
 
 static void
+record_authorized (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  sp_tab_record_authorized (sp_window_get_tab (window));
+}
+
+static void
 stop (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   sp_tab_stop (sp_window_get_tab (window));
@@ -158,6 +164,7 @@ sp_window_actions_add (SpWindow *window)
     { "open-store", open_store },
     { "open-uri", open_uri, "s" },
     { "record", record },
+    { "record-authorized", record_authorized },
     { "stop", stop },
     { "save", save },
     { "export", export_profile, "s" },
@@ -193,6 +200,7 @@ sp_window_actions_update (SpWindow *window)
   gboolean is_idle = !sp_tab_is_loading (tab) && !sp_tab_is_recording (tab);
 
   enable (window, "record", sp_tab_can_record (tab));
+  enable (window, "record-authorized", sp_tab_can_authorize (tab));
   enable (window, "stop", sp_tab_can_stop (tab));
   enable (window, "save", run != NULL && (run->document != NULL || run->writer != NULL));
   enable (window, "export", has_profile && !sp_tab_is_loading (tab));

@@ -114,6 +114,26 @@ sp_summary_create_figures (const SpSummary *self)
   return box;
 }
 
+GtkWidget *
+sp_summary_create_offer (void)
+{
+  const char *text = _("The kernel’s functions and short-lived processes were not sampled.");
+  const char *tooltip = _("Record the same again, after asking for an administrator’s password");
+  GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 9);
+  GtkWidget *button = gtk_button_new_with_label (_("Record With Authorization…"));
+
+  g_object_set (button, "action-name", "win.record-authorized", "tooltip-text", tooltip, "valign",
+                GTK_ALIGN_CENTER, NULL);
+  gtk_box_append (GTK_BOX (box),
+                  g_object_new (GTK_TYPE_IMAGE, "icon-name", "dialog-information-symbolic",
+                                "accessible-role", GTK_ACCESSIBLE_ROLE_PRESENTATION, "css-classes",
+                                (const char *[]){ "dim-label", NULL }, NULL));
+  gtk_box_append (GTK_BOX (box), sp_label_new (text, "dim-label", TRUE));
+  gtk_box_append (GTK_BOX (box), button);
+  g_object_bind_property (button, "sensitive", box, "visible", G_BINDING_SYNC_CREATE);
+  return box;
+}
+
 static void
 add_remark (GtkWidget *card,
             const char *icon,

@@ -436,6 +436,7 @@ sp_summary_page_constructed (GObject *object)
 
   gtk_box_append (GTK_BOX (box), GTK_WIDGET (self->figures));
   gtk_box_append (GTK_BOX (box), self->warning_box);
+  gtk_box_append (GTK_BOX (box), sp_summary_create_offer ());
   gtk_box_append (GTK_BOX (box), self->nothing);
   gtk_box_append (GTK_BOX (box), self->grid);
   gtk_box_append (GTK_BOX (box), self->quality_section);

@@ -47,6 +47,11 @@ void sp_summary_compute (SpSummary *self, GCancellable *cancellable);
 /* The figures at the top of the page, and the split of the cost by kind of code. */
 GtkWidget *sp_summary_create_figures (const SpSummary *self);
 
+/* An offer to record again with authorization. It is visible only while the window has an enabled
+ * action named record-authorized.
+ */
+GtkWidget *sp_summary_create_offer (void);
+
 /* Damage, findings and notices, each with its remedy. */
 GtkWidget *sp_summary_create_quality (SpDocument *document);
 

@@ -17,6 +17,11 @@ typedef struct
   int (*open_mapped) (gint32 pid, guint64 address);
   /* As perf_event_open(). */
   int (*open_event) (const struct perf_event_attr *attr, int target, int cpu, gulong flags);
+  /* As sp_cgroup_confine(), for one process at a time. The broker keeps the directory's descriptor,
+   * and closes it in release().
+   */
+  int (*confine) (gint32 pid);
+  void (*release) (void);
 } SpBroker;
 
 /* NULL in an ordinary process. Set it before there is a second thread. */

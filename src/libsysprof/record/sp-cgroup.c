@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/vfs.h>
 
+#include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
 #include "record/sp-cgroup-private.h"
 
@@ -32,11 +33,14 @@ lists_perf_event (const char *list)
   return g_strv_contains ((const char *const *) items, "perf_event");
 }
 
-/* The controller is in the unified hierarchy unless a version 1 hierarchy claims it. */
+/* The cgroup of @pid, or ours for 0. The controller is in the unified hierarchy unless a version 1
+ * hierarchy claims it.
+ */
 static char *
-read_own_name (gboolean *unified)
+read_name (GPid pid, gboolean *unified)
 {
-  g_auto (GStrv) lines = read_lines ("/proc/self/cgroup");
+  g_autofree char *path = pid != 0 ? g_strdup_printf ("/proc/%d/cgroup", pid) : NULL;
+  g_auto (GStrv) lines = read_lines (path ?: "/proc/self/cgroup");
   char *name = NULL;
 
   *unified = TRUE;
@@ -85,13 +89,19 @@ find_in_mounts (const char *name, gboolean unified, GError **error)
   return NULL;
 }
 
+static char *
+find_of_process (GPid pid, GError **error)
+{
+  gboolean unified;
+  g_autofree char *name = read_name (pid, &unified);
+
+  return find_in_mounts (name, unified, error);
+}
+
 char *
 sp_cgroup_find_own (GError **error)
 {
-  gboolean unified;
-  g_autofree char *name = read_own_name (&unified);
-
-  return find_in_mounts (name, unified, error);
+  return find_of_process (0, error);
 }
 
 static gboolean
@@ -112,7 +122,7 @@ sp_cgroup_find (const char *name, GError **error)
   if (is_cgroup (name))
     return g_canonicalize_filename (name, NULL);
 
-  g_free (read_own_name (&unified));
+  g_free (read_name (0, &unified));
   path = find_in_mounts (name, unified, NULL);
   if (path != NULL && is_cgroup (path))
     return g_steal_pointer (&path);
@@ -198,21 +208,57 @@ remove_stale_children (const char *cgroup)
     }
 }
 
+/* Who was given a cgroup to manage may manage those below it too. */
+static gboolean
+copy_owner (const char *from, const char *to)
+{
+  static const char *const names[] = { "cgroup.procs", "cgroup.subtree_control", "cgroup.threads" };
+  struct stat info;
+
+  if (stat (from, &info) != 0 || info.st_uid == geteuid ())
+    return TRUE;
+
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      g_autofree char *path = g_build_filename (to, names[i], NULL);
+
+      if (chown (path, info.st_uid, info.st_gid) != 0 && errno != ENOENT)
+        return FALSE;
+    }
+
+  return chown (to, info.st_uid, info.st_gid) == 0;
+}
+
+static char *
+create_below (const char *parent)
+{
+  g_autofree char *path = NULL;
+
+  /* A cgroup outside our cgroup namespace is shown with "..", which may lead anywhere. */
+  if (parent == NULL || strstr (parent, "/..") != NULL || !is_cgroup (parent) ||
+      access (parent, W_OK) != 0)
+    return NULL;
+
+  remove_stale_children (parent);
+  path = g_strdup_printf ("%s/" CHILD_PREFIX "%" G_GINT64_FORMAT "-XXXXXX", parent,
+                          (gint64) time (NULL));
+
+  /* Runtimes read their limits from their cgroup, whoever they run as. */
+  if (g_mkdtemp_full (path, 0755) == NULL)
+    return NULL;
+  if (copy_owner (parent, path))
+    return g_steal_pointer (&path);
+
+  rmdir (path);
+  return NULL;
+}
+
 char *
 sp_cgroup_create_child (void)
 {
   g_autofree char *own = sp_cgroup_find_own (NULL);
-  g_autofree char *path = NULL;
 
-  if (own == NULL || access (own, W_OK) != 0)
-    return NULL;
-
-  remove_stale_children (own);
-  path =
-      g_strdup_printf ("%s/" CHILD_PREFIX "%" G_GINT64_FORMAT "-XXXXXX", own, (gint64) time (NULL));
-
-  /* Runtimes read their limits from their cgroup, whoever they run as. */
-  return g_mkdtemp_full (path, 0755) != NULL ? g_steal_pointer (&path) : NULL;
+  return create_below (own);
 }
 
 gboolean
@@ -256,8 +302,18 @@ sp_cgroup_remove (const char *cgroup)
 char *
 sp_cgroup_confine (GPid pid)
 {
-  g_autofree char *cgroup = sp_cgroup_create_child ();
+  g_autofree char *parent = NULL;
+  g_autofree char *cgroup = NULL;
 
+  if (sp_broker != NULL)
+    {
+      int fd = sp_broker->confine (pid);
+
+      return fd >= 0 ? g_strdup_printf ("/proc/self/fd/%d", fd) : NULL;
+    }
+
+  parent = find_of_process (pid, NULL);
+  cgroup = create_below (parent);
   if (cgroup == NULL || sp_cgroup_add_process (cgroup, pid))
     return g_steal_pointer (&cgroup);
 
@@ -268,7 +324,10 @@ sp_cgroup_confine (GPid pid)
 void
 sp_cgroup_release (const char *cgroup)
 {
-  sp_cgroup_remove (cgroup);
+  if (sp_broker != NULL)
+    sp_broker->release ();
+  else
+    sp_cgroup_remove (cgroup);
 }
 
 gboolean

@@ -31,8 +31,10 @@ parse_switch (const char *flag, const char *text, gpointer options, GError **err
 {
   const char *property = property_of (flag);
 
-  if (g_str_has_prefix (property, "no-"))
-    g_object_set (options, property + strlen ("no-"), FALSE, NULL);
+  if (g_str_equal (property, "no-authorize"))
+    g_object_set (options, "authorize", FALSE, "always-authorize", FALSE, NULL);
+  else if (g_str_equal (property, "authorize"))
+    g_object_set (options, "always-authorize", TRUE, NULL);
   else
     g_object_set (options, g_str_equal (property, "all") ? "whole-system" : property, TRUE, NULL);
   return TRUE;
@@ -176,14 +178,15 @@ static const GOptionEntry entries[] = {
   SWITCH ("all", 'a', "Record the whole system"),
   FLAG ("pid", 'p', parse_pids, "PID[,PID...]", "Record running processes"),
   FLAG ("cgroup", 0, parse_string, "PATH", "Record a cgroup and those below it"),
-  SWITCH ("no-authorize", 0, "Never ask for the authorization to record other users' processes"),
+  SWITCH ("authorize", 0, "Ask for authorization, to sample the kernel and short processes too"),
+  SWITCH ("no-authorize", 0, "Never ask for authorization, even if the targets need it"),
   FLAG ("env", 'e', parse_item, "KEY=VALUE", "Set a variable for the command"),
   FLAG ("duration", 'd', parse_seconds, "SECONDS", "Stop after this long"),
   FLAG ("delay", 0, parse_seconds, "SECONDS", "Wait before sampling"),
   FLAG ("frequency", 'F', parse_count, "HZ", "Samples per second of CPU time (999)"),
   FLAG ("event", 0, parse_string, "NAME", "What to sample, by perf's name (cpu-clock)"),
   FLAG ("period", 0, parse_count, "COUNT", "Sample once in this many events"),
-  FLAG ("sampler", 0, parse_string, "auto|perf|suspend|none", "How to take samples (auto)"),
+  FLAG ("sampler", 0, parse_string, "auto|perf|timer|suspend|none", "How to take samples (auto)"),
   FLAG ("unwind", 0, parse_string, "auto|fp", "fp follows only frame pointers (auto)"),
   FLAG ("stack-size", 0, parse_count, "BYTES", "Stack to copy per sample, up to 64K (32K)"),
   FLAG ("ring-size", 0, parse_count, "BYTES", "Sample buffer per CPU (4M or more)"),

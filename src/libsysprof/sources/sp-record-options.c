@@ -38,6 +38,7 @@
  * | `unwind` | `auto`, or `fp` for frame pointers only |
  * | `sampler` | As in [class@SamplerSource] |
  * | `authorize` | Ask polkit, once for these options, if the targets need root. Off by default |
+ * | `always-authorize` | Ask for the user's own too: it adds the kernel and short processes |
  * | `scheduler`, `off-cpu` | As in [class@SamplerSource] |
  * | `trace-functions`, `trace-depth`, `trace-min-duration` | As in [class@InstrumentSource] |
  * | `memprof` | As in [class@InstrumentSource] |
@@ -70,6 +71,7 @@ enum
   PROP_UNWIND,
   PROP_SAMPLER,
   PROP_AUTHORIZE,
+  PROP_ALWAYS_AUTHORIZE,
   PROP_TRACE_FUNCTIONS,
   PROP_TRACE_DEPTH,
   PROP_TRACE_MIN_DURATION,
@@ -157,6 +159,8 @@ sp_record_options_class_init (SpRecordOptionsClass *klass)
   properties[PROP_SAMPLER] = g_param_spec_string ("sampler", NULL, NULL, "auto", flags);
   properties[PROP_SCHEDULER] = g_param_spec_boolean ("scheduler", NULL, NULL, FALSE, flags);
   properties[PROP_AUTHORIZE] = g_param_spec_boolean ("authorize", NULL, NULL, FALSE, flags);
+  properties[PROP_ALWAYS_AUTHORIZE] =
+      g_param_spec_boolean ("always-authorize", NULL, NULL, FALSE, flags);
   properties[PROP_OFF_CPU] = g_param_spec_boolean ("off-cpu", NULL, NULL, FALSE, flags);
   properties[PROP_TRACE_FUNCTIONS] =
       g_param_spec_boolean ("trace-functions", NULL, NULL, FALSE, flags);
@@ -264,6 +268,22 @@ samples (SpRecordOptions *self)
   return !g_str_equal (get_string (self, PROP_SAMPLER), "none");
 }
 
+/* The helper has only perf_event, and no other sampler that was asked for by name. */
+static gboolean
+helper_has_sampler (SpRecordOptions *self)
+{
+  const char *name = get_string (self, PROP_SAMPLER);
+
+  return g_str_equal (name, "auto") || g_str_equal (name, "perf");
+}
+
+/* Calls and allocations are named by the process that reads them, from its own mappings. */
+static gboolean
+needs_own_mappings (SpRecordOptions *self)
+{
+  return is_on (self, PROP_TRACE_FUNCTIONS) || is_on (self, PROP_MEMPROF);
+}
+
 static void
 copy_properties (SpRecordOptions *self, guint first, guint last, gpointer object)
 {
@@ -332,6 +352,12 @@ sp_record_options_validate (SpRecordOptions *self, GError **error)
     return INVALID (
         "tracing and allocations need a command to run; they cannot attach to a process");
 
+  if (is_on (self, PROP_ALWAYS_AUTHORIZE) && !helper_has_sampler (self))
+    return INVALID ("authorization is for the sampler perf, and not for “%s”",
+                    get_string (self, PROP_SAMPLER));
+  if (is_on (self, PROP_ALWAYS_AUTHORIZE) && needs_own_mappings (self))
+    return INVALID ("tracing and allocations cannot be recorded with authorization");
+
   for (const char *const *item = get_list (self, PROP_SERVICES); *item != NULL; item++)
     if (!g_dbus_is_name (*item))
       return INVALID ("“%s” is not a name on a bus, such as org.gnome.Shell", *item);
@@ -370,31 +396,86 @@ sp_record_options_get_pids (SpRecordOptions *self)
 }
 
 static gboolean
-needs_helper (SpRecordOptions *self)
+helper_adds_privilege (SpRecordOptions *self)
 {
-  gboolean has_others = is_on (self, PROP_WHOLE_SYSTEM) || get_string (self, PROP_CGROUP) != NULL;
+  return helper_has_sampler (self) && !needs_own_mappings (self) && geteuid () != 0 &&
+         !sp_perf_is_privileged ();
+}
 
-  for (guint i = 0; i < self->pids->len && !has_others; i++)
+/**
+ * sp_record_options_can_authorize:
+ * @self: the options
+ *
+ * Tells whether to offer `always-authorize`. It is of no use to root, without polkit, or with
+ * options that rule it out.
+ *
+ * Returns: whether a recording with authorization could hold more than one without
+ */
+gboolean
+sp_record_options_can_authorize (SpRecordOptions *self)
+{
+  g_return_val_if_fail (SP_IS_RECORD_OPTIONS (self), FALSE);
+
+  return helper_adds_privilege (self) && sp_helper_is_installed ();
+}
+
+/* Whether the file @name of any of the processes is closed to us. */
+static gboolean
+any_pid_denies (SpRecordOptions *self, const char *name)
+{
+  for (guint i = 0; i < self->pids->len; i++)
     {
-      sp_autofd int maps = sp_open_proc (g_array_index (self->pids, GPid, i), 0, "maps");
+      sp_autofd int fd = sp_open_proc (g_array_index (self->pids, GPid, i), 0, name);
 
-      has_others = maps < 0 && errno == EACCES;
+      if (fd < 0 && (errno == EACCES || errno == EPERM))
+        return TRUE;
     }
 
-  /* Calls and allocations are named by the process that reads them, from its own mappings. */
-  return has_others && is_on (self, PROP_AUTHORIZE) && geteuid () != 0 &&
-         !sp_perf_is_privileged () && !g_str_equal (get_string (self, PROP_SAMPLER), "suspend") &&
-         !is_on (self, PROP_TRACE_FUNCTIONS) && !is_on (self, PROP_MEMPROF);
+  return FALSE;
+}
+
+/* Opening `mem` takes the same right as ptrace does. From level 2 on, Yama denies that for a
+ * command too.
+ */
+static gboolean
+may_trace (SpRecordOptions *self)
+{
+  g_autofree char *scope = NULL;
+
+  return !any_pid_denies (self, "mem") &&
+         !(g_file_get_contents ("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) &&
+           scope[0] >= '2');
+}
+
+/* What to ask for authorization for, or NULL to record without. */
+static const char *
+find_purpose_of_helper (SpRecordOptions *self)
+{
+  gboolean always = is_on (self, PROP_ALWAYS_AUTHORIZE);
+  g_autofree char *denial = NULL;
+
+  if (!(always || is_on (self, PROP_AUTHORIZE)) || !helper_adds_privilege (self))
+    return NULL;
+
+  if (is_on (self, PROP_WHOLE_SYSTEM) || get_string (self, PROP_CGROUP) != NULL ||
+      any_pid_denies (self, "maps"))
+    return "record other users' processes";
+
+  if (always || (!may_trace (self) && (denial = sp_perf_explain_denial ()) != NULL))
+    return "sample the kernel and short processes";
+
+  return NULL;
 }
 
 static void
 add_sampler (SpRecordOptions *self, SpProfiler *profiler)
 {
   g_autoptr (SpSamplerSource) sampler = create_sampler (self);
+  const char *purpose = find_purpose_of_helper (self);
 
-  if (samples (self) && needs_helper (self))
+  if (purpose != NULL)
     {
-      take_source (profiler, sp_helper_source_new (self->helper, sampler, SP_SOURCE (sampler)));
+      take_source (profiler, sp_helper_source_new (self->helper, sampler, purpose));
       return;
     }
 

@@ -27,6 +27,17 @@ if get_option('gtk')
   endforeach
 
   tests += {
+    'name': 'app-authorize',
+    'suite': 'app',
+    'deps': test_app_dep,
+    'depends': [sysprof_schemas, sysprof_helper],
+    'env': test_app_env + {
+      'SP_TEST_POLICY': meson.project_build_root() / 'src/sysprof-helper' / app_id + '.policy',
+    },
+    'wrapper': find_program('../helper/with-polkit'),
+  }
+
+  tests += {
     'name': 'app-desktop',
     'suite': 'app',
     'depends': [sysprof, sysprof_schemas, sysprof_cli, desktop_file, metainfo_file],

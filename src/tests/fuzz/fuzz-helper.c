@@ -22,6 +22,8 @@ fuzz_helper (const guint8 *data, gsize size)
   g_assert_cmpuint (request.config.stack_size, <=, SP_SAMPLER_MAX_STACK_SIZE);
   g_assert_cmpuint (request.config.ring_size, <=, SP_SAMPLER_MAX_RING_SIZE);
   g_assert_cmpfloat (request.delay, >=, 0);
+  g_assert_cmpint (request.spawned, >=, 0);
+  g_assert_nonnull (request.command);
   for (guint i = 0; i < request.pids->len; i++)
     g_assert_cmpint (g_array_index (request.pids, gint32, i), >, 0);
 }

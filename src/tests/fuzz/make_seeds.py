@@ -92,7 +92,8 @@ def made_up():
     save("proc", "kallsyms", b"ffffffff81000000 T _text\nffffffff81000800 t f\t[module]\n")
 
     save("helper", "record", struct.pack("Q", 1) + b"cpu-clock\0\0\0"
-         + struct.pack("IQII???xxxxxd?xxxiB", 999, 0, 32768, 0, 0, 0, 1, 0.5, 0, 7, 10))
+         + struct.pack("IQII???xxxxxd??xxi4siBB", 999, 0, 32768, 0, 0, 0, 1, 0.5, 0, 0, 7,
+                       b"top", 7, 60, 10))
     for kind in range(2, 10):
         save("helper", str(kind), struct.pack("QI", kind, 1))
 

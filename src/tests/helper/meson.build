@@ -13,3 +13,11 @@ tests += {
   'sources': [files('test-helper-root.c'), helper_root_sources],
   'c_args': '-I' + meson.project_source_root() / 'src/sysprof-helper',
 }
+
+tests += {
+  'name': 'helper-filter',
+  'suite': 'helper',
+  'sources': [files('test-helper-filter.c'), helper_filter_sources],
+  'deps': [libsysprof_internal_dep, seccomp_dep],
+  'c_args': '-I' + meson.project_source_root() / 'src/sysprof-helper',
+}

@@ -6,10 +6,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/wait.h>
 
 #include "base/sp-regular-file-private.h"
+#include "record/sp-cgroup-private.h"
 #include "sp-helper-broker.h"
 #include "support/sp-test.h"
 
@@ -17,7 +20,7 @@
 static int
 ask (SpBrokerRequest request)
 {
-  sp_autofd int fd = sp_helper_root_open (&request, -1);
+  sp_autofd int fd = sp_helper_root_answer (&(SpHelperRoot){ 0 }, &request, -1);
 
   if (fd < 0)
     return errno;
@@ -112,6 +115,51 @@ test_kinds_of_core (void)
   g_assert_cmpint (ask_for_event (1001, PERF_SAMPLE_TID), ==, EACCES);
 }
 
+static int
+ask_to_confine (SpHelperRoot *root, pid_t pid)
+{
+  sp_autofd int fd = sp_helper_root_answer (root, &(SpBrokerRequest){ SP_BROKER_CONFINE, pid }, -1);
+
+  return fd >= 0 ? 0 : errno;
+}
+
+static void
+test_only_the_callers_child_is_confined (void)
+{
+  SpHelperRoot root = { getpid (), getuid () };
+  g_autofree char *given = NULL;
+  pid_t child;
+
+  if (!sp_test_require_root ())
+    return;
+
+  if ((child = fork ()) == 0)
+    _exit (pause ());
+
+  /* Its cgroup is one that was given to a user. */
+  given = sp_cgroup_create_child ();
+  g_assert_true (sp_cgroup_add_process (given, child));
+  g_assert_no_errno (chown (given, 65534, 65534));
+
+  g_assert_cmpint (ask_to_confine (&root, getpid ()), ==, EACCES);
+  g_assert_cmpint (ask_to_confine (&root, 0), ==, EACCES);
+  g_assert_cmpint (ask_to_confine (&(SpHelperRoot){ 0, getuid () }, child), ==, EACCES);
+  g_assert_cmpint (ask_to_confine (&(SpHelperRoot){ getpid (), 65534 }, child), ==, EACCES);
+
+  g_assert_cmpint (ask_to_confine (&root, child), ==, 0);
+  g_assert_cmpint (ask_to_confine (&root, child), ==, EBUSY);
+  sp_test_sh ("cd %s/sysprof-sp-* && grep -qx %d cgroup.procs && "
+              "[ $(stat -c %%u . cgroup.procs | uniq) = 65534 ]",
+              given, child);
+
+  sp_helper_root_release (&root);
+  sp_test_sh ("cd %s && grep -qx %d cgroup.procs && ! ls -d sysprof-sp-*", given, child);
+
+  kill (child, SIGKILL);
+  waitpid (child, NULL, 0);
+  sp_cgroup_remove (given);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -120,5 +168,7 @@ main (int argc, char **argv)
   g_test_add_func ("/helper-root/mapped-files", test_mapped_files);
   g_test_add_func ("/helper-root/events", test_events);
   g_test_add_func ("/helper-root/kinds-of-core", test_kinds_of_core);
+  g_test_add_func ("/helper-root/only-the-callers-child-is-confined",
+                   test_only_the_callers_child_is_confined);
   return g_test_run ();
 }

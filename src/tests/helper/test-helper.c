@@ -70,6 +70,7 @@ test_granted (gconstpointer target)
       "[ $(ls /proc/$root/task | wc -l) = 1 ] && ls -l /proc/$child/fd | grep -q perf_event &&"
       "grep -q '^CapPrm:.0*$' /proc/$child/status && grep -q '^NoNewPrivs:.1' /proc/$child/status "
       "&&"
+      "! grep -L '^Seccomp:.2' /proc/$child/task/*/status | grep . &&"
       "! " AS ("nobody") " cat /proc/$child/maps",
       recorder->pid);
 
@@ -101,6 +102,152 @@ test_command_runs_as_the_user (void)
   folded = fold ();
   assert_samples_for (weigh (folded, "^shares;.*;main;"), 200);
   sp_test_sh ("sysprof-cli info c | grep -F './shares 200; id -un'");
+}
+
+#define RECORD(user) AS (user) " sysprof-cli record -qf -o c "
+#define OWN_CGROUPS                                                                        \
+  "find \"$(findmnt -nft cgroup2 -o TARGET)$(sed -n s/^0:://p /proc/self/cgroup)\" -name " \
+  "'sysprof-sp-*' | grep ."
+
+static void
+assert_metadata (const char *key, const char *value)
+{
+  g_autoptr (SpDocument) document = sp_document_new_from_file ("c", NULL, NULL, NULL, NULL, NULL);
+
+  g_assert_cmpstr (sp_document_lookup_metadata (document, key), ==, value);
+}
+
+static void
+test_authorized_command (void)
+{
+  g_autoptr (SpTestResult) result = NULL;
+  g_autofree char *folded = NULL;
+
+  if (!begin ())
+    return;
+
+  /* The short processes run a program in a folder that only the user may enter. */
+  result =
+      sp_test_run (RECORD ("nobody") "--authorize -- sh -c 'id -un; ./shares 200; "
+                                     "dd if=/dev/urandom of=/dev/null bs=1M count=50 status=none; "
+                                     "for i in $(seq 500); do home/brief; done; exit 7'");
+  g_assert_cmpint (result->status, ==, 7);
+  g_assert_cmpstr (result->out, ==, "nobody\n");
+  sp_assert_lacks (result->err, "authorization");
+  assert_asked_once ();
+  assert_metadata ("kernel", "true");
+  assert_metadata ("target", "command");
+
+  folded = fold ();
+  assert_samples_for (weigh (folded, "^shares;_start;.*;main;"), 200);
+  g_assert_cmpfloat (weigh (folded, "^dd;.*read.*;vfs_read_\\[k\\]"), >, 10);
+  g_assert_cmpfloat (weigh (folded, "^brief;_start;.*;main"), >, 0.5 * 500 * 0.4);
+  g_assert_cmpfloat (weigh (folded, "^sysprof"), ==, 0);
+  sp_test_sh ("! " OWN_CGROUPS);
+}
+
+/* The command is gone before anybody could read its arguments from /proc. */
+static void
+test_names_and_secrets (gconstpointer option)
+{
+  static const char *const list = "sysprof-cli dump c | sed -n 's/.* process .*command=//p'";
+  g_autofree char *without = NULL, *with = NULL;
+
+  if (!begin ())
+    return;
+
+  sp_test_sh (RECORD ("nobody") "%s -- true --password=hunter2 'a b'", (const char *) option);
+  without = sp_test_output ("%s", list);
+  sp_test_sh (RECORD ("nobody") "%s --authorize -- true --password=hunter2 'a b'",
+              (const char *) option);
+  with = sp_test_output ("%s", list);
+
+  assert_asked_once ();
+  g_assert_cmpstr (with, ==, without);
+  sp_assert_contains (with, "true --password=");
+  g_assert_cmpint (strstr (with, "hunter2") != NULL, ==, *(const char *) option != 0);
+}
+
+static void
+test_authorized_process (void)
+{
+  g_autoptr (Job) puppet = NULL, recorder = NULL;
+  g_autofree char *folded = NULL;
+
+  if (!begin ())
+    return;
+
+  puppet = job_start ("exec " AS ("nobody") " home/puppet");
+  recorder = recorder_start (AS ("nobody"), "--authorize -p %d", job_ask (puppet, NULL));
+  job_ask (puppet, "spin 200");
+  sp_test_result_free (job_finish (puppet));
+  sp_test_result_free (job_finish (recorder));
+
+  assert_asked_once ();
+  assert_metadata ("kernel", "true");
+  folded = fold ();
+  assert_samples_for (weigh (folded, "^puppet;_start;.*;main;before_spin"), 200);
+}
+
+static void
+test_authorize_is_refused (void)
+{
+  g_autoptr (SpTestResult) result = NULL;
+  g_autofree char *folded = NULL;
+
+  if (!begin ())
+    return;
+
+  result = sp_test_run (RECORD ("daemon") "--authorize -- sh -c './shares 200; exit 7'");
+  g_assert_cmpint (result->status, ==, 7);
+  sp_assert_contains (result->err,
+                      "No authorization to sample the kernel and short processes: it was refused");
+  folded = fold ();
+  assert_samples_for (weigh (folded, "^shares;_start;.*;main;"), 200);
+  assert_asked_once ();
+}
+
+static void
+test_no_prompt_in_vain (void)
+{
+  static const char *const conflicts[] = { "--sampler suspend", "--sampler none", "--memprof" };
+
+  if (!begin ())
+    return;
+
+  sp_test_sh (
+      RECORD ("nobody") "-- true && " RECORD ("nobody") "--authorize --no-authorize -- true");
+  sp_test_sh ("sysprof-cli record -qf -o c --authorize -- true");
+  for (guint i = 0; i < G_N_ELEMENTS (conflicts); i++)
+    {
+      g_autoptr (SpTestResult) result =
+          sp_test_run (RECORD ("nobody") "--authorize %s -- true", conflicts[i]);
+
+      g_assert_cmpint (result->status, !=, 0);
+      sp_assert_contains (result->err, "authorization");
+    }
+
+  sp_test_sh ("[ ! -s /run/polkit.log ]");
+}
+
+static void
+test_command_outlives_its_recorder (void)
+{
+  g_autoptr (Job) recorder = NULL;
+  GPid command;
+
+  if (!begin ())
+    return;
+
+  recorder = recorder_start (AS ("nobody"), "--authorize -- home/puppet");
+  command = job_ask (recorder, NULL);
+  sp_test_sh (OWN_CGROUPS " && grep -q /sysprof-sp- /proc/%d/cgroup", command);
+
+  kill (recorder->pid, SIGKILL);
+  wait_for ("! " HELPERS " --runstates D,R,S");
+  sp_test_sh ("! " OWN_CGROUPS " && cmp /proc/self/cgroup /proc/%d/cgroup", command);
+  g_assert_cmpint (job_ask (recorder, "spin 1"), ==, command);
+  sp_test_result_free (job_finish (recorder));
 }
 
 static void
@@ -266,13 +413,22 @@ static void
 test_bad_requests (void)
 {
   static const char *const requests[][2] = {
-    { "'cpu-clock', 0, 0, 8192, 0, false, false, false, 0, false, [1]", "out of range" },
-    { "'cpu-clock', 99, 0, 99999, 0, false, false, false, 0, false, [1]", "out of range" },
-    { "'cpu-clock', 99, 0, 8192, 0, false, false, false, -1, false, [1]", "out of range" },
-    { "'cpu-clock', 99, 0, 8192, 0, false, false, false, 0, false, [-1]", "not positive" },
-    { "'cpu-clock', 99, 0, 8192, 0, false, false, false, 0, false, []", "no target" },
-    { "'sched:sched_switch', 99, 0, 8192, 0, false, false, false, 0, false, [1]", "sched_switch" },
-    { "'cpu-clock', 99, 0, 8192, 0, false, false, false, 0, false, []", "no cgroup" },
+    { "'cpu-clock', 0, 0, 8192, 0, false, false, false, 0, false, false, 0, b'', [1]",
+      "out of range" },
+    { "'cpu-clock', 99, 0, 99999, 0, false, false, false, 0, false, false, 0, b'', [1]",
+      "out of range" },
+    { "'cpu-clock', 99, 0, 8192, 0, false, false, false, -1, false, false, 0, b'', [1]",
+      "out of range" },
+    { "'cpu-clock', 99, 0, 8192, 0, false, false, false, 0, false, false, 0, b'', [-1]",
+      "not positive" },
+    { "'cpu-clock', 99, 0, 8192, 0, false, false, false, 0, false, false, 0, b'', []",
+      "no target" },
+    { "'cpu-clock', 99, 0, 8192, 0, false, false, false, 0, false, false, -1, b'', [1]",
+      "out of range" },
+    { "'sched:sched_switch', 99, 0, 8192, 0, false, false, false, 0, false, false, 0, b'', [1]",
+      "sched_switch" },
+    { "'cpu-clock', 99, 0, 8192, 0, false, false, false, 0, false, false, 0, b'', []",
+      "no cgroup" },
   };
   g_autoptr (GSubprocess) process = NULL;
   sp_autofd int socket = begin () ? connect_to_helper (&process) : -1;
@@ -282,7 +438,7 @@ test_bad_requests (void)
     {
       g_autofree char *text = g_strdup_printf ("(%s)", requests[i][0]);
       g_autoptr (GVariant) body =
-          g_variant_parse (G_VARIANT_TYPE ("(sutuubbbdbai)"), text, NULL, NULL, NULL);
+          g_variant_parse (G_VARIANT_TYPE ("(sutuubbbdbbiayai)"), text, NULL, NULL, NULL);
 
       g_assert_true (sp_helper_send (socket, SP_HELPER_RECORD, body,
                                      i + 1 == G_N_ELEMENTS (requests) ? directory : -1));
@@ -303,6 +459,8 @@ main (int argc, char **argv)
       sp_test_sh (
           "mkdir -m 700 private && gcc -O2 -o shares \"$WORKLOADS/shares.c\" &&"
           "gcc -O2 -D_GNU_SOURCE -o private/puppet \"$WORKLOADS/puppet.c\" &&"
+          "mkdir -m 700 home && cp private/puppet home && chown nobody home &&"
+          "gcc -O2 -o home/brief \"$WORKLOADS/brief.c\" &&"
           "cd \"$BUILD_ROOT/src\" && install -m 755 sysprof-cli/sysprof-cli tests/test-helper"
           "  libsysprof/libsysprof-sp-1.so.0 sysprof-helper/sysprof-helper /run/bin");
     }
@@ -310,6 +468,15 @@ main (int argc, char **argv)
   g_test_add_data_func ("/helper/granted/system", "-a", test_granted);
   g_test_add_data_func ("/helper/granted/process", NULL, test_granted);
   g_test_add_func ("/helper/command-runs-as-the-user", test_command_runs_as_the_user);
+  g_test_add_func ("/helper/authorize/command", test_authorized_command);
+  g_test_add_func ("/helper/authorize/process", test_authorized_process);
+  g_test_add_data_func ("/helper/authorize/secrets-are-masked", "", test_names_and_secrets);
+  g_test_add_data_func ("/helper/authorize/secrets-are-kept", "--keep-secrets",
+                        test_names_and_secrets);
+  g_test_add_func ("/helper/authorize/refused", test_authorize_is_refused);
+  g_test_add_func ("/helper/authorize/no-prompt-in-vain", test_no_prompt_in_vain);
+  g_test_add_func ("/helper/authorize/command-outlives-its-recorder",
+                   test_command_outlives_its_recorder);
   g_test_add_func ("/helper/denied", test_denied);
   g_test_add_func ("/helper/client-dies", test_client_dies);
   g_test_add_func ("/helper/helper-dies", test_helper_dies);

@@ -20,6 +20,9 @@ SpHelperLink *sp_helper_link_new (void);
 SpHelperLink *sp_helper_link_ref (SpHelperLink *self);
 void sp_helper_link_unref (SpHelperLink *self);
 
+/* Whether pkexec and the helper are both there. */
+gboolean sp_helper_is_installed (void);
+
 /* Starts pkexec. The helper says hello if the user is authorized; otherwise the socket closes. */
 gboolean sp_helper_link_open (SpHelperLink *self, GError **error);
 

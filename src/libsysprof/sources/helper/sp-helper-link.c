@@ -42,16 +42,32 @@ unblock_signals (gpointer user_data)
   sigprocmask (SIG_SETMASK, &none, NULL);
 }
 
+static char *
+find_helper (void)
+{
+  g_autofree char *directory = sp_find_own_directory (HELPER_NAME, "../" HELPER_NAME);
+
+  return directory != NULL ? g_build_filename (directory, HELPER_NAME, NULL) : NULL;
+}
+
+gboolean
+sp_helper_is_installed (void)
+{
+  g_autofree char *path = find_helper ();
+  g_autofree char *pkexec = g_find_program_in_path ("pkexec");
+
+  return path != NULL && pkexec != NULL;
+}
+
 gboolean
 sp_helper_link_open (SpHelperLink *self, GError **error)
 {
-  g_autofree char *directory = sp_find_own_directory (HELPER_NAME, "../" HELPER_NAME);
+  g_autofree char *path = find_helper ();
   g_autofree char *pkexec = g_find_program_in_path ("pkexec");
   g_autoptr (GSubprocessLauncher) launcher = NULL;
-  g_autofree char *path = NULL;
   int sockets[2];
 
-  if (directory == NULL || pkexec == NULL)
+  if (path == NULL || pkexec == NULL)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "%s is not installed",
                    pkexec == NULL ? "polkit's pkexec" : HELPER_NAME);
@@ -68,7 +84,6 @@ sp_helper_link_open (SpHelperLink *self, GError **error)
   /* pkexec refuses to run if this is not in /etc/shells. */
   g_subprocess_launcher_unsetenv (launcher, "SHELL");
 
-  path = g_build_filename (directory, HELPER_NAME, NULL);
   self->socket = sockets[0];
   self->pkexec = g_subprocess_launcher_spawn (launcher, error, pkexec, path, NULL);
   if (self->pkexec == NULL)

@@ -7,7 +7,7 @@
 
 /* What sysprof-helper and its caller say to each other. See docs/security.md. */
 
-#define SP_HELPER_VERSION 1
+#define SP_HELPER_VERSION 2
 #define SP_HELPER_MAX_MESSAGE_SIZE (64 * 1024)
 
 typedef enum
@@ -15,7 +15,7 @@ typedef enum
   /* To the helper. */
   SP_HELPER_RECORD = 1, /* see sp_helper_request_encode(); with the directory of a cgroup, if any */
   SP_HELPER_ADD_PID,    /* i */
-  SP_HELPER_STOP,       /* () */
+  SP_HELPER_STOP,       /* x: the CPU time of the command, or 0 */
 
   /* From it. */
   SP_HELPER_HELLO,   /* u: its version */
@@ -56,6 +56,9 @@ typedef struct
   SpSamplerConfig config;
   double delay;
   gboolean whole_system;
+  gboolean keep_secrets;
+  GPid spawned;  /* a command that the caller holds before its exec, or 0 */
+  char *command; /* its line, or "" */
   GArray *pids;
 } SpHelperRequest;
 

@@ -11,12 +11,14 @@
 #include "sources/sp-sampler-source-private.h"
 
 #define MAX_EVENT_NAME 64
+/* The helper reads a longer one from /proc. */
+#define MAX_COMMAND (SP_HELPER_MAX_MESSAGE_SIZE / 2)
 
 /* A packet is its type in eight bytes, and then its body as GVariant stores it. */
 static const char *const body_types[] = {
-  [SP_HELPER_RECORD] = "(sutuubbbdbai)",
+  [SP_HELPER_RECORD] = "(sutuubbbdbbiayai)",
   [SP_HELPER_ADD_PID] = "i",
-  [SP_HELPER_STOP] = "()",
+  [SP_HELPER_STOP] = "x",
   [SP_HELPER_HELLO] = "u",
   [SP_HELPER_FRAMES] = "()",
   [SP_HELPER_RUNNING] = "()",
@@ -89,6 +91,7 @@ void
 sp_helper_request_clear (SpHelperRequest *self)
 {
   g_clear_pointer (&self->config.event, g_free);
+  g_clear_pointer (&self->command, g_free);
   g_clear_pointer (&self->pids, g_array_unref);
 }
 
@@ -96,10 +99,13 @@ GVariant *
 sp_helper_request_encode (const SpHelperRequest *self)
 {
   const SpSamplerConfig *config = &self->config;
+  const char *command = self->command ?: "";
 
-  return g_variant_new ("(sutuubbbdb@ai)", config->event, config->frequency, config->period,
+  return g_variant_new ("(sutuubbbdbbi^ay@ai)", config->event, config->frequency, config->period,
                         config->stack_size, config->ring_size, config->frame_pointers,
                         config->scheduler, config->off_cpu, self->delay, self->whole_system,
+                        self->keep_secrets, self->spawned,
+                        strlen (command) <= MAX_COMMAND ? command : "",
                         g_variant_new_fixed_array (G_VARIANT_TYPE_INT32, self->pids->data,
                                                    self->pids->len, sizeof (gint32)));
 }
@@ -113,9 +119,10 @@ sp_helper_request_decode (SpHelperRequest *self, GVariant *body, GError **error)
   const gint32 *pids;
   gsize n_pids;
 
-  g_variant_get (body, "(sutuubbbdb@ai)", &config->event, &config->frequency, &config->period,
+  g_variant_get (body, "(sutuubbbdbbi^ay@ai)", &config->event, &config->frequency, &config->period,
                  &config->stack_size, &config->ring_size, &config->frame_pointers,
-                 &config->scheduler, &config->off_cpu, &self->delay, &self->whole_system, &list);
+                 &config->scheduler, &config->off_cpu, &self->delay, &self->whole_system,
+                 &self->keep_secrets, &self->spawned, &self->command, &list);
 
   pids = g_variant_get_fixed_array (list, &n_pids, sizeof *pids);
   self->pids = g_array_append_vals (g_array_new (FALSE, FALSE, sizeof (GPid)), pids, n_pids);
@@ -123,7 +130,7 @@ sp_helper_request_decode (SpHelperRequest *self, GVariant *body, GError **error)
     if (pids[i] <= 0)
       return refuse ("a pid is not positive", error);
 
-  if (config->frequency < 1 || config->frequency > SP_SAMPLER_MAX_FREQUENCY ||
+  if (self->spawned < 0 || config->frequency < 1 || config->frequency > SP_SAMPLER_MAX_FREQUENCY ||
       config->period > G_MAXINT64 || config->stack_size < SP_SAMPLER_MIN_STACK_SIZE ||
       config->stack_size > SP_SAMPLER_MAX_STACK_SIZE ||
       config->ring_size > SP_SAMPLER_MAX_RING_SIZE ||

@@ -10,7 +10,7 @@
 
 G_DECLARE_FINAL_TYPE (SpHelperSource, sp_helper_source, SP, HELPER_SOURCE, GObject)
 
-/* Has sysprof-helper do the work of an SpProcSource and of @wanted. If the user is not authorized,
- * it gives a notice and runs @fallback, a sampler that is ready once it is prepared.
+/* Has sysprof-helper do the work of an SpProcSource and of @sampler. If the user is not authorized,
+ * it runs @sampler itself, with the notice "No authorization to @purpose". That string is static.
  */
-SpSource *sp_helper_source_new (SpHelperLink *link, SpSamplerSource *wanted, SpSource *fallback);
+SpSource *sp_helper_source_new (SpHelperLink *link, SpSamplerSource *sampler, const char *purpose);

@@ -28,8 +28,8 @@ struct _SpHelperSource
   GObject parent_instance;
 
   SpHelperLink *link;
-  SpSamplerSource *wanted;
   SpSource *fallback;
+  const char *purpose;
   GArray *pids;
 
   Phase phase;
@@ -78,8 +78,7 @@ fall_back (SpHelperSource *self, char *refusal)
   self->phase = PHASE_FALLBACK;
   g_free (self->refusal);
   self->refusal = refusal;
-  sp_recording_add_notice (recording, "No authorization to record other users' processes: %s",
-                           refusal);
+  sp_recording_add_notice (recording, "No authorization to %s: %s", self->purpose, refusal);
 
   sp_source_set_recording (self->fallback, recording);
   sp_source_set_writer (self->fallback, sp_recording_get_writer (recording));
@@ -110,8 +109,15 @@ static void
 send_request (SpHelperSource *self)
 {
   const SpTargets *targets = sp_recording_get_targets (sp_source_get_recording (SP_SOURCE (self)));
-  const SpHelperRequest request = { *sp_sampler_source_get_config (self->wanted), targets->delay,
-                                    targets->whole_system && targets->cgroup == NULL, self->pids };
+  const SpHelperRequest request = {
+    .config = *sp_sampler_source_get_config (SP_SAMPLER_SOURCE (self->fallback)),
+    .delay = targets->delay,
+    .whole_system = targets->whole_system && targets->cgroup == NULL,
+    .keep_secrets = targets->keep_secrets,
+    .spawned = targets->spawned,
+    .command = targets->command,
+    .pids = self->pids,
+  };
   sp_autofd int cgroup =
       targets->cgroup != NULL ? open (targets->cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 
@@ -286,6 +292,7 @@ static void
 sp_helper_source_stop (SpSource *source)
 {
   SpHelperSource *self = SP_HELPER_SOURCE (source);
+  SpRecording *recording = sp_source_get_recording (source);
 
   if (self->phase == PHASE_FALLBACK)
     {
@@ -293,7 +300,11 @@ sp_helper_source_stop (SpSource *source)
       sp_source_set_recording (self->fallback, NULL);
     }
   else if (self->phase == PHASE_PREPARING || self->phase == PHASE_RUNNING)
-    sp_helper_send (self->link->socket, SP_HELPER_STOP, NULL, -1);
+    sp_helper_send (
+        self->link->socket, SP_HELPER_STOP,
+        g_variant_new_int64 (
+            recording != NULL ? sp_recording_get_targets (recording)->spawned_cpu_time : 0),
+        -1);
   else if (self->phase != PHASE_DRAINING)
     {
       release_link (self, FALSE);
@@ -321,7 +332,6 @@ sp_helper_source_finalize (GObject *object)
   sp_helper_source_set_writer (SP_SOURCE (self), NULL);
   g_signal_handlers_disconnect_by_data (self->fallback, self);
   g_object_unref (self->fallback);
-  g_object_unref (self->wanted);
   sp_helper_link_unref (self->link);
   g_array_unref (self->pids);
   g_free (self->refusal);
@@ -342,14 +352,14 @@ sp_helper_source_init (SpHelperSource *self)
 }
 
 SpSource *
-sp_helper_source_new (SpHelperLink *link, SpSamplerSource *wanted, SpSource *fallback)
+sp_helper_source_new (SpHelperLink *link, SpSamplerSource *sampler, const char *purpose)
 {
   SpHelperSource *self = g_object_new (SP_TYPE_HELPER_SOURCE, NULL);
 
   self->link = sp_helper_link_ref (link);
-  self->wanted = g_object_ref (wanted);
-  self->fallback = g_object_ref (fallback);
-  g_signal_connect_swapped (fallback, "finished", G_CALLBACK (sp_source_emit_finished), self);
-  g_signal_connect_swapped (fallback, "failed", G_CALLBACK (on_fallback_failed), self);
+  self->fallback = SP_SOURCE (g_object_ref (sampler));
+  self->purpose = purpose;
+  g_signal_connect_swapped (sampler, "finished", G_CALLBACK (sp_source_emit_finished), self);
+  g_signal_connect_swapped (sampler, "failed", G_CALLBACK (on_fallback_failed), self);
   return SP_SOURCE (self);
 }
