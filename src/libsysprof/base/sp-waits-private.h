@@ -20,3 +20,9 @@ typedef enum
 #define SP_LABEL_RUNNABLE "[runnable]"
 #define SP_LABEL_SHORT_WAITS "[short waits]"
 #define SP_LABEL_NOT_SAMPLED "[not sampled]"
+#define SP_LABEL_KERNEL "[kernel]"
+
+/* The thread of a sample that is known only by its process. GNOME Sysprof writes -1 where it
+ * has not looked for one.
+ */
+#define SP_UNKNOWN_TID (-2)

@@ -108,6 +108,9 @@ sp_document_builder_add_function (SpDocumentBuilder *self,
   is_wait = g_str_equal (name, SP_LABEL_RUNNABLE) || g_str_equal (name, SP_LABEL_SHORT_WAITS);
   if (is_wait || g_str_equal (name, SP_LABEL_NOT_SAMPLED))
     function.module = module = SP_MODULE_NONE;
+  else if (g_str_equal (name, SP_LABEL_KERNEL))
+    function.module = module =
+        sp_document_builder_add_module (self, SP_LABEL_KERNEL, NULL, SP_CODE_KIND_KERNEL);
 
   function.name = sp_document_builder_intern (self, name, &name_id);
   function.file =

@@ -4,6 +4,7 @@
 #include "document/sp-location-frames-private.h"
 
 #include "base/sp-id-map-private.h"
+#include "base/sp-waits-private.h"
 
 #define DELETED " (deleted)"
 
@@ -146,6 +147,12 @@ find_module (SpDocumentBuilder *builder,
       ((guint64) (location->module != NULL ? location->module->id : 0) << 8 | location->kind) << 1 |
       lacks_names;
   guint32 id = sp_id_map_lookup (known, key);
+
+  /* The builder knows these by their names. */
+  if (location->kind == SP_LOCATION_TOKEN &&
+      (g_str_equal (location->frames->function, SP_LABEL_KERNEL) ||
+       g_str_equal (location->frames->function, SP_LABEL_NOT_SAMPLED)))
+    return SP_MODULE_NONE;
 
   if (id != SP_ID_NONE)
     return id;

@@ -128,11 +128,38 @@ assess_truncated (SpDocument *self)
       choose_truncation_remedy (self));
 }
 
+/* The samples that the recorder wrote for CPU time of which it had no stack. */
+static guint64
+count_stackless (SpDocument *self, const SpDocumentMetric *metric)
+{
+  g_autofree gboolean *is_label = g_new (gboolean, self->frames->len);
+  gboolean has_any = FALSE;
+  guint64 count = 0;
+
+  for (guint i = 0; i < self->frames->len; i++)
+    {
+      const char *name = sp_document_function_at (self, sp_document_function_of (self, i))->name;
+
+      is_label[i] = g_str_equal (name, SP_LABEL_NOT_SAMPLED) || g_str_equal (name, SP_LABEL_KERNEL);
+      has_any |= is_label[i];
+    }
+
+  for (gsize row = 0; has_any && metric->unit == SP_UNIT_SAMPLES && row < metric->n_rows; row++)
+    {
+      const SpStack *stack = &self->stacks.stacks[metric->stacks[row]];
+
+      if (stack->caller == SP_ID_NONE && is_label[stack->item])
+        count += metric->weights != NULL ? metric->weights[row] : 1;
+    }
+
+  return count;
+}
+
 static void
-assess_unsampled (SpDocument *self, const SpDocumentMetric *metric)
+assess_unsampled (SpDocument *self, const SpDocumentMetric *metric, guint64 n_stackless)
 {
   SpQuality *quality = &self->quality;
-  double sampled = (double) metric->total * metric->period;
+  double sampled = ((double) metric->total - n_stackless) * metric->period;
   g_autofree char *text = NULL;
   double unexplained;
   double share;
@@ -153,13 +180,14 @@ assess_unsampled (SpDocument *self, const SpDocumentMetric *metric)
   text = format_share (share);
   add_finding (
       self, (SpFinding){ SP_FINDING_KIND_UNSAMPLED, SP_NO_ID, share, share >= SERIOUS_UNSAMPLED },
-      g_strdup_printf ("%s of the CPU time (%.0f of %.0f ms) got no samples.", text,
-                       unexplained / 1e6, quality->cpu_time / 1e6),
-      recorded_with (self, "sampler", "suspend")
-          ? "The suspend sampler misses short-lived threads and processes. Allow perf_event_open."
-      : recorded_with (self, "kernel", "false")
-          ? "Record with sudo to sample the kernel and short-lived processes too."
-          : "Record at a higher rate with -F, to catch short-lived threads and processes.");
+      g_strdup_printf (
+          "%s of the CPU time (%.0f of %.0f ms) has no stack%s.", text, unexplained / 1e6,
+          quality->cpu_time / 1e6,
+          n_stackless > 0 ? ", and is shown under its process as [not sampled] or [kernel]" : ""),
+      recorded_with (self, "kernel", "true")
+          ? "Record at a higher rate with -F, to catch short-lived threads and processes."
+          : "Record with --authorize, to sample short-lived threads and processes, and the "
+            "kernel.");
 }
 
 static void
@@ -167,6 +195,7 @@ assess_short_waits (SpDocument *self)
 {
   const SpDocumentMetric *metric = sp_document_lookup_metric (self, "off-cpu", NULL);
   g_autofree char *text = NULL;
+  const SpDocumentMetric *wall = sp_document_lookup_metric (self, "wall", NULL);
   guint32 label = 0;
   double share = 0;
 
@@ -178,7 +207,10 @@ assess_short_waits (SpDocument *self)
     if (sp_document_function_of (self, self->stacks.stacks[metric->stacks[row]].item) == label)
       share += (double) metric->weights[row] / metric->total;
 
-  if (share < MIN_SHORT_WAITS_SHARE)
+  /* A program that hardly waits is not misjudged for it. */
+  if (share < MIN_SHORT_WAITS_SHARE ||
+      (wall != NULL &&
+       share * (double) metric->total < MIN_SHORT_WAITS_SHARE * (double) wall->total))
     return;
 
   text = format_share (share);
@@ -189,7 +221,7 @@ assess_short_waits (SpDocument *self)
                        text),
       recorded_with (self, "kernel", "true")
           ? "Record with a smaller --stack-size or a larger --ring-size."
-          : "Record with sudo, which takes the stack of every wait.");
+          : "Record with --authorize, which takes the stack of every wait.");
 }
 
 static gint64
@@ -216,7 +248,7 @@ assess_stops (SpDocument *self)
                g_strdup_printf ("A sample stopped its thread for a median of %.0f µs, and for %.0f "
                                 "µs at most.",
                                 quality->stop_median / 1e3, quality->stop_max / 1e3),
-               "To disturb it less, record at a lower rate with -F, or allow perf_event_open.");
+               "To disturb it less, record at a lower rate with -F, or without --sampler suspend.");
 }
 
 static gboolean
@@ -530,7 +562,8 @@ sp_document_assess_quality (SpDocument *self)
       "were not taken, because the kernel limited the rate",
       "Record at a lower rate with -F, or raise the sysctl kernel.perf_event_max_sample_rate.");
   assess_truncated (self);
-  assess_unsampled (self, sp_document_get_metric (self, 0));
+  assess_unsampled (self, sp_document_get_metric (self, 0),
+                    count_stackless (self, sp_document_get_metric (self, 0)));
   assess_few_samples (self, metric);
   assess_short_waits (self);
   assess_stops (self);

@@ -1,5 +1,6 @@
 libsysprof_sources += files(
   'sp-capture-secrets.c',
+  'sp-cpu-clock.c',
   'sp-history.c',
   'sp-map-tree.c',
   'sp-module.c',

@@ -1,6 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "base/sp-waits-private.h"
 #include "process/sp-process-edit-private.h"
 
 #include <string.h>
@@ -271,7 +272,9 @@ sp_process_identify_thread (const SpProcess *self, gint32 tid, gint64 time)
         identity.until = entry[1].time;
     }
 
-  if (identity.name == NULL ? tid == self->pid : g_strcmp0 (identity.name, self->name) == 0)
+  if (tid == SP_UNKNOWN_TID)
+    identity.name = "[unknown thread]";
+  else if (identity.name == NULL ? tid == self->pid : g_strcmp0 (identity.name, self->name) == 0)
     identity.name = sp_process_get_name (self);
 
   return identity;

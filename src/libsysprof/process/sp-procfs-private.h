@@ -21,6 +21,9 @@ typedef struct
   char *path; /* "" for anonymous memory; keeps any " (deleted)" */
 } SpProcMap;
 
+/* An empty array of SpProcMap that frees the paths. */
+GArray *sp_proc_map_array_new (void);
+
 /* Every SpProcMap of @pid, even if its main thread has ended. The array frees the paths. */
 GArray *sp_procfs_read_maps (const char *root, gint32 pid, GError **error);
 
@@ -51,10 +54,21 @@ typedef struct
 {
   gint32 pid;       /* the process, also when asked about one of its threads */
   gint32 inner_pid; /* the same in the process's own pid namespace */
+  gint32 inner_tid;
+  gint32 parent_pid;
   gint32 tracer_pid;
   guint32 uid;
   guint32 effective_uid;
   guint64 resident_bytes;
+
+  /* Bit N - 1 stands for signal N. */
+  guint64 blocked_signals;
+  guint64 ignored_signals;
+  guint64 caught_signals;
+
+  guint n_seccomp_filters; /* G_MAXUINT in the strict mode, and where the kernel does not count */
+  gboolean no_new_privileges;
+  gboolean has_shadow_stack;
 } SpProcStatus;
 
 gboolean sp_procfs_read_status (const char *root, gint32 pid, SpProcStatus *status, GError **error);

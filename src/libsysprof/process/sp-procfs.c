@@ -155,6 +155,15 @@ read_memory_file (const char *root, gint32 pid, const char *name, GError **error
 }
 
 GArray *
+sp_proc_map_array_new (void)
+{
+  GArray *maps = g_array_new (FALSE, FALSE, sizeof (SpProcMap));
+
+  g_array_set_clear_func (maps, clear_map);
+  return maps;
+}
+
+GArray *
 sp_procfs_read_maps (const char *root, gint32 pid, GError **error)
 {
   g_autoptr (GString) text = read_memory_file (root, pid, "maps", error);
@@ -163,9 +172,7 @@ sp_procfs_read_maps (const char *root, gint32 pid, GError **error)
   if (text == NULL)
     return NULL;
 
-  maps = g_array_new (FALSE, FALSE, sizeof (SpProcMap));
-  g_array_set_clear_func (maps, clear_map);
-
+  maps = sp_proc_map_array_new ();
   for (char *rest = text->str; rest != NULL;)
     {
       SpProcMap map;
@@ -242,6 +249,14 @@ status_number (const char *text, const char *key, guint column, guint64 fallback
   return value;
 }
 
+static guint64
+status_mask (const char *text, const char *key)
+{
+  const char *at = strstr (text, key);
+
+  return at != NULL ? g_ascii_strtoull (at + strlen (key), NULL, 16) : 0;
+}
+
 gboolean
 sp_procfs_read_status (const char *root, gint32 pid, SpProcStatus *status, GError **error)
 {
@@ -256,10 +271,21 @@ sp_procfs_read_status (const char *root, gint32 pid, SpProcStatus *status, GErro
   /* The kernel escapes newlines in the name, so it cannot imitate a key. */
   status->pid = status_number (text->str, "\nTgid:", 0, pid);
   status->inner_pid = status_number (text->str, "\nNStgid:", G_MAXINT, status->pid);
+  status->inner_tid = status_number (text->str, "\nNSpid:", G_MAXINT, pid);
+  status->parent_pid = status_number (text->str, "\nPPid:", 0, 0);
   status->tracer_pid = status_number (text->str, "\nTracerPid:", 0, 0);
   status->uid = status_number (text->str, "\nUid:", 0, G_MAXUINT32);
   status->effective_uid = status_number (text->str, "\nUid:", 1, G_MAXUINT32);
   status->resident_bytes = status_number (text->str, "\nVmRSS:", 0, 0) * 1024;
+  status->blocked_signals = status_mask (text->str, "\nSigBlk:");
+  status->ignored_signals = status_mask (text->str, "\nSigIgn:");
+  status->caught_signals = status_mask (text->str, "\nSigCgt:");
+  status->no_new_privileges = status_number (text->str, "\nNoNewPrivs:", 0, 0) != 0;
+  status->has_shadow_stack = strstr (text->str, "\nx86_Thread_features:\tshstk") != NULL;
+
+  status->n_seccomp_filters = status_number (text->str, "\nSeccomp_filters:", 0, 0);
+  if (status->n_seccomp_filters == 0 && status_number (text->str, "\nSeccomp:", 0, 0) != 0)
+    status->n_seccomp_filters = G_MAXUINT;
   return TRUE;
 }
 

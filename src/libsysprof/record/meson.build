@@ -2,6 +2,7 @@ libsysprof_sources += files(
   'sp-argument-reader.c',
   'sp-cgroup.c',
   'sp-child.c',
+  'sp-cpu-account.c',
   'sp-frame-pipe.c',
   'sp-local-profiler.c',
   'sp-module-opener.c',

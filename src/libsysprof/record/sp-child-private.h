@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "process/sp-cpu-clock-private.h"
 #include "record/sp-spawnable.h"
 
 /* A spawned command, from fork until it is reaped. */
@@ -30,7 +31,7 @@ gboolean
 sp_child_release (SpChild *self, SpChildExitFunc on_exit, gpointer user_data, GError **error);
 
 /* Nanoseconds that it and the descendants that it reaped have used. 0 until it is reaped. */
-gint64 sp_child_get_cpu_time (SpChild *self);
+SpCpuTimes sp_child_get_cpu_time (SpChild *self);
 
 /* Signals only the child. FALSE if it has been reaped. */
 gboolean sp_child_send_signal (SpChild *self, int number);

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "base/sp-regular-file-private.h"
@@ -37,7 +38,7 @@ struct _SpChild
   SpChildExitFunc on_exit;
   gpointer user_data;
   int wait_status;
-  struct rusage usage;
+  SpCpuTimes cpu_time;
 
   SpProcessTree *doomed;
   GSource *grace_timer;
@@ -234,14 +235,19 @@ sp_child_get_pid (SpChild *self)
   return self->pid;
 }
 
-gint64
+SpCpuTimes
 sp_child_get_cpu_time (SpChild *self)
 {
-  const struct timeval *user = &self->usage.ru_utime, *system = &self->usage.ru_stime;
+  return self->cpu_time;
+}
 
-  return (((gint64) user->tv_sec + system->tv_sec) * G_USEC_PER_SEC + user->tv_usec +
-          system->tv_usec) *
-         1000;
+static gint64
+sum_usage (const struct rusage *usage)
+{
+  struct timeval sum;
+
+  timeradd (&usage->ru_utime, &usage->ru_stime, &sum);
+  return sum.tv_sec * G_GINT64_CONSTANT (1000000000) + sum.tv_usec * 1000;
 }
 
 static void
@@ -288,7 +294,14 @@ reap (SpChild *self, int options)
   else if (info.si_pid == 0 || info.si_code == CLD_TRAPPED)
     return FALSE;
   else
-    wait4 (self->pid, &self->wait_status, 0, &self->usage);
+    {
+      struct rusage usage = { 0 };
+
+      self->cpu_time.own = sp_read_process_clock (self->pid, SP_CLOCK_EXACT);
+      self->cpu_time.system = sp_read_process_system_time (self->pid);
+      wait4 (self->pid, &self->wait_status, 0, &usage);
+      self->cpu_time.children = MAX (sum_usage (&usage) - self->cpu_time.own, 0);
+    }
 
   self->pid = 0;
   return TRUE;

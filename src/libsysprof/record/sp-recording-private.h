@@ -15,7 +15,7 @@ typedef struct _SpTargets
   /* User and system nanoseconds of @spawned and the descendants that it reaped. Unlike the rest, it
    * is set late: when the command is reaped, before the sources are stopped. 0 until then.
    */
-  gint64 spawned_cpu_time;
+  SpCpuTimes spawned_cpu_time;
   double delay;
   char *command; /* that was spawned, quoted for a shell */
   gboolean keep_secrets;
@@ -42,7 +42,12 @@ gint64 sp_recording_get_start_time (SpRecording *self);
 void sp_recording_keep_secrets (SpRecording *self);
 
 SpTracker *sp_recording_lock_tracker (SpRecording *self);
+/* The tracker's account, under the tracker's lock. */
+SpCpuAccount *sp_recording_lock_account (SpRecording *self);
 void sp_recording_unlock_tracker (SpRecording *self);
+
+/* Has the samples of @pid and its new descendants add up to their CPU time. */
+void sp_recording_count_cpu_time (SpRecording *self, GPid pid);
 
 /* See sp_tracker_name_stack(). */
 void sp_recording_name_stack (SpRecording *self,
@@ -66,7 +71,8 @@ void sp_recording_describe (SpRecording *self, const char *settings);
 /* Adds `key=value` lines to `sp.totals.1`. */
 void sp_recording_add_totals (SpRecording *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
-/* The CPU time that the targets used while they were sampled. */
+/* The CPU time that the targets used while they were sampled, where it is not counted by process.
+ */
 void sp_recording_set_cpu_time (SpRecording *self, gint64 nanoseconds);
 
 GVariant *sp_recording_list_hottest (SpRecording *self, guint n_functions);

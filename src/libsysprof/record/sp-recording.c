@@ -8,6 +8,7 @@
 #include "base/sp-regular-file-private.h"
 #include "base/sp-secrets.h"
 #include "record/sp-cgroup-private.h"
+#include "record/sp-process-tree-private.h"
 #include "record/sp-recording-private.h"
 
 struct _SpRecording
@@ -139,6 +140,34 @@ void
 sp_recording_unlock_tracker (SpRecording *self)
 {
   g_mutex_unlock (&self->tracker_lock);
+}
+
+SpCpuAccount *
+sp_recording_lock_account (SpRecording *self)
+{
+  return sp_tracker_get_account (sp_recording_lock_tracker (self));
+}
+
+static gboolean
+is_childless (GPid pid)
+{
+  SpProcessTree *tree = sp_process_tree_new (pid);
+  g_autoptr (GArray) members = g_array_new (FALSE, FALSE, sizeof (GPid));
+
+  sp_process_tree_list (tree, members);
+  sp_process_tree_free (tree);
+  return members->len == 1;
+}
+
+void
+sp_recording_count_cpu_time (SpRecording *self, GPid pid)
+{
+  /* Asking takes a pass over all processes, which is too much for each of a cgroup's. */
+  gboolean is_member = self->targets.whole_system || self->targets.cgroup != NULL;
+  gboolean has_no_children = pid == self->targets.spawned || (!is_member && is_childless (pid));
+
+  sp_cpu_account_add_target (sp_recording_lock_account (self), pid, has_no_children);
+  sp_recording_unlock_tracker (self);
 }
 
 void
@@ -314,7 +343,7 @@ void
 sp_recording_finish (SpRecording *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->tracker_lock);
-  gint64 end_time = sp_capture_current_time ();
+  gint64 end_time = sp_capture_current_time (), counted;
 
   if (self->finished)
     return;
@@ -323,6 +352,10 @@ sp_recording_finish (SpRecording *self)
   if (self->delegated_hottest == NULL)
     sp_tracker_finish (self->tracker);
 
+  counted = sp_cpu_account_finish (sp_tracker_get_account (self->tracker), self->targets.spawned,
+                                   self->targets.spawned_cpu_time);
+  if (counted >= 0)
+    self->cpu_time = counted;
   if (self->cpu_time >= 0)
     sp_recording_add_totals (self, "cpu-ns=%" G_GINT64_FORMAT "\n", self->cpu_time);
   sp_capture_writer_add_metadata (self->writer, end_time, -1, -1, "sp.totals.1", self->totals->str);

@@ -8,6 +8,7 @@
 #include "binary/sp-symbol-options.h"
 #include "process/sp-process-private.h"
 #include "process/sp-procfs-private.h"
+#include "record/sp-cpu-account-private.h"
 
 /* Follows the processes of a recording. Each event goes to the process model and to the capture
  * alike, so that the loader rebuilds what the unwinder saw. A process that it does not know is
@@ -22,6 +23,8 @@ SpTracker *sp_tracker_new (SpCaptureWriter *writer,
                            SpSymbolOptions *options,
                            const struct _SpTargets *targets);
 void sp_tracker_free (SpTracker *self);
+
+SpCpuAccount *sp_tracker_get_account (SpTracker *self);
 
 /* Reads @pid from /proc, unless it is known, and dates the result @time. Returns the time before
  * which events about it are ignored.
@@ -80,6 +83,17 @@ void sp_tracker_add_sample (SpTracker *self,
                             guint64 *addresses,
                             guint n_addresses,
                             gboolean truncated);
+
+/* For time in the kernel of which only the user stack is known. That begins at @addresses[1]. The
+ * first entry is made the frame `[kernel]`, and there is room for one more at the end as above.
+ */
+void sp_tracker_add_kernel_sample (SpTracker *self,
+                                   SpProcess *process,
+                                   gint64 time,
+                                   gint32 tid,
+                                   guint64 *addresses,
+                                   guint n_addresses,
+                                   gboolean truncated);
 
 /* Has the names of a stack stored that another source wrote. It may be ahead of the events. */
 void sp_tracker_name_stack (SpTracker *self,

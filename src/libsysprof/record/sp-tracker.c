@@ -4,6 +4,7 @@
 #include "record/sp-tracker-private.h"
 
 #include "base/sp-secrets.h"
+#include "base/sp-waits-private.h"
 #include "record/sp-argument-reader-private.h"
 #include "record/sp-module-opener-private.h"
 #include "record/sp-recording-private.h"
@@ -38,10 +39,12 @@ struct _SpTracker
   SpProcessModel *model;
   SpNameRecorder *names;
   SpModuleOpener *opener;
+  SpCpuAccount *account;
   GHashTable *states; /* pid → PidState */
   GPtrArray *waiting_stacks;
   gint64 distrusted_until;
   guint64 truncated_token;
+  guint64 kernel_token;
 };
 
 static void
@@ -61,6 +64,7 @@ sp_tracker_new (SpCaptureWriter *writer, SpSymbolOptions *options, const SpTarge
   self->model = sp_process_model_new ();
   self->names = sp_name_recorder_new (writer, self->model, options);
   self->opener = sp_module_opener_new (self->model, self->names, options);
+  self->account = sp_cpu_account_new (writer);
   self->states = g_hash_table_new_full (NULL, NULL, NULL, state_free);
   self->waiting_stacks = g_ptr_array_new_with_free_func (g_free);
   return self;
@@ -74,8 +78,15 @@ sp_tracker_free (SpTracker *self)
   sp_name_recorder_free (self->names);
   sp_process_model_free (self->model);
   sp_module_opener_free (self->opener);
+  sp_cpu_account_free (self->account);
   sp_capture_writer_unref (self->writer);
   g_free (self);
+}
+
+SpCpuAccount *
+sp_tracker_get_account (SpTracker *self)
+{
+  return self->account;
 }
 
 static PidState *
@@ -308,6 +319,7 @@ sp_tracker_fork (SpTracker *self,
       g_strdup (sp_tracker_get_thread_name (self, time, parent_pid, parent_tid));
   PidState *state = get_state (self, pid);
 
+  sp_cpu_account_fork (self->account, time, parent_pid, pid);
   if (state->known_since > time)
     return;
 
@@ -348,6 +360,7 @@ sp_tracker_exec_with_arguments (SpTracker *self,
   gboolean is_spawned = state->known_since == AWAITING_EXEC;
   g_auto (GStrv) list = NULL;
 
+  sp_cpu_account_exec (self->account, time, pid);
   if (state->known_since > time && !is_spawned)
     return;
 
@@ -405,6 +418,7 @@ sp_tracker_exit (SpTracker *self, gint64 time, gint32 pid)
 {
   PidState *state = get_state (self, pid);
 
+  sp_cpu_account_exit (self->account, time, pid);
   if (state->exit_time != 0)
     return;
 
@@ -463,6 +477,35 @@ sp_tracker_begin_sample (SpTracker *self, gint64 time, gint32 pid, gboolean *los
   return process;
 }
 
+/* The first @n_labels of @addresses are no code, and so need no names. */
+static void
+write_sample (SpTracker *self,
+              SpProcess *process,
+              gint64 time,
+              int cpu,
+              gint32 tid,
+              guint64 *addresses,
+              guint n_labels,
+              guint n_addresses,
+              gboolean truncated)
+{
+  gint32 pid = sp_process_get_pid (process);
+
+  if (truncated)
+    {
+      if (self->truncated_token == 0)
+        self->truncated_token = sp_capture_writer_add_jitmap (self->writer, "[truncated]");
+      addresses[n_addresses++] = self->truncated_token;
+    }
+
+  sp_capture_writer_add_sample (self->writer, time, cpu, pid, tid, addresses, n_addresses);
+  sp_name_recorder_add_stack (self->names, process, time, addresses + n_labels,
+                              n_addresses - n_labels);
+  sp_cpu_account_add_sample (self->account, time, pid,
+                             n_labels > 0 ||
+                                 (n_addresses > 0 && addresses[0] == SP_CAPTURE_CONTEXT_KERNEL));
+}
+
 void
 sp_tracker_add_sample (SpTracker *self,
                        SpProcess *process,
@@ -473,16 +516,23 @@ sp_tracker_add_sample (SpTracker *self,
                        guint n_addresses,
                        gboolean truncated)
 {
-  if (truncated)
-    {
-      if (self->truncated_token == 0)
-        self->truncated_token = sp_capture_writer_add_jitmap (self->writer, "[truncated]");
-      addresses[n_addresses++] = self->truncated_token;
-    }
+  write_sample (self, process, time, cpu, tid, addresses, 0, n_addresses, truncated);
+}
 
-  sp_capture_writer_add_sample (self->writer, time, cpu, sp_process_get_pid (process), tid,
-                                addresses, n_addresses);
-  sp_name_recorder_add_stack (self->names, process, time, addresses, n_addresses);
+void
+sp_tracker_add_kernel_sample (SpTracker *self,
+                              SpProcess *process,
+                              gint64 time,
+                              gint32 tid,
+                              guint64 *addresses,
+                              guint n_addresses,
+                              gboolean truncated)
+{
+  if (self->kernel_token == 0)
+    self->kernel_token = sp_capture_writer_add_jitmap (self->writer, SP_LABEL_KERNEL);
+
+  addresses[0] = self->kernel_token;
+  write_sample (self, process, time, -1, tid, addresses, 1, 1 + n_addresses, truncated);
 }
 
 void
@@ -563,6 +613,7 @@ sp_tracker_flush (SpTracker *self, gint64 time)
   gint64 horizon = time - LINGER_NS;
 
   g_hash_table_foreach (self->states, catch_up, self);
+  sp_cpu_account_flush (self->account, time);
   name_stacks_until (self, time);
   sp_name_recorder_flush (self->names);
   g_hash_table_foreach_remove (self->states, ended_before, &horizon);

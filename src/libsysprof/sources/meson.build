@@ -18,6 +18,7 @@ libsysprof_sources += files(
   'perf/sp-perf-drain.c',
   'perf/sp-perf-event-name.c',
   'perf/sp-perf-events.c',
+  'perf/sp-perf-kernel-time.c',
   'perf/sp-perf-period.c',
   'perf/sp-perf-ring.c',
   'perf/sp-perf-sampler.c',
@@ -51,5 +52,7 @@ libsysprof_public_headers += [
 ]
 
 subdir('waits')
+subdir('polling')
 subdir('suspend')
+subdir('timer')
 subdir('helper')

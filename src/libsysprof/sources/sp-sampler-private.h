@@ -58,6 +58,7 @@ typedef struct
 } SpSampler;
 
 extern const SpSampler sp_perf_sampler;
+extern const SpSampler sp_timer_sampler;
 extern const SpSampler sp_suspend_sampler;
 
 /* Whether only perf_event can do what @config asks for. */

@@ -90,9 +90,6 @@ sp_sampler_source_prepare (SpSource *source)
   if (sp_sampler_check (self->name, &self->config, &error))
     {
       self->sampler = sp_sampler_choose (self->name, &self->config, &reason);
-      if (reason != NULL)
-        sp_recording_add_notice (recording, "Using the %s sampler, because %s", self->sampler->name,
-                                 reason);
       self->state = self->sampler->create (&self->config, recording, self->pids, &error);
     }
 
@@ -106,9 +103,14 @@ static void
 sp_sampler_source_start (SpSource *source)
 {
   SpSamplerSourcePrivate *self = get_private (source);
+  SpRecording *recording = sp_source_get_recording (source);
 
-  if (self->state != NULL && !self->config.follows_only)
-    self->sampler->start (self->state);
+  if (self->state == NULL || self->config.follows_only)
+    return;
+
+  sp_cpu_account_start (sp_recording_lock_account (recording));
+  sp_recording_unlock_tracker (recording);
+  self->sampler->start (self->state);
 }
 
 static gboolean
@@ -123,11 +125,17 @@ static void
 sp_sampler_source_stop (SpSource *source)
 {
   SpSamplerSourcePrivate *self = get_private (source);
+  SpRecording *recording = sp_source_get_recording (source);
 
-  if (self->state != NULL)
-    self->sampler->stop (self->state, sp_wakeup_add (on_sampler_done, source));
-  else
-    sp_source_emit_finished (source);
+  if (self->state == NULL)
+    {
+      sp_source_emit_finished (source);
+      return;
+    }
+
+  self->sampler->stop (self->state, sp_wakeup_add (on_sampler_done, source));
+  sp_cpu_account_stop (sp_recording_lock_account (recording));
+  sp_recording_unlock_tracker (recording);
 }
 
 static void
@@ -250,8 +258,8 @@ sp_sampler_source_class_init (SpSamplerSourceClass *klass)
   /**
    * SpSamplerSource:sampler:
    *
-   * How samples are taken: `perf`, `suspend`, or `auto` for the best that is allowed and harmless.
-   * `none` records only the processes and their mappings.
+   * How samples are taken: `perf`, `timer`, `suspend`, or `auto` for the best that is allowed and
+   * harmless. `none` records only the processes and their mappings.
    */
   g_object_class_install_property (
       object_class, PROP_SAMPLER,

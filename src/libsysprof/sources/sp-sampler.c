@@ -8,6 +8,7 @@
 
 static const SpSampler *const samplers[] = {
   &sp_perf_sampler,
+  &sp_timer_sampler,
   &sp_suspend_sampler,
 };
 
@@ -39,7 +40,7 @@ sp_sampler_check (const char *name, const SpSamplerConfig *config, GError **erro
 
   if (sampler == NULL && !is_none && !g_str_equal (name, "auto"))
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                 "there is no sampler named “%s”. Use auto, perf, suspend or none", name);
+                 "there is no sampler named “%s”. Use auto, perf, timer, suspend or none", name);
   else if (is_none && (needs_perf || config->off_cpu))
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
                          "events, waits and the scheduler's slices need a sampler");
@@ -68,5 +69,5 @@ sp_sampler_choose (const char *name, const SpSamplerConfig *config, char **reaso
 
   if (reason != NULL)
     *reason = g_steal_pointer (&denial);
-  return &sp_suspend_sampler;
+  return &sp_timer_sampler;
 }

@@ -87,6 +87,12 @@ typedef struct
       guint64 count;
     } lost;
 
+    /* PERF_RECORD_READ, of an event that is in no group: its count for a thread that has ended. */
+    struct
+    {
+      guint64 count;
+    } read;
+
     /* PERF_RECORD_THROTTLE and PERF_RECORD_UNTHROTTLE. The stream tells inherited events apart. */
     struct
     {

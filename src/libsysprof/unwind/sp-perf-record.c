@@ -333,6 +333,12 @@ read_other (SpPerfRecord *self, SpCursor *cursor)
       self->lost.count = sp_cursor_u64 (cursor);
       break;
 
+    case PERF_RECORD_READ:
+      self->pid = (gint32) sp_cursor_u32 (cursor);
+      self->tid = (gint32) sp_cursor_u32 (cursor);
+      self->read.count = sp_cursor_u64 (cursor);
+      break;
+
     case PERF_RECORD_LOST_SAMPLES:
       self->lost.count = sp_cursor_u64 (cursor);
       break;

@@ -134,7 +134,7 @@ sp_test_unprivileged (void)
     {
       sp_test_sh ("mkdir -m 755 '%s/.bin' && cd \"$BUILD_ROOT/src\" && "
                   "install -m 755 sysprof-cli/sysprof-cli sysprof-agent/sysprof-agent "
-                  "libsysprof/libsysprof-sp-1.so.0 "
+                  "libsysprof/libsysprof-sp-1.so.0 sysprof-tracer/sysprof-tracer "
                   "$(ls preload/*.so) '%s/.bin'",
                   scratch, scratch);
       prefix =

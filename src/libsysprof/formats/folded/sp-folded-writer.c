@@ -1,6 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "base/sp-waits-private.h"
 #include "formats/sp-format-private.h"
 #include "formats/sp-name-tree-private.h"
 
@@ -30,7 +31,7 @@ fold_name (const char *name, SpCodeKind kind)
   if (text->len == 0)
     g_string_append_c (text, '?');
 
-  if (kind == SP_CODE_KIND_KERNEL)
+  if (kind == SP_CODE_KIND_KERNEL && !g_str_equal (text->str, SP_LABEL_KERNEL))
     g_string_append (text, "_[k]");
 
   return g_string_free (text, FALSE);

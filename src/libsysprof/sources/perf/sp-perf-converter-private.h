@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sources/perf/sp-perf-drain-private.h"
+#include "sources/perf/sp-perf-kernel-time-private.h"
 #include "sources/waits/sp-wait-tracker-private.h"
 
 /* Turns the kernel's records into frames: unwinds samples, and feeds the rest to the tracker. */
@@ -15,6 +16,9 @@ void sp_perf_converter_free (SpPerfConverter *self);
 
 /* Also feeds @waits, which must outlive it, with the switches from @start on. */
 void sp_perf_converter_follow_waits (SpPerfConverter *self, SpWaitTracker *waits, gint64 start);
+
+/* Also merges in the samples of @kernel_time, which must outlive it. */
+void sp_perf_converter_follow_kernel_time (SpPerfConverter *self, SpPerfKernelTime *kernel_time);
 
 /* The waits end at @end, when sampling was turned off. Call it before the last batch. */
 void sp_perf_converter_set_end (SpPerfConverter *self, gint64 end);

@@ -20,6 +20,7 @@ typedef struct
 {
   gint64 last_record;
   guint64 lost;
+  gint32 last_counted_tid;
   gint64 throttled_at; /* 0 if it is not */
 
   /* Who was seen to be switched in, if @tid is not 0. */
@@ -42,6 +43,7 @@ struct _SpPerfConverter
   const SpPerfEvents *events;
   SpRecording *recording;
   SpUnwinder *unwinder;
+  SpPerfKernelTime *kernel_time; /* nullable */
   Cpu *cpus;
   /* tid → for each ring, the id of the one event that is listened to for that thread. */
   GHashTable *listened;
@@ -106,6 +108,12 @@ sp_perf_converter_follow_waits (SpPerfConverter *self, SpWaitTracker *waits, gin
   self->waits_start = start;
   add_running_to_waits (self, sp_recording_lock_tracker (self->recording));
   sp_recording_unlock_tracker (self->recording);
+}
+
+void
+sp_perf_converter_follow_kernel_time (SpPerfConverter *self, SpPerfKernelTime *kernel_time)
+{
+  self->kernel_time = kernel_time;
 }
 
 void
@@ -297,6 +305,14 @@ add_sampler_record (SpPerfConverter *self,
       end_throttle (self, cpu, record->time);
       cpu->throttled_at = record->time;
     }
+  else if (record->type == PERF_RECORD_READ)
+    {
+      /* A thread with two sets of events reports twice in a row. */
+      if (record->tid != cpu->last_counted_tid)
+        sp_cpu_account_note_thread (sp_tracker_get_account (tracker), record->pid,
+                                    (gint64) record->read.count);
+      cpu->last_counted_tid = record->tid;
+    }
   else if (record->type == PERF_RECORD_UNTHROTTLE)
     end_throttle (self, cpu, record->time);
   else if (record->type == PERF_RECORD_LOST)
@@ -448,6 +464,8 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
       if (descendants != NULL && !sp_perf_descendants_filter (descendants, entry->ring, &record))
         continue;
 
+      if (self->kernel_time != NULL)
+        sp_perf_kernel_time_advance (self->kernel_time, tracker, record.time);
       advance_waits (self, tracker, record.time);
       if (side_band)
         add_side_band_record (self, tracker, entry->ring, &record);
@@ -457,6 +475,9 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
         add_switch_stack (self, tracker, entry->ring, &record);
     }
 
+  if (self->kernel_time != NULL)
+    sp_perf_kernel_time_advance (self->kernel_time, tracker,
+                                 batch->is_last ? G_MAXINT64 : batch->time);
   advance_waits (self, tracker, batch->time);
   if (self->waits != NULL)
     sp_wait_tracker_end_batch (self->waits, batch->time);

@@ -20,6 +20,9 @@ typedef struct
   GSource *repeat;
   guint repeat_ms;
 
+  SpPerfKernelTime *kernel_time; /* nullable */
+  gboolean told_of_kernel;
+
   SpWaitReader *reader; /* these two only for off-CPU time */
   SpWaitTracker *waits;
   gint64 start_time;
@@ -41,6 +44,7 @@ worker_thread (gpointer data)
   gint64 time = 0;
 
   g_async_queue_pop (self->go);
+  sp_perf_converter_follow_kernel_time (converter, self->kernel_time);
   if (self->waits != NULL && self->start_time != 0)
     sp_perf_converter_follow_waits (converter, self->waits, self->start_time);
 
@@ -50,6 +54,8 @@ worker_thread (gpointer data)
 
       if (self->stop_time != 0)
         sp_perf_converter_set_end (converter, self->stop_time);
+      if (batch->is_last && self->kernel_time != NULL)
+        sp_perf_kernel_time_finish (self->kernel_time);
       sp_perf_converter_add_batch (converter, batch);
       is_last = batch->is_last;
       time = batch->time;
@@ -63,6 +69,27 @@ worker_thread (gpointer data)
   if (self->done != NULL)
     sp_wakeup_trigger (self->done);
   return NULL;
+}
+
+/* Call for each process that has events of its own, rather than those of its cgroup or the system.
+ */
+static void
+note_process (SpPerfSampler *self, GPid pid)
+{
+  const SpPerfSetup *setup = &self->events->setup;
+
+  if (setup->counts_cpu_time)
+    sp_recording_count_cpu_time (self->recording, pid);
+
+  if (!setup->misses_kernel ||
+      (self->kernel_time != NULL && sp_perf_kernel_time_add_process (self->kernel_time, pid)) ||
+      self->told_of_kernel)
+    return;
+
+  self->told_of_kernel = TRUE;
+  sp_recording_add_notice (self->recording, "%s. Record with --authorize to see into it",
+                           setup->counts_cpu_time ? "Time in the kernel gets no stacks"
+                                                  : "What happens in the kernel is not sampled");
 }
 
 /* Without privilege, the system or a cgroup comes down to those of its processes that are ours. */
@@ -81,7 +108,10 @@ add_own_processes (SpPerfSampler *self, const SpTargets *targets, GError **error
         continue;
 
       if (sp_perf_events_add_process (self->events, pid, &cause))
-        n_attached++;
+        {
+          note_process (self, pid);
+          n_attached++;
+        }
       else if (cause->code != G_IO_ERROR_PERMISSION_DENIED && cause->code != G_IO_ERROR_NOT_FOUND)
         n_failed++;
     }
@@ -108,12 +138,14 @@ add_targets (SpPerfSampler *self, const GArray *pids, GError **error)
 {
   const SpTargets *targets = sp_recording_get_targets (self->recording);
   g_autoptr (GError) cause = NULL;
+  gboolean is_covered;
 
   if (targets->cgroup != NULL)
     sp_perf_events_add_cgroup (self->events, targets->cgroup, &cause);
   else if (targets->whole_system)
     sp_perf_events_add_system (self->events, &cause);
 
+  is_covered = self->events->any_per_cpu;
   if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED))
     {
       if (!add_own_processes (self, targets, error))
@@ -132,6 +164,8 @@ add_targets (SpPerfSampler *self, const GArray *pids, GError **error)
       if (!(pid == targets->spawned ? sp_perf_events_add_spawned
                                     : sp_perf_events_add_process) (self->events, pid, error))
         return FALSE;
+      if (!is_covered)
+        note_process (self, pid);
     }
 
   return TRUE;
@@ -156,6 +190,7 @@ sampler_create (const SpSamplerConfig *config,
                 GError **error)
 {
   g_autoptr (GArray) cpus = sp_procfs_list_online_cpus (NULL, error);
+  const SpTargets *targets = sp_recording_get_targets (recording);
   SpPerfSampler *self;
   SpPerfSetup setup;
 
@@ -165,6 +200,20 @@ sampler_create (const SpSamplerConfig *config,
   self = g_new0 (SpPerfSampler, 1);
   self->recording = sp_recording_ref (recording);
   self->go = g_async_queue_new ();
+  self->told_of_kernel = config->follows_only;
+
+  if (setup.counts_cpu_time)
+    {
+      sp_cpu_account_set_period (sp_recording_lock_account (recording),
+                                 (gint64) setup.sampler.sample_period, TRUE);
+      sp_recording_unlock_tracker (recording);
+    }
+
+  /* Tracing all of a user's processes would keep debuggers from any of them. */
+  if (setup.counts_cpu_time && setup.misses_kernel && config->is_automatic &&
+      !targets->whole_system && targets->cgroup == NULL)
+    self->kernel_time =
+        sp_perf_kernel_time_new (config, (gint64) setup.sampler.sample_period, recording);
 
   /* The threads come first: a recording of the user's own processes may use up the descriptors. */
   if ((self->events = sp_perf_events_new (&setup, cpus, config->ring_size, recording, error)) ==
@@ -224,6 +273,7 @@ sampler_add_pid (gpointer state, GPid pid)
       return;
     }
 
+  note_process (self, pid);
   sp_tracker_scan (sp_recording_lock_tracker (self->recording), sp_capture_current_time (), pid);
   if (self->sampling)
     enable_events (self);
@@ -239,6 +289,8 @@ sampler_start (gpointer state)
 
   self->sampling = TRUE;
   enable_events (self);
+  if (self->kernel_time != NULL)
+    sp_perf_kernel_time_start (self->kernel_time);
   self->start_time = sp_capture_current_time ();
   g_async_queue_push (self->go, self);
 }
@@ -269,6 +321,7 @@ sampler_free (gpointer state)
 
   sp_timer_clear (&self->done);
   g_clear_pointer (&self->drain, sp_perf_drain_free);
+  g_clear_pointer (&self->kernel_time, sp_perf_kernel_time_free);
   g_clear_pointer (&self->waits, sp_wait_tracker_free);
   g_clear_pointer (&self->reader, sp_wait_reader_free);
   g_clear_pointer (&self->events, sp_perf_events_free);

@@ -21,6 +21,8 @@ typedef struct
   guint n_core_kinds; /* 0 unless the event differs by the kind of core */
   guint frequency;
   gboolean is_clock;
+  gboolean counts_cpu_time; /* the samples are meant to add up to all of it */
+  gboolean misses_kernel;   /* for lack of privilege */
   gboolean has_switcher;
   gboolean scheduler;
   /* Samples say which cgroup they are from, so a command can be given one of its own. */

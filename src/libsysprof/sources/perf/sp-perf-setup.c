@@ -296,7 +296,7 @@ sp_perf_setup_init (SpPerfSetup *self,
     {
       self->sampler.exclude_kernel = self->sampler.exclude_hv =
           self->sampler.exclude_callchain_kernel = 1;
-      sp_recording_add_notice (recording, "Time in the kernel is not sampled; that needs root");
+      self->misses_kernel = !kind.user_only;
       code = probe (&self->sampler);
     }
 
@@ -311,6 +311,11 @@ sp_perf_setup_init (SpPerfSetup *self,
 
   if (config->off_cpu)
     init_switcher (self);
+
+  /* Each thread then reports its CPU time when it ends, which may be before its first sample. */
+  self->counts_cpu_time =
+      kind.is_clock && !kind.user_only && !kind.kernel_only && !config->follows_only;
+  self->sampler.inherit_stat = self->counts_cpu_time && !self->knows_cgroups;
 
   sp_perf_layout_init (&self->sampler_layout, &self->sampler, sp_machine_get_host ());
   sp_perf_layout_init (&self->side_band_layout, &self->side_band, sp_machine_get_host ());

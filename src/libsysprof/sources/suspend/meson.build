@@ -1,11 +1,7 @@
 libsysprof_sources += files(
   'sp-stop-pool.c',
   'sp-suspend-sampler.c',
-  'sp-suspend-scribe.c',
   'sp-suspend-source.c',
-  'sp-target-finder.c',
-  'sp-target-process.c',
-  'sp-target-thread.c',
   'sp-thread-stop.c',
 )
 

@@ -34,8 +34,5 @@ void sp_thread_stop (gint32 pid,
                      gboolean may_spin,
                      SpStop *stop);
 
-/* Whether a thread that is blocked in @call resumes it after a stop as if nothing had happened. */
-gboolean sp_system_call_survives_stop (const SpSystemCall *call);
-
 /* Whether @pid can be stopped. If not, the error says what to change. */
 gboolean sp_check_traceable (gint32 pid, GError **error);

@@ -20,17 +20,6 @@
 /* A thread on another CPU stops within this time. Sleeping would cost it a wake-up more. */
 #define SPIN_NS 40000
 
-/* What an interrupted system call returns inside the kernel, from its <linux/errno.h>. */
-#define ERESTARTSYS 512
-#define ERESTARTNOHAND 514
-#define ERESTART_RESTARTBLOCK 516
-
-static G_GNUC_UNUSED gboolean
-will_restart (gint64 result)
-{
-  return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
-}
-
 #if defined(__x86_64__)
 
 /* The registers of a 32-bit program. */
@@ -69,22 +58,18 @@ read_registers (gint32 tid, SpThreadCopy *copy, SpStopOutcome *outcome)
         (SpRegisters){ 0x1c0,
                        { [6] = all.narrow[I386_EBP], all.narrow[I386_ESP], all.narrow[I386_EIP] } };
   else
-    copy->registers = (SpRegisters){
-      0xff01ff,
-      { regs->rax, regs->rbx, regs->rcx, regs->rdx, regs->rsi, regs->rdi, regs->rbp, regs->rsp,
-        regs->rip, [16] = regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13, regs->r14,
-        regs->r15 },
-    };
+    sp_thread_copy_set_registers (copy, regs);
 
   call = copy->is_32_bit ? (gint32) all.narrow[I386_ORIG_EAX] : (gint64) regs->orig_rax;
   result = copy->is_32_bit ? (gint32) all.narrow[I386_EAX] : (gint64) regs->rax;
-  *outcome = call < 0                                    ? SP_STOP_RUNNING
-             : result == -EINTR || will_restart (result) ? SP_STOP_WAITING
-                                                         : SP_STOP_CALLING;
+  *outcome = call < 0                                                  ? SP_STOP_RUNNING
+             : result == -EINTR || sp_result_asks_for_restart (result) ? SP_STOP_WAITING
+                                                                       : SP_STOP_CALLING;
 
   /* close() has done its work even then. */
   if (call >= 0 && result == -EINTR && call != (copy->is_32_bit ? I386_SYS_CLOSE : SYS_close))
-    ptrace (PTRACE_POKEUSER, tid, offsetof (struct user_regs_struct, rax), (long) -ERESTARTNOHAND);
+    ptrace (PTRACE_POKEUSER, tid, offsetof (struct user_regs_struct, rax),
+            (long) -SP_ERESTARTNOHAND);
 
   return TRUE;
 }
@@ -105,9 +90,7 @@ read_registers (gint32 tid, SpThreadCopy *copy, SpStopOutcome *outcome)
   if (ptrace (PTRACE_GETREGSET, tid, NT_PRSTATUS, &vector) != 0 || vector.iov_len != sizeof regs)
     return FALSE;
 
-  /* x0 to x30, sp and pc, in perf's order. */
-  copy->registers.known = ~(G_MAXUINT64 << SP_N_REGISTERS);
-  memcpy (copy->registers.values, &regs, sizeof copy->registers.values);
+  sp_thread_copy_set_registers (copy, &regs);
   code = ptrace (PTRACE_PEEKTEXT, tid, regs.pc - 4, 0);
   *outcome = code >> 32 == svc       ? SP_STOP_WAITING
              : (guint32) code == svc ? SP_STOP_CALLING
@@ -214,35 +197,6 @@ sp_thread_stop (gint32 pid,
     {
       stop->outcome = outcome;
       stop->copy = sp_thread_copy_trim (g_steal_pointer (&copy));
-    }
-}
-
-/* Others would begin their timeout anew, or return what they have so far. */
-gboolean
-sp_system_call_survives_stop (const SpSystemCall *call)
-{
-  switch (call->number)
-    {
-#ifdef __x86_64__
-    case SYS_epoll_wait:
-    case SYS_epoll_pwait:
-      return (gint32) call->arguments[3] < 0;
-    case SYS_pause:
-    case SYS_poll:
-    case SYS_select:
-#endif
-    case SYS_clock_nanosleep:
-    case SYS_futex:
-    case SYS_nanosleep:
-    case SYS_ppoll:
-    case SYS_pselect6:
-    case SYS_restart_syscall:
-    case SYS_rt_sigsuspend:
-    case SYS_wait4:
-    case SYS_waitid:
-      return TRUE;
-    default:
-      return FALSE;
     }
 }
 

@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include <sys/user.h>
+
 #include "unwind/sp-fp-search-private.h"
 
 /* The registers of a thread and the top of its stack. Release it with g_free(). */
@@ -16,6 +18,11 @@ typedef struct
 
 /* Has room for @max_size bytes of stack, and no registers yet. */
 SpThreadCopy *sp_thread_copy_new (gsize max_size);
+
+#if defined(__x86_64__) || defined(__aarch64__)
+/* Takes the registers of a 64-bit thread as ptrace gives them. */
+void sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct *regs);
+#endif
 
 /* Copies from the stack pointer upwards, as far as there is memory. */
 void sp_thread_copy_read_stack (SpThreadCopy *self, gint32 pid, gint32 tid, gsize max_size);
@@ -37,6 +44,20 @@ typedef struct
   long number; /* -1 if it is in none */
   guint64 arguments[6];
 } SpSystemCall;
+
+/* What an interrupted system call returns inside the kernel, from its <linux/errno.h>. */
+#define SP_ERESTARTSYS 512
+#define SP_ERESTARTNOHAND 514
+#define SP_ERESTART_RESTARTBLOCK 516
+
+static inline gboolean
+sp_result_asks_for_restart (gint64 result)
+{
+  return result <= -SP_ERESTARTSYS && result >= -SP_ERESTART_RESTARTBLOCK;
+}
+
+/* Whether a thread that is blocked in @call resumes it after a stop as if nothing had happened. */
+gboolean sp_system_call_survives_stop (const SpSystemCall *call);
 
 /* Looks at a thread without stopping it. If it is blocked, sets @copy, which has only the program
  * counter and the stack pointer. The thread may wake meanwhile, so the caller has to rule that out.

@@ -4,6 +4,7 @@
 #include "sources/waits/sp-thread-copy-private.h"
 
 #include <errno.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sysprof-capture.h>
 
@@ -30,6 +31,31 @@ sp_thread_copy_new (gsize max_size)
   *self = (SpThreadCopy){ 0 };
   return self;
 }
+
+#if defined(__x86_64__)
+
+void
+sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct *regs)
+{
+  self->registers = (SpRegisters){
+    0xff01ff,
+    { regs->rax, regs->rbx, regs->rcx, regs->rdx, regs->rsi, regs->rdi, regs->rbp, regs->rsp,
+      regs->rip, [16] = regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13, regs->r14,
+      regs->r15 },
+  };
+}
+
+#elif defined(__aarch64__)
+
+/* x0 to x30, sp and pc are in perf's order already. */
+void
+sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct *regs)
+{
+  self->registers.known = ~(G_MAXUINT64 << SP_N_REGISTERS);
+  memcpy (self->registers.values, regs, sizeof self->registers.values);
+}
+
+#endif
 
 void
 sp_thread_copy_read_stack (SpThreadCopy *self, gint32 pid, gint32 tid, gsize max_size)
@@ -61,6 +87,35 @@ set_register (SpRegisters *registers, guint number, guint64 value)
 {
   registers->known |= G_GUINT64_CONSTANT (1) << number;
   registers->values[number] = value;
+}
+
+/* Others would begin their timeout anew, or return what they have so far. */
+gboolean
+sp_system_call_survives_stop (const SpSystemCall *call)
+{
+  switch (call->number)
+    {
+#ifdef __x86_64__
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+      return (gint32) call->arguments[3] < 0;
+    case SYS_pause:
+    case SYS_poll:
+    case SYS_select:
+#endif
+    case SYS_clock_nanosleep:
+    case SYS_futex:
+    case SYS_nanosleep:
+    case SYS_ppoll:
+    case SYS_pselect6:
+    case SYS_restart_syscall:
+    case SYS_rt_sigsuspend:
+    case SYS_wait4:
+    case SYS_waitid:
+      return TRUE;
+    default:
+      return FALSE;
+    }
 }
 
 SpSight

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "sources/suspend/sp-suspend-targets-private.h"
+#include "sources/polling/sp-targets-private.h"
 
 /* Watches /proc for the processes and threads that belong in a tree of targets. */
 typedef struct

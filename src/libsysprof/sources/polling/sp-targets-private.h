@@ -3,10 +3,11 @@
 
 #pragma once
 
+#include "sources/polling/sp-note-writer-private.h"
 #include "sources/suspend/sp-stop-pool-private.h"
-#include "sources/suspend/sp-suspend-scribe-private.h"
+#include "sources/timer/sp-tracer-link-private.h"
 
-/* The suspend sampler's tree of targets. One thread uses all of it. */
+/* The poller's tree of targets. One thread uses all of it. */
 typedef struct _SpTargetTree SpTargetTree;
 
 /* What the scheduler says of a thread. */
@@ -22,7 +23,7 @@ typedef struct
   gint32 pid;
   guint64 start_time;
   GPtrArray *threads; /* SpTargetThread */
-  gboolean is_root;   /* its parent is no target */
+  gboolean is_traced; /* the tracer reports its threads, children, execs and end */
   gboolean is_held;   /* our own child, before its exec */
   gboolean is_denied;
 
@@ -35,9 +36,7 @@ typedef struct
   gint64 surveyed_at;
   gint64 next_survey;
   gint64 found_at;
-  gboolean has_run;    /* since then */
-  guint64 first_ticks; /* of CPU time, with that of its children */
-  guint64 last_ticks;
+  gboolean has_run; /* since then */
 } SpTargetProcess;
 
 typedef struct
@@ -72,22 +71,28 @@ typedef struct
 struct _SpTargetTree
 {
   SpRecording *recording;
-  SpSuspendScribe *scribe;
-  SpStopPool *pool;
-  gint64 period;
+  SpNoteWriter *notes;
+  SpStopPool *pool;     /* for the suspend sampler, or NULL */
+  SpTracerLink *tracer; /* for the timer sampler, or NULL */
+  gint64 period;        /* between looks */
   gsize stack_size;
 
   GHashTable *processes; /* by pid */
   GHashTable *threads;   /* by tid */
   guint n_spare_fds;
   gboolean told_denial;
-
-  gint64 cpu_time;    /* of the threads that were seen */
-  guint64 root_ticks; /* the same by the roots' own accounts, which have the children that were
-                         missed */
 };
 
 /* sp-target-process.c */
+
+/* Adds a process whose parent is no target, and has it traced if there is a tracer. It is no
+ * failure if it is known or gone.
+ */
+gboolean sp_target_tree_add_root (SpTargetTree *tree, gint64 now, gint32 pid, GError **error);
+
+/* For a fork that the tracer has reported. The process may be gone already. */
+SpTargetProcess *
+sp_target_process_new_traced (SpTargetTree *tree, gint64 time, gint32 pid, gint32 parent_pid);
 
 /* @parent_pid is that of a target, or 0. NULL if @pid is gone. */
 SpTargetProcess *
@@ -100,6 +105,15 @@ void sp_target_process_list_threads (SpTargetProcess *self);
 /* Reads the mappings and names again, and passes on what was held. */
 void sp_target_process_survey (SpTargetProcess *self, gint64 now);
 
+/* These take what the tracer has seen at @time. @arguments, which is taken, begins with the short
+ * name. @maps is taken too.
+ */
+void sp_target_process_exec (SpTargetProcess *self, gint64 time, guint64 image, GBytes *arguments);
+void sp_target_process_set_maps (SpTargetProcess *self, gint64 time, GArray *maps);
+void
+sp_target_process_name_thread (SpTargetProcess *self, gint64 time, gint32 tid, const char *name);
+void sp_target_process_end_thread (SpTargetProcess *self, gint64 time, gint32 tid);
+
 /* Passes on what is held, for the last time. */
 void sp_target_process_finish (SpTargetProcess *self, gint64 now, gboolean has_ended);
 
@@ -111,7 +125,8 @@ void sp_target_process_deny (SpTargetProcess *self);
 
 /* sp-target-thread.c */
 
-void sp_target_thread_add (SpTargetProcess *process, gint32 tid);
+/* @birth is when it was created, or 0 if that is not known. */
+void sp_target_thread_add (SpTargetProcess *process, gint32 tid, gint64 birth);
 void sp_target_thread_free (SpTargetThread *self);
 
 /* Accounts for the time since the last look, and has it stopped if it is due a sample. Returns

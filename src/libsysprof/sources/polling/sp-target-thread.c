@@ -5,7 +5,7 @@
 
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
-#include "sources/suspend/sp-suspend-targets-private.h"
+#include "sources/polling/sp-targets-private.h"
 #include "sources/waits/sp-wait-writer-private.h"
 
 /* CPU time that could not be sampled soon after it was used stays unsampled. */
@@ -58,7 +58,7 @@ read_clock (const SpTargetThread *self, SpThreadClock *clock)
 }
 
 void
-sp_target_thread_add (SpTargetProcess *process, gint32 tid)
+sp_target_thread_add (SpTargetProcess *process, gint32 tid, gint64 birth)
 {
   SpTargetTree *tree = process->tree;
   SpTargetThread *self;
@@ -72,6 +72,8 @@ sp_target_thread_add (SpTargetProcess *process, gint32 tid)
   self->process = process;
   self->tid = tid;
   self->system_time = -1;
+  self->since = self->seen_at = birth;
+  self->kind = SP_SPAN_RUNNING;
   self->clock_fd = tree->n_spare_fds > 0 ? sp_open_proc (process->pid, tid, "schedstat") : -1;
   self->has_run = process->has_run = TRUE;
   tree->n_spare_fds -= self->clock_fd >= 0;
@@ -142,7 +144,6 @@ advance_clock (SpTargetThread *self, const SpThreadClock *clock)
   self->unspent = MIN (self->unspent + used, limit);
   self->has_run |= has_run;
   self->process->has_run |= has_run;
-  tree->cpu_time += used;
   return has_run;
 }
 
@@ -152,6 +153,9 @@ advance_clock (SpTargetThread *self, const SpThreadClock *clock)
 static gboolean
 is_due (const SpTargetThread *self)
 {
+  if (self->process->tree->pool == NULL)
+    return FALSE;
+
   return self->credit >= self->process->tree->period / 2 ||
          (self->clock.cpu_time == self->resumed.cpu_time &&
           self->clock.n_slices >= self->resumed.n_slices);
@@ -194,7 +198,7 @@ note_running (SpTargetThread *self, gint64 now)
   pass_time (self, SP_SPAN_RUNNABLE, elapsed - running);
 
   if (!self->is_stopping && self->n_turns > 0 && is_due (self) && !self->process->is_held &&
-      !sp_suspend_scribe_is_swamped (tree->scribe) && begin_stop (self))
+      !sp_note_writer_is_swamped (tree->notes) && begin_stop (self))
     {
       self->n_claimed = self->n_turns;
       self->n_turns = 0;
@@ -217,7 +221,7 @@ note_blocked (SpTargetThread *self, gint64 now, SpThreadCopy *copy)
       self->clock.cpu_time - self->resumed.cpu_time < MAX_RETURN_NS)
     g_free (copy);
   else if (read_clock (self, &clock) && clock.cpu_time == self->clock.cpu_time &&
-           !sp_suspend_scribe_is_swamped (tree->scribe))
+           !sp_note_writer_is_swamped (tree->notes))
     {
       /* It has not run, so the copy is of this very wait. */
       sp_target_thread_cut_span (self);
@@ -243,8 +247,20 @@ static gboolean
 note_end (SpTargetThread *self, gint64 now)
 {
   sp_target_thread_cut_span (self);
-  sp_target_process_hold (self->process, (SpNote){ SP_NOTE_END, .tid = self->tid, .time = now });
+  if (!self->process->is_traced)
+    sp_target_process_hold (self->process, (SpNote){ SP_NOTE_END, .tid = self->tid, .time = now });
   return FALSE;
+}
+
+/* A thread that is being sampled has not begun to wait. */
+static gboolean
+is_held_by_tracer (const SpTargetThread *self)
+{
+  SpProcStat stat;
+
+  return self->process->is_traced &&
+         sp_procfs_read_stat (NULL, self->process->pid, self->tid, &stat, NULL) &&
+         stat.state == 't';
 }
 
 gboolean
@@ -252,8 +268,9 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
 {
   SpTargetTree *tree = self->process->tree;
   gboolean is_waiting = self->seen_at != 0 && is_in (self, SP_SPAN_BLOCKED);
-  SpThreadCopy *copy = NULL;
+  g_autofree SpThreadCopy *copy = NULL;
   SpThreadClock clock;
+  gboolean has_run;
 
   if (is_waiting && now - self->blocked_at > DORMANT_NS &&
       now - self->seen_at < DORMANT_INTERVAL_NS)
@@ -270,7 +287,8 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
     }
 
   /* A stop in a wait makes the thread run for a moment. */
-  if (((!advance_clock (self, &clock) && !self->is_returning) || self->is_stopping) && is_waiting)
+  has_run = advance_clock (self, &clock);
+  if (((!has_run && !self->is_returning) || self->is_stopping) && is_waiting)
     {
       pass_time (self, SP_SPAN_BLOCKED, now - self->seen_at);
       return TRUE;
@@ -288,7 +306,10 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
       note_running (self, now);
       return TRUE;
     case SP_SIGHT_BLOCKED:
-      note_blocked (self, now, copy);
+      if (has_run && is_held_by_tracer (self))
+        note_running (self, now);
+      else
+        note_blocked (self, now, g_steal_pointer (&copy));
       return TRUE;
     case SP_SIGHT_DENIED:
       sp_target_process_deny (self->process);
@@ -336,6 +357,7 @@ sp_target_thread_finish_stop (SpTargetThread *self, SpStop *stop)
   else if (stop->outcome != SP_STOP_WAITING && self->credit >= period / 2)
     {
       note.type = SP_NOTE_SAMPLE;
+      note.in_kernel = stop->outcome == SP_STOP_CALLING;
       note.count = MIN ((self->credit + period / 2) / period, self->n_claimed + self->n_turns);
       self->credit -= note.count * period;
       self->system_credit -= stop->outcome == SP_STOP_CALLING ? note.count * period : 0;

@@ -1,14 +1,15 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "sources/suspend/sp-suspend-scribe-private.h"
+#include "sources/polling/sp-note-writer-private.h"
 
 #include "base/sp-limits.h"
 #include "sources/waits/sp-wait-writer-private.h"
 
 #define MAX_QUEUED_COPIES 8192
+#define MAX_TRUNCATED 4096
 
-struct _SpSuspendScribe
+struct _SpNoteWriter
 {
   SpRecording *recording;
   GThread *thread;
@@ -33,6 +34,8 @@ sp_note_clear (gpointer data)
   g_free (note->copy);
   if (note->type == SP_NOTE_MAP)
     g_free (note->map.path);
+  else if (note->type == SP_NOTE_EXEC)
+    g_bytes_unref (note->arguments);
 }
 
 static GArray *
@@ -45,7 +48,7 @@ batch_new (void)
 }
 
 static void
-write_stack (SpSuspendScribe *self, const SpNote *note)
+write_stack (SpNoteWriter *self, const SpNote *note)
 {
   gboolean lost, truncated;
   SpProcess *process = sp_tracker_begin_sample (self->tracker, note->time, note->pid, &lost);
@@ -54,25 +57,34 @@ write_stack (SpSuspendScribe *self, const SpNote *note)
   if (process == NULL)
     return;
 
-  n = sp_copy_unwinder_unwind (&self->unwinder, note->copy, process, note->time, self->addresses,
-                               SP_MAX_STACK_DEPTH - 1, &truncated);
+  n = sp_copy_unwinder_unwind (&self->unwinder, note->copy, process, note->time,
+                               self->addresses + 1, SP_MAX_STACK_DEPTH - 2, &truncated);
 
-  for (guint i = 0; note->type == SP_NOTE_SAMPLE && i < note->count; i++)
-    sp_tracker_add_sample (self->tracker, process, note->time, -1, note->tid, self->addresses, n,
-                           truncated);
+  if (note->type == SP_NOTE_SAMPLE)
+    {
+      SpCpuAccount *account = sp_tracker_get_account (self->tracker);
 
-  if (note->type != SP_NOTE_STACK)
-    return;
+      for (guint i = note->is_by_tick ? sp_cpu_account_limit_ticks (account, note->count)
+                                      : note->count;
+           i > 0; i--)
+        if (note->in_kernel)
+          sp_tracker_add_kernel_sample (self->tracker, process, note->time, note->tid,
+                                        self->addresses, n, truncated);
+        else
+          sp_tracker_add_sample (self->tracker, process, note->time, -1, note->tid,
+                                 self->addresses + 1, n, truncated);
+      return;
+    }
 
   g_hash_table_insert (self->stacks, GINT_TO_POINTER (note->tid),
-                       sp_wait_stack_new (process, note->time, self->addresses, n, truncated));
-  if (truncated)
+                       sp_wait_stack_new (process, note->time, self->addresses + 1, n, truncated));
+  if (truncated && g_async_queue_length (self->truncated) < MAX_TRUNCATED)
     g_async_queue_push (self->truncated, GINT_TO_POINTER (note->tid));
 }
 
 /* A change is dated as early as it may have been, which can be before the tracker's own scan. */
 static gint64
-date_change (SpSuspendScribe *self, const SpNote *note)
+date_change (SpNoteWriter *self, const SpNote *note)
 {
   gint64 known_since = sp_tracker_scan (self->tracker, note->time, note->pid);
 
@@ -80,7 +92,19 @@ date_change (SpSuspendScribe *self, const SpNote *note)
 }
 
 static void
-write_note (SpSuspendScribe *self, const SpNote *note)
+write_exec (SpNoteWriter *self, const SpNote *note)
+{
+  gsize size;
+  const char *name = g_bytes_get_data (note->arguments, &size);
+  gsize name_size = strlen (name) + 1;
+
+  sp_wait_writer_end_process (self->waits, note->pid);
+  sp_tracker_exec_with_arguments (self->tracker, date_change (self, note), note->pid, name,
+                                  name + name_size, size - name_size);
+}
+
+static void
+write_note (SpNoteWriter *self, const SpNote *note)
 {
   gpointer tid = GINT_TO_POINTER (note->tid);
 
@@ -94,8 +118,14 @@ write_note (SpSuspendScribe *self, const SpNote *note)
                        note->pid);
       break;
     case SP_NOTE_EXEC:
-      sp_wait_writer_end_process (self->waits, note->pid);
-      sp_tracker_exec (self->tracker, date_change (self, note), note->pid, note->name);
+      write_exec (self, note);
+      break;
+    case SP_NOTE_THREAD:
+      sp_tracker_fork (self->tracker, note->time, note->pid, note->pid, note->pid, note->tid);
+      break;
+    case SP_NOTE_CPU_TIME:
+      sp_cpu_account_note_process (sp_tracker_get_account (self->tracker), note->pid,
+                                   note->cpu_time);
       break;
     case SP_NOTE_MAP:
       sp_tracker_map (self->tracker, date_change (self, note), note->pid, &note->map, NULL);
@@ -141,9 +171,9 @@ write_note (SpSuspendScribe *self, const SpNote *note)
 }
 
 static gpointer
-scribe_thread (gpointer data)
+writer_thread (gpointer data)
 {
-  SpSuspendScribe *self = data;
+  SpNoteWriter *self = data;
 
   for (gboolean is_last = FALSE; !is_last;)
     {
@@ -160,10 +190,10 @@ scribe_thread (gpointer data)
   return NULL;
 }
 
-SpSuspendScribe *
-sp_suspend_scribe_new (SpRecording *recording, gboolean frame_pointers, GError **error)
+SpNoteWriter *
+sp_note_writer_new (SpRecording *recording, gboolean frame_pointers, GError **error)
 {
-  SpSuspendScribe *self = g_new0 (SpSuspendScribe, 1);
+  SpNoteWriter *self = g_new0 (SpNoteWriter, 1);
 
   self->recording = recording;
   self->open = batch_new ();
@@ -175,17 +205,17 @@ sp_suspend_scribe_new (SpRecording *recording, gboolean frame_pointers, GError *
   self->stacks = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_bytes_unref);
   sp_copy_unwinder_init (&self->unwinder, frame_pointers);
 
-  if ((self->thread = g_thread_try_new ("sp-suspend-unwind", scribe_thread, self, error)) == NULL)
-    g_clear_pointer (&self, sp_suspend_scribe_free);
+  if ((self->thread = g_thread_try_new ("sp-unwind", writer_thread, self, error)) == NULL)
+    g_clear_pointer (&self, sp_note_writer_free);
   return self;
 }
 
 void
-sp_suspend_scribe_free (SpSuspendScribe *self)
+sp_note_writer_free (SpNoteWriter *self)
 {
   if (self->thread != NULL)
     {
-      sp_suspend_scribe_submit (self);
+      sp_note_writer_submit (self);
       g_async_queue_push (self->batches, batch_new ());
       g_thread_join (self->thread);
     }
@@ -200,7 +230,7 @@ sp_suspend_scribe_free (SpSuspendScribe *self)
 }
 
 void
-sp_suspend_scribe_add (SpSuspendScribe *self, const SpNote *note)
+sp_note_writer_add (SpNoteWriter *self, const SpNote *note)
 {
   if (note->copy != NULL)
     g_atomic_int_inc (&self->n_copies);
@@ -208,7 +238,7 @@ sp_suspend_scribe_add (SpSuspendScribe *self, const SpNote *note)
 }
 
 void
-sp_suspend_scribe_submit (SpSuspendScribe *self)
+sp_note_writer_submit (SpNoteWriter *self)
 {
   if (self->open->len == 0)
     return;
@@ -218,13 +248,13 @@ sp_suspend_scribe_submit (SpSuspendScribe *self)
 }
 
 gboolean
-sp_suspend_scribe_is_swamped (SpSuspendScribe *self)
+sp_note_writer_is_swamped (SpNoteWriter *self)
 {
   return g_atomic_int_get (&self->n_copies) > MAX_QUEUED_COPIES;
 }
 
 gint32
-sp_suspend_scribe_take_truncated (SpSuspendScribe *self)
+sp_note_writer_take_truncated (SpNoteWriter *self)
 {
   return GPOINTER_TO_INT (g_async_queue_try_pop (self->truncated));
 }

@@ -1,7 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "sources/suspend/sp-target-finder-private.h"
+#include "sources/polling/sp-target-finder-private.h"
 
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
@@ -45,23 +45,35 @@ find_process (SpTargetFinder *self, gint32 pid)
   return g_hash_table_lookup (self->tree->processes, GINT_TO_POINTER (pid));
 }
 
+/* Whether @pid is a target whose new threads and children nobody reports. */
+static gboolean
+is_polled (SpTargetFinder *self, gint32 pid)
+{
+  return find_process (self, pid) != NULL && !find_process (self, pid)->is_traced;
+}
+
+static gboolean
+is_untraced (gpointer pid, gpointer process, gpointer user_data)
+{
+  return !((SpTargetProcess *) process)->is_traced;
+}
+
 /* Adds @id if it is a thread or a child of a target. Returns FALSE if it does not exist. */
 static gboolean
 consider (SpTargetFinder *self, gint64 now, gint32 id)
 {
   SpProcStatus status;
-  SpProcStat stat;
 
   if (g_hash_table_contains (self->tree->threads, GINT_TO_POINTER (id)))
     return TRUE;
   if (!sp_procfs_read_status (NULL, id, &status, NULL))
     return FALSE;
 
-  if (find_process (self, status.pid) != NULL)
-    sp_target_thread_add (find_process (self, status.pid), id);
-  else if (status.pid == id && id != getpid () && sp_procfs_read_stat (NULL, id, 0, &stat, NULL) &&
-           find_process (self, stat.parent_pid) != NULL)
-    sp_target_process_new (self->tree, now, id, stat.parent_pid);
+  if (is_polled (self, status.pid))
+    sp_target_thread_add (find_process (self, status.pid), id, 0);
+  else if (status.pid == id && id != getpid () && find_process (self, id) == NULL &&
+           is_polled (self, status.parent_pid))
+    sp_target_process_new (self->tree, now, id, status.parent_pid);
 
   return TRUE;
 }
@@ -95,12 +107,13 @@ sweep (SpTargetFinder *self, gint64 now)
 
       if (pid != getpid () && find_process (self, pid) == NULL &&
           (maps = sp_open_proc (pid, 0, "maps")) >= 0)
-        sp_target_process_new (self->tree, now, pid, 0);
+        sp_target_tree_add_root (self->tree, now, pid, NULL);
     }
 
   g_hash_table_iter_init (&iter, self->tree->processes);
   while (g_hash_table_iter_next (&iter, NULL, &process))
-    sp_target_process_list_threads (process);
+    if (!((SpTargetProcess *) process)->is_traced)
+      sp_target_process_list_threads (process);
 
   self->next_sweep =
       now + MAX (SWEEP_INTERVAL_NS, SWEEP_DUTY * (sp_capture_current_time () - began));
@@ -109,8 +122,16 @@ sweep (SpTargetFinder *self, gint64 now)
 void
 sp_target_finder_update (SpTargetFinder *self, gint64 now)
 {
-  gint32 last_id = read_last_id (self);
-  gboolean has_jumped = last_id < self->last_id || last_id - self->last_id > MAX_NEW_IDS;
+  const SpTargets *targets = sp_recording_get_targets (self->tree->recording);
+  gboolean has_jumped;
+  gint32 last_id;
+
+  if (!targets->whole_system && targets->cgroup == NULL &&
+      g_hash_table_find (self->tree->processes, is_untraced, NULL) == NULL)
+    return;
+
+  last_id = read_last_id (self);
+  has_jumped = last_id < self->last_id || last_id - self->last_id > MAX_NEW_IDS;
 
   for (guint i = 0; i < self->young->len; i++)
     consider (self, now, g_array_index (self->young, gint32, i));

@@ -1,0 +1,62 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <sysprof-capture.h>
+
+#include "process/sp-cpu-clock-private.h"
+#include "process/sp-procfs-private.h"
+
+/* Keeps the samples of a recording in line with the CPU time that the kernel says its targets used.
+ * What no sample stands for, such as a thread that ended before its first one, is written as
+ * samples with the single frame `[not sampled]` or `[kernel]`, under the process that used it.
+ *
+ * The tracker owns it and tells it of forks, exits and samples. Use it with the tracker locked.
+ */
+typedef struct _SpCpuAccount SpCpuAccount;
+
+/* @writer must outlive it. */
+SpCpuAccount *sp_cpu_account_new (SpCaptureWriter *writer);
+void sp_cpu_account_free (SpCpuAccount *self);
+
+/* For the sampler. */
+
+/* The CPU time that one sample stands for. Without this, the account writes nothing. If the period
+ * @is_exact, each sample of user code shows that this much more has been used.
+ */
+void sp_cpu_account_set_period (SpCpuAccount *self, gint64 period, gboolean is_exact);
+
+/* Counts @pid and the descendants that it starts from now on. If it @is_childless, the time of the
+ * children that it reaps is all theirs, even of those that the sampler never sees.
+ */
+void sp_cpu_account_add_target (SpCpuAccount *self, gint32 pid, gboolean is_childless);
+
+/* Call these when sampling is turned on and off. */
+void sp_cpu_account_start (SpCpuAccount *self);
+void sp_cpu_account_stop (SpCpuAccount *self);
+
+/* @pid has used @cpu_time since it began. */
+void sp_cpu_account_note_process (SpCpuAccount *self, gint32 pid, gint64 cpu_time);
+/* A thread of @pid has ended, after using @cpu_time while it was sampled. */
+void sp_cpu_account_note_thread (SpCpuAccount *self, gint32 pid, gint64 cpu_time);
+
+/* The kernel's ticks find a thread that runs in short bursts more or less often by chance. Returns
+ * how many of @count samples that were taken so still fit into the CPU time that was used.
+ */
+guint sp_cpu_account_limit_ticks (SpCpuAccount *self, guint count);
+
+/* For the tracker. */
+
+void sp_cpu_account_fork (SpCpuAccount *self, gint64 time, gint32 parent_pid, gint32 pid);
+void sp_cpu_account_exec (SpCpuAccount *self, gint64 time, gint32 pid);
+void sp_cpu_account_exit (SpCpuAccount *self, gint64 time, gint32 pid);
+void sp_cpu_account_add_sample (SpCpuAccount *self, gint64 time, gint32 pid, gboolean in_kernel);
+
+/* All samples up to @time have been added. */
+void sp_cpu_account_flush (SpCpuAccount *self, gint64 time);
+
+/* Writes the rest. @command_time is zero unless the command was reaped before the stop. Returns the
+ * CPU time of all targets, or -1 if the account was not in use.
+ */
+gint64 sp_cpu_account_finish (SpCpuAccount *self, gint32 command_pid, SpCpuTimes command_time);

@@ -1,0 +1,426 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "sources/polling/sp-targets-private.h"
+
+#define MS G_GINT64_CONSTANT (1000000)
+
+/* A young process maps its libraries, and may be gone soon, so it is surveyed at every tick. */
+#define YOUTH_NS (30 * MS)
+#define MIN_SURVEY_INTERVAL_NS (10 * MS)
+/* A process with many mappings is surveyed less often, to keep that to this part of the time. */
+#define SURVEY_DUTY 20
+/* The tracer sends the mappings by itself when it finds a thread in new code. */
+#define TRACED_SURVEY_FACTOR 5
+
+static void
+tell (SpTargetProcess *self, SpNote note)
+{
+  note.pid = self->pid;
+  sp_note_writer_add (self->tree->notes, &note);
+}
+
+static SpTargetProcess *
+find_process (SpTargetTree *tree, gint32 pid)
+{
+  return g_hash_table_lookup (tree->processes, GINT_TO_POINTER (pid));
+}
+
+static SpTargetProcess *
+add_process (SpTargetTree *tree, gint64 now, gint32 pid)
+{
+  SpTargetProcess *self = g_new0 (SpTargetProcess, 1);
+
+  self->tree = tree;
+  self->pid = pid;
+  self->threads = g_ptr_array_new_with_free_func ((GDestroyNotify) sp_target_thread_free);
+  self->held = g_array_new (FALSE, FALSE, sizeof (SpNote));
+  self->surveyed_at = self->found_at = now;
+  self->has_run = TRUE;
+  g_hash_table_insert (tree->processes, GINT_TO_POINTER (pid), self);
+  return self;
+}
+
+gboolean
+sp_target_tree_add_root (SpTargetTree *tree, gint64 now, gint32 pid, GError **error)
+{
+  SpTargetProcess *self =
+      find_process (tree, pid) == NULL ? sp_target_process_new (tree, now, pid, 0) : NULL;
+
+  if (self == NULL)
+    return TRUE;
+
+  sp_recording_count_cpu_time (tree->recording, pid);
+  self->is_traced =
+      tree->tracer != NULL && sp_tracer_link_attach (tree->tracer, pid, self->is_held, error);
+  return self->is_traced || tree->tracer == NULL;
+}
+
+SpTargetProcess *
+sp_target_process_new_traced (SpTargetTree *tree, gint64 time, gint32 pid, gint32 parent_pid)
+{
+  SpTargetProcess *parent = find_process (tree, parent_pid), *self = add_process (tree, time, pid);
+
+  self->is_traced = TRUE;
+  self->next_survey = time + TRACED_SURVEY_FACTOR * MIN_SURVEY_INTERVAL_NS;
+
+  /* A child can be given its creator's parent, and an orphan gets a new one at once. */
+  if (parent == NULL)
+    {
+      sp_recording_count_cpu_time (tree->recording, pid);
+      tell (self, (SpNote){ SP_NOTE_SCAN, .time = time });
+      return self;
+    }
+
+  self->image = parent->image;
+  tell (self, (SpNote){ SP_NOTE_FORK, .time = time, .parent_pid = parent_pid });
+  return self;
+}
+
+SpTargetProcess *
+sp_target_process_new (SpTargetTree *tree, gint64 now, gint32 pid, gint32 parent_pid)
+{
+  SpTargetProcess *parent = find_process (tree, parent_pid);
+  SpTargetProcess *self;
+  SpProcStat stat;
+
+  if (!sp_procfs_read_stat (NULL, pid, 0, &stat, NULL) || stat.kernel_thread ||
+      (stat.state == 'Z' && stat.n_threads <= 1))
+    return NULL;
+
+  self = add_process (tree, now, pid);
+  self->start_time = stat.start_time;
+  self->is_held = pid == sp_recording_get_targets (tree->recording)->spawned;
+
+  /* The first survey shows whether a child still runs its parent's program. */
+  if (parent != NULL)
+    {
+      sp_target_process_survey (parent, now);
+      self->image = parent->image;
+      tell (self, (SpNote){ SP_NOTE_FORK, .time = now, .parent_pid = parent_pid });
+    }
+  else
+    {
+      self->image = stat.image;
+      tell (self, (SpNote){ SP_NOTE_SCAN, .time = now });
+    }
+
+  sp_target_process_list_threads (self);
+  sp_target_process_survey (self, now);
+  return self;
+}
+
+void
+sp_target_process_free (SpTargetProcess *self)
+{
+  g_ptr_array_unref (self->threads);
+  g_array_set_clear_func (self->held, sp_note_clear);
+  g_array_unref (self->held);
+  g_clear_pointer (&self->maps, g_array_unref);
+  g_free (self);
+}
+
+void
+sp_target_process_list_threads (SpTargetProcess *self)
+{
+  g_autoptr (GArray) tids = sp_procfs_list_threads (NULL, self->pid, NULL);
+
+  for (guint i = 0; tids != NULL && i < tids->len; i++)
+    sp_target_thread_add (self, g_array_index (tids, gint32, i), 0);
+}
+
+void
+sp_target_process_hold (SpTargetProcess *self, SpNote note)
+{
+  note.pid = self->pid;
+  if (self->is_held)
+    sp_note_clear (&note);
+  else
+    g_array_append_val (self->held, note);
+}
+
+/* Stacks that are @in_doubt could be named after the wrong code, and so count as lost. */
+static void
+release_held (SpTargetProcess *self, gint64 now, gboolean in_doubt)
+{
+  guint n_lost = 0;
+
+  for (guint i = 0; i < self->held->len; i++)
+    {
+      SpNote *note = &g_array_index (self->held, SpNote, i);
+
+      if (in_doubt)
+        g_clear_pointer (&note->copy, g_free);
+
+      if (note->type == SP_NOTE_SAMPLE && note->copy == NULL)
+        n_lost += note->count;
+      else
+        tell (self, *note);
+    }
+
+  if (n_lost > 0)
+    tell (self, (SpNote){ SP_NOTE_LOST, .time = self->surveyed_at, .end = now, .count = n_lost });
+  g_array_set_size (self->held, 0);
+}
+
+static GArray *
+read_code_maps (gint32 pid)
+{
+  GArray *maps = sp_procfs_read_maps (NULL, pid, NULL);
+
+  for (guint i = maps != NULL ? maps->len : 0; i-- > 0;)
+    if (!g_array_index (maps, SpProcMap, i).executable)
+      g_array_remove_index (maps, i);
+
+  return maps;
+}
+
+static gboolean
+show_the_same (const SpProcMap *a, const SpProcMap *b)
+{
+  return a->inode == b->inode && a->major == b->major && a->minor == b->minor &&
+         (a->inode == 0 || a->start - a->offset == b->start - b->offset);
+}
+
+/* Adds those of @maps that are new to @fresh. Returns whether one took the place of other code.
+ * Both lists are in order of address.
+ */
+static gboolean
+compare_maps (const GArray *before, const GArray *maps, GPtrArray *fresh)
+{
+  const SpProcMap *old = before != NULL ? (const SpProcMap *) before->data : NULL;
+  guint n_old = before != NULL ? before->len : 0, first = 0;
+  gboolean replaced = FALSE;
+
+  for (guint i = 0; i < maps->len; i++)
+    {
+      SpProcMap *map = &g_array_index (maps, SpProcMap, i);
+      gboolean is_known = FALSE;
+
+      while (first < n_old && old[first].end <= map->start)
+        first++;
+
+      for (guint j = first; j < n_old && old[j].start < map->end; j++)
+        if (!show_the_same (&old[j], map))
+          replaced = TRUE;
+        else
+          is_known |= old[j].start <= map->start && old[j].end >= map->end;
+
+      if (!is_known)
+        g_ptr_array_add (fresh, map);
+    }
+
+  return replaced;
+}
+
+static void
+tell_maps (SpTargetProcess *self, gint64 time, const GPtrArray *maps)
+{
+  for (guint i = 0; i < maps->len; i++)
+    {
+      SpNote note = { SP_NOTE_MAP, .time = time, .map = *(const SpProcMap *) maps->pdata[i] };
+
+      note.map.path = g_strdup (note.map.path);
+      tell (self, note);
+    }
+}
+
+static void
+read_names (SpTargetProcess *self, gint64 time)
+{
+  for (guint i = 0; i < self->threads->len; i++)
+    {
+      SpTargetThread *thread = self->threads->pdata[i];
+      SpNote note = { SP_NOTE_NAME, .tid = thread->tid, .time = time };
+      SpProcStat stat;
+
+      /* The tracer reads the name at each sample, which is closer to the moment. */
+      if (self->is_traced && (thread->kind & SP_SPAN_STATE_MASK) != SP_SPAN_BLOCKED)
+        continue;
+
+      if (!thread->has_run || !sp_procfs_read_stat (NULL, self->pid, thread->tid, &stat, NULL))
+        continue;
+
+      thread->has_run = FALSE;
+      if (strncmp (thread->name, stat.name, sizeof thread->name - 1) == 0)
+        continue;
+
+      g_strlcpy (thread->name, stat.name, sizeof thread->name);
+      g_strlcpy (note.name, stat.name, sizeof note.name);
+      tell (self, note);
+    }
+}
+
+/* Takes what @exec owns. */
+static void
+begin_program (SpTargetProcess *self, guint64 image, SpNote exec)
+{
+  for (guint i = 0; i < self->threads->len; i++)
+    {
+      SpTargetThread *thread = self->threads->pdata[i];
+
+      sp_target_thread_cut_span (thread);
+      thread->seen_at = 0;
+    }
+
+  /* A thread may have been looked at after the exec. Only the tracer tells exactly when that was.
+   */
+  for (guint i = 0; i < self->held->len; i++)
+    if (!self->is_traced || g_array_index (self->held, SpNote, i).time > exec.time)
+      g_clear_pointer (&g_array_index (self->held, SpNote, i).copy, g_free);
+
+  release_held (self, exec.time, FALSE);
+  tell (self, exec);
+
+  g_clear_pointer (&self->maps, g_array_unref);
+  self->is_held = FALSE;
+  self->image = image;
+  self->surveyed_at = self->found_at = exec.time;
+}
+
+void
+sp_target_process_exec (SpTargetProcess *self, gint64 time, guint64 image, GBytes *arguments)
+{
+  begin_program (self, image, (SpNote){ SP_NOTE_EXEC, .time = time, .arguments = arguments });
+
+  g_ptr_array_set_size (self->threads, 0);
+  sp_target_thread_add (self, self->pid, time);
+  self->next_survey = time + MIN_SURVEY_INTERVAL_NS;
+}
+
+void
+sp_target_process_set_maps (SpTargetProcess *self, gint64 time, GArray *maps)
+{
+  g_autoptr (GPtrArray) fresh = g_ptr_array_new ();
+
+  /* The tracer's may be older than those of the last survey. */
+  if (time < self->surveyed_at)
+    {
+      g_array_unref (maps);
+      return;
+    }
+
+  /* Code that has appeared in free space was there for all that was seen since the last survey. */
+  if (compare_maps (self->maps, maps, fresh))
+    {
+      release_held (self, time, TRUE);
+      self->surveyed_at = time;
+    }
+
+  tell_maps (self, self->surveyed_at, fresh);
+  if (!self->is_traced)
+    read_names (self, self->surveyed_at);
+  release_held (self, time, FALSE);
+
+  g_clear_pointer (&self->maps, g_array_unref);
+  self->maps = maps;
+  self->surveyed_at = time;
+}
+
+void
+sp_target_process_name_thread (SpTargetProcess *self, gint64 time, gint32 tid, const char *name)
+{
+  SpTargetThread *thread = g_hash_table_lookup (self->tree->threads, GINT_TO_POINTER (tid));
+  SpNote note = { SP_NOTE_NAME, .tid = tid, .time = time };
+
+  if (thread != NULL)
+    g_strlcpy (thread->name, name, sizeof thread->name);
+  g_strlcpy (note.name, name, sizeof note.name);
+  sp_target_process_hold (self, note);
+}
+
+void
+sp_target_process_end_thread (SpTargetProcess *self, gint64 time, gint32 tid)
+{
+  SpTargetThread *thread = g_hash_table_lookup (self->tree->threads, GINT_TO_POINTER (tid));
+
+  if (thread != NULL && thread->process == self)
+    {
+      sp_target_thread_cut_span (thread);
+      g_ptr_array_remove_fast (self->threads, thread);
+    }
+
+  sp_target_process_hold (self, (SpNote){ SP_NOTE_END, .tid = tid, .time = time });
+}
+
+/* The executable mappings, or NULL if they may not belong to the program that @stat is set to. */
+static GArray *
+read_steady_maps (SpTargetProcess *self, SpProcStat *stat)
+{
+  g_autoptr (GArray) maps = NULL;
+  SpProcStat after;
+
+  if (!sp_procfs_read_stat (NULL, self->pid, 0, stat, NULL) ||
+      (self->start_time != 0 && stat->start_time != self->start_time))
+    return NULL;
+
+  self->start_time = stat->start_time;
+
+  /* Once the main thread has ended, the image is not shown any more. */
+  if (stat->state == 'Z')
+    stat->image = self->image;
+  if (self->is_traced && self->image == 0)
+    self->image = stat->image;
+
+  if (stat->image == 0 || (stat->image == self->image ? self->is_held : self->is_traced) ||
+      (maps = read_code_maps (self->pid)) == NULL || maps->len == 0 ||
+      !sp_procfs_read_stat (NULL, self->pid, 0, &after, NULL) ||
+      (after.image != stat->image && after.state != 'Z'))
+    return NULL;
+
+  g_strlcpy (stat->name, after.name, sizeof stat->name);
+  return g_steal_pointer (&maps);
+}
+
+void
+sp_target_process_survey (SpTargetProcess *self, gint64 now)
+{
+  gint64 began = sp_capture_current_time (), interval;
+  SpProcStat stat;
+  GArray *maps = read_steady_maps (self, &stat);
+
+  if (maps == NULL)
+    return;
+
+  if (stat.image != self->image)
+    begin_program (self, stat.image,
+                   (SpNote){ SP_NOTE_EXEC, .time = now,
+                             .arguments = g_bytes_new (stat.name, strlen (stat.name) + 1) });
+
+  sp_target_process_set_maps (self, MAX (now, self->surveyed_at), maps);
+  if (self->is_traced)
+    read_names (self, now);
+
+  interval = MAX (SURVEY_DUTY * (sp_capture_current_time () - began), MIN_SURVEY_INTERVAL_NS);
+  self->has_run = FALSE;
+  self->next_survey = now + (self->is_traced                   ? TRACED_SURVEY_FACTOR * interval
+                             : now - self->found_at > YOUTH_NS ? interval
+                                                               : 0);
+}
+
+void
+sp_target_process_finish (SpTargetProcess *self, gint64 now, gboolean has_ended)
+{
+  for (guint i = 0; i < self->threads->len; i++)
+    sp_target_thread_cut_span (self->threads->pdata[i]);
+
+  release_held (self, now, FALSE);
+  if (has_ended)
+    tell (self, (SpNote){ SP_NOTE_EXIT, .time = now });
+}
+
+void
+sp_target_process_deny (SpTargetProcess *self)
+{
+  g_autoptr (GError) error = NULL;
+
+  /* The tracer has its own word on what it leaves alone. */
+  if (self->is_denied || self->tree->pool == NULL || sp_check_traceable (self->pid, &error) ||
+      error->code == G_IO_ERROR_NOT_FOUND)
+    return;
+
+  self->is_denied = TRUE;
+  if (!self->tree->told_denial)
+    sp_recording_add_notice (self->tree->recording, "%s", g_strdelimit (error->message, "\n", ' '));
+  self->tree->told_denial = TRUE;
+}

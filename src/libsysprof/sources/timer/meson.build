@@ -1,0 +1,4 @@
+libsysprof_sources += files(
+  'sp-timer-sampler.c',
+  'sp-tracer-link.c',
+)

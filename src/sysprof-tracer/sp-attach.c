@@ -1,0 +1,193 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include <errno.h>
+#include <sys/ptrace.h>
+
+#include "sp-tracer.h"
+
+#define OPTIONS                                                                          \
+  (PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
+   PTRACE_O_TRACESYSGOOD)
+
+#define SEARCH_INTERVAL_NS (10 * SP_MS)
+#define MAX_SEARCH_INTERVAL_NS (100 * SP_MS)
+
+/* Returns 0 or an errno. A thread that is traced passes that on to those that it creates. */
+static int
+seize_threads (SpTracer *self, gint32 pid, const SpProcStatus *status)
+{
+  int code = ESRCH;
+
+  for (gboolean found_new = TRUE; found_new;)
+    {
+      g_autoptr (GArray) tids = sp_procfs_list_threads (NULL, pid, NULL);
+
+      found_new = FALSE;
+      for (guint i = 0; tids != NULL && i < tids->len; i++)
+        {
+          gint32 tid = g_array_index (tids, gint32, i);
+
+          if (sp_thread_find (self, tid) != NULL)
+            continue;
+
+          if (ptrace (PTRACE_SEIZE, tid, 0, OPTIONS) == 0)
+            {
+              sp_thread_add (self, tid, status);
+              found_new = TRUE;
+            }
+          else if (errno != ESRCH)
+            code = errno;
+        }
+    }
+
+  return g_hash_table_contains (self->processes, GINT_TO_POINTER (pid)) ? 0 : code;
+}
+
+char *
+sp_tracer_attach (SpTracer *self, gint32 pid, gboolean awaits_exec)
+{
+  const char *refusal = NULL;
+  SpProcStatus status;
+  int code;
+
+  if (g_hash_table_contains (self->processes, GINT_TO_POINTER (pid)))
+    return NULL;
+  if (pid == getpid () || !sp_procfs_read_status (NULL, pid, &status, NULL))
+    return g_strdup (g_strerror (ESRCH));
+
+  if (!awaits_exec)
+    refusal = sp_admission_check_thread (self, &status) ?: sp_admission_check_program (self, pid);
+
+  if (refusal != NULL)
+    {
+      sp_process_refuse (&(SpTraceeProcess){ .tracer = self, .pid = pid }, refusal);
+      sp_outbox_add (self, (SpTracerEvent){ SP_TRACER_DETACH, .pid = pid }, NULL, 0);
+    }
+  else if ((code = seize_threads (self, pid, &status)) != 0)
+    return g_strdup (g_strerror (code));
+  else if (!awaits_exec)
+    sp_timers_reset (g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid)), TRUE);
+
+  self->next_search = 0;
+  return NULL;
+}
+
+/* The thread that a stop would harm least, or NULL if it is better to wait. Best is one that is
+ * blocked in a call that restarts. One that runs may be in any call, though the common ones are
+ * repaired. It is not needed for leaving, since its timer stops it soon.
+ */
+static SpThread *
+choose_thread (SpTraceeProcess *process)
+{
+  SpThread *fallback = NULL;
+  gboolean fallback_runs = FALSE;
+
+  for (guint i = 0; i < process->threads->len; i++)
+    {
+      const SpThread *thread = process->threads->pdata[i];
+
+      if (thread->injection.is_active || (thread->is_interrupted && !thread->off_tick.is_active))
+        return NULL;
+    }
+
+  for (guint i = 0; i < process->threads->len; i++)
+    {
+      SpThread *thread = process->threads->pdata[i];
+      gboolean was_read = thread->clock_fd >= 0;
+      gboolean has_run = sp_thread_read_cpu_time (thread) && was_read;
+      g_autofree SpThreadCopy *copy = NULL;
+      SpInterruptEffect effect;
+      SpSystemCall call;
+      SpSight sight;
+
+      if (thread->is_listening || thread->is_new || thread->repair.state != SP_REPAIR_NONE)
+        continue;
+
+      sight = sp_thread_copy_read_blocked (process->pid, thread->tid, 0, &call, &copy);
+      effect = sight == SP_SIGHT_BLOCKED ? sp_repair_judge_call (process->pid, &call)
+                                         : SP_INTERRUPT_UNSAFE;
+      if (effect == SP_INTERRUPT_SAFE)
+        return thread;
+
+      /* A timeout that has only just begun loses next to nothing by beginning again. */
+      if (effect == SP_INTERRUPT_DELAYS && has_run && (fallback == NULL || fallback_runs))
+        {
+          fallback = thread;
+          fallback_runs = FALSE;
+        }
+      else if (sight == SP_SIGHT_RUNNING && fallback == NULL && !process->has_timers &&
+               !process->tracer->is_leaving)
+        {
+          fallback = thread;
+          fallback_runs = TRUE;
+        }
+    }
+
+  return fallback;
+}
+
+void
+sp_tracer_search_for_stops (SpTracer *self, gint64 now)
+{
+  GHashTableIter iter;
+  gpointer key;
+
+  for (g_hash_table_iter_init (&iter, self->busy); g_hash_table_iter_next (&iter, &key, NULL);)
+    {
+      SpThread *thread;
+
+      if (!sp_timers_have_work (key))
+        g_hash_table_iter_remove (&iter);
+      else if ((thread = choose_thread (key)) != NULL)
+        sp_thread_interrupt (thread);
+    }
+
+  self->next_search = now + CLAMP (20 * (sp_capture_current_time () - now), SEARCH_INTERVAL_NS,
+                                   MAX_SEARCH_INTERVAL_NS);
+}
+
+static void
+reset_all_timers (SpTracer *self)
+{
+  GHashTableIter iter;
+  gpointer process;
+
+  for (g_hash_table_iter_init (&iter, self->processes);
+       g_hash_table_iter_next (&iter, NULL, &process);)
+    sp_timers_reset (process, FALSE);
+
+  self->next_search = 0;
+}
+
+void
+sp_tracer_leave (SpTracer *self)
+{
+  if (self->is_leaving)
+    return;
+
+  self->is_leaving = TRUE;
+  self->is_sampling = FALSE;
+  reset_all_timers (self);
+}
+
+static gboolean
+is_unfinished (gpointer key, gpointer value, gpointer user_data)
+{
+  const SpThread *thread = value;
+
+  return sp_timers_have_work (thread->process) || thread->injection.is_active ||
+         thread->is_interrupted || thread->reexec_sp != 0 ||
+         (thread->repair.state != SP_REPAIR_NONE && thread->repair.n_done > 0);
+}
+
+gboolean
+sp_tracer_has_left (SpTracer *self)
+{
+  if (!self->is_leaving || g_hash_table_find (self->threads, is_unfinished, NULL) != NULL)
+    return FALSE;
+
+  /* A new thread may have created its timer since they were listed. */
+  reset_all_timers (self);
+  return g_hash_table_find (self->threads, is_unfinished, NULL) == NULL;
+}

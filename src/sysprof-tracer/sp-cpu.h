@@ -1,0 +1,68 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <sys/user.h>
+
+#include "sources/waits/sp-thread-copy-private.h"
+
+/* What differs between architectures. Each has a file sp-cpu-NAME.c. Every function that takes a
+ * @tid needs that thread to be in a ptrace stop.
+ */
+
+typedef struct user_regs_struct SpCpu;
+
+/* The bytes below the stack pointer that a function may use without moving it. */
+#define SP_RED_ZONE 128
+
+#ifdef __x86_64__
+#define SP_CPU_PC(cpu) ((cpu)->rip)
+#define SP_CPU_SP(cpu) ((cpu)->rsp)
+#define SP_CPU_RESULT(cpu) ((cpu)->rax)
+#define SP_STUB_N_SAVED 9
+/* The stub restores every register, so it can run unattended. */
+#define SP_STUB_IS_EXACT TRUE
+/* The registers tell a thread that comes from a system call or a fault from one that does not. */
+#define SP_CPU_SHOWS_ORIGIN TRUE
+#else
+#define SP_CPU_PC(cpu) ((cpu)->pc)
+#define SP_CPU_SP(cpu) ((cpu)->sp)
+#define SP_CPU_RESULT(cpu) ((cpu)->regs[0])
+#define SP_STUB_N_SAVED 6
+#define SP_STUB_IS_EXACT FALSE
+#define SP_CPU_SHOWS_ORIGIN FALSE
+#endif
+
+/* Whether the thread has just come out of a system call. */
+gboolean sp_cpu_is_after_call (gint32 tid, const SpCpu *cpu);
+
+/* Whether the thread may have just come out of a page fault. */
+gboolean sp_cpu_may_be_after_fault (const SpCpu *cpu);
+
+/* The system call that it has come out of, with its arguments. FALSE if that is not certain. */
+gboolean sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call);
+
+/* For a thread at or after a system call: goes back to its instruction, to make @call instead. */
+void sp_cpu_rewind_to_call (SpCpu *cpu, const SpSystemCall *call);
+
+/* At the entry of a system call: has the kernel skip it, and sets the registers to @cpu. */
+gboolean sp_cpu_skip_call (gint32 tid, const SpCpu *cpu);
+
+/* The registers that a system call does not keep and SpCpu does not hold. Sets @state to NULL if
+ * there are none. Returns FALSE if they cannot be saved.
+ */
+gboolean sp_cpu_save_vectors (gint32 tid, GBytes **state);
+void sp_cpu_restore_vectors (gint32 tid, GBytes *state);
+
+/* The stub is a few instructions that are copied into a target. It takes records of six words off
+ * the stack: a system call's number, four arguments and a spare. It makes each call, until a record
+ * of two words has a negative number. Then it skips SP_STUB_DATA_SIZE bytes, restores the saved
+ * registers, skips the red zone, and goes on where the thread was.
+ */
+extern const guint8 sp_stub_start[], sp_stub_end[];
+
+#define SP_STUB_DATA_SIZE 80
+
+/* Fills @saved for going on at @cpu, and then points @cpu at the @stub and its @stack. */
+void sp_cpu_enter_stub (SpCpu *cpu, guint64 stub, guint64 stack, guint64 saved[SP_STUB_N_SAVED]);

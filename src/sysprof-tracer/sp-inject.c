@@ -1,0 +1,224 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include <elf.h>
+#include <sys/auxv.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "sp-tracer.h"
+
+/* A timer can be created only from inside its process. So a stopped thread is pointed at the stub
+ * (see sp-cpu.h), with the calls to make on its stack. The stub goes back by itself, so the thread
+ * survives if the tracer is killed at any moment.
+ */
+
+/* It goes into the padding at the end of the vDSO, which every program has, static or not. */
+typedef struct
+{
+  guint8 code[64];
+  struct itimerspec period;
+  guint64 ignore[4]; /* the kernel's struct sigaction */
+} Stub;
+
+typedef struct
+{
+  gint64 number;
+  gint64 arguments[4];
+  gint64 spare;
+} Record;
+
+/* What the stub takes off the stack. Only the last records are used. With the red zone it is under
+ * 512 bytes, which even the stack of a goroutine has to spare.
+ */
+typedef struct
+{
+  Record records[SP_MAX_INJECTED_CALLS + 1];
+  gint64 end[2];
+  struct sigevent event;
+  guint64 mask[2];
+  guint64 saved[SP_STUB_N_SAVED];
+} Frame;
+
+G_STATIC_ASSERT (offsetof (Frame, saved) - offsetof (Frame, event) == SP_STUB_DATA_SIZE);
+G_STATIC_ASSERT (sizeof (Frame) + SP_RED_ZONE <= 512);
+
+/* All 64-bit processes have the same vDSO as this one. */
+static const guint8 *own_vdso;
+static gsize stub_offset;
+
+gboolean
+sp_inject_init (void)
+{
+  const Elf64_Ehdr *header = GSIZE_TO_POINTER (getauxval (AT_SYSINFO_EHDR));
+  const Elf64_Phdr *segments;
+  gsize page = getpagesize (), file_size;
+
+  if (header == NULL || (gsize) (sp_stub_end - sp_stub_start) > sizeof ((Stub *) NULL)->code)
+    return FALSE;
+
+  own_vdso = (const guint8 *) header;
+  segments = (gconstpointer) (own_vdso + header->e_phoff);
+  file_size = header->e_shoff + (gsize) header->e_shnum * header->e_shentsize;
+  stub_offset = (file_size + page - 1) / page * page - sizeof (Stub);
+
+  /* At worst it covers section headers, which no running program reads. */
+  for (guint i = 0; i < header->e_phnum; i++)
+    if (segments[i].p_offset + segments[i].p_filesz > stub_offset)
+      return FALSE;
+
+  return TRUE;
+}
+
+/* The program may have moved or replaced its vDSO, so it is looked at each time. */
+static gboolean
+ensure_stub (SpThread *thread)
+{
+  SpTraceeProcess *process = thread->process;
+  gint64 period = process->tracer->config.period;
+  struct timespec interval = { period / 1000000000, period % 1000000000 };
+  Stub wanted = { .period = { interval, interval }, .ignore = { (guint64) SIG_IGN } };
+  Elf64_Ehdr header;
+  Stub found;
+
+  memcpy (wanted.code, sp_stub_start, sp_stub_end - sp_stub_start);
+
+  /* The first sample comes after part of a period, or short threads would never have one. */
+  wanted.period.it_value = (struct timespec){ period / 2 / 1000000000, period / 2 % 1000000000 };
+
+  if (process->stub == 0)
+    process->stub = sp_memory_get_auxiliary (thread->tid, AT_SYSINFO_EHDR) + stub_offset;
+
+  if (!sp_memory_read (thread->tid, process->stub, &found, sizeof found))
+    return FALSE;
+
+  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
+  return memcmp (&found, &wanted, sizeof found) == 0 ||
+         (sp_memory_read (thread->tid, process->stub - stub_offset, &header, sizeof header) &&
+          memcmp (&header, own_vdso, sizeof header) == 0 &&
+          sp_memory_write_code (thread->tid, process->stub, &wanted, sizeof wanted));
+}
+
+gboolean
+sp_inject_holds_address (const SpTraceeProcess *process, guint64 address)
+{
+  return address - process->stub < sizeof (Stub);
+}
+
+/* The kernel aborts a restartable sequence whose thread is preempted. It would miss the preemption
+ * of a thread that we took out of the sequence and put back later.
+ */
+static gboolean
+is_in_restartable_sequence (gint32 tid, guint64 pc)
+{
+  struct __ptrace_rseq_configuration configuration;
+  guint64 area[2];     /* the CPU, and the address of the current sequence */
+  guint64 sequence[3]; /* flags, its start and its length */
+
+  return ptrace (PTRACE_GET_RSEQ_CONFIGURATION, tid, sizeof configuration, &configuration) > 0 &&
+         sp_memory_read (tid, configuration.rseq_abi_pointer, area, sizeof area) &&
+         sp_memory_read (tid, area[1], sequence, sizeof sequence) && pc - sequence[1] < sequence[2];
+}
+
+static gint64
+resolve_argument (const SpThread *thread, guint64 frame, guint index, gint64 argument)
+{
+  switch (argument)
+    {
+    case SP_ARGUMENT_EVENT:
+      return (gint64) (frame + offsetof (Frame, event));
+    case SP_ARGUMENT_NEXT:
+      return (gint64) (frame + (index + 1) * sizeof (Record) + offsetof (Record, arguments));
+    case SP_ARGUMENT_PERIOD:
+      return (gint64) (thread->process->stub + offsetof (Stub, period));
+    case SP_ARGUMENT_IGNORE:
+      return (gint64) (thread->process->stub + offsetof (Stub, ignore));
+    default:
+      return argument;
+    }
+}
+
+/* With @is_watched, signals wait until the thread is back, so that one of them can still interrupt
+ * the system call that it was in. The stub's last call lets them in again.
+ */
+static gboolean
+enter_stub (SpThread *thread, const SpBatch *batch, SpCpu cpu, gboolean is_watched)
+{
+  guint64 address = SP_CPU_SP (&cpu) - SP_RED_ZONE - sizeof (Frame), all = G_MAXUINT64;
+  Frame frame = { .end = { -1 }, .event = batch->event, .mask = { thread->injection.mask } };
+  guint first = G_N_ELEMENTS (frame.records) - batch->n_calls - is_watched;
+  gsize unused = first * sizeof (Record);
+
+  for (guint i = 0; i < batch->n_calls; i++)
+    {
+      Record *record = &frame.records[first + i];
+
+      record->number = batch->calls[i].number;
+      for (guint j = 0; j < G_N_ELEMENTS (record->arguments); j++)
+        record->arguments[j] =
+            resolve_argument (thread, address, first + i, batch->calls[i].arguments[j]);
+    }
+
+  if (is_watched)
+    frame.records[SP_MAX_INJECTED_CALLS] = (Record){
+      SYS_rt_sigprocmask,
+      { SIG_SETMASK, (gint64) (address + offsetof (Frame, mask)), 0, sizeof all },
+    };
+
+  sp_cpu_enter_stub (&cpu, thread->process->stub, address + unused, frame.saved);
+  if (!sp_memory_write (thread->tid, address + unused, (guint8 *) &frame + unused,
+                        sizeof frame - unused) ||
+      !sp_cpu_write (thread->tid, &cpu))
+    return FALSE;
+
+  if (is_watched)
+    ptrace (PTRACE_SETSIGMASK, thread->tid, sizeof all, &all);
+
+  thread->injection.is_active = is_watched;
+  thread->injection.final_sp = address + offsetof (Frame, end);
+  return TRUE;
+}
+
+gboolean
+sp_inject (SpThread *thread, const SpBatch *batch, gboolean is_fresh)
+{
+  SpInjection *injection = &thread->injection;
+  SpCpu *cpu = &injection->original;
+
+  if (injection->is_active)
+    return enter_stub (thread, batch, *cpu, TRUE);
+
+  if (!sp_cpu_read (thread->tid, cpu) || !ensure_stub (thread) ||
+      sp_inject_holds_address (thread->process, SP_CPU_PC (cpu)) ||
+      (!SP_STUB_IS_EXACT && SP_CPU_SP (cpu) % 16 != 0))
+    return FALSE;
+
+  /* The stop of an exec comes before the call has its result. No register holds anything yet. */
+  if (is_fresh && !thread->is_new)
+    SP_CPU_RESULT (cpu) = 0;
+  if (is_fresh && (SP_STUB_IS_EXACT || !thread->is_new))
+    return enter_stub (thread, batch, *cpu, FALSE);
+
+  g_clear_pointer (&injection->vectors, g_bytes_unref);
+  return (is_fresh || (!is_in_restartable_sequence (thread->tid, SP_CPU_PC (cpu)) &&
+                       sp_cpu_save_vectors (thread->tid, &injection->vectors))) &&
+         ptrace (PTRACE_GETSIGMASK, thread->tid, sizeof injection->mask, &injection->mask) == 0 &&
+         enter_stub (thread, batch, *cpu, TRUE);
+}
+
+void
+sp_inject_finish (SpThread *thread)
+{
+  SpInjection *injection = &thread->injection;
+
+  injection->is_active = FALSE;
+  sp_cpu_write (thread->tid, &injection->original);
+  if (injection->vectors != NULL)
+    sp_cpu_restore_vectors (thread->tid, injection->vectors);
+
+  /* The kernel restarts an interrupted call only on its way through the handling of signals. This
+   * takes the thread there, before it runs any instruction.
+   */
+  sp_thread_interrupt (thread);
+}

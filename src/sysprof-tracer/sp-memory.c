@@ -1,0 +1,85 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+#include "base/sp-broker-private.h"
+#include "base/sp-regular-file-private.h"
+#include "sp-tracer.h"
+
+gboolean
+sp_cpu_read (gint32 tid, SpCpu *cpu)
+{
+  struct iovec vector = { cpu, sizeof *cpu };
+
+  return ptrace (PTRACE_GETREGSET, tid, NT_PRSTATUS, &vector) == 0 && vector.iov_len == sizeof *cpu;
+}
+
+gboolean
+sp_cpu_write (gint32 tid, const SpCpu *cpu)
+{
+  return ptrace (PTRACE_SETREGSET, tid, NT_PRSTATUS,
+                 &(struct iovec){ (void *) cpu, sizeof *cpu }) == 0;
+}
+
+static int
+open_memory (gint32 tid)
+{
+  char path[32];
+
+  g_snprintf (path, sizeof path, "/proc/%d/mem", tid);
+  return open (path, O_RDWR | O_CLOEXEC);
+}
+
+/* Some seccomp profiles deny process_vm_readv() and process_vm_writev(). */
+static gboolean
+was_denied (gssize result)
+{
+  return result < 0 && (errno == EPERM || errno == ENOSYS);
+}
+
+gboolean
+sp_memory_read (gint32 tid, guint64 address, void *data, gsize size)
+{
+  gssize n_read = process_vm_readv (tid, &(struct iovec){ data, size }, 1,
+                                    &(struct iovec){ GSIZE_TO_POINTER (address), size }, 1, 0);
+  sp_autofd int fd = was_denied (n_read) ? open_memory (tid) : -1;
+
+  return (fd >= 0 ? pread (fd, data, size, (off_t) address) : n_read) == (gssize) size;
+}
+
+gboolean
+sp_memory_write (gint32 tid, guint64 address, const void *data, gsize size)
+{
+  gssize n_written = process_vm_writev (tid, &(struct iovec){ (void *) data, size }, 1,
+                                        &(struct iovec){ GSIZE_TO_POINTER (address), size }, 1, 0);
+
+  return was_denied (n_written) ? sp_memory_write_code (tid, address, data, size)
+                                : n_written == (gssize) size;
+}
+
+gboolean
+sp_memory_write_code (gint32 tid, guint64 address, const void *data, gsize size)
+{
+  sp_autofd int fd = open_memory (tid);
+
+  return fd >= 0 && pwrite (fd, data, size, (off_t) address) == (gssize) size;
+}
+
+guint64
+sp_memory_get_auxiliary (gint32 tid, guint64 type)
+{
+  sp_autofd int fd = sp_open_proc (tid, 0, "auxv");
+  Elf64_auxv_t entries[64];
+  gssize size = fd >= 0 ? read (fd, entries, sizeof entries) : 0;
+
+  for (gssize i = 0; i < size / (gssize) sizeof *entries; i++)
+    if (entries[i].a_type == type)
+      return entries[i].a_un.a_val;
+
+  return 0;
+}

@@ -1,0 +1,241 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include <sys/syscall.h>
+
+#include "sp-tracer.h"
+
+/* A short process can be gone before the recorder looks at it, so its first samples bring the
+ * mappings along. So does a later one in new code, but no more often than this.
+ */
+#define N_SAMPLES_WITH_MAPS 2
+#define MIN_MAPS_INTERVAL_NS (20 * SP_MS)
+
+/* Timers fire only at the kernel's ticks, so a loop that keeps time with those would always be
+ * found in the same place. A thread that makes few system calls is therefore sampled off the tick:
+ * each of its calls is watched, and it is stopped at random times while it is known to be in none.
+ * Watching a call costs two stops. A thread that runs through its budget of them goes back to the
+ * ticks, for longer each time.
+ */
+#define MAX_BUDGET 8.0
+#define BUDGET_PER_MS 0.4
+#define SLEEP_COST 0.25 /* a loop that sleeps until its next turn is not slowed by a late start */
+#define MIN_TICKS_BETWEEN_TRIES 8
+#define MAX_DOUBLINGS 6
+
+/* The sample that was taken at the last stop. */
+static struct
+{
+  SpTracerEvent event;
+  SpThreadCopy *copy;
+  gboolean is_taken;
+} sample;
+
+static void
+send_maps (SpTraceeProcess *process)
+{
+  gint64 time = sp_capture_current_time ();
+  g_autoptr (GArray) maps = sp_procfs_read_maps (NULL, process->pid, NULL);
+  g_autoptr (GByteArray) data = g_byte_array_new ();
+
+  process->maps_sent_at = time;
+  g_array_set_size (process->code, 0);
+
+  for (guint i = 0; maps != NULL && i < maps->len; i++)
+    {
+      const SpProcMap *map = &g_array_index (maps, SpProcMap, i);
+
+      if (!map->executable)
+        continue;
+      g_array_append_val (process->code, map->start);
+      g_array_append_val (process->code, map->end);
+      g_byte_array_append (data, (const guint8 *) map, sizeof *map);
+      g_byte_array_append (data, (const guint8 *) map->path, strlen (map->path) + 1);
+    }
+
+  sp_outbox_add (process->tracer,
+                 (SpTracerEvent){ SP_TRACER_MAPS, .pid = process->pid, .time = time }, data->data,
+                 data->len);
+}
+
+static gboolean
+needs_maps (SpTraceeProcess *process, guint64 pc)
+{
+  const guint64 *bounds = (const guint64 *) (gpointer) process->code->data;
+
+  if (process->n_samples++ < N_SAMPLES_WITH_MAPS)
+    return TRUE;
+
+  for (guint i = 0; i < process->code->len; i += 2)
+    if (pc >= bounds[i] && pc < bounds[i + 1])
+      return FALSE;
+
+  return sp_capture_current_time () - process->maps_sent_at >= MIN_MAPS_INTERVAL_NS;
+}
+
+/* A thread that comes from a page fault shows little sign of it. But the kernel has counted each
+ * tick as user or system time, and the system time that no call explains is that of faults.
+ */
+static gboolean
+is_after_fault (SpThread *thread, const SpCpu *cpu)
+{
+  SpTraceeProcess *process = thread->process;
+  gint64 period = process->tracer->config.period, system_time;
+
+  if (!sp_cpu_may_be_after_fault (cpu) ||
+      (!SP_CPU_SHOWS_ORIGIN && (process->threads->len > 1 || thread->off_tick.is_active)))
+    return FALSE;
+
+  system_time = sp_read_process_system_time (process->pid);
+  process->system_credit += system_time - process->system_time;
+  process->system_credit = CLAMP (process->system_credit, -2 * period, 2 * period);
+  process->system_time = system_time;
+  return process->system_credit > period / 2;
+}
+
+static void
+take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_call)
+{
+  SpTraceeProcess *process = thread->process;
+  SpTracer *tracer = process->tracer;
+  gboolean in_kernel = is_after_call || is_after_fault (thread, cpu);
+
+  process->system_credit -= in_kernel ? count * tracer->config.period : 0;
+  if (!tracer->is_sampling || (tracer->config.kernel_only && !in_kernel))
+    return;
+
+  if (sp_outbox_is_full (tracer))
+    {
+      tracer->n_lost += count;
+      return;
+    }
+
+  if (!tracer->config.kernel_only && needs_maps (process, SP_CPU_PC (cpu)))
+    send_maps (process);
+  if (!tracer->config.kernel_only && sp_thread_read_name (thread))
+    sp_outbox_add (
+        tracer, (SpTracerEvent){ SP_TRACER_NAME_CHANGE, .pid = process->pid, .tid = thread->tid },
+        thread->name, strlen (thread->name));
+
+  if (sample.copy == NULL)
+    sample.copy = sp_thread_copy_new (tracer->config.stack_size);
+  sp_thread_copy_set_registers (sample.copy, cpu);
+  sp_thread_copy_read_stack (sample.copy, process->pid, thread->tid, tracer->config.stack_size);
+
+  sample.is_taken = TRUE;
+  sample.event = (SpTracerEvent){
+    SP_TRACER_SAMPLE,   .pid = process->pid,
+    .tid = thread->tid, .time = sp_capture_current_time (),
+    .count = count,     .in_kernel = in_kernel,
+  };
+}
+
+void
+sp_sampling_send (SpTracer *tracer)
+{
+  SpTraceeProcess *process;
+
+  if (!sample.is_taken)
+    return;
+
+  /* The kernel adds up all threads for this, so it is not read for each of them. */
+  process = g_hash_table_lookup (tracer->processes, GINT_TO_POINTER (sample.event.pid));
+  if (process != NULL && sample.event.time - process->clock_read_at >= SP_MS)
+    {
+      process->clock_read_at = sample.event.time;
+      sample.event.cpu_time = sp_read_process_clock (process->pid, SP_CLOCK_EXACT);
+    }
+
+  if (tracer->n_lost > 0)
+    sp_outbox_add (tracer, (SpTracerEvent){ SP_TRACER_LOST, .count = tracer->n_lost }, NULL, 0);
+  sp_outbox_add (tracer, sample.event, sample.copy, sizeof *sample.copy + sample.copy->size);
+  tracer->n_lost = 0;
+  sample.is_taken = FALSE;
+}
+
+/* Each period of CPU time gets one sample, at a random point. So their number does not drift. */
+static void
+draw_next_sample (SpThread *thread)
+{
+  SpOffTick *self = &thread->off_tick;
+  gint64 period = thread->process->tracer->config.period;
+
+  self->due = self->period_end + (gint64) (g_random_double () * (double) period);
+  self->period_end += period;
+}
+
+static void
+try_off_tick (SpThread *thread)
+{
+  SpOffTick *self = &thread->off_tick;
+  SpTracer *tracer = thread->process->tracer;
+  SpProcStatus status;
+
+  if (tracer->config.kernel_only || !tracer->is_sampling ||
+      self->n_ticks++ < (guint) MIN_TICKS_BETWEEN_TRIES << MIN (self->n_failures, MAX_DOUBLINGS))
+    return;
+
+  self->n_ticks = 0;
+  if (!sp_procfs_read_status (NULL, thread->tid, &status, NULL) ||
+      sp_admission_check_thread (tracer, &status) != NULL || !sp_thread_read_cpu_time (thread))
+    return;
+
+  self->is_active = TRUE;
+  self->budget = MAX_BUDGET;
+  self->refilled_at = sp_capture_current_time ();
+  self->period_end = thread->cpu_time + tracer->config.period / 2;
+  draw_next_sample (thread);
+  self->deadline = self->refilled_at + self->due - thread->cpu_time;
+}
+
+void
+sp_sampling_handle_timer (SpThread *thread, const SpCpu *cpu, guint count)
+{
+  if (thread->off_tick.is_active)
+    return;
+
+  take_sample (thread, cpu, count, sp_cpu_is_after_call (thread->tid, cpu));
+  try_off_tick (thread);
+}
+
+static gboolean
+is_sleep (const SpSystemCall *call)
+{
+  return call->number == SYS_clock_nanosleep || call->number == SYS_nanosleep;
+}
+
+void
+sp_sampling_handle_stop (SpThread *thread, SpPlace place)
+{
+  SpOffTick *self = &thread->off_tick;
+  gint64 now = sp_capture_current_time (), early = 0;
+  guint count = 0;
+  SpCpu cpu;
+
+  /* The thread has lost a moment at each stop, so it is always a little short of its deadline. */
+  if (place == SP_PLACE_USER)
+    early = thread->process->tracer->config.period / 8;
+
+  sp_thread_read_cpu_time (thread);
+  for (; self->due <= thread->cpu_time + early; count++)
+    draw_next_sample (thread);
+
+  if (count > 0 && sp_cpu_read (thread->tid, &cpu))
+    take_sample (thread, &cpu, count, place == SP_PLACE_CALL_EXIT);
+
+  self->budget =
+      MIN (self->budget + BUDGET_PER_MS * (double) (now - self->refilled_at) / SP_MS, MAX_BUDGET);
+  self->refilled_at = now;
+  self->deadline = place != SP_PLACE_CALL_ENTRY ? now + self->due - thread->cpu_time : 0;
+
+  /* A stop that came too early found a thread that has to wait for a CPU. */
+  if (place == SP_PLACE_CALL_ENTRY)
+    self->budget -= is_sleep (&thread->call) ? SLEEP_COST : 1;
+  else if (place == SP_PLACE_USER && count == 0)
+    self->budget -= 2;
+  else if (count > 0 && ++self->n_ticks % (4 * MIN_TICKS_BETWEEN_TRIES) == 0)
+    self->n_failures = 0;
+
+  if (self->budget < 0 || !thread->process->tracer->is_sampling)
+    *self = (SpOffTick){ .n_failures = self->n_failures + 1 };
+}

@@ -1,0 +1,391 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "sp-tracer.h"
+
+#define SYSCALL_STOP (SIGTRAP | 0x80)
+
+#define STOP_SIGNALS                                                             \
+  (SP_SIGNAL_BIT (SIGSTOP) | SP_SIGNAL_BIT (SIGTSTP) | SP_SIGNAL_BIT (SIGTTIN) | \
+   SP_SIGNAL_BIT (SIGTTOU))
+
+/* How long a woken thread may take to get to a signal, and a resumed one to get past that place. */
+#define MAX_WAKE_UP_NS (2 * SP_MS)
+#define RESUME_NS (SP_MS / 5)
+
+/* Whether a signal is meant to interrupt a system call. One that kills need not be. */
+static gboolean
+interrupts (const SpProcStatus *status, int number)
+{
+  return ((status->caught_signals | (STOP_SIGNALS & ~status->ignored_signals)) &
+          SP_SIGNAL_BIT (number)) != 0;
+}
+
+/* A thread that goes on from a stop takes any signal that waits for its process. If that one is
+ * ignored and has woken another thread, the other would not stop, and its call would stay cut.
+ */
+static void
+let_others_take_ignored_signal (const SpThread *thread)
+{
+  struct __ptrace_peeksiginfo_args first = { 0, PTRACE_PEEKSIGINFO_SHARED, 1 };
+  gint64 end = 0;
+  SpProcStatus status;
+  siginfo_t info;
+
+  while (thread->process->threads->len > 1 &&
+         ptrace (PTRACE_PEEKSIGINFO, thread->tid, &first, &info) == 1 &&
+         sp_procfs_read_status (NULL, thread->tid, &status, NULL) &&
+         !interrupts (&status, info.si_signo) &&
+         !(status.blocked_signals & SP_SIGNAL_BIT (info.si_signo)))
+    {
+      end = end != 0 ? end : sp_capture_current_time () + MAX_WAKE_UP_NS;
+      if (sp_capture_current_time () > end)
+        break;
+      g_usleep (20);
+    }
+}
+
+/* A new thread is reported twice, by itself and by its creator, in either order. */
+static SpThread *
+ensure_thread (SpTracer *self, gint32 tid, SpProcStatus *status)
+{
+  SpThread *thread = sp_thread_find (self, tid);
+  SpTraceeProcess *parent;
+
+  if (!sp_procfs_read_status (NULL, tid, status, NULL) || thread != NULL ||
+      status->tracer_pid != getpid ())
+    return thread;
+
+  thread = sp_thread_add (self, tid, status);
+  thread->is_new = TRUE;
+  if (!self->config.kernel_only)
+    sp_thread_read_name (thread);
+
+  parent = g_hash_table_lookup (self->processes, GINT_TO_POINTER (status->parent_pid));
+  if (tid == status->pid && parent != NULL)
+    thread->process->stub = parent->stub;
+
+  sp_outbox_add (self,
+                 (SpTracerEvent){ SP_TRACER_FORK, .pid = status->pid, .tid = tid,
+                                  .parent_pid = status->parent_pid },
+                 thread->name, strlen (thread->name));
+  return thread;
+}
+
+/* For a thread that has run no instruction since its creation or exec. */
+static void
+begin_thread (SpThread *thread, const SpProcStatus *status, const char *refusal)
+{
+  SpTraceeProcess *process = thread->process;
+
+  if (refusal == NULL)
+    refusal = sp_admission_check_thread (process->tracer, status);
+
+  if (refusal != NULL)
+    sp_process_refuse (process, refusal);
+  else if (!process->tracer->is_leaving)
+    sp_timers_arm_fresh (thread, status);
+
+  thread->is_new = FALSE;
+
+  if (refusal != NULL && process->threads->len == 1 && !process->has_timers)
+    sp_thread_detach (thread);
+  else
+    sp_thread_resume (thread, 0);
+}
+
+static void
+tell_exec (SpTracer *self, gint32 pid)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/cmdline", pid);
+  g_autoptr (GString) data = NULL;
+  g_autofree char *arguments = NULL;
+  gsize size = 0;
+  SpProcStat stat;
+
+  if (!sp_procfs_read_stat (NULL, pid, 0, &stat, NULL))
+    return;
+
+  g_file_get_contents (path, &arguments, &size, NULL);
+  data = g_string_append_c (g_string_new (stat.name), 0);
+  g_string_append_len (data, arguments, (gssize) size);
+  sp_outbox_add (self,
+                 (SpTracerEvent){ SP_TRACER_EXEC, .pid = pid, .tid = pid, .image = stat.image },
+                 data->str, data->len);
+}
+
+/* The exec has ended the other threads and all timers. The thread that made it now has the pid. */
+static void
+handle_exec (SpTracer *self, gint32 pid)
+{
+  SpTraceeProcess *before = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
+  SpProcStatus status;
+  SpThread *thread;
+  SpCpu cpu;
+
+  if (!sp_procfs_read_status (NULL, pid, &status, NULL))
+    return;
+
+  for (guint n = before != NULL ? before->threads->len : 0; n > 0; n--)
+    sp_thread_remove (before->threads->pdata[n - 1]);
+
+  thread = sp_thread_add (self, pid, &status);
+  if (!self->config.kernel_only)
+    tell_exec (self, pid);
+
+  if (!sp_cpu_read (pid, &cpu))
+    begin_thread (thread, &status, "is not a 64-bit program");
+  else if (sp_admission_needs_reexec (pid, &status))
+    {
+      sp_process_refuse (thread->process, "is privileged, or may not be read");
+      thread->reexec_sp = SP_CPU_SP (&cpu);
+      sp_thread_resume (thread, 0);
+    }
+  else
+    begin_thread (thread, &status, sp_admission_check_program (self, pid));
+}
+
+/* Its parent hears of a traced process's end only once it is reaped here. */
+static void
+handle_exit (SpTracer *self, gint32 tid)
+{
+  SpThread *thread = sp_thread_find (self, tid);
+  SpTraceeProcess *process = thread != NULL ? thread->process : NULL, *parent;
+  gint64 since_resume;
+
+  if (process != NULL && process->threads->len > 1)
+    {
+      sp_outbox_add (
+          self, (SpTracerEvent){ SP_TRACER_THREAD_EXIT, .pid = process->pid, .tid = tid }, NULL, 0);
+      sp_thread_remove (thread);
+      sp_timers_note_ended_thread (process);
+    }
+  else if (process != NULL)
+    {
+      sp_outbox_add (
+          self,
+          (SpTracerEvent){ SP_TRACER_EXIT, .pid = process->pid, .tid = tid,
+                           .cpu_time = sp_read_process_clock (process->pid, SP_CLOCK_EXACT) },
+          NULL, 0);
+
+      /* See let_others_take_ignored_signal(): SIGCHLD is ignored by default. */
+      parent = g_hash_table_lookup (self->processes, GINT_TO_POINTER (process->parent_pid));
+      if (parent != NULL && parent->threads->len > 1 &&
+          (since_resume = sp_capture_current_time () - parent->resumed_at) < RESUME_NS)
+        g_usleep ((RESUME_NS - since_resume) / 1000);
+
+      sp_thread_remove (thread);
+    }
+
+  waitpid (tid, NULL, __WALL | WNOHANG);
+}
+
+static void
+handle_timer (SpThread *thread, const siginfo_t *info)
+{
+  SpCpu cpu;
+
+  if (sp_cpu_read (thread->tid, &cpu) &&
+      !sp_inject_holds_address (thread->process, SP_CPU_PC (&cpu)))
+    {
+      sp_sampling_handle_timer (thread, &cpu, 1 + MAX (info->si_overrun, 0));
+
+      /* A call that sets a mask of its own fails at once, if the signal was held back until then.
+       */
+      if ((gint64) SP_CPU_RESULT (&cpu) == -EINTR)
+        sp_repair_resume_call (thread, &cpu);
+      else if (thread->repair.state == SP_REPAIR_NONE)
+        sp_timers_work (thread);
+    }
+
+  let_others_take_ignored_signal (thread);
+  sp_thread_resume (thread, 0);
+}
+
+static void
+handle_signal (SpThread *thread, int number)
+{
+  SpProcStatus status;
+  siginfo_t info;
+  SpCpu cpu;
+
+  if (ptrace (PTRACE_GETSIGINFO, thread->tid, 0, &info) != 0)
+    return;
+
+  if (number == SP_TIMER_SIGNAL && info.si_code == SI_TIMER &&
+      GPOINTER_TO_SIZE (info.si_value.sival_ptr) == SP_TIMER_COOKIE)
+    {
+      handle_timer (thread, &info);
+      return;
+    }
+
+  if (!thread->injection.is_active && sp_cpu_read (thread->tid, &cpu) &&
+      sp_repair_is_suspect (thread, &cpu) &&
+      sp_procfs_read_status (NULL, thread->tid, &status, NULL))
+    {
+      /* A write raises these two by itself, to tell why it has ended. */
+      gboolean is_own = (number == SIGPIPE || number == SIGXFSZ) && info.si_pid == status.inner_pid;
+
+      if (is_own || interrupts (&status, number))
+        sp_repair_yield_to_signal (thread, &cpu);
+      else
+        {
+          sp_repair_resume_call (thread, &cpu);
+          let_others_take_ignored_signal (thread);
+        }
+    }
+
+  sp_thread_resume (thread, number);
+}
+
+/* We asked for this stop, or the thread has got SIGCONT. */
+static void
+handle_trap (SpThread *thread)
+{
+  SpCpu cpu;
+
+  if (!thread->injection.is_active && thread->reexec_sp == 0 && sp_cpu_read (thread->tid, &cpu))
+    {
+      if (thread->off_tick.is_active)
+        sp_sampling_handle_stop (thread, SP_PLACE_USER);
+
+      /* After an injection the thread stops here again, as it is now. */
+      if (thread->repair.state != SP_REPAIR_NONE || !sp_timers_work (thread))
+        sp_repair_resume_call (thread, &cpu);
+    }
+
+  let_others_take_ignored_signal (thread);
+  sp_thread_resume (thread, 0);
+}
+
+/* The thread was asked to stop just as it made a call. It goes back, to stop before the call. */
+static gboolean
+put_off_call (SpThread *thread)
+{
+  SpProcStatus status;
+  SpCpu cpu;
+
+  /* A seccomp filter would see a call with no number. */
+  if (!sp_procfs_read_status (NULL, thread->tid, &status, NULL) ||
+      sp_admission_check_thread (thread->process->tracer, &status) != NULL ||
+      !sp_cpu_read (thread->tid, &cpu))
+    return FALSE;
+
+  sp_cpu_rewind_to_call (&cpu, &thread->call);
+  return sp_cpu_skip_call (thread->tid, &cpu);
+}
+
+static void
+handle_call (SpThread *thread, gboolean was_interrupted)
+{
+  struct __ptrace_syscall_info info;
+  gboolean is_entry, was_in_call = thread->is_in_call;
+
+  if (ptrace (PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) <= 0)
+    return;
+
+  if ((thread->is_in_call = is_entry = info.op == PTRACE_SYSCALL_INFO_ENTRY))
+    {
+      thread->call.number = (long) info.entry.nr;
+      memcpy (thread->call.arguments, info.entry.args, sizeof thread->call.arguments);
+    }
+
+  if (thread->reexec_sp != 0)
+    {
+      sp_admission_reexec (thread, is_entry);
+      return;
+    }
+
+  if (thread->injection.is_active)
+    {
+      if (!is_entry && info.stack_pointer == thread->injection.final_sp && !sp_timers_work (thread))
+        sp_inject_finish (thread);
+    }
+  else if (is_entry && was_interrupted && put_off_call (thread))
+    thread->is_in_call = FALSE;
+  else if (is_entry || was_in_call)
+    {
+      if (thread->off_tick.is_active)
+        sp_sampling_handle_stop (thread, is_entry ? SP_PLACE_CALL_ENTRY : SP_PLACE_CALL_EXIT);
+
+      if (is_entry && thread->repair.state == SP_REPAIR_NONE)
+        thread->entered_at = sp_capture_current_time ();
+
+      /* If the call could not be put off, the request to stop may cut it. */
+      if (is_entry && was_interrupted)
+        thread->repair.n_watched += 2;
+
+      if (is_entry)
+        sp_repair_enter_call (thread);
+      else
+        sp_repair_exit_call (thread, info.exit.rval);
+    }
+
+  sp_thread_resume (thread, 0);
+}
+
+static void
+handle_stop (SpTracer *self, gint32 tid, int event, int number)
+{
+  SpThread *thread = sp_thread_find (self, tid);
+  gboolean was_interrupted;
+  SpProcStatus status;
+  gulong child;
+
+  if (thread == NULL || thread->is_new)
+    thread = ensure_thread (self, tid, &status);
+
+  if (thread == NULL)
+    {
+      ptrace (PTRACE_DETACH, tid, 0, (long) (event == 0 && number != SYSCALL_STOP ? number : 0));
+      return;
+    }
+
+  was_interrupted = thread->is_interrupted;
+  thread->is_interrupted = FALSE;
+
+  if (event == PTRACE_EVENT_STOP && number != SIGTRAP)
+    thread->is_listening = ptrace (PTRACE_LISTEN, tid, 0, 0) == 0;
+  else if (event == PTRACE_EVENT_STOP && thread->is_new)
+    begin_thread (thread, &status, NULL);
+  else if (event == PTRACE_EVENT_STOP)
+    handle_trap (thread);
+  else if (event != 0)
+    {
+      /* The creator is held until the new process is reported, so that its exec comes after. */
+      if (ptrace (PTRACE_GETEVENTMSG, tid, 0, &child) == 0 &&
+          !sp_thread_find (self, (gint32) child))
+        ensure_thread (self, (gint32) child, &status);
+      sp_thread_resume (thread, 0);
+    }
+  else if (number == SYSCALL_STOP)
+    handle_call (thread, was_interrupted);
+  else
+    handle_signal (thread, number);
+}
+
+gboolean
+sp_tracer_handle_stop (SpTracer *self)
+{
+  siginfo_t info = { 0 };
+
+  /* WNOWAIT leaves a signal with its thread, so that it is delivered even if we are killed. */
+  if (waitid (P_ALL, 0, &info, WEXITED | WSTOPPED | WNOWAIT | WNOHANG | __WALL) != 0 ||
+      info.si_pid == 0)
+    return FALSE;
+
+  if (info.si_code != CLD_TRAPPED)
+    handle_exit (self, info.si_pid);
+  else if (info.si_status >> 8 == PTRACE_EVENT_EXEC)
+    handle_exec (self, info.si_pid);
+  else
+    handle_stop (self, info.si_pid, info.si_status >> 8, info.si_status & 0xff);
+
+  sp_sampling_send (self);
+  return TRUE;
+}

@@ -1,0 +1,315 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <signal.h>
+#include <sysprof-capture.h>
+
+#include "process/sp-cpu-clock-private.h"
+#include "process/sp-procfs-private.h"
+#include "sources/timer/sp-tracer-protocol-private.h"
+#include "sp-cpu.h"
+
+/* sysprof-tracer takes the samples of the timer sampler.
+ *
+ * A stop or a signal that is sent from outside can land in a system call and cut it short. A timer
+ * on a thread's own CPU clock cannot: the kernel raises its signal on the way back to user code.
+ * So each thread is made to create such a timer, and is traced. The signal then stops the thread
+ * and is reported here. Its registers and stack are copied, and the signal is discarded. The
+ * program runs no handler, and so needs no stack for one.
+ *
+ * This is a process of its own, in its own session, so that stopping or killing the recorder holds
+ * up no target. It never waits for the recorder.
+ */
+
+/* glibc, musl and Go each keep this signal for themselves. They let no program block it, wait for
+ * it or handle it, and their own handlers do nothing with one that they did not send. Where there
+ * is no handler, it is set to be ignored, as posix_spawn() also leaves it.
+ */
+#define SP_TIMER_SIGNAL 33
+/* The value that tells our timers and their signals from any other. */
+#define SP_TIMER_COOKIE 0x53797370726f66
+
+#define SP_MS G_GINT64_CONSTANT (1000000)
+#define SP_SIGNAL_BIT(number) (G_GUINT64_CONSTANT (1) << ((number) -1))
+
+typedef struct _SpTracer SpTracer;
+
+typedef struct
+{
+  SpTracer *tracer;
+  gint32 pid;
+  gint32 parent_pid;
+  GPtrArray *threads; /* SpThread */
+  gint64 resumed_at;  /* when one of its threads last went on */
+
+  guint64 stub; /* its address, or 0 if that is not known yet */
+  gboolean has_timers;
+  gboolean is_refused;    /* it may not be made to run the stub */
+  guint n_unarmed;        /* threads that wait for another to create their timers */
+  guint n_ended_threads;  /* since the timers were last listed */
+  GArray *surplus_timers; /* the ids (int) to delete */
+
+  guint n_samples; /* since its exec */
+  GArray *code;    /* the start and the end (guint64) of each mapping that the recorder was sent */
+  gint64 maps_sent_at;
+  gint64 clock_read_at;
+  gint64 system_time;   /* by the ticks of the kernel, when it was last read */
+  gint64 system_credit; /* the part of it that no sample stands for yet */
+} SpTraceeProcess;
+
+/* A thread that runs the stub while each of its system calls is watched. */
+typedef struct
+{
+  gboolean is_active;
+  SpCpu original;
+  GBytes *vectors;
+  guint64 mask;
+  guint64 final_sp; /* its stack pointer in the last call */
+} SpInjection;
+
+typedef enum
+{
+  SP_REPAIR_NONE,
+  SP_REPAIR_PREPARED, /* the thread is about to make the call that goes on with the cut one */
+  SP_REPAIR_RUNNING,
+} SpRepairState;
+
+typedef struct
+{
+  SpRepairState state;
+  SpCpu original;    /* as the cut call left it */
+  SpSystemCall call; /* the program's own */
+  gint64 n_done;     /* what a transfer has moved so far */
+  gint64 deadline;   /* of a call with a timeout, or 0 */
+  gboolean is_known; /* @call, @n_done and @deadline are those of the call that has just ended */
+  gboolean is_final; /* the call has ended by itself */
+  guint n_watched;   /* this many further calls are watched */
+
+  /* Where a signal handler last interrupted a call. */
+  guint64 handled_pc;
+  guint64 handled_sp;
+} SpRepair;
+
+/* Sampling between the kernel's ticks. */
+typedef struct
+{
+  gboolean is_active;
+  gint64 due;        /* the thread's CPU time at its next sample */
+  gint64 period_end; /* the end of the period that this sample stands for */
+  gint64 deadline;   /* when it will have used that much, or 0 while it is in the kernel */
+  double budget;     /* in system calls */
+  gint64 refilled_at;
+  guint n_ticks; /* samples since it was last turned on or off */
+  guint n_failures;
+} SpOffTick;
+
+typedef struct
+{
+  SpTraceeProcess *process;
+  gint32 tid;
+  gboolean is_new;         /* it has run no instruction yet */
+  gboolean is_unarmed;     /* it is counted in its process's @n_unarmed */
+  gboolean is_listening;   /* job control has stopped it */
+  gboolean is_interrupted; /* it has been asked to stop, and has not yet */
+
+  int name_fd;
+  char name[16]; /* as it was last read */
+
+  int clock_fd;
+  gint64 cpu_time; /* when it was last read */
+
+  /* The call that it has entered, while its calls are watched. */
+  gboolean is_in_call;
+  SpSystemCall call;
+  gint64 entered_at;
+
+  /* Its stack pointer after an exec that it has to repeat untraced, or 0. */
+  guint64 reexec_sp;
+
+  SpInjection injection;
+  SpRepair repair;
+  SpOffTick off_tick;
+} SpThread;
+
+struct _SpTracer
+{
+  SpTracerRequest config;
+  gboolean is_sampling;
+  gboolean is_leaving;
+
+  GHashTable *processes; /* by pid */
+  GHashTable *threads;   /* by tid */
+  GHashTable *waking;    /* the threads whose calls are watched, and that may have a deadline */
+  GHashTable *busy;      /* the processes that may have timers to create or delete */
+  gint64 next_search;
+
+  GHashTable *verdicts; /* on executables */
+  guint n_own_filters;
+
+  int socket; /* -1 once the recorder is told nothing more */
+  GByteArray *outbox;
+  gsize n_sent;
+  gint64 send_at; /* 0 if the outbox is empty */
+  guint n_lost;
+};
+
+/* sp-memory.c */
+
+/* These fail for a thread that is gone, or that runs a 32-bit program. */
+gboolean sp_cpu_read (gint32 tid, SpCpu *cpu);
+gboolean sp_cpu_write (gint32 tid, const SpCpu *cpu);
+
+gboolean sp_memory_read (gint32 tid, guint64 address, void *data, gsize size);
+gboolean sp_memory_write (gint32 tid, guint64 address, const void *data, gsize size);
+/* Writes to read-only pages too, which gives the process its own copy of them. */
+gboolean sp_memory_write_code (gint32 tid, guint64 address, const void *data, gsize size);
+
+/* An entry of the auxiliary vector, or 0. */
+guint64 sp_memory_get_auxiliary (gint32 tid, guint64 type);
+
+/* sp-outbox.c */
+
+/* Queues @event with its @data. */
+void sp_outbox_add (SpTracer *self, SpTracerEvent event, const void *data, gsize size);
+/* Whether the recorder is so far behind that no more stacks should be copied. */
+gboolean sp_outbox_is_full (SpTracer *self);
+/* Sends what the socket takes without waiting. Returns whether that was all. */
+gboolean sp_outbox_send (SpTracer *self);
+
+/* sp-tracees.c */
+
+SpThread *sp_thread_find (SpTracer *tracer, gint32 tid);
+/* Adds its process too, if that is new. */
+SpThread *sp_thread_add (SpTracer *tracer, gint32 tid, const SpProcStatus *status);
+/* Forgets it, and its process with its last thread. */
+void sp_thread_remove (SpThread *self);
+
+/* Asks it to stop. The caller must be ready to repair the call that this cuts short. */
+void sp_thread_interrupt (SpThread *self);
+/* Lets it go on from a stop, with the signal @number if that is not 0. */
+void sp_thread_resume (SpThread *self, int number);
+/* Ends the tracing of a process that has just this stopped thread. */
+void sp_thread_detach (SpThread *self);
+
+/* Returns whether it has changed. */
+gboolean sp_thread_read_name (SpThread *self);
+
+/* Exact while it is stopped. Returns whether it has changed. */
+gboolean sp_thread_read_cpu_time (SpThread *self);
+
+/* Tells the recorder that the process gets no samples, because it @reason. */
+void sp_process_refuse (SpTraceeProcess *self, const char *reason);
+
+/* sp-stops.c */
+
+/* Deals with one stop or exit. Returns FALSE if there was none. */
+gboolean sp_tracer_handle_stop (SpTracer *self);
+
+/* sp-attach.c */
+
+/* Returns NULL, or why @pid cannot be traced. */
+char *sp_tracer_attach (SpTracer *self, gint32 pid, gboolean awaits_exec);
+/* Stops a thread of each process that has timers to create or delete, where that is harmless. */
+void sp_tracer_search_for_stops (SpTracer *self, gint64 now);
+/* Begins to delete all timers. */
+void sp_tracer_leave (SpTracer *self);
+/* Whether exiting would leave nothing behind in any target. */
+gboolean sp_tracer_has_left (SpTracer *self);
+
+/* sp-admission.c */
+
+/* Why the thread with @status must not run the stub, as a phrase. NULL if it may. */
+const char *sp_admission_check_thread (SpTracer *tracer, const SpProcStatus *status);
+/* Why the program that @pid runs must not be traced. NULL if it may. */
+const char *sp_admission_check_program (SpTracer *tracer, gint32 pid);
+/* Whether being traced may have cost the program of @pid a privilege that its file grants. */
+gboolean sp_admission_needs_reexec (gint32 pid, const SpProcStatus *status);
+/* Takes a thread with @reexec_sp one step further, at the entry or the exit of a system call. */
+void sp_admission_reexec (SpThread *thread, gboolean is_entry);
+
+/* sp-inject.c */
+
+#define SP_MAX_INJECTED_CALLS 3
+
+/* In the arguments of injected calls, these stand for addresses in the target. */
+enum
+{
+  SP_ARGUMENT_EVENT = -100, /* of the sigevent of the batch */
+  SP_ARGUMENT_NEXT,         /* of the first argument of the next call */
+  SP_ARGUMENT_PERIOD,       /* of an itimerspec with the sampling period */
+  SP_ARGUMENT_IGNORE,       /* of a sigaction that ignores a signal */
+};
+
+typedef struct
+{
+  guint n_calls;
+  struct
+  {
+    gint64 number;
+    gint64 arguments[4];
+  } calls[SP_MAX_INJECTED_CALLS];
+  struct sigevent event;
+} SpBatch;
+
+/* Whether this kernel's vDSO has room for the stub. */
+gboolean sp_inject_init (void);
+
+/* Has a stopped thread make the calls of @batch before it goes on. If it @is_fresh, it has run no
+ * instruction since its creation or exec. Otherwise its @injection is active until
+ * sp_inject_finish(), and further batches may follow. Returns FALSE if nothing was changed.
+ */
+gboolean sp_inject (SpThread *thread, const SpBatch *batch, gboolean is_fresh);
+/* At the exit of the last call: puts the thread back as it was. */
+void sp_inject_finish (SpThread *thread);
+gboolean sp_inject_holds_address (const SpTraceeProcess *process, guint64 address);
+
+/* sp-timers.c */
+
+/* Gives a timer to a thread that has run no instruction since its creation or exec. */
+void sp_timers_arm_fresh (SpThread *thread, const SpProcStatus *status);
+/* Marks all of our timers in @process for deletion, and with @rearm asks for new ones. */
+void sp_timers_reset (SpTraceeProcess *process, gboolean rearm);
+void sp_timers_note_ended_thread (SpTraceeProcess *process);
+/* Whether it has timers to create or delete that cannot wait for its next new thread. */
+gboolean sp_timers_have_work (const SpTraceeProcess *process);
+/* Has the stopped @thread do the next part of that. Returns whether it will. */
+gboolean sp_timers_work (SpThread *thread);
+
+/* sp-repair.c */
+
+/* Whether @result may be that of a call that was cut short. It is a quick first test. */
+gboolean sp_repair_is_suspect (const SpThread *thread, const SpCpu *cpu);
+/* At a stop that the program would not have had untraced: resumes the call that it cut short. */
+void sp_repair_resume_call (SpThread *thread, const SpCpu *cpu);
+/* Before a signal that is meant to interrupt the program: leaves the call cut short. */
+void sp_repair_yield_to_signal (SpThread *thread, const SpCpu *cpu);
+void sp_repair_enter_call (SpThread *thread);
+void sp_repair_exit_call (SpThread *thread, gint64 result);
+
+typedef enum
+{
+  SP_INTERRUPT_UNSAFE,
+  SP_INTERRUPT_DELAYS, /* its timeout begins anew */
+  SP_INTERRUPT_SAFE,
+} SpInterruptEffect;
+
+/* What a stop would do to a thread of @pid that is blocked in @call. */
+SpInterruptEffect sp_repair_judge_call (gint32 pid, const SpSystemCall *call);
+
+/* sp-sampling.c */
+
+typedef enum
+{
+  SP_PLACE_USER,
+  SP_PLACE_CALL_ENTRY,
+  SP_PLACE_CALL_EXIT,
+} SpPlace;
+
+/* The timer of a thread has expired @count times. */
+void sp_sampling_handle_timer (SpThread *thread, const SpCpu *cpu, guint count);
+/* Call at every other stop of a thread whose @off_tick is active. */
+void sp_sampling_handle_stop (SpThread *thread, SpPlace place);
+/* Sends the sample of the last stop, if there is one. The thread need not wait for that. */
+void sp_sampling_send (SpTracer *tracer);

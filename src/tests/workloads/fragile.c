@@ -1,0 +1,387 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* fragile SCENE MS [quiet|noisy|crowded]: does things that a stop or a signal would disturb, for
+ * that many milliseconds. It prints every distinct outcome once, so an undisturbed run always
+ * prints the same. "noisy" sends it signals that it ignores, and "crowded" adds a busy thread to
+ * that.
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/sem.h>
+#include <sys/sendfile.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "spin.h"
+
+#define SIZE (1 << 20)
+#define MAX_OUTCOMES 256
+
+static unsigned char pattern[SIZE], buffer[SIZE];
+static char outcomes[MAX_OUTCOMES][64];
+static int n_outcomes;
+static long long end;
+
+static long long
+now_ns (void)
+{
+  struct timespec now;
+
+  clock_gettime (CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static void
+note (const char *what, long result)
+{
+  char *text = outcomes[n_outcomes];
+
+  snprintf (text, sizeof *outcomes, "%s %ld errno %d", what, result, result < 0 ? errno : 0);
+  for (int i = 0; i < n_outcomes; i++)
+    if (strcmp (outcomes[i], text) == 0)
+      return;
+
+  n_outcomes += n_outcomes < MAX_OUTCOMES - 1;
+}
+
+static void
+read_devices (void)
+{
+  int random = open ("/dev/urandom", O_RDONLY), zero = open ("/dev/zero", O_RDONLY);
+  struct iovec parts[] = { { buffer, 1000 }, { buffer + 1000, SIZE - 1000 } };
+
+  do
+    {
+      note ("read", read (random, buffer, SIZE));
+      note ("readv", readv (random, parts, 2));
+      note ("getrandom", getrandom (buffer, SIZE, 0));
+      note ("pread", pread (zero, buffer, SIZE, 0));
+    }
+  while (now_ns () < end);
+}
+
+/* Forks a reader of @ends[0] that checks every byte, and exits with 0 if all were right. */
+static pid_t
+fork_reader (const int ends[2])
+{
+  pid_t pid = fork ();
+  ssize_t n_read;
+  size_t at = 0;
+
+  if (pid != 0)
+    {
+      close (ends[0]);
+      return pid;
+    }
+
+  close (ends[1]);
+  while ((n_read = read (ends[0], buffer, SIZE - at < 20000 ? SIZE - at : 20000)) > 0)
+    {
+      if (memcmp (buffer, pattern + at, n_read) != 0)
+        _exit (1);
+      at = (at + n_read) % SIZE;
+    }
+  _exit (at != 0);
+}
+
+static void
+finish_reader (pid_t pid, int fd)
+{
+  int status = -1;
+
+  close (fd);
+  waitpid (pid, &status, 0);
+  note ("reader", status);
+}
+
+static struct iovec pattern_parts[] = { { pattern, 70000 },
+                                        { pattern + 70000, 0 },
+                                        { pattern + 70000, SIZE - 70000 } };
+
+static void
+write_pipe (void)
+{
+  int ends[2];
+  pid_t reader = pipe (ends) == 0 ? fork_reader (ends) : -1;
+
+  do
+    {
+      note ("write", write (ends[1], pattern, SIZE));
+      note ("writev", writev (ends[1], pattern_parts, 3));
+    }
+  while (now_ns () < end);
+
+  finish_reader (reader, ends[1]);
+}
+
+static void
+write_socket (void)
+{
+  int ends[2], file = memfd_create ("pattern", 0);
+  pid_t reader = socketpair (AF_UNIX, SOCK_STREAM, 0, ends) == 0 ? fork_reader (ends) : -1;
+
+  note ("fill", write (file, pattern, SIZE));
+  do
+    {
+      note ("send", send (ends[1], pattern, SIZE, 0));
+      note ("sendmsg",
+            sendmsg (ends[1], &(struct msghdr){ .msg_iov = pattern_parts, .msg_iovlen = 3 }, 0));
+      note ("sendfile", sendfile (ends[1], file, &(off_t){ 0 }, SIZE));
+    }
+  while (now_ns () < end);
+
+  finish_reader (reader, ends[1]);
+}
+
+static void
+write_terminal (void)
+{
+  int ends[2] = { posix_openpt (O_RDWR | O_NOCTTY) };
+  struct termios modes;
+  pid_t reader;
+
+  unlockpt (ends[0]);
+  ends[1] = open (ptsname (ends[0]), O_RDWR | O_NOCTTY);
+  tcgetattr (ends[1], &modes);
+  cfmakeraw (&modes);
+  tcsetattr (ends[1], TCSANOW, &modes);
+  reader = fork_reader (ends);
+
+  do
+    note ("write", write (ends[1], pattern, SIZE));
+  while (now_ns () < end);
+
+  finish_reader (reader, ends[1]);
+}
+
+static void
+receive_all (void)
+{
+  struct iovec parts[] = { { buffer, 5000 }, { buffer + 5000, SIZE - 5000 } };
+  int ends[2];
+
+  if (socketpair (AF_UNIX, SOCK_STREAM, 0, ends) == 0 && fork () == 0)
+    {
+      close (ends[0]);
+      while (send (ends[1], pattern, SIZE, MSG_NOSIGNAL) == SIZE)
+        continue;
+      _exit (0);
+    }
+
+  do
+    {
+      note ("recv", recv (ends[0], buffer, SIZE, MSG_WAITALL));
+      note ("bytes differ", memcmp (buffer, pattern, SIZE) != 0);
+      note ("recvmsg",
+            recvmsg (ends[0], &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 }, MSG_WAITALL));
+      note ("bytes differ", memcmp (buffer, pattern, SIZE) != 0);
+    }
+  while (now_ns () < end);
+}
+
+/* None of these calls restarts by itself. Each must end by its timeout, and not before it. */
+static void
+wait_with_timeouts (void)
+{
+  const struct timespec timeout = { 0, 12000000 };
+  int poller = epoll_create1 (0), semaphore = semget (IPC_PRIVATE, 1, 0600), ends[2];
+  struct epoll_event event;
+  sigset_t set;
+
+  sigemptyset (&set);
+  sigaddset (&set, SIGUSR1);
+  socketpair (AF_UNIX, SOCK_STREAM, 0, ends);
+  setsockopt (ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ 0, 12000 },
+              sizeof (struct timeval));
+
+  do
+    {
+      long long start = now_ns ();
+
+      note ("epoll_wait", epoll_wait (poller, &event, 1, 12));
+      note ("early", now_ns () - start < 12000000);
+      note ("sigtimedwait", sigtimedwait (&set, NULL, &timeout));
+      note ("semtimedop", semtimedop (semaphore, &(struct sembuf){ 0, -1, 0 }, 1, &timeout));
+      note ("recv", recv (ends[0], buffer, 1, 0));
+      note ("nanosleep", nanosleep (&timeout, NULL));
+      SPIN (5);
+    }
+  while (now_ns () < end);
+
+  semctl (semaphore, 0, IPC_RMID);
+}
+
+static void
+note_signal (int number)
+{
+  note ("handled", number);
+}
+
+/* No signal may reach a program that handles them all, or one that waits for them all. */
+static void
+watch_signals (void)
+{
+  struct signalfd_siginfo info;
+  sigset_t all, pending;
+  int fd;
+
+  sigfillset (&all);
+  fd = signalfd (-1, &all, SFD_NONBLOCK);
+  for (int number = 1; number < NSIG; number++)
+    sigaction (number, &(struct sigaction){ .sa_handler = note_signal }, NULL);
+
+  do
+    {
+      SPIN (10);
+      sigprocmask (SIG_BLOCK, &all, NULL);
+      SPIN (10);
+      sigpending (&pending);
+      for (int number = 1; number < NSIG; number++)
+        note ("pending", sigismember (&pending, number) == 1 ? number : 0);
+      note ("signalfd", read (fd, &info, sizeof info));
+      sigprocmask (SIG_UNBLOCK, &all, NULL);
+    }
+  while (now_ns () < end);
+}
+
+/* A signal with a handler must still interrupt, whatever else arrives. */
+static void
+be_interrupted (void)
+{
+  struct itimerval again = { { 0, 8000 }, { 0, 8000 } };
+  int poller = epoll_create1 (0), ends[2];
+  struct epoll_event event;
+
+  sigaction (SIGALRM, &(struct sigaction){ .sa_handler = note_signal }, NULL);
+  setitimer (ITIMER_REAL, &again, NULL);
+
+  do
+    {
+      note ("epoll_wait", epoll_wait (poller, &event, 1, -1));
+      note ("pipe", pipe (ends));
+      note ("write is cut", write (ends[1], pattern, SIZE) < SIZE);
+      close (ends[0]);
+      close (ends[1]);
+    }
+  while (now_ns () < end);
+
+  setitimer (ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+}
+
+FRAME static void
+spin_on_small_stack (void)
+{
+  while (now_ns () < end)
+    for (int i = 0; i < 300000; i++)
+      __asm__ volatile("");
+}
+
+/* There is no room for a signal frame. The bytes below the stack show if one was pushed. */
+static void
+use_small_stack (void)
+{
+  ucontext_t outer, inner;
+
+  memcpy (buffer, pattern, SIZE);
+  getcontext (&inner);
+  inner.uc_stack = (stack_t){ .ss_sp = buffer + SIZE / 2, .ss_size = 1024 };
+  inner.uc_link = &outer;
+  makecontext (&inner, spin_on_small_stack, 0);
+  swapcontext (&outer, &inner);
+  note ("bytes differ", memcmp (buffer, pattern, SIZE / 2) != 0);
+}
+
+static void *
+keep_busy (void *unused)
+{
+  for (;;)
+    __asm__ volatile("");
+  return NULL;
+}
+
+/* A child that sends signals without effect. */
+static void
+start_noise (void)
+{
+  const int numbers[] = { SIGWINCH, SIGURG, SIGCHLD, SIGHUP, SIGCONT };
+  pid_t parent = getpid ();
+
+  signal (SIGHUP, SIG_IGN);
+  if (fork () != 0)
+    return;
+
+  prctl (PR_SET_PDEATHSIG, SIGKILL);
+  for (unsigned i = 0; getppid () == parent; i++)
+    {
+      usleep (1500);
+      kill (parent, numbers[i % 5]);
+    }
+  _exit (0);
+}
+
+static int
+compare_outcomes (const void *a, const void *b)
+{
+  return strcmp (a, b);
+}
+
+int
+main (int argc, char **argv)
+{
+  static const struct
+  {
+    const char *name;
+    void (*run) (void);
+  } scenes[] = {
+    { "devices", read_devices },        { "pipe", write_pipe },
+    { "socket", write_socket },         { "terminal", write_terminal },
+    { "receive", receive_all },         { "timeouts", wait_with_timeouts },
+    { "signals", watch_signals },       { "interrupted", be_interrupted },
+    { "small-stack", use_small_stack },
+  };
+  pthread_t thread;
+  sigset_t alarm;
+
+  if (argc < 3)
+    return 2;
+
+  for (unsigned i = 0; i < SIZE; i++)
+    pattern[i] = (i * 2654435761u) >> 24;
+
+  if (argc > 3 && strcmp (argv[3], "quiet") != 0)
+    start_noise ();
+
+  sigemptyset (&alarm);
+  sigaddset (&alarm, SIGALRM);
+  sigprocmask (SIG_BLOCK, &alarm, NULL);
+  if (argc > 3 && strcmp (argv[3], "crowded") == 0)
+    pthread_create (&thread, NULL, keep_busy, NULL);
+  sigprocmask (SIG_UNBLOCK, &alarm, NULL);
+
+  end = now_ns () + strtol (argv[2], NULL, 10) * 1000000;
+  for (unsigned i = 0; i < sizeof scenes / sizeof *scenes; i++)
+    if (strcmp (argv[1], scenes[i].name) == 0)
+      scenes[i].run ();
+
+  qsort (outcomes, n_outcomes, sizeof *outcomes, compare_outcomes);
+  for (int i = 0; i < n_outcomes; i++)
+    puts (outcomes[i]);
+  return n_outcomes == 0;
+}
