@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -61,6 +62,15 @@ get_rings (void)
   return list;
 }
 
+/* The file size limit holds for a memfd too, and going past it ends the program with SIGXFSZ. */
+static bool
+may_create_file (size_t size)
+{
+  struct rlimit limit;
+
+  return getrlimit (RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= size;
+}
+
 /* Maps a new ring and hands it to the recorder. */
 static SpRingHeader *
 create_ring (void)
@@ -73,11 +83,13 @@ create_ring (void)
   if (fd < 0)
     return NULL;
 
-  if (ftruncate (fd, page + SP_RING_SIZE) == 0 &&
-      fcntl (fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0 &&
-      (memory = mmap (NULL, span, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) != MAP_FAILED &&
-      mmap (memory + page + SP_RING_SIZE, SP_RING_SIZE, PROT_READ | PROT_WRITE,
-            MAP_SHARED | MAP_FIXED, fd, page) != MAP_FAILED)
+  if (!may_create_file (page + SP_RING_SIZE))
+    code = EFBIG;
+  else if (ftruncate (fd, page + SP_RING_SIZE) == 0 &&
+           fcntl (fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0 &&
+           (memory = mmap (NULL, span, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) != MAP_FAILED &&
+           mmap (memory + page + SP_RING_SIZE, SP_RING_SIZE, PROT_READ | PROT_WRITE,
+                 MAP_SHARED | MAP_FIXED, fd, page) != MAP_FAILED)
     {
       *(SpRingHeader *) memory = (SpRingHeader){ .offset = page, .size = SP_RING_SIZE };
       code = sp_ring_link_send (fd);
@@ -87,7 +99,7 @@ create_ring (void)
   if (code == 0)
     return (SpRingHeader *) memory;
 
-  if (code == ECONNREFUSED)
+  if (code == ECONNREFUSED || code == EFBIG)
     __atomic_store_n (&sp_ring_state, SP_RING_STATE_OFF, __ATOMIC_RELAXED);
   if (memory != MAP_FAILED)
     munmap (memory, span);

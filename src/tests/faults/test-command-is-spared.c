@@ -101,6 +101,15 @@ test_foreign_collector (void)
 }
 
 static void
+test_ring_exceeds_the_file_size_limit (void)
+{
+  g_autofree char *out = sp_test_output (
+      "prlimit --fsize=200000 sysprof-cli record -f -o c --memprof -- ls /dev/null");
+
+  g_assert_cmpstr (out, ==, "/dev/null\n");
+}
+
+static void
 test_time_limit_still_holds (void)
 {
   g_autoptr (SpTestResult) result =
@@ -192,6 +201,8 @@ main (int argc, char **argv)
   add_for_both_users ("/spared/reader-leaves", test_reader_leaves);
   g_test_add_func ("/spared/instrumented-command", test_instrumented_command);
   g_test_add_func ("/spared/foreign-collector", test_foreign_collector);
+  g_test_add_func ("/spared/ring-exceeds-the-file-size-limit",
+                   test_ring_exceeds_the_file_size_limit);
   g_test_add_func ("/spared/time-limit-still-holds", test_time_limit_still_holds);
   g_test_add_func ("/spared/signal-state-is-inherited", test_signal_state_is_inherited);
   add_for_both_users ("/spared/survivors-are-named", test_survivors_are_named);
