@@ -105,7 +105,7 @@ fill_window (SpWindow *window, const Arguments *arguments)
     sp_window_add_tab (window);
 }
 
-/* As in a terminal tool, the first Ctrl+C ends the recording and keeps it. */
+/* As in a terminal tool, Ctrl+C keeps the recording. */
 static gboolean
 on_interrupt (gpointer application)
 {
@@ -159,6 +159,7 @@ main (int argc, char **argv)
   Arguments arguments = { 0 };
   int status;
 
+  sp_local_profiler_remember_signals ();
   setlocale (LC_ALL, "");
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");

@@ -60,7 +60,7 @@ sp_application_stop_recordings (SpApplication *self)
     for (int i = 0; SP_IS_WINDOW (l->data) && i < sp_window_get_n_tabs (l->data); i++)
       {
         found |= sp_tab_is_recording (sp_window_get_nth_tab (l->data, i));
-        sp_tab_stop (sp_window_get_nth_tab (l->data, i));
+        sp_tab_interrupt (sp_window_get_nth_tab (l->data, i));
       }
   return found;
 }

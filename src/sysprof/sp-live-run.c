@@ -17,11 +17,12 @@ struct _SpLiveRun
   SpRun *run;
   SpProfiler *profiler;
   gboolean stopping;
+  gboolean interrupted;
 };
 
 G_DEFINE_FINAL_TYPE (SpLiveRun, sp_live_run, G_TYPE_OBJECT)
 
-static guint notice_signal, stopping_signal, finished_signal;
+static guint notice_signal, waiting_signal, stopping_signal, finished_signal;
 
 static void
 begin_stopping (SpLiveRun *self)
@@ -49,6 +50,7 @@ on_failed (SpLiveRun *self, const GError *error)
   text =
       g_strdup_printf (_("The recording has ended, and the command runs on (%s)"), error->message);
   on_notice (self, text);
+  g_signal_emit (self, waiting_signal, 0);
 }
 
 static gboolean
@@ -69,8 +71,8 @@ on_stopped (SpLiveRun *self)
   if (writer != NULL)
     self->run->writer = sp_capture_writer_ref (writer);
 
-  /* How a command took being ended by us is of no interest. */
-  if (!self->stopping && !ran_out_of_time (self) &&
+  /* How a command took being ended by us or by Ctrl+C is of no interest. */
+  if (!self->stopping && !self->interrupted && !ran_out_of_time (self) &&
       sp_local_profiler_get_wait_status (SP_LOCAL_PROFILER (self->profiler), &status))
     self->run->wait_status = status;
 
@@ -158,6 +160,23 @@ sp_live_run_stop (SpLiveRun *self)
   sp_profiler_stop (self->profiler);
 }
 
+void
+sp_live_run_interrupt (SpLiveRun *self)
+{
+  GPid command = sp_local_profiler_get_command_pid (SP_LOCAL_PROFILER (self->profiler));
+  int terminal = open ("/dev/tty", O_WRONLY | O_CLOEXEC | O_NOCTTY);
+
+  if (self->interrupted || command == 0 || terminal < 0 ||
+      tcgetpgrp (terminal) != getpgid (command))
+    sp_live_run_stop (self);
+  else
+    on_notice (self, _("Waiting for the command to end. Press Ctrl+C again to end it"));
+
+  self->interrupted = TRUE;
+  if (terminal >= 0)
+    close (terminal);
+}
+
 gboolean
 sp_live_run_is_stopping (SpLiveRun *self)
 {
@@ -183,6 +202,8 @@ sp_live_run_class_init (SpLiveRunClass *klass)
 
   notice_signal = g_signal_new ("notice", SP_TYPE_LIVE_RUN, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                 G_TYPE_NONE, 1, G_TYPE_STRING);
+  waiting_signal = g_signal_new ("waiting", SP_TYPE_LIVE_RUN, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                 NULL, G_TYPE_NONE, 0);
   stopping_signal = g_signal_new ("stopping", SP_TYPE_LIVE_RUN, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                   NULL, G_TYPE_NONE, 0);
   finished_signal = g_signal_new ("finished", SP_TYPE_LIVE_RUN, G_SIGNAL_RUN_LAST, 0, NULL, NULL,

@@ -528,6 +528,15 @@ sp_tab_stop (SpTab *self)
 }
 
 void
+sp_tab_interrupt (SpTab *self)
+{
+  g_autoptr (SpLiveRun) recording = self->recording != NULL ? g_object_ref (self->recording) : NULL;
+
+  if (recording != NULL)
+    sp_live_run_interrupt (recording);
+}
+
+void
 sp_tab_abandon (SpTab *self)
 {
   g_cancellable_cancel (self->loading);

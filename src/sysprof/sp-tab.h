@@ -47,6 +47,8 @@ void sp_tab_open (SpTab *self, GFile *file, SpSymbolOptions *symbols);
 void sp_tab_record (SpTab *self, SpRecipe *given);
 void sp_tab_record_authorized (SpTab *self);
 void sp_tab_stop (SpTab *self);
+/* See sp_live_run_interrupt(). */
+void sp_tab_interrupt (SpTab *self);
 void sp_tab_show_run (SpTab *self, SpRun *run);
 
 /* Loads @baseline if need be, and shows the comparison. */

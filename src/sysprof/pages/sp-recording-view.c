@@ -152,6 +152,15 @@ on_stopping (SpRecordingView *self)
 }
 
 static void
+on_waiting (SpRecordingView *self)
+{
+  g_clear_handle_id (&self->tick_source, g_source_remove);
+  /* Translators: the name of a program */
+  set_text (self->title, _("Waiting for %s to End"),
+                            sp_live_run_get_run (self->recording)->recipe->name);
+}
+
+static void
 on_output (SpRecordingView *self)
 {
   gtk_widget_set_visible (GTK_WIDGET (self->output_placeholder), FALSE);
@@ -210,6 +219,7 @@ sp_recording_view_new (SpLiveRun *recording, gboolean compact)
     gtk_label_set_label (self->output_placeholder, _("Shown in the terminal"));
 
   g_signal_connect_object (recording, "notice", G_CALLBACK (on_notice), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (recording, "waiting", G_CALLBACK (on_waiting), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (recording, "stopping", G_CALLBACK (on_stopping), self,
                            G_CONNECT_SWAPPED);
   self->tick_source = g_timeout_add (TICK_MS, tick, self);

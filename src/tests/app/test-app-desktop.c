@@ -35,6 +35,19 @@ test_records_a_command (void)
   g_assert_cmpstr (out, ==, "typed\n");
 }
 
+/* The clean-up outlasts the two seconds after which a command that the app ends is killed. */
+static void
+test_command_gets_its_time (void)
+{
+  sp_test_sh (
+      PRELUDE
+      "echo 'trap \"sleep 3.5; touch clean; exit\" INT; echo $PPID > parent; sleep 100' > slow;"
+      "mkfifo keys; exec 7<> keys;"
+      "script -qec \"exec env --default-signal=INT $sysprof -- sh slow\" /dev/null <&7 & app=$!;"
+      "await 'test -s parent'; titled sh; printf '\\003' >&7; await 'test -e clean';"
+      "kill $(cat parent); wait $app");
+}
+
 /* The libraries and the program are copied to where any user can read them. */
 static void
 test_unprivileged (void)
@@ -152,6 +165,7 @@ main (int argc, char **argv)
 
   g_test_add_func ("/app/desktop/opens-files", test_opens_files);
   g_test_add_func ("/app/desktop/records-a-command", test_records_a_command);
+  g_test_add_func ("/app/desktop/command-gets-its-time", test_command_gets_its_time);
   g_test_add_func ("/app/desktop/unprivileged", test_unprivileged);
   g_test_add_func ("/app/desktop/termination-ends-the-command", test_termination_ends_the_command);
   g_test_add_func ("/app/desktop/remembers-choices", test_remembers_choices);

@@ -278,6 +278,7 @@ test_failure_keeps_the_recording (void)
   g_assert_no_errno (setrlimit (RLIMIT_FSIZE, &low));
   sp_wait_for_text (window, "the command runs on");
   g_assert_no_errno (setrlimit (RLIMIT_FSIZE, &before));
+  sp_wait_for_text (window, "Waiting for sh to End");
 
   sp_test_sh ("touch enough");
   sp_wait_until (!sp_tab_can_stop (sp_window_get_tab (window)));
