@@ -23,6 +23,7 @@ sp_cli_signals_watch (const int *extra)
   sigset_t set;
 
   sp_local_profiler_remember_signals ();
+  sp_suspend_source_handle_job_control ();
 
   sigemptyset (&set);
   sigaddset (&set, SIGPIPE);

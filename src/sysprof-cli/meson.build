@@ -9,6 +9,7 @@ cli_sources = files(
   'commands/sp-cli-report.c',
   'commands/sp-cli-rewrite.c',
   'output/sp-cli-json.c',
+  'output/sp-cli-kernel-callers.c',
   'output/sp-cli-message.c',
   'output/sp-cli-number.c',
   'output/sp-cli-summary.c',

@@ -69,10 +69,14 @@ sp_helper_command_new (GPid pid, const char *line)
 }
 
 void
-sp_helper_command_set_cpu_time (SpHelperCommand *self, gint64 cpu_time)
+sp_helper_command_set_cpu_time (SpHelperCommand *self, GVariant *cpu_time)
 {
   SpRecording *recording = sp_source_get_recording (SP_SOURCE (self));
+  const gint64 most = G_MAXINT64 / 4;
+  gint64 own, system, children;
 
+  g_variant_get (cpu_time, "(xxx)", &own, &system, &children);
   if (recording != NULL)
-    sp_recording_get_targets (recording)->spawned_cpu_time = cpu_time;
+    sp_recording_get_targets (recording)->spawned_cpu_time =
+        (SpCpuTimes){ CLAMP (own, 0, most), CLAMP (system, 0, most), CLAMP (children, 0, most) };
 }

@@ -15,4 +15,4 @@ G_DECLARE_FINAL_TYPE (SpHelperCommand, sp_helper_command, SP, HELPER_COMMAND, GO
 SpSource *sp_helper_command_new (GPid pid, const char *line);
 
 /* Passes on what the caller learned when it reaped the command. Call it before stopping. */
-void sp_helper_command_set_cpu_time (SpHelperCommand *self, gint64 cpu_time);
+void sp_helper_command_set_cpu_time (SpHelperCommand *self, GVariant *cpu_time);

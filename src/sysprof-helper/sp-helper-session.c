@@ -146,8 +146,7 @@ obey (Session *self, SpHelperMessage *message, GError **error)
   else if (message->type == SP_HELPER_STOP)
     {
       if (self->command != NULL)
-        sp_helper_command_set_cpu_time (SP_HELPER_COMMAND (self->command),
-                                        MAX (g_variant_get_int64 (message->body), 0));
+        sp_helper_command_set_cpu_time (SP_HELPER_COMMAND (self->command), message->body);
       if (self->profiler != NULL)
         sp_profiler_stop (self->profiler);
     }

@@ -160,6 +160,7 @@ main (int argc, char **argv)
   int status;
 
   sp_local_profiler_remember_signals ();
+  sp_suspend_source_handle_job_control ();
   setlocale (LC_ALL, "");
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");

@@ -89,6 +89,9 @@ GArray *sp_procfs_list_processes (const char *root, GError **error);
 GArray *sp_procfs_list_threads (const char *root, gint32 pid, GError **error);
 GArray *sp_procfs_list_online_cpus (const char *root, GError **error);
 
+/* A thread of @pid that is not exiting, or 0 if the process has ended. */
+gint32 sp_procfs_find_living_thread (gint32 pid);
+
 /* Parses a list such as "0,2-3" into an array of gint32. Returns NULL if it is malformed. */
 GArray *sp_cpu_list_parse (const char *text);
 

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -408,4 +409,22 @@ sp_cpu_list_parse (const char *text)
       g_array_append_val (cpus, cpu);
 
   return g_steal_pointer (&cpus);
+}
+
+gint32
+sp_procfs_find_living_thread (gint32 pid)
+{
+  g_autoptr (GArray) tids = sp_procfs_list_threads (NULL, pid, NULL);
+
+  for (guint i = 0; tids != NULL && i < tids->len; i++)
+    {
+      SpProcStat stat;
+
+      if (sp_procfs_read_stat (NULL, pid, g_array_index (tids, gint32, i), &stat, NULL) &&
+          !stat.exiting)
+        return g_array_index (tids, gint32, i);
+    }
+
+  /* With hidepid, /proc also lacks the living processes of other users. */
+  return tids == NULL && (kill (pid, 0) == 0 || errno != ESRCH) ? pid : 0;
 }

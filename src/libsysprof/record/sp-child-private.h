@@ -30,7 +30,7 @@ gboolean sp_child_check_held (SpChild *self, GError **error);
 gboolean
 sp_child_release (SpChild *self, SpChildExitFunc on_exit, gpointer user_data, GError **error);
 
-/* Nanoseconds that it and the descendants that it reaped have used. 0 until it is reaped. */
+/* Zero until it is reaped. */
 SpCpuTimes sp_child_get_cpu_time (SpChild *self);
 
 /* Signals only the child. FALSE if it has been reaped. */

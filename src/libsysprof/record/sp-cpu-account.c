@@ -29,6 +29,7 @@ typedef struct
   gint64 exec_time;
   gint64 end_time; /* 0 while it runs */
   gboolean counts_children;
+  gboolean shows_in_parent; /* its parent counts children */
   gboolean has_threads;
 
   /* Times are nanoseconds of CPU time. All but @base count from when it was first sampled. */
@@ -263,6 +264,7 @@ sp_cpu_account_fork (SpCpuAccount *self, gint64 time, gint32 parent_pid, gint32 
     }
 
   entry = add_entry (self, time, pid, TRUE);
+  entry->shows_in_parent = parent->counts_children;
   if (time < self->start_time)
     read_base (self, entry);
 }
@@ -310,14 +312,19 @@ has_ended (const SpCpuAccount *self, const Entry *entry)
   return entry->end_time != 0 && (entry->end_time <= self->read_at || self->has_stopped);
 }
 
-/* What it had used at the last reading. */
+/* What it had used at the last reading. Unless it is to be @exact, what its threads have counted
+ * will do. That includes time that the hypervisor took, and lacks the end of an exit.
+ */
 static gint64
-get_used (const SpCpuAccount *self, const Entry *entry)
+get_used (const SpCpuAccount *self, const Entry *entry, gboolean exact)
 {
   if (!has_ended (self, entry) && !(self->has_stopped && entry->read.own == 0))
     return entry->read.own;
 
-  return MAX (entry->read.own, MAX (entry->reported, entry->ended_threads));
+  if (entry->reported > 0 || (exact && (entry->shows_in_parent || entry->read.own > 0)))
+    return MAX (entry->read.own, entry->reported);
+
+  return MAX (entry->read.own, entry->ended_threads);
 }
 
 /* Spreads @count samples evenly over the part of the process's life that is being settled. */
@@ -369,13 +376,15 @@ find_shortfalls (SpCpuAccount *self, gint64 margin)
     {
       Entry *entry = self->entries->pdata[i];
 
-      own += get_used (self, entry);
-      entry->shortfall = MAX (get_used (self, entry) - entry->sampled.all, 0);
+      own += get_used (self, entry, TRUE);
+      entry->shortfall = MAX (get_used (self, entry, FALSE) - entry->sampled.all, 0);
       *(has_ended (self, entry) ? &of_ended : &of_running) += entry->shortfall;
       parent = entry->children_growth > parent->children_growth ? entry : parent;
     }
 
   self->total = MAX (self->total, MAX (own, self->tree_time - self->base_time));
+  self->total =
+      MIN (self->total, (self->read_at - self->start_time) * sysconf (_SC_NPROCESSORS_CONF));
   unseen = MAX (self->total - self->sampled - margin - of_ended - of_running, 0);
 
   for (guint i = 0; of_ended > 0 && i < self->entries->len; i++)
@@ -409,7 +418,7 @@ remove_ended (SpCpuAccount *self)
           continue;
         }
 
-      self->retired_time += get_used (self, entry);
+      self->retired_time += get_used (self, entry, TRUE);
       if (find_entry (self, entry->pid) == entry)
         g_hash_table_remove (self->running, GINT_TO_POINTER (entry->pid));
       g_free (entry);

@@ -12,8 +12,8 @@ typedef struct _SpTargets
   /* A directory, or NULL. With @whole_system: all of the system that can be named from here. */
   char *cgroup;
   GPid spawned; /* or 0 */
-  /* User and system nanoseconds of @spawned and the descendants that it reaped. Unlike the rest, it
-   * is set late: when the command is reaped, before the sources are stopped. 0 until then.
+  /* Unlike the rest, this is set late: when the command is reaped, before the sources are stopped.
+   * It is zero until then.
    */
   SpCpuTimes spawned_cpu_time;
   double delay;

@@ -3,6 +3,8 @@
 
 #include "output/sp-cli-summary.h"
 
+#include "output/sp-cli-kernel-callers.h"
+
 #define N_HOTTEST 5
 #define MAX_BRIEF_FINDINGS 4
 
@@ -166,6 +168,7 @@ sp_cli_print_summary (FILE *stream, SpDocument *document)
     {
       sp_cli_print_functions (stream, callgraph, costs, n_hot, "Function", FALSE, FALSE);
       fputc ('\n', stream);
+      sp_cli_print_kernel_callers (stream, callgraph, costs, n_hot);
     }
 
   if (sp_document_get_n_metrics (document) > 1)

@@ -15,7 +15,7 @@ typedef enum
   /* To the helper. */
   SP_HELPER_RECORD = 1, /* see sp_helper_request_encode(); with the directory of a cgroup, if any */
   SP_HELPER_ADD_PID,    /* i */
-  SP_HELPER_STOP,       /* x: the CPU time of the command, or 0 */
+  SP_HELPER_STOP,       /* (xxx): the command's SpCpuTimes, or zeroes */
 
   /* From it. */
   SP_HELPER_HELLO,   /* u: its version */

@@ -18,7 +18,7 @@
 static const char *const body_types[] = {
   [SP_HELPER_RECORD] = "(sutuubbbdbbiayai)",
   [SP_HELPER_ADD_PID] = "i",
-  [SP_HELPER_STOP] = "x",
+  [SP_HELPER_STOP] = "(xxx)",
   [SP_HELPER_HELLO] = "u",
   [SP_HELPER_FRAMES] = "()",
   [SP_HELPER_RUNNING] = "()",

@@ -300,11 +300,13 @@ sp_helper_source_stop (SpSource *source)
       sp_source_set_recording (self->fallback, NULL);
     }
   else if (self->phase == PHASE_PREPARING || self->phase == PHASE_RUNNING)
-    sp_helper_send (
-        self->link->socket, SP_HELPER_STOP,
-        g_variant_new_int64 (
-            recording != NULL ? sp_recording_get_targets (recording)->spawned_cpu_time : 0),
-        -1);
+    {
+      SpCpuTimes used = recording != NULL ? sp_recording_get_targets (recording)->spawned_cpu_time
+                                          : (SpCpuTimes){ 0 };
+
+      sp_helper_send (self->link->socket, SP_HELPER_STOP,
+                      g_variant_new ("(xxx)", used.own, used.system, used.children), -1);
+    }
   else if (self->phase != PHASE_DRAINING)
     {
       release_link (self, FALSE);

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 
 #include "base/sp-id-map-private.h"
@@ -247,31 +246,13 @@ sp_perf_events_add_cgroup (SpPerfEvents *self, const char *cgroup, GError **erro
   return code == 0;
 }
 
-/* The kernel may refuse a process that is ending as it does a privileged one. */
-static gboolean
-has_ended (GPid pid)
-{
-  g_autoptr (GArray) tids = sp_procfs_list_threads (NULL, pid, NULL);
-
-  for (guint i = 0; tids != NULL && i < tids->len; i++)
-    {
-      SpProcStat stat;
-
-      if (sp_procfs_read_stat (NULL, pid, g_array_index (tids, gint32, i), &stat, NULL) &&
-          !stat.exiting)
-        return FALSE;
-    }
-
-  /* With hidepid, /proc also lacks the living processes of other users. */
-  return tids != NULL || (kill (pid, 0) != 0 && errno == ESRCH);
-}
-
 static gboolean
 set_attach_error (GPid pid, int code, GError **error)
 {
   SpProcStatus status;
 
-  if ((code == EACCES || code == EPERM) && has_ended (pid))
+  /* The kernel may refuse a process that is ending as it does a privileged one. */
+  if ((code == EACCES || code == EPERM) && sp_procfs_find_living_thread (pid) == 0)
     code = ESRCH;
 
   if (code == EACCES || code == EPERM)

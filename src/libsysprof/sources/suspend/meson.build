@@ -1,4 +1,5 @@
 libsysprof_sources += files(
+  'sp-job-control.c',
   'sp-stop-pool.c',
   'sp-suspend-sampler.c',
   'sp-suspend-source.c',

@@ -9,6 +9,7 @@
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
 #include "record/sp-time-slice-private.h"
+#include "sources/suspend/sp-job-control-private.h"
 
 #define MAX_WORKERS 256
 #define FAREWELL_USEC (200 * 1000)
@@ -100,8 +101,10 @@ worker_thread (gpointer data)
       g_mutex_unlock (&self->lock);
       if (cpu != worker->cpu)
         avoid_cpu (allowed, cpu = worker->cpu);
+      sp_job_control_begin_hold ();
       sp_thread_stop (job->pid, job->tid, self->stack_size, schedstat_fd, sched_getcpu () != cpu,
                       &job->stop);
+      sp_job_control_end_hold ();
       is_tainted = job->stop.is_tainted;
       g_mutex_lock (&self->lock);
 

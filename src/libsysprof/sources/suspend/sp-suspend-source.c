@@ -3,6 +3,8 @@
 
 #include "sources/suspend/sp-suspend-source.h"
 
+#include "sources/suspend/sp-job-control-private.h"
+
 /**
  * SpSuspendSource:
  *
@@ -35,4 +37,17 @@ SpSource *
 sp_suspend_source_new (void)
 {
   return g_object_new (SP_TYPE_SUSPEND_SOURCE, NULL);
+}
+
+/**
+ * sp_suspend_source_handle_job_control:
+ *
+ * Installs handlers for SIGTSTP, SIGTTIN and SIGTTOU, where those have their default action. The
+ * process still stops, but only after the sampler `suspend` has let go of its targets. Without
+ * this, Ctrl+Z can leave a target's thread stopped until the process is continued.
+ */
+void
+sp_suspend_source_handle_job_control (void)
+{
+  sp_job_control_install_handlers ();
 }

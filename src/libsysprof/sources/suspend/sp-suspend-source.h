@@ -13,5 +13,6 @@ SP_EXPORT
 G_DECLARE_FINAL_TYPE (SpSuspendSource, sp_suspend_source, SP, SUSPEND_SOURCE, SpSamplerSource)
 
 SP_EXPORT SpSource *sp_suspend_source_new (void);
+SP_EXPORT void sp_suspend_source_handle_job_control (void);
 
 G_END_DECLS

@@ -213,11 +213,10 @@ sp_check_traceable (gint32 pid, GError **error)
 {
   g_autoptr (GError) failure = NULL;
   g_autofree char *scope = NULL;
-  sp_autofd int memory = -1;
   SpProcStatus status;
 
   if (sp_machine_get_host () == EM_NONE)
-    return refuse (pid, "the suspend sampler knows only x86-64 and AArch64", error);
+    return refuse (pid, "that works only on x86-64 and AArch64", error);
 
   /* No process has this id, so only a filter gives another error. */
   if (ptrace (PTRACE_SEIZE, 0, 0, 0) != 0 && errno != ESRCH)
@@ -240,15 +239,31 @@ sp_check_traceable (gint32 pid, GError **error)
   if (status.tracer_pid != 0 && syscall (SYS_tgkill, getpid (), status.tracer_pid, 0) != 0)
     {
       g_autofree char *cause = g_strdup_printf (
-          "a debugger is attached to it (process %d). Detach that, or use --sampler perf",
+          "a debugger or another recording is attached to it (process %d). Detach that, or "
+          "record with --authorize",
           status.tracer_pid);
 
       return refuse (pid, cause, error);
     }
 
-  /* This takes the same right as ptrace does. */
-  if ((memory = sp_open_proc (pid, 0, "mem")) >= 0 || (errno != EACCES && errno != EPERM))
-    return TRUE;
+  /* This takes the same right as ptrace does. The files of a thread that has begun to exit belong
+   * to root, so a refusal counts only if the thread still lives afterwards.
+   */
+  for (gint32 tid = pid, refused = 0; tid != refused;
+       refused = tid, tid = sp_procfs_find_living_thread (pid))
+    {
+      sp_autofd int memory = tid != 0 ? sp_open_proc (pid, tid, "mem") : -1;
+
+      if (tid == 0)
+        {
+          g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                       "cannot attach to process %d: it has ended", pid);
+          return FALSE;
+        }
+
+      if (memory >= 0 || (errno != EACCES && errno != EPERM))
+        return TRUE;
+    }
 
   if (status.uid != getuid ())
     return refuse (pid, "it belongs to another user. Run with sudo", error);
@@ -258,8 +273,8 @@ sp_check_traceable (gint32 pid, GError **error)
     return refuse (pid,
                    scope[0] == '1'
                        ? "kernel.yama.ptrace_scope allows that only for its ancestors. "
-                         "Start it under the recorder, or run with sudo"
-                       : "kernel.yama.ptrace_scope forbids that. Run with sudo, or lower it",
+                         "Start it under the recorder, or record with --authorize"
+                       : "kernel.yama.ptrace_scope forbids that. Record with --authorize",
                    error);
 
   return refuse (pid, "it is privileged, or forbids being inspected. Run with sudo", error);

@@ -1,0 +1,15 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <stdio.h>
+#include <sysprof.h>
+
+/* The frame `[kernel]` alone says nothing of why the kernel ran. If it is among @costs, this prints
+ * the calls that it was spent for, each with the program's function that made it.
+ */
+void sp_cli_print_kernel_callers (FILE *stream,
+                                  SpCallgraph *callgraph,
+                                  const SpCost *costs,
+                                  guint n_costs);
