@@ -207,10 +207,29 @@ test_authorize_is_refused (void)
   assert_asked_once ();
 }
 
+/* Under a seccomp filter, pkexec cannot even gain its privilege. */
+static void
+test_fallback_without_perf_event (void)
+{
+  g_autoptr (SpTestResult) result = NULL;
+  g_autofree char *folded = NULL;
+
+  if (!begin ())
+    return;
+
+  result = sp_test_run ("./deny perf_event_open " RECORD ("nobody") "--authorize -- ./shares 400");
+  g_assert_cmpint (result->status, ==, 0);
+  sp_assert_contains (result->err, "No authorization");
+  assert_metadata ("sampler", "timer");
+  folded = sp_test_output ("sysprof-cli export c --format folded");
+  g_assert_cmpfloat (weigh (folded, "^shares;_start;.*;main;"), >, 0.8 * weigh (folded, "."));
+}
+
 static void
 test_no_prompt_in_vain (void)
 {
-  static const char *const conflicts[] = { "--sampler suspend", "--sampler none", "--memprof" };
+  static const char *const conflicts[] = { "--sampler suspend", "--sampler timer", "--sampler none",
+                                           "--memprof" };
 
   if (!begin ())
     return;
@@ -460,9 +479,11 @@ main (int argc, char **argv)
           "mkdir -m 700 private && gcc -O2 -o shares \"$WORKLOADS/shares.c\" &&"
           "gcc -O2 -D_GNU_SOURCE -o private/puppet \"$WORKLOADS/puppet.c\" &&"
           "mkdir -m 700 home && cp private/puppet home && chown nobody home &&"
+          "gcc -O2 -o deny \"$WORKLOADS/deny.c\" &&"
           "gcc -O2 -o home/brief \"$WORKLOADS/brief.c\" &&"
           "cd \"$BUILD_ROOT/src\" && install -m 755 sysprof-cli/sysprof-cli tests/test-helper"
-          "  libsysprof/libsysprof-sp-1.so.0 sysprof-helper/sysprof-helper /run/bin");
+          "  libsysprof/libsysprof-sp-1.so.0 sysprof-helper/sysprof-helper"
+          "  sysprof-tracer/sysprof-tracer /run/bin");
     }
 
   g_test_add_data_func ("/helper/granted/system", "-a", test_granted);
@@ -474,6 +495,8 @@ main (int argc, char **argv)
   g_test_add_data_func ("/helper/authorize/secrets-are-kept", "--keep-secrets",
                         test_names_and_secrets);
   g_test_add_func ("/helper/authorize/refused", test_authorize_is_refused);
+  g_test_add_func ("/helper/authorize/fallback-without-perf-event",
+                   test_fallback_without_perf_event);
   g_test_add_func ("/helper/authorize/no-prompt-in-vain", test_no_prompt_in_vain);
   g_test_add_func ("/helper/authorize/command-outlives-its-recorder",
                    test_command_outlives_its_recorder);
