@@ -16,6 +16,7 @@ libsysprof_private_deps = [
 
 # Each folder uses only the folders above it.
 subdir('base')
+subdir('blocks')
 subdir('binary')
 subdir('process')
 subdir('unwind')

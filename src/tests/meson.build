@@ -8,6 +8,7 @@ subdir('support')
 tests = []
 
 subdir('base')
+subdir('blocks')
 subdir('capture')
 subdir('binary')
 subdir('process')

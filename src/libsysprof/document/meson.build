@@ -23,7 +23,6 @@ libsysprof_sources += files(
   'sp-row-decoder.c',
   'sp-rows.c',
   'sp-stack-cache.c',
-  'sp-stack-decoder.c',
   'sp-stack-table.c',
   'sp-thread-table.c',
   'sp-wait-decoder.c',

@@ -4,28 +4,29 @@
 #include "document/sp-call-decoder-private.h"
 
 #include "base/sp-limits.h"
+#include "blocks/sp-calls-block-private.h"
 #include "document/sp-document-private.h"
 
-/* What a thread has been doing since its last event. */
+/* The time that a thread has spent in one stack since its last event. The next event ends it. */
 typedef struct
 {
   SpProcess *process; /* NULL before its first block */
   gint64 time;
   guint32 stack; /* or SP_NO_ID */
   gboolean begins_call;
-} Stretch;
+} OpenSpan;
 
 struct _SpCallDecoder
 {
   SpDocumentBuilder *builder;
   SpAddressStacks *stacks;
   guint32 metric;
-  GArray *stretches; /* by thread */
+  GArray *spans; /* by thread */
 
   /* Of the current block. */
-  GArray *functions;
+  GArray *functions;                           /* ids, by the index in the block */
   guint32 open_stacks[SP_MAX_STACK_DEPTH + 1]; /* by depth */
-  gsize depth;                                 /* may go beyond the limit */
+
   gboolean went_too_deep;
 };
 
@@ -37,7 +38,7 @@ sp_call_decoder_new (SpDocumentBuilder *builder, SpAddressStacks *stacks)
   self->builder = builder;
   self->stacks = stacks;
   self->metric = sp_document_builder_add_metric (builder, "trace", SP_UNIT_NANOSECONDS, 1);
-  self->stretches = g_array_new (FALSE, TRUE, sizeof (Stretch));
+  self->spans = g_array_new (FALSE, TRUE, sizeof (OpenSpan));
   self->functions = g_array_new (FALSE, FALSE, sizeof (guint32));
   self->open_stacks[0] = SP_NO_ID;
   return self;
@@ -46,126 +47,120 @@ sp_call_decoder_new (SpDocumentBuilder *builder, SpAddressStacks *stacks)
 void
 sp_call_decoder_free (SpCallDecoder *self)
 {
-  g_array_unref (self->stretches);
+  g_array_unref (self->spans);
   g_array_unref (self->functions);
   g_free (self);
 }
 
 static inline void
-end_stretch (SpCallDecoder *self, Stretch *stretch, guint32 thread, gint64 time)
+end_span (SpCallDecoder *self, OpenSpan *span, guint32 thread, gint64 time)
 {
-  if (stretch->stack != SP_NO_ID)
-    sp_document_builder_add_span (self->builder, self->metric, stretch->time, time - stretch->time,
-                                  thread, stretch->stack, stretch->begins_call);
+  if (span->stack != SP_NO_ID)
+    sp_document_builder_add_span (self->builder, self->metric, span->time, time - span->time,
+                                  thread, span->stack, span->begins_call);
 
-  stretch->time = time;
-  stretch->begins_call = FALSE;
+  span->time = time;
+  span->begins_call = FALSE;
 }
 
-/* For a stretch whose end is not known. A call still gets a nanosecond, so that it is counted. */
+/* Drops a span whose end is not known, because a block is missing or damaged. If the span begins a
+ * call, it still gets one nanosecond, so that the call is counted.
+ */
 static void
-abandon_stretch (SpCallDecoder *self, Stretch *stretch, guint32 thread)
+abandon_span (SpCallDecoder *self, OpenSpan *span, guint32 thread)
 {
-  end_stretch (self, stretch, thread, stretch->time + stretch->begins_call);
-  stretch->stack = SP_NO_ID;
+  end_span (self, span, thread, span->time + span->begins_call);
+  span->stack = SP_NO_ID;
 }
 
 static inline guint32
-get_innermost (SpCallDecoder *self)
+get_stack (SpCallDecoder *self, guint64 depth)
 {
-  return self->open_stacks[MIN (self->depth, SP_MAX_STACK_DEPTH)];
+  return self->open_stacks[MIN (depth, SP_MAX_STACK_DEPTH)];
+}
+
+/* @depth counts the function that is entered. */
+static inline void
+enter (SpCallDecoder *self,
+       SpProcess *process,
+       gint64 time,
+       SpCallsFunction function,
+       guint64 depth)
+{
+  if (G_UNLIKELY (function.is_new))
+    {
+      guint32 id = sp_address_stacks_add_function (self->stacks, process, time, function.address);
+
+      g_array_append_val (self->functions, id);
+    }
+
+  if (depth > SP_MAX_STACK_DEPTH)
+    self->went_too_deep = TRUE;
+  else
+    self->open_stacks[depth] =
+        sp_address_stacks_add_call (self->stacks, self->open_stacks[depth - 1],
+                                    g_array_index (self->functions, guint32, function.index));
 }
 
 static inline gboolean
-enter (SpCallDecoder *self, SpProcess *process, gint64 time, SpCursor *block)
+read_events (SpCallDecoder *self, OpenSpan *span, guint32 thread, SpCallsIter *iter)
 {
-  guint64 index = sp_cursor_varint (block);
+  SpCallsEvent event = { 0 };
 
-  if (index == self->functions->len)
+  while (sp_calls_iter_next (iter, &event))
     {
-      guint64 address = sp_cursor_varint (block);
-
-      if (!block->failed)
-        g_array_append_vals (
-            self->functions,
-            &(guint32){ sp_address_stacks_add_function (self->stacks, process, time, address) }, 1);
-    }
-
-  if (block->failed || index >= self->functions->len)
-    return FALSE;
-
-  if (++self->depth > SP_MAX_STACK_DEPTH)
-    self->went_too_deep = TRUE;
-  else
-    self->open_stacks[self->depth] =
-        sp_address_stacks_add_call (self->stacks, self->open_stacks[self->depth - 1],
-                                    g_array_index (self->functions, guint32, index));
-
-  return TRUE;
-}
-
-static gboolean
-read_events (SpCallDecoder *self, Stretch *stretch, guint32 thread, SpCursor *block)
-{
-  while (sp_cursor_left (block) > 0)
-    {
-      guint64 word = sp_cursor_varint (block);
-      gboolean enters = word & 1;
-      gint64 time;
-
-      if (block->failed || word / 2 >= (guint64) (SP_TIME_LIMIT - stretch->time) ||
-          (word < 2 && stretch->begins_call))
+      /* A call that takes no time would have no row, and could not be counted. */
+      if (iter->block.time == span->time && span->begins_call)
         return FALSE;
 
-      time = stretch->time + (gint64) (word / 2);
-      if (enters ? !enter (self, stretch->process, time, block) : self->depth-- == 0)
-        return FALSE;
+      if (event.enters)
+        enter (self, span->process, iter->block.time, event.function, iter->depth);
 
-      end_stretch (self, stretch, thread, time);
-      stretch->stack = get_innermost (self);
-      stretch->begins_call = enters && self->depth <= SP_MAX_STACK_DEPTH;
+      end_span (self, span, thread, iter->block.time);
+      span->stack = get_stack (self, iter->depth);
+      span->begins_call = event.enters && iter->depth <= SP_MAX_STACK_DEPTH;
     }
 
-  return TRUE;
+  return !sp_block_iter_failed (&iter->block);
 }
 
 gboolean
 sp_call_decoder_add_block (SpCallDecoder *self, SpProcess *process, gint64 time, SpCursor block)
 {
-  guint64 tid = sp_cursor_varint (&block);
-  guint64 depth = sp_cursor_varint (&block);
-  Stretch *stretch;
+  SpCallsFunction function;
+  SpCallsIter iter;
+  OpenSpan *span;
   guint32 thread;
-  gint32 id;
 
   g_array_set_size (self->functions, 0);
-  for (self->depth = 0; self->depth < depth;)
-    if (!enter (self, process, time, &block))
-      return FALSE;
+  sp_calls_iter_init (&iter, time, block);
+  while (sp_calls_iter_next_open (&iter, &function))
+    enter (self, process, time, function, iter.depth);
 
-  if (block.failed || tid > G_MAXINT32)
+  if (sp_block_iter_failed (&iter.block))
     return FALSE;
 
-  id = tid != 0 ? (gint32) tid : sp_process_get_pid (process);
-  thread = sp_address_stacks_add_thread (self->stacks, process, id, time);
-  if (thread >= self->stretches->len)
-    g_array_set_size (self->stretches, thread + 1);
+  thread = sp_address_stacks_add_thread (
+      self->stacks, process, sp_block_iter_get_tid (&iter.block, sp_process_get_pid (process)),
+      time);
+  if (thread >= self->spans->len)
+    g_array_set_size (self->spans, thread + 1);
 
-  stretch = &g_array_index (self->stretches, Stretch, thread);
-  if (stretch->process != NULL && time < stretch->time)
+  span = &g_array_index (self->spans, OpenSpan, thread);
+  if (span->process != NULL && time < span->time)
     return FALSE;
 
-  if (stretch->process == NULL || time > stretch->time)
+  if (span->process == NULL || time > span->time)
     {
-      if (stretch->process != NULL)
-        abandon_stretch (self, stretch, thread);
-      *stretch = (Stretch){ process, time };
+      if (span->process != NULL)
+        abandon_span (self, span, thread);
+      *span = (OpenSpan){ process, time };
     }
 
-  stretch->stack = get_innermost (self);
-  if (!read_events (self, stretch, thread, &block))
+  span->stack = get_stack (self, iter.depth);
+  if (!read_events (self, span, thread, &iter))
     {
-      abandon_stretch (self, stretch, thread);
+      abandon_span (self, span, thread);
       return FALSE;
     }
 
@@ -175,16 +170,16 @@ sp_call_decoder_add_block (SpCallDecoder *self, SpProcess *process, gint64 time,
 void
 sp_call_decoder_finish (SpCallDecoder *self, gint64 end_time)
 {
-  for (guint i = 0; i < self->stretches->len; i++)
+  for (guint i = 0; i < self->spans->len; i++)
     {
-      Stretch *stretch = &g_array_index (self->stretches, Stretch, i);
+      OpenSpan *span = &g_array_index (self->spans, OpenSpan, i);
       gint64 time;
 
-      if (stretch->process == NULL)
+      if (span->process == NULL)
         continue;
 
-      time = sp_clamp_time (MIN (sp_process_get_end_time (stretch->process), end_time));
-      end_stretch (self, stretch, i, MAX (time, stretch->time + stretch->begins_call));
+      time = sp_clamp_time (MIN (sp_process_get_end_time (span->process), end_time));
+      end_span (self, span, i, MAX (time, span->time + span->begins_call));
     }
 
   if (self->went_too_deep)

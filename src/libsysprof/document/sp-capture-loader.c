@@ -8,6 +8,7 @@
 #include "base/sp-capture-boxed.h"
 #include "base/sp-limits.h"
 #include "base/sp-regular-file-private.h"
+#include "blocks/sp-block-iter-private.h"
 #include "document/sp-address-stacks-private.h"
 #include "document/sp-block-list-private.h"
 #include "document/sp-call-decoder-private.h"
@@ -19,10 +20,14 @@
 #include "document/sp-wait-decoder-private.h"
 #include "process/sp-process-replay-private.h"
 
+/* The decoders rely on the iterators of blocks to keep times within what a document can hold. */
+G_STATIC_ASSERT (SP_BLOCK_MAX_TIME <= SP_TIME_LIMIT);
+
+/* How many frames are read between checks for cancellation. */
 #define CHECK_FRAMES 16384
 
 /* The part of the progress bar that the first pass takes. */
-#define SURVEY_SHARE 0.25
+#define FIRST_PASS_SHARE 0.25
 
 /* A capture is read twice, because a mapping or a name may come after the samples that need it. */
 typedef struct
@@ -34,11 +39,7 @@ typedef struct
   SpProgressFunc progress;
   gpointer progress_data;
 
-  SpBlockList *call_blocks;
-  SpBlockList *heap_blocks;
-  SpBlockList *row_blocks;
-  SpBlockList *mark_blocks;
-  SpBlockList *wait_blocks;
+  SpBlockList blocks[SP_N_BLOCK_KINDS];
   guint64 n_samples;
   guint64 n_stacks;     /* samples and allocation frames */
   guint64 stacks_start; /* the offset of the first */
@@ -51,7 +52,18 @@ typedef struct
   guint32 metric;
 } Loader;
 
-/* Samples that wait to be added together. The reader's frames do not last, so these are copies. */
+static void
+loader_clear (Loader *self)
+{
+  for (guint kind = 0; kind < SP_N_BLOCK_KINDS; kind++)
+    sp_block_list_clear (&self->blocks[kind]);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Loader, loader_clear)
+
+/* Samples that are added together, which is faster. The addresses are copied, because a frame is
+ * valid only until the next one is read.
+ */
 typedef struct
 {
   SpAddressStack stacks[SP_ADDRESS_STACKS_BATCH];
@@ -61,8 +73,9 @@ typedef struct
   guint n_addresses;
 } Batch;
 
+/* Returns FALSE if loading was cancelled or has failed. */
 static gboolean
-check_in (Loader *self, double fraction, const char *message, GError **error)
+report_progress (Loader *self, double fraction, const char *message, GError **error)
 {
   if (self->progress != NULL)
     self->progress (fraction, message, self->progress_data);
@@ -71,14 +84,14 @@ check_in (Loader *self, double fraction, const char *message, GError **error)
          sp_document_builder_check (self->builder, error);
 }
 
-/* For a pass that takes the progress from @from to @to. */
+/* The same for a pass over the file, during which the progress goes from @from to @to. */
 static gboolean
-check_reading (Loader *self, double from, double to, GError **error)
+report_file_progress (Loader *self, double from, double to, GError **error)
 {
   double done =
       (double) sp_capture_reader_tell (self->reader) / sp_capture_reader_get_size (self->reader);
 
-  return check_in (self, from + (to - from) * done, "Reading the capture", error);
+  return report_progress (self, from + (to - from) * done, "Reading the capture", error);
 }
 
 static inline gboolean
@@ -87,9 +100,9 @@ has_stack (const SpCaptureFrame *frame)
   return frame->type == SP_CAPTURE_FRAME_SAMPLE || frame->type == SP_CAPTURE_FRAME_ALLOCATION;
 }
 
-/* The first pass, which takes everything but the stacks. */
+/* Reads all frames but those with stacks, notes where the blocks are, and returns the processes. */
 static SpProcessModel *
-survey (Loader *self, GError **error)
+read_first_pass (Loader *self, GError **error)
 {
   g_autoptr (SpCaptureEvents) events =
       sp_capture_events_new (self->builder, sp_capture_reader_get_start_time (self->reader));
@@ -113,17 +126,15 @@ survey (Loader *self, GError **error)
 
       if (frame->type == SP_CAPTURE_FRAME_FILE_CHUNK)
         {
-          sp_block_list_add_chunk (self->call_blocks, (const SpCaptureFileChunk *) frame, offset);
-          sp_block_list_add_chunk (self->heap_blocks, (const SpCaptureFileChunk *) frame, offset);
-          sp_block_list_add_chunk (self->mark_blocks, (const SpCaptureFileChunk *) frame, offset);
-          sp_block_list_add_chunk (self->row_blocks, (const SpCaptureFileChunk *) frame, offset);
-          sp_block_list_add_chunk (self->wait_blocks, (const SpCaptureFileChunk *) frame, offset);
+          for (guint kind = 0; kind < SP_N_BLOCK_KINDS; kind++)
+            sp_block_list_add_chunk (&self->blocks[kind], (const SpCaptureFileChunk *) frame,
+                                     offset);
         }
       else if (frame->type == SP_CAPTURE_FRAME_SAMPLE && ++self->n_samples > SP_MAX_ROWS)
         sp_document_builder_fail (self->builder, G_IO_ERROR_MESSAGE_TOO_LARGE,
                                   "it has more than %d samples, which is the limit", SP_MAX_ROWS);
 
-      if (i % CHECK_FRAMES == 0 && !check_reading (self, 0, SURVEY_SHARE, error))
+      if (i % CHECK_FRAMES == 0 && !report_file_progress (self, 0, FIRST_PASS_SHARE, error))
         return NULL;
     }
 
@@ -236,7 +247,7 @@ read_frames (Loader *self, SpHeapEvents *heap, GError **error)
                                   sp_process_model_ensure (self->model, frame->time, frame->pid),
                                   (const SpCaptureAllocation *) frame);
 
-      if (i % CHECK_FRAMES == 0 && !check_reading (self, SURVEY_SHARE, 1, error))
+      if (i % CHECK_FRAMES == 0 && !report_file_progress (self, FIRST_PASS_SHARE, 1, error))
         return FALSE;
     }
 
@@ -283,20 +294,22 @@ decode_marks (gpointer builder, SpProcess *process, gint64 time, SpCursor block)
 
 static gboolean
 read_blocks (Loader *self,
-             const SpBlockList *list,
+             SpBlockKind kind,
              BlockFunc decode,
              gpointer decoder,
              const char *message,
              GError **error)
 {
+  const SpBlockList *list = &self->blocks[kind];
+
   if (list->n_other_versions > 0)
     sp_document_builder_add_notice (
         self->builder, "The capture has %s blocks of a later version, which are left out.",
-        list->kind);
+        list->kind->name);
 
   for (guint i = 0; i < list->blocks->len; i++)
     {
-      const SpBlock *block = &g_array_index (list->blocks, SpBlock, i);
+      const SpBlockLocation *block = &g_array_index (list->blocks, SpBlockLocation, i);
       g_autoptr (GBytes) bytes = sp_block_list_read (list, block, self->builder);
       SpProcess *process;
       SpCursor cursor;
@@ -309,16 +322,22 @@ read_blocks (Loader *self,
       if (!decode (decoder, process, block->time, cursor))
         sp_block_list_note_damage (list, block, self->builder);
 
-      if (!check_in (self, (double) i / list->blocks->len, message, error))
+      if (!report_progress (self, (double) i / list->blocks->len, message, error))
         return FALSE;
     }
 
   return TRUE;
 }
 
-/* The second pass. */
 static gboolean
-read_stacks (Loader *self, GError **error)
+has_blocks (Loader *self, SpBlockKind kind)
+{
+  return self->blocks[kind].blocks->len > 0;
+}
+
+/* The second pass, which reads the samples, the allocations and the blocks. */
+static gboolean
+read_second_pass (Loader *self, GError **error)
 {
   g_autoptr (SpCallDecoder) calls = NULL;
   g_autoptr (SpRowDecoder) rows = sp_row_decoder_new (self->builder, self->stacks);
@@ -326,24 +345,24 @@ read_stacks (Loader *self, GError **error)
   g_auto (SpHeapEvents) heap = { 0 };
 
   sp_heap_events_init (&heap, self->builder, self->stacks);
-  if (self->call_blocks->blocks->len > 0)
+  if (has_blocks (self, SP_BLOCK_CALLS))
     calls = sp_call_decoder_new (self->builder, self->stacks);
 
   if (!read_frames (self, &heap, error) ||
-      !read_blocks (self, self->mark_blocks, decode_marks, self->builder, "Reading marks", error) ||
-      !read_blocks (self, self->wait_blocks, decode_waits, waits, "Reading waits", error) ||
-      !read_blocks (self, self->call_blocks, decode_calls, calls, "Reading calls", error) ||
-      !read_blocks (self, self->heap_blocks, decode_heap, &heap, "Reading allocations", error))
+      !read_blocks (self, SP_BLOCK_MARKS, decode_marks, self->builder, "Reading marks", error) ||
+      !read_blocks (self, SP_BLOCK_WAITS, decode_waits, waits, "Reading waits", error) ||
+      !read_blocks (self, SP_BLOCK_CALLS, decode_calls, calls, "Reading calls", error) ||
+      !read_blocks (self, SP_BLOCK_HEAP, decode_heap, &heap, "Reading allocations", error))
     return FALSE;
 
-  if (self->wait_blocks->blocks->len > 0)
+  if (has_blocks (self, SP_BLOCK_WAITS))
     sp_wait_decoder_finish (waits, self->metric);
   if (calls != NULL)
     sp_call_decoder_finish (calls, self->end_time);
 
   sp_heap_events_replay (&heap, self->model, self->cancellable);
   return !g_cancellable_set_error_if_cancelled (self->cancellable, error) &&
-         read_blocks (self, self->row_blocks, decode_rows, rows, "Reading the capture", error);
+         read_blocks (self, SP_BLOCK_ROWS, decode_rows, rows, "Reading the capture", error);
 }
 
 static void
@@ -376,24 +395,16 @@ sp_capture_load_reader (SpCaptureReader *reader,
   g_autoptr (SpProcessModel) model = NULL;
   g_autoptr (SpSymbolizer) symbolizer = sp_symbolizer_new (options, NULL);
   g_autoptr (SpAddressStacks) stacks = NULL;
-  g_auto (SpBlockList) call_blocks = { 0 };
-  g_auto (SpBlockList) heap_blocks = { 0 };
-  g_auto (SpBlockList) row_blocks = { 0 };
-  g_auto (SpBlockList) mark_blocks = { 0 };
-  g_auto (SpBlockList) wait_blocks = { 0 };
-  Loader self = { reader,
-                  builder,
-                  symbolizer,
-                  cancellable,
-                  progress,
-                  progress_data,
-                  &call_blocks,
-                  &heap_blocks,
-                  &row_blocks,
-                  &mark_blocks,
-                  &wait_blocks,
-                  .end_time = G_MININT64,
-                  .metric = SP_NO_ID };
+  g_auto (Loader) self = {
+    .reader = reader,
+    .builder = builder,
+    .symbolizer = symbolizer,
+    .cancellable = cancellable,
+    .progress = progress,
+    .progress_data = progress_data,
+    .end_time = G_MININT64,
+    .metric = SP_NO_ID,
+  };
 
   if ((builder->document->capture_fd =
            fcntl (sp_capture_reader_get_fd (reader), F_DUPFD_CLOEXEC, 3)) < 0)
@@ -405,23 +416,21 @@ sp_capture_load_reader (SpCaptureReader *reader,
   if (damage != NULL)
     sp_document_builder_set_damage (builder, "%s", damage);
 
-  sp_block_list_init (&call_blocks, "calls", 1);
-  sp_block_list_init (&heap_blocks, "heap", 1);
-  sp_block_list_init (&row_blocks, "rows", 1);
-  sp_block_list_init (&mark_blocks, "marks", 1);
-  sp_block_list_init (&wait_blocks, "waits", 1);
-  if (!(self.model = model = survey (&self, error)))
+  for (guint kind = 0; kind < SP_N_BLOCK_KINDS; kind++)
+    sp_block_list_init (&self.blocks[kind], kind);
+
+  if (!(self.model = model = read_first_pass (&self, error)))
     return NULL;
 
   note_damage (&self);
   read_header (&self);
-  if (self.n_samples > 0 || row_blocks.blocks->len == 0)
+  if (self.n_samples > 0 || !has_blocks (&self, SP_BLOCK_ROWS))
     self.metric = sp_document_builder_add_metric (builder, "cpu", SP_UNIT_SAMPLES,
                                                   find_period (builder->document));
   sp_symbolizer_start (symbolizer, model);
   self.stacks = stacks = sp_address_stacks_new (builder, symbolizer, model);
 
-  if (!read_stacks (&self, error) ||
+  if (!read_second_pass (&self, error) ||
       !sp_address_stacks_finish (stacks, cancellable, progress, progress_data, error))
     return NULL;
 

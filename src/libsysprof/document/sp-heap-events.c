@@ -5,6 +5,7 @@
 
 #include "base/sp-array-private.h"
 #include "base/sp-limits.h"
+#include "blocks/sp-heap-block-private.h"
 #include "document/sp-document-private.h"
 #include "document/sp-stack-decoder-private.h"
 
@@ -83,40 +84,26 @@ sp_heap_events_add_block (SpHeapEvents *self, SpProcess *process, gint64 time, S
 {
   g_auto (SpStackDecoder) stacks = sp_stack_decoder_make (self->stacks, process);
   SpHeapDetail detail = { .process = sp_process_get_id (process) };
-  guint64 tid = sp_cursor_varint (&block);
-  gint32 id = tid != 0 ? (gint32) tid : sp_process_get_pid (process);
+  g_auto (SpHeapIter) iter;
   guint32 thread;
 
-  if (block.failed || tid > G_MAXINT32)
+  sp_heap_iter_init (&iter, time, block);
+  if (sp_block_iter_failed (&iter.block))
     return FALSE;
 
-  thread = sp_address_stacks_add_thread (self->stacks, process, id, time);
+  thread = sp_address_stacks_add_thread (
+      self->stacks, process, sp_block_iter_get_tid (&iter.block, sp_process_get_pid (process)),
+      time);
 
-  while (sp_cursor_left (&block) > 0)
+  while (sp_heap_iter_next (&iter))
     {
-      guint64 word = sp_cursor_varint (&block);
-      guint64 step = sp_cursor_varint (&block);
-      gint64 size = SP_HEAP_FREE;
+      detail.pointer = iter.pointer;
+      if (iter.allocates)
+        detail.stack = sp_stack_decoder_get_id (&stacks, &iter.stack, iter.block.time);
 
-      if (word / 2 > (guint64) (SP_TIME_LIMIT - time))
-        return FALSE;
-
-      time += (gint64) (word / 2);
-      detail.pointer += step & 1 ? ~(step / 2) : step / 2;
-
-      if (word & 1)
-        {
-          size = (gint64) sp_cursor_varint (&block);
-          if (size < 0 ||
-              (detail.stack = sp_stack_decoder_read (&stacks, &block, time)) == SP_NO_ID)
-            return FALSE;
-        }
-
-      if (block.failed)
-        return FALSE;
-
-      sp_heap_events_add (self, time, thread, size, detail);
+      sp_heap_events_add (self, iter.block.time, thread, iter.allocates ? iter.size : SP_HEAP_FREE,
+                          detail);
     }
 
-  return TRUE;
+  return !sp_block_iter_failed (&iter.block);
 }

@@ -3,9 +3,17 @@
 
 #include "document/sp-row-decoder-private.h"
 
+#include "blocks/sp-rows-block-private.h"
 #include "document/sp-document-private.h"
 #include "document/sp-stack-decoder-private.h"
 
+/* A block's unit is used as the document's, here and where blocks are written. */
+G_STATIC_ASSERT ((int) SP_ROWS_UNIT_SAMPLES == SP_UNIT_SAMPLES);
+G_STATIC_ASSERT ((int) SP_ROWS_UNIT_NANOSECONDS == SP_UNIT_NANOSECONDS);
+G_STATIC_ASSERT ((int) SP_ROWS_UNIT_BYTES == SP_UNIT_BYTES);
+G_STATIC_ASSERT ((int) SP_ROWS_UNIT_COUNT == SP_UNIT_COUNT);
+
+/* The metric of the document that a block's rows are added to. */
 typedef struct
 {
   guint32 metric;
@@ -54,9 +62,11 @@ get_end (Target *target, guint32 thread)
   return &g_array_index (target->ends, gint64, thread);
 }
 
-/* In a merged capture, other blocks may have brought the same metric. */
+/* Looks for a metric that the document already has with this name and unit. A merged capture can
+ * have the same metric both in `rows` blocks and in blocks of another kind.
+ */
 static gboolean
-join_metric (SpRowDecoder *self, Target *target, const char *name, SpUnit unit)
+find_existing_metric (SpRowDecoder *self, Target *target, const char *name, SpUnit unit)
 {
   GArray *metrics = self->builder->document->metrics;
 
@@ -83,29 +93,21 @@ join_metric (SpRowDecoder *self, Target *target, const char *name, SpUnit unit)
   return FALSE;
 }
 
-/* NULL if the description of the metric is malformed. */
 static Target *
-read_target (SpRowDecoder *self, SpCursor *block)
+get_target (SpRowDecoder *self, const SpRowsMetric *metric)
 {
-  const char *name = sp_cursor_string (block);
-  guint64 unit = sp_cursor_varint (block);
-  guint64 spans = sp_cursor_varint (block);
-  guint64 period = sp_cursor_varint (block);
-  g_autofree char *key = NULL;
+  SpUnit unit = (SpUnit) metric->unit;
+  g_autofree char *key = g_strdup_printf ("%d %d %s", unit, metric->has_spans, metric->name);
   Target *target;
 
-  if (block->failed || *name == 0 || unit > SP_UNIT_COUNT || period > G_MAXINT64 ||
-      spans > (unit == SP_UNIT_NANOSECONDS))
-    return NULL;
-
-  key = g_strdup_printf ("%d %d %s", (int) unit, (int) spans, name);
   if ((target = g_hash_table_lookup (self->targets, key)) != NULL)
     return target;
 
   target = g_new0 (Target, 1);
-  target->ends = spans ? g_array_new (FALSE, FALSE, sizeof (gint64)) : NULL;
-  if (!join_metric (self, target, name, unit))
-    target->metric = sp_document_builder_add_metric (self->builder, name, unit, (gint64) period);
+  target->ends = metric->has_spans ? g_array_new (FALSE, FALSE, sizeof (gint64)) : NULL;
+  if (!find_existing_metric (self, target, metric->name, unit))
+    target->metric =
+        sp_document_builder_add_metric (self->builder, metric->name, unit, metric->period);
 
   g_hash_table_insert (self->targets, g_steal_pointer (&key), target);
   return target;
@@ -115,40 +117,40 @@ gboolean
 sp_row_decoder_add_block (SpRowDecoder *self, SpProcess *process, gint64 time, SpCursor block)
 {
   g_auto (SpStackDecoder) stacks = sp_stack_decoder_make (self->stacks, process);
-  guint64 tid = sp_cursor_varint (&block);
-  gint32 id = tid != 0 ? (gint32) tid : sp_process_get_pid (process);
-  Target *target = tid <= G_MAXINT32 ? read_target (self, &block) : NULL;
+  g_auto (SpRowsIter) iter;
+  Target *target;
+  gint32 tid;
 
-  while (target != NULL && self->builder->error == NULL && sp_cursor_left (&block) > 0)
+  sp_rows_iter_init (&iter, time, block);
+  if (sp_block_iter_failed (&iter.block))
+    return FALSE;
+
+  target = get_target (self, &iter.metric);
+  tid = sp_block_iter_get_tid (&iter.block, sp_process_get_pid (process));
+
+  while (self->builder->error == NULL && sp_rows_iter_next (&iter))
     {
-      guint64 word = sp_cursor_varint (&block);
-      guint64 weight = sp_cursor_varint (&block);
-      guint32 stack, thread;
+      gint64 start = iter.block.time;
+      guint32 stack = sp_stack_decoder_get_id (&stacks, &iter.stack, start);
+      guint32 thread = sp_address_stacks_add_thread (self->stacks, process, tid, start);
       gint64 *end;
 
-      if (word / 2 > (guint64) (SP_TIME_LIMIT - time) || weight > G_MAXINT64)
-        return FALSE;
-
-      time += (gint64) (word / 2);
-      if ((stack = sp_stack_decoder_read (&stacks, &block, time)) == SP_NO_ID)
-        return FALSE;
-
-      thread = sp_address_stacks_add_thread (self->stacks, process, id, time);
       if (target->ends == NULL)
         {
-          sp_document_builder_add_row (self->builder, target->metric, time, thread, stack,
-                                       (gint64) weight);
+          sp_document_builder_add_row (self->builder, target->metric, start, thread, stack,
+                                       iter.weight);
           continue;
         }
 
+      /* The spans of a thread must not overlap, even if they are in different blocks. */
       end = get_end (target, thread);
-      if (time < *end || weight > (guint64) (SP_TIME_LIMIT - time))
+      if (start < *end)
         return FALSE;
 
-      *end = time + (gint64) weight;
-      sp_document_builder_add_span (self->builder, target->metric, time, (gint64) weight, thread,
-                                    stack, word & 1);
+      *end = start + iter.weight;
+      sp_document_builder_add_span (self->builder, target->metric, start, iter.weight, thread,
+                                    stack, iter.begins_call);
     }
 
-  return target != NULL;
+  return !sp_block_iter_failed (&iter.block);
 }

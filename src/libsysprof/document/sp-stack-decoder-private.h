@@ -3,22 +3,42 @@
 
 #pragma once
 
-#include "base/sp-cursor-private.h"
+#include "blocks/sp-block-kinds-private.h"
 #include "document/sp-address-stacks-private.h"
 
-/* The stacks of one `heap` or `rows` block. */
+/* Turns the stacks of one block into the stack ids of a document. */
 typedef struct
 {
   SpAddressStacks *stacks;
   SpProcess *process;
-  GArray *ids;
-  GArray *addresses;
+  GArray *ids; /* by the index in the block */
 } SpStackDecoder;
 
-SpStackDecoder sp_stack_decoder_make (SpAddressStacks *stacks, SpProcess *process);
-void sp_stack_decoder_clear (SpStackDecoder *self);
+static inline SpStackDecoder
+sp_stack_decoder_make (SpAddressStacks *stacks, SpProcess *process)
+{
+  return (SpStackDecoder){ stacks, process, g_array_new (FALSE, FALSE, sizeof (guint32)) };
+}
 
-/* Reads a STACK of docs/capture-format.md. SP_NO_ID if it is malformed. */
-guint32 sp_stack_decoder_read (SpStackDecoder *self, SpCursor *block, gint64 time);
+static inline void
+sp_stack_decoder_clear (SpStackDecoder *self)
+{
+  g_clear_pointer (&self->ids, g_array_unref);
+}
+
+/* Give it every stack that the block's iterator returns, with the time of its event. */
+static inline guint32
+sp_stack_decoder_get_id (SpStackDecoder *self, const SpBlockStack *stack, gint64 time)
+{
+  if (stack->is_new)
+    {
+      guint32 id = sp_address_stacks_add_stack (self->stacks, self->process, time, stack->addresses,
+                                                stack->n_addresses, stack->truncated);
+
+      g_array_append_val (self->ids, id);
+    }
+
+  return g_array_index (self->ids, guint32, stack->index);
+}
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpStackDecoder, sp_stack_decoder_clear)

@@ -5,20 +5,20 @@
 
 #include "base/sp-array-private.h"
 #include "base/sp-limits.h"
-#include "base/sp-waits-private.h"
+#include "blocks/sp-waits-block-private.h"
 #include "document/sp-document-private.h"
 #include "document/sp-stack-decoder-private.h"
 
-/* Where all of a thread's CPU time is sampled, the distance between its samples still varies by
- * chance, since the threads of a CPU share one timer. It is next to never this many periods.
+/* Even when all of a thread's CPU time is sampled, the distance between its samples varies by
+ * chance, because the threads on a CPU share one timer. It almost never reaches this many periods.
  */
-#define EVEN_REACH 8
+#define MAX_SAMPLE_GAP 8
 
 typedef struct
 {
   gint64 from;
   gint64 to;
-  guint32 stack; /* SP_NO_ID while it runs */
+  guint32 stack; /* SP_NO_ID if the thread is running */
   gboolean continues;
 } Span;
 
@@ -27,14 +27,14 @@ typedef struct
 {
   gint64 time;
   guint32 stack;
-  gint64 from; /* these two count only running time */
+  gint64 from; /* @from and @to are on a clock that advances only while the thread runs */
   gint64 to;
-} Claim;
+} Sample;
 
 typedef struct
 {
   GArray *spans;
-  GArray *claims;
+  GArray *samples;
 } Thread;
 
 struct _SpWaitDecoder
@@ -45,7 +45,7 @@ struct _SpWaitDecoder
   guint64 n_spans;
 
   gint64 period;
-  gboolean is_even;
+  gboolean kernel_is_sampled;
   guint32 off_cpu;
   guint32 wall;
 };
@@ -54,7 +54,7 @@ static void
 clear_thread (gpointer data)
 {
   g_clear_pointer (&((Thread *) data)->spans, g_array_unref);
-  g_clear_pointer (&((Thread *) data)->claims, g_array_unref);
+  g_clear_pointer (&((Thread *) data)->samples, g_array_unref);
 }
 
 SpWaitDecoder *
@@ -85,7 +85,7 @@ add_span (SpWaitDecoder *self, guint32 id, Span span)
   thread = &g_array_index (self->threads, Thread, id);
   if (thread->spans == NULL)
     *thread = (Thread){ g_array_new (FALSE, FALSE, sizeof (Span)),
-                        g_array_new (FALSE, FALSE, sizeof (Claim)) };
+                        g_array_new (FALSE, FALSE, sizeof (Sample)) };
 
   if (!sp_array_try_append (thread->spans, &span, sizeof span))
     sp_document_builder_fail (self->builder, G_IO_ERROR_MESSAGE_TOO_LARGE,
@@ -115,38 +115,27 @@ gboolean
 sp_wait_decoder_add_block (SpWaitDecoder *self, SpProcess *process, gint64 time, SpCursor block)
 {
   g_auto (SpStackDecoder) stacks = sp_stack_decoder_make (self->stacks, process);
+  g_auto (SpWaitsIter) iter;
 
-  sp_cursor_varint (&block);
-  while (self->builder->error == NULL && sp_cursor_left (&block) > 0)
+  sp_waits_iter_init (&iter, time, block);
+  while (self->builder->error == NULL && sp_waits_iter_next (&iter))
     {
-      guint64 tid = sp_cursor_varint (&block);
-      guint64 difference = sp_cursor_varint (&block);
-      guint64 duration = sp_cursor_varint (&block);
-      guint64 kind = sp_cursor_varint (&block);
-      guint32 stack = SP_NO_ID;
+      gint32 tid = sp_block_iter_get_tid (&iter.block, sp_process_get_pid (process));
+      Span span = { iter.block.time, iter.block.time + iter.duration, SP_NO_ID,
+                    (iter.kind & SP_SPAN_CONTINUES) != 0 };
 
-      time = (gint64) ((guint64) time + (difference >> 1 ^ -(difference & 1)));
-      if (block.failed || tid > G_MAXINT32 || kind >= (guint64) 2 * SP_SPAN_CONTINUES ||
-          time != sp_clamp_time (time) || duration > (guint64) (SP_TIME_LIMIT - time))
-        return FALSE;
+      if (iter.kind & SP_SPAN_HAS_STACK)
+        span.stack = sp_stack_decoder_get_id (&stacks, &iter.stack, span.from);
 
-      if ((kind & SP_SPAN_HAS_STACK) &&
-          (stack = sp_stack_decoder_read (&stacks, &block, time)) == SP_NO_ID)
-        return FALSE;
-
-      add_span (self,
-                sp_address_stacks_add_thread (
-                    self->stacks, process, tid != 0 ? (gint32) tid : sp_process_get_pid (process),
-                    time + (gint64) duration),
-                (Span){ time, time + (gint64) duration,
-                        label_stack (self, process, kind & SP_SPAN_STATE_MASK, time, stack),
-                        (kind & SP_SPAN_CONTINUES) != 0 });
+      span.stack =
+          label_stack (self, process, iter.kind & SP_SPAN_STATE_MASK, span.from, span.stack);
+      add_span (self, sp_address_stacks_add_thread (self->stacks, process, tid, span.to), span);
     }
 
-  return !block.failed;
+  return !sp_block_iter_failed (&iter.block);
 }
 
-/* Spans and claims both begin with their time. */
+/* The first member of both Span and Sample is a time, so this sorts either. */
 static int
 compare_times (gconstpointer a, gconstpointer b)
 {
@@ -155,7 +144,7 @@ compare_times (gconstpointer a, gconstpointer b)
 
 /* Joins the pieces of a long span, and leaves no two overlapping. */
 static void
-tidy_spans (GArray *array)
+merge_spans (GArray *array)
 {
   Span *spans = (Span *) array->data;
   guint n = 1;
@@ -178,47 +167,50 @@ tidy_spans (GArray *array)
   g_array_set_size (array, n);
 }
 
-/* A sample stands for the running time since the last one. Where the kernel was not sampled, that
- * may hold time which is not the sample's, so it takes no more than a period on average.
+/* Gives each sample the thread's running time since the sample before it. If the kernel was not
+ * sampled, that interval may include time in the kernel, which belongs to no sample. Each sample
+ * therefore earns a credit of one period and takes no more than its credit. Up to one period of
+ * unused credit carries over.
  */
 static void
-stake_claims (SpWaitDecoder *self, const Thread *thread)
+assign_running_time (SpWaitDecoder *self, const Thread *thread)
 {
   const Span *span = (const Span *) thread->spans->data, *end = span + thread->spans->len;
-  Claim *claims = (Claim *) thread->claims->data;
-  gint64 passed = 0, claimed = 0, credit = 0;
+  Sample *samples = (Sample *) thread->samples->data;
+  gint64 running_time = 0, assigned = 0, credit = 0;
 
-  g_array_sort (thread->claims, compare_times);
-  for (guint i = 0; i < thread->claims->len; i++)
+  g_array_sort (thread->samples, compare_times);
+  for (guint i = 0; i < thread->samples->len; i++)
     {
-      Claim *claim = &claims[i];
+      Sample *sample = &samples[i];
 
       credit = sp_clamp_time (credit + self->period);
-      claim->from = claim->to = claimed;
+      sample->from = sample->to = assigned;
 
-      /* A sample that weighs more is written several times. */
-      if (i + 1 < thread->claims->len && claims[i + 1].time == claim->time)
+      /* A sample of several periods is stored as copies with one time. The last takes it all. */
+      if (i + 1 < thread->samples->len && samples[i + 1].time == sample->time)
         continue;
 
-      for (; span < end && span->to <= claim->time; span++)
-        passed += span->stack == SP_NO_ID ? span->to - span->from : 0;
+      for (; span < end && span->to <= sample->time; span++)
+        running_time += span->stack == SP_NO_ID ? span->to - span->from : 0;
 
-      claim->to = passed;
-      if (span < end && span->stack == SP_NO_ID && span->from < claim->time)
-        claim->to += claim->time - span->from;
+      sample->to = running_time;
+      if (span < end && span->stack == SP_NO_ID && span->from < sample->time)
+        sample->to += sample->time - span->from;
 
-      claim->from = MAX (claimed, claim->to - credit - self->is_even * EVEN_REACH * self->period);
-      credit = CLAMP (credit - (claim->to - claim->from), 0, self->period);
-      claimed = claim->to;
+      sample->from = MAX (assigned, sample->to - credit -
+                                        self->kernel_is_sampled * MAX_SAMPLE_GAP * self->period);
+      credit = CLAMP (credit - (sample->to - sample->from), 0, self->period);
+      assigned = sample->to;
     }
 }
 
 static void
 add_rows (SpWaitDecoder *self, guint32 id, const Thread *thread)
 {
-  const Claim *claims = (const Claim *) thread->claims->data;
+  const Sample *samples = (const Sample *) thread->samples->data;
   guint next = 0;
-  gint64 passed = 0;
+  gint64 running_time = 0;
 
   for (guint i = 0; i < thread->spans->len; i++)
     {
@@ -236,44 +228,46 @@ add_rows (SpWaitDecoder *self, guint32 id, const Thread *thread)
       while (span.from < span.to)
         {
           gint64 length = span.to - span.from;
-          gboolean is_claimed;
+          gboolean is_sampled;
 
-          while (next < thread->claims->len && claims[next].to <= passed)
+          while (next < thread->samples->len && samples[next].to <= running_time)
             next++;
 
-          is_claimed = next < thread->claims->len && claims[next].from <= passed;
-          if (next < thread->claims->len)
-            length = MIN (length, (is_claimed ? claims[next].to : claims[next].from) - passed);
+          is_sampled = next < thread->samples->len && samples[next].from <= running_time;
+          if (next < thread->samples->len)
+            length =
+                MIN (length, (is_sampled ? samples[next].to : samples[next].from) - running_time);
 
           sp_document_builder_add_span (
               self->builder, self->wall, span.from, length, id,
-              is_claimed ? claims[next].stack
+              is_sampled ? samples[next].stack
                          : sp_address_stacks_add_label (self->stacks, SP_NO_ID,
                                                         SP_STACK_LABEL_NOT_SAMPLED),
               FALSE);
           span.from += length;
-          passed += length;
+          running_time += length;
         }
     }
 }
 
 static void
-deal_samples (SpWaitDecoder *self, const SpMetricData *metric)
+add_samples_to_threads (SpWaitDecoder *self, const SpMetricData *metric)
 {
   SpDocument *document = self->builder->document;
 
-  self->period = MIN (metric->item.period, SP_TIME_LIMIT / EVEN_REACH);
-  self->is_even = g_strcmp0 (sp_document_lookup_metadata (document, "kernel"), "false") != 0;
+  self->period = MIN (metric->item.period, SP_TIME_LIMIT / MAX_SAMPLE_GAP);
+  self->kernel_is_sampled =
+      g_strcmp0 (sp_document_lookup_metadata (document, "kernel"), "false") != 0;
 
   for (gsize row = 0; self->period > 0 && row < metric->rows.n_rows; row++)
     {
       guint32 id = metric->rows.threads[row];
-      GArray *claims =
-          id < self->threads->len ? g_array_index (self->threads, Thread, id).claims : NULL;
+      GArray *samples =
+          id < self->threads->len ? g_array_index (self->threads, Thread, id).samples : NULL;
 
-      if (claims != NULL)
-        g_array_append_vals (claims,
-                             &((Claim){ metric->rows.times[row], metric->rows.stacks[row] }), 1);
+      if (samples != NULL)
+        g_array_append_vals (samples,
+                             &((Sample){ metric->rows.times[row], metric->rows.stacks[row] }), 1);
     }
 }
 
@@ -281,8 +275,8 @@ void
 sp_wait_decoder_finish (SpWaitDecoder *self, guint32 cpu_metric)
 {
   if (cpu_metric != SP_NO_ID)
-    deal_samples (self,
-                  &g_array_index (self->builder->document->metrics, SpMetricData, cpu_metric));
+    add_samples_to_threads (
+        self, &g_array_index (self->builder->document->metrics, SpMetricData, cpu_metric));
 
   self->off_cpu = sp_document_builder_add_metric (self->builder, "off-cpu", SP_UNIT_NANOSECONDS, 1);
   self->wall = sp_document_builder_add_metric (self->builder, "wall", SP_UNIT_NANOSECONDS, 1);
@@ -294,8 +288,8 @@ sp_wait_decoder_finish (SpWaitDecoder *self, guint32 cpu_metric)
       if (thread->spans == NULL)
         continue;
 
-      tidy_spans (thread->spans);
-      stake_claims (self, thread);
+      merge_spans (thread->spans);
+      assign_running_time (self, thread);
       add_rows (self, id, thread);
       clear_thread (thread);
     }

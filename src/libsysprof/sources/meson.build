@@ -3,7 +3,6 @@ libsysprof_sources += files(
   'instrument/sp-frame-stream.c',
   'instrument/sp-heap-stream.c',
   'instrument/sp-instrument-source.c',
-  'instrument/sp-mark-packer.c',
   'instrument/sp-preloading.c',
   'instrument/sp-ring-server.c',
   'instrument/sp-ring.c',

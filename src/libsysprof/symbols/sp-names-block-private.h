@@ -3,13 +3,10 @@
 
 #pragma once
 
-#include <sysprof-capture.h>
-
+#include "blocks/sp-names-framing-private.h"
 #include "symbols/sp-name-set-private.h"
 
-/* The `names` block of docs/names-format.md. */
-#define SP_NAMES_BLOCK_KIND "names"
-#define SP_NAMES_BLOCK_VERSION 1
+/* The content of the `names` block of docs/names-format.md. */
 
 /* Adds @sets (SpNameSet) to a capture as one block, unless none of them says anything. */
 void sp_names_block_write (SpCaptureWriter *writer, gint64 time, GPtrArray *sets);

@@ -1,11 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include <zstd.h>
-
-#include "base/sp-cursor-private.h"
 #include "base/sp-limits.h"
-#include "base/sp-varint-private.h"
 #include "symbols/sp-names-block-private.h"
 
 enum
@@ -49,17 +45,11 @@ sp_names_block_dup_module_key (const SpModule *module)
 
 typedef struct
 {
-  GString *strings;
-  GString *sets;
+  SpBlockBuffer *strings;
+  SpBlockBuffer *sets;
   GHashTable *by_text;
   SpIdMap by_pointer; /* saves hashing long names again and again */
 } Encoder;
-
-static void
-put_signed (GString *out, gint64 value)
-{
-  sp_append_varint (out, value < 0 ? ~((guint64) value << 1) : (guint64) value << 1);
-}
 
 static void
 put_string (Encoder *self, const char *text)
@@ -73,12 +63,12 @@ put_string (Encoder *self, const char *text)
         {
           index = g_hash_table_size (self->by_text) + 1;
           g_hash_table_insert (self->by_text, (char *) text, GUINT_TO_POINTER (index));
-          g_string_append_len (self->strings, text, strlen (text) + 1);
+          sp_block_buffer_put_text (self->strings, text, strlen (text));
         }
       sp_id_map_insert (&self->by_pointer, GPOINTER_TO_SIZE (text), index);
     }
 
-  sp_append_varint (self->sets, index);
+  sp_block_buffer_put (self->sets, index);
 }
 
 static int
@@ -98,25 +88,25 @@ put_entries (Encoder *self, const SpNameSet *set)
   /* Stable, so of two entries for an offset the later stays the later. */
   g_array_sort (entries, compare_offsets);
 
-  sp_append_varint (self->sets, entries->len);
+  sp_block_buffer_put (self->sets, entries->len);
   for (guint i = 0; i < entries->len; i++)
     {
       const SpNameEntry *entry = &g_array_index (entries, SpNameEntry, i);
       SpLocation location;
 
       sp_name_set_fill (set, entry, &location);
-      sp_append_varint (self->sets, entry->offset - previous);
-      put_signed (self->sets, entry->since);
-      put_signed (self->sets, entry->offset - location.function_offset);
-      sp_append_varint (self->sets, location.function_size);
-      sp_append_varint (self->sets, MIN (location.n_frames, SP_MAX_STACK_DEPTH));
+      sp_block_buffer_put (self->sets, entry->offset - previous);
+      sp_block_buffer_put_zigzag (self->sets, entry->since);
+      sp_block_buffer_put_zigzag (self->sets, entry->offset - location.function_offset);
+      sp_block_buffer_put (self->sets, location.function_size);
+      sp_block_buffer_put (self->sets, MIN (location.n_frames, SP_MAX_STACK_DEPTH));
       for (guint j = 0; j < MIN (location.n_frames, SP_MAX_STACK_DEPTH); j++)
         {
           put_string (self, location.frames[j].function);
           put_string (self, location.frames[j].decl_file);
-          sp_append_varint (self->sets, location.frames[j].decl_line);
+          sp_block_buffer_put (self->sets, location.frames[j].decl_line);
           put_string (self, location.frames[j].file);
-          sp_append_varint (self->sets, location.frames[j].line);
+          sp_block_buffer_put (self->sets, location.frames[j].line);
         }
       previous = entry->offset;
     }
@@ -128,20 +118,20 @@ put_set (Encoder *self, const SpNameSet *set)
   static const SpModule no_module;
   const SpModule *module = set->module != NULL ? set->module : &no_module;
 
-  sp_append_varint (self->sets, get_kind (set->module));
+  sp_block_buffer_put (self->sets, get_kind (set->module));
   put_string (self, module->path);
   put_string (self, module->build_id);
-  sp_append_varint (self->sets, module->inode);
+  sp_block_buffer_put (self->sets, module->inode);
 
-  sp_append_varint (self->sets, set->scopes->len);
+  sp_block_buffer_put (self->sets, set->scopes->len);
   for (guint i = 0; i < set->scopes->len; i++)
     {
-      put_signed (self->sets, g_array_index (set->scopes, SpNameScope, i).pid);
-      put_signed (self->sets, g_array_index (set->scopes, SpNameScope, i).time);
+      sp_block_buffer_put_zigzag (self->sets, g_array_index (set->scopes, SpNameScope, i).pid);
+      sp_block_buffer_put_zigzag (self->sets, g_array_index (set->scopes, SpNameScope, i).time);
     }
 
-  sp_append_varint (self->sets, set->status);
-  sp_append_varint (self->sets, set->notices->len);
+  sp_block_buffer_put (self->sets, set->status);
+  sp_block_buffer_put (self->sets, set->notices->len);
   for (guint i = 0; i < set->notices->len; i++)
     put_string (self, set->notices->pdata[i]);
 
@@ -151,14 +141,11 @@ put_set (Encoder *self, const SpNameSet *set)
 void
 sp_names_block_write (SpCaptureWriter *writer, gint64 time, GPtrArray *sets)
 {
-  g_autoptr (GString) strings = g_string_new (NULL);
-  g_autoptr (GString) body = g_string_new (NULL);
-  g_autoptr (GString) plain = g_string_new (NULL);
+  g_auto (SpBlockBuffer) strings = { 0 };
+  g_auto (SpBlockBuffer) body = { 0 };
+  g_auto (SpBlockBuffer) content = { 0 };
   g_autoptr (GHashTable) by_text = g_hash_table_new (g_str_hash, g_str_equal);
-  Encoder encoder = { strings, body, by_text };
-  g_autofree char *packed = NULL;
-  ZSTD_CCtx *context;
-  gsize size;
+  Encoder encoder = { &strings, &body, by_text };
 
   for (guint i = 0; i < sets->len; i++)
     {
@@ -169,22 +156,13 @@ sp_names_block_write (SpCaptureWriter *writer, gint64 time, GPtrArray *sets)
     }
   sp_id_map_clear (&encoder.by_pointer);
 
-  if (body->len == 0 || (context = ZSTD_createCCtx ()) == NULL)
+  if (body.size == 0)
     return;
 
-  sp_append_varint (plain, g_hash_table_size (by_text));
-  g_string_append_len (plain, strings->str, strings->len);
-  g_string_append_len (plain, body->str, body->len);
-
-  size = ZSTD_compressBound (plain->len);
-  packed = g_malloc (size);
-  ZSTD_CCtx_setParameter (context, ZSTD_c_checksumFlag, 1);
-  size = ZSTD_compress2 (context, packed, size, plain->str, plain->len);
-  ZSTD_freeCCtx (context);
-
-  if (!ZSTD_isError (size))
-    sp_capture_writer_add_block (writer, time, SP_NAMES_BLOCK_KIND, SP_NAMES_BLOCK_VERSION, packed,
-                                 size);
+  sp_block_buffer_put (&content, g_hash_table_size (by_text));
+  sp_block_buffer_put_bytes (&content, strings.data, strings.size);
+  sp_block_buffer_put_bytes (&content, body.data, body.size);
+  sp_names_framing_write (writer, time, &content);
 }
 
 /* Roughly what an empty set takes in memory. */
@@ -196,7 +174,7 @@ struct _SpNameTable
   GHashTable *by_key;
   GPtrArray *modules;
   GStringChunk *strings;
-  /* Memory that blocks may still take. A few bytes can inflate and decode to very many. */
+  /* The memory that decoding may still use. A small compressed block could otherwise take all. */
   gint64 budget;
 };
 
@@ -250,15 +228,9 @@ spend (Decoder *self, gsize cost)
   self->in.failed |= self->table->budget < 0;
 }
 
-static gint64
-get_signed (Decoder *self)
-{
-  guint64 value = sp_cursor_varint (&self->in);
-
-  return value & 1 ? ~(value >> 1) : value >> 1;
-}
-
-/* The number of items in a list, each of which takes a byte or more, and @cost in memory. */
+/* Reads the number of items in a list, and takes @cost bytes for each from the budget. An item
+ * takes at least one byte of the block, which bounds the number.
+ */
 static gsize
 get_count (Decoder *self, gsize cost)
 {
@@ -309,8 +281,8 @@ get_set (Decoder *self)
     {
       SpNameScope scope;
 
-      scope.pid = get_signed (self);
-      scope.time = get_signed (self);
+      scope.pid = (gint64) sp_cursor_zigzag (&self->in);
+      scope.time = (gint64) sp_cursor_zigzag (&self->in);
       g_array_append_val (set->scopes, scope);
       g_string_append_printf (key, "%d@%" G_GINT64_FORMAT ",", scope.pid, scope.time);
     }
@@ -351,8 +323,8 @@ get_entries (Decoder *self, SpNameSet *set)
       gint64 since;
 
       location.offset += sp_cursor_varint (&self->in);
-      since = get_signed (self);
-      location.function_offset = location.offset - get_signed (self);
+      since = (gint64) sp_cursor_zigzag (&self->in);
+      location.function_offset = location.offset - sp_cursor_zigzag (&self->in);
       location.function_size = sp_cursor_varint (&self->in);
       location.n_frames = get_count (self, sizeof (SpInlineFrame));
       self->in.failed |= location.n_frames > SP_MAX_STACK_DEPTH;
@@ -418,17 +390,12 @@ decode (SpNameTable *table, const char *data, gsize size)
 gboolean
 sp_name_table_add_block (SpNameTable *self, gconstpointer data, gsize size, GError **error)
 {
-  unsigned long long plain_size = ZSTD_getFrameContentSize (data, size);
-  g_autofree char *plain = NULL;
+  g_autoptr (GBytes) content = NULL;
 
-  if (plain_size != ZSTD_CONTENTSIZE_ERROR && plain_size != ZSTD_CONTENTSIZE_UNKNOWN)
-    self->budget -= MIN (plain_size, SP_MAX_EMBEDDED_FILE_SIZE + 1);
-  else
-    plain_size = 0;
-
-  if (self->budget >= 0 && (plain = g_try_malloc (plain_size)) != NULL &&
-      ZSTD_decompress (plain, plain_size, data, size) == plain_size &&
-      decode (self, plain, plain_size))
+  self->budget -=
+      MIN (sp_names_framing_get_content_size (data, size), SP_MAX_EMBEDDED_FILE_SIZE + 1);
+  if (self->budget >= 0 && (content = sp_names_framing_read (data, size)) != NULL &&
+      decode (self, g_bytes_get_data (content, NULL), g_bytes_get_size (content)))
     return TRUE;
 
   if (self->budget < 0)

@@ -51,7 +51,7 @@ fuzz_ring (const guint8 *data, gsize size)
   context.min_duration = data[2] % 2 * 1000;
 
   ring = open_ring (&context, data[0] % 4, &fd);
-  sp_ring_get_stream (ring)->hurried = data[3] % 2;
+  sp_ring_get_stream (ring)->is_behind = data[3] % 2;
   if (data[4] != 0xff)
     tail &= ~7u;
   g_assert_cmpint (pwrite (fd, data + 8, size - 8, getpagesize ()), ==, size - 8);

@@ -1,5 +1,4 @@
 libsysprof_sources += files(
-  'sp-block-stacks.c',
   'sp-capture-copy.c',
   'sp-capture-tools.c',
   'sp-code-layout.c',

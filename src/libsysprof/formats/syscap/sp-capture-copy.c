@@ -6,8 +6,9 @@
 
 #include "base/sp-limits.h"
 #include "base/sp-regular-file-private.h"
+#include "blocks/sp-block-copy-private.h"
+#include "blocks/sp-block-iter-private.h"
 #include "formats/sp-format-private.h"
-#include "formats/syscap/sp-block-stacks-private.h"
 #include "formats/syscap/sp-capture-copy-private.h"
 #include "process/sp-capture-secrets-private.h"
 #include "symbols/sp-embedded-names-private.h"
@@ -17,6 +18,8 @@
 #define ID_STEP 10000000
 
 #define MAX_ADDRESSES (SP_CAPTURE_MAX_FRAME_SIZE / sizeof (guint64))
+G_STATIC_ASSERT (SP_BLOCK_MAX_ADDRESSES <= MAX_ADDRESSES);
+
 #define FRAMES_PER_CHECK 16384
 
 void
@@ -311,35 +314,45 @@ typedef struct
   SpCaptureCopy *copy;
   Pass *pass;
   SpProcess *process;
-} BlockWalk;
+} BlockCopy;
 
 static void
 locate_block_stack (gint64 time, const guint64 *addresses, guint n_addresses, gpointer data)
 {
-  BlockWalk *walk = data;
+  BlockCopy *block = data;
 
-  sp_symbolizer_locate (walk->copy->symbolizer, walk->process, time, addresses, n_addresses,
-                        walk->pass->locations, NULL);
+  sp_symbolizer_locate (block->copy->symbolizer, block->process, time, addresses, n_addresses,
+                        block->pass->locations, NULL);
 }
 
-/* Has the addresses of a block named, and returns it with its new thread ids. */
-static GString *
-map_block (SpCaptureCopy *self, Pass *pass, const SpCaptureFileChunk *chunk, SpCursor block)
+static gint32
+map_block_tid (gint32 tid, gpointer data)
 {
-  BlockWalk walk = { self, pass,
-                     sp_process_model_ensure (self->model, chunk->frame.time, chunk->frame.pid) };
-  SpCursor events = block;
+  return map_id (tid, ((BlockCopy *) data)->copy);
+}
 
-  sp_cursor_varint (&events);
-  sp_block_get_walker (chunk->path) (events, chunk->frame.time, locate_block_stack, &walk);
-  return sp_block_map_threads (chunk->path, block, map_id, self);
+/* Copies a block to @out with its new thread ids, and tells the symbolizer of its addresses. */
+static void
+copy_block (SpCaptureCopy *self,
+            Pass *pass,
+            const SpCaptureFrame *header,
+            SpBlockKind kind,
+            SpCursor bytes,
+            SpBlockBuffer *out)
+{
+  static const SpBlockCopyFuncs funcs = { locate_block_stack, map_block_tid };
+  BlockCopy block = { self, pass,
+                      sp_process_model_ensure (self->model, header->time, header->pid) };
+
+  sp_block_copy (kind, header->time, bytes, &funcs, &block, out);
 }
 
 static void
 copy_file (SpCaptureCopy *self, Pass *pass, const SpCaptureFileChunk *chunk)
 {
-  gboolean has_stacks = sp_block_get_walker (chunk->path) != NULL;
-  g_autoptr (GString) block = NULL;
+  SpBlockKind kind;
+  gboolean is_known_block = sp_block_kind_from_path (chunk->path, &kind);
+  g_auto (SpBlockBuffer) block = { 0 };
   g_autofree char *path = NULL;
   const char *rest;
   gint32 pid = sp_embedded_path_get_pid (chunk->path, &rest);
@@ -354,7 +367,7 @@ copy_file (SpCaptureCopy *self, Pass *pass, const SpCaptureFileChunk *chunk)
     return;
 
   /* A block of an unknown kind may hold pids and times, which a merge could not rewrite. */
-  if (self->used_ids != NULL && !has_stacks &&
+  if (self->used_ids != NULL && !is_known_block &&
       g_str_has_prefix (chunk->path, SP_CAPTURE_BLOCK_PREFIX))
     {
       self->has_other_blocks = TRUE;
@@ -365,14 +378,15 @@ copy_file (SpCaptureCopy *self, Pass *pass, const SpCaptureFileChunk *chunk)
   if (data == NULL)
     return;
 
-  if (has_stacks)
-    block = map_block (self, pass, chunk, sp_cursor_make (data, size));
+  if (is_known_block)
+    copy_block (self, pass, &chunk->frame, kind, sp_cursor_make (data, size), &block);
 
   path =
       pid >= 0 ? g_strdup_printf ("/proc/%d%s", map_id (pid, self), rest) : g_strdup (chunk->path);
   sp_capture_writer_add_file (self->writer, (guint64) chunk->frame.time + self->time_shift,
                               chunk->frame.cpu, map_id (chunk->frame.pid, self), path,
-                              has_stacks ? block->str : data, has_stacks ? block->len : size);
+                              is_known_block ? block.data : data,
+                              is_known_block ? block.size : size);
   free (data);
 }
 

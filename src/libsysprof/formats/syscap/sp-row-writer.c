@@ -4,21 +4,15 @@
 #include <errno.h>
 
 #include "base/sp-id-map-private.h"
-#include "base/sp-limits.h"
-#include "base/sp-varint-private.h"
+#include "blocks/sp-rows-block-private.h"
 #include "document/sp-document-builder-private.h"
 #include "formats/syscap/sp-row-writer-private.h"
-
-#define BLOCK_SIZE (256 * 1024)
 
 /* The block that a thread is filling. */
 typedef struct
 {
-  GString *bytes; /* NULL if there is none */
-  gint64 start;
-  gint64 time;
-  SpIdMap stacks; /* the callgraph's stack, to its index in the block */
-  guint32 n_stacks;
+  SpBlockEncoder encoder;
+  SpIdMap stacks; /* the callgraph's stack → its index in the block */
 } Block;
 
 typedef struct
@@ -102,29 +96,19 @@ begin_block (RowWriter *self, Block *block, const SpLaidThread *thread, gint64 t
 {
   const SpDocumentMetric *metric = sp_callgraph_get_metric (self->callgraph);
 
-  *block = (Block){ g_string_new (NULL), time, time };
-  sp_append_varint (block->bytes, thread->tid != thread->pid ? thread->tid : 0);
-  g_string_append_len (block->bytes, metric->name, (gssize) strlen (metric->name) + 1);
-  sp_append_varint (block->bytes, metric->unit);
-  sp_append_varint (block->bytes, !!metric->has_spans);
-  sp_append_varint (block->bytes, metric->period);
+  sp_rows_encoder_begin (&block->encoder, time, sp_block_encode_tid (thread->pid, thread->tid),
+                         &(SpRowsMetric){ metric->name, (SpRowsUnit) metric->unit,
+                                          metric->has_spans, metric->period });
 }
 
 static void
 end_block (RowWriter *self, Block *block, const SpLaidThread *thread)
 {
-  SpCaptureWriter *writer = self->output->writer;
-  g_autofree char *path = NULL;
-
-  if (block->bytes == NULL)
-    return;
-
-  path = g_strdup_printf (SP_CAPTURE_BLOCK_PREFIX "rows/1/%u", self->output->n_blocks++);
-  if (self->error == 0 && !sp_capture_writer_add_file (writer, block->start, -1, thread->pid, path,
-                                                       block->bytes->str, block->bytes->len))
+  if (self->error == 0 && !sp_block_encoder_write (&block->encoder, self->output->writer,
+                                                   thread->pid, &self->output->n_blocks))
     self->error = errno;
 
-  g_string_free (g_steal_pointer (&block->bytes), TRUE);
+  sp_block_encoder_clear (&block->encoder);
   sp_id_map_clear (&block->stacks);
 }
 
@@ -135,33 +119,25 @@ write_to_block (const SpWeightedStack *row, gpointer data)
   const SpLaidThread *thread = &self->output->threads[row->thread];
   Block *block = &self->blocks[self->output->leaders[row->thread]];
   gint64 time = get_time (self, row);
-  guint32 index;
+  SpBlockStack stack = { 0 };
 
-  if (block->bytes != NULL && block->bytes->len >= BLOCK_SIZE)
+  if (sp_block_encoder_is_full (&block->encoder))
     end_block (self, block, thread);
-  if (block->bytes == NULL)
+  if (!sp_block_encoder_is_open (&block->encoder))
     begin_block (self, block, thread, time);
 
-  sp_append_varint (block->bytes, ((guint64) time - block->time) * 2 + (row->calls > 0));
-  sp_append_varint (block->bytes, row->weight);
-  block->time = time;
-
-  index = sp_id_map_lookup (&block->stacks, row->stack);
-  sp_append_varint (block->bytes, index != SP_ID_NONE ? index : block->n_stacks);
-  if (index == SP_ID_NONE)
+  stack.index = sp_id_map_lookup (&block->stacks, row->stack);
+  if (stack.index == SP_ID_NONE)
     {
-      guint n_addresses;
-      const guint64 *addresses = use_stack (self, row, &n_addresses);
-
-      if (n_addresses > SP_MAX_STACK_DEPTH)
+      stack.index = block->encoder.n_stacks;
+      stack.is_new = TRUE;
+      stack.addresses = use_stack (self, row, &stack.n_addresses);
+      sp_id_map_insert (&block->stacks, row->stack, stack.index);
+      if (stack.n_addresses > SP_BLOCK_MAX_ADDRESSES)
         self->error = EMSGSIZE;
-
-      sp_id_map_insert (&block->stacks, row->stack, block->n_stacks++);
-      sp_append_varint (block->bytes, (guint64) n_addresses * 2);
-      for (guint i = 0; i < n_addresses; i++)
-        sp_append_varint (block->bytes, addresses[i]);
     }
 
+  sp_rows_encoder_put (&block->encoder, time, row->calls > 0, row->weight, &stack);
   return may_go_on (self);
 }
 
@@ -174,7 +150,7 @@ sp_write_rows_as_blocks (SpRowOutput *output, SpCallgraph *callgraph, const SpLa
 
   if (sp_callgraph_get_n_rows (callgraph) == 0 && spare != NULL)
     {
-      Block empty;
+      Block empty = { 0 };
 
       begin_block (&self, &empty, spare, spare->start_time);
       end_block (&self, &empty, spare);

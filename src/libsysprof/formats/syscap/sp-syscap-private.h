@@ -6,11 +6,7 @@
 #include "analysis/sp-callgraph.h"
 #include "base/sp-capture-boxed.h"
 #include "binary/sp-symbol-options.h"
-
-/* Metadata and logs of docs/capture-format.md. */
-#define SP_RECORDING_ID "sp.recording.1"
-#define SP_TOTALS_ID "sp.totals.1"
-#define SP_NOTICE_DOMAIN "Sampler"
+#include "blocks/sp-metadata-ids-private.h"
 
 /* A capture in scratch space, since a writer has to go back to its header and a stream cannot. */
 SpCaptureWriter *sp_scratch_capture_new (GError **error);

@@ -3,13 +3,15 @@
 
 #include <collector/sp-ring-protocol-private.h>
 
-#include "base/sp-id-map-private.h"
 #include "base/sp-limits.h"
+#include "blocks/sp-calls-block-private.h"
 #include "sources/instrument/sp-stream-private.h"
 
 /* No real stack holds more open functions. */
 #define MAX_OPEN (16 * 1024 * 1024)
-/* A child that execs at once never asks for its parent's functions. */
+/* The open functions at a fork are kept for the child to inherit. A child that execs at once never
+ * does, so the table is emptied when it has this many entries.
+ */
 #define MAX_FORKS 4096
 
 typedef struct
@@ -32,9 +34,7 @@ typedef struct
   gboolean too_deep;
 
   guint64 tid;
-  gint64 last_written;
-  SpBlock block;
-  SpIdMap functions;
+  SpCallsEncoder encoder;
 } CallStream;
 
 static void
@@ -42,51 +42,46 @@ call_stream_flush (SpStream *stream)
 {
   CallStream *self = (CallStream *) stream;
 
-  sp_block_close (&self->block, stream, "calls");
-  sp_id_map_clear (&self->functions);
-}
-
-static inline void
-put_function (CallStream *self, guint64 function, gint64 time)
-{
-  guint32 index = sp_id_map_lookup (&self->functions, function);
-
-  if (G_LIKELY (index != SP_ID_NONE))
-    {
-      sp_block_put (&self->block, index);
-      return;
-    }
-
-  sp_block_put (&self->block, self->functions.n_items);
-  sp_block_put (&self->block, function);
-  sp_id_map_insert (&self->functions, function, self->functions.n_items);
-  sp_recording_name_stack (self->parent.context->recording, time, self->parent.pid, &function, 1);
+  sp_stream_write_block (stream, &self->encoder.block);
 }
 
 static void
+name_function (CallStream *self, guint64 function)
+{
+  sp_recording_name_stack (self->parent.context->recording, self->encoder.block.time,
+                           self->parent.pid, &function, 1);
+}
+
+static inline void
+put_function (CallStream *self, guint64 function)
+{
+  if (sp_calls_encoder_put_function (&self->encoder, function))
+    name_function (self, function);
+}
+
+/* Opens a block for an event at @time. While functions are open, a block has to start at the last
+ * event of the block before it, or the time in between would be lost.
+ */
+static void
 open_block (CallStream *self, gint64 time)
 {
-  if (self->n_written == 0)
-    self->last_written = MAX (self->last_written, time - 1);
+  gint64 start = self->encoder.block.time;
 
-  self->block.start = self->last_written;
-  sp_block_put (&self->block, self->tid);
-  sp_block_put (&self->block, self->n_written);
+  if (self->n_written == 0)
+    start = MAX (start, time - 1);
+
+  sp_calls_encoder_begin (&self->encoder, start, self->tid, self->n_written);
   for (gsize i = 0; i < self->n_written; i++)
-    put_function (self, self->calls[i].function, self->block.start);
+    put_function (self, self->calls[i].function);
 }
 
 static inline void
 put_event (CallStream *self, gint64 time, gboolean enters)
 {
-  gint64 delta;
-
-  if (G_UNLIKELY (self->block.size == 0))
+  if (G_UNLIKELY (!sp_block_encoder_is_open (&self->encoder.block)))
     open_block (self, time);
 
-  delta = MAX (time - self->last_written, 1);
-  self->last_written += delta;
-  sp_block_put (&self->block, (guint64) delta << 1 | enters);
+  sp_calls_encoder_put_event (&self->encoder, time, enters);
 }
 
 /* Writes the entries of the open functions, up to @depth of them. */
@@ -96,7 +91,7 @@ write_entries (CallStream *self, gsize depth)
   for (; self->n_written < depth; self->n_written++)
     {
       put_event (self, self->calls[self->n_written].time, TRUE);
-      put_function (self, self->calls[self->n_written].function, self->last_written);
+      put_function (self, self->calls[self->n_written].function);
     }
 }
 
@@ -138,7 +133,7 @@ leave_to (CallStream *self, gsize depth, gint64 time)
     }
 }
 
-/* Whatever is open inside @function was left without a hook. */
+/* Also ends the functions that are still open inside @function: their exit hooks never ran. */
 static inline void
 leave (CallStream *self, guint64 function, gint64 time)
 {
@@ -150,8 +145,9 @@ leave (CallStream *self, guint64 function, gint64 time)
       }
 }
 
-/* Control goes on in the frame that has @stack_pointer. Stacks grow down, but a signal handler's
- * may lie anywhere, so that frame is the nearest one above.
+/* Handles a longjmp or a caught exception, after which the program continues in the frame that has
+ * @stack_pointer. That is the open function with the nearest stack pointer at or above it. All are
+ * compared, because a signal handler may run on another stack, which breaks their order.
  */
 static void
 resume_at (CallStream *self, guint64 stack_pointer, gint64 time, gboolean caught)
@@ -168,8 +164,10 @@ resume_at (CallStream *self, guint64 stack_pointer, gint64 time, gboolean caught
         depth = i + 1;
       }
 
-  /* Inlined functions share their host's frame. One that calls setjmp is never inlined, so they
-   * were all left. After an exception they were if their hooks have evidently not been running.
+  /* Inlined functions have the stack pointer of the function that they are inlined into. A function
+   * that calls setjmp is never inlined, so after a longjmp all the inlined ones have ended. After
+   * an exception they have ended only if unwinding did not run the exit hooks, which shows in
+   * deeper functions still being open, or in the last record being an entry.
    */
   if (nearest == stack_pointer && (!caught || depth < self->n_calls || self->just_entered))
     depth = first + 1;
@@ -201,7 +199,7 @@ inherit (CallStream *self, guint64 token, gint64 time)
   g_free (self->calls);
   self->calls = g_memdup2 (g_bytes_get_data (calls, NULL), g_bytes_get_size (calls));
   self->capacity = self->n_calls = self->n_written = g_bytes_get_size (calls) / sizeof (Call);
-  self->last_written = MAX (self->last_written, time);
+  self->encoder.block.time = MAX (self->encoder.block.time, time);
   open_block (self, time);
 }
 
@@ -211,7 +209,7 @@ take_rare_record (CallStream *self, SpRecordType type, guint64 value, gint64 tim
   switch (type)
     {
     case SP_RECORD_THREAD:
-      leave_to (self, 0, self->last_written);
+      leave_to (self, 0, self->encoder.block.time);
       call_stream_flush (&self->parent);
       self->tid = (guint32) value;
       return TRUE;
@@ -266,7 +264,7 @@ call_stream_consume (SpStream *stream, guint8 *data, gsize size)
       word += 2;
     }
 
-  if (self->block.size >= SP_BLOCK_SIZE)
+  if (sp_block_encoder_is_full (&self->encoder.block))
     call_stream_flush (stream);
   return (const guint8 *) word - data;
 }
@@ -288,7 +286,7 @@ call_stream_free (SpStream *stream)
                              "Calls deeper than %zu in process %d are charged to their callers",
                              self->max_depth, stream->pid);
 
-  g_free (self->block.data);
+  sp_calls_encoder_clear (&self->encoder);
   g_free (self->calls);
   g_free (self);
 }

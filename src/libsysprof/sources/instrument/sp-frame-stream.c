@@ -7,16 +7,18 @@
 #include "base/sp-capture-boxed.h"
 #include "base/sp-id-map-private.h"
 #include "base/sp-regular-file-private.h"
-#include "sources/instrument/sp-mark-packer-private.h"
+#include "blocks/sp-marks-block-private.h"
+#include "sources/instrument/sp-stream-private.h"
 
 /* What a thread of GNOME Sysprof's collector writes as it exits. */
 #define FRAME_END_OF_RING 255
 
 /* Copies a program's frames, giving their counters and jitmap tokens ids of this capture.
  *
- * Our collector's counter ids are random, and so valid everywhere. GNOME Sysprof's count from 1 in
- * each thread, so one means what this ring defined, or else what any ring of its process did. The
- * context holds the ids by pid << 32 | id, with pid 0 for ours.
+ * Our collector makes random counter ids, which are unique across processes. GNOME Sysprof's
+ * collector counts from 1 in each thread, so its ids are looked up first among this ring's
+ * definitions, and then among those of the whole process. The key in the context's table is
+ * pid << 32 | id, with a pid of 0 for our collector.
  */
 typedef struct
 {
@@ -25,7 +27,7 @@ typedef struct
   gboolean foreign;
   SpIdMap counters;
   SpIdMap tokens;
-  SpMarkPacker packer;
+  SpMarksEncoder marks; /* for a thread that makes marks faster than frames can be written */
 } FrameStream;
 
 static guint32
@@ -128,7 +130,8 @@ copy_frame (FrameStream *self, SpCaptureFrame *frame)
       writer = sp_recording_get_trailer (recording);
       break;
 
-    /* What processes there are and what they map is for the kernel to say. */
+    /* Processes and mappings come from the kernel, so a program's own frames on them are dropped.
+     */
     default:
       return;
     }
@@ -138,12 +141,33 @@ copy_frame (FrameStream *self, SpCaptureFrame *frame)
 }
 
 static gsize
+encode_marks (FrameStream *self, const guint8 *data, gsize size)
+{
+  const SpCaptureMark *mark;
+  gsize offset = 0;
+
+  for (; (mark = sp_capture_peek_mark (data + offset, size - offset)) != NULL;
+       offset += mark->frame.size)
+    {
+      if (G_UNLIKELY (!sp_block_encoder_is_open (&self->marks.block)))
+        sp_marks_encoder_begin (&self->marks, mark->frame.time);
+
+      sp_marks_encoder_put (&self->marks, mark);
+    }
+
+  if (sp_block_encoder_is_full (&self->marks.block))
+    sp_stream_write_block (&self->parent, &self->marks.block);
+  return offset;
+}
+
+/* Takes the whole, valid marks at the start of @data, and returns their size. */
+static gsize
 take_marks (FrameStream *self, const guint8 *data, gsize size)
 {
   SpStream *stream = &self->parent;
 
-  if (stream->hurried)
-    return sp_mark_packer_add (&self->packer, stream, data, size);
+  if (stream->is_behind)
+    return encode_marks (self, data, size);
 
   return sp_capture_writer_add_marks (sp_recording_get_writer (stream->context->recording), data,
                                       size, self->foreign ? 0 : stream->pid);
@@ -174,7 +198,7 @@ frame_stream_consume (SpStream *stream, guint8 *data, gsize size)
       if (!sp_capture_frame_is_valid (frame))
         return -1;
 
-      /* Only the kernel knows the pid that a process in a container has for us. */
+      /* A process in a container knows only its pid in that namespace, and not the one we see. */
       if (!self->foreign)
         frame->pid = stream->pid;
 
@@ -188,8 +212,11 @@ frame_stream_consume (SpStream *stream, guint8 *data, gsize size)
 static void
 frame_stream_flush (SpStream *stream)
 {
-  sp_mark_packer_flush (&((FrameStream *) stream)->packer, stream);
-  stream->hurried = FALSE;
+  FrameStream *self = (FrameStream *) stream;
+
+  sp_stream_write_block (stream, &self->marks.block);
+  sp_block_encoder_clear (&self->marks.block);
+  stream->is_behind = FALSE;
 }
 
 static void

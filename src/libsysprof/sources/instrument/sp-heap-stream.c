@@ -3,12 +3,13 @@
 
 #include <collector/sp-ring-protocol-private.h>
 
+#include "blocks/sp-heap-block-private.h"
 #include "sources/instrument/sp-stream-private.h"
 
 typedef struct
 {
-  guint32 index; /* in the open block, if @block is its serial */
-  guint32 block;
+  guint32 last_block; /* the number of the last block that used it */
+  guint32 index;      /* its index in that block */
   guint32 n_addresses;
   gboolean truncated;
   guint64 addresses[];
@@ -21,59 +22,50 @@ typedef struct
   GPtrArray *slots; /* Stack, as the program numbers them */
   guint64 tid;
 
-  SpBlock block;
-  guint32 serial;
-  guint32 n_stacks;
-  gint64 last_time;
-  guint64 last_pointer;
+  SpHeapEncoder encoder;
+  guint32 n_blocks; /* opened so far, and so the number of the open one */
 } HeapStream;
 
 static void
 heap_stream_flush (SpStream *stream)
 {
-  sp_block_close (&((HeapStream *) stream)->block, stream, "heap");
+  sp_stream_write_block (stream, &((HeapStream *) stream)->encoder.block);
 }
 
-static void
-put_event (HeapStream *self, gint64 time, guint64 pointer, gboolean allocates)
+/* Opens a block if none is open. Returns the time to write for an event at @time, which must not
+ * be before the last one.
+ */
+static inline gint64
+prepare_event (HeapStream *self, gint64 time)
 {
-  guint64 difference;
-
-  time = MAX (time, self->last_time);
-  if (self->block.size == 0)
+  time = MAX (time, self->encoder.block.time);
+  if (G_UNLIKELY (!sp_block_encoder_is_open (&self->encoder.block)))
     {
-      self->block.start = self->last_time = time;
-      self->serial++;
-      self->n_stacks = 0;
-      self->last_pointer = 0;
-      sp_block_put (&self->block, self->tid);
+      sp_heap_encoder_begin (&self->encoder, time, self->tid);
+      self->n_blocks++;
     }
 
-  difference = pointer - self->last_pointer;
-  sp_block_put (&self->block, (guint64) (time - self->last_time) << 1 | allocates);
-  sp_block_put (&self->block, difference << 1 ^ -(difference >> 63));
-  self->last_time = time;
-  self->last_pointer = pointer;
+  return time;
 }
 
-static void
-put_stack (HeapStream *self, Stack *stack)
+static inline void
+put_allocation (HeapStream *self, gint64 time, guint64 pointer, guint64 size, Stack *stack)
 {
-  if (stack->block == self->serial)
+  gboolean is_new;
+
+  time = prepare_event (self, time);
+  is_new = stack->last_block != self->n_blocks;
+  if (is_new)
     {
-      sp_block_put (&self->block, stack->index);
-      return;
+      stack->last_block = self->n_blocks;
+      stack->index = self->encoder.block.n_stacks;
+      sp_recording_name_stack (self->parent.context->recording, time, self->parent.pid,
+                               stack->addresses, stack->n_addresses);
     }
 
-  stack->block = self->serial;
-  stack->index = self->n_stacks++;
-  sp_block_put (&self->block, stack->index);
-  sp_block_put (&self->block, stack->n_addresses << 1 | stack->truncated);
-  for (guint i = 0; i < stack->n_addresses; i++)
-    sp_block_put (&self->block, stack->addresses[i]);
-
-  sp_recording_name_stack (self->parent.context->recording, self->last_time, self->parent.pid,
-                           stack->addresses, stack->n_addresses);
+  sp_heap_encoder_put_allocation (&self->encoder, time, pointer, size,
+                                  &(SpBlockStack){ stack->index, is_new, stack->truncated,
+                                                   stack->n_addresses, stack->addresses });
 }
 
 static void
@@ -115,13 +107,9 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
 
       if (type == SP_RECORD_ALLOCATE && word[3] < SP_RING_STACK_SLOTS &&
           self->slots->pdata[word[3]] != NULL)
-        {
-          put_event (self, time, word[1], TRUE);
-          sp_block_put (&self->block, word[2]);
-          put_stack (self, self->slots->pdata[word[3]]);
-        }
+        put_allocation (self, time, word[1], word[2], self->slots->pdata[word[3]]);
       else if (type == SP_RECORD_FREE)
-        put_event (self, time, word[1], FALSE);
+        sp_heap_encoder_put_free (&self->encoder, prepare_event (self, time), word[1]);
       else if (type == SP_RECORD_STACK)
         define_stack (self, word);
       else if (type == SP_RECORD_THREAD)
@@ -136,7 +124,7 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
       word += n_words;
     }
 
-  if (self->block.size >= SP_BLOCK_SIZE)
+  if (sp_block_encoder_is_full (&self->encoder.block))
     heap_stream_flush (stream);
   return (const guint8 *) word - data;
 }
@@ -148,7 +136,7 @@ heap_stream_free (SpStream *stream)
 
   heap_stream_flush (stream);
   g_ptr_array_unref (self->slots);
-  g_free (self->block.data);
+  sp_block_encoder_clear (&self->encoder.block);
   g_free (self);
 }
 

@@ -140,7 +140,7 @@ sp_ring_drain (SpRing *self, guint8 *chunk)
   guint32 left = total;
 
   self->broken |= tail >= self->size || tail % 8 != 0;
-  self->stream->hurried |= !self->foreign && total > self->size / 2;
+  self->stream->is_behind |= !self->foreign && total > self->size / 2;
   self->was_full |= self->foreign && total > self->size - FOREIGN_MARGIN;
   if (!self->foreign && total > 0)
     __atomic_add_fetch (&self->header->heartbeat, 1, __ATOMIC_RELAXED);

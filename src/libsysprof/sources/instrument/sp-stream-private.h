@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "blocks/sp-block-encoder-private.h"
 #include "record/sp-recording-private.h"
 #include "sources/instrument/sp-tick-clock-private.h"
 
@@ -23,7 +24,7 @@ typedef struct
 typedef struct SpStream
 {
   /* Takes the whole records at the start of @data, which it may change, and returns their size.
-   * Returns -1 if the ring makes no sense, or has ended.
+   * Returns -1 if the content is malformed, or the ring has ended.
    */
   gssize (*consume) (struct SpStream *self, guint8 *data, gsize size);
   /* Writes what is buffered. */
@@ -33,8 +34,8 @@ typedef struct SpStream
 
   SpStreamContext *context;
   gint32 pid;
-  gboolean ended;   /* in order */
-  gboolean hurried; /* its thread is about to wait for room. The stream resets it */
+  gboolean ended;     /* the thread closed its ring, so the -1 from consume() is no error */
+  gboolean is_behind; /* the ring was over half full. The stream resets this when it flushes */
 } SpStream;
 
 void sp_stream_context_init (SpStreamContext *self, SpRecording *recording);
@@ -49,33 +50,7 @@ SpStream *sp_frame_stream_new (SpStreamContext *context, gint32 pid, gboolean fo
 /* Copies the events of a whole capture that a program wrote to @fd. An empty file is no error. */
 gboolean sp_frame_stream_import_file (SpRecording *recording, int fd, GError **error);
 
-/* A `calls`, `heap` or `marks` block under way. See docs/capture-format.md. */
-typedef struct
-{
-  guint8 *data;
-  gsize size; /* 0 if no block is open */
-  gsize capacity;
-  gint64 start;
-} SpBlock;
-
-/* Streams write a block once it is this large, or twice a second. */
-#define SP_BLOCK_SIZE (512 * 1024)
-
-void sp_block_grow (SpBlock *self);
-
-/* Writes the block, if one is open. */
-void sp_block_close (SpBlock *self, SpStream *stream, const char *kind);
-
-static inline void
-sp_block_put (SpBlock *self, guint64 number)
-{
-  guint8 *at;
-
-  if (G_UNLIKELY (self->size + 10 > self->capacity))
-    sp_block_grow (self);
-
-  for (at = self->data + self->size; number >= 0x80; number >>= 7)
-    *at++ = number | 0x80;
-  *at++ = number;
-  self->size = at - self->data;
-}
+/* Adds the block that @encoder has open, if any, to the recording. Streams do so when the block is
+ * full and when they are flushed, which is twice a second.
+ */
+void sp_stream_write_block (SpStream *self, SpBlockEncoder *encoder);

@@ -25,22 +25,8 @@ sp_stream_context_clear (SpStreamContext *self)
 }
 
 void
-sp_block_grow (SpBlock *self)
+sp_stream_write_block (SpStream *self, SpBlockEncoder *encoder)
 {
-  self->capacity = MAX (256, self->capacity * 2);
-  self->data = g_realloc (self->data, self->capacity);
-}
-
-void
-sp_block_close (SpBlock *self, SpStream *stream, const char *kind)
-{
-  g_autofree char *path = NULL;
-
-  if (self->size == 0)
-    return;
-
-  path = g_strdup_printf (SP_CAPTURE_BLOCK_PREFIX "%s/1/%u", kind, stream->context->n_blocks++);
-  sp_capture_writer_add_file (sp_recording_get_writer (stream->context->recording), self->start, -1,
-                              stream->pid, path, self->data, self->size);
-  self->size = 0;
+  sp_block_encoder_write (encoder, sp_recording_get_writer (self->context->recording), self->pid,
+                          &self->context->n_blocks);
 }

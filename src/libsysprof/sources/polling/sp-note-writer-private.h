@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "base/sp-waits-private.h"
+#include "blocks/sp-waits-block-private.h"
 #include "record/sp-recording-private.h"
 #include "sources/waits/sp-thread-copy-private.h"
 

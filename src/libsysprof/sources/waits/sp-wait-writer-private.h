@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "base/sp-waits-private.h"
+#include "blocks/sp-waits-block-private.h"
 #include "record/sp-tracker-private.h"
 
 /* A state that lasts is written in pieces of this length, so a capture that is cut short has it. */

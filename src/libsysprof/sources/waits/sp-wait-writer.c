@@ -3,17 +3,12 @@
 
 #include "sources/waits/sp-wait-writer-private.h"
 
-#include "base/sp-varint-private.h"
-
-#define BLOCK_SIZE (256 * 1024)
-
+/* The block that a process is filling. */
 typedef struct
 {
   SpWaitWriter *owner;
   gint32 pid;
-  gint64 start;
-  gint64 last_from;
-  GString *bytes;
+  SpBlockEncoder encoder;
   GHashTable *stacks; /* GBytes → index */
 } Block;
 
@@ -29,12 +24,10 @@ static void
 close_block (gpointer data)
 {
   g_autofree Block *block = data;
-  g_autofree char *path =
-      g_strdup_printf (SP_CAPTURE_BLOCK_PREFIX "waits/1/%u", block->owner->n_blocks++);
 
-  sp_capture_writer_add_file (block->owner->writer, block->start, -1, block->pid, path,
-                              block->bytes->str, block->bytes->len);
-  g_string_free (block->bytes, TRUE);
+  sp_block_encoder_write (&block->encoder, block->owner->writer, block->pid,
+                          &block->owner->n_blocks);
+  sp_block_encoder_clear (&block->encoder);
   g_hash_table_unref (block->stacks);
 }
 
@@ -54,7 +47,9 @@ sp_wait_writer_free (SpWaitWriter *self)
   g_free (self);
 }
 
-/* The first word keeps apart equal addresses of different meanings. */
+/* The addresses follow one word with the process's epoch and the truncated flag. The epoch changes
+ * when code is mapped over other code, so equal addresses in different code are different stacks.
+ */
 GBytes *
 sp_wait_stack_new (const SpProcess *process,
                    gint64 time,
@@ -74,43 +69,33 @@ open_block (SpWaitWriter *self, gint32 pid, gint64 time)
 {
   Block *block = g_hash_table_lookup (self->blocks, GINT_TO_POINTER (pid));
 
-  if (block != NULL && block->bytes->len < BLOCK_SIZE)
+  if (block != NULL && !sp_block_encoder_is_full (&block->encoder))
     return block;
 
   block = g_new (Block, 1);
-  *block = (Block){ self,
-                    pid,
-                    time,
-                    time,
-                    g_string_new (NULL),
-                    g_hash_table_new_full (g_bytes_hash, g_bytes_equal,
-                                           (GDestroyNotify) g_bytes_unref, NULL) };
-  sp_append_varint (block->bytes, 0);
+  *block = (Block){ self, pid };
+  block->stacks =
+      g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
+  sp_waits_encoder_begin (&block->encoder, time);
   g_hash_table_insert (self->blocks, GINT_TO_POINTER (pid), block);
   return block;
 }
 
-static void
-put_stack (Block *block, gint64 time, GBytes *stack)
+/* Finds the index of @key in @block. A stack that is new there gets one, and is given names. */
+static SpBlockStack
+intern_stack (Block *block, gint64 time, GBytes *key)
 {
-  const guint64 *words = g_bytes_get_data (stack, NULL);
-  guint n_addresses = g_bytes_get_size (stack) / sizeof *words - 1;
+  const guint64 *words = g_bytes_get_data (key, NULL);
+  guint n_addresses = g_bytes_get_size (key) / sizeof *words - 1;
   gpointer index;
 
-  if (g_hash_table_lookup_extended (block->stacks, stack, NULL, &index))
-    {
-      sp_append_varint (block->bytes, GPOINTER_TO_UINT (index));
-      return;
-    }
+  if (g_hash_table_lookup_extended (block->stacks, key, NULL, &index))
+    return (SpBlockStack){ GPOINTER_TO_UINT (index) };
 
-  index = GUINT_TO_POINTER (g_hash_table_size (block->stacks));
-  g_hash_table_insert (block->stacks, g_bytes_ref (stack), index);
-  sp_append_varint (block->bytes, GPOINTER_TO_UINT (index));
-  sp_append_varint (block->bytes, n_addresses << 1 | (words[0] & 1));
-  for (guint i = 1; i <= n_addresses; i++)
-    sp_append_varint (block->bytes, words[i]);
-
+  g_hash_table_insert (block->stacks, g_bytes_ref (key),
+                       GUINT_TO_POINTER (block->encoder.n_stacks));
   sp_tracker_name_stack (block->owner->tracker, time, block->pid, words + 1, n_addresses);
+  return (SpBlockStack){ block->encoder.n_stacks, TRUE, words[0] & 1, n_addresses, words + 1 };
 }
 
 void
@@ -122,22 +107,18 @@ sp_wait_writer_add (SpWaitWriter *self,
                     gint64 to,
                     GBytes *stack)
 {
-  guint64 difference;
+  SpBlockStack interned;
   Block *block;
 
   if (to <= from)
     return;
 
   block = open_block (self, pid, from);
-  difference = from - block->last_from;
-  block->last_from = from;
-
-  sp_append_varint (block->bytes, tid != pid ? tid : 0);
-  sp_append_varint (block->bytes, difference << 1 ^ -(difference >> 63));
-  sp_append_varint (block->bytes, to - from);
-  sp_append_varint (block->bytes, kind | (stack != NULL ? SP_SPAN_HAS_STACK : 0));
   if (stack != NULL)
-    put_stack (block, from, stack);
+    interned = intern_stack (block, from, stack);
+
+  sp_waits_encoder_put (&block->encoder, sp_block_encode_tid (pid, tid), from, to - from, kind,
+                        stack != NULL ? &interned : NULL);
 }
 
 void

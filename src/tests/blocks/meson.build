@@ -1,0 +1,1 @@
+tests += {'name': 'blocks', 'suite': 'blocks'}
