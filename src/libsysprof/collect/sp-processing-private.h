@@ -5,12 +5,12 @@
 
 #include "collect/sp-store-writer-private.h"
 
-/* Turns every trace of a store into a profile, and returns how many, or -1. Without a @filter, each
- * is held to the one that it was recorded with. A trace that cannot be read is removed, with the
- * error; after any other error it stays.
+/* Turns every raw capture of a store into a profile, and returns how many, or -1. If @filter is
+ * NULL, each gets the filter that it was recorded with. One that cannot be read is reported and
+ * removed. After any other error it is kept.
  */
-int sp_process_traces (SpStoreWriter *writer,
-                       const SpStoreLimits *limits,
-                       GRegex *filter,
-                       GCancellable *cancellable,
-                       GError **error);
+int sp_process_raw_captures (SpStoreWriter *writer,
+                             const SpStoreLimits *limits,
+                             GRegex *filter,
+                             GCancellable *cancellable,
+                             GError **error);

@@ -10,25 +10,25 @@
 #define TIME_STEP_NS (10 * 1000 * 1000)
 
 static gboolean
-process_trace (SpStoreWriter *writer,
-               const SpStoreLimits *limits,
-               GRegex *filter,
-               SpStoreFile *file,
-               GCancellable *cancellable,
-               GError **error)
+process_capture (SpStoreWriter *writer,
+                 const SpStoreLimits *limits,
+                 GRegex *filter,
+                 SpStoreFile *file,
+                 GCancellable *cancellable,
+                 GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  g_autoptr (SpDocument) trace =
+  g_autoptr (SpDocument) capture =
       sp_store_load (sp_store_writer_get_store (writer), &file->item, cancellable, &failure);
   const char *pattern =
-      trace != NULL ? sp_document_lookup_metadata (trace, SP_STORE_KEY_FILTER) : NULL;
+      capture != NULL ? sp_document_lookup_metadata (capture, SP_STORE_KEY_FILTER) : NULL;
   g_autoptr (GRegex) own_filter = NULL;
   g_autoptr (SpSplicer) splicer = NULL;
   g_autoptr (SpDocument) profile = NULL;
   g_autoptr (SpCaptureReader) reader = NULL;
   SpStoreFile fields = *file;
 
-  if (trace == NULL)
+  if (capture == NULL)
     {
       if (failure->code == G_IO_ERROR_INVALID_DATA || failure->code == G_IO_ERROR_NOT_SUPPORTED ||
           failure->code == G_IO_ERROR_PARTIAL_INPUT || failure->code == G_IO_ERROR_NOT_FOUND)
@@ -42,9 +42,9 @@ process_trace (SpStoreWriter *writer,
     return FALSE;
 
   splicer = sp_splicer_new (filter, TIME_STEP_NS);
-  sp_splicer_add (splicer, trace, file->item.start);
-  if (sp_document_get_damage (trace) != NULL)
-    sp_splicer_add_notice (splicer, sp_document_get_damage (trace));
+  sp_splicer_add (splicer, capture, file->item.start);
+  if (sp_document_get_damage (capture) != NULL)
+    sp_splicer_add_notice (splicer, sp_document_get_damage (capture));
 
   fields.item.is_raw = FALSE;
   return (profile = sp_splicer_finish (splicer, cancellable, error)) != NULL &&
@@ -53,27 +53,27 @@ process_trace (SpStoreWriter *writer,
 }
 
 int
-sp_process_traces (SpStoreWriter *writer,
-                   const SpStoreLimits *limits,
-                   GRegex *filter,
-                   GCancellable *cancellable,
-                   GError **error)
+sp_process_raw_captures (SpStoreWriter *writer,
+                         const SpStoreLimits *limits,
+                         GRegex *filter,
+                         GCancellable *cancellable,
+                         GError **error)
 {
   const GPtrArray *files = sp_store_writer_get_files (writer);
-  g_autoptr (GPtrArray) traces =
+  g_autoptr (GPtrArray) captures =
       g_ptr_array_new_with_free_func ((GDestroyNotify) sp_store_entry_unref);
   GError *first_error = NULL;
   int n_done = 0;
 
   for (guint i = 0; i < files->len; i++)
     if (((SpStoreEntry *) files->pdata[i])->is_raw)
-      g_ptr_array_add (traces, sp_store_entry_ref (files->pdata[i]));
+      g_ptr_array_add (captures, sp_store_entry_ref (files->pdata[i]));
 
-  /* Making room for one may drop another. */
-  for (guint i = 0; i < traces->len; i++)
-    if (g_ptr_array_find ((GPtrArray *) files, traces->pdata[i], NULL))
-      n_done += process_trace (writer, limits, filter, traces->pdata[i], cancellable,
-                               first_error == NULL ? &first_error : NULL);
+  /* Making room for one profile may delete a raw capture that comes later in this list. */
+  for (guint i = 0; i < captures->len; i++)
+    if (g_ptr_array_find ((GPtrArray *) files, captures->pdata[i], NULL))
+      n_done += process_capture (writer, limits, filter, captures->pdata[i], cancellable,
+                                 first_error == NULL ? &first_error : NULL);
 
   if (first_error == NULL)
     return n_done;

@@ -15,8 +15,8 @@ void sp_recent_frames_free (SpRecentFrames *self);
 /* @frame arrived at @now. */
 void sp_recent_frames_add (SpRecentFrames *self, gint64 now, const SpCaptureFrame *frame);
 
-/* Drops what is of no use after @horizon, and more if there is too much. Returns the time from
- * which on nothing is missing.
+/* Drops the frames that are not needed to read what happened from @horizon on. Returns the time
+ * from which nothing is missing, which is later than @horizon if the memory limit was reached.
  */
 gint64 sp_recent_frames_forget (SpRecentFrames *self, gint64 now, gint64 horizon);
 

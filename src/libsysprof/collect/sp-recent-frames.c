@@ -5,13 +5,17 @@
 
 #include <unistd.h>
 
+#include "blocks/sp-metadata-ids-private.h"
+#include "blocks/sp-names-framing-private.h"
 #include "symbols/sp-symbols-bundle-private.h"
 
 #define SEGMENT_NS (100 * 1000 * 1000)
 #define SEGMENT_SIZE (1024 * 1024)
 #define MAX_EVENT_BYTES (256 * 1024 * 1024)
 
-/* The events that arrived up to a time. Each is about that time or an earlier one. */
+/* Event frames that arrived close together, and are dropped together. None of them has a time after
+ * @last_arrival.
+ */
 typedef struct
 {
   gint64 first_arrival;
@@ -19,18 +23,19 @@ typedef struct
   GByteArray *frames;
 } Segment;
 
-/* A frame that tells of a process. */
+/* A frame that describes a process: a fork, exec, exit, command line, mapping or thread name. */
 typedef struct
 {
   gint32 pid;
   gint64 gone_at; /* when the thread that it names was seen to have ended, or 0 */
   SpCaptureFrame frame;
-} Fact;
+} ProcessRecord;
 
 struct _SpRecentFrames
 {
-  GByteArray *lasting; /* names, tokens and the like, which grow only with the code that has run */
-  GPtrArray *facts;    /* in order of arrival */
+  GByteArray
+      *permanent;     /* names, tokens and the like, which grow only with the code that has run */
+  GPtrArray *records; /* in order of arrival */
   GQueue segments;
   gsize event_bytes;
   gboolean is_inside_file;
@@ -49,16 +54,16 @@ sp_recent_frames_new (void)
 {
   SpRecentFrames *self = g_new0 (SpRecentFrames, 1);
 
-  self->lasting = g_byte_array_new ();
-  self->facts = g_ptr_array_new_with_free_func (g_free);
+  self->permanent = g_byte_array_new ();
+  self->records = g_ptr_array_new_with_free_func (g_free);
   return self;
 }
 
 void
 sp_recent_frames_free (SpRecentFrames *self)
 {
-  g_byte_array_unref (self->lasting);
-  g_ptr_array_unref (self->facts);
+  g_byte_array_unref (self->permanent);
+  g_ptr_array_unref (self->records);
   g_queue_clear_full (&self->segments, segment_free);
   g_free (self);
 }
@@ -71,21 +76,22 @@ is_metadata (const SpCaptureFrame *frame, const char *id)
 }
 
 static gboolean
-is_fact (const SpCaptureFrame *frame)
+describes_process (const SpCaptureFrame *frame)
 {
   return (frame->type >= SP_CAPTURE_FRAME_MAP && frame->type <= SP_CAPTURE_FRAME_EXIT) ||
-         is_metadata (frame, "sp.exec.1") || is_metadata (frame, "sp.thread.1");
+         is_metadata (frame, SP_EXEC_ID) || is_metadata (frame, SP_THREAD_ID);
 }
 
 static gboolean
-is_lasting (const SpCaptureFrame *frame)
+is_permanent (const SpCaptureFrame *frame)
 {
   return frame->type == SP_CAPTURE_FRAME_JITMAP || frame->type == SP_CAPTURE_FRAME_COUNTER_DEFINE ||
-         is_metadata (frame, "sp.recording.1") ||
+         is_metadata (frame, SP_RECORDING_ID) ||
          (frame->type == SP_CAPTURE_FRAME_LOG &&
-          g_str_equal (((const SpCaptureLog *) frame)->domain, "Sampler")) ||
+          g_str_equal (((const SpCaptureLog *) frame)->domain, SP_NOTICE_DOMAIN)) ||
          (frame->type == SP_CAPTURE_FRAME_FILE_CHUNK &&
-          sp_capture_parse_block_path (((const SpCaptureFileChunk *) frame)->path, "names") != 0);
+          sp_capture_parse_block_path (((const SpCaptureFileChunk *) frame)->path,
+                                       SP_NAMES_BLOCK_KIND) != 0);
 }
 
 static void
@@ -119,69 +125,71 @@ add_event (SpRecentFrames *self, gint64 now, const SpCaptureFrame *frame)
 void
 sp_recent_frames_add (SpRecentFrames *self, gint64 now, const SpCaptureFrame *frame)
 {
-  /* These two are about the whole recording. */
-  if (is_metadata (frame, "sp.totals.1") ||
+  /* The totals and GNOME Sysprof's symbols describe the whole recording, not its recent part. */
+  if (is_metadata (frame, SP_TOTALS_ID) ||
       (frame->type == SP_CAPTURE_FRAME_FILE_CHUNK &&
        g_str_has_prefix (((const SpCaptureFileChunk *) frame)->path, SP_SYMBOLS_BUNDLE_PATH)))
     return;
 
-  if (is_lasting (frame))
-    g_byte_array_append (self->lasting, (const guint8 *) frame, frame->size);
-  else if (!is_fact (frame))
+  if (is_permanent (frame))
+    g_byte_array_append (self->permanent, (const guint8 *) frame, frame->size);
+  else if (!describes_process (frame))
     add_event (self, now, frame);
   else
     {
-      Fact *fact = g_malloc0 (G_STRUCT_OFFSET (Fact, frame) + frame->size);
+      ProcessRecord *record = g_malloc0 (G_STRUCT_OFFSET (ProcessRecord, frame) + frame->size);
 
-      fact->pid = frame->type == SP_CAPTURE_FRAME_FORK ? ((const SpCaptureFork *) frame)->child_pid
-                                                       : frame->pid;
-      memcpy ((guint8 *) fact + G_STRUCT_OFFSET (Fact, frame), frame, frame->size);
-      g_ptr_array_add (self->facts, fact);
+      record->pid = frame->type == SP_CAPTURE_FRAME_FORK
+                        ? ((const SpCaptureFork *) frame)->child_pid
+                        : frame->pid;
+      memcpy ((guint8 *) record + G_STRUCT_OFFSET (ProcessRecord, frame), frame, frame->size);
+      g_ptr_array_add (self->records, record);
     }
 }
 
-/* Whether a fact from before the horizon still holds there. @later has what the facts between the
- * two have made moot.
+/* Whether a @record from before @horizon still describes its process at @horizon. Records are
+ * visited newest first. @replaced holds the processes, mappings and thread names that newer records
+ * have replaced, and this adds what @record replaces.
  */
 static gboolean
-still_holds (Fact *fact, GHashTable *later, gint64 now, gint64 horizon)
+is_still_current (ProcessRecord *record, GHashTable *replaced, gint64 now, gint64 horizon)
 {
-  const SpCaptureFrame *frame = &fact->frame;
+  const SpCaptureFrame *frame = &record->frame;
   const SpCaptureMap *map = (const SpCaptureMap *) frame;
   char key[64];
 
-  g_snprintf (key, sizeof key, "%d", fact->pid);
-  if (g_hash_table_contains (later, key))
+  g_snprintf (key, sizeof key, "%d", record->pid);
+  if (g_hash_table_contains (replaced, key))
     return FALSE;
 
   /* A child that was sampled has its mappings under its own pid. */
   if (frame->type == SP_CAPTURE_FRAME_EXIT || frame->type == SP_CAPTURE_FRAME_FORK ||
-      is_metadata (frame, "sp.exec.1"))
-    return g_hash_table_add (later, g_strdup (key)) && frame->type != SP_CAPTURE_FRAME_EXIT;
+      is_metadata (frame, SP_EXEC_ID))
+    return g_hash_table_add (replaced, g_strdup (key)) && frame->type != SP_CAPTURE_FRAME_EXIT;
 
   if (frame->type == SP_CAPTURE_FRAME_PROCESS)
     return TRUE;
 
   if (frame->type == SP_CAPTURE_FRAME_MAP)
-    g_snprintf (key, sizeof key, "%d %" G_GINT64_MODIFIER "x %" G_GINT64_MODIFIER "x", fact->pid,
+    g_snprintf (key, sizeof key, "%d %" G_GINT64_MODIFIER "x %" G_GINT64_MODIFIER "x", record->pid,
                 map->start, map->end);
   else
     {
-      /* No frame tells of the end of a thread. */
-      g_snprintf (key, sizeof key, "/proc/%d/task/%d", fact->pid,
+      /* Ask /proc whether the named thread has ended. */
+      g_snprintf (key, sizeof key, "/proc/%d/task/%d", record->pid,
                   (int) g_ascii_strtoll (((const SpCaptureMetadata *) frame)->value, NULL, 10));
-      if (fact->gone_at == 0 && access (key, F_OK) != 0)
-        fact->gone_at = now;
+      if (record->gone_at == 0 && access (key, F_OK) != 0)
+        record->gone_at = now;
     }
 
-  return g_hash_table_add (later, g_strdup (key)) &&
-         (fact->gone_at == 0 || fact->gone_at >= horizon);
+  return g_hash_table_add (replaced, g_strdup (key)) &&
+         (record->gone_at == 0 || record->gone_at >= horizon);
 }
 
 gint64
 sp_recent_frames_forget (SpRecentFrames *self, gint64 now, gint64 horizon)
 {
-  g_autoptr (GHashTable) later = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) replaced = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   guint n_kept = 0;
   Segment *segment;
 
@@ -192,19 +200,19 @@ sp_recent_frames_forget (SpRecentFrames *self, gint64 now, gint64 horizon)
       segment_free (g_queue_pop_head (&self->segments));
     }
 
-  for (guint i = self->facts->len; i-- > 0;)
-    if (((Fact *) self->facts->pdata[i])->frame.time < horizon &&
-        !still_holds (self->facts->pdata[i], later, now, horizon))
-      g_clear_pointer (&self->facts->pdata[i], g_free);
+  for (guint i = self->records->len; i-- > 0;)
+    if (((ProcessRecord *) self->records->pdata[i])->frame.time < horizon &&
+        !is_still_current (self->records->pdata[i], replaced, now, horizon))
+      g_clear_pointer (&self->records->pdata[i], g_free);
 
-  for (guint i = 0; i < self->facts->len; i++)
-    if (self->facts->pdata[i] != NULL)
+  for (guint i = 0; i < self->records->len; i++)
+    if (self->records->pdata[i] != NULL)
       {
-        gpointer fact = g_steal_pointer (&self->facts->pdata[i]);
+        gpointer record = g_steal_pointer (&self->records->pdata[i]);
 
-        self->facts->pdata[n_kept++] = fact;
+        self->records->pdata[n_kept++] = record;
       }
-  g_ptr_array_set_size (self->facts, (int) n_kept);
+  g_ptr_array_set_size (self->records, (int) n_kept);
 
   return self->complete_from = MAX (self->complete_from, horizon);
 }
@@ -219,9 +227,9 @@ write_frames (const GByteArray *frames, SpCaptureWriter *writer)
 void
 sp_recent_frames_write (SpRecentFrames *self, SpCaptureWriter *writer)
 {
-  write_frames (self->lasting, writer);
-  for (guint i = 0; i < self->facts->len; i++)
-    sp_capture_writer_add_frame (writer, &((Fact *) self->facts->pdata[i])->frame);
+  write_frames (self->permanent, writer);
+  for (guint i = 0; i < self->records->len; i++)
+    sp_capture_writer_add_frame (writer, &((ProcessRecord *) self->records->pdata[i])->frame);
   for (GList *link = self->segments.head; link != NULL; link = link->next)
     write_frames (((Segment *) link->data)->frames, writer);
 }

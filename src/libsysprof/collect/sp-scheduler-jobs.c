@@ -17,9 +17,10 @@
 #define WATCH_MS 50
 #define MIN_ROOM (8 * 1024)
 
-/* A trace waits in memory, and is then stored at a tenth of its size or less, beside its profile.
+/* A raw capture is recorded in memory. Compressed, it takes a tenth of its size or less in the
+ * store, and its profile needs room beside it.
  */
-#define MAX_TRACE_SIZE (256 * 1024 * 1024)
+#define MAX_CAPTURE_SIZE (256 * 1024 * 1024)
 #define BYTES_PER_BYTE_OF_ROOM 4
 #define NAMES_ALLOWANCE (256 * 1024)
 
@@ -31,9 +32,9 @@ typedef struct
   GRegex *filter;
 
   gboolean is_over;
-  guint64 max_trace_size;
+  guint64 max_capture_size;
   SpProfiler *profiler;
-  SpCaptureWriter *trace;
+  SpCaptureWriter *capture;
   GSource *watch;
   GError *error;
 } Job;
@@ -48,7 +49,7 @@ job_free (gpointer data)
   g_free ((char *) job->file.item.id);
   g_free ((char *) job->file.item.tag);
   g_clear_pointer (&job->filter, g_regex_unref);
-  g_clear_pointer (&job->trace, sp_capture_writer_unref);
+  g_clear_pointer (&job->capture, sp_capture_writer_unref);
   g_clear_error (&job->error);
   g_free (job);
 }
@@ -93,9 +94,9 @@ reset (SpStoreWriter *writer, GError **error)
 }
 
 static int
-store_trace (SpStoreWriter *writer, Job *job, GError **error)
+store_capture (SpStoreWriter *writer, Job *job, GError **error)
 {
-  g_autoptr (SpCaptureReader) reader = sp_capture_writer_create_reader (job->trace);
+  g_autoptr (SpCaptureReader) reader = sp_capture_writer_create_reader (job->capture);
 
   if (reader == NULL)
     return sp_set_errno_error (error, errno, "cannot read the trace") - 1;
@@ -106,7 +107,7 @@ store_trace (SpStoreWriter *writer, Job *job, GError **error)
              : -1;
 }
 
-/* For a collection this runs twice: to find the room before, and to store the trace after. */
+/* For a collection this runs twice: to find the room before, and to store the raw capture after. */
 static void
 work_in_thread (GTask *task, gpointer source_object, gpointer data, GCancellable *cancellable)
 {
@@ -118,11 +119,11 @@ work_in_thread (GTask *task, gpointer source_object, gpointer data, GCancellable
   if (job->kind == SP_JOB_RESET)
     result = reset (writer, &error);
   else if (job->kind == SP_JOB_PROCESS)
-    result = sp_process_traces (writer, &job->limits, job->filter, cancellable, &error);
-  else if (job->trace != NULL)
-    result = store_trace (writer, job, &error);
+    result = sp_process_raw_captures (writer, &job->limits, job->filter, cancellable, &error);
+  else if (job->capture != NULL)
+    result = store_capture (writer, job, &error);
   else
-    result = (gssize) MIN (sp_store_writer_tidy (writer, &job->limits), MAX_TRACE_SIZE);
+    result = (gssize) MIN (sp_store_writer_tidy (writer, &job->limits), MAX_CAPTURE_SIZE);
 
   if (error != NULL)
     g_task_return_error (task, error);
@@ -188,12 +189,12 @@ on_running (SpScheduler *self)
 }
 
 static gboolean
-watch_trace (gpointer user_data)
+watch_capture (gpointer user_data)
 {
   SpScheduler *self = user_data;
   Job *job = get_job (self);
 
-  if (sp_capture_writer_get_size (job->trace) > job->max_trace_size)
+  if (sp_capture_writer_get_size (job->capture) > job->max_capture_size)
     on_notice (self, "storage exhausted: a window was cut short");
   else if (!g_cancellable_is_cancelled (g_task_get_cancellable (g_queue_peek_head (&self->jobs))))
     return G_SOURCE_CONTINUE;
@@ -214,11 +215,11 @@ describe_window (SpScheduler *self, Job *job)
   job->file.item.is_raw = TRUE;
   job->file.steady_time = sp_store_writer_get_steady_time (self->writer);
 
-  sp_capture_writer_add_metadata (job->trace, now, -1, -1, SP_STORE_KEY_HOST, g_get_host_name ());
+  sp_capture_writer_add_metadata (job->capture, now, -1, -1, SP_STORE_KEY_HOST, g_get_host_name ());
   for (guint i = 0; self->labels != NULL && self->labels[i] != NULL; i++)
-    sp_capture_writer_add_metadata (job->trace, now, -1, -1, SP_STORE_KEY_LABEL, self->labels[i]);
+    sp_capture_writer_add_metadata (job->capture, now, -1, -1, SP_STORE_KEY_LABEL, self->labels[i]);
   if (job->filter != NULL)
-    sp_capture_writer_add_metadata (job->trace, now, -1, -1, SP_STORE_KEY_FILTER,
+    sp_capture_writer_add_metadata (job->capture, now, -1, -1, SP_STORE_KEY_FILTER,
                                     g_regex_get_pattern (job->filter));
 }
 
@@ -232,7 +233,9 @@ sp_scheduler_follow_new_pids (SpScheduler *self)
                      sp_process_tree_new (g_array_index (pids, GPid, self->trees->len)));
 }
 
-/* A pid that is used again, or a child that began between two windows, must not fool us. */
+/* Lists the targets and their descendants as they are now. Between two windows a child may have
+ * started, or a pid may have been reused by another process.
+ */
 static GArray *
 list_pids (SpScheduler *self, SpProfiler *profiler)
 {
@@ -265,20 +268,22 @@ begin_window (SpScheduler *self, Job *job, GError **error)
       return FALSE;
     }
 
-  if ((job->trace = sp_capture_writer_new (NULL)) == NULL)
+  if ((job->capture = sp_capture_writer_new (NULL)) == NULL)
     return sp_set_errno_error (error, errno, "cannot create a capture in memory");
 
   describe_window (self, job);
   job->profiler = g_steal_pointer (&profiler);
-  job->watch = sp_timer_add (WATCH_MS, watch_trace, self);
+  job->watch = sp_timer_add (WATCH_MS, watch_capture, self);
   g_object_set (job->profiler, "delay", 0.0, "duration", self->window, NULL);
   g_signal_connect_swapped (job->profiler, "notice", G_CALLBACK (on_notice), self);
   g_signal_connect_swapped (job->profiler, "failed", G_CALLBACK (on_failed), self);
   g_signal_connect_swapped (job->profiler, "stopped", G_CALLBACK (on_stopped), self);
   g_signal_connect_swapped (job->profiler, "notify::is-running", G_CALLBACK (on_running), self);
-  sp_profiler_set_writer (job->profiler, job->trace);
+  sp_profiler_set_writer (job->profiler, job->capture);
 
-  /* Once it has started, a process that has just ended costs only a notice. */
+  /* All but one pid are added after the start, when a process that has just ended is only a notice
+   * rather than an error.
+   */
   for (guint i = 0; i < MIN (pids->len, 1); i++)
     sp_profiler_add_pid (job->profiler, g_array_index (pids, GPid, i));
   sp_profiler_start (job->profiler);
@@ -296,8 +301,8 @@ on_tidied (GObject *object, GAsyncResult *result, gpointer user_data)
   Job *job = get_job (self);
   GError *error = NULL;
 
-  job->max_trace_size =
-      MIN ((guint64) room * BYTES_PER_BYTE_OF_ROOM + NAMES_ALLOWANCE, MAX_TRACE_SIZE);
+  job->max_capture_size =
+      MIN ((guint64) room * BYTES_PER_BYTE_OF_ROOM + NAMES_ALLOWANCE, MAX_CAPTURE_SIZE);
   if (room < MIN_ROOM)
     g_set_error_literal (&error, G_IO_ERROR, G_IO_ERROR_NO_SPACE,
                          "storage exhausted: a collection was skipped");

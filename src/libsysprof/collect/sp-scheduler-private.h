@@ -10,7 +10,7 @@ struct _SpScheduler
 {
   GObject parent_instance;
 
-  SpStoreWriter *writer; /* for the first job alone */
+  SpStoreWriter *writer; /* only the job at the head of @jobs may use it */
   SpRecordOptions *options;
   GPtrArray *trees; /* SpProcessTree, one for each pid of the options */
 
@@ -25,7 +25,7 @@ struct _SpScheduler
   GQueue jobs; /* GTask. The first is under way */
 };
 
-/* The options may get more of them at any time. */
+/* Starts following the pids that were added to the options since the last call. */
 void sp_scheduler_follow_new_pids (SpScheduler *self);
 
 typedef enum

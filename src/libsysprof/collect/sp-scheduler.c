@@ -157,7 +157,7 @@ sp_scheduler_class_init (SpSchedulerClass *klass)
   /**
    * SpScheduler::collected:
    *
-   * A trace has been stored, and waits for [method@Scheduler.process].
+   * A raw capture has been stored, and waits for [method@Scheduler.process].
    */
   g_signal_new ("collected", SP_TYPE_SCHEDULER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                 0);
@@ -365,7 +365,7 @@ sp_scheduler_terminate_periodic (SpScheduler *self, GError **error)
  * @self: a scheduler
  * @tag: a short text to find it by. The quota never drops a tagged profile
  * @cancellable: (nullable): ends the window early. What it has by then is kept
- * @callback: called once the trace is stored
+ * @callback: called once the raw capture is stored
  * @user_data: for @callback
  *
  * Records one window now, or after the one that is under way.
@@ -415,7 +415,7 @@ sp_scheduler_one_shot_finish (SpScheduler *self, GAsyncResult *result, GError **
  * @callback: (nullable): called when it is done
  * @user_data: for @callback
  *
- * Turns the raw traces into compact, named, compressed profiles. A trace is deleted once its
+ * Turns the raw captures into compact, named, compressed profiles. Each is deleted once its
  * profile is safely written.
  */
 void
@@ -433,7 +433,7 @@ sp_scheduler_process (SpScheduler *self,
  * sp_scheduler_process_finish:
  * @self: a scheduler
  * @result: what the callback was given
- * @error: the first failure. The other traces have been tried
+ * @error: the first failure. The other raw captures have been tried
  *
  * Returns: how many profiles were made, or -1
  */
@@ -452,7 +452,7 @@ sp_scheduler_process_finish (SpScheduler *self, GAsyncResult *result, GError **e
  * @callback: (nullable): called when it is done
  * @user_data: for @callback
  *
- * Deletes every trace and profile.
+ * Deletes every raw capture and profile.
  */
 void
 sp_scheduler_reset (SpScheduler *self,

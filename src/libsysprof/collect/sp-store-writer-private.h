@@ -33,8 +33,8 @@ gint64 sp_store_writer_get_steady_time (SpStoreWriter *self);
 guint64 sp_store_writer_tidy (SpStoreWriter *self, const SpStoreLimits *limits);
 
 /* Compresses the capture @fd into a file with the fields of @like and the next serial. It appears
- * whole or not at all. A trace needs room for its profile too, and a profile replaces its trace.
- * Gives G_IO_ERROR_NO_SPACE if there is no room.
+ * whole or not at all. A raw capture needs room for its profile too, and is removed when that
+ * profile is added. Gives G_IO_ERROR_NO_SPACE if there is no room.
  */
 gboolean sp_store_writer_add (SpStoreWriter *self,
                               const SpStoreLimits *limits,

@@ -15,7 +15,7 @@
 #define PARTIAL SP_STORE_MARKER ".partial"
 #define BLOCK_SIZE 4096
 #define BOOT_ID_LENGTH 36
-#define TRACE_LEVEL 1
+#define RAW_LEVEL 1
 #define PROFILE_LEVEL 9
 
 struct _SpStoreWriter
@@ -110,9 +110,10 @@ remove_at (SpStoreWriter *self, guint position, GError **error)
   return TRUE;
 }
 
-/* The trace of a profile that is there is left over, and would count twice. */
+/* A writer that is killed can leave a raw capture beside its profile, where it would count twice.
+ */
 static void
-remove_processed_traces (SpStoreWriter *self)
+remove_processed_captures (SpStoreWriter *self)
 {
   for (guint i = self->files->len; i-- > 0;)
     for (guint j = i + 1; file_at (self, i)->item.is_raw && j < self->files->len; j++)
@@ -155,7 +156,7 @@ take_over (SpStoreWriter *self, const char *path, GError **error)
     }
 
   unlinkat (self->store->fd, PARTIAL, 0);
-  remove_processed_traces (self);
+  remove_processed_captures (self);
   return set_clock (self) || fail (path, error);
 }
 
@@ -263,7 +264,7 @@ sp_store_writer_tidy (SpStoreWriter *self, const SpStoreLimits *limits)
 
   drop_until (self, limits, 0, NULL);
 
-  /* A disk that something else has filled is no reason to give up the past. */
+  /* Old files are deleted to stay within the quota, but not when something else fills the disk. */
   return MAX (get_free_space (self, limits) < get_free_quota (self, limits)
                   ? get_free_space (self, limits)
                   : get_free_quota (self, limits) + sum_droppable (self, limits, NULL),
@@ -330,7 +331,7 @@ sp_store_writer_add (SpStoreWriter *self,
                      int fd,
                      GError **error)
 {
-  g_autoptr (GBytes) bytes = compress (fd, like->item.is_raw ? TRACE_LEVEL : PROFILE_LEVEL, error);
+  g_autoptr (GBytes) bytes = compress (fd, like->item.is_raw ? RAW_LEVEL : PROFILE_LEVEL, error);
   SpStoreFile fields = *like, *file;
   g_autofree char *name = NULL;
   gint64 needed;
@@ -359,7 +360,7 @@ sp_store_writer_add (SpStoreWriter *self,
   file->item.size = g_bytes_get_size (bytes);
   g_ptr_array_add (self->files, file);
   self->files_size += round_up (file->item.size);
-  remove_processed_traces (self);
+  remove_processed_captures (self);
   return TRUE;
 }
 

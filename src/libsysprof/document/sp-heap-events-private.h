@@ -11,7 +11,7 @@
 
 /* Sizes of events that allocate nothing. */
 #define SP_HEAP_FREE (-1)
-#define SP_HEAP_END (-2) /* of a process, which takes its heap with it */
+#define SP_HEAP_END (-2) /* a process ended, and so all of its memory was released */
 
 typedef struct
 {

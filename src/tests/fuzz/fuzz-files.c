@@ -4,6 +4,7 @@
 #include <sysprof.h>
 #include <zstd.h>
 
+#include "blocks/sp-block-copy-private.h"
 #include "fuzz.h"
 
 /* Whole files, through the loader and on into the views and exporters. */
@@ -86,6 +87,33 @@ fuzz_file (const guint8 *data, gsize size)
   use (document, error, size + (size > 0 ? data[size / 2] : 0));
 }
 
+static void
+check_stack (gint64 time, const guint64 *addresses, guint n_addresses, gpointer user_data)
+{
+  g_assert_nonnull (addresses);
+  g_assert_cmpuint (n_addresses, <=, SP_MAX_STACK_DEPTH);
+}
+
+static gint32
+keep_tid (gint32 tid, gpointer user_data)
+{
+  g_assert_cmpint (tid, >, 0);
+  return tid;
+}
+
+/* What a merge does with a block. Only a thread id with needless bytes can change its size. */
+static void
+copy_block (const char *path, SpCursor bytes)
+{
+  static const SpBlockCopyFuncs funcs = { check_stack, keep_tid };
+  g_auto (SpBlockBuffer) copy = { 0 };
+  SpBlockKind kind;
+
+  if (sp_block_kind_from_path (path, &kind))
+    sp_block_copy (kind, 2000, bytes, &funcs, NULL, &copy);
+  g_assert_cmpuint (copy.size, <=, sp_cursor_left (&bytes));
+}
+
 /* The first byte picks one of our extensions, and the rest is its content. */
 void
 fuzz_block (const guint8 *data, gsize size)
@@ -122,6 +150,7 @@ fuzz_block (const guint8 *data, gsize size)
                                   : g_strconcat (SP_CAPTURE_BLOCK_PREFIX, kind, "/1/0", NULL);
 
       sp_capture_writer_add_file (writer, 2000, -1, 10, path, data + 1, size - 1);
+      copy_block (path, sp_cursor_make (data + 1, size - 1));
     }
 
   document = sp_document_new_from_writer (writer, get_options (), NULL, NULL, NULL, &error);

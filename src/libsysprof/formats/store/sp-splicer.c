@@ -19,7 +19,7 @@ struct _SpSplicer
   gint64 cpu_time; /* -1 if not known */
 };
 
-/* One window's ids, to ours or SP_NO_ID. */
+/* Maps the ids of one window to those of the joined document, or to SP_NO_ID until first use. */
 typedef struct
 {
   SpSplicer *splicer;
@@ -58,9 +58,9 @@ sp_splicer_free (SpSplicer *self)
   g_free (self);
 }
 
-/* Takes @key. Returns whether it is known; if not, it stands for @id from now on. */
+/* If @key is known, sets *@id and returns TRUE. Otherwise stores *@id under it. Takes @key. */
 static gboolean
-recall (SpSplicer *self, char *key, guint32 *id)
+lookup_or_insert (SpSplicer *self, char *key, guint32 *id)
 {
   gpointer value;
 
@@ -138,7 +138,7 @@ map_thread (Window *window, guint32 id)
   if (window->threads[id] != SP_NO_ID)
     return window->threads[id];
 
-  if (!recall (
+  if (!lookup_or_insert (
           self,
           g_strdup_printf ("p%d %s\n%s", process->pid, process->name, process->command_line ?: ""),
           &our_process))
@@ -148,10 +148,10 @@ map_thread (Window *window, guint32 id)
   g_array_index (document->processes, SpDocumentProcess, our_process).end =
       window->shift + process->end;
 
-  if (!recall (self,
-               g_strdup_printf ("t%u %d %u %s", our_process, thread->tid, thread->generation,
-                                thread->name),
-               &our_thread))
+  if (!lookup_or_insert (self,
+                         g_strdup_printf ("t%u %d %u %s", our_process, thread->tid,
+                                          thread->generation, thread->name),
+                         &our_thread))
     sp_document_builder_add_reused_thread (self->builder, our_process, thread->tid,
                                            thread->generation, thread->name);
   return window->threads[id] = our_thread;
@@ -201,11 +201,12 @@ get_process (const Window *window, const SpDocumentMetric *metric, gsize row)
       window->from, sp_document_get_thread (window->from, metric->threads[row])->process);
 }
 
-/* The time for the sum that @row begins, in the step from @step_start. Threads that share a tid
- * are told apart by time in a capture, so they keep their own.
+/* The time of a row that sums up the step from @step_start, and whose first part is @row. A capture
+ * tells threads with the same tid apart by time, so the rows of those threads keep their exact
+ * time.
  */
 static gint64
-date_sum (const Window *window, const SpDocumentMetric *metric, gsize row, gint64 step_start)
+get_time_of_sum (const Window *window, const SpDocumentMetric *metric, gsize row, gint64 step_start)
 {
   const SpDocumentThread *thread = sp_document_get_thread (window->from, metric->threads[row]);
 
@@ -237,7 +238,8 @@ add_metric (Window *window, const SpDocumentMetric *metric)
   if (metric->n_rows == 0 && metric != sp_document_get_metric (window->from, 0))
     return;
 
-  if (!recall (self, g_strdup_printf ("m%d %d %s", metric->unit, has_spans, metric->name), &id))
+  if (!lookup_or_insert (self, g_strdup_printf ("m%d %d %s", metric->unit, has_spans, metric->name),
+                         &id))
     id = sp_document_builder_add_metric (self->builder, metric->name, metric->unit, metric->period);
   if (self->builder->error != NULL)
     return;
@@ -285,8 +287,8 @@ add_metric (Window *window, const SpDocumentMetric *metric)
         {
           sp_id_map_insert (&rows, (guint64) thread << 32 | stack, ours->rows.n_rows);
           sp_document_builder_add_row (self->builder, id,
-                                       window->shift + date_sum (window, metric, row, time), thread,
-                                       stack, weight);
+                                       window->shift + get_time_of_sum (window, metric, row, time),
+                                       thread, stack, weight);
         }
     }
 }
@@ -320,7 +322,8 @@ add_events (Window *window)
       const SpDocumentCounter *counter = sp_document_get_counter (from, i);
       guint32 id = self->builder->document->counters->len;
 
-      if (!recall (self, g_strdup_printf ("c%s\n%s", counter->category, counter->name), &id))
+      if (!lookup_or_insert (self, g_strdup_printf ("c%s\n%s", counter->category, counter->name),
+                             &id))
         sp_document_builder_add_counter (self->builder, counter->category, counter->name,
                                          counter->description, counter->is_integer);
       for (gsize j = 0; j < counter->n_values; j++)

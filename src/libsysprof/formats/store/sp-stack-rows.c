@@ -176,13 +176,13 @@ unescape (char *text)
 }
 
 static guint32
-recall (Reader *self, const char *key)
+lookup_id (Reader *self, const char *key)
 {
   return GPOINTER_TO_UINT (g_hash_table_lookup (self->ids, key)) - 1;
 }
 
 static guint32
-remember (Reader *self, const char *key, guint32 id)
+insert_id (Reader *self, const char *key, guint32 id)
 {
   g_hash_table_insert (self->ids, g_strdup (key), GUINT_TO_POINTER (id + 1));
   return id;
@@ -191,7 +191,7 @@ remember (Reader *self, const char *key, guint32 id)
 static guint32
 read_frame (Reader *self, char *text)
 {
-  guint32 id = recall (self, text);
+  guint32 id = lookup_id (self, text);
   g_autofree char *key = NULL;
   char *fields[N_FIELDS];
   guint64 kind, line;
@@ -208,20 +208,20 @@ read_frame (Reader *self, char *text)
   id = sp_document_builder_add_module (self->builder, unescape (fields[FIELD_MODULE]), NULL, kind);
   id = sp_document_builder_add_function (self->builder, id, unescape (fields[FIELD_FUNCTION]),
                                          unescape (fields[FIELD_DECLARING_FILE]));
-  return remember (self, key,
-                   sp_document_builder_add_frame (
-                       self->builder, id,
-                       *fields[FIELD_FILE] != 0 ? unescape (fields[FIELD_FILE]) : NULL, line, 0,
-                       *fields[FIELD_INLINED] == '1'));
+  return insert_id (self, key,
+                    sp_document_builder_add_frame (
+                        self->builder, id,
+                        *fields[FIELD_FILE] != 0 ? unescape (fields[FIELD_FILE]) : NULL, line, 0,
+                        *fields[FIELD_INLINED] == '1'));
 }
 
-/* Keys other than those of frames hold a tab. */
+/* The keys of processes and threads contain a tab, so they cannot collide with those of frames. */
 static guint32
 read_thread (Reader *self, char *process_name, char *name)
 {
   g_autofree char *process_key = g_strconcat ("p\t", process_name, NULL);
   g_autofree char *key = g_strconcat ("t\t", process_name, "\t", name, NULL);
-  guint32 process = recall (self, process_key), id = recall (self, key);
+  guint32 process = lookup_id (self, process_key), id = lookup_id (self, key);
   SpDocument *document = self->builder->document;
   int number = (int) (document->processes->len + document->threads->len) + 1;
 
@@ -230,10 +230,10 @@ read_thread (Reader *self, char *process_name, char *name)
 
   if (process == SP_NO_ID)
     process =
-        remember (self, process_key,
-                  sp_document_builder_add_process (self->builder, number, unescape (process_name),
-                                                   NULL, SP_NO_ID, G_MININT64, G_MAXINT64));
-  return remember (
+        insert_id (self, process_key,
+                   sp_document_builder_add_process (self->builder, number, unescape (process_name),
+                                                    NULL, SP_NO_ID, G_MININT64, G_MAXINT64));
+  return insert_id (
       self, key,
       sp_document_builder_add_thread (self->builder, process, number + 1, unescape (name)));
 }
@@ -243,14 +243,14 @@ read_metric (Reader *self, char **columns, gint64 period)
 {
   g_autofree char *key =
       g_strconcat ("m\t", columns[COLUMN_METRIC], "\t", columns[COLUMN_UNIT], NULL);
-  guint32 id = recall (self, key);
+  guint32 id = lookup_id (self, key);
 
   for (SpUnit unit = 0; id == SP_NO_ID && unit <= SP_UNIT_COUNT; unit++)
     if (g_str_equal (columns[COLUMN_UNIT], sp_unit_to_string (unit)) &&
         *columns[COLUMN_METRIC] != 0)
-      id = remember (self, key,
-                     sp_document_builder_add_metric (
-                         self->builder, unescape (columns[COLUMN_METRIC]), unit, period));
+      id = insert_id (self, key,
+                      sp_document_builder_add_metric (
+                          self->builder, unescape (columns[COLUMN_METRIC]), unit, period));
 
   return id;
 }

@@ -33,7 +33,7 @@ struct _SpStore
 /* The name for a file with these fields. */
 char *sp_store_file_format_name (const SpStoreFile *self);
 
-/* NULL if @name is not that of a trace or profile. */
+/* NULL if @name is not that of a raw capture or profile. */
 SpStoreFile *sp_store_file_parse_name (const char *name);
 
 /* The highest serial of any bookmark. */

@@ -10,7 +10,7 @@
 #include "formats/sp-import.h"
 #include "formats/store/sp-splicer-private.h"
 
-#define TRACE_SUFFIX ".trace"
+#define RAW_SUFFIX ".trace"
 #define PROFILE_SUFFIX ".syscap.zst"
 #define BOOKMARK_SIZE 21
 
@@ -63,13 +63,13 @@ sp_store_file_format_name (const SpStoreFile *self)
   return g_strdup_printf (
       "%010" G_GUINT64_FORMAT "-%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT "-%s%s%s%s",
       self->item.serial, self->item.start, self->steady_time, self->item.id, tag != NULL ? "-" : "",
-      tag ?: "", self->item.is_raw ? TRACE_SUFFIX : PROFILE_SUFFIX);
+      tag ?: "", self->item.is_raw ? RAW_SUFFIX : PROFILE_SUFFIX);
 }
 
 SpStoreFile *
 sp_store_file_parse_name (const char *name)
 {
-  gboolean is_raw = g_str_has_suffix (name, TRACE_SUFFIX);
+  gboolean is_raw = g_str_has_suffix (name, RAW_SUFFIX);
   g_autofree char *stem = NULL, *again = NULL;
   g_auto (GStrv) fields = NULL;
   guint64 numbers[3];
@@ -78,7 +78,7 @@ sp_store_file_parse_name (const char *name)
   if (!is_raw && !g_str_has_suffix (name, PROFILE_SUFFIX))
     return NULL;
 
-  stem = g_strndup (name, strlen (name) - strlen (is_raw ? TRACE_SUFFIX : PROFILE_SUFFIX));
+  stem = g_strndup (name, strlen (name) - strlen (is_raw ? RAW_SUFFIX : PROFILE_SUFFIX));
   fields = g_strsplit (stem, "-", 5);
   if (g_strv_length (fields) < 4 || strlen (fields[3]) != 16 ||
       strspn (fields[3], "0123456789abcdef") != 16)
@@ -94,7 +94,7 @@ sp_store_file_parse_name (const char *name)
                          (gint64) numbers[2],
                          g_strdup (name) };
 
-  /* Only what we would have written ourselves is ours. */
+  /* Accept a name only if formatting its fields gives exactly that name again. */
   again = sp_store_file_format_name (self);
   if (g_str_equal (again, name) && g_utf8_validate (self->item.tag ?: "", -1, NULL))
     return self;
@@ -185,7 +185,7 @@ compare_serials (gconstpointer a, gconstpointer b)
  * sp_store_list:
  * @self: a store
  *
- * Returns: (transfer full) (element-type SpStoreEntry): the traces and profiles, by serial
+ * Returns: (transfer full) (element-type SpStoreEntry): the raw captures and profiles, by serial
  */
 GPtrArray *
 sp_store_list (SpStore *self)
@@ -287,7 +287,7 @@ add_window (SpStore *self,
 /**
  * sp_store_merge:
  * @self: a store
- * @entries: (element-type SpStoreEntry): some of its entries, by serial. Traces are left out
+ * @entries: (element-type SpStoreEntry): some of its entries, by serial. Raw captures are left out
  * @labels: (nullable) (array zero-terminated=1): `KEY=VALUE` strings that a profile must all have.
  *   The key `host` is for the machine's name
  * @cancellable: (nullable): a cancellable

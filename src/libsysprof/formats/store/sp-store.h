@@ -15,7 +15,7 @@ G_BEGIN_DECLS
  * @serial: counts up as files are written, whatever the clock does
  * @start: when the collection began, in microseconds since 1970
  * @size: of its file, in bytes
- * @is_raw: whether it is a trace that has yet to become a profile
+ * @is_raw: whether it is a raw capture that has yet to become a profile
  *
  * One file of a store. Later versions may add fields at the end, so never copy or allocate one.
  */

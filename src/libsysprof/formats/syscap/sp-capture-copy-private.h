@@ -15,7 +15,7 @@ typedef struct
   SpCaptureReader *reader;
   char *damage;
 
-  /* What reading it through showed. */
+  /* Found by sp_capture_copy_new(), which reads the whole capture once. */
   SpProcessReplay *replay;
   SpProcessModel *model;
   SpSymbolizer *symbolizer;
@@ -25,11 +25,11 @@ typedef struct
   gint64 end_time;
   char *recording; /* the values of its metadata, or NULL */
   char *totals;
-  SpIdMap counters; /* each id that is defined, to its new one or 0 */
+  SpIdMap counters; /* each defined id → its id in the copy, or 0 until it is first used */
   gboolean has_late_frames;
   gboolean has_other_blocks;
 
-  /* Set by the caller. With @used_ids, it is one of several: ids that are in there are replaced. */
+  /* Set by the caller. @used_ids is set for a merge, and holds the pids and tids that are taken. */
   SpCaptureWriter *writer;
   SpBundleWriter *bundle;
   guint32 first_location; /* added to its locations in the bundle */

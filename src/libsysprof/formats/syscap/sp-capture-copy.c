@@ -14,7 +14,9 @@
 #include "symbols/sp-embedded-names-private.h"
 #include "symbols/sp-stack-iter-private.h"
 
-/* Added to an id that is taken. It is above every pid of Linux, and leaves the old one legible. */
+/* Added to a pid or tid that another capture of a merge already uses. It is above every pid of
+ * Linux, and as a round number it leaves the old id readable in the last digits.
+ */
 #define ID_STEP 10000000
 
 #define MAX_ADDRESSES (SP_CAPTURE_MAX_FRAME_SIZE / sizeof (guint64))
@@ -40,7 +42,7 @@ sp_capture_copy_free (SpCaptureCopy *self)
 
 typedef void (*FrameFunc) (SpCaptureCopy *self, const SpCaptureFrame *frame, gpointer data);
 
-/* Stops early if the writer has failed, which whoever finishes the capture reports. */
+/* Stops early if the writer has failed. That error is reported when the capture is finished. */
 static gboolean
 foreach_frame (SpCaptureCopy *self,
                const SpCopyContext *context,
@@ -80,6 +82,7 @@ is_metadata (const SpCaptureFrame *frame, const char *id)
          g_str_equal (((const SpCaptureMetadata *) frame)->id, id);
 }
 
+/* GNOME Sysprof 3.46 stops reading at a frame that it does not know, so those are written last. */
 static gboolean
 is_late (const SpCaptureFrame *frame)
 {
@@ -87,7 +90,7 @@ is_late (const SpCaptureFrame *frame)
 }
 
 static void
-survey_frame (SpCaptureCopy *self, const SpCaptureFrame *frame, gpointer data)
+scan_frame (SpCaptureCopy *self, const SpCaptureFrame *frame, gpointer data)
 {
   const SpCaptureCounterDefine *define = (const SpCaptureCounterDefine *) frame;
 
@@ -191,7 +194,7 @@ sp_capture_copy_new (const char *path,
   self->symbolizer = sp_symbolizer_new (context->options, NULL);
   self->start_time = self->first_sample_time = sp_capture_reader_get_start_time (self->reader);
   self->end_time = MAX (self->start_time, sp_capture_reader_get_end_time (self->reader));
-  if (!foreach_frame (self, context, "Reading", survey_frame, NULL, error))
+  if (!foreach_frame (self, context, "Reading", scan_frame, NULL, error))
     return NULL;
 
   damage = sp_capture_reader_get_damage (self->reader, &offset);
@@ -298,7 +301,7 @@ map_stack (SpCaptureCopy *self,
         }
       else if (SP_CAPTURE_IS_JITMAP (*address))
         {
-          /* A token without a name must not get that of another capture's. */
+          /* This token has no name. In a merge it could pick up a name from another capture. */
           *address = SP_CAPTURE_JITMAP_BASE;
         }
       else if (!pass->late)
@@ -362,7 +365,7 @@ copy_file (SpCaptureCopy *self, Pass *pass, const SpCaptureFileChunk *chunk)
   if (sp_embedded_names_is_replaced (chunk->path))
     return;
 
-  /* The first kernel's table would name the addresses of all. */
+  /* A merge leaves out kernel symbol tables, since one would be applied to every capture. */
   if (self->used_ids != NULL && g_str_has_prefix (chunk->path, "/proc/kallsyms"))
     return;
 

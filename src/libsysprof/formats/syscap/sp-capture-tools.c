@@ -8,7 +8,7 @@
 /* Wall clocks in captures are exact to the second. */
 #define SAME_CLOCK_USEC (2 * G_USEC_PER_SEC)
 
-/* Between profiles that follow each other. */
+/* The gap between two profiles that a merge puts one after the other. */
 #define GAP_NS 1000000
 
 #define MAX_NAMED_MODULES 5
@@ -152,7 +152,7 @@ write_totals (GPtrArray *copies, SpCaptureWriter *writer)
                                   totals);
 }
 
-/* For what still holds of the new capture, and so is stored in it too. Takes @notice. */
+/* Adds a notice that is also true of the new capture, and so is stored in it. Takes @notice. */
 static void
 add_lasting_notice (const SpCaptureCopy *copy, GPtrArray *notices, char *notice)
 {

@@ -16,23 +16,24 @@ SpCodeLayout *sp_code_layout_new (SpDocument *document, SpCaptureWriter *writer,
 void sp_code_layout_free (SpCodeLayout *self);
 
 /* A stack with its markers, as sample frames hold it. The layout owns it. */
-typedef struct _SpLaidStack SpLaidStack;
+typedef struct _SpExportedStack SpExportedStack;
 
 /* @frames (guint32) are the document's, the outermost first. */
-SpLaidStack *sp_code_layout_add_stack (SpCodeLayout *self, const GArray *frames);
+SpExportedStack *sp_code_layout_add_stack (SpCodeLayout *self, const GArray *frames);
 
+/* The ids that a thread has in the capture that is being written. */
 typedef struct
 {
-  guint32 process; /* any id of the caller's */
+  guint32 process; /* any number that tells the caller's processes apart */
   gint32 pid;
   gint32 tid;
   gint64 start_time; /* of the process */
-} SpLaidThread;
+} SpExportedThread;
 
-/* Writes the maps that the process lacks so far for @stack, and returns the addresses. */
+/* Returns the addresses of @stack, after writing any map frames that they need in this process. */
 const guint64 *sp_code_layout_use_stack (SpCodeLayout *self,
-                                         SpLaidStack *stack,
-                                         const SpLaidThread *thread,
+                                         SpExportedStack *stack,
+                                         const SpExportedThread *thread,
                                          gint64 time,
                                          guint *n_addresses);
 

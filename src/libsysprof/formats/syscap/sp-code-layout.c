@@ -37,7 +37,7 @@ typedef struct
   const char *function;
 } Site;
 
-struct _SpLaidStack
+struct _SpExportedStack
 {
   guint32 last_process; /* the last one whose maps were checked against it */
   guint n_addresses;
@@ -54,7 +54,7 @@ struct _SpCodeLayout
   GArray *regions;
   SpIdMap region_ids; /* by the document's module, or a key for the kernel or JITs */
   GArray *sites;
-  SpIdMap chains;      /* a chain of frames and the next one, to the longer chain */
+  SpIdMap chains;      /* a chain of inlined frames and one more frame → the longer chain */
   GArray *chain_sites; /* guint32 by chain, or SP_ID_NONE */
   GArray *scratch_addresses;
   GArray *scratch_sites;
@@ -260,14 +260,14 @@ is_inlined_into (SpCodeLayout *self, guint32 inner, guint32 outer)
          outer != SP_FRAME_TRUNCATED;
 }
 
-SpLaidStack *
+SpExportedStack *
 sp_code_layout_add_stack (SpCodeLayout *self, const GArray *frames)
 {
   const guint32 *ids = (const guint32 *) frames->data;
   GArray *addresses = g_array_set_size (self->scratch_addresses, 0);
   GArray *sites = g_array_set_size (self->scratch_sites, 0);
   gboolean in_kernel = FALSE;
-  SpLaidStack *stack;
+  SpExportedStack *stack;
 
   for (guint end = frames->len, start; end > 0; end = start)
     {
@@ -314,7 +314,7 @@ sp_code_layout_add_stack (SpCodeLayout *self, const GArray *frames)
 }
 
 static void
-ensure_map (SpCodeLayout *self, const SpLaidThread *thread, gint64 time, guint32 id)
+ensure_map (SpCodeLayout *self, const SpExportedThread *thread, gint64 time, guint32 id)
 {
   const Region *region = &g_array_index (self->regions, Region, id);
   const SpModule *module = region->module;
@@ -341,8 +341,8 @@ ensure_map (SpCodeLayout *self, const SpLaidThread *thread, gint64 time, guint32
 
 const guint64 *
 sp_code_layout_use_stack (SpCodeLayout *self,
-                          SpLaidStack *stack,
-                          const SpLaidThread *thread,
+                          SpExportedStack *stack,
+                          const SpExportedThread *thread,
                           gint64 time,
                           guint *n_addresses)
 {

@@ -9,9 +9,9 @@ typedef struct
 {
   SpCaptureWriter *writer;
   SpCodeLayout *layout;
-  const SpLaidThread *threads; /* by the document's thread */
-  const guint32 *leaders;      /* the same: one for all threads that share their ids */
-  gint64 clock;                /* what the capture's clock adds to the document's times */
+  const SpExportedThread *threads; /* by the document's thread */
+  const guint32 *leaders;          /* by thread: the first thread with the same pid and tid */
+  gint64 clock;                    /* what the capture's clock adds to the document's times */
   GCancellable *cancellable;
   guint n_blocks;
 } SpRowOutput;
@@ -21,6 +21,9 @@ typedef struct
 /* As sample frames, one for each unit of weight. */
 int sp_write_rows_as_samples (SpRowOutput *output, SpCallgraph *callgraph);
 
-/* As `rows` blocks. A metric without rows gets an empty one under @spare, unless that is NULL. */
-int
-sp_write_rows_as_blocks (SpRowOutput *output, SpCallgraph *callgraph, const SpLaidThread *spare);
+/* As `rows` blocks. So that a metric without rows is not lost, it gets an empty block of the thread
+ * @spare, unless that is NULL.
+ */
+int sp_write_rows_as_blocks (SpRowOutput *output,
+                             SpCallgraph *callgraph,
+                             const SpExportedThread *spare);

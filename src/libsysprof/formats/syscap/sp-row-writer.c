@@ -19,7 +19,7 @@ typedef struct
 {
   SpRowOutput *output;
   SpCallgraph *callgraph;
-  SpLaidStack **stacks;
+  SpExportedStack **stacks;
   GArray *frames;
   Block *blocks; /* by leader */
   int error;
@@ -48,7 +48,7 @@ use_stack (RowWriter *self, const SpWeightedStack *row, guint *n_addresses)
 }
 
 static gboolean
-may_go_on (RowWriter *self)
+can_continue (RowWriter *self)
 {
   if (g_cancellable_is_cancelled (self->output->cancellable))
     self->error = ECANCELED;
@@ -59,7 +59,7 @@ may_go_on (RowWriter *self)
 static void
 write_each_row (RowWriter *self, SpWeightedStackFunc func)
 {
-  self->stacks = g_new0 (SpLaidStack *, sp_callgraph_get_n_stacks (self->callgraph));
+  self->stacks = g_new0 (SpExportedStack *, sp_callgraph_get_n_stacks (self->callgraph));
   self->frames = g_array_new (FALSE, FALSE, sizeof (guint32));
   sp_callgraph_foreach_stack (self->callgraph, SP_GROUPING_ROW, func, self);
   g_array_unref (self->frames);
@@ -70,11 +70,11 @@ static gboolean
 write_samples (const SpWeightedStack *row, gpointer data)
 {
   RowWriter *self = data;
-  const SpLaidThread *thread = &self->output->threads[row->thread];
+  const SpExportedThread *thread = &self->output->threads[row->thread];
   guint n_addresses;
   const guint64 *addresses = use_stack (self, row, &n_addresses);
 
-  for (gint64 i = 0; i < row->weight && may_go_on (self); i++)
+  for (gint64 i = 0; i < row->weight && can_continue (self); i++)
     if (!sp_capture_writer_add_sample (self->output->writer, get_time (self, row), -1, thread->pid,
                                        thread->tid, addresses, n_addresses))
       self->error = errno;
@@ -92,7 +92,7 @@ sp_write_rows_as_samples (SpRowOutput *output, SpCallgraph *callgraph)
 }
 
 static void
-begin_block (RowWriter *self, Block *block, const SpLaidThread *thread, gint64 time)
+begin_block (RowWriter *self, Block *block, const SpExportedThread *thread, gint64 time)
 {
   const SpDocumentMetric *metric = sp_callgraph_get_metric (self->callgraph);
 
@@ -102,7 +102,7 @@ begin_block (RowWriter *self, Block *block, const SpLaidThread *thread, gint64 t
 }
 
 static void
-end_block (RowWriter *self, Block *block, const SpLaidThread *thread)
+end_block (RowWriter *self, Block *block, const SpExportedThread *thread)
 {
   if (self->error == 0 && !sp_block_encoder_write (&block->encoder, self->output->writer,
                                                    thread->pid, &self->output->n_blocks))
@@ -116,7 +116,7 @@ static gboolean
 write_to_block (const SpWeightedStack *row, gpointer data)
 {
   RowWriter *self = data;
-  const SpLaidThread *thread = &self->output->threads[row->thread];
+  const SpExportedThread *thread = &self->output->threads[row->thread];
   Block *block = &self->blocks[self->output->leaders[row->thread]];
   gint64 time = get_time (self, row);
   SpBlockStack stack = { 0 };
@@ -138,11 +138,11 @@ write_to_block (const SpWeightedStack *row, gpointer data)
     }
 
   sp_rows_encoder_put (&block->encoder, time, row->calls > 0, row->weight, &stack);
-  return may_go_on (self);
+  return can_continue (self);
 }
 
 int
-sp_write_rows_as_blocks (SpRowOutput *output, SpCallgraph *callgraph, const SpLaidThread *spare)
+sp_write_rows_as_blocks (SpRowOutput *output, SpCallgraph *callgraph, const SpExportedThread *spare)
 {
   guint n_threads = sp_document_get_n_threads (sp_callgraph_get_document (callgraph));
   g_autofree Block *blocks = g_new0 (Block, n_threads);

@@ -39,8 +39,8 @@ typedef struct
   gboolean all_threads;
   gboolean is_compact;
 
-  SpLaidThread *processes;
-  SpLaidThread *threads;
+  SpExportedThread *processes;
+  SpExportedThread *threads;
   guint32 *leaders;
   SpIdMap pids; /* to the latest process with that pid */
   gint32 next_spare_id;
@@ -106,35 +106,35 @@ write_process (Exporter *self, guint32 id)
 {
   const SpDocumentProcess *process = sp_document_get_process (self->document, id);
   guint32 earlier = sp_id_map_lookup (&self->pids, process->pid);
-  SpLaidThread *laid = &self->processes[id];
-  const SpLaidThread *parent = NULL;
+  SpExportedThread *exported = &self->processes[id];
+  const SpExportedThread *parent = NULL;
 
-  *laid = (SpLaidThread){ id, process->pid, process->pid, to_clock (self, process->start) };
+  *exported = (SpExportedThread){ id, process->pid, process->pid, to_clock (self, process->start) };
 
-  /* Formats without pids give all their processes the same. */
+  /* Formats without pids give all their processes the same pid. */
   if (!sp_document_has_times (self->document) ||
       (earlier != SP_ID_NONE &&
        sp_document_get_process (self->document, earlier)->end > process->start))
     {
       if (process->pid <= 0 || earlier != SP_ID_NONE)
-        laid->pid = laid->tid = self->next_spare_id++;
+        exported->pid = exported->tid = self->next_spare_id++;
     }
 
-  sp_id_map_insert (&self->pids, laid->pid, id);
+  sp_id_map_insert (&self->pids, exported->pid, id);
 
   if (process->parent < id && has_weight (self, SP_COST_KIND_PROCESS, process->parent))
     parent = &self->processes[process->parent];
 
-  if (parent != NULL && parent->pid != laid->pid)
-    sp_capture_writer_add_fork (self->writer, laid->start_time, -1, parent->pid, laid->pid);
+  if (parent != NULL && parent->pid != exported->pid)
+    sp_capture_writer_add_fork (self->writer, exported->start_time, -1, parent->pid, exported->pid);
   else if (process->start > 0)
-    sp_capture_writer_add_metadata (self->writer, laid->start_time, -1, laid->pid, "sp.exec.1",
-                                    process->name);
+    sp_capture_writer_add_metadata (self->writer, exported->start_time, -1, exported->pid,
+                                    SP_EXEC_ID, process->name);
 
-  sp_capture_writer_add_process (self->writer, laid->start_time, -1, laid->pid,
+  sp_capture_writer_add_process (self->writer, exported->start_time, -1, exported->pid,
                                  process->command_line != NULL ? process->command_line
                                                                : process->name);
-  sp_write_thread_name (self->writer, laid->start_time, laid, process->name);
+  sp_write_thread_name (self->writer, exported->start_time, exported, process->name);
 }
 
 static void
@@ -164,7 +164,7 @@ write_rows (Exporter *self)
 {
   SpRowOutput output = { self->writer,  self->layout, self->threads,
                          self->leaders, self->clock,  self->cancellable };
-  const SpLaidThread *spare = NULL;
+  const SpExportedThread *spare = NULL;
   int code = 0;
 
   for (guint32 id = 0; spare == NULL && id < sp_document_get_n_processes (self->document); id++)
@@ -287,7 +287,7 @@ write_events (Exporter *self)
 
       if (keeps (self, gap->time, gap->duration, -1))
         sp_capture_writer_add_metadata (self->writer, to_clock (self, gap->time), gap->cpu, -1,
-                                        gap->throttled ? "sp.throttled.1" : "sp.lost.1", value);
+                                        gap->throttled ? SP_THROTTLED_ID : SP_LOST_ID, value);
     }
 }
 
@@ -442,9 +442,10 @@ write_capture (SpDocument *document,
 {
   gboolean is_store = g_str_equal (sp_document_get_format (document), "store");
   g_autoptr (GPtrArray) callgraphs = run_queries (document, query, cancellable, error);
-  g_autofree SpLaidThread *processes =
-      g_new0 (SpLaidThread, sp_document_get_n_processes (document));
-  g_autofree SpLaidThread *threads = g_new0 (SpLaidThread, sp_document_get_n_threads (document));
+  g_autofree SpExportedThread *processes =
+      g_new0 (SpExportedThread, sp_document_get_n_processes (document));
+  g_autofree SpExportedThread *threads =
+      g_new0 (SpExportedThread, sp_document_get_n_threads (document));
   g_autofree guint32 *leaders = g_new (guint32, sp_document_get_n_threads (document));
   g_autoptr (SpCaptureWriter) writer = NULL;
   g_autoptr (SpCodeLayout) layout = NULL;

@@ -11,13 +11,15 @@
 typedef struct
 {
   SpCaptureWriter *writer;
-  GPtrArray *callgraphs;         /* whose rows will be written; at least one */
-  const SpLaidThread *processes; /* by the document's process */
-  gint64 clock;                  /* what the capture's clock adds to the document's times */
+  GPtrArray *callgraphs;             /* whose rows will be written; at least one */
+  const SpExportedThread *processes; /* by the document's process */
+  gint64 clock;                      /* what the capture's clock adds to the document's times */
   gint32 next_spare_id;
 
-  /* The results, by the document's thread. Those that share their ids have the same leader. */
-  SpLaidThread *threads;
+  /* The results, by the document's thread. A thread that was renamed, or whose id was reused, is
+   * several threads in a document and one tid in a capture. The first of them is their leader.
+   */
+  SpExportedThread *threads;
   guint32 *leaders;
 } SpThreadOutput;
 
@@ -25,5 +27,5 @@ void sp_write_threads (SpThreadOutput *self);
 
 void sp_write_thread_name (SpCaptureWriter *writer,
                            gint64 time,
-                           const SpLaidThread *thread,
+                           const SpExportedThread *thread,
                            const char *name);

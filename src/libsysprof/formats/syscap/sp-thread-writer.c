@@ -11,25 +11,25 @@ typedef struct
 {
   gint64 time;
   guint32 thread;
-} Moment;
+} SharedRow;
 
 typedef struct
 {
   SpThreadOutput *output;
   SpDocument *document;
   guint8 *is_shared; /* by leader */
-  GArray *moments;
+  GArray *shared_rows;
 } Layout;
 
 void
 sp_write_thread_name (SpCaptureWriter *writer,
                       gint64 time,
-                      const SpLaidThread *thread,
+                      const SpExportedThread *thread,
                       const char *name)
 {
   g_autofree char *value = g_strdup_printf ("%d %s", thread->tid, name);
 
-  sp_capture_writer_add_metadata (writer, time, -1, thread->pid, "sp.thread.1", value);
+  sp_capture_writer_add_metadata (writer, time, -1, thread->pid, SP_THREAD_ID, value);
 }
 
 static gboolean
@@ -51,19 +51,19 @@ choose_ids (Layout *self)
   for (guint32 id = 0; id < sp_document_get_n_threads (self->document); id++)
     {
       const SpDocumentThread *thread = sp_document_get_thread (self->document, id);
-      SpLaidThread *laid = &output->threads[id];
+      SpExportedThread *exported = &output->threads[id];
       guint64 key;
 
       output->leaders[id] = id;
       if (!has_rows (output, id))
         continue;
 
-      *laid = output->processes[thread->process];
+      *exported = output->processes[thread->process];
       if (thread->tid != sp_document_get_process (self->document, thread->process)->pid)
-        laid->tid =
-            thread->tid > 0 && thread->tid != laid->pid ? thread->tid : output->next_spare_id++;
+        exported->tid =
+            thread->tid > 0 && thread->tid != exported->pid ? thread->tid : output->next_spare_id++;
 
-      key = (guint64) thread->process << 32 | (guint32) laid->tid;
+      key = (guint64) thread->process << 32 | (guint32) exported->tid;
       if (sp_id_map_lookup (&leaders, key) == SP_ID_NONE)
         sp_id_map_insert (&leaders, key, id);
       else
@@ -72,45 +72,46 @@ choose_ids (Layout *self)
 }
 
 static gboolean
-add_moment (const SpWeightedStack *row, gpointer data)
+add_shared_row (const SpWeightedStack *row, gpointer data)
 {
   Layout *self = data;
 
   if (self->is_shared[self->output->leaders[row->thread]])
-    g_array_append_vals (self->moments, &(Moment){ row->time, row->thread }, 1);
+    g_array_append_vals (self->shared_rows, &(SharedRow){ row->time, row->thread }, 1);
   return TRUE;
 }
 
 static int
-compare_moments (gconstpointer data_a, gconstpointer data_b)
+compare_shared_rows (gconstpointer data_a, gconstpointer data_b)
 {
-  const Moment *a = data_a, *b = data_b;
+  const SharedRow *a = data_a, *b = data_b;
 
   return a->time != b->time ? (a->time > b->time) - (a->time < b->time)
                             : (a->thread > b->thread) - (a->thread < b->thread);
 }
 
-/* One id cannot have two names at once, as it would for a profile without times. The leader has
- * the lowest number and so comes first, which keeps it from being the one that gives way.
+/* A tid has one name at a time. If threads that share a tid have rows at the same time, as in a
+ * profile without times, all but the first get a spare tid. The leader has the lowest number and
+ * sorts first, so it keeps its own.
  */
 static void
 separate_simultaneous (Layout *self)
 {
   SpThreadOutput *output = self->output;
-  g_autofree const Moment **last =
-      g_new0 (const Moment *, sp_document_get_n_threads (self->document));
+  g_autofree const SharedRow **last =
+      g_new0 (const SharedRow *, sp_document_get_n_threads (self->document));
 
-  for (guint i = 0; i < self->moments->len; i++)
+  for (guint i = 0; i < self->shared_rows->len; i++)
     {
-      const Moment *moment = &g_array_index (self->moments, Moment, i);
-      const Moment **before = &last[output->leaders[moment->thread]];
+      const SharedRow *row = &g_array_index (self->shared_rows, SharedRow, i);
+      const SharedRow **before = &last[output->leaders[row->thread]];
 
-      if (*before == NULL || (*before)->time < moment->time || (*before)->thread == moment->thread)
-        *before = moment;
+      if (*before == NULL || (*before)->time < row->time || (*before)->thread == row->thread)
+        *before = row;
       else
         {
-          output->threads[moment->thread].tid = output->next_spare_id++;
-          output->leaders[moment->thread] = moment->thread;
+          output->threads[row->thread].tid = output->next_spare_id++;
+          output->leaders[row->thread] = row->thread;
         }
     }
 }
@@ -119,11 +120,11 @@ static void
 write_first_name (Layout *self, guint32 id)
 {
   const SpDocumentThread *thread = sp_document_get_thread (self->document, id);
-  const SpLaidThread *laid = &self->output->threads[id];
+  const SpExportedThread *exported = &self->output->threads[id];
 
-  if (laid->tid != laid->pid ||
+  if (exported->tid != exported->pid ||
       !g_str_equal (thread->name, sp_document_get_process (self->document, thread->process)->name))
-    sp_write_thread_name (self->output->writer, laid->start_time, laid, thread->name);
+    sp_write_thread_name (self->output->writer, exported->start_time, exported, thread->name);
 }
 
 static void
@@ -133,27 +134,27 @@ write_changes (Layout *self)
   g_autofree const SpDocumentThread **current =
       g_new0 (const SpDocumentThread *, sp_document_get_n_threads (self->document));
 
-  for (guint i = 0; i < self->moments->len; i++)
+  for (guint i = 0; i < self->shared_rows->len; i++)
     {
-      const Moment *moment = &g_array_index (self->moments, Moment, i);
-      const SpDocumentThread *thread = sp_document_get_thread (self->document, moment->thread);
-      const SpDocumentThread *before = current[output->leaders[moment->thread]];
-      const SpLaidThread *laid = &output->threads[moment->thread];
-      gint64 time = (guint64) output->clock + moment->time;
+      const SharedRow *row = &g_array_index (self->shared_rows, SharedRow, i);
+      const SpDocumentThread *thread = sp_document_get_thread (self->document, row->thread);
+      const SpDocumentThread *before = current[output->leaders[row->thread]];
+      const SpExportedThread *exported = &output->threads[row->thread];
+      gint64 time = (guint64) output->clock + row->time;
 
-      current[output->leaders[moment->thread]] = thread;
+      current[output->leaders[row->thread]] = thread;
       if (before != NULL && before->generation != thread->generation)
         {
-          g_autofree char *tid = g_strdup_printf ("%d", laid->tid);
+          g_autofree char *tid = g_strdup_printf ("%d", exported->tid);
 
-          sp_capture_writer_add_metadata (output->writer, time, -1, laid->pid, "sp.thread-exit.1",
-                                          tid);
+          sp_capture_writer_add_metadata (output->writer, time, -1, exported->pid,
+                                          SP_THREAD_EXIT_ID, tid);
         }
 
       if (before == NULL)
-        write_first_name (self, moment->thread);
+        write_first_name (self, row->thread);
       else if (before != thread)
-        sp_write_thread_name (output->writer, time, laid, thread->name);
+        sp_write_thread_name (output->writer, time, exported, thread->name);
     }
 }
 
@@ -163,8 +164,8 @@ sp_write_threads (SpThreadOutput *self)
   SpDocument *document = sp_callgraph_get_document (self->callgraphs->pdata[0]);
   guint n_threads = sp_document_get_n_threads (document);
   g_autofree guint8 *is_shared = g_new0 (guint8, n_threads + 1);
-  g_autoptr (GArray) moments = g_array_new (FALSE, FALSE, sizeof (Moment));
-  Layout layout = { self, document, is_shared, moments };
+  g_autoptr (GArray) shared_rows = g_array_new (FALSE, FALSE, sizeof (SharedRow));
+  Layout layout = { self, document, is_shared, shared_rows };
 
   choose_ids (&layout);
   for (guint32 id = 0; id < n_threads; id++)
@@ -175,9 +176,10 @@ sp_write_threads (SpThreadOutput *self)
     return;
 
   for (guint i = 0; i < self->callgraphs->len; i++)
-    sp_callgraph_foreach_stack (self->callgraphs->pdata[i], SP_GROUPING_ROW, add_moment, &layout);
+    sp_callgraph_foreach_stack (self->callgraphs->pdata[i], SP_GROUPING_ROW, add_shared_row,
+                                &layout);
 
-  g_array_sort (moments, compare_moments);
+  g_array_sort (shared_rows, compare_shared_rows);
   separate_simultaneous (&layout);
   write_changes (&layout);
 }

@@ -51,7 +51,7 @@ sp_ring_open (int fd, SpStream *stream)
   int seals = fcntl (fd, F_GET_SEALS);
   struct stat info;
 
-  /* A file that can shrink would crash us. */
+  /* If the program could shrink the file, reading our mapping of it would raise SIGBUS. */
   gboolean safe = seals >= 0 && (seals & F_SEAL_SHRINK) && fstat (fd, &info) == 0 &&
                   info.st_size == getpagesize () + SP_RING_SIZE;
   SpRing *self = map_ring (safe ? fd : -1, SP_RING_SIZE, stream);

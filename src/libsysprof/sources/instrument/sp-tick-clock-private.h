@@ -6,13 +6,13 @@
 #include <glib.h>
 
 /* Turns the ticks of ring records into the time of captures. It reads both clocks side by side now
- * and then, and draws straight lines between. The same ticks always give the same time, and later
+ * and then, and interpolates linearly. The same ticks always give the same time, and later
  * ticks never an earlier one, which keeps the events of different threads in order.
  */
 typedef struct
 {
   gboolean uses_ticks; /* otherwise they are nanoseconds already */
-  GArray *knots;
+  GArray *points;
 
   /* The line that was used last. */
   guint64 from_ticks;

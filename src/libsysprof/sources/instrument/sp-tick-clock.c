@@ -6,20 +6,21 @@
 #include "sources/instrument/sp-tick-clock-private.h"
 
 #define TICK_MASK (G_MAXUINT64 >> SP_RECORD_TYPE_BITS)
-#define MAX_KNOTS 65536
+#define MAX_SYNC_POINTS 65536
 #define READINGS 3
 
+/* Both clocks, read at the same moment. */
 typedef struct
 {
   guint64 ticks;
   gint64 time;
-} Knot;
+} SyncPoint;
 
 static void
-add_knot (SpTickClock *self)
+add_sync_point (SpTickClock *self)
 {
   guint64 best = G_MAXUINT64;
-  Knot knot = { 0 };
+  SyncPoint point = { 0 };
 
   /* The quickest reading is one that was not interrupted. */
   for (guint i = 0; i < READINGS; i++)
@@ -31,16 +32,16 @@ add_knot (SpTickClock *self)
       if (took < best)
         {
           best = took;
-          knot =
-              (Knot){ (self->uses_ticks ? before + took / 2 : (guint64) time) & TICK_MASK, time };
+          point = (SyncPoint){ (self->uses_ticks ? before + took / 2 : (guint64) time) & TICK_MASK,
+                               time };
         }
     }
 
-  if (self->knots->len == MAX_KNOTS)
-    g_array_remove_range (self->knots, 0, MAX_KNOTS / 2);
-  if (self->knots->len == 0 ||
-      knot.ticks > g_array_index (self->knots, Knot, self->knots->len - 1).ticks)
-    g_array_append_val (self->knots, knot);
+  if (self->points->len == MAX_SYNC_POINTS)
+    g_array_remove_range (self->points, 0, MAX_SYNC_POINTS / 2);
+  if (self->points->len == 0 ||
+      point.ticks > g_array_index (self->points, SyncPoint, self->points->len - 1).ticks)
+    g_array_append_val (self->points, point);
 }
 
 void
@@ -51,44 +52,44 @@ sp_tick_clock_init (SpTickClock *self)
   /* The kernel keeps time by the counter only if it runs evenly and agrees between the CPUs. */
   g_file_get_contents ("/sys/devices/system/clocksource/clocksource0/current_clocksource", &source,
                        NULL, NULL);
-  *self =
-      (SpTickClock){ g_strcmp0 (source, "tsc\n") == 0, g_array_new (FALSE, FALSE, sizeof (Knot)) };
-  while (self->knots->len < 2)
-    add_knot (self);
+  *self = (SpTickClock){ g_strcmp0 (source, "tsc\n") == 0,
+                         g_array_new (FALSE, FALSE, sizeof (SyncPoint)) };
+  while (self->points->len < 2)
+    add_sync_point (self);
 }
 
 void
 sp_tick_clock_clear (SpTickClock *self)
 {
-  g_clear_pointer (&self->knots, g_array_unref);
+  g_clear_pointer (&self->points, g_array_unref);
 }
 
 guint64
 sp_tick_clock_seek (SpTickClock *self, guint64 ticks)
 {
   guint low = 0, high;
-  const Knot *knots;
+  const SyncPoint *points;
 
-  if (ticks >= g_array_index (self->knots, Knot, self->knots->len - 1).ticks)
-    add_knot (self);
+  if (ticks >= g_array_index (self->points, SyncPoint, self->points->len - 1).ticks)
+    add_sync_point (self);
 
-  knots = (const Knot *) self->knots->data;
-  high = self->knots->len - 1;
-  ticks = CLAMP (ticks, knots[low].ticks, knots[high].ticks - 1);
+  points = (const SyncPoint *) self->points->data;
+  high = self->points->len - 1;
+  ticks = CLAMP (ticks, points[low].ticks, points[high].ticks - 1);
 
   while (high - low > 1)
     {
       guint middle = (low + high) / 2;
 
-      if (knots[middle].ticks <= ticks)
+      if (points[middle].ticks <= ticks)
         low = middle;
       else
         high = middle;
     }
 
-  self->from_ticks = knots[low].ticks;
-  self->from_time = knots[low].time;
-  self->n_ticks = knots[high].ticks - knots[low].ticks;
-  self->slope = (double) (knots[high].time - knots[low].time) / (double) self->n_ticks;
+  self->from_ticks = points[low].ticks;
+  self->from_time = points[low].time;
+  self->n_ticks = points[high].ticks - points[low].ticks;
+  self->slope = (double) (points[high].time - points[low].time) / (double) self->n_ticks;
   return ticks;
 }
