@@ -3,6 +3,7 @@ libsysprof_sources += files(
   'sp-architecture.c',
   'sp-cfi.c',
   'sp-code.c',
+  'sp-fp-chain.c',
   'sp-fp-search.c',
   'sp-frame-state.c',
   'sp-perf-record.c',

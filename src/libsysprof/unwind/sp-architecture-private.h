@@ -5,6 +5,7 @@
 
 #include "unwind/sp-code-private.h"
 #include "unwind/sp-unwind-rule-private.h"
+#include "unwind/sp-unwinder-private.h"
 
 typedef struct _SpTracePath SpTracePath;
 
@@ -63,3 +64,15 @@ extern const SpArchitecture sp_architecture_x86_64;
 
 /* NULL for a machine whose stacks come from frame pointers only. */
 const SpArchitecture *sp_architecture_find (guint16 machine);
+
+/* Follows the frame pointers through @stack, a copy of the memory from the stack pointer upwards,
+ * as the kernel does on the stack itself. @word_size is 4 for a 32-bit program, and else 8. Writes
+ * the program counter and then the return addresses to @chain, and returns how many it wrote.
+ */
+guint sp_architecture_walk_frame_pointers (const SpArchitecture *self,
+                                           const SpRegisters *registers,
+                                           gsize word_size,
+                                           const guint8 *stack,
+                                           gsize stack_size,
+                                           guint64 *chain,
+                                           guint max_chain);

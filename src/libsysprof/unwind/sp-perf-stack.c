@@ -35,29 +35,12 @@ walk_32_bit_copy (const SpRegisters *registers,
   const SpArchitecture *x86 = &sp_architecture_x86_64;
   guint sp = x86->perf_numbers[x86->sp];
   guint fp = x86->perf_numbers[x86->fp];
-  guint n = 0;
 
   if (!(registers->known >> sp & registers->known >> fp & registers->known >> x86->perf_pc & 1))
     return 0;
 
-  chain[n++] = (guint32) registers->values[x86->perf_pc];
-
-  for (guint32 record = registers->values[fp]; n < USUAL_CHAIN;)
-    {
-      SpCursor cursor = sp_cursor_make (sample->stack, sample->stack_size);
-      guint32 next;
-
-      sp_cursor_take (&cursor, (guint32) (record - registers->values[sp]));
-      next = sp_cursor_u32 (&cursor);
-      chain[n] = sp_cursor_u32 (&cursor);
-      n += !cursor.failed;
-
-      if (cursor.failed || next <= record)
-        break;
-      record = next;
-    }
-
-  return n;
+  return sp_architecture_walk_frame_pointers (x86, registers, 4, sample->stack, sample->stack_size,
+                                              chain, USUAL_CHAIN);
 }
 
 static guint64

@@ -17,3 +17,5 @@ tests += {
 }
 
 tests += {'name': 'cross-compile', 'suite': 'unwind'}
+
+tests += {'name': 'fp-chain', 'suite': 'unwind'}

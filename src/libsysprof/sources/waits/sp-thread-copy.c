@@ -174,27 +174,9 @@ sp_copy_unwinder_clear (SpCopyUnwinder *self)
 static guint
 walk_records (const SpThreadCopy *copy, guint64 chain[MAX_CHAIN])
 {
-  const SpArchitecture *architecture = get_architecture ();
-  guint64 sp = copy->registers.values[architecture->perf_numbers[architecture->sp]];
-  guint64 record = copy->registers.values[architecture->perf_numbers[architecture->fp]];
-  gsize word = copy->is_32_bit ? 4 : 8;
-  guint n = 0;
-
-  chain[n++] = copy->registers.values[architecture->perf_pc];
-
-  while (n < MAX_CHAIN && copy->size >= 2 * word && record - sp <= copy->size - 2 * word)
-    {
-      guint64 next = 0;
-
-      chain[n] = 0;
-      memcpy (&next, copy->bytes + (record - sp), word);
-      memcpy (&chain[n++], copy->bytes + (record - sp) + word, word);
-      if (next <= record)
-        break;
-      record = next;
-    }
-
-  return n;
+  return sp_architecture_walk_frame_pointers (get_architecture (), &copy->registers,
+                                              copy->is_32_bit ? 4 : 8, copy->bytes, copy->size,
+                                              chain, MAX_CHAIN);
 }
 
 guint
