@@ -312,13 +312,10 @@ sp_call_chart_new_async (SpDocument *document,
                          GAsyncReadyCallback callback,
                          gpointer user_data)
 {
-  g_autoptr (GTask) task = NULL;
-
   g_return_if_fail (SP_IS_DOCUMENT (document));
 
-  task = g_task_new (NULL, cancellable, callback, user_data);
-  g_task_set_task_data (task, create (document, metric), g_object_unref);
-  sp_job_run (task, compute, NULL, NULL, NULL);
+  sp_job_start (compute, create (document, metric), g_object_unref, cancellable, NULL, NULL, NULL,
+                callback, user_data);
 }
 
 /**
@@ -331,9 +328,7 @@ sp_call_chart_new_async (SpDocument *document,
 SpCallChart *
 sp_call_chart_new_finish (GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (g_task_is_valid (result, NULL), NULL);
-
-  return g_task_propagate_pointer (G_TASK (result), error);
+  return sp_job_finish (result, error);
 }
 
 /**

@@ -513,14 +513,11 @@ sp_call_tree_new_async (SpCallgraph *callgraph,
                         GAsyncReadyCallback callback,
                         gpointer user_data)
 {
-  g_autoptr (GTask) task = NULL;
-
   g_return_if_fail (SP_IS_CALLGRAPH (callgraph));
   g_return_if_fail (function == SP_NO_ID || function < callgraph->document->functions->len);
 
-  task = g_task_new (NULL, cancellable, callback, user_data);
-  g_task_set_task_data (task, create (callgraph, flags, function), g_object_unref);
-  sp_job_run (task, compute, NULL, NULL, NULL);
+  sp_job_start (compute, create (callgraph, flags, function), g_object_unref, cancellable, NULL,
+                NULL, NULL, callback, user_data);
 }
 
 /**
@@ -533,9 +530,7 @@ sp_call_tree_new_async (SpCallgraph *callgraph,
 SpCallTree *
 sp_call_tree_new_finish (GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (g_task_is_valid (result, NULL), NULL);
-
-  return g_task_propagate_pointer (G_TASK (result), error);
+  return sp_job_finish (result, error);
 }
 
 /**

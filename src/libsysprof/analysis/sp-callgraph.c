@@ -283,13 +283,10 @@ sp_callgraph_new_async (SpDocument *document,
                         GAsyncReadyCallback callback,
                         gpointer user_data)
 {
-  g_autoptr (GTask) task = NULL;
-
   g_return_if_fail (SP_IS_DOCUMENT (document));
 
-  task = g_task_new (NULL, cancellable, callback, user_data);
-  g_task_set_task_data (task, create (document, query), g_object_unref);
-  sp_job_run (task, compute, progress, progress_data, progress_destroy);
+  sp_job_start (compute, create (document, query), g_object_unref, cancellable, progress,
+                progress_data, progress_destroy, callback, user_data);
 }
 
 /**
@@ -302,9 +299,7 @@ sp_callgraph_new_async (SpDocument *document,
 SpCallgraph *
 sp_callgraph_new_finish (GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (g_task_is_valid (result, NULL), NULL);
-
-  return g_task_propagate_pointer (G_TASK (result), error);
+  return sp_job_finish (result, error);
 }
 
 /**

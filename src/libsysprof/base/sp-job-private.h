@@ -24,3 +24,18 @@ void sp_job_run (GTask *task,
                  SpProgressFunc progress,
                  gpointer progress_data,
                  GDestroyNotify progress_destroy);
+
+/* The same with a task of its own, for an `_async` constructor. @data_destroy frees @data once the
+ * job is over. @callback gets the result from sp_job_finish().
+ */
+void sp_job_start (SpJobFunc func,
+                   gpointer data,
+                   GDestroyNotify data_destroy,
+                   GCancellable *cancellable,
+                   SpProgressFunc progress,
+                   gpointer progress_data,
+                   GDestroyNotify progress_destroy,
+                   GAsyncReadyCallback callback,
+                   gpointer user_data);
+
+gpointer sp_job_finish (GAsyncResult *result, GError **error);

@@ -121,3 +121,28 @@ sp_job_run (GTask *task,
   g_task_set_task_data (worker, job, NULL);
   g_task_run_in_thread (worker, work);
 }
+
+void
+sp_job_start (SpJobFunc func,
+              gpointer data,
+              GDestroyNotify data_destroy,
+              GCancellable *cancellable,
+              SpProgressFunc progress,
+              gpointer progress_data,
+              GDestroyNotify progress_destroy,
+              GAsyncReadyCallback callback,
+              gpointer user_data)
+{
+  g_autoptr (GTask) task = g_task_new (NULL, cancellable, callback, user_data);
+
+  g_task_set_task_data (task, data, data_destroy);
+  sp_job_run (task, func, progress, progress_data, progress_destroy);
+}
+
+gpointer
+sp_job_finish (GAsyncResult *result, GError **error)
+{
+  g_return_val_if_fail (g_task_is_valid (result, NULL), NULL);
+
+  return g_task_propagate_pointer (G_TASK (result), error);
+}

@@ -54,7 +54,7 @@ refuse (SpInput *input, const char *description, GError **error)
   else
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                  "cannot read %s: it is %s.\n"
-                 "The readable formats are syscap, perf.data, pprof and folded text, "
+                 "The readable formats are syscap, perf.data, pprof and folded text in UTF-8, "
                  "each plain or compressed with zstd or gzip.",
                  sp_input_get_name (input), description);
 
@@ -191,7 +191,6 @@ sp_document_new_from_file_async (const char *path,
                                  GAsyncReadyCallback callback,
                                  gpointer user_data)
 {
-  g_autoptr (GTask) task = NULL;
   Request *request;
 
   g_return_if_fail (path != NULL);
@@ -201,16 +200,12 @@ sp_document_new_from_file_async (const char *path,
   request->path = g_strdup (path);
   request->options = options != NULL ? sp_symbol_options_copy (options) : NULL;
 
-  task = g_task_new (NULL, cancellable, callback, user_data);
-  g_task_set_source_tag (task, sp_document_new_from_file_async);
-  g_task_set_task_data (task, request, request_free);
-  sp_job_run (task, run_request, progress, progress_data, progress_destroy);
+  sp_job_start (run_request, request, request_free, cancellable, progress, progress_data,
+                progress_destroy, callback, user_data);
 }
 
 SpDocument *
 sp_document_new_from_file_finish (GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (g_task_is_valid (result, NULL), NULL);
-
-  return g_task_propagate_pointer (G_TASK (result), error);
+  return sp_job_finish (result, error);
 }

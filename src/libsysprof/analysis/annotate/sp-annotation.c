@@ -259,15 +259,11 @@ sp_annotation_new_async (SpCallgraph *callgraph,
                          GAsyncReadyCallback callback,
                          gpointer user_data)
 {
-  g_autoptr (GTask) task = NULL;
-
   g_return_if_fail (has_function (callgraph, function));
 
-  task = g_task_new (NULL, cancellable, callback, user_data);
-  g_task_set_source_tag (task, sp_annotation_new_async);
-  g_task_set_task_data (task, request_new (callgraph, function, options, flags),
-                        (GDestroyNotify) request_free);
-  sp_job_run (task, annotate, progress, progress_data, progress_destroy);
+  sp_job_start (annotate, request_new (callgraph, function, options, flags),
+                (GDestroyNotify) request_free, cancellable, progress, progress_data,
+                progress_destroy, callback, user_data);
 }
 
 /**
@@ -280,9 +276,7 @@ sp_annotation_new_async (SpCallgraph *callgraph,
 SpAnnotation *
 sp_annotation_new_finish (GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (g_task_is_valid (result, NULL), NULL);
-
-  return g_task_propagate_pointer (G_TASK (result), error);
+  return sp_job_finish (result, error);
 }
 
 /**
