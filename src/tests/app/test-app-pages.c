@@ -61,8 +61,8 @@ test_long_hot_path (void)
 {
   g_autoptr (SpTestWindow) window = NULL;
 
-  sp_test_sh ("path=$(seq -f f%%g -s ';' 40); printf '%%s\\n' \"p;$path 60\" "
-              "\"p;${path%%%%;f8*};aside 30\" \"p;f1;f2 10\" > deep.folded");
+  sp_test_sh ("path=$(seq -f f%%g -s ';' 40); printf '%%s\\n' \"$path 60\" "
+              "\"${path%%%%;f8*};aside 30\" \"f1;f2 10\" > deep.folded");
   window = sp_test_window_new ("deep.folded", 1300, 950);
   sp_assert_contains (table_text (sp_test_show_page (window, "summary"), 1),
                       "100%\tf2\t2\n90.0%\tf7\t7\n60.0%\tf35\t35\n");
@@ -230,8 +230,8 @@ test_compare (void)
   GtkWidget *page;
 
   sp_test_sh (
-      "printf 'p;main;%%s\\n' 'grew 2000' 'shrank 5000' 'same 2990' 'gone 10' > before.folded;"
-      "printf 'p;main;%%s\\n' 'grew 3000' 'shrank 3990' 'same 3010' > after.folded");
+      "printf 'main;%%s\\n' 'grew 2000' 'shrank 5000' 'same 2990' 'gone 10' > before.folded;"
+      "printf 'main;%%s\\n' 'grew 3000' 'shrank 3990' 'same 3010' > after.folded");
   window = sp_test_window_new ("after.folded", 1300, 900);
   page = sp_test_show_page (window, "compare");
   sp_test_click (sp_test_find_text (page, "Choose a Baseline…"));

@@ -54,7 +54,7 @@ fixture_init (int *argc, char ***argv)
   g_setenv ("TZ", "UTC", TRUE);
   sp_test_init (argc, argv);
 
-  fixture_write ("app.folded", "app;main;parse;scan 600\napp;main;draw 300\napp;main 100\n");
+  fixture_write ("app.folded", "main;parse;scan 600\nmain;draw 300\nmain 100\n");
   write_capture ();
 }
 

@@ -7,7 +7,7 @@
 
 /* Calls sp_test_init(), clears what in the environment would change a report, and writes:
  *
- *   app.folded   app;main;parse;scan 600, app;main;draw 300, app;main 100
+ *   app.folded   main;parse;scan 600, main;draw 300, main 100
  *   app.syscap   a sample each millisecond for a second, under `main`. For 0.6 s thread 10 of
  *                process 10 `app` runs `parse`; for 0.3 s its thread 11 `painter` runs `draw`,
  *                calling itself; for 0.1 s process 20 `helper` runs `idle`. Two marks `ui/frame`

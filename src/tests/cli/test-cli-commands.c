@@ -172,7 +172,7 @@ test_diff (void)
 {
   g_autoptr (SpTestResult) failed = NULL;
 
-  fixture_write ("slow.folded", "app;main;parse;scan 1000\napp;main;draw 800\napp;main 200\n");
+  fixture_write ("slow.folded", "main;parse;scan 1000\nmain;draw 800\nmain 200\n");
   fixture_assert_output ("diff app.folded slow.folded | head -n -1",
                          "Before  app.folded, cpu: 1,000 samples\n"
                          "After   slow.folded, cpu: 2,000 samples\n"
@@ -205,8 +205,8 @@ test_diff_passes_what_is_small_or_unsure (void)
 {
   g_autofree char *text = NULL;
 
-  fixture_write ("more.folded", "app;main;parse;scan 5000\napp;main;draw 4000\napp;main 1000\n");
-  fixture_write ("few.folded", "app;main;parse;scan 5\napp;main;draw 5\n");
+  fixture_write ("more.folded", "main;parse;scan 5000\nmain;draw 4000\nmain 1000\n");
+  fixture_write ("few.folded", "main;parse;scan 5\nmain;draw 5\n");
   sp_test_sh ("sysprof-cli diff app.folded more.folded --fail-above 10");
   text = sp_test_output ("sysprof-cli diff app.folded few.folded --fail-above 0 --all");
   sp_assert_contains (text, "None of 4 functions changed");

@@ -113,7 +113,10 @@ test_names_stay_text (void)
 
   /* A title change, a C1 control sequence, and a right-to-left override. */
   fixture_write ("evil.folded", "evil\033]0;x\007;evil\302\2332J\033[2J\342\200\256 1000\n");
-  sp_test_sh ("sysprof-cli export evil.folded -o evil.syscap");
+  sp_test_sh ("sysprof-cli export evil.folded -o plain.syscap");
+
+  /* The same for the process, with a name of equal length. */
+  sp_test_sh ("LC_ALL=C sed 's/.no process./evil\033]0;xyz\007/g' plain.syscap > evil.syscap");
 
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
     {
@@ -131,7 +134,7 @@ test_names_stay_text (void)
 static void
 test_json_keeps_names_exact (void)
 {
-  fixture_write ("odd.folded", "app;say \"é\\😀\"\342\200\256 5\n");
+  fixture_write ("odd.folded", "say \"é\\😀\"\342\200\256 5\n");
   fixture_assert_list ("report odd.folded --json --focus é", "functions", "name",
                        "say \"é\\😀\"\342\200\256\n");
 }

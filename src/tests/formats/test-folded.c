@@ -1,6 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "analysis/diff/sp-diff.h"
 #include "base/sp-limits.h"
 #include "sp-test-formats.h"
 
@@ -45,7 +46,6 @@ test_reads_text_as_it_is_saved (void)
     "app;main;café\u00a03\napp;main;operator new(unsigned long) 7\n",
     "\n\t\t" PLAIN,
     "# made on day 3\n" PLAIN "#app;main;old 9\n",
-    "app;main;caf\xe9 3\napp;main;operator new(unsigned long) 7\n",
     "app;main;café 1\napp;main;operator new(unsigned long) 0.7e1\n\xef\xbb\xbf"
     "app;main;café 2.0\napp;idle 0\n",
   };
@@ -63,56 +63,78 @@ test_reads_text_as_it_is_saved (void)
 
 /* Long enough, and in every alignment, for a read to end inside a character and inside a CRLF. */
 static void
-test_reads_utf16 (void)
+test_reads_across_buffers (void)
 {
-  for (guint shift = 0; shift < 8; shift++)
+  for (guint shift = 0; shift < 10; shift++)
     {
       g_autoptr (GString) text = g_string_new (NULL);
       g_autoptr (SpDocument) document = NULL;
-      g_autofree char *encoded = NULL;
-      gsize size;
 
       g_string_printf (text, "\xef\xbb\xbf%*s", shift, "");
-      for (guint i = 0; i < 20000; i++)
+      for (guint i = 0; i < 40000; i++)
         g_string_append (text, "p;𝄞 1\r\n");
       g_string_append (text, "oops");
 
-      encoded = g_convert (text->str, -1, shift % 2 ? "UTF-16BE" : "UTF-16LE", "UTF-8", NULL, &size,
-                           NULL);
-      sp_test_save ("wide", encoded, size);
-      document = sp_test_open ("wide");
-      sp_assert_exports (document, "p;𝄞 20000\n");
-      sp_assert_contains (sp_document_get_damage (document), "line 20001 ");
+      document = sp_test_open_text (text->str);
+      sp_assert_exports (document, "p;𝄞 40000\n");
+      sp_assert_contains (sp_document_get_damage (document), "line 40001 ");
     }
 }
 
 static void
-test_tells_a_process_from_a_function (void)
+test_text_is_utf8 (void)
 {
-  static const struct
-  {
-    const char *text;
-    const char *process;
-  } cases[] = {
-    { "app;parse;lex 1\n", "app" },
-    { "spin;_start;main;spin 1\n", "spin" },
-    { "main;[truncated];f 1\n", "main" },
-    { "a-long-name-of-a-script;main;f 1\n", "a-long-name-of-a-script" },
-    { "main;parse 1\n", "[no process]" },
-    { "_start;main;parse 1\n", "[no process]" },
-    { "<module> (a.py:1);main 1\n", "[no process]" },
-    { "java/lang/Thread.run;work 1\n", "[no process]" },
-    { "run 2\nrun;step 1\n", "[no process]" },
-    { "walk;visit;walk 1\n", "[no process]" },
+  g_autoptr (SpDocument) latin = sp_test_open_text ("main;caf\xe9 3\nmain;naïve 1\n");
+
+  sp_assert_exports (latin, "main;caf\ufffd 3\nmain;naïve 1\n");
+
+  sp_test_save ("plain", PLAIN, -1);
+  sp_test_sh ("iconv -f UTF-8 -t UTF-16 plain > wide");
+  sp_test_assert_refused ("wide", G_IO_ERROR_NOT_SUPPORTED, "folded text in UTF-8");
+}
+
+static void
+test_every_field_is_a_function (void)
+{
+  static const char *const cases[][2] = {
+    { "run;emit 40\nrun;parse 60\n", "run" },
+    { "run 2\nrun;step 98\n", "run" },
+    { "xz;_start;main 100\n", "xz" },
+    { "main;parse 100\n", "main" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     {
-      g_autoptr (SpDocument) document = sp_test_open_text (cases[i].text);
+      g_autoptr (SpDocument) document = sp_test_open_text (cases[i][0]);
+      g_autoptr (SpCallgraph) callgraph = sp_callgraph_new (document, NULL, NULL, NULL);
+      guint n_costs;
+      const SpCost *costs = sp_callgraph_get_costs (callgraph, SP_COST_KIND_FUNCTION, &n_costs);
+      gint64 total = 0;
 
-      g_assert_cmpstr (sp_document_get_process (document, 0)->name, ==, cases[i].process);
-      sp_assert_exports (document, cases[i].text);
+      for (guint cost = 0; cost < n_costs; cost++)
+        if (g_str_equal (sp_document_get_function (document, costs[cost].id)->name, cases[i][1]))
+          total = costs[cost].total;
+
+      g_assert_cmpint (total, ==, 100);
+      g_assert_cmpstr (sp_document_get_process (document, 0)->name, ==, "[no process]");
+      sp_assert_exports (document, cases[i][0]);
     }
+}
+
+/* One more line, in which the root has a sample of its own, does not change how the rest is read.
+ */
+static void
+test_similar_files_do_not_differ (void)
+{
+  g_autoptr (SpDocument) first = sp_test_open_text ("run;parse 600\nrun;emit 400\n");
+  g_autoptr (SpDocument) second = sp_test_open_text ("run;parse 600\nrun;emit 400\nrun 1\n");
+  g_autoptr (SpCallgraph) before = sp_callgraph_new (first, NULL, NULL, NULL);
+  g_autoptr (SpCallgraph) after = sp_callgraph_new (second, NULL, NULL, NULL);
+  g_autoptr (SpDiff) diff = sp_diff_new (before, after, SP_NORMALIZATION_TOTAL, NULL, NULL);
+
+  g_assert_cmpuint (sp_diff_get_n_entries (diff), ==, 3);
+  for (guint i = 0; i < 3; i++)
+    g_assert_false (sp_diff_get_entry (diff, i)->total.significant);
 }
 
 static void
@@ -176,7 +198,7 @@ test_refuses_a_doubtful_weight (void)
 static void
 save_stack (const char *path, guint depth, guint name_length)
 {
-  g_autoptr (GString) text = g_string_new ("p;_start");
+  g_autoptr (GString) text = g_string_new ("_start");
   g_autofree char *name = g_strnfill (name_length, 'f');
 
   for (guint i = 1; i < depth; i++)
@@ -219,8 +241,10 @@ main (int argc, char **argv)
   g_test_add_func ("/folded/writes-the-contract", test_writes_the_contract);
   g_test_add_func ("/folded/names-cannot-break-a-line", test_names_cannot_break_a_line);
   g_test_add_func ("/folded/reads-text-as-it-is-saved", test_reads_text_as_it_is_saved);
-  g_test_add_func ("/folded/reads-utf16", test_reads_utf16);
-  g_test_add_func ("/folded/tells-a-process-from-a-function", test_tells_a_process_from_a_function);
+  g_test_add_func ("/folded/reads-across-buffers", test_reads_across_buffers);
+  g_test_add_func ("/folded/text-is-utf8", test_text_is_utf8);
+  g_test_add_func ("/folded/every-field-is-a-function", test_every_field_is_a_function);
+  g_test_add_func ("/folded/similar-files-do-not-differ", test_similar_files_do_not_differ);
   g_test_add_func ("/folded/reads-annotations", test_reads_annotations);
   g_test_add_func ("/folded/keeps-fractions-and-large-weights",
                    test_keeps_fractions_and_large_weights);

@@ -51,7 +51,7 @@ def captures():
 
     save("block", "marks", b"\3\0\2\5\0g\0n\0hello\0\4\1\3")
     save("folded", "ours", run(CLI, "export", "plain", "--format", "folded"))
-    save("folded", "odd", "p;[truncated];a_[k];b_[i] 1.5\r\n# é\np;c 2e3\n".encode("utf-16"))
+    save("folded", "odd", "p;[truncated];a_[k];b_[i] 1.5\r\n# é\np;c 2e3\n".encode("utf-8-sig"))
     for name in "plain", "heap":
         save("pprof", name, gzip.decompress(run(CLI, "export", name, "--format", "pprof")))
 

@@ -199,7 +199,16 @@ test_export_then_import (void)
         sp_test_export (document, query, formats[i], "copy");
         copy = sp_test_open ("copy");
         g_assert_cmpint (get_total (copy, NULL), ==, get_total (document, query));
-        sp_assert_folded (copy, NULL, expected);
+
+        /* Folded text has no processes, so their names come back as the outermost functions. */
+        if (formats[i] == SP_EXPORT_FORMAT_FOLDED)
+          {
+            g_autofree char *text = sp_test_fold (document, query);
+
+            sp_assert_exports (copy, text);
+          }
+        else
+          sp_assert_folded (copy, NULL, expected);
       }
 }
 

@@ -130,7 +130,7 @@ test_other_formats (void)
 
   sp_test_sh ("printf 'text;main;work 3\\n' > folded");
   document = merge ("folded a");
-  sp_assert_folded (document, NULL, FOLDED ("a") "text;main;work 3\n");
+  sp_assert_folded (document, NULL, "[no process];text;main;work 3\n" FOLDED ("a"));
 }
 
 static void

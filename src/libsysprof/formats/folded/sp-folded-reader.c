@@ -11,7 +11,6 @@
 /* Rows wait here, since the last line can still change the scale of every weight. */
 typedef struct
 {
-  guint32 thread;
   guint32 stack;
   gint64 whole;
   gint64 millionths;
@@ -21,9 +20,7 @@ typedef struct
 {
   SpDocumentBuilder *builder;
   const char *name;
-  gboolean has_processes;
-  GHashTable *threads; /* name → id + 1 */
-  GHashTable *frames;  /* field → Frame */
+  GHashTable *frames; /* field → Frame */
   GArray *stack;
   GArray *rows;
   SpIdMap row_ids;
@@ -42,37 +39,9 @@ typedef struct
   gboolean inlined;
 } Frame;
 
-/* What is not UTF-8 was most likely saved on Windows. */
-static char *
-decode (const char *text, gsize length)
-{
-  char *converted = NULL;
-
-  if (!g_utf8_validate (text, length, NULL))
-    converted = g_convert (text, length, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
-
-  return converted != NULL ? converted : g_strndup (text, length);
-}
-
-static guint32
-get_thread (Reader *self, const char *process_name)
-{
-  guint32 id = GPOINTER_TO_UINT (g_hash_table_lookup (self->threads, process_name));
-
-  if (id == 0)
-    {
-      g_autofree char *name = decode (process_name, strlen (process_name));
-      guint32 process = sp_document_builder_add_process (self->builder, 0, name, NULL, SP_NO_ID,
-                                                         G_MININT64, G_MAXINT64);
-
-      id = sp_document_builder_add_thread (self->builder, process, 0, NULL) + 1;
-      g_hash_table_insert (self->threads, g_strdup (process_name), GUINT_TO_POINTER (id));
-    }
-
-  return id - 1;
-}
-
-/* Names may end in `_[k]` for the kernel, `_[j]` for JIT code and `_[i]` for inlined code. */
+/* Names may end in `_[k]` for the kernel, `_[j]` for JIT code and `_[i]` for inlined code. The
+ * builder makes them valid UTF-8.
+ */
 static Frame
 make_frame (Reader *self, const char *field, guint32 caller_module)
 {
@@ -89,7 +58,7 @@ make_frame (Reader *self, const char *field, guint32 caller_module)
   else if (length > 4 && g_str_has_suffix (field, "_[i]"))
     frame = (Frame){ .module = caller_module, .inlined = TRUE };
 
-  name = decode (field, frame.module != SP_MODULE_NONE || frame.inlined ? length - 4 : length);
+  name = g_strndup (field, frame.module != SP_MODULE_NONE || frame.inlined ? length - 4 : length);
   function = sp_document_builder_add_function (self->builder, frame.module, name, NULL);
   frame.id = sp_document_builder_add_frame (self->builder, function, NULL, 0, 0, frame.inlined);
   return frame;
@@ -133,11 +102,8 @@ refuse_total (GError **error)
 static gboolean
 add_line (Reader *self, SpFoldedLine *line, GError **error)
 {
-  const char *process = self->has_processes ? sp_folded_next_field (line) : NULL;
-  guint32 thread = get_thread (self, process != NULL ? process : SP_NO_PROCESS_NAME);
   guint32 stack = read_stack (self, line);
-  guint64 key = (guint64) thread << 32 | stack;
-  guint32 id = sp_id_map_lookup (&self->row_ids, key);
+  guint32 id = sp_id_map_lookup (&self->row_ids, stack);
   Row *row;
 
   if (++self->n_stacks > SP_MAX_ROWS)
@@ -150,8 +116,8 @@ add_line (Reader *self, SpFoldedLine *line, GError **error)
   if (id == SP_ID_NONE)
     {
       id = self->rows->len;
-      g_array_append_vals (self->rows, &(Row){ thread, stack }, 1);
-      sp_id_map_insert (&self->row_ids, key, id);
+      g_array_append_vals (self->rows, &(Row){ stack }, 1);
+      sp_id_map_insert (&self->row_ids, stack, id);
     }
 
   while (line->millionths * self->scale % SP_FOLDED_ONE != 0)
@@ -188,7 +154,7 @@ read_line (char *text, gsize length, guint64 number, gpointer user_data, GError 
   /* Skipping such lines would drop the heaviest stacks, and 1,234 has two readings. */
   if (kind == SP_FOLDED_LINE_BAD_WEIGHT)
     {
-      g_autofree char *weight = decode (line.weight, MIN (strlen (line.weight), 40));
+      g_autofree char *weight = g_utf8_make_valid (line.weight, MIN (strlen (line.weight), 40));
 
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                    "“%s” is not a weight. Write a number from 0 to 2⁶³, such as 1234 or 1234.5",
@@ -230,6 +196,9 @@ finish (Reader *self, const char *damage, GCancellable *cancellable, GError **er
 {
   guint32 metric = sp_document_builder_add_metric (
       self->builder, "cpu", self->scale == 1 ? SP_UNIT_SAMPLES : SP_UNIT_COUNT, 0);
+  guint32 process = sp_document_builder_add_process (self->builder, 0, SP_NO_PROCESS_NAME, NULL,
+                                                     SP_NO_ID, G_MININT64, G_MAXINT64);
+  guint32 thread = sp_document_builder_add_thread (self->builder, process, 0, NULL);
 
   if (self->n_stacks == 0)
     {
@@ -250,7 +219,7 @@ finish (Reader *self, const char *damage, GCancellable *cancellable, GError **er
           return NULL;
         }
 
-      sp_document_builder_add_row (self->builder, metric, 0, row->thread, row->stack, weight);
+      sp_document_builder_add_row (self->builder, metric, 0, thread, row->stack, weight);
     }
 
   add_notices (self, damage);
@@ -262,22 +231,13 @@ SpDocument *
 sp_import_folded (SpInput *input, GCancellable *cancellable, GError **error)
 {
   g_autoptr (SpDocumentBuilder) builder = sp_document_builder_new ("folded");
-  g_autoptr (GHashTable) threads = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) frames = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_autoptr (GArray) stack = g_array_new (FALSE, FALSE, sizeof (guint32));
   g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (Row));
-  Reader self = { builder,   sp_input_get_name (input), FALSE, threads, frames, stack, rows,
-                  .scale = 1 };
+  Reader self = { builder, sp_input_get_name (input), frames, stack, rows, .scale = 1 };
   SpDocument *document;
-  gboolean was_read;
-  gsize size;
-  const guint8 *head = sp_input_peek (input, &size, error);
+  gboolean was_read = sp_lines_read (input, read_line, &self, error);
 
-  if (head == NULL)
-    return NULL;
-
-  self.has_processes = sp_folded_has_processes (head, size);
-  was_read = sp_lines_read (input, read_line, &self, error);
   sp_id_map_clear (&self.row_ids);
   if (!was_read)
     return NULL;

@@ -31,6 +31,3 @@ SpFoldedLineKind sp_folded_line_parse (SpFoldedLine *self, char *text, gsize len
 
 /* The next name that is not empty, without the space around it, or NULL. */
 char *sp_folded_next_field (SpFoldedLine *self);
-
-/* Whether the lines at the start of a file begin with a process, and not with a function. */
-gboolean sp_folded_has_processes (const guint8 *head, gsize size);

@@ -9,9 +9,6 @@
 
 #define DIGITS "0123456789"
 
-/* The kernel cuts the name of a process to this. */
-#define MAX_PROCESS_NAME 15
-
 static gboolean
 is_blank (char c)
 {
@@ -136,13 +133,13 @@ typedef struct
   guint n_weighted;
   guint n_other;
   gboolean has_stack;
-  gboolean has_endless_stack;
-} Census;
+  gboolean has_overlong_stack;
+} LineCounts;
 
 static gboolean
 count_line (char *text, gsize length, guint64 number, gpointer user_data, GError **error)
 {
-  Census *census = user_data;
+  LineCounts *counts = user_data;
   gboolean has_separator = strchr (text, ';') != NULL;
   SpFoldedLine line;
 
@@ -152,108 +149,38 @@ count_line (char *text, gsize length, guint64 number, gpointer user_data, GError
       break;
     case SP_FOLDED_LINE_STACK:
     case SP_FOLDED_LINE_BAD_WEIGHT:
-      census->n_weighted++;
-      census->has_stack |= has_separator;
+      counts->n_weighted++;
+      counts->has_stack |= has_separator;
       break;
     case SP_FOLDED_LINE_NO_WEIGHT:
-      census->n_other++;
-      census->has_endless_stack |= has_separator && length > SP_INPUT_WINDOW / 4;
+      counts->n_other++;
+      counts->has_overlong_stack |= has_separator && length > SP_INPUT_WINDOW / 4;
       break;
     case SP_FOLDED_LINE_BINARY:
-      census->n_other++;
+      counts->n_other++;
       break;
     }
 
   return TRUE;
 }
 
-/* Prose and tables have lines that end in a number too. Only real stacks excuse other lines, such
- * as a title or a cut end.
+/* Prose and tables have lines that end in a number too. So lines without a weight, such as a
+ * title, are tolerated only if some line has both a semicolon and a weight.
  */
 gboolean
 sp_looks_like_folded (const guint8 *head, gsize size)
 {
-  Census census = { 0 };
+  LineCounts counts = { 0 };
 
-  if (!sp_lines_read_head (head, size, count_line, &census))
+  if (!sp_lines_read_head (head, size, count_line, &counts))
     return FALSE;
 
-  if (size == SP_INPUT_WINDOW && census.n_other > 0)
-    census.n_other--;
+  /* @head may end in the middle of a line, before its weight. */
+  if (size == SP_INPUT_WINDOW && counts.n_other > 0)
+    counts.n_other--;
 
-  return census.has_stack
-             ? census.n_weighted >= census.n_other
-             : census.n_other == 0 &&
-                   (census.n_weighted > 0 || (census.has_endless_stack && size == SP_INPUT_WINDOW));
-}
-
-/* Where threads begin: only each other, or a process, can come before these. */
-static gboolean
-is_start_of_thread (const char *name)
-{
-  static const char *const names[] = {
-    "[truncated]",   "[no stack]", "_start",       "__libc_start_main", "__libc_start_call_main",
-    "main",          "clone",      "clone3",       "__clone",           "__clone3",
-    "start_thread",  "start",      "runtime.main", "runtime.goexit",    "ret_from_fork_[k]",
-    "ret_from_fork", NULL,
-  };
-
-  return g_strv_contains (names, name);
-}
-
-static gboolean
-looks_like_code (const char *name)
-{
-  return strpbrk (name, "(<{[`") != NULL || strstr (name, "::") != NULL ||
-         strstr (name, "0x") != NULL || is_start_of_thread (name);
-}
-
-typedef struct
-{
-  GHashTable *first_fields;
-  GHashTable *other_fields;
-  gboolean is_process;
-  gboolean is_function;
-} Evidence;
-
-static gboolean
-weigh_line (char *text, gsize length, guint64 number, gpointer user_data, GError **error)
-{
-  Evidence *evidence = user_data;
-  const char *first, *field;
-  SpFoldedLine line;
-
-  if (sp_folded_line_parse (&line, text, length) != SP_FOLDED_LINE_STACK ||
-      (first = sp_folded_next_field (&line)) == NULL)
-    return TRUE;
-
-  field = sp_folded_next_field (&line);
-
-  if (field != NULL && (g_str_equal (field, "_start") || g_str_equal (field, "[truncated]") ||
-                        (is_start_of_thread (field) && !looks_like_code (first))))
-    evidence->is_process = TRUE;
-  else if (field == NULL || looks_like_code (first) || strlen (first) > MAX_PROCESS_NAME ||
-           g_hash_table_contains (evidence->other_fields, first))
-    evidence->is_function = TRUE;
-
-  g_hash_table_add (evidence->first_fields, g_strdup (first));
-
-  for (; field != NULL; field = sp_folded_next_field (&line))
-    {
-      evidence->is_function |= g_hash_table_contains (evidence->first_fields, field);
-      g_hash_table_add (evidence->other_fields, g_strdup (field));
-    }
-
-  return !evidence->is_process;
-}
-
-gboolean
-sp_folded_has_processes (const guint8 *head, gsize size)
-{
-  g_autoptr (GHashTable) first = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GHashTable) other = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  Evidence evidence = { first, other };
-
-  sp_lines_read_head (head, size, weigh_line, &evidence);
-  return evidence.is_process || !evidence.is_function;
+  return counts.has_stack
+             ? counts.n_weighted >= counts.n_other
+             : counts.n_other == 0 && (counts.n_weighted > 0 ||
+                                       (counts.has_overlong_stack && size == SP_INPUT_WINDOW));
 }

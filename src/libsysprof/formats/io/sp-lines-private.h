@@ -5,9 +5,7 @@
 
 #include "formats/io/sp-input-private.h"
 
-/* Text as editors and shells save it: UTF-8 with or without a byte-order mark, or UTF-16 with one,
- * and lines that end in LF, CRLF or CR.
- */
+/* Splits UTF-8 text into lines that end in LF, CRLF or CR, and drops byte-order marks. */
 
 #define SP_MAX_LINE_LENGTH (64 * 1024 * 1024)
 

@@ -8,28 +8,15 @@ typedef struct
   SpLineFunc func;
   gpointer user_data;
   const char *name;
-  const char *encoding; /* NULL for UTF-8 */
   GString *line;
   guint64 number;
   gboolean after_cr;
 } Splitter;
 
-/* Returns the size of the byte-order mark. */
-static gsize
-detect_encoding (Splitter *self, const guint8 *head, gsize size)
-{
-  if (size >= 2 && memcmp (head, "\xff\xfe", 2) == 0)
-    self->encoding = "UTF-16LE";
-  else if (size >= 2 && memcmp (head, "\xfe\xff", 2) == 0)
-    self->encoding = "UTF-16BE";
-
-  return self->encoding != NULL ? 2 : 0;
-}
-
 static gboolean
 end_line (Splitter *self, GError **error)
 {
-  /* Files that were joined with cat have a mark at the start of each. */
+  /* Files that were joined with cat have a byte-order mark at the start of each. */
   gsize skip = strncmp (self->line->str, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
   gboolean result = self->func (self->line->str + skip, self->line->len - skip, ++self->number,
                                 self->user_data, error);
@@ -79,43 +66,18 @@ split (Splitter *self, const char *at, gsize size, GError **error)
   return TRUE;
 }
 
-/* Sets @size to what was used: a character that is cut in two is left for the next call. */
-static gboolean
-feed (Splitter *self, const guint8 *data, gsize *size, GError **error)
-{
-  g_autofree char *text = NULL;
-  gsize length;
-
-  if (self->encoding == NULL)
-    return split (self, (const char *) data, *size, error);
-
-  text = g_convert ((const char *) data, *size, "UTF-8", self->encoding, size, &length, NULL);
-  if (text != NULL)
-    return split (self, text, length, error);
-
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-               "cannot read %s: it starts as UTF-16, but is not valid UTF-16 throughout",
-               self->name);
-  return FALSE;
-}
-
 gboolean
 sp_lines_read (SpInput *input, SpLineFunc func, gpointer user_data, GError **error)
 {
   g_autoptr (GString) line = g_string_new (NULL);
   Splitter self = { func, user_data, sp_input_get_name (input), .line = line };
   gsize size;
-  const guint8 *data = sp_input_peek (input, &size, error);
-
-  if (data == NULL)
-    return FALSE;
-
-  sp_input_skip (input, detect_encoding (&self, data, size));
 
   do
     {
-      data = sp_input_peek (input, &size, error);
-      if (data == NULL || !feed (&self, data, &size, error))
+      const guint8 *data = sp_input_peek (input, &size, error);
+
+      if (data == NULL || !split (&self, (const char *) data, size, error))
         return FALSE;
 
       sp_input_skip (input, size);
@@ -130,8 +92,7 @@ sp_lines_read_head (const guint8 *head, gsize size, SpLineFunc func, gpointer us
 {
   g_autoptr (GString) line = g_string_new (NULL);
   Splitter self = { func, user_data, "", .line = line };
-  gsize mark = detect_encoding (&self, head, size);
 
-  size -= mark;
-  return feed (&self, head + mark, &size, NULL) && (line->len == 0 || end_line (&self, NULL));
+  return split (&self, (const char *) head, size, NULL) &&
+         (line->len == 0 || end_line (&self, NULL));
 }
