@@ -52,7 +52,7 @@ endif
 gio_dep = declare_dependency(
   dependencies: [dependency('gio-2.0', version: '>= 2.74'), dependency('gio-unix-2.0')],
 )
-json_dep = dependency('json-glib-1.0')
+json_dep = dependency('json-glib-1.0', required: get_option('tests'))
 m_dep = cc.find_library('m')
 threads_dep = dependency('threads')
 debuginfod_dep = dependency('libdebuginfod', required: get_option('debuginfod'))
@@ -90,6 +90,7 @@ config_inc = include_directories('.')
 
 subdir('src/libsysprof-capture')
 subdir('src/preload')
+subdir('src/output-common')
 subdir('src/libsysprof')
 subdir('src/sysprof-helper')
 subdir('src/sysprof-tracer')

@@ -68,7 +68,7 @@ libsysprof_ui_internal = static_library('sysprof-sp-ui-internal', libsysprof_ui_
   c_args: ['-DG_LOG_DOMAIN="SpUi"'],
   c_pch: '../pch/sp-adwaita.h',
   dependencies: [
-    libsysprof_dep.partial_dependency(compile_args: true, includes: true),
+    libsysprof_dep.partial_dependency(compile_args: true, includes: true, sources: true),
     libsysprof_ui_deps,
   ],
   gnu_symbol_visibility: 'hidden',

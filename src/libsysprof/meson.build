@@ -8,8 +8,8 @@ libsysprof_private_deps = [
   dependency('libzstd'),
   cc.find_library('iberty', has_headers: ['libiberty/demangle.h']),
   debuginfod_dep.partial_dependency(compile_args: true, includes: true),
-  json_dep,
   m_dep,
+  output_common_dep,
   systemd_dep,
   threads_dep,
 ]
@@ -32,8 +32,19 @@ subdir('formats/perf')
 subdir('formats/syscap')
 subdir('collect')
 
+# A GType for each enum and each set of flags in the public headers.
+libsysprof_enums = gnome.mkenums('sp-enum-types',
+  sources: [libsysprof_capture_headers, files(libsysprof_public_headers)],
+  c_template: 'sp-enum-types.c.in',
+  h_template: 'sp-enum-types.h.in',
+  install_dir: get_option('includedir') / header_subdir,
+  install_header: true,
+)
+libsysprof_enums_h = libsysprof_enums[1]
+libsysprof_sources += libsysprof_enums
+
 umbrella_includes = []
-foreach header : libsysprof_public_headers
+foreach header : libsysprof_public_headers + ['sp-enum-types.h']
   umbrella_includes += '#include "@0@"'.format(header)
 endforeach
 libsysprof_umbrella = configure_file(
@@ -91,6 +102,7 @@ libsysprof_dep = declare_dependency(
   dependencies: [gio_dep, libsysprof_capture_dep.partial_dependency(includes: true)],
   include_directories: [config_inc, libsysprof_inc],
   link_with: libsysprof,
+  sources: libsysprof_enums_h,
 )
 
 # What tests and benchmarks use: private functions too.
@@ -98,4 +110,5 @@ libsysprof_internal_dep = declare_dependency(
   dependencies: [gio_dep, libsysprof_capture_dep, libsysprof_private_deps],
   include_directories: [config_inc, libsysprof_inc],
   link_with: libsysprof_internal,
+  sources: libsysprof_enums_h,
 )

@@ -22,7 +22,7 @@ cli_sources = files(
   'sp-cli-units.c',
 )
 
-cli_deps = [cli_common_dep, libsysprof_dep, m_dep]
+cli_deps = [cli_common_dep, libsysprof_dep, m_dep, output_common_dep]
 
 subdir('record')
 subdir('upstream')

@@ -51,7 +51,10 @@ sysprof_schemas = custom_target(
 sysprof_internal = static_library('sysprof-app', sysprof_sources,
   c_args: ['-DG_LOG_DOMAIN="Sysprof"'],
   c_pch: '../pch/sp-adwaita.h',
-  dependencies: [libsysprof_ui_dep.partial_dependency(compile_args: true, includes: true), m_dep],
+  dependencies: [
+    libsysprof_ui_dep.partial_dependency(compile_args: true, includes: true, sources: true),
+    m_dep,
+  ],
 )
 
 # What main() and the tests use, each with its own build of the libraries.

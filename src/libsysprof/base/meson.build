@@ -1,6 +1,7 @@
 libsysprof_sources += files(
   'sp-broker.c',
   'sp-capture-boxed.c',
+  'sp-decompressor.c',
   'sp-gunzip.c',
   'sp-id-map.c',
   'sp-job.c',

@@ -1,23 +1,23 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "base/sp-decompressor-private.h"
 #include "base/sp-gunzip-private.h"
 
 GBytes *
 sp_gunzip (GBytes *compressed, gsize max_size, GError **error)
 {
-  g_autoptr (GZlibDecompressor) zlib = g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP);
-  g_autofree guint8 *out = NULL;
-  GConverterResult result;
-  gsize capacity = 0;
-  gsize size = 0;
   gsize n_left;
   const guint8 *in = g_bytes_get_data (compressed, &n_left);
+  g_autoptr (SpDecompressor) decompressor = sp_decompressor_new (in, n_left);
+  g_autofree guint8 *out = NULL;
+  gsize capacity = 0;
+  gsize size = 0;
 
   do
     {
-      gsize n_read = 0;
-      gsize n_written = 0;
+      gsize n_read = n_left;
+      gsize n_written;
 
       if (size == capacity)
         {
@@ -33,9 +33,10 @@ sp_gunzip (GBytes *compressed, gsize max_size, GError **error)
           out = grown;
         }
 
-      result = g_converter_convert (G_CONVERTER (zlib), in, n_left, out + size, capacity - size,
-                                    G_CONVERTER_INPUT_AT_END, &n_read, &n_written, NULL);
-      if (result == G_CONVERTER_ERROR)
+      n_written = capacity - size;
+      if (decompressor == NULL ||
+          !sp_decompressor_run (decompressor, in, &n_read, out + size, &n_written, NULL) ||
+          n_read + n_written == 0)
         {
           g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, "its gzip stream is damaged");
           return NULL;
@@ -52,7 +53,7 @@ sp_gunzip (GBytes *compressed, gsize max_size, GError **error)
           return NULL;
         }
     }
-  while (result != G_CONVERTER_FINISHED);
+  while (!sp_decompressor_is_complete (decompressor));
 
   out[size] = '\0';
   return g_bytes_new_take (g_steal_pointer (&out), size);

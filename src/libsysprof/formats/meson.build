@@ -7,7 +7,6 @@ libsysprof_sources += files(
   'folded/sp-folded-reader.c',
   'folded/sp-folded-syntax.c',
   'folded/sp-folded-writer.c',
-  'io/sp-decompressor.c',
   'io/sp-input.c',
   'io/sp-lines.c',
   'io/sp-printer.c',

@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "fleet/sp-cli-http.h"
+#include "sp-gzip-stream.h"
 
 #include <dlfcn.h>
 #include <libsoup/soup.h>
@@ -154,14 +155,13 @@ build_url (SpCliHttp *self, const SpCliRequest *request)
 static GBytes *
 compress (GBytes *bytes)
 {
-  g_autoptr (GZlibCompressor) compressor = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP, 1);
   g_autoptr (GOutputStream) memory = g_memory_output_stream_new_resizable ();
-  g_autoptr (GOutputStream) stream =
-      g_converter_output_stream_new (memory, G_CONVERTER (compressor));
+  g_autoptr (GOutputStream) stream = sp_gzip_stream_new (memory, 1);
 
   g_output_stream_write_all (stream, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), NULL,
                              NULL, NULL);
   g_output_stream_close (stream, NULL, NULL);
+  g_output_stream_close (memory, NULL, NULL);
   return g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (memory));
 }
 

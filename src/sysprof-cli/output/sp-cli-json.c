@@ -1,10 +1,10 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include <math.h>
+#include <stdio.h>
 
 #include "output/sp-cli-json.h"
-#include "output/sp-cli-text.h"
+#include "sp-json.h"
 
 /* Members of the object, and their elements, get a line each. What is nested deeper shares it. */
 #define MAX_INDENTED_DEPTH 2
@@ -12,25 +12,10 @@
 static void
 print_string (const char *text)
 {
-  g_autofree char *repaired =
-      g_utf8_validate (text, -1, NULL) ? NULL : g_utf8_make_valid (text, -1);
-  const char *run = repaired != NULL ? repaired : text;
-  const char *at;
+  g_autoptr (GString) json = g_string_new (NULL);
 
-  putchar ('"');
-  for (at = run; *at != 0; at = g_utf8_next_char (at))
-    {
-      gunichar c = (guchar) *at < 0x80 ? (gunichar) *at : g_utf8_get_char (at);
-
-      if (c != '"' && c != '\\' && !sp_cli_is_control (c))
-        continue;
-
-      fwrite (run, 1, at - run, stdout);
-      printf (c == '"' || c == '\\' ? "\\%c" : "\\u%04x", c);
-      run = g_utf8_next_char (at);
-    }
-  fwrite (run, 1, at - run, stdout);
-  putchar ('"');
+  sp_json_append_string (json, text);
+  fputs (json->str, stdout);
 }
 
 static void
@@ -107,10 +92,11 @@ sp_cli_json_integer (SpCliJson *self, const char *key, gint64 value)
 void
 sp_cli_json_double (SpCliJson *self, const char *key, double value)
 {
-  char text[G_ASCII_DTOSTR_BUF_SIZE];
+  g_autoptr (GString) json = g_string_new (NULL);
 
+  sp_json_append_double (json, value, 9);
   begin_value (self, key);
-  fputs (isfinite (value) ? g_ascii_formatd (text, sizeof text, "%.9g", value) : "null", stdout);
+  fputs (json->str, stdout);
 }
 
 void

@@ -5,10 +5,10 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "base/sp-decompressor-private.h"
 #include "base/sp-limits.h"
 #include "base/sp-regular-file-private.h"
 #include "base/sp-temporary-file-private.h"
-#include "formats/io/sp-decompressor-private.h"
 #include "formats/io/sp-descriptor-path-private.h"
 #include "formats/io/sp-input-private.h"
 

@@ -36,7 +36,7 @@ sp_printer_failed (const SpPrinter *self)
  *   {j}  const char *, a JSON string   {i}  int
  *   {x}  const char *, as XML text     {l}  gint64
  *   {f}  double, to two decimals       {t}  gint64, divided by 1,000 exactly
- *   {g}  double, to its full precision
+ *   {g}  double, a JSON number of full precision
  *
  * Any other brace stands for itself. Strings are UTF-8.
  */

@@ -3,6 +3,10 @@
 
 #include "formats/io/sp-printer-private.h"
 
+#include <float.h>
+
+#include "sp-json.h"
+
 #define BUFFER_SIZE (128 * 1024)
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
@@ -74,26 +78,6 @@ append_fixed_point (GString *out, gint64 value, guint n_decimals)
   g_string_append_len (out, at, digits + sizeof digits - at);
 }
 
-static void
-append_json (GString *out, const char *text)
-{
-  g_string_append_c (out, '"');
-
-  for (const guchar *at = (const guchar *) text; *at != '\0'; at++)
-    {
-      if (*at < 0x20 || *at == 0x7f)
-        g_string_append_printf (out, "\\u%04x", *at);
-      else if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) /* terminals obey these too */
-        g_string_append_printf (out, "\\u%04x", *++at);
-      else if (*at == '"' || *at == '\\')
-        g_string_append_printf (out, "\\%c", *at);
-      else
-        g_string_append_c (out, *at);
-    }
-
-  g_string_append_c (out, '"');
-}
-
 /* g_markup_escape_text() writes control characters as references, which XML 1.0 forbids too. */
 static void
 append_xml (GString *out, const char *text)
@@ -130,7 +114,7 @@ append_argument (GString *out, char type, va_list *args)
       g_string_append (out, va_arg (*args, const char *));
       break;
     case 'j':
-      append_json (out, va_arg (*args, const char *));
+      sp_json_append_string (out, va_arg (*args, const char *));
       break;
     case 'x':
       append_xml (out, va_arg (*args, const char *));
@@ -152,7 +136,7 @@ append_argument (GString *out, char type, va_list *args)
                        g_ascii_formatd (number, sizeof number, "%.2f", va_arg (*args, double)));
       break;
     case 'g':
-      g_string_append (out, g_ascii_dtostr (number, sizeof number, va_arg (*args, double)));
+      sp_json_append_double (out, va_arg (*args, double), DBL_DECIMAL_DIG);
       break;
     default:
       g_return_if_reached ();

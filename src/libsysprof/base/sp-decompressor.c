@@ -4,7 +4,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "formats/io/sp-decompressor-private.h"
+#include "base/sp-decompressor-private.h"
 
 struct _SpDecompressor
 {

@@ -27,3 +27,5 @@ gboolean sp_decompressor_run (SpDecompressor *self,
                               guint8 *out,
                               gsize *out_size,
                               GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpDecompressor, sp_decompressor_free)
