@@ -115,6 +115,12 @@ guint32 sp_document_builder_add_metric (SpDocumentBuilder *self,
                                         const char *name,
                                         SpUnit unit,
                                         gint64 period);
+
+/* Says that @metric counts every event, and is not estimated from samples. In a capture, the
+ * metrics of the heap are exact without this.
+ */
+void sp_document_builder_set_exact (SpDocumentBuilder *self, guint32 metric);
+
 /* A negative weight, or a total beyond G_MAXINT64, is an error. A weight of 0 adds no row. */
 void sp_document_builder_add_row (SpDocumentBuilder *self,
                                   guint32 metric,

@@ -292,6 +292,30 @@ settle_span (SpDocumentBuilder *self)
     }
 }
 
+void
+sp_document_builder_set_exact (SpDocumentBuilder *self, guint32 metric)
+{
+  g_array_index (self->document->metrics, SpMetricData, metric).item.is_exact = TRUE;
+}
+
+/* The capture format reserves these names for the metrics of `heap` blocks, which hold every
+ * allocation. A `rows` block that was exported from one of them says so only by its name.
+ */
+static void
+mark_heap_metrics_exact (SpDocumentBuilder *self)
+{
+  static const char *const names[] = { "allocated", "allocations", "leaked", "peak", NULL };
+
+  for (guint i = 0; i < self->document->metrics->len; i++)
+    {
+      const SpDocumentMetric *metric =
+          &g_array_index (self->document->metrics, SpMetricData, i).item;
+
+      if (metric->unit != SP_UNIT_SAMPLES && g_strv_contains (names, metric->name))
+        sp_document_builder_set_exact (self, i);
+    }
+}
+
 static void
 publish_metric (SpMetricData *metric, gint64 clock_start)
 {
@@ -318,6 +342,9 @@ sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, 
 
   if (document->metrics->len == 0)
     sp_document_builder_add_metric (self, "cpu", SP_UNIT_SAMPLES, 0);
+
+  if (g_str_equal (document->format, "syscap") || g_str_equal (document->format, "store"))
+    mark_heap_metrics_exact (self);
 
   sp_stack_table_seal (&document->stacks);
   sp_id_map_clear (&self->frames);

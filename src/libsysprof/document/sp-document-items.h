@@ -176,6 +176,7 @@ typedef struct
  *   else 0; %NULL if the metric does not count calls
  * @has_spans: whether each row lasts from its time for as many nanoseconds as it weighs. The rows
  *   of one thread then never overlap, and a query by time takes the part of a row that lies inside
+ * @is_exact: whether every event was counted, so that the weights hold no sampling noise
  *
  * A table of weighted stacks.
  */
@@ -192,6 +193,7 @@ typedef struct
   const gint64 *weights;
   const guint8 *calls;
   gboolean has_spans;
+  gboolean is_exact;
 } SpDocumentMetric;
 
 /**

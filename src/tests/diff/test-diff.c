@@ -3,6 +3,8 @@
 
 #include "analysis/diff/sp-diff.h"
 #include "document/sp-document-builder-private.h"
+#include "formats/sp-export.h"
+#include "formats/sp-import.h"
 #include "support/sp-test-document.h"
 #include "support/sp-test.h"
 
@@ -223,6 +225,59 @@ test_refusals (void)
                   SP_NORMALIZATION_TOTAL, "leaked in bytes");
 }
 
+static SpDocument *
+build_leaks (const char *format, const char *name, gboolean is_exact, gint64 bytes)
+{
+  g_autoptr (SpDocumentBuilder) builder = sp_document_builder_new (format);
+  guint32 metric = sp_document_builder_add_metric (builder, name, SP_UNIT_BYTES, 0);
+  guint32 process = sp_document_builder_add_process (builder, 1, "p", NULL, SP_NO_ID, 0, 1);
+  guint32 frame = SP_FRAME_NO_STACK;
+
+  if (is_exact)
+    sp_document_builder_set_exact (builder, metric);
+  sp_document_builder_add_row (builder, metric, 0,
+                               sp_document_builder_add_thread (builder, process, 1, NULL),
+                               sp_document_builder_add_stack (builder, &frame, 1), bytes);
+  return sp_document_builder_finish (builder, NULL, NULL);
+}
+
+static SpDocument *
+through_pprof (SpDocument *document)
+{
+  g_assert_true (sp_document_export_to_file (document, NULL, SP_EXPORT_FORMAT_PPROF, "pprof",
+                                             SP_OUTPUT_FLAGS_OVERWRITE, NULL, NULL));
+  g_object_unref (document);
+  return sp_document_new_from_file ("pprof", NULL, NULL, NULL, NULL, NULL);
+}
+
+/* One observation of 100 against one of 101 is a change only if nothing was sampled. */
+static void
+test_metric_says_whether_it_is_exact (void)
+{
+  static const struct
+  {
+    const char *format;
+    const char *name;
+    gboolean is_exact;
+    gboolean significant;
+  } cases[] = {
+    { "pprof", "leaked", FALSE, FALSE },
+    { "pprof", "handles", TRUE, TRUE },
+    { "syscap", "leaked", FALSE, TRUE },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    for (int exported = 0; exported < 2; exported++)
+      {
+        SpDocument *before = build_leaks (cases[i].format, cases[i].name, cases[i].is_exact, 100);
+        SpDocument *after = build_leaks (cases[i].format, cases[i].name, cases[i].is_exact, 101);
+        g_autoptr (SpDiff) diff = compare (exported ? through_pprof (before) : before, after,
+                                           SP_NORMALIZATION_NONE, NULL);
+
+        g_assert_cmpint (sp_diff_get_entry (diff, 0)->self.significant, ==, cases[i].significant);
+      }
+}
+
 static void
 test_async (void)
 {
@@ -261,6 +316,7 @@ main (int argc, char **argv)
   g_test_add_func ("/diff/normalizations", test_normalizations);
   g_test_add_func ("/diff/weights-are-not-counts", test_weights_are_not_counts);
   g_test_add_func ("/diff/refusals", test_refusals);
+  g_test_add_func ("/diff/metric-says-whether-it-is-exact", test_metric_says_whether_it_is_exact);
   g_test_add_func ("/diff/async", test_async);
   return g_test_run ();
 }

@@ -102,15 +102,6 @@ nanoseconds_per_weight (const SpDocumentMetric *metric)
   return metric->unit == SP_UNIT_NANOSECONDS ? 1 : (double) metric->period;
 }
 
-/* These count every allocation, so nothing in them is sampling noise. */
-static gboolean
-is_exact (const SpDocumentMetric *metric)
-{
-  static const char *const names[] = { "allocated", "allocations", "leaked", "peak", NULL };
-
-  return metric->unit != SP_UNIT_SAMPLES && g_strv_contains (names, metric->name);
-}
-
 static gboolean
 find_scales (SpDiff *self, GError **error)
 {
@@ -124,7 +115,7 @@ find_scales (SpDiff *self, GError **error)
   gboolean may_be_empty;
 
   /* To have no leaks is a result. A query that misses them in both profiles is a mistake. */
-  self->is_exact = is_exact (old) && is_exact (new);
+  self->is_exact = old->is_exact && new->is_exact;
   may_be_empty = self->is_exact && (larger > 0 || (old->total == 0 && new->total == 0));
 
   for (guint side = 0; side < 2; side++)
@@ -498,23 +489,17 @@ sp_diff_new_async (SpCallgraph *before,
                    GAsyncReadyCallback callback,
                    gpointer user_data)
 {
-  g_autoptr (GTask) task = NULL;
-
   g_return_if_fail (SP_IS_CALLGRAPH (before));
   g_return_if_fail (SP_IS_CALLGRAPH (after));
 
-  task = g_task_new (NULL, cancellable, callback, user_data);
-  g_task_set_source_tag (task, sp_diff_new_async);
-  g_task_set_task_data (task, diff_new (before, after, normalization), g_object_unref);
-  sp_job_run (task, compare, progress, progress_data, progress_destroy);
+  sp_job_start (compare, diff_new (before, after, normalization), g_object_unref, cancellable,
+                progress, progress_data, progress_destroy, callback, user_data);
 }
 
 SpDiff *
 sp_diff_new_finish (GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (g_task_is_valid (result, NULL), NULL);
-
-  return g_task_propagate_pointer (G_TASK (result), error);
+  return sp_job_finish (result, error);
 }
 
 SpCallgraph *

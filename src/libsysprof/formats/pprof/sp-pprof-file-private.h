@@ -22,8 +22,12 @@ typedef enum
   SP_PPROF_STRINGS = 6,
   SP_PPROF_START = 9,
   SP_PPROF_DURATION = 10,
+  SP_PPROF_COMMENT = 13, /* of several, only one is read */
   SP_PPROF_DEFAULT_MEASURE = 14,
 } SpPprofField;
+
+/* pprof has no field to say that a metric is exact, so our export says it in a comment. */
+#define SP_PPROF_EXACT_COMMENT "Every event was counted. Nothing was sampled."
 
 SpPprofFile *sp_pprof_file_read (SpInput *input, GError **error);
 void sp_pprof_file_free (SpPprofFile *self);

@@ -218,6 +218,12 @@ find_parts (SpPprofFile *self, SpInput *input, GError **error)
         }
       else if (field.number < N_FIELDS && field.wire_type == WIRE_NUMBER)
         self->numbers[field.number] = field.value;
+      else if (field.number == SP_PPROF_COMMENT && field.wire_type == WIRE_BYTES)
+        {
+          SpCursor comments = sp_cursor_make (field.bytes, field.value);
+
+          self->numbers[field.number] = (gint64) sp_cursor_varint (&comments);
+        }
     }
 
   for (SpPprofField table = SP_PPROF_MAPPINGS; table <= SP_PPROF_FUNCTIONS; table++)

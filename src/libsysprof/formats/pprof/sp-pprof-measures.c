@@ -172,6 +172,11 @@ add_metric (SpPprofMeasures *self,
   SpUnit unit = self->measures[index].unit;
   guint32 metric = sp_document_builder_add_metric (builder, name, unit,
                                                    unit == SP_UNIT_NANOSECONDS ? 1 : period);
+  const char *comment = sp_pprof_file_get_string (
+      self->file, sp_pprof_file_get_number (self->file, SP_PPROF_COMMENT));
+
+  if (g_strcmp0 (comment, SP_PPROF_EXACT_COMMENT) == 0)
+    sp_document_builder_set_exact (builder, metric);
 
   for (guint i = 0; i < self->rows->len; i++)
     {

@@ -2,7 +2,9 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "base/sp-id-map-private.h"
+#include "formats/pprof/sp-pprof-file-private.h"
 #include "formats/sp-format-private.h"
+#include "sp-gzip-stream.h"
 #include "sp-pprof.pb-c.h"
 
 /* Messages that follow each other are read as one. So each string, function and location goes out
@@ -284,9 +286,16 @@ emit_header (Writer *self)
   SpPprof__Profile header = SP_PPROF__PROFILE__INIT;
   SpPprof__Measure measures[2];
   SpPprof__Measure *pointers[] = { &measures[0], &measures[1] };
-  gint64 from, to;
+  gint64 from, to, comment;
 
   get_string (self, "");
+
+  if (metric->is_exact)
+    {
+      comment = get_string (self, SP_PPROF_EXACT_COMMENT);
+      header.n_comment_index = 1;
+      header.comment_index = &comment;
+    }
 
   if (metric->unit == SP_UNIT_SAMPLES && (self->period > 0 || g_str_equal (metric->name, "cpu")))
     measures[0] = make_measure (self, "samples", "count");
@@ -347,12 +356,9 @@ write_profile (SpCallgraph *callgraph, SpPrinter *out)
 void
 sp_write_pprof (SpCallgraph *callgraph, SpPrinter *out)
 {
-  g_autoptr (GZlibCompressor) gzip = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP, 3);
-  g_autoptr (GOutputStream) stream =
-      g_converter_output_stream_new (out->stream, G_CONVERTER (gzip));
+  g_autoptr (GOutputStream) stream = sp_gzip_stream_new (out->stream, 3);
   g_auto (SpPrinter) compressed = sp_printer_make (stream, out->cancellable);
 
-  g_filter_output_stream_set_close_base_stream (G_FILTER_OUTPUT_STREAM (stream), FALSE);
   write_profile (callgraph, &compressed);
 
   if (sp_printer_finish (&compressed, &out->error))
