@@ -15,3 +15,5 @@ if get_option('gtk') and get_option('b_sanitize') == 'none'
     'wrapper': headless_wrapper,
   }
 endif
+
+tests += {'name': 'setup', 'suite': 'install'}
