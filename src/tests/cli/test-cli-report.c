@@ -28,7 +28,7 @@ test_trees (void)
   fixture_assert_output ("report app.folded --view tree", "cpu: 1,000 samples\n"
                                                           "\n"
                                                           " Total   Self  Function\n"
-                                                          "100.0%         app\n"
+                                                          "100.0%         [no process]\n"
                                                           "100.0%  10.0%  ↳ main\n"
                                                           " 60.0%         ├ parse\n"
                                                           " 60.0%  60.0%  │ ↳ scan\n"
@@ -45,7 +45,7 @@ test_trees (void)
                          "… and levels beyond 2; --depth 0 shows all\n");
   fixture_assert_list (
       "report app.folded --view tree --json", "tree", "depth name self total",
-      "0 app 0 1000\n1 main 100 1000\n2 parse 0 600\n3 scan 600 600\n2 draw 300 300\n");
+      "0 [no process] 0 1000\n1 main 100 1000\n2 parse 0 600\n3 scan 600 600\n2 draw 300 300\n");
   fixture_assert_list ("report app.folded --root parse --json", "tree", "depth name",
                        "0 parse\n1 scan\n");
   fixture_assert_list ("report app.folded --callers parse --view bottom-up --json", "tree",
@@ -83,7 +83,7 @@ test_json_contract (void)
   g_assert_cmpuint (json_array_get_length (json_object_get_array_member (report, "functions")), ==,
                     4);
 
-  sp_test_sh ("seq 100 | sed 's/.*/app;f& &/' > many.folded");
+  sp_test_sh ("seq 100 | sed 's/.*/f& &/' > many.folded");
   g_clear_pointer (&report, json_object_unref);
   report = sp_test_json ("sysprof-cli report many.folded --json");
   g_assert_cmpuint (json_array_get_length (json_object_get_array_member (report, "functions")), ==,
@@ -219,6 +219,18 @@ test_poor_data_is_pointed_out (void)
 }
 
 static void
+test_says_how_to_get_names (void)
+{
+  g_autoptr (SpTestResult) result = NULL;
+
+  fixture_write ("unnamed.folded", "main;libz.so+0x1a40 1000\n");
+  result = sp_test_run ("sysprof-cli report unnamed.folded --view tree");
+  g_assert_cmpstr (result->err, ==,
+                   "sysprof-cli: unnamed.folded: Some code lacks names for 100% of the samples.\n"
+                   "  Make the profile again, with the debug symbols installed.\n");
+}
+
+static void
 test_deepest_stack (void)
 {
   g_autofree char *count = NULL;
@@ -254,6 +266,7 @@ main (int argc, char **argv)
   g_test_add_func ("/cli/report/info-claims-only-what-was-counted",
                    test_info_claims_only_what_was_counted);
   g_test_add_func ("/cli/report/poor-data-is-pointed-out", test_poor_data_is_pointed_out);
+  g_test_add_func ("/cli/report/says-how-to-get-names", test_says_how_to_get_names);
   g_test_add_func ("/cli/report/deepest-stack", test_deepest_stack);
   g_test_add_func ("/cli/report/overloads", test_overloads);
   return g_test_run ();
