@@ -11,3 +11,13 @@
  * lists of files. May read them all, which takes some tens of milliseconds.
  */
 char *sp_package_find (const char *info_dir, const char *path);
+
+/* Whether this machine has the very file that a profile names by @path and @build_id (nullable).
+ * Only then do this machine's packages say anything about it.
+ */
+gboolean sp_package_file_is_here (const char *path, const char *build_id);
+
+/* The debuginfod server of the distribution with the ID @os_id in os-release(5). For NULL and for
+ * other distributions, a server that passes a request on to those of many.
+ */
+const char *sp_package_get_debuginfod_url (const char *os_id);

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "binary/elf/sp-elf-file-private.h"
+
 /* A package mostly begins like its file, so those are tried first. */
 #define MAX_HINT_LENGTH 6
 
@@ -51,4 +53,24 @@ sp_package_find (const char *info_dir, const char *path)
     }
 
   return NULL;
+}
+
+gboolean
+sp_package_file_is_here (const char *path, const char *build_id)
+{
+  g_autoptr (SpElfFile) file = build_id != NULL ? sp_elf_file_open (path, NULL) : NULL;
+
+  return file != NULL && g_strcmp0 (file->build_id, build_id) == 0;
+}
+
+const char *
+sp_package_get_debuginfod_url (const char *os_id)
+{
+  if (g_strcmp0 (os_id, "debian") == 0)
+    return "https://debuginfod.debian.net";
+
+  if (g_strcmp0 (os_id, "ubuntu") == 0)
+    return "https://debuginfod.ubuntu.com";
+
+  return "https://debuginfod.elfutils.org";
 }

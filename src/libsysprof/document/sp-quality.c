@@ -321,11 +321,22 @@ get_separator (guint position, guint n_items)
   return position == 0 ? "" : position + 1 < n_items ? ", " : " and ";
 }
 
+/* Whether this machine's packages say anything about @module. Few profiles name their host. */
+static gboolean
+is_installed_here (SpDocument *self, const SpDocumentModule *module)
+{
+  const char *host = sp_document_lookup_metadata (self, "hostname");
+
+  return (host == NULL || g_str_equal (host, g_get_host_name ())) &&
+         sp_package_file_is_here (module->path, module->build_id);
+}
+
 static char *
 choose_group_remedy (SpDocument *self, const GArray *group)
 {
   const SpModuleData *first = get_module (self, &g_array_index (group, Unnamed, 0));
   g_autoptr (GPtrArray) packages = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *os_id = NULL;
   GString *text;
 
   if (first->item.problem == NULL)
@@ -337,23 +348,32 @@ choose_group_remedy (SpDocument *self, const GArray *group)
   for (guint i = 0; i < MIN (group->len, MAX_LISTED_MODULES); i++)
     {
       const Unnamed *unnamed = &g_array_index (group, Unnamed, i);
+      const SpDocumentModule *module = &get_module (self, unnamed)->item;
       g_autofree char *package = NULL;
 
-      if (unnamed->self >= MAX (FEW_SAMPLES, PACKAGE_SEARCH_SHARE * self->quality.samples))
-        package = sp_package_find (SP_DPKG_INFO_DIR, get_module (self, unnamed)->item.path);
+      if (unnamed->self >= MAX (FEW_SAMPLES, PACKAGE_SEARCH_SHARE * self->quality.samples) &&
+          is_installed_here (self, module))
+        package = sp_package_find (SP_DPKG_INFO_DIR, module->path);
 
       if (package != NULL &&
           !g_ptr_array_find_with_equal_func (packages, package, g_str_equal, NULL))
         g_ptr_array_add (packages, g_steal_pointer (&package));
     }
 
-  text = g_string_new ("Install the debug symbols (-dbgsym, -dbg or -debuginfo) of the package");
-  g_string_append (text, (packages->len > 0 ? packages->len : group->len) > 1 ? "s" : "");
+  if (is_installed_here (self, &first->item))
+    os_id = g_get_os_info (G_OS_INFO_KEY_ID);
+
+  text = g_string_new (NULL);
+  g_string_printf (text, "For names, set DEBUGINFOD_URLS=%s or install the debug symbols of %s",
+                   sp_package_get_debuginfod_url (os_id),
+                   packages->len > 0 ? ""
+                   : group->len > 1  ? "their packages"
+                                     : "its package");
   for (guint i = 0; i < packages->len; i++)
-    g_string_append_printf (text, "%s%s", i == 0 ? " " : get_separator (i, packages->len),
+    g_string_append_printf (text, "%s%s", get_separator (i, packages->len),
                             (char *) packages->pdata[i]);
 
-  g_string_append (text, ", or set DEBUGINFOD_URLS. Then run sysprof-cli symbolize.");
+  g_string_append (text, ", and open the profile again.");
   return g_string_free (text, FALSE);
 }
 

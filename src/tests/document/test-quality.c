@@ -164,6 +164,49 @@ test_package_is_found (void)
   g_assert_null (sp_package_find ("missing", "/bin/sh"));
 }
 
+/* The remedy for a profile of @host (nullable) that ran only in a stripped /bin/dash. */
+static char *
+get_remedy_for_shell (const char *build_id, const char *host)
+{
+  g_autoptr (SpDocumentBuilder) builder = sp_document_builder_new ("test");
+  g_autoptr (SpDocument) document = NULL;
+  guint32 module =
+      sp_document_builder_add_module (builder, "/bin/dash", build_id, SP_CODE_KIND_PROGRAM);
+  guint32 function = sp_document_builder_add_function (builder, module, "dash+0x10", NULL);
+  guint32 frame = sp_document_builder_add_frame (builder, function, NULL, 0, 0, FALSE);
+  guint32 process = sp_document_builder_add_process (builder, 1, "sh", NULL, SP_NO_ID, 0, 1);
+
+  sp_document_builder_set_module_problem (builder, module, "it is stripped", NULL);
+  if (host != NULL)
+    sp_document_builder_add_metadata (builder, "hostname", host);
+  sp_document_builder_add_row (builder,
+                               sp_document_builder_add_metric (builder, "cpu", SP_UNIT_SAMPLES, 0),
+                               0, sp_document_builder_add_thread (builder, process, 1, NULL),
+                               sp_document_builder_add_stack (builder, &frame, 1), 1000);
+  document = sp_document_builder_finish (builder, NULL, NULL);
+  return g_strdup (sp_document_get_finding (document, 0)->remedy);
+}
+
+static void
+test_packages_are_only_for_this_machine (void)
+{
+  g_autofree char *id =
+      sp_test_output ("readelf -n /bin/dash | sed -n 's/.*Build ID: //p' | tr -d '\\n'");
+  g_autofree char *local = get_remedy_for_shell (id, g_get_host_name ());
+  const char *foreign[][2] = { { "0123456789abcdef", NULL }, { NULL, NULL }, { id, "elsewhere" } };
+
+  sp_assert_contains (local, "debug symbols of dash,");
+
+  for (gsize i = 0; i < G_N_ELEMENTS (foreign); i++)
+    {
+      g_autofree char *remedy = get_remedy_for_shell (foreign[i][0], foreign[i][1]);
+
+      g_assert_cmpstr (remedy, ==,
+                       "For names, set DEBUGINFOD_URLS=https://debuginfod.elfutils.org or install "
+                       "the debug symbols of its package, and open the profile again.");
+    }
+}
+
 static void
 test_other_metric_without_samples (void)
 {
@@ -193,6 +236,8 @@ main (int argc, char **argv)
   g_test_add_func ("/quality/missing-samples-count-once", test_missing_samples_count_once);
   g_test_add_func ("/quality/remedy-fits-the-recording", test_remedy_fits_the_recording);
   g_test_add_func ("/quality/package-is-found", test_package_is_found);
+  g_test_add_func ("/quality/packages-are-only-for-this-machine",
+                   test_packages_are_only_for_this_machine);
   g_test_add_func ("/quality/modules-are-grouped-by-cause", test_modules_are_grouped_by_cause);
   g_test_add_func ("/quality/other-metric-without-samples", test_other_metric_without_samples);
   g_test_add_func ("/quality/few-samples", test_few_samples);

@@ -104,7 +104,8 @@ test_tarball_without_gtk (void)
   install ();
   report = sp_test_output ("mkdir dist && tar xf dist.tar.gz -C dist --strip-components 1 && cd "
                            "dist && tar cf big.tar src &&"
-                           "env -u DISPLAY scripts/run -- xz -k big.tar");
+                           "env -u DISPLAY scripts/run -- xz -k big.tar 2>&1");
+  sp_assert_contains (report, "For names, set DEBUGINFOD_URLS=https://");
   sp_assert_contains (report, "lzma_code");
   sp_test_sh ("meson install -C dist/build-cli --destdir \"$PWD/server\" && "
               "server/usr/local/bin/sysprof-cli info dist/capture.syscap &&"
