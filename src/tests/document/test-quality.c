@@ -114,10 +114,10 @@ test_missing_samples_count_once (void)
   document = sp_document_builder_finish (builder, NULL, NULL);
 
   assert_findings (
-      document, "! 60.0% of the CPU time (3000 of 5000 ms) got no samples.\n"
+      document, "! 60.0% of the CPU time (3000 of 5000 ms) has no stack.\n"
                 "! 49.5% of the samples (990) were lost, because the recorder fell behind.\n"
                 "0.5% of the samples (10) were not taken, because the kernel limited the rate.\n");
-  sp_assert_contains (sp_document_get_finding (document, 0)->remedy, "sudo");
+  sp_assert_contains (sp_document_get_finding (document, 0)->remedy, "--authorize");
 }
 
 static void
