@@ -208,7 +208,7 @@ assess_short_waits (SpDocument *self)
       share += (double) metric->weights[row] / metric->total;
 
   /* A program that hardly waits is not misjudged for it. */
-  if (share < MIN_SHORT_WAITS_SHARE ||
+  if (metric == NULL || share < MIN_SHORT_WAITS_SHARE ||
       (wall != NULL &&
        share * (double) metric->total < MIN_SHORT_WAITS_SHARE * (double) wall->total))
     return;

@@ -8,9 +8,20 @@ has_release = git.found() and run_command(git,
   check: false,
 ).returncode() == 0
 
+# The test compiles this with the release. The target tells clang-tidy how to read it.
+executable('mark-flood', 'mark-flood.c',
+  build_by_default: false,
+  dependencies: libsysprof_capture_dep,
+)
+
 # Programs of the release cannot load libraries that were built with a sanitizer.
 if not has_release
   warning('The history lacks release ' + release + ', so compatibility with it is not tested.')
+  # Likewise only for clang-tidy.
+  executable('test-releases', 'test-releases.c',
+    build_by_default: false,
+    dependencies: [test_support_dep, libsysprof_dep],
+  )
 elif get_option('gtk') and build_gir and get_option('b_sanitize') == 'none'
   tests += {
     'name': 'releases',
