@@ -38,6 +38,9 @@ SpCaptureWriter *sp_recording_get_trailer (SpRecording *self);
 SpTargets *sp_recording_get_targets (SpRecording *self);
 gint64 sp_recording_get_start_time (SpRecording *self);
 
+/* Has the recording begin now. Call it before the sampler is prepared. */
+void sp_recording_reset_start_time (SpRecording *self);
+
 /* Has command lines stored as they are. Call it before the sources are prepared. */
 void sp_recording_keep_secrets (SpRecording *self);
 
@@ -80,6 +83,12 @@ GVariant *sp_recording_list_hottest (SpRecording *self, guint n_functions);
 /* Says that another process samples and writes the names. @hottest (nullable) is its latest list.
  */
 void sp_recording_delegate (SpRecording *self, GVariant *hottest);
+
+/* For that process's word on whether @pid runs. */
+void sp_recording_set_running (SpRecording *self, gint32 pid, gboolean running);
+
+/* The pids (gint32) that are recorded and have not exited. */
+GArray *sp_recording_list_running (SpRecording *self);
 
 /* Flushes the writer, and explains its first failure. */
 gboolean sp_recording_flush (SpRecording *self, GError **error);

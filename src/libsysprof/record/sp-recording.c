@@ -27,6 +27,7 @@ struct _SpRecording
   SpCaptureWriter *trailer;
   GString *totals;
   GVariant *delegated_hottest; /* NULL unless another process samples */
+  GHashTable *delegated_pids;
   guint64 n_lost;
   guint32 lost_counter;
 };
@@ -57,6 +58,7 @@ sp_recording_new (SpCaptureWriter *writer, SpSymbolOptions *options)
   self->tracker = sp_tracker_new (writer, options, &self->targets);
   self->cpu_time = -1;
   self->totals = g_string_new (NULL);
+  self->delegated_pids = g_hash_table_new (NULL, NULL);
   g_mutex_init (&self->tracker_lock);
   g_mutex_init (&self->totals_lock);
 
@@ -84,6 +86,7 @@ clear_recording (gpointer data)
   g_mutex_clear (&self->totals_lock);
   g_string_free (self->totals, TRUE);
   g_clear_pointer (&self->delegated_hottest, g_variant_unref);
+  g_hash_table_unref (self->delegated_pids);
   g_free (self->targets.cgroup);
   g_free (self->targets.command);
 }
@@ -121,6 +124,13 @@ gint64
 sp_recording_get_start_time (SpRecording *self)
 {
   return self->start_time;
+}
+
+void
+sp_recording_reset_start_time (SpRecording *self)
+{
+  self->start_time = sp_capture_current_time ();
+  sp_capture_writer_set_time_range (self->writer, self->start_time, 0);
 }
 
 void
@@ -317,6 +327,32 @@ sp_recording_delegate (SpRecording *self, GVariant *hottest)
   g_clear_pointer (&self->delegated_hottest, g_variant_unref);
   self->delegated_hottest =
       g_variant_ref_sink (hottest != NULL ? hottest : g_variant_new ("a(sst)", NULL));
+}
+
+void
+sp_recording_set_running (SpRecording *self, gint32 pid, gboolean running)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->tracker_lock);
+
+  if (running)
+    g_hash_table_add (self->delegated_pids, GINT_TO_POINTER (pid));
+  else
+    g_hash_table_remove (self->delegated_pids, GINT_TO_POINTER (pid));
+}
+
+GArray *
+sp_recording_list_running (SpRecording *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->tracker_lock);
+  GArray *pids = sp_tracker_list_running (self->tracker);
+  GHashTableIter iter;
+  gpointer pid;
+
+  g_hash_table_iter_init (&iter, self->delegated_pids);
+  while (g_hash_table_iter_next (&iter, &pid, NULL))
+    g_array_append_vals (pids, &(gint32){ GPOINTER_TO_INT (pid) }, 1);
+
+  return pids;
 }
 
 gboolean

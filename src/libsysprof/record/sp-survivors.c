@@ -56,11 +56,10 @@ void
 sp_survivors_mention (SpSurvivors *self, SpRecording *recording, gboolean is_only_target)
 {
   g_autoptr (GArray) pids = sp_procfs_list_processes (NULL, NULL);
-  g_autoptr (GArray) tracked = sp_tracker_list_running (sp_recording_lock_tracker (recording));
+  g_autoptr (GArray) tracked = sp_recording_list_running (recording);
   g_autoptr (GString) names = g_string_new (NULL);
   guint n_found = 0;
 
-  sp_recording_unlock_tracker (recording);
   g_array_sort (tracked, sp_compare_pids);
 
   for (guint i = 0; pids != NULL && i < pids->len; i++)

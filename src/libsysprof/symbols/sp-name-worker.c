@@ -415,9 +415,9 @@ static gpointer
 run_thread (gpointer data)
 {
   SpNameWorker *self = data;
-  id_t thread = gettid ();
 
-  setpriority (PRIO_PROCESS, thread, getpriority (PRIO_PROCESS, thread) + NICENESS);
+  /* On Linux this affects only the calling thread. */
+  setpriority (PRIO_PROCESS, 0, getpriority (PRIO_PROCESS, 0) + NICENESS);
 
   g_mutex_lock (&self->mutex);
   while (!self->stopping)

@@ -190,6 +190,39 @@ test_authorized_process (void)
 }
 
 static void
+test_prompt_is_not_recorded (gconstpointer user)
+{
+  g_autoptr (SpDocument) document = NULL;
+
+  if (!begin ())
+    return;
+
+  sp_test_sh ("mkdir -p slow && printf '#!/bin/sh\\nsleep 3; exec /usr/bin/pkexec \"$@\"' > "
+              "slow/pkexec && chmod -R 755 slow && " AS (
+                  "%s") " PATH=slow:/run/bin:/bin "
+                        "sysprof-cli record -q -o c --authorize -- true",
+              (const char *) user);
+  assert_asked_once ();
+  document = sp_document_new_from_file ("c", NULL, NULL, NULL, NULL, NULL);
+  g_assert_cmpfloat (sp_document_get_duration (document), <, 3e9);
+}
+
+static void
+test_caller_knows_the_processes (void)
+{
+  g_autoptr (SpTestResult) result = NULL;
+
+  if (!begin ())
+    return;
+
+  result = sp_test_run (RECORD (
+      "nobody") "--authorize -- sh -c "
+                "'env -i sleep 60 >&- 2>&- & echo $! > left; ./shares 1000'; kill $(cat left)");
+  sp_assert_contains (result->err, "left sleep (pid");
+  sp_test_sh ("sysprof-cli dump c | grep -q 'Target RSS'");
+}
+
+static void
 test_authorize_is_refused (void)
 {
   g_autoptr (SpTestResult) result = NULL;
@@ -494,6 +527,11 @@ main (int argc, char **argv)
   g_test_add_data_func ("/helper/authorize/secrets-are-masked", "", test_names_and_secrets);
   g_test_add_data_func ("/helper/authorize/secrets-are-kept", "--keep-secrets",
                         test_names_and_secrets);
+  g_test_add_data_func ("/helper/authorize/prompt-is-not-recorded/granted", "nobody",
+                        test_prompt_is_not_recorded);
+  g_test_add_data_func ("/helper/authorize/prompt-is-not-recorded/refused", "daemon",
+                        test_prompt_is_not_recorded);
+  g_test_add_func ("/helper/authorize/caller-knows-the-processes", test_caller_knows_the_processes);
   g_test_add_func ("/helper/authorize/refused", test_authorize_is_refused);
   g_test_add_func ("/helper/authorize/fallback-without-perf-event",
                    test_fallback_without_perf_event);

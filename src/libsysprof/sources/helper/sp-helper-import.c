@@ -23,6 +23,9 @@ take_metadata (SpHelperImport *self, SpCaptureMetadata *metadata)
 {
   char *value = metadata->value, *end;
 
+  if (g_str_equal (metadata->id, "sp.exec.1"))
+    sp_recording_set_running (self->recording, metadata->frame.pid, TRUE);
+
   if (g_str_equal (metadata->id, "sp.recording.1"))
     {
       /* The rest tells of the targets, which we know better. */
@@ -71,6 +74,12 @@ take_frame (SpCaptureFrame *frame, gpointer user_data)
         if (SP_CAPTURE_IS_JITMAP (sample->addresses[i]))
           sample->addresses[i] =
               SP_CAPTURE_JITMAP_BASE | sp_id_map_lookup (&self->tokens, sample->addresses[i]);
+      break;
+    case SP_CAPTURE_FRAME_FORK:
+      sp_recording_set_running (self->recording, ((SpCaptureFork *) frame)->child_pid, TRUE);
+      break;
+    case SP_CAPTURE_FRAME_EXIT:
+      sp_recording_set_running (self->recording, frame->pid, FALSE);
       break;
     case SP_CAPTURE_FRAME_JITMAP:
       take_tokens (self, (SpCaptureJitmap *) frame);

@@ -175,6 +175,8 @@ take_message (SpHelperSource *self, SpHelperMessage *message)
   else if (message->type == SP_HELPER_FRAMES && message->fd >= 0 && self->import == NULL)
     {
       sp_recording_delegate (recording, NULL);
+      for (guint i = 0; i < self->pids->len; i++)
+        sp_recording_set_running (recording, g_array_index (self->pids, GPid, i), TRUE);
       self->import = sp_helper_import_new (recording, g_steal_fd (&message->fd),
                                            sp_wakeup_add (on_import_done, self));
     }
@@ -202,8 +204,14 @@ on_readable (int fd, GIOCondition condition, gpointer user_data)
     {
       release_link (self, FALSE);
       self->phase = PHASE_IDLE;
+      return G_SOURCE_CONTINUE;
     }
-  else if (sp_helper_receive (fd, &message, NULL))
+
+  /* The time that the user took to answer is no part of the recording. */
+  if (self->phase == PHASE_ASKING)
+    sp_recording_reset_start_time (sp_source_get_recording (user_data));
+
+  if (sp_helper_receive (fd, &message, NULL))
     take_message (self, &message);
   else if (self->phase == PHASE_ASKING)
     fall_back (self, sp_helper_link_explain (self->link));

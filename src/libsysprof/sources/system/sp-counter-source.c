@@ -43,9 +43,8 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (SpCounterSource,
 static void
 read_resident (SpCounterSource *self, SpCounterSet *set)
 {
-  g_autoptr (GArray) pids = sp_tracker_list_running (sp_recording_lock_tracker (self->recording));
+  g_autoptr (GArray) pids = sp_recording_list_running (self->recording);
 
-  sp_recording_unlock_tracker (self->recording);
   sp_probe_resident (set, pids);
 }
 
