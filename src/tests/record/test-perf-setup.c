@@ -31,7 +31,7 @@ test_round_loops_are_swept (void)
     for (guint t = 0; t < G_N_ELEMENTS (turns_per_sample); t++)
       for (guint start = 0; start < 20; start++)
         {
-          double period = sp_perf_choose_clock_period (frequencies[f], 100000);
+          double period = sp_perf_choose_clock_period (frequencies[f]);
           double turn = 1e9 / (frequencies[f] + frequencies[f] % 2) / turns_per_sample[t];
           guint hits = 0;
 
@@ -42,12 +42,9 @@ test_round_loops_are_swept (void)
 }
 
 static void
-test_period_keeps_to_the_limit (void)
+test_periods_are_prime (void)
 {
-  g_assert_cmpuint (sp_perf_choose_clock_period (1000, 100000), ==, 983819);
-  g_assert_cmpuint (sp_perf_choose_clock_period (1000, 1000), >, 1010000);
-  g_assert_cmpuint (sp_perf_choose_clock_period (990, 1000), >, 1010000);
-  g_assert_cmpuint (sp_perf_choose_clock_period (100000, 100000), >, 10100);
+  g_assert_cmpuint (sp_perf_choose_clock_period (1000), ==, 1016201);
   g_assert_cmpuint (sp_perf_choose_event_period (999, 1), ==, 1);
   g_assert_cmpuint (sp_perf_choose_event_period (1000, 3000000000), ==, 3000017);
 }
@@ -69,7 +66,7 @@ test_loop_in_step (void)
       g_autofree char *folded = record ("", "-F 1000 -- ./frames 1000 300");
 
       sp_assert_share (weigh (folded, ";physics"), weigh (folded, ";physics|;drawing"), 0.3);
-      assert_period ("983819");
+      assert_period ("1016201");
     }
 
   g_free (record ("", "--period 1000000 -- ./frames 1000 10"));
@@ -238,7 +235,7 @@ main (int argc, char **argv)
 {
   sp_test_init (&argc, &argv);
   g_test_add_func ("/perf-setup/round-loops-are-swept", test_round_loops_are_swept);
-  g_test_add_func ("/perf-setup/period-keeps-to-the-limit", test_period_keeps_to_the_limit);
+  g_test_add_func ("/perf-setup/periods-are-prime", test_periods_are_prime);
   g_test_add_func ("/perf-setup/loop-in-step", test_loop_in_step);
   g_test_add_func ("/perf-setup/hybrid", test_hybrid);
   g_test_add_func ("/perf-setup/zombie-has-ended", test_zombie_has_ended);

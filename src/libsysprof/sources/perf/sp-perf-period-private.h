@@ -5,10 +5,10 @@
 
 #include <glib.h>
 
-/* The period, in nanoseconds, of a clock that samples about @frequency times a second and at most
- * @max_rate times. It is not in step with a loop that has a round period.
+/* The period, in nanoseconds, of a clock that samples a little less than @frequency times a
+ * second. It is not in step with a loop that has a round period.
  */
-guint64 sp_perf_choose_clock_period (guint frequency, guint max_rate);
+guint64 sp_perf_choose_clock_period (guint frequency);
 
 /* Likewise for an event that happens about @per_second times. */
 guint64 sp_perf_choose_event_period (guint frequency, guint64 per_second);

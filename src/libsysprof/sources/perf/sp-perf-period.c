@@ -4,8 +4,11 @@
 #include "sources/perf/sp-perf-period-private.h"
 
 /* A clock with the period of a loop, or a multiple, always finds the loop at the same place. With
- * this much less, that place moves through the whole loop in 62 samples. The divisor is 100 over
+ * this much more, that place moves through the whole loop in 62 samples. The divisor is 100 over
  * the golden ratio, which is far from all simple fractions.
+ *
+ * A shorter period would not do. The clock stands still while its task is preempted, and a task
+ * that loses as much time that way would be in step again.
  */
 #define DETUNING (1 / 61.8034)
 
@@ -30,12 +33,9 @@ round_up_to_prime (guint64 number)
 }
 
 guint64
-sp_perf_choose_clock_period (guint frequency, guint max_rate)
+sp_perf_choose_clock_period (guint frequency)
 {
-  double period = 1e9 / frequency;
-  gboolean may_be_shorter = period * (1 - DETUNING) >= 1e9 / max_rate;
-
-  return round_up_to_prime ((guint64) (period * (may_be_shorter ? 1 - DETUNING : 1 + DETUNING)));
+  return round_up_to_prime ((guint64) (1e9 / frequency * (1 + DETUNING)));
 }
 
 guint64

@@ -126,7 +126,7 @@ set_clock_period (SpPerfSetup *self, const SpSamplerConfig *config, SpRecording 
 
   self->frequency = CLAMP (wanted, 1, max_rate);
   if (config->period == 0 || wanted > max_rate)
-    self->sampler.sample_period = sp_perf_choose_clock_period (self->frequency, max_rate);
+    self->sampler.sample_period = sp_perf_choose_clock_period (self->frequency);
 
   if (wanted > max_rate)
     sp_recording_add_notice (
