@@ -113,7 +113,8 @@ meet_deadlines (SpTracer *self)
   GHashTableIter iter;
   gpointer thread;
 
-  for (g_hash_table_iter_init (&iter, self->waking); g_hash_table_iter_next (&iter, &thread, NULL);)
+  for (g_hash_table_iter_init (&iter, self->watched);
+       g_hash_table_iter_next (&iter, &thread, NULL);)
     {
       gint64 deadline = get_deadline (thread);
 
@@ -218,7 +219,7 @@ main (int argc, char **argv)
 
   self.processes = g_hash_table_new (NULL, NULL);
   self.threads = g_hash_table_new (NULL, NULL);
-  self.waking = g_hash_table_new (NULL, NULL);
+  self.watched = g_hash_table_new (NULL, NULL);
   self.busy = g_hash_table_new (NULL, NULL);
   self.verdicts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self.outbox = g_byte_array_new ();

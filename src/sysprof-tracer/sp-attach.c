@@ -160,15 +160,33 @@ reset_all_timers (SpTracer *self)
   self->next_search = 0;
 }
 
+/* A thread that is let go from the entry of a call makes that call as if a signal were pending. So
+ * none may be able to stop there when the tracer exits.
+ */
+static gboolean
+may_enter_watched_call (const SpThread *thread)
+{
+  return g_hash_table_contains (thread->process->tracer->watched, thread) && !thread->is_in_call;
+}
+
 void
 sp_tracer_leave (SpTracer *self)
 {
+  GHashTableIter iter;
+  gpointer thread;
+
   if (self->is_leaving)
     return;
 
   self->is_leaving = TRUE;
   self->is_sampling = FALSE;
   reset_all_timers (self);
+
+  /* At this stop they cease to be watched. */
+  for (g_hash_table_iter_init (&iter, self->watched);
+       g_hash_table_iter_next (&iter, &thread, NULL);)
+    if (may_enter_watched_call (thread))
+      sp_thread_interrupt (thread);
 }
 
 static gboolean
@@ -177,7 +195,7 @@ is_unfinished (gpointer key, gpointer value, gpointer user_data)
   const SpThread *thread = value;
 
   return sp_timers_have_work (thread->process) || thread->injection.is_active ||
-         thread->is_interrupted || thread->reexec_sp != 0 ||
+         thread->is_interrupted || thread->reexec_sp != 0 || may_enter_watched_call (thread) ||
          (thread->repair.state != SP_REPAIR_NONE && thread->repair.n_done > 0);
 }
 

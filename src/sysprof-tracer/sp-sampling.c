@@ -182,10 +182,9 @@ try_off_tick (SpThread *thread)
 
   self->is_active = TRUE;
   self->budget = MAX_BUDGET;
-  self->refilled_at = sp_capture_current_time ();
   self->period_end = thread->cpu_time + tracer->config.period / 2;
   draw_next_sample (thread);
-  self->deadline = self->refilled_at + self->due - thread->cpu_time;
+  self->deadline = sp_capture_current_time () + self->due - thread->cpu_time;
 }
 
 void
@@ -208,7 +207,7 @@ void
 sp_sampling_handle_stop (SpThread *thread, SpPlace place)
 {
   SpOffTick *self = &thread->off_tick;
-  gint64 now = sp_capture_current_time (), early = 0;
+  gint64 now = sp_capture_current_time (), before = thread->cpu_time, early = 0, passed;
   guint count = 0;
   SpCpu cpu;
 
@@ -223,9 +222,10 @@ sp_sampling_handle_stop (SpThread *thread, SpPlace place)
   if (count > 0 && sp_cpu_read (thread->tid, &cpu))
     take_sample (thread, &cpu, count, place == SP_PLACE_CALL_EXIT);
 
-  self->budget =
-      MIN (self->budget + BUDGET_PER_MS * (double) (now - self->refilled_at) / SP_MS, MAX_BUDGET);
-  self->refilled_at = now;
+  /* The budget grows with the time that the thread runs or sleeps, not while it waits for a CPU. */
+  passed = place == SP_PLACE_CALL_EXIT && is_sleep (&thread->call) ? now - thread->entered_at
+                                                                   : thread->cpu_time - before;
+  self->budget = MIN (self->budget + BUDGET_PER_MS * (double) passed / SP_MS, MAX_BUDGET);
   self->deadline = place != SP_PLACE_CALL_ENTRY ? now + self->due - thread->cpu_time : 0;
 
   /* A stop that came too early found a thread that has to wait for a CPU. */

@@ -316,8 +316,8 @@ handle_call (SpThread *thread, gboolean was_interrupted)
       if (is_entry && thread->repair.state == SP_REPAIR_NONE)
         thread->entered_at = sp_capture_current_time ();
 
-      /* If the call could not be put off, the request to stop may cut it. */
-      if (is_entry && was_interrupted)
+      /* The request to stop may cut the call, or may have. */
+      if (was_interrupted)
         thread->repair.n_watched += 2;
 
       if (is_entry)

@@ -55,7 +55,7 @@ sp_thread_remove (SpThread *self)
 
   process->n_unarmed -= self->is_unarmed;
   g_hash_table_remove (tracer->threads, GINT_TO_POINTER (self->tid));
-  g_hash_table_remove (tracer->waking, self);
+  g_hash_table_remove (tracer->watched, self);
   g_ptr_array_remove_fast (process->threads, self);
   g_clear_pointer (&self->injection.vectors, g_bytes_unref);
   sp_clear_fd (&self->name_fd);
@@ -83,9 +83,10 @@ void
 sp_thread_resume (SpThread *self, int number)
 {
   SpTracer *tracer = self->process->tracer;
-  gboolean is_watched = self->injection.is_active || self->off_tick.is_active ||
-                        self->repair.state != SP_REPAIR_NONE || self->repair.n_watched > 0 ||
-                        self->reexec_sp != 0;
+  gboolean is_optional = self->off_tick.is_active || self->repair.n_watched > 0;
+  gboolean is_watched = self->injection.is_active || self->repair.state != SP_REPAIR_NONE ||
+                        self->reexec_sp != 0 ||
+                        (is_optional && (!tracer->is_leaving || self->is_in_call));
 
   ptrace (is_watched ? PTRACE_SYSCALL : PTRACE_CONT, self->tid, 0, (long) number);
   self->is_listening = FALSE;
@@ -93,9 +94,9 @@ sp_thread_resume (SpThread *self, int number)
   self->process->resumed_at = sp_capture_current_time ();
 
   if (is_watched)
-    g_hash_table_add (tracer->waking, self);
+    g_hash_table_add (tracer->watched, self);
   else
-    g_hash_table_remove (tracer->waking, self);
+    g_hash_table_remove (tracer->watched, self);
 }
 
 void

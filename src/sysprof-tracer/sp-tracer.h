@@ -100,8 +100,7 @@ typedef struct
   gint64 period_end; /* the end of the period that this sample stands for */
   gint64 deadline;   /* when it will have used that much, or 0 while it is in the kernel */
   double budget;     /* in system calls */
-  gint64 refilled_at;
-  guint n_ticks; /* samples since it was last turned on or off */
+  guint n_ticks;     /* samples since it was last turned on or off */
   guint n_failures;
 } SpOffTick;
 
@@ -141,7 +140,7 @@ struct _SpTracer
 
   GHashTable *processes; /* by pid */
   GHashTable *threads;   /* by tid */
-  GHashTable *waking;    /* the threads whose calls are watched, and that may have a deadline */
+  GHashTable *watched;   /* the threads whose calls are watched, and that may have a deadline */
   GHashTable *busy;      /* the processes that may have timers to create or delete */
   gint64 next_search;
 

@@ -56,7 +56,11 @@ void sp_cpu_account_add_sample (SpCpuAccount *self, gint64 time, gint32 pid, gbo
 /* All samples up to @time have been added. */
 void sp_cpu_account_flush (SpCpuAccount *self, gint64 time);
 
-/* Writes the rest. @command_time is zero unless the command was reaped before the stop. Returns the
- * CPU time of all targets, or -1 if the account was not in use.
+/* Writes the rest. @command_time is zero unless the command was reaped before the stop. @counted is
+ * the total that perf_event gives, or -1. Returns the CPU time of all targets, or -1 if the account
+ * was not in use.
  */
-gint64 sp_cpu_account_finish (SpCpuAccount *self, gint32 command_pid, SpCpuTimes command_time);
+gint64 sp_cpu_account_finish (SpCpuAccount *self,
+                              gint32 command_pid,
+                              SpCpuTimes command_time,
+                              gint64 counted);

@@ -469,7 +469,10 @@ sp_cpu_account_flush (SpCpuAccount *self, gint64 time)
 }
 
 gint64
-sp_cpu_account_finish (SpCpuAccount *self, gint32 command_pid, SpCpuTimes command_time)
+sp_cpu_account_finish (SpCpuAccount *self,
+                       gint32 command_pid,
+                       SpCpuTimes command_time,
+                       gint64 counted)
 {
   Entry *command = find_entry (self, command_pid);
 
@@ -479,6 +482,17 @@ sp_cpu_account_finish (SpCpuAccount *self, gint32 command_pid, SpCpuTimes comman
   sp_cpu_account_stop (self);
   if (command != NULL && command_time.own > 0)
     set_reading (self, command, command_time);
+
+  /* The clock of an attached process is gone with it, and with it the time since its last reading.
+   */
+  for (guint i = 0; command == NULL && i < self->entries->len; i++)
+    {
+      const Entry *entry = self->entries->pdata[i];
+
+      if (entry->end_time != 0 && entry->reported == 0 && !entry->shows_in_parent)
+        self->total = MAX (self->total, counted);
+    }
+
   settle (self, 0);
   return self->total;
 }

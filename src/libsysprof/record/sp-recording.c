@@ -389,7 +389,7 @@ sp_recording_finish (SpRecording *self)
     sp_tracker_finish (self->tracker);
 
   counted = sp_cpu_account_finish (sp_tracker_get_account (self->tracker), self->targets.spawned,
-                                   self->targets.spawned_cpu_time);
+                                   self->targets.spawned_cpu_time, self->cpu_time);
   if (counted >= 0)
     self->cpu_time = counted;
   if (self->cpu_time >= 0)

@@ -14,6 +14,7 @@ tests += {
     dependencies: [cli_common_dep, libsysprof_dep],
     include_directories: include_directories('../../sysprof-cli'),
     sources: files(
+      '../../sysprof-cli/output/sp-cli-kernel-callers.c',
       '../../sysprof-cli/output/sp-cli-message.c',
       '../../sysprof-cli/output/sp-cli-number.c',
       '../../sysprof-cli/output/sp-cli-summary.c',

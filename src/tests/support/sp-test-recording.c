@@ -24,11 +24,34 @@ add_for_both_users (const char *path, GTestDataFunc test)
     }
 }
 
+#define USER_WITHOUT_PERF_EVENT GUINT_TO_POINTER (2)
+
+void
+add_for_each_default (const char *path, GTestDataFunc test)
+{
+  g_autofree char *name = g_strconcat (path, "/without-perf-event", NULL);
+
+  add_for_both_users (path, test);
+  g_test_add_data_func (name, USER_WITHOUT_PERF_EVENT, test);
+}
+
+const char *
+without_perf_event (void)
+{
+  static char *prefix;
+
+  if (prefix == NULL)
+    prefix = g_strconcat (sp_test_unprivileged (), " ./deny perf_event_open", NULL);
+  return prefix;
+}
+
 const char *
 prefix_for (gconstpointer user)
 {
   if (user == NULL)
     return sp_test_unprivileged ();
+  if (user == USER_WITHOUT_PERF_EVENT)
+    return without_perf_event ();
 
   return sp_test_require_root () ? "" : NULL;
 }

@@ -13,6 +13,15 @@ void add_for_both_users (const char *path, GTestDataFunc test);
 /* The command prefix for that user, or NULL if the test is skipped. */
 const char *prefix_for (gconstpointer user);
 
+/* Adds a test for each way in which the default sampler works: as root, as a user with perf_event,
+ * and as one without, which needs workloads/deny.c built as ./deny. Its argument is for
+ * prefix_for() too.
+ */
+void add_for_each_default (const char *path, GTestDataFunc test);
+
+/* The command prefix for a user who may not use perf_event, as on Debian's kernel. */
+const char *without_perf_event (void);
+
 /* Records, which must succeed, and returns the folded stacks. */
 char *record (const char *prefix, const char *arguments);
 char *fold (void);

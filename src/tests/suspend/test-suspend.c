@@ -31,15 +31,15 @@ assert_shares (const char *folded, double ms)
 }
 
 static void
-test_stands_in_for_perf (gconstpointer calls)
+test_known_shares (gconstpointer calls)
 {
   g_autofree char *prefix = confined (calls);
-  g_autoptr (SpTestResult) result =
-      sp_test_run ("rm -f c; %s sysprof-cli record -o c -- sh -c './shares 600; exit 7'", prefix);
+  g_autoptr (SpTestResult) result = sp_test_run (
+      "rm -f c; %s sysprof-cli record -o c --sampler suspend -- sh -c './shares 600; exit 7'",
+      prefix);
   g_autofree char *folded = fold ();
 
   g_assert_cmpint (result->status, ==, 7);
-  sp_assert_contains (result->err, "Using the suspend sampler, because perf_event_open is denied");
   sp_assert_contains (result->err, "(median)");
   sp_test_sh ("sysprof-cli info c --json | jq -e '.sampler == \"suspend\"'");
 
@@ -57,7 +57,8 @@ test_follows_threads_and_children (void)
 
   sp_test_sh (
       "rm -f c; cp puppet renamed; printf 'threads 100\\nfork 200\\nexec ./renamed\\n' > orders &&"
-      "%s sysprof-cli record -q -o c -- sh -c './puppet < orders; ./shares 200' && rm renamed",
+      "%s sysprof-cli record -q -o c --sampler suspend -- sh -c './puppet < orders; ./shares 200' "
+      "&& rm renamed",
       prefix);
   folded = fold ();
   g_test_message ("%s", folded);
@@ -105,7 +106,8 @@ test_system_calls_get_their_share (void)
               "--sampler suspend -- dd if=/dev/urandom of=/dev/null bs=4k count=30k");
 
   g_assert_cmpfloat (weigh (spinning, "clock_gettime"), <, 0.06 * weigh (spinning, ""));
-  g_assert_cmpfloat (weigh (copying, "(read|write)$"), >, 0.75 * weigh (copying, ""));
+  g_assert_cmpfloat (weigh (copying, "(read|write)(;\\[kernel\\])?$"), >,
+                     0.75 * weigh (copying, ""));
 }
 
 static void
@@ -116,8 +118,7 @@ test_both_denied (void)
       sp_test_run ("rm -f c; %s sysprof-cli record -o c -- touch ran", prefix);
 
   g_assert_cmpint (result->status, ==, 125);
-  sp_assert_contains (result->err,
-                      "perf_event_open is denied here, and the suspend sampler cannot");
+  sp_assert_contains (result->err, "perf_event_open is denied here, and the timer sampler cannot");
   sp_assert_contains (result->err, "SYS_PTRACE");
   g_assert_false (g_file_test ("ran", G_FILE_TEST_EXISTS));
 }
@@ -132,7 +133,7 @@ test_debugger_is_attached (void)
   g_assert_no_errno (ptrace (PTRACE_SEIZE, pid, 0, 0));
   result = sp_test_run ("sysprof-cli record -f -o c --sampler suspend -p %d", pid);
   g_assert_cmpint (result->status, ==, 125);
-  sp_assert_contains (result->err, "a debugger is attached");
+  sp_assert_contains (result->err, "a debugger or another recording is attached");
 }
 
 static void
@@ -312,9 +313,9 @@ main (int argc, char **argv)
   sp_test_sh ("for name in shares puppet deny restless; do"
               "  gcc -O2 -D_GNU_SOURCE -o $name \"$WORKLOADS/$name.c\" || exit; done");
 
-  g_test_add_data_func ("/suspend/stands-in-for-perf", "perf_event_open", test_stands_in_for_perf);
+  g_test_add_data_func ("/suspend/known-shares", "perf_event_open", test_known_shares);
   g_test_add_data_func ("/suspend/needs-only-ptrace", "perf_event_open,process_vm_readv,pidfd_open",
-                        test_stands_in_for_perf);
+                        test_known_shares);
   g_test_add_func ("/suspend/follows-threads-and-children", test_follows_threads_and_children);
   g_test_add_data_func ("/suspend/frame-pointers", "", test_frame_pointers);
 #ifdef __x86_64__

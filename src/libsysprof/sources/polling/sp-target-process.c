@@ -44,6 +44,7 @@ add_process (SpTargetTree *tree, gint64 now, gint32 pid)
 gboolean
 sp_target_tree_add_root (SpTargetTree *tree, gint64 now, gint32 pid, GError **error)
 {
+  g_autoptr (GError) failure = NULL;
   SpTargetProcess *self =
       find_process (tree, pid) == NULL ? sp_target_process_new (tree, now, pid, 0) : NULL;
 
@@ -51,9 +52,15 @@ sp_target_tree_add_root (SpTargetTree *tree, gint64 now, gint32 pid, GError **er
     return TRUE;
 
   sp_recording_count_cpu_time (tree->recording, pid);
-  self->is_traced =
-      tree->tracer != NULL && sp_tracer_link_attach (tree->tracer, pid, self->is_held, error);
-  return self->is_traced || tree->tracer == NULL;
+  if (tree->tracer == NULL)
+    return TRUE;
+
+  self->is_traced = sp_tracer_link_attach (tree->tracer, pid, self->is_held, &failure);
+  if (self->is_traced || sp_procfs_find_living_thread (pid) == 0)
+    return TRUE;
+
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
 }
 
 SpTargetProcess *
