@@ -13,42 +13,41 @@
 /* What an importer is given. */
 typedef struct
 {
-  /* For pread(), from offset 0. A pipe or a compressed file has already been copied to a
-   * temporary file. The importer does not close it.
-   */
-  int fd;
-  guint64 size;
-  /* The file's name as UTF-8, for messages. */
-  const char *name;
-  /* Why the data ends early, if a decompressor knows; otherwise NULL. It is the document's damage,
-   * in preference to what the importer finds.
-   */
-  const char *damage;
+  SpInput *input;           /* nothing of it is consumed yet */
+  const char *name;         /* the file's, as UTF-8, for messages */
   SpSymbolOptions *options; /* nullable */
   SpProgressFunc progress;  /* nullable */
   gpointer progress_data;
   GCancellable *cancellable; /* nullable */
+
+  /* The rest is set only for a format with @needs_seeking in the table of sp-import.c, which reads
+   * @fd with pread() instead of @input, and does not close it. A pipe or a compressed file has been
+   * copied to a temporary file.
+   */
+  int fd;
+  guint64 size;
+  /* Why the data ends early, if a decompressor knows; otherwise NULL. It is the document's damage,
+   * in preference to what the importer finds.
+   */
+  const char *damage;
 } SpImport;
 
 /* An importer gives what is whole, and marks the document as damaged where the file broke. Its
  * errors name the file.
  */
+SpDocument *sp_import_folded (const SpImport *import, GError **error);
 SpDocument *sp_import_perf_data (const SpImport *import, GError **error);
+SpDocument *sp_import_pprof (const SpImport *import, GError **error);
+
+/* These recognize the formats that have no magic bytes, from the start of a file. */
+gboolean sp_looks_like_folded (const guint8 *head, gsize size);
+gboolean sp_looks_like_pprof (const guint8 *head, gsize size);
 
 /* Imports @input, of which nothing is consumed yet, in whatever format it has. */
 SpDocument *sp_import_input (SpInput *input,
                              SpSymbolOptions *options,
                              SpProgressFunc progress,
                              gpointer progress_data,
-                             GCancellable *cancellable,
-                             GError **error);
-
-/* These read from front to back, so they need no temporary copy. */
-gboolean sp_looks_like_folded (const guint8 *head, gsize size);
-SpDocument *sp_import_folded (SpInput *input, GCancellable *cancellable, GError **error);
-gboolean sp_looks_like_pprof (const guint8 *head, gsize size);
-SpDocument *sp_import_pprof (SpInput *input,
-                             SpSymbolOptions *options,
                              GCancellable *cancellable,
                              GError **error);
 

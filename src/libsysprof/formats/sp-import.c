@@ -2,15 +2,27 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "formats/sp-import.h"
+
+#include <sysprof-capture.h>
+
 #include "base/sp-job-private.h"
 #include "base/sp-regular-file-private.h"
 #include "document/sp-capture-loader-private.h"
 #include "formats/sp-format-private.h"
 #include "formats/store/sp-store.h"
 
-#define MAGIC(text) (text), sizeof (text) - 1
+typedef struct
+{
+  /* A file is recognized by the bytes that it begins with, or else by a function. */
+  const char *magic;
+  gboolean (*recognize) (const guint8 *head, gsize size);
 
-typedef SpDocument *(*Importer) (const SpImport *import, GError **error);
+  SpDocument *(*import) (const SpImport *import, GError **error);
+  gboolean needs_seeking;
+
+  /* For a file that cannot be imported: what the error says that it is. */
+  const char *description;
+} Format;
 
 static SpDocument *
 import_capture (const SpImport *import, GError **error)
@@ -25,25 +37,33 @@ import_capture (const SpImport *import, GError **error)
   return document;
 }
 
-/* Files that their first bytes give away: ours, and those that are taken for ours by mistake. */
-static const struct
-{
-  const char *magic;
-  gsize size;
-  Importer import;
-  const char *description;
-} signatures[] = {
-  { MAGIC ("\x5e\x97\xca\xfd"), import_capture },
-  { MAGIC ("PERFILE2"), sp_import_perf_data },
-  { MAGIC ("2ELIFREP"), sp_import_perf_data },
-  { MAGIC ("\177ELF"), NULL, "a program, which has to be recorded first" },
-  { MAGIC ("\3757zXZ"), NULL, "compressed with xz" },
-  { MAGIC ("BZh9"), NULL, "compressed with bzip2" },
-  { MAGIC ("PK\3\4"), NULL, "a zip archive" },
-  { MAGIC ("<?xml"), NULL, "XML or SVG" },
-  { MAGIC ("{\""), NULL, "JSON" },
-  { MAGIC ("{\n"), NULL, "JSON" },
+/* The first match counts. Magic bytes come first, because they are certain. */
+static const Format formats[] = {
+  { SP_CAPTURE_MAGIC, .import = import_capture, .needs_seeking = TRUE },
+  { "PERFILE2", .import = sp_import_perf_data, .needs_seeking = TRUE },
+  { "2ELIFREP", .import = sp_import_perf_data, .needs_seeking = TRUE },
+  { "\177ELF", .description = "a program, which has to be recorded first" },
+  { "\3757zXZ", .description = "compressed with xz" },
+  { "BZh9", .description = "compressed with bzip2" },
+  { "PK\3\4", .description = "a zip archive" },
+  { "<?xml", .description = "XML or SVG" },
+  { "{\"", .description = "JSON" },
+  { "{\n", .description = "JSON" },
+  { .recognize = sp_looks_like_pprof, .import = sp_import_pprof },
+  { .recognize = sp_looks_like_folded, .import = sp_import_folded },
 };
+
+static const Format *
+find_format (const guint8 *head, gsize size)
+{
+  for (const Format *format = formats; format < formats + G_N_ELEMENTS (formats); format++)
+    if (format->magic != NULL ? size >= strlen (format->magic) &&
+                                    memcmp (head, format->magic, strlen (format->magic)) == 0
+                              : format->recognize (head, size))
+      return format;
+
+  return NULL;
+}
 
 static SpDocument *
 refuse (SpInput *input, const char *description, GError **error)
@@ -61,18 +81,6 @@ refuse (SpInput *input, const char *description, GError **error)
   return NULL;
 }
 
-static SpDocument *
-import_seekable (SpInput *input, Importer importer, SpImport *import, GError **error)
-{
-  sp_autofd int fd = sp_input_open_seekable (input, &import->size, error);
-
-  import->fd = fd;
-  import->name = sp_input_get_name (input);
-  import->damage = sp_input_get_damage (input);
-
-  return fd >= 0 ? importer (import, error) : NULL;
-}
-
 SpDocument *
 sp_import_input (SpInput *input,
                  SpSymbolOptions *options,
@@ -82,11 +90,16 @@ sp_import_input (SpInput *input,
                  GError **error)
 {
   SpImport import = {
+    .input = input,
+    .name = sp_input_get_name (input),
     .options = options,
     .progress = progress,
     .progress_data = progress_data,
     .cancellable = cancellable,
+    .fd = -1,
   };
+  sp_autofd int fd = -1;
+  const Format *format;
   const guint8 *head;
   gsize size;
 
@@ -96,23 +109,21 @@ sp_import_input (SpInput *input,
   if (size == 0)
     return refuse (input, "empty", error);
 
-  for (gsize i = 0; i < G_N_ELEMENTS (signatures); i++)
-    {
-      if (size < signatures[i].size || memcmp (head, signatures[i].magic, signatures[i].size) != 0)
-        continue;
+  if ((format = find_format (head, size)) == NULL)
+    return refuse (input, "not a profile in a known format", error);
 
-      return signatures[i].import != NULL
-                 ? import_seekable (input, signatures[i].import, &import, error)
-                 : refuse (input, signatures[i].description, error);
+  if (format->import == NULL)
+    return refuse (input, format->description, error);
+
+  if (format->needs_seeking)
+    {
+      if ((import.fd = fd = sp_input_open_seekable (input, &import.size, error)) < 0)
+        return NULL;
+
+      import.damage = sp_input_get_damage (input);
     }
 
-  if (sp_looks_like_pprof (head, size))
-    return sp_import_pprof (input, options, cancellable, error);
-
-  if (sp_looks_like_folded (head, size))
-    return sp_import_folded (input, cancellable, error);
-
-  return refuse (input, "not a profile in a known format", error);
+  return format->import (&import, error);
 }
 
 static SpDocument *

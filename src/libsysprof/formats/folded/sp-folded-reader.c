@@ -228,21 +228,21 @@ finish (Reader *self, const char *damage, GCancellable *cancellable, GError **er
 }
 
 SpDocument *
-sp_import_folded (SpInput *input, GCancellable *cancellable, GError **error)
+sp_import_folded (const SpImport *import, GError **error)
 {
   g_autoptr (SpDocumentBuilder) builder = sp_document_builder_new ("folded");
   g_autoptr (GHashTable) frames = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_autoptr (GArray) stack = g_array_new (FALSE, FALSE, sizeof (guint32));
   g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (Row));
-  Reader self = { builder, sp_input_get_name (input), frames, stack, rows, .scale = 1 };
+  Reader self = { builder, import->name, frames, stack, rows, .scale = 1 };
   SpDocument *document;
-  gboolean was_read = sp_lines_read (input, read_line, &self, error);
+  gboolean was_read = sp_lines_read (import->input, read_line, &self, error);
 
   sp_id_map_clear (&self.row_ids);
   if (!was_read)
     return NULL;
 
-  document = finish (&self, sp_input_get_damage (input), cancellable, error);
+  document = finish (&self, sp_input_get_damage (import->input), import->cancellable, error);
   if (document == NULL)
     g_prefix_error (error, "cannot read %s: ", self.name);
 

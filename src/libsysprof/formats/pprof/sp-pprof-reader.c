@@ -153,12 +153,9 @@ read_document (Reader *self, GCancellable *cancellable, GError **error)
 }
 
 SpDocument *
-sp_import_pprof (SpInput *input,
-                 SpSymbolOptions *options,
-                 GCancellable *cancellable,
-                 GError **error)
+sp_import_pprof (const SpImport *import, GError **error)
 {
-  g_autoptr (SpPprofFile) file = sp_pprof_file_read (input, error);
+  g_autoptr (SpPprofFile) file = sp_pprof_file_read (import->input, error);
   g_autoptr (SpDocumentBuilder) builder = sp_document_builder_new ("pprof");
   g_autoptr (GArray) stack = g_array_new (FALSE, FALSE, sizeof (guint32));
   g_autoptr (GHashTable) processes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -179,13 +176,13 @@ sp_import_pprof (SpInput *input,
     }
   else
     {
-      locations = sp_pprof_locations_new (file, builder, options, cancellable);
+      locations = sp_pprof_locations_new (file, builder, import->options, import->cancellable);
       document = read_document (&(Reader){ file, builder, locations, stack, processes, threads },
-                                cancellable, error);
+                                import->cancellable, error);
     }
 
   if (document == NULL)
-    g_prefix_error (error, "cannot read %s: ", sp_input_get_name (input));
+    g_prefix_error (error, "cannot read %s: ", import->name);
 
   return document;
 }
