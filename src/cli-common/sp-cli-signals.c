@@ -33,7 +33,9 @@ sp_cli_signals_watch (const int *extra)
   /* With SIGCHLD ignored, the kernel would throw the command's status away. */
   signal (SIGCHLD, SIG_DFL);
 
-  /* A blocked signal is queued even if it is ignored, as SIGHUP is under `nohup`. */
+  /* A blocked signal reaches the signalfd even if it is ignored. So SIGHUP is
+   * left out when it is ignored, as it is under `nohup`.
+   */
   sigemptyset (&set);
   sigaddset (&set, SIGINT);
   sigaddset (&set, SIGTERM);
@@ -51,7 +53,7 @@ sp_cli_die_by_signal (int number)
 {
   sigset_t set;
 
-  /* A core of ours would replace that of the command. */
+  /* Do not dump core, which would overwrite the command's own core file. */
   prctl (PR_SET_DUMPABLE, 0);
   signal (number, SIG_DFL);
   sigemptyset (&set);
@@ -59,6 +61,6 @@ sp_cli_die_by_signal (int number)
   sigprocmask (SIG_UNBLOCK, &set, NULL);
   raise (number);
 
-  /* The first process of a container survives that. */
+  /* A container's init process is not killed by a signal that it sends to itself. */
   _exit (128 + number);
 }

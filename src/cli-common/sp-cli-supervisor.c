@@ -12,7 +12,9 @@
 #include "sp-cli-signals.h"
 #include "sp-cli-supervisor.h"
 
-/* Most commands are gone by then, and need no hint. */
+/* Most commands exit within this time after Ctrl+C, so the hint is shown only
+ * after it.
+ */
 #define HINT_DELAY_MS 500
 #define HINT "Press Ctrl+C again to end the command"
 #define STOP_POLL_MS 200
@@ -23,7 +25,7 @@ struct _SpCliSupervisor
   SpCliSupervisorCallbacks callbacks;
   gpointer user_data;
   int signal_fd;
-  int terminal; /* the controlling one, or -1 */
+  int terminal; /* the controlling terminal, or -1 */
 
   gboolean is_interrupted; /* the next Ctrl+C ends the command */
   guint hint_timer;
@@ -52,8 +54,9 @@ on_hint_due (gpointer user_data)
   if (get_command (self) == 0 || !is_in_foreground (self))
     return;
 
-  /* A program that reads single keys, such as a REPL or a pager, took Ctrl+C as one of them. It is
-   * not shutting down, and the screen is its own.
+  /* A program that has the terminal in raw mode, such as a REPL or a pager,
+   * treats Ctrl+C as input. It is not shutting down, and a hint would disturb
+   * its screen.
    */
   if (tcgetattr (self->terminal, &modes) == 0 && (modes.c_lflag & ICANON) == 0)
     self->is_interrupted = FALSE;
@@ -76,7 +79,9 @@ on_key (SpCliSupervisor *self, int number)
 {
   GPid command = get_command (self);
 
-  /* A script has its background jobs ignore these keys. */
+  /* A shell script starts its background jobs with these signals ignored.
+   * Respect that.
+   */
   if (sp_profiler_get_spawn (self->profiler) && sp_cli_signal_is_ignored (number))
     return;
 
@@ -86,8 +91,9 @@ on_key (SpCliSupervisor *self, int number)
       return;
     }
 
-  /* A program such as `timeout` makes a group of its own. Without us it would have led the
-   * foreground group already, and so would still get the signal.
+  /* A program such as `timeout` moves to a process group of its own, which the
+   * terminal does not signal. Run directly from a shell, it would have led the
+   * foreground group and received the signal, so forward it.
    */
   if (getpgid (command) == command)
     kill (-command, number);
@@ -122,7 +128,7 @@ on_signal (int fd, GIOCondition condition, gpointer user_data)
   else if (info.ssi_signo == SIGUSR2)
     self->callbacks.user_signal (self->user_data);
   else if (info.ssi_signo == SIGQUIT && get_command (self) != 0)
-    /* Runtimes take it as a request for their stacks. */
+    /* Forward it: language runtimes print their stacks on SIGQUIT. */
     kill (get_command (self), SIGQUIT);
   else
     sp_profiler_stop (self->profiler);
@@ -130,8 +136,9 @@ on_signal (int fd, GIOCondition condition, gpointer user_data)
   return G_SOURCE_CONTINUE;
 }
 
-/* A program that reads Ctrl+Z as a key suspends only itself. The shell waits for us, and would
- * never take the terminal back unless we stopped too. `fg` continues the whole group.
+/* Stops this process when the command has stopped. A program that reads Ctrl+Z
+ * as input suspends only itself, but the shell waits for us, and takes the
+ * terminal back only if we stop too. `fg` then continues the whole group.
  */
 static gboolean
 follow_suspension (gpointer user_data)
@@ -189,7 +196,10 @@ sp_cli_supervisor_free (SpCliSupervisor *self)
 void
 sp_cli_supervisor_run (SpCliSupervisor *self)
 {
-  /* A key must be seen before the exit that it causes, or it would count as pressed afterwards. */
+  /* High priority, so that Ctrl+C is handled before the command's exit that it
+   * causes. Otherwise it would look as if the key was pressed after the command
+   * had ended.
+   */
   guint watch =
       g_unix_fd_add_full (G_PRIORITY_HIGH, self->signal_fd, G_IO_IN, on_signal, self, NULL);
   guint stop_timer =

@@ -10,7 +10,7 @@
  */
 typedef struct _SpCliSupervisor SpCliSupervisor;
 
-/* Either may be NULL. */
+/* Either callback may be NULL. */
 typedef struct
 {
   /* Shows @text until the command ends. Returns FALSE to have it printed as a line instead. */
@@ -29,8 +29,9 @@ void sp_cli_supervisor_free (SpCliSupervisor *self);
 /* Starts the profiler, and returns when it has stopped. */
 void sp_cli_supervisor_run (SpCliSupervisor *self);
 
-/* SIGINT or SIGQUIT if this process should now die by it, or else 0. A shell leaves a loop or a
- * script only if its child died by the signal; an exit status of 130 is not enough.
+/* Returns SIGINT or SIGQUIT if this process should now kill itself with that
+ * signal, or else 0. A shell aborts a loop or a script only if its child was
+ * killed by the signal; an exit status of 130 is not enough.
  */
 int sp_cli_supervisor_get_fatal_signal (SpCliSupervisor *self);
 

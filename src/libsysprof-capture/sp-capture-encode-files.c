@@ -1,7 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: BSD-2-Clause */
 
-/* Lays out embedded files, as chunks. */
+/* Encodes embedded files as file chunk frames. */
 
 #include <errno.h>
 #include <inttypes.h>
@@ -23,7 +23,10 @@ sp_capture_writer_append_chunk (SpCaptureWriter *self,
       self->inside_file && strncmp (path, self->chunk_path, sizeof self->chunk_path) == 0;
   SpCaptureFileChunk *chunk;
 
-  /* While 3.46 searches for a file, each chunk of another makes it skip the following frame. */
+  /* When GNOME Sysprof 3.46 searches for an embedded file, it skips the frame
+   * that follows each chunk of any other file. Put a timestamp frame between
+   * two files for it to skip.
+   */
   if (self->after_chunk && !continues && APPEND (TIMESTAMP, sizeof (SpCaptureFrame)) == NULL)
     return false;
 
@@ -87,7 +90,9 @@ sp_capture_writer_add_block (SpCaptureWriter *self,
                              const void *data,
                              size_t size)
 {
-  /* One byte more than a path may have, so that a path that is cut here is refused. */
+  /* One byte longer than the longest valid path, so that a path that snprintf()
+   * truncates is still too long and is refused.
+   */
   char path[sizeof self->chunk_path + 1];
 
   sp_capture_writer_lock (self);

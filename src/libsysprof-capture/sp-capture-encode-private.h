@@ -7,12 +7,13 @@
 
 #include "sp-capture-writer-private.h"
 
-/* GNOME Sysprof 3.46 cannot merge a capture with larger frames. Data that can be split or
- * shortened without harm keeps to this; stacks, names and metadata do not.
+/* GNOME Sysprof 3.46 cannot merge a capture with larger frames. Data that can
+ * be split or shortened without harm stays within this size. Stacks, names and
+ * metadata may exceed it.
  */
 #define PORTABLE_FRAME_SIZE 16384
 
-/* For functions with the usual self, time, cpu and pid. */
+/* For use in functions that have variables named self, time, cpu and pid. */
 #define APPEND(type, size) \
   sp_capture_writer_append (self, SP_CAPTURE_FRAME_##type, size, time, cpu, pid)
 #define SET_TEXT(field, text) copy_text (field, text, fit_text (text, sizeof (field) - 1))

@@ -1,7 +1,9 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: BSD-2-Clause */
 
-/* Lays out the frames that stand alone, and copies any. */
+/* Encodes the frames that depend on no other frame, and copies ready-made
+ * frames of any type.
+ */
 
 #include <errno.h>
 

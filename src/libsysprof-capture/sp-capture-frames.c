@@ -6,7 +6,9 @@
 
 #include "sp-capture-private.h"
 
-/* Shorter runs of hex digits can be stale padding. */
+/* A shorter run of hex digits after a map's path may be uninitialized padding,
+ * not a build ID.
+ */
 #define MIN_BUILD_ID_DIGITS 8
 
 _Static_assert(sizeof (SpCaptureFrame) == 24, "frame header");

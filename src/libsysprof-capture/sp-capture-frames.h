@@ -13,7 +13,9 @@
 #define SP_CAPTURE_EXPORT __attribute__ ((visibility ("default")))
 #endif
 
-/* 0 or 1. Bindings would read a returned `bool` as an int, of which only one byte is defined. */
+/* SpCaptureBool is 0 or 1. It is an int because language bindings would read a
+ * returned `bool` as an int, and only one byte of that would be defined.
+ */
 #ifdef __GI_SCANNER__
 #define SpCaptureBool bool
 #else
@@ -33,7 +35,9 @@ typedef int SpCaptureBool;
 /* Blocks are embedded files with the path SP_CAPTURE_BLOCK_PREFIX "KIND/VERSION/SERIAL". */
 #define SP_CAPTURE_BLOCK_PREFIX "sysprof-sp/"
 
-/* Markers in a stack. Each sets the context of the addresses after it, which is user at first. */
+/* Context markers in a stack. Each says what kind of addresses follow it.
+ * Addresses before the first marker are user addresses.
+ */
 #define SP_CAPTURE_CONTEXT_HYPERVISOR ((uint64_t) -32)
 #define SP_CAPTURE_CONTEXT_KERNEL ((uint64_t) -128)
 #define SP_CAPTURE_CONTEXT_USER ((uint64_t) -512)
@@ -44,8 +48,9 @@ typedef int SpCaptureBool;
 /* The kernel keeps the 4095 highest values for markers. */
 #define SP_CAPTURE_IS_CONTEXT(address) ((uint64_t) (address) >= (uint64_t) -4095)
 
-/* Jitmap tokens are this plus a serial. 32-bit writers use 0xE0000000 instead, which can also be a
- * real address: only a jitmap frame makes that a token.
+/* A jitmap token is this value plus a serial number. 32-bit writers use
+ * 0xE0000000 instead. That can also be a real address, so it is a token only if
+ * a jitmap frame defines it.
  */
 #define SP_CAPTURE_JITMAP_BASE UINT64_C (0xE000000000000000)
 #define SP_CAPTURE_IS_JITMAP(address) ((uint64_t) (address) >> 32 == SP_CAPTURE_JITMAP_BASE >> 32)
@@ -205,7 +210,7 @@ typedef struct
 {
   SpCaptureFrame frame;
   uint64_t pointer;
-  int64_t size; /* 0 frees @pointer */
+  int64_t size; /* 0 means that @pointer was freed */
   int32_t tid;
   uint16_t n_addresses;
   uint16_t padding;
@@ -255,7 +260,7 @@ typedef struct
 /**
  * sp_capture_current_time:
  *
- * Returns: the present on the clock of captures, in nanoseconds
+ * Returns: the current time on the clock that captures use, in nanoseconds
  */
 SP_CAPTURE_EXPORT int64_t sp_capture_current_time (void);
 

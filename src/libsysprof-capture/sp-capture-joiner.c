@@ -11,7 +11,7 @@
 /* A file whose last chunk is still to come. */
 typedef struct
 {
-  char path[256]; /* first, so that a path is a key of the tree */
+  char path[256]; /* first member, so a plain path can be the search key */
   uint8_t *data;
   size_t size;
   size_t capacity;
@@ -21,7 +21,7 @@ typedef struct
 struct SpCaptureJoiner
 {
   size_t max_size;
-  void *files; /* a tsearch() tree, since a hostile capture can begin any number */
+  void *files; /* a tsearch() tree, as a hostile capture can start very many files */
 };
 
 static int

@@ -12,7 +12,9 @@
 #include "sp-capture-private.h"
 #include "sp-capture-reader.h"
 
-/* Holds any frame, and stays in the second-level cache between the kernel's copy and our read. */
+/* Large enough for any frame, and small enough to stay in the L2 cache between
+ * the kernel filling it and our reading it.
+ */
 #define BUFFER_SIZE (128 * 1024)
 
 #define INDEX_FRAME_SIZE 32
@@ -31,8 +33,9 @@ struct SpCaptureReader
   const char *damage;
   uint64_t damage_offset;
 
-  /* The buffer holds @filled bytes of the file from @buffer_offset, of which @used are read.
-   * Frames are converted in place, so those are never read again.
+  /* The buffer holds @filled bytes of the file, starting at @buffer_offset. The
+   * first @used bytes have been consumed. Frames are converted in place, so
+   * consumed bytes must not be parsed again.
    */
   uint64_t buffer_offset;
   size_t filled;
@@ -83,7 +86,9 @@ end_early (SpCaptureReader *self, const char *cause)
   self->damage_offset = sp_capture_reader_tell (self);
 }
 
-/* Makes @size bytes available, or ends the reading. */
+/* Makes @size bytes available in the buffer. If the file does not have them,
+ * reading ends.
+ */
 static bool
 require (SpCaptureReader *self, size_t size)
 {
@@ -171,9 +176,10 @@ sp_capture_reader_next (SpCaptureReader *self)
   return NULL;
 }
 
-/* Thread ids came with GNOME Sysprof 3.34; before, their place held stale bytes. Nothing in the
- * header says so, but older writers gave the date with a fraction of a second, and knew no frame
- * type from metadata upwards.
+/* Thread ids came with GNOME Sysprof 3.34, and older writers left uninitialized
+ * bytes in that field. The header does not say which writer made the file. An
+ * older one is recognized by two signs: its date has a fraction of a second,
+ * and it wrote no frame of the metadata type or higher.
  */
 static bool
 predates_thread_ids (SpCaptureReader *self)
@@ -227,7 +233,9 @@ read_header (SpCaptureReader *self)
   return 0;
 }
 
-/* Takes @fd, which may be the -1 of a failed call. */
+/* Takes ownership of @fd. It may be -1 from a failed call, whose errno is then
+ * kept.
+ */
 static SpCaptureReader *
 reader_new (int fd)
 {

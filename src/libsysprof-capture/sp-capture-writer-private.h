@@ -27,11 +27,13 @@ struct SpCaptureWriter
   uint64_t counts[SP_CAPTURE_FRAME_DBUS_MESSAGE + 1];
 
   uint32_t last_token;
-  void *tokens; /* a tsearch() tree of the names that have one */
+  void *tokens; /* a tsearch() tree of the names that have a jitmap token */
   uint32_t last_counter_id;
   uint64_t n_blocks;
 
-  /* If the last frame is a file chunk: whether that file goes on, and its path. */
+  /* Whether the last frame was a file chunk. If so, whether more chunks of that
+   * file are to come, and the file's path.
+   */
   bool after_chunk;
   bool inside_file;
   char chunk_path[256];
@@ -41,7 +43,9 @@ struct SpCaptureWriter
   _Alignas(8) uint8_t buffer[SP_CAPTURE_WRITER_BUFFER_SIZE];
 };
 
-/* Adding frames takes the lock, appends any number, and ends with sp_capture_writer_unlock(). */
+/* To add frames, take the lock, append any number of them, and call
+ * sp_capture_writer_unlock().
+ */
 void sp_capture_writer_lock (SpCaptureWriter *self);
 
 /* Returns the buffer's next @size bytes, rounded up, with the frame header set and the rest of the
@@ -54,14 +58,17 @@ void *sp_capture_writer_append (SpCaptureWriter *self,
                                 int cpu,
                                 int32_t pid);
 
-/* Makes the capture last until @time at least. */
+/* Moves the capture's end time to @time, if that is later. */
 void sp_capture_writer_extend (SpCaptureWriter *self, int64_t time);
 
-/* Flushes if that is due. Returns @added unless that fails, and keeps errno for the caller. */
+/* Releases the lock, after flushing if a flush is due. Returns @added, or false
+ * if the flush fails. The errno of the failure is preserved.
+ */
 bool sp_capture_writer_unlock (SpCaptureWriter *self, bool added);
 
-/* Copies the whole, valid marks at the start of @data under one lock, and returns their size. Each
- * gets @pid, unless that is 0. It is several times as fast as adding them one by one.
+/* Copies the complete, valid mark frames at the start of @data, taking the lock
+ * only once, and returns their size in bytes. Their pid is set to @pid, unless
+ * that is 0. This is several times as fast as adding them one by one.
  */
 size_t
 sp_capture_writer_add_marks (SpCaptureWriter *self, const void *data, size_t size, int32_t pid);

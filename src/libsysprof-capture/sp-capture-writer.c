@@ -19,7 +19,9 @@
 
 #define FLUSH_INTERVAL_NS INT64_C (1000000000)
 
-/* Read for every frame, so the cheap clock that moves with the scheduler's tick. */
+/* This is called for every frame, so it uses the cheap clock that advances once
+ * per scheduler tick.
+ */
 static int64_t
 coarse_time (void)
 {
@@ -29,7 +31,9 @@ coarse_time (void)
   return now.tv_sec * INT64_C (1000000000) + now.tv_nsec;
 }
 
-/* A pipe without a reader must give EPIPE, and not end the program that we are linked into. */
+/* Writes with SIGPIPE blocked. A pipe without a reader must give EPIPE, and not
+ * kill the program that this library is linked into.
+ */
 static ssize_t
 write_stream (int fd, const void *data, size_t size)
 {
@@ -45,7 +49,10 @@ write_stream (int fd, const void *data, size_t size)
     poll (&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
   code = errno;
 
-  /* A reader that leaves in the middle of a write raises the signal too, with a short count. */
+  /* Discard the SIGPIPE that the write may have raised. A reader that closes
+   * the pipe in the middle of a write raises it too, and write() then returns a
+   * short count.
+   */
   if (n != (ssize_t) size && !sigismember (&old_mask, SIGPIPE))
     sigtimedwait (&pipe_signal, NULL, &(struct timespec){ 0 });
   pthread_sigmask (SIG_SETMASK, &old_mask, NULL);
@@ -54,7 +61,9 @@ write_stream (int fd, const void *data, size_t size)
   return n;
 }
 
-/* Returns how many bytes were written, and keeps the error if that is not all. */
+/* Returns how many bytes were written. If that is less than @size, the error is
+ * stored in @self.
+ */
 static size_t
 write_at (SpCaptureWriter *self, const void *data, size_t size, uint64_t offset)
 {
@@ -79,7 +88,9 @@ write_at (SpCaptureWriter *self, const void *data, size_t size, uint64_t offset)
   return done;
 }
 
-/* GNOME Sysprof shows nothing of a file that ends inside a frame. */
+/* Cuts the file back to its last whole frame after a failed write. GNOME
+ * Sysprof shows nothing of a file that ends inside a frame.
+ */
 static void
 drop_partial_frame (SpCaptureWriter *self, size_t done)
 {
@@ -228,7 +239,9 @@ init_header (SpCaptureHeader *header)
     strftime (header->wall_clock, sizeof header->wall_clock, "%FT%TZ", &utc);
 }
 
-/* Takes @fd, which may be the -1 of a failed call. */
+/* Takes ownership of @fd. It may be -1 from a failed call, whose errno is then
+ * kept.
+ */
 static SpCaptureWriter *
 writer_new (int fd, bool make_private)
 {
@@ -255,7 +268,9 @@ writer_new (int fd, bool make_private)
   self->next_flush = coarse_time () + FLUSH_INTERVAL_NS;
   init_header (&self->header);
 
-  /* A file is a capture from the start. A stream's header waits, since it cannot be amended. */
+  /* Write a file's header now, so that it is a valid capture from the start. A
+   * stream's header cannot be rewritten later, so it waits for the first flush.
+   */
   if (!self->is_stream && !flush_locked (self))
     goto failed;
 
@@ -364,7 +379,9 @@ sp_capture_writer_set_wall_clock (SpCaptureWriter *self, const char *iso8601)
   pthread_mutex_lock (&self->lock);
   memset (field, 0, sizeof self->header.wall_clock);
 
-  /* Readers take a fraction of a second for the sign of a writer without thread ids. */
+  /* Leave out any fraction of a second. Readers take one as the sign of an old
+   * writer that stored no thread ids.
+   */
   for (const char *at = iso8601;
        at != NULL && *at != 0 && length + 1 < sizeof self->header.wall_clock; at++)
     if (*at == '.')
@@ -381,7 +398,9 @@ sp_capture_writer_create_reader (SpCaptureWriter *self)
 {
   SpCaptureReader *reader;
 
-  /* Under the lock the file ends on a whole frame, and the reader keeps to that size. */
+  /* While the lock is held the file ends on a whole frame, and the reader never
+   * reads past the size that the file had when it was made.
+   */
   pthread_mutex_lock (&self->lock);
   flush_locked (self);
   reader = sp_capture_reader_new_from_fd (self->fd);

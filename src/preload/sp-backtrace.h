@@ -21,8 +21,10 @@ sp_backtrace (void **frames, int capacity)
   return unw_backtrace (frames, capacity);
 }
 
-/* sp_backtrace() remembers the size of each frame for ever, and so goes astray in code that has
- * replaced an unloaded library. This is right there too, but many times slower. @generation is
- * sp_preload_generation. */
+/* Like sp_backtrace(), but correct in code that was loaded where an unloaded
+ * library used to be, and many times slower. sp_backtrace() caches the frame
+ * size of each address for ever, so it unwinds such code wrongly. Pass
+ * sp_preload_generation as @generation.
+ */
 __attribute__ ((noinline)) int
 sp_backtrace_afresh (void **frames, int capacity, uint32_t generation);

@@ -1,7 +1,9 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: BSD-2-Clause */
 
-/* Notes each call of the malloc family, and passes it on to the allocator that was there before. */
+/* Records each call of the malloc family, and forwards it to the allocator that
+ * the program would otherwise use.
+ */
 
 #include <errno.h>
 #include <malloc.h>
@@ -15,7 +17,10 @@
 /* The frames of sp_backtrace()'s caller and of the hook. */
 #define OWN_FRAMES 2
 
-/* A ring's extra words hold the hash of the stack that the recorder has in each slot. */
+/* The recorder keeps a ring's stacks in numbered slots. The client's extra
+ * words hold the hash of the stack in each slot, so that a stack is not sent
+ * again while it is there.
+ */
 const SpRingUser sp_ring_user = { SP_RING_HEAP, 8 * SP_RING_STACK_SLOTS,
                                   sp_preload_announce_thread };
 
@@ -34,10 +39,14 @@ static struct
 
 static bool has_next;
 
-/* Inside a hook. What the allocator or the unwinder allocates then is not the program's. */
+/* Set while this thread is inside a hook. Allocations that the real allocator
+ * or the unwinder makes then are not recorded.
+ */
 static __thread bool inside;
 
-/* Serves dlsym() while it looks for the allocator. */
+/* dlsym() allocates while it looks up the real allocator. Those requests are
+ * served from here.
+ */
 static _Alignas(16) char early_heap[4096];
 static size_t early_used;
 
@@ -58,7 +67,7 @@ is_early (const void *pointer)
   return (uintptr_t) pointer - (uintptr_t) early_heap < sizeof early_heap;
 }
 
-/* Returns false while dlsym() itself is calling. */
+/* Returns false if it is called from inside its own call of dlsym(). */
 static bool
 find_allocator (void)
 {
@@ -87,7 +96,9 @@ has_allocator (void)
   return !SP_RING_UNLIKELY (!__atomic_load_n (&has_next, __ATOMIC_ACQUIRE)) || find_allocator ();
 }
 
-/* Returns whether this is the program's own call, which must then be ended. */
+/* Returns whether this call is to be recorded. If so, the caller must call
+ * end_call().
+ */
 static inline bool
 begin_call (void)
 {
@@ -107,7 +118,9 @@ write_free (SpRingClient *client, uint64_t now, void *pointer)
 static inline uint64_t
 hash_stack (void *const *frames, int n_frames, uint32_t generation)
 {
-  /* Two chains, because each multiplication waits for the one before it. */
+  /* Two independent hashes run in parallel, which is faster than one chain in
+   * which each multiplication waits for the one before it.
+   */
   uint64_t even = generation, odd = n_frames;
 
   for (int i = 0; i < n_frames; i += 2)
@@ -140,7 +153,11 @@ end_call (void *pointer, size_t size)
       uint64_t hash = hash_stack (frames + OWN_FRAMES, n_frames, client->stamp);
       uint64_t slot, now;
 
-      /* After an unload each new stack is checked. One that was wrong never becomes known. */
+      /* Once a library has been unloaded, the fast unwinder may be wrong, so a
+       * stack that is not in its slot is unwound again the slow way. The hash
+       * of a wrong stack is never stored, so such a stack takes this path every
+       * time.
+       */
       if (SP_RING_UNLIKELY (client->stamp != SP_PRELOAD_FIRST_GENERATION) &&
           client->extra[get_slot (hash)] != hash)
         {
@@ -150,7 +167,9 @@ end_call (void *pointer, size_t size)
           hash = hash_stack (frames + OWN_FRAMES, n_frames, client->stamp);
         }
 
-      /* The unwinding keeps this well after another thread's time for freeing the same memory. */
+      /* Another thread may just have freed this address. Reading the time after
+       * unwinding puts this allocation well after that free.
+       */
       now = sp_ring_now ();
       slot = get_slot (hash);
 
@@ -178,7 +197,9 @@ end_call (void *pointer, size_t size)
   inside = false;
 }
 
-/* The body of a hook that gives @size bytes by @call. */
+/* The body of a hook that allocates @size bytes by making @call to the real
+ * allocator.
+ */
 #define ALLOCATE(call, size)          \
   do                                  \
     {                                 \
@@ -253,7 +274,7 @@ move_early (void *pointer, size_t size)
   return moved != NULL ? memcpy (moved, pointer, size < left ? size : left) : NULL;
 }
 
-/* reallocarray() comes here by itself. */
+/* reallocarray() needs no hook of its own, because it calls realloc(). */
 SP_PRELOAD_EXPORT void *
 realloc (void *ptr, size_t size)
 {
@@ -268,7 +289,10 @@ realloc (void *ptr, size_t size)
   if (!begin_call ())
     return next.realloc (ptr, size);
 
-  /* Once the memory is free, another thread may have it. */
+  /* Take the time of the free before the call. Once the old block is free,
+   * another thread may allocate it, and that allocation must be recorded as
+   * later.
+   */
   client = sp_ring_client_get ();
   before = sp_ring_now ();
   result = next.realloc (ptr, size);
@@ -291,8 +315,9 @@ free (void *ptr)
   next.free (ptr);
 }
 
-/* The C and C++ libraries keep buffers to the end, which would pass for leaks. They free them on
- * request, which is safe only once no other thread runs.
+/* The C and C++ libraries keep buffers until the process exits, which would be
+ * reported as leaks. These functions free them, but are safe to call only when
+ * no other thread is running.
  */
 static void
 release_runtimes (int status, void *unused)
@@ -320,6 +345,8 @@ set_up (void)
 {
   sp_ring_look_for_recorder ();
 
-  /* Handlers run in reverse, so this follows the program's own and all destructors. */
+  /* Exit handlers run in reverse order, so this one runs after the program's
+   * own handlers and after all destructors.
+   */
   on_exit (release_runtimes, NULL);
 }

@@ -12,13 +12,17 @@
 /* Changes whenever a library is unloaded. Never 0. */
 extern __attribute__ ((visibility ("hidden"))) uint32_t sp_preload_generation;
 
-/* The definition of @name that ours hides from code at @caller (nullable). */
+/* Finds the definition of @name that code at @caller (nullable) would use
+ * without our override.
+ */
 void *sp_preload_find_next (const char *name, const void *caller);
 
 /* Writes SP_RECORD_THREAD. */
 void sp_preload_announce_thread (void);
 
-/* This thread's ring, or NULL. Tells the recorder first if addresses may have a new meaning. */
+/* Returns this thread's ring, or NULL. If a library was unloaded since the
+ * thread's last record, writes SP_RECORD_UNLOAD first.
+ */
 static inline SpRingClient *
 sp_preload_get_client (void)
 {

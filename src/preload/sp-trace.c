@@ -1,8 +1,10 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: BSD-2-Clause */
 
-/* The hooks of -finstrument-functions. They only note what happened; the recorder keeps the stack
- * of open functions. It also has to learn of the ways out of a function that pass no hook.
+/* The hooks of -finstrument-functions. They only record each entry and exit,
+ * and the recorder rebuilds the call stack from those. This file also
+ * intercepts the ways of leaving a function that skip the exit hook, such as
+ * longjmp() and exceptions.
  */
 
 #include <setjmp.h>
@@ -24,7 +26,7 @@ static pthread_key_t thread_end;
 static bool has_thread_end;
 static __thread uint64_t fork_token;
 
-/* Records something other than a call, if this thread has made any. */
+/* Records an event other than an entry or exit, if this thread already has a ring. */
 static void
 note (SpRecordType type, uint64_t value)
 {
@@ -82,14 +84,18 @@ __cyg_profile_func_exit (void *function, void *call_site)
     sp_ring_client_write (client, SP_RECORD_LEAVE, sp_ring_now (), WORDS ((uintptr_t) function));
 }
 
-/* Code from clang calls no hook for the functions that an exception leaves. */
+/* Code compiled by clang does not call the exit hook when an exception unwinds
+ * a function, so the catch is recorded instead.
+ */
 void *
 __cxa_begin_catch (void *exception)
 {
   static void *(*global) (void *);
   void *(*next) (void *) = global;
 
-  /* One that came with a plug-in may be gone by the next time. */
+  /* Only a global definition is cached. One that a plug-in loaded may be
+   * unloaded before the next call.
+   */
   if (next == NULL && (next = global = sp_preload_find_next ("__cxa_begin_catch", NULL)) == NULL)
     next = sp_preload_find_next ("__cxa_begin_catch", __builtin_return_address (0));
   if (next == NULL)
@@ -127,7 +133,9 @@ DEFINE_JUMP (_longjmp)
 DEFINE_JUMP (siglongjmp)
 DEFINE_JUMP (__longjmp_chk)
 
-/* Ahead of time, since a signal handler must not look symbols up. */
+/* Looks up the real functions at start-up, because a signal handler may call
+ * longjmp() and must not call dlsym().
+ */
 static void
 find_jumps (void)
 {
@@ -139,7 +147,9 @@ find_jumps (void)
 
 #else
 
-/* Functions that a longjmp leaves then end when the one that it went to does. */
+/* Here longjmp() is not intercepted. The functions that it leaves are taken to
+ * end when the function that it jumps to returns.
+ */
 static void
 find_jumps (void)
 {

@@ -21,8 +21,8 @@ typedef struct
   SpProfiler *profiler;
   SpOutputFile *output;
   gboolean published;
-  int failure_status; /* 0 if there was none */
-  int fatal_signal;   /* 0 unless the agent is to die by it */
+  int failure_status; /* the exit status for a failure, or 0 */
+  int fatal_signal;   /* the signal to kill ourselves with at the end, or 0 */
 } Agent;
 
 static void
@@ -30,7 +30,9 @@ tell (Agent *self, const char *text, gboolean is_error)
 {
   g_autofree char *printable = sp_cli_escape (text);
 
-  /* Standard error is the command's too, so only errors go there when the IDE listens. */
+  /* The command shares our standard error, so while the IDE receives the
+   * messages, only errors are printed there too.
+   */
   if (self->link == NULL || !sp_agent_link_log (self->link, printable) || is_error)
     fprintf (stderr, "sysprof-agent: %s\n", printable);
 }
@@ -76,8 +78,9 @@ record (Agent *self, const SpAgentArguments *arguments, GError **error)
   GError *output_error = NULL;
   gboolean saved;
 
-  /* The output is opened while signals can still end the wait for a named pipe's reader. Its error
-   * waits until the IDE can be told.
+  /* Opening a named pipe blocks until it has a reader, so the output is opened
+   * before signals are blocked. An error is reported later, once the IDE is
+   * connected.
    */
   self->output =
       sp_cli_output_new (arguments->capture, SP_OUTPUT_FLAGS_OVERWRITE, FALSE, &output_error);

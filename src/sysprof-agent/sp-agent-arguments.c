@@ -84,7 +84,7 @@ parse_flags (SpAgentArguments *self, Flags *flags, int *argc, char ***argv, GErr
   return g_option_context_parse (context, argc, argv, error);
 }
 
-/* Keeps @fd from the command, unless it is a standard stream. */
+/* Keeps the command from inheriting @fd, unless it is a standard stream. */
 static gboolean
 claim_fd (const char *flag, int fd, GError **error)
 {
@@ -96,7 +96,10 @@ claim_fd (const char *flag, int fd, GError **error)
   return TRUE;
 }
 
-/* This runs before anything is opened, which could take the number of a closed descriptor. */
+/* This must run before anything is opened. If an argument names a closed
+ * descriptor, a file of ours could otherwise get that number and be taken for
+ * it.
+ */
 static gboolean
 claim_fds (SpAgentArguments *self, const Flags *flags, GArray *forwarded, GError **error)
 {

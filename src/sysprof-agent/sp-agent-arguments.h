@@ -10,9 +10,9 @@ typedef struct
   char *capture;
   int read_fd; /* both -1 if there is no IDE to talk to */
   int write_fd;
-  gboolean version;     /* nothing else is set then */
+  gboolean version;     /* --version; no other field is set then */
   SpProfiler *profiler; /* ready to start */
-  GPtrArray *notices;   /* on the flags that have no effect */
+  GPtrArray *notices;   /* messages about flags that have no effect */
 } SpAgentArguments;
 
 /* Takes over the descriptors that the arguments name. */

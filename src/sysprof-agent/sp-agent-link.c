@@ -61,7 +61,7 @@ sp_agent_link_open (int read_fd, int write_fd, SpProfiler *profiler, GError **er
       !g_unix_set_fd_nonblocking (write_fd, TRUE, error))
     return NULL;
 
-  /* With no flag for authentication, there is no handshake. */
+  /* No authentication flag is passed, so GDBus skips the handshake. */
   link = g_dbus_connection_new_sync (stream, NULL, G_DBUS_CONNECTION_FLAGS_DELAY_MESSAGE_PROCESSING,
                                      NULL, NULL, error);
   if (link == NULL || g_dbus_connection_register_object (link, "/", node->interfaces[0], &methods,

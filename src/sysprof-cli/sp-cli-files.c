@@ -94,7 +94,7 @@ sp_cli_warn_of_quality (SpDocument *document, const char *operand)
                    n_serious > 1 ? ", and further findings" : "");
 }
 
-/* The heaviest functions whose name holds @name, in any case. */
+/* Lists the most costly functions whose names contain @name, ignoring case. */
 static char *
 list_similar_functions (SpCallgraph *callgraph, const char *name)
 {
@@ -115,7 +115,9 @@ list_similar_functions (SpCallgraph *callgraph, const char *name)
   return g_string_free (list, FALSE);
 }
 
-/* A name may be copied from a report, with what that left out. */
+/* Matches @name against shortened names, because the user may have copied it
+ * from a report.
+ */
 static void
 find_by_shown_name (SpCallgraph *callgraph, const char *name, GArray *functions)
 {
@@ -135,7 +137,9 @@ find_by_shown_name (SpCallgraph *callgraph, const char *name, GArray *functions)
       }
 }
 
-/* Parameters tell overloads apart, and need not come with every outer scope. */
+/* Finds an overload by a @name that includes its parameters. The name may leave
+ * out outer namespaces and classes.
+ */
 static void
 find_overload (SpCallgraph *callgraph, const char *name, GArray *functions)
 {

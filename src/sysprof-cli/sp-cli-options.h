@@ -16,10 +16,12 @@ typedef struct
   guint n_operands;
   SpSymbolOptions *symbols;
   SpQuery *query;
-  int status; /* to exit with, once a function here has failed */
+  int status; /* the exit status, set when a function below fails */
 } SpCliOptions;
 
-/* @operands names them for the help, and @entries (nullable) are the command's own options. */
+/* @operands is the text that names the operands in --help. @entries (nullable)
+ * are the command's own options.
+ */
 SpCliOptions *sp_cli_options_new (const char *command,
                                   const char *operands,
                                   const char *summary,
@@ -29,25 +31,33 @@ void sp_cli_options_free (SpCliOptions *self);
 /* Accepts the QUERY options too. */
 void sp_cli_options_add_query (SpCliOptions *self);
 
-/* Returns FALSE if the command is over: help was asked for, or the usage is wrong. */
+/* Returns FALSE if the command should exit now, because help was shown or the
+ * usage is wrong.
+ */
 gboolean sp_cli_options_parse (SpCliOptions *self,
                                int argc,
                                char **argv,
                                guint min_operands,
                                guint max_operands);
 
-/* Sets @value to the position of @text in @choices, which end in NULL. A NULL @text leaves it. */
+/* Sets @value to the position of @text in @choices, which end in NULL. If @text
+ * is NULL, @value is unchanged.
+ */
 gboolean sp_cli_options_choose (SpCliOptions *self,
                                 const char *option,
                                 const char *text,
                                 const char *const *choices,
                                 guint *value);
 
-/* Sets @value to the number in @text, which must not be negative. A NULL @text leaves it. */
+/* Sets @value to the number in @text, which must not be negative. If @text is
+ * NULL, @value is unchanged.
+ */
 gboolean
 sp_cli_options_number (SpCliOptions *self, const char *option, const char *text, double *value);
 
-/* Sets @limit to the number in @text, where 0 is no limit. A NULL @text leaves it. */
+/* Sets @limit to the number in @text, where 0 is no limit. If @text is NULL,
+ * @limit is unchanged.
+ */
 gboolean
 sp_cli_options_limit (SpCliOptions *self, const char *option, const char *text, guint *limit);
 

@@ -121,7 +121,9 @@ parse_no_inline (const char *option, const char *value, gpointer query, GError *
   return TRUE;
 }
 
-/* As file names, values keep their bytes: a pattern in UTF-8 then works in the C locale too. */
+/* G_OPTION_FLAG_FILENAME keeps GLib from converting the value, so a UTF-8
+ * pattern works in the C locale too.
+ */
 #define VALUE(name, parser, help, placeholder)                                        \
   {                                                                                   \
     name, 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, parser, help, placeholder \

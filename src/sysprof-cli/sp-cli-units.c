@@ -5,13 +5,15 @@
 
 #include <math.h>
 
-/* A bare number from here on is a date, and not a time ago. */
+/* A bare number in this range is a Unix time. A smaller one is a number of
+ * seconds ago.
+ */
 #define MIN_UNIX_TIME 1e8
 #define MAX_UNIX_TIME 1e11
 
 typedef struct
 {
-  const char *names; /* between spaces */
+  const char *names; /* the unit's spellings, each between spaces */
   double factor;
 } Unit;
 
@@ -34,7 +36,9 @@ static const Unit sizes[] = {
   { NULL },
 };
 
-/* NAN if it is none. */
+/* Parses a number followed by one of @units. Returns NAN if @text is not such
+ * an amount.
+ */
 static double
 parse_amount (const char *text, const Unit *units)
 {

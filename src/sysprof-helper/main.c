@@ -1,8 +1,9 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* pkexec starts this as root, with its caller's socket as standard input. It never reads from that
- * socket: a child without privilege does, and asks it for descriptors.
+/* pkexec starts this program as root, with the caller's socket as standard
+ * input. The root process never reads from that socket. An unprivileged child
+ * does, and asks the root process for the descriptors that it needs.
  */
 
 #include <errno.h>
@@ -24,7 +25,9 @@
 
 #define CALLER STDIN_FILENO
 
-/* The child maps the rings, and holds an event for each thread and CPU. */
+/* The child needs high limits: it maps the perf ring buffers, and holds a
+ * descriptor for each thread and CPU.
+ */
 static void
 raise_limit (int resource)
 {
@@ -71,7 +74,9 @@ main (int argc, char **argv)
       return 2;
     }
 
-  /* The socket alone decides how long it lives, and not the caller's terminal or thread. */
+  /* The helper exits when the socket closes. It must not be ended by signals
+   * from the caller's terminal, or by the exit of the thread that started it.
+   */
   setsid ();
   prctl (PR_SET_PDEATHSIG, 0);
   signal (SIGINT, SIG_IGN);
@@ -83,7 +88,7 @@ main (int argc, char **argv)
   sp_helper_caller_init (&caller, CALLER);
   root = (SpHelperRoot){ caller.pid, caller.uid };
 
-  /* With a home, GLib does not look the user up. */
+  /* HOME is set so that GLib does not look the user up in the password database. */
   if (clearenv () != 0 || setenv ("HOME", "/nonexistent", 1) != 0 || chdir ("/") != 0 ||
       socketpair (AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0 || (child = fork ()) < 0)
     {

@@ -6,16 +6,19 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
-/* What the unprivileged child asks of the part that runs as root. The answer is an int that is 0,
- * with a descriptor, or an errno.
+/* What the unprivileged child asks of the part that runs as root. The answer is
+ * an int: either 0, sent with a descriptor, or an errno.
  */
 typedef enum
 {
   SP_BROKER_OPEN_PROC,
   SP_BROKER_OPEN_MAPPED,
-  SP_BROKER_OPEN_EVENT, /* with the directory of a cgroup, if that is the target */
-  SP_BROKER_CONFINE, /* gives the directory of a new cgroup that a child of the caller is put in */
-  SP_BROKER_RELEASE, /* undoes that, and gives ENOENT */
+  SP_BROKER_OPEN_EVENT, /* sent with a cgroup's directory, if that is the target */
+  /* moves a child of the caller into a new cgroup, and returns that cgroup's
+   * directory
+   */
+  SP_BROKER_CONFINE,
+  SP_BROKER_RELEASE, /* undoes SP_BROKER_CONFINE; always answers ENOENT */
 } SpBrokerRequestType;
 
 typedef struct
@@ -29,7 +32,7 @@ typedef struct
   struct perf_event_attr attr;
 } SpBrokerRequest;
 
-/* Root's side. */
+/* The state of the process that runs as root. */
 typedef struct
 {
   int32_t caller_pid; /* or 0 */

@@ -7,7 +7,7 @@
 
 #define SP_HELPER_MAX_GROUPS 1024
 
-/* Whom the helper works for. */
+/* The process that started the helper, and its user. */
 typedef struct
 {
   pid_t pid; /* 0 if it is not known */

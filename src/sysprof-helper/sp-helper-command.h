@@ -9,10 +9,13 @@
 
 G_DECLARE_FINAL_TYPE (SpHelperCommand, sp_helper_command, SP, HELPER_COMMAND, GObject)
 
-/* A source that makes a command, which the caller has spawned and still holds, the recording's own.
- * Add it before the others. @line is as SpTargets has it, or empty.
+/* A source that treats the process @pid as the recording's command. The caller
+ * has spawned it and has not let it run yet. Add this source before the others.
+ * @line is the command line in the form that SpTargets uses, or empty.
  */
 SpSource *sp_helper_command_new (GPid pid, const char *line);
 
-/* Passes on what the caller learned when it reaped the command. Call it before stopping. */
+/* Passes on the CPU time that the caller got when it reaped the command. Call
+ * it before stopping.
+ */
 void sp_helper_command_set_cpu_time (SpHelperCommand *self, GVariant *cpu_time);

@@ -18,7 +18,9 @@
 #define ALL_BITS (~(scmp_datum_t) 0)
 #define WRITING_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC | (O_TMPFILE & ~O_DIRECTORY))
 
-/* These are names, because no architecture has all of them. */
+/* System calls are listed by name and not by number, because no architecture
+ * has them all.
+ */
 /* clang-format off */
 static const char *const harmless_calls[] = {
   /* Memory */
@@ -43,14 +45,16 @@ static const char *const harmless_calls[] = {
   "getdents64", "lstat", "lstat64", "newfstatat", "process_vm_readv", "readlink", "readlinkat",
   "stat", "stat64", "statfs", "statfs64", "statx",
 
-  /* Descriptors. Those that can be written to are pipes, memory and its two sockets. */
+  /* Descriptors. The only writable ones that the process has are pipes, memfds
+   * and its two sockets.
+   */
   "_llseek", "close", "dup", "dup2", "dup3", "eventfd2", "fadvise64", "ftruncate", "ftruncate64",
   "lseek", "memfd_create", "pipe", "pipe2", "poll", "ppoll", "ppoll_time64", "pread64", "preadv",
   "pwrite64", "pwritev", "read", "readv", "recvmsg", "sendmsg", "write", "writev",
 };
 /* clang-format on */
 
-/* A call that is allowed if the bits @mask of one argument are @value. */
+/* A system call that is allowed only if (argument & @mask) == @value. */
 typedef struct
 {
   const char *name;
@@ -74,7 +78,9 @@ allow_conditional_calls (scmp_filter_ctx filter)
     { "open", 1, WRITING_FLAGS, 0 },
     { "openat", 2, WRITING_FLAGS, 0 },
 
-    /* Threads, and no processes. A filter cannot read the arguments of clone3(). */
+    /* Allow new threads, but not new processes. clone3() is not allowed,
+     * because a filter cannot read its flags.
+     */
     { "clone", 0, CLONE_THREAD, CLONE_THREAD },
 
     /* The signal 0 only asks whether a process exists. */
@@ -105,7 +111,9 @@ allow_conditional_calls (scmp_filter_ctx filter)
                                                            SCMP_A1 (SCMP_CMP_EQ, 0) });
 }
 
-/* F_SETOWN and O_ASYNC would have the kernel send signals, and locks would hold up others. */
+/* Allows only harmless fcntl() commands. F_SETOWN and O_ASYNC would make the
+ * kernel send signals, and file locks could block other processes.
+ */
 static int
 allow_fcntl (scmp_filter_ctx filter, const char *name)
 {
@@ -124,7 +132,9 @@ allow_fcntl (scmp_filter_ctx filter, const char *name)
 bool
 sp_helper_filter_system_calls (void)
 {
-  /* With this answer, a C library that tries a newer call falls back on the older one. */
+  /* Denied calls fail with ENOSYS, so that a C library that tries a newer call
+   * falls back on the older one.
+   */
   scmp_filter_ctx filter = seccomp_init (SCMP_ACT_ERRNO (ENOSYS));
   int code = filter != NULL
                  ? seccomp_attr_set (filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS)

@@ -24,7 +24,7 @@
 
 #define READ_ONLY (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
 
-/* Closes @fd, if there is one. */
+/* Closes @fd unless it is -1, sets errno to @code, and returns -1. */
 static int
 refuse (int fd, int code)
 {
@@ -34,7 +34,10 @@ refuse (int fd, int code)
   return -1;
 }
 
-/* The kernel checks who reads this file, so its one line is passed on in a pipe. */
+/* For /proc/PID/syscall the kernel checks permission on every read, so the
+ * child could not use the descriptor. Read the file's one line here, and pass
+ * it on in a pipe.
+ */
 static int
 relay (int fd)
 {
@@ -79,7 +82,9 @@ open_proc (const SpBrokerRequest *request)
   return fd >= 0 && strcmp (name, "syscall") == 0 ? relay (fd) : fd;
 }
 
-/* Finds the executable mapping at @address, and the inode that it shows. */
+/* Finds the executable mapping that contains @address, and its inode, in
+ * /proc/PID/maps.
+ */
 static bool
 find_code (int pid, uint64_t address, uint64_t *start, uint64_t *end, uint64_t *inode)
 {
@@ -121,8 +126,9 @@ open_mapped (const SpBrokerRequest *request)
   if (request->pid <= 0 || !find_code (request->pid, request->address, &start, &end, &inode))
     return refuse (-1, ENOENT);
 
-  /* Opening a device can act on hardware, so the file is looked at first. The inode rules out that
-   * the process has mapped another one there meanwhile.
+  /* Opening a device can act on hardware, so the file is first opened with
+   * O_PATH and checked. Comparing the inode rules out that the process has
+   * since mapped another file at that address.
    */
   snprintf (path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, request->pid, start, end);
   if ((handle = open (path, O_PATH | O_CLOEXEC)) < 0)
@@ -140,7 +146,9 @@ open_mapped (const SpBrokerRequest *request)
   return fd;
 }
 
-/* On a hybrid CPU, a raw event has the type of a kind of core. Only their PMUs have `cpus`. */
+/* On a hybrid CPU, each kind of core has its own PMU, and a raw event uses that
+ * PMU's type. Only the PMUs of cores have a `cpus` file in sysfs.
+ */
 static bool
 is_allowed_type (uint32_t type)
 {
@@ -171,8 +179,9 @@ is_allowed_type (uint32_t type)
   return allowed;
 }
 
-/* The event is made anew from the fields that sampling needs. That leaves out tracepoints, probes,
- * breakpoints, signals to the target and the kernel's registers.
+/* The event's attributes are rebuilt from only those fields of the request that
+ * sampling needs. That leaves out tracepoints, probes, breakpoints, signals to
+ * the target and the kernel's registers.
  */
 static int
 open_event (const SpBrokerRequest *request, int cgroup)

@@ -13,7 +13,9 @@
 
 #include "sp-helper-filter.h"
 
-/* A set of rules without any rule denies all that it handles. Kernels before 5.13 lack this. */
+/* A Landlock ruleset with no rules denies every access that it handles. Kernels
+ * before 5.13 have no Landlock.
+ */
 static bool
 forbid_writing_and_running (void)
 {
@@ -32,7 +34,9 @@ forbid_writing_and_running (void)
 bool
 sp_helper_enter_sandbox (const SpHelperCaller *caller)
 {
-  /* A change of user resets the two settings that follow it. */
+  /* Change the user first, because that resets the two prctl() settings that
+   * follow.
+   */
   return setgroups (caller->n_groups, caller->groups) == 0 &&
          setresgid (caller->gid, caller->gid, caller->gid) == 0 &&
          setresuid (caller->uid, caller->uid, caller->uid) == 0 &&

@@ -16,7 +16,7 @@
 typedef struct
 {
   int socket;
-  int status; /* -1 while it goes on */
+  int status; /* the exit status, or -1 while the session runs */
   SpProfiler *profiler;
   int cgroup;
   SpSource *command; /* or NULL */
@@ -137,7 +137,9 @@ obey (Session *self, SpHelperMessage *message, GError **error)
       on_failed (self, refusal);
       end_recording (self);
     }
-  /* These two may cross the news that the recording has ended. */
+  /* The caller may send these two messages before it learns that the recording
+   * has ended, so there may be no profiler.
+   */
   else if (message->type == SP_HELPER_ADD_PID && g_variant_get_int32 (message->body) > 0)
     {
       if (self->profiler != NULL)

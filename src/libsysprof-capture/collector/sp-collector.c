@@ -13,7 +13,9 @@
 /* GNOME Sysprof 3.46 cannot merge frames over 16 KiB. */
 #define MAX_TEXT 16000
 #define MAX_ADDRESSES 2000
-/* Less than the smallest field, by more than a character. */
+/* set_text() copies up to this many bytes in a plain loop. Every text field
+ * must be longer than this by more than one UTF-8 character.
+ */
 #define SHORT_TEXT 16
 #define PREFETCH_AHEAD 1024
 
@@ -32,7 +34,9 @@ measure_text (const char *text, size_t capacity)
   return length;
 }
 
-/* @field is zeroed. Most names are so short that a loop beats two calls into libc. */
+/* Copies @text into @field, which the caller has zeroed. Most names are so
+ * short that a loop is faster than two calls into libc.
+ */
 static inline void
 set_text (char *field, size_t capacity, const char *text)
 {
@@ -48,7 +52,10 @@ set_text (char *field, size_t capacity, const char *text)
     memcpy (field + length, text + length, measure_text (text + length, capacity - length));
 }
 
-/* Reserves a frame, zeroed but for its @extra bytes. The recorder fills in the pid. */
+/* Reserves a frame of @fixed + @extra bytes in the ring. The fixed part and the
+ * padding are zeroed, and the caller fills the @extra bytes. The recorder fills
+ * in the pid.
+ */
 static inline void *
 begin_frame (SpRingClient *client,
              SpCaptureFrameType type,
@@ -61,7 +68,10 @@ begin_frame (SpRingClient *client,
 
   if (frame != NULL)
     {
-      /* The recorder's CPU has had these lines since the last round. */
+      /* The recorder read these cache lines on its last pass through the ring,
+       * so they are in another CPU's cache. Fetch them for writing before they
+       * are needed.
+       */
       __builtin_prefetch ((uint8_t *) frame + PREFETCH_AHEAD, 1);
       __builtin_prefetch ((uint8_t *) frame + PREFETCH_AHEAD + 64, 1);
 
@@ -185,7 +195,10 @@ sp_collector_sample (void *const *addresses, size_t n_addresses)
   end_frame (client, &sample->frame);
 }
 
-/* Ids are drawn at random, since processes and copies of this library cannot agree on a count. */
+/* Counter ids are random, because the processes of a recording, and several
+ * copies of this library in one process, have no shared count to take the next
+ * id from.
+ */
 static uint32_t
 draw_counter_id (void)
 {
@@ -215,7 +228,9 @@ sp_collector_add_counter (const char *category,
   if (define == NULL)
     return 0;
 
-  /* The field for the id has only 24 bits. */
+  /* The counter's own id field has only 24 bits, so the id also goes in the
+   * frame's tag.
+   */
   define->frame.tag = id = draw_counter_id ();
   define->n_counters = 1;
   counter = &define->counters[0];

@@ -9,31 +9,36 @@
 
 #include "sp-ring-protocol-private.h"
 
-/* The writing end of one thread's ring. It lives in memory that a fork wipes, so a child finds it
- * without room and makes its own. When its thread has ended, a new thread takes it over.
+/* The writing end of one thread's ring buffer. The struct lives in
+ * MADV_WIPEONFORK memory, so a forked child sees it zeroed, finds no room in
+ * it, and creates a ring of its own. When a thread has ended, a new thread
+ * reuses its client.
  *
- * Nothing here allocates, and all of it may be interrupted by a signal handler that writes too.
- * Such a handler's records wait in @spill until the record that it interrupted is complete.
+ * Nothing here calls malloc(), and any of it may be interrupted by a signal
+ * handler that also writes records. The handler's records are kept in @spill
+ * until the interrupted record is complete.
  */
 typedef struct SpRingClient
 {
   uint8_t *at;
-  uint8_t *limit; /* of what can be written without a look at the recorder */
-  uintptr_t busy; /* the stack address of the write under way, or 0 */
+  uint8_t *limit; /* writing past this needs a check for free room */
+  uintptr_t busy; /* the stack address of the write in progress, or 0 */
   size_t n_spilled;
   SpRingHeader *header;
-  uint8_t *body;  /* mapped twice in a row */
-  uint32_t stamp; /* for its user; 0 in a new ring */
+  uint8_t *body;  /* mapped twice in a row, so that a record can wrap around */
+  uint32_t stamp; /* free for the SpRingUser to use; 0 in a new ring */
 
   uint8_t *spill;
   size_t n_unspilled;
   struct SpRingClient *next;
-  pthread_mutex_t owner; /* robust, and held for as long as the thread lives */
+  pthread_mutex_t owner; /* a robust mutex, held for as long as the thread lives */
 
-  uint64_t extra[]; /* for its user; zeroed in a new ring */
+  uint64_t extra[]; /* free for the SpRingUser to use; zeroed in a new ring */
 } SpRingClient;
 
-/* One user of rings: the collector, or a preloaded module. */
+/* Describes the code that writes to the rings: the collector API, or a
+ * preloaded module.
+ */
 typedef struct
 {
   SpRingKind kind;
@@ -51,14 +56,16 @@ typedef enum
 
 #pragma GCC visibility push(hidden)
 
-/* Each program or module that links this code has one user, and defines it. */
+/* Each program or module that links this code must define this variable. */
 extern const SpRingUser sp_ring_user;
 
 extern __thread SpRingClient *sp_ring_client;
 extern SpRingState sp_ring_state;
 extern bool sp_ring_uses_ticks;
 
-/* Whether a recorder listens. None of these changes errno. */
+/* sp_ring_look_for_recorder() returns whether a recorder is listening. None of
+ * these functions changes errno.
+ */
 bool sp_ring_look_for_recorder (void);
 SpRingClient *sp_ring_client_attach (void);
 void *sp_ring_client_reserve_slowly (SpRingClient *self, size_t size, uintptr_t here);
@@ -88,8 +95,9 @@ sp_ring_client_get (void)
   return SP_RING_UNLIKELY (self == NULL || self->header == NULL) ? sp_ring_client_attach () : self;
 }
 
-/* Room for @size bytes, a multiple of 8 up to 64 KiB, which must then be committed. Waits if the
- * ring is full. Returns NULL if the recorder is gone.
+/* Reserves @size bytes, a multiple of 8 up to 64 KiB. The caller fills them and
+ * then calls sp_ring_client_commit(). Waits if the ring is full. Returns NULL
+ * if the recorder is gone.
  */
 static inline void *
 sp_ring_client_reserve (SpRingClient *self, size_t size)
@@ -138,7 +146,9 @@ sp_ring_now (void)
   return sp_ring_uses_ticks ? sp_ring_read_ticks () : sp_ring_read_nanoseconds ();
 }
 
-/* Writes a record of the time and @n_words more. */
+/* Writes a record: one word with the time and the type, followed by @n_words
+ * words.
+ */
 static inline void
 sp_ring_client_write (SpRingClient *self,
                       SpRecordType type,

@@ -16,11 +16,18 @@
 /* The recorder is woken each time this much has been written, unless it keeps up by itself. */
 #define WAKE_BYTES (SP_RING_SIZE / 4)
 #define WAIT_NS (50 * 1000 * 1000)
-/* How often to wait for a recorder that can be neither reached nor seen to work. */
+/* How many waits of WAIT_NS to allow before giving up on a recorder that cannot
+ * be reached through the socket and whose heartbeat has stopped.
+ */
 #define MAX_SILENT_WAITS 40
-/* Address space only: a page is taken when a signal handler first writes to it. */
+/* The size of the buffer for records that signal handlers write. This reserves
+ * address space only: a page is allocated when a handler first writes to it.
+ */
 #define SPILL_SIZE (sizeof (void *) == 8 ? (size_t) 64 << 20 : (size_t) 1 << 20)
-/* A signal frame alone takes more than this. */
+/* The kernel's signal frame alone takes more stack than this. Code that is not
+ * at least this much deeper than an earlier write cannot be a handler that
+ * interrupted that write.
+ */
 #define SAME_DEPTH 512
 
 typedef struct
@@ -31,7 +38,9 @@ typedef struct
 
 __thread SpRingClient *sp_ring_client;
 
-/* Points to the list of this process's rings, in a page that a fork wipes. */
+/* Points to the head of the list of this process's clients. The head is in an
+ * MADV_WIPEONFORK page, so a forked child starts with an empty list.
+ */
 static SpRingClient **rings;
 
 static void *
@@ -106,7 +115,10 @@ create_ring (void)
   return NULL;
 }
 
-/* @self is NULL, or what a fork has wiped. */
+/* Gives this thread a client with a new ring. If @self is not NULL, it is a
+ * client without a ring, such as one that a fork has zeroed, and its memory is
+ * reused.
+ */
 static SpRingClient *
 create_client (SpRingClient **list, SpRingClient *self)
 {
@@ -115,7 +127,9 @@ create_client (SpRingClient **list, SpRingClient *self)
   if (self == NULL && (self = map_wiped_on_fork (sizeof *self + sp_ring_user.extra_size)) == NULL)
     return NULL;
 
-  /* Without a ring it is kept all the same, for the next attempt. */
+  /* If no ring can be created, the client is still returned, so that the next
+   * attempt reuses its memory.
+   */
   self->header = create_ring ();
   if (self->header == NULL)
     return self;
@@ -133,7 +147,10 @@ create_client (SpRingClient **list, SpRingClient *self)
   return self;
 }
 
-/* A thread writes to its very end, after all destructors, so only the kernel can say it is done. */
+/* Takes over the client of a thread that has ended, if there is one. A thread
+ * can still write after all its destructors have run, so the only safe sign of
+ * its end is the kernel's: the robust mutex gives EOWNERDEAD.
+ */
 static SpRingClient *
 adopt_client (SpRingClient **list)
 {
@@ -163,7 +180,9 @@ sp_ring_client_attach (void)
   sigfillset (&all);
   pthread_sigmask (SIG_SETMASK, &all, &before);
 
-  /* A signal handler may have attached meanwhile. */
+  /* Read this only now that signals are blocked: a handler may have attached
+   * the thread since the caller looked.
+   */
   self = sp_ring_client;
   if ((self == NULL || self->header == NULL) && (list = get_rings ()) != NULL)
     {
@@ -213,14 +232,18 @@ make_room (SpRingClient *self, size_t size)
 
       __atomic_store_n (&header->waiting, 1, __ATOMIC_SEQ_CST);
 
-      /* The recorder has been told of this ring, and did not take it. */
+      /* Give up if the recorder has read the message that announced this ring
+       * and still has not begun to read the ring: it has refused the ring.
+       */
       if (heartbeat == 0 && sp_ring_link_is_read (&header->head, head, WAIT_NS) &&
           __atomic_load_n (&header->heartbeat, __ATOMIC_SEQ_CST) == 0)
         break;
 
       syscall (SYS_futex, &header->head, FUTEX_WAIT, head, &(struct timespec){ 0, WAIT_NS });
 
-      /* A sandbox can cut the socket off while the recorder goes on reading. */
+      /* A sandbox can block the socket while the recorder goes on reading the
+       * ring, so a changed heartbeat also shows that the recorder is alive.
+       */
       if (code == 0 || heartbeat != __atomic_load_n (&header->heartbeat, __ATOMIC_RELAXED))
         n_silent = 0;
       else
@@ -260,7 +283,9 @@ reserve_in_spill (SpRingClient *self, size_t size)
   return entry + 1;
 }
 
-/* Moves what signal handlers wrote into the ring. The client must be busy. */
+/* Moves the records that signal handlers left in the spill buffer into the
+ * ring. The caller must have set self->busy.
+ */
 static void
 unspill (SpRingClient *self)
 {
@@ -277,7 +302,9 @@ unspill (SpRingClient *self)
           continue;
         }
 
-      /* An entry that was never filled in is all zeroes, which pass as empty entries. */
+      /* An entry that was reserved but never filled in is all zeroes, so it is
+       * read as a series of empty entries and skipped.
+       */
       size = entry->size;
       if (entry->committed && (self->at + size <= self->limit || make_room (self, size)))
         {
@@ -291,7 +318,11 @@ unspill (SpRingClient *self)
     }
 }
 
-/* Whether the write that made @self busy was left for good, by a longjmp out of a handler. */
+/* Whether the write that set self->busy will never resume, because a signal
+ * handler interrupted it and then called longjmp(). @here is the caller's stack
+ * address. A handler that is still running would be deeper in the stack than
+ * that write, or on the alternate stack.
+ */
 static bool
 is_abandoned (SpRingClient *self, uintptr_t here)
 {

@@ -44,8 +44,9 @@ sp_ring_look_for_recorder (void)
 {
   SpRingState state = __atomic_load_n (&sp_ring_state, __ATOMIC_ACQUIRE);
 
-  /* Threads that race here store the same values. The loader allocates before there is an
-   * environment to look in.
+  /* No lock is needed, because threads that race here store the same values.
+   * The dynamic loader calls malloc() before environ is set, and the state then
+   * stays unknown until a later call.
    */
   if (state == SP_RING_STATE_UNKNOWN && environ != NULL)
     {
@@ -59,7 +60,9 @@ sp_ring_look_for_recorder (void)
   return state == SP_RING_STATE_ON;
 }
 
-/* Returns 0 or an errno. Here and below, libc's wrappers would let the thread be cancelled. */
+/* Returns 0 or an errno. This function and those below make raw system calls,
+ * because libc's wrappers are cancellation points.
+ */
 static int
 send_message (int link, int fd)
 {
@@ -101,7 +104,7 @@ sp_ring_link_send (int fd)
   code = send_message (link, fd);
   syscall (SYS_close, link);
 
-  /* A full queue wakes the recorder just as well. */
+  /* EAGAIN means that the recorder's queue is full, so it will wake up anyway. */
   return code == EAGAIN ? 0 : code;
 }
 
@@ -114,7 +117,9 @@ sp_ring_link_is_read (uint32_t *word, uint32_t value, long nanoseconds)
   if (link < 0)
     return false;
 
-  /* A datagram is charged to its sender until it is received. */
+  /* The kernel counts a datagram against the sending socket until it is
+   * received, so SIOCOUTQ gives 0 once the recorder has read ours.
+   */
   if (send_message (link, -1) == 0)
     {
       syscall (SYS_futex, word, FUTEX_WAIT, value, &(struct timespec){ 0, nanoseconds });

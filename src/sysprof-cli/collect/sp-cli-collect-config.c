@@ -7,7 +7,7 @@
 #include "fleet/sp-cli-http.h"
 #include "sp-cli-units.h"
 
-/* Less would not hold the store's own files and one window. */
+/* A smaller limit would not hold the store's own files and one recorded window. */
 #define MIN_MAX_SIZE (32 * 1024)
 
 gboolean
@@ -114,7 +114,9 @@ parse_text (const char *option, const char *text, gpointer data, GError **error)
          (server = sp_cli_http_new (text, error)) != NULL;
 }
 
-/* The file is read before the other options. */
+/* Accepts --config and does nothing, because the file was read before the other
+ * options.
+ */
 static gboolean
 skip_config (const char *option, const char *text, gpointer data, GError **error)
 {
@@ -171,7 +173,9 @@ is_one_of (const char *value, const char *const *words)
   return lower != NULL && g_strv_contains (words, lower);
 }
 
-/* Returns whether the words made one option. */
+/* Parses @option and its @value as if they were on the command line. Returns
+ * whether they were a valid option.
+ */
 static gboolean
 parse_words (SpCliCollectConfig *self, const char *option, const char *value, GError **error)
 {
@@ -198,7 +202,9 @@ take_setting (const char *key, const char *value, gpointer data, GError **error)
                                           .labels = g_ptr_array_new_with_free_func (g_free) };
   g_autoptr (GError) failure = NULL;
 
-  /* An option that is content without a value is a switch. */
+  /* An option that parses without a value is a switch, so its value in the file
+   * means on or off.
+   */
   if (option[2] != 0 && strchr (option, ' ') == NULL &&
       parse_words (&scratch, option, NULL, &failure))
     {

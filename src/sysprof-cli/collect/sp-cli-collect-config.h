@@ -5,7 +5,9 @@
 
 #include <sysprof.h>
 
-/* What `collect run` was told, by its file and then by its command line. */
+/* The settings of `collect run`, from its configuration file and then from its
+ * command line.
+ */
 typedef struct
 {
   char *store;
@@ -26,7 +28,9 @@ typedef struct
   char *credentials;
 } SpCliCollectConfig;
 
-/* @self must be all zeroes, and needs clearing either way. */
+/* @self must be zeroed beforehand, and must be cleared afterwards even if this
+ * fails.
+ */
 gboolean
 sp_cli_collect_config_parse (SpCliCollectConfig *self, int argc, char **argv, GError **error);
 void sp_cli_collect_config_clear (SpCliCollectConfig *self);

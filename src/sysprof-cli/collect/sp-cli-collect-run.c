@@ -20,10 +20,10 @@ typedef struct
 {
   SpCliCollector collector;
   SpCliControl *control;
-  GSubprocess *command; /* until it has ended */
+  GSubprocess *command; /* NULL once it has ended */
   gboolean follows_pids;
 
-  GHashTable *notices; /* that need not be repeated for each window */
+  GHashTable *notices; /* notices already printed, not to be repeated for each window */
   char *last_failure;
   gboolean has_collected;
   int status;
@@ -126,7 +126,10 @@ on_failed (Run *self, const GError *error)
   g_free (self->last_failure);
   self->last_failure = g_strdup (error->message);
 
-  /* What never worked will not mend itself, unlike a full disk or a cgroup that is made anew. */
+  /* A failure before the first successful window is taken as permanent, unless
+   * the disk is full. Later failures may pass, as when a cgroup is removed and
+   * created again.
+   */
   if (!self->has_collected && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NO_SPACE))
     self->status = SP_CLI_EXIT_ERROR;
   if (self->status != SP_CLI_EXIT_OK || are_gone)
@@ -213,7 +216,9 @@ set_up (Run *self, SpCliCollectConfig *config, GError **error)
   if (config->max_size > 0)
     g_object_set (scheduler, "max-size", config->max_size, NULL);
 
-  /* Left to itself, glibc would keep tens of MiB from each window's threads, and ever more. */
+  /* With its default settings, glibc keeps tens of MiB that each window's
+   * threads have freed, and the amount keeps growing.
+   */
   mallopt (M_MMAP_THRESHOLD, 128 * 1024);
   mallopt (M_ARENA_MAX, 2);
   g_signal_connect (scheduler, "collected", G_CALLBACK (release_memory), NULL);
@@ -231,7 +236,9 @@ set_up (Run *self, SpCliCollectConfig *config, GError **error)
          (config->command[0] == NULL || start_command (self, config, error));
 }
 
-/* A command counts as a target, though it is not the profiler that starts it. */
+/* When the options are validated, a command counts as a target, even though the
+ * collector starts it and not the profiler.
+ */
 static gboolean
 check_options (Run *self, SpCliCollectConfig *config, GError **error)
 {

@@ -1,7 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What a collector does on an order. */
+/* Handles the requests that other `collect` commands send to a running collector. */
 
 #include "collect/sp-cli-collector.h"
 #include "output/sp-cli-message.h"
@@ -58,7 +58,9 @@ on_shot (GObject *scheduler, GAsyncResult *result, gpointer user_data)
   Order *order = user_data;
   g_autoptr (GError) error = NULL;
 
-  /* The answer waits until the profile can be reported on. */
+  /* Reply only after the recording has been processed, so that the client can
+   * report on it at once.
+   */
   order->is_silent = TRUE;
   if (sp_scheduler_one_shot_finish (SP_SCHEDULER (scheduler), result, &error))
     sp_scheduler_process (SP_SCHEDULER (scheduler), NULL, on_processed, order);
@@ -146,7 +148,7 @@ sp_cli_collector_obey (GSocket *client, const char *order, const char *argument,
     sp_scheduler_schedule_periodic (self->scheduler, &error);
   else if (g_str_equal (order, "stop"))
     {
-      /* The answer waits for the window that this ends. */
+      /* Reply only after the window that is being recorded has ended. */
       if (sp_scheduler_terminate_periodic (self->scheduler, &error))
         {
           Order *waiting = order_new (self, g_steal_pointer (&client));

@@ -12,7 +12,7 @@ typedef struct
   SpScheduler *scheduler;
   GPtrArray *uploaders;
   GCancellable *leaving;
-  guint n_orders; /* that wait for their answer */
+  guint n_orders; /* requests that have not been answered yet */
 } SpCliCollector;
 
 /* An SpCliOrderFunc. */

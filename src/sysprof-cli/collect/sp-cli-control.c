@@ -22,7 +22,9 @@ struct _SpCliControl
   gpointer user_data;
 };
 
-/* The path of a store may be longer than that of a socket can be. */
+/* A socket's path has a short length limit, which a store's path may exceed. So
+ * the socket is reached through a descriptor of the store's directory.
+ */
 static GSocketAddress *
 get_address (int directory)
 {
@@ -68,7 +70,9 @@ on_order (GSocket *client, GIOCondition condition, gpointer user_data)
   return G_SOURCE_REMOVE;
 }
 
-/* The socket's mode keeps others out, and so does this where a file system ignores modes. */
+/* The socket's mode already keeps other users out. This check covers file
+ * systems that ignore modes.
+ */
 static gboolean
 is_owner (GSocket *client)
 {
@@ -105,7 +109,9 @@ sp_cli_control_new (const char *store, SpCliOrderFunc func, gpointer user_data, 
   address = get_address (self->directory);
   unlinkat (self->directory, SOCKET_NAME, 0);
 
-  /* The file takes the mode that the socket has by then. */
+  /* Set the mode before binding, because bind() creates the file with the
+   * socket's mode.
+   */
   if (self->socket != NULL)
     fchmod (g_socket_get_fd (self->socket), 0600);
 

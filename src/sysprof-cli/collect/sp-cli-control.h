@@ -5,10 +5,12 @@
 
 #include <gio/gio.h>
 
-/* The socket in a store through which its collector takes orders: one packet each way. */
+/* The control socket in a store's directory, on which the collector receives
+ * requests. A request and its answer are one packet each.
+ */
 typedef struct _SpCliControl SpCliControl;
 
-/* Must end in sp_cli_control_answer(), now or later. */
+/* Handles a request. It must call sp_cli_control_answer(), now or later. */
 typedef void (*SpCliOrderFunc) (GSocket *client,
                                 const char *order,
                                 const char *argument,
@@ -19,9 +21,13 @@ SpCliControl *
 sp_cli_control_new (const char *store, SpCliOrderFunc func, gpointer user_data, GError **error);
 void sp_cli_control_free (SpCliControl *self);
 
-/* Takes @client. @error is nullable, and @text is for standard output. */
+/* Takes ownership of @client. The client prints @text on standard output.
+ * @error is nullable.
+ */
 void sp_cli_control_answer (GSocket *client, const char *text, const GError *error);
 
-/* The other side. Gives G_IO_ERROR_NOT_CONNECTED if no collector is running. */
+/* The client's side: sends a request and returns the answer. Fails with
+ * G_IO_ERROR_NOT_CONNECTED if no collector is running.
+ */
 char *
 sp_cli_control_ask (const char *store, const char *order, const char *argument, GError **error);

@@ -13,7 +13,9 @@
 #define MAX_MATCHES 10
 #define HOT_SHARE 0.1
 
-/* Longer listings keep only the rows this near to one with a cost. */
+/* A listing longer than MAX_WHOLE_ROWS shows only the rows within CONTEXT_ROWS
+ * of a row that has a cost.
+ */
 #define MAX_WHOLE_ROWS 60
 #define CONTEXT_ROWS 4
 
@@ -102,7 +104,9 @@ get_instruction_total (SpAnnotation *annotation, guint index)
   return sp_annotation_get_instruction (annotation, index)->total;
 }
 
-/* Whether to show row @index of those from @first to before @end. */
+/* Whether to show row @index of a listing that runs from @first up to, but not
+ * including, @end.
+ */
 static gboolean
 is_shown (const Listing *self,
           gint64 (*get_total) (SpAnnotation *, guint),
@@ -151,7 +155,9 @@ print_file (const Listing *self, const SpAnnotatedFile *file)
     }
 }
 
-/* Says which source the instructions from @instruction on were made of. */
+/* Adds a row with the source line that @instruction and those after it were
+ * compiled from.
+ */
 static void
 add_origin (const Listing *self, SpCliTable *table, const SpAnnotatedInstruction *instruction)
 {

@@ -13,7 +13,7 @@
 typedef struct
 {
   gint64 start_time;
-  GHashTable *double_counters; /* the ids that are defined so */
+  GHashTable *double_counters; /* the ids of the counters whose values are doubles */
   gboolean keeps_secrets;
 } Dump;
 
@@ -288,7 +288,9 @@ print_capture (SpCaptureReader *reader)
     print_frame (&dump, frame);
 }
 
-/* For what is compressed, piped or in another format. */
+/* Loads input that is compressed, piped or in another format, and converts it
+ * to a plain capture.
+ */
 static SpCaptureReader *
 convert_to_capture (SpCliOptions *options, const char *operand)
 {
@@ -341,7 +343,9 @@ sp_cli_dump (int argc, char **argv)
   if (!sp_cli_options_parse (options, argc, argv, 1, 1))
     return options->status;
 
-  /* A plain capture is read directly, so that this works where the loader gives up. */
+  /* A plain capture is read directly, so that `dump` works on files that the
+   * document loader rejects.
+   */
   operand = options->operands[0];
   if (g_file_test (sp_cli_input_path (operand), G_FILE_TEST_IS_REGULAR))
     reader = sp_capture_reader_new (sp_cli_input_path (operand));

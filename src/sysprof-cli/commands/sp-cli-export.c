@@ -7,7 +7,9 @@
 #include "output/sp-cli-text.h"
 #include "sp-cli-files.h"
 
-/* Names are exact in a file, but must not act on a terminal. */
+/* An export to a file keeps names exactly. On a terminal, control characters in
+ * them are escaped.
+ */
 static gboolean
 export_to_terminal (SpDocument *document,
                     const SpQuery *query,
@@ -34,7 +36,7 @@ export_to_terminal (SpDocument *document,
   return sp_output_file_commit (output, NULL, error);
 }
 
-/* An export that is empty because of the query would otherwise go unexplained. */
+/* Tells the user if the query is the reason that the export is empty. */
 static gboolean
 check_query (SpCliOptions *options, SpDocument *document)
 {

@@ -63,7 +63,9 @@ begin_row (const SpCliReport *self, SpCliTable *table, gint64 weight)
                     sp_cli_weight (weight, sp_callgraph_get_metric (self->callgraph)->unit).text);
 }
 
-/* Leaves the object open. */
+/* Starts the JSON object of a function. The caller may add members, and must
+ * end the object.
+ */
 static void
 begin_function (const SpCliReport *self, const SpCost *cost)
 {
@@ -161,7 +163,9 @@ sp_cli_report_callers (const SpCliReport *self, GArray *functions)
 
 typedef void (*RowFunc) (const SpCliReport *self, SpCliTable *table, const SpCost *cost);
 
-/* @add_row fills the rest of a row of @table, or an object if the report is JSON. */
+/* Prints a list of costs. @add_row fills the rest of each table row, or of each
+ * object if the report is JSON.
+ */
 static void
 show_list (const SpCliReport *self,
            SpCostKind kind,

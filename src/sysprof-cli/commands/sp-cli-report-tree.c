@@ -9,7 +9,7 @@ typedef struct
   const SpCallNode *node;
   guint next;
   guint n_shown;
-  gsize indent; /* the bytes of the branches to the left of its children */
+  gsize indent; /* the length in bytes of the tree lines that precede its children */
 } Level;
 
 typedef struct
@@ -81,7 +81,9 @@ show_node (Walk *self, const SpCallNode *node, const char *branches)
                          branches, name);
 }
 
-/* An only child stays in its parent's column, or real stacks would run off any terminal. */
+/* An only child is not indented, because real stacks are so deep that they
+ * would run off any terminal.
+ */
 static void
 walk_from (Walk *self, const SpCallNode *top)
 {

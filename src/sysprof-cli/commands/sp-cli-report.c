@@ -8,7 +8,9 @@
 #define DEFAULT_LIMIT 30
 #define DEFAULT_MIN_PERCENT 0.5
 
-/* Further out, the callers of every function are the same few. */
+/* Beyond this depth, the callers of every function are the same few outer
+ * functions.
+ */
 #define DEFAULT_BOTTOM_UP_DEPTH 10
 
 typedef enum
@@ -78,7 +80,7 @@ show_view (const SpCliReport *self, View view, GArray *functions, GError **error
   return TRUE;
 }
 
-/* Whatever the view, the object has the functions. */
+/* The JSON output lists the functions in every view. */
 static gboolean
 write_json (SpCliReport *self, View view, GArray *functions, GError **error)
 {

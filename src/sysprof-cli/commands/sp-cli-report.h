@@ -14,7 +14,7 @@ typedef struct
   SpCallgraph *callgraph;
   SpCliJson *json;  /* the open object that a view adds its members to, or NULL for text */
   guint limit;      /* rows of a list */
-  double min_share; /* of the nodes of a tree */
+  double min_share; /* tree nodes with a smaller share are left out */
   guint max_depth;  /* levels of a tree */
   gboolean by_total;
   gboolean full_names;

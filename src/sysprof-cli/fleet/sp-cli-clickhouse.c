@@ -20,13 +20,15 @@ static GInputStream *
 run_sql (SpCliHttp *server, const char *sql, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GBytes) body = g_bytes_new (sql, strlen (sql));
-  /* Otherwise an error can come in the middle of an answer that began as a success. */
+  /* Have the server finish the query before it answers. Otherwise an error
+   * could come in the middle of a response whose status already said success.
+   */
   SpCliRequest request = { NULL, (const char *[]){ "wait_end_of_query", "1", NULL }, body };
 
   return sp_cli_http_post (server, &request, cancellable, error);
 }
 
-/* Every byte that could mean something, in SQL or in a tab-separated line, becomes an escape. */
+/* Escapes every byte that could be special in SQL or in a tab-separated line. */
 static void
 append_escaped (GString *out, const char *text)
 {
@@ -55,7 +57,9 @@ sp_cli_clickhouse_send (SpCliHttp *server,
     "query",
     "INSERT INTO " TABLE " (time, profile, host, tag, labels, " KEY_COLUMNS
     ", weight) FORMAT TabSeparated",
-    /* A Distributed table would only promise to pass the rows on. */
+    /* Without this, a Distributed table reports success before it has forwarded
+     * the rows.
+     */
     "insert_distributed_sync",
     "1",
     NULL,
@@ -79,7 +83,9 @@ sp_cli_clickhouse_send (SpCliHttp *server,
       (answer = sp_cli_http_post (server, &request, cancellable, error)) != NULL)
     return SP_CLI_DELIVERED;
 
-  /* The table is made only if it is missing, so a user needs no right to make one. */
+  /* The table is created only after the insert has found it missing, so a user
+   * whose table exists needs no right to create tables.
+   */
   if (request.status != 404)
     return SP_CLI_RETRY;
 
@@ -92,7 +98,7 @@ sp_cli_clickhouse_send (SpCliHttp *server,
   return answer != NULL ? SP_CLI_DELIVERED : SP_CLI_RETRY;
 }
 
-/* The table knows only whole seconds. */
+/* Builds the WHERE condition for @period. The table stores times in whole seconds. */
 static char *
 build_condition (const SpCliPeriod *period)
 {

@@ -10,7 +10,7 @@ static const char *const keys[] = { "CLICKHOUSE_USER",    "CLICKHOUSE_PASSWORD",
 static gboolean
 take_line (const char *key, const char *value, gpointer credentials, GError **error)
 {
-  /* The line is not repeated, since it may be a password by itself. */
+  /* The error does not quote the line, which may be a bare password. */
   if (value == NULL || !g_strv_contains (keys, key))
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,

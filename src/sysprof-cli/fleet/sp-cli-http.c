@@ -20,7 +20,9 @@ struct _SpCliHttp
   SoupSession *session;
 };
 
-/* Loaded when needed: its dozen libraries would slow the start of every other command. */
+/* libsoup is loaded on first use, because linking its dozen libraries would
+ * slow the start of every other command.
+ */
 static struct
 {
   typeof (soup_session_new_with_options) *session_new_with_options;
@@ -57,7 +59,7 @@ sp_cli_http_new (const char *url, GError **error)
   const char *problem = NULL;
   SpCliHttp *self;
 
-  /* The URL is not repeated, for what it may hold. */
+  /* The error does not quote the URL, which may contain a password. */
   if (uri == NULL || g_uri_get_host (uri) == NULL || *g_uri_get_host (uri) == 0 ||
       !g_strv_contains ((const char *[]){ "http", "https", NULL }, g_uri_get_scheme (uri)))
     problem = "a server's URL must look like http://HOST:PORT or https://HOST";
@@ -165,7 +167,9 @@ compress (GBytes *bytes)
   return g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (memory));
 }
 
-/* A server may repeat what it was sent. */
+/* Makes an error from the server's response, which may echo what it was sent,
+ * credentials included.
+ */
 static void
 set_complaint (SpCliHttp *self,
                guint status,
@@ -202,8 +206,8 @@ sp_cli_http_post (SpCliHttp *self, SpCliRequest *request, GCancellable *cancella
     self->session = soup.session_new_with_options ("timeout", TIMEOUT_SECONDS, "proxy-resolver",
                                                    NULL, "user-agent", "sysprof-sp", NULL);
 
-  /* A redirection would take the credentials elsewhere, and on a connection that was kept open,
-   * libsoup may send a request twice.
+  /* Do not follow redirections, which would send the credentials elsewhere. Use
+   * a new connection, because libsoup may send a request twice on a reused one.
    */
   soup.message_add_flags (message, SOUP_MESSAGE_NO_REDIRECT | SOUP_MESSAGE_NEW_CONNECTION);
   soup.message_headers_replace (headers, "Connection", "close");

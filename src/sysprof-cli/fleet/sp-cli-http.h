@@ -12,28 +12,34 @@ typedef struct _SpCliHttp SpCliHttp;
 SpCliHttp *sp_cli_http_new (const char *url, GError **error);
 void sp_cli_http_free (SpCliHttp *self);
 
-/* Takes SERVICE_USER and SERVICE_PASSWORD, and SERVICE_TENANT for the header X-Scope-OrgID. */
+/* Takes the login from SERVICE_USER and SERVICE_PASSWORD in @credentials, and
+ * the header X-Scope-OrgID from SERVICE_TENANT, where SERVICE stands for
+ * @service.
+ */
 gboolean
 sp_cli_http_log_in (SpCliHttp *self, GHashTable *credentials, const char *service, GError **error);
 
-/* Without its query, and so fit for messages. */
+/* Returns the URL without its query, which makes it safe to show in messages. */
 const char *sp_cli_http_get_name (SpCliHttp *self);
 
 typedef struct
 {
-  const char *path;              /* which the URL's is given, unless it ends so. Nullable */
+  /* appended to the URL, unless that already ends with it; nullable */
+  const char *path;
   const char *const *parameters; /* names and values in turn */
   GBytes *body;
   gboolean compresses;
 
-  /* Called once the server is reached, before it has the body. Nullable. */
+  /* Called once the connection is made, before the body is sent. Nullable. */
   void (*on_reached) (gpointer user_data);
   gpointer user_data;
 
-  guint status; /* of the answer, or 0 if there was none */
+  guint status; /* set to the HTTP status, or 0 if there was no response */
 } SpCliRequest;
 
-/* Returns the body of an answer that tells of success. Blocks. */
+/* Sends @request, and blocks until the server responds. Returns the body of a
+ * successful response.
+ */
 GInputStream *sp_cli_http_post (SpCliHttp *self,
                                 SpCliRequest *request,
                                 GCancellable *cancellable,

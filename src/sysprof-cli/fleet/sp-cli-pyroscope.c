@@ -6,7 +6,9 @@
 #define DEFAULT_SERVICE "sysprof"
 #define SERVICE_LABEL "service_name="
 
-/* Labels have no escapes, so what would end one is replaced. */
+/* Pyroscope's label syntax has no escapes, so characters that would end a label
+ * are replaced.
+ */
 static void
 append_word (GString *out, const char *text, gsize length, const char *allowed)
 {
@@ -55,8 +57,10 @@ typedef struct
   gboolean was_reached;
 } Attempt;
 
-/* Pyroscope adds up whatever it gets. So a profile counts as sent from the moment that it may
- * arrive, even if we are killed then, and until the server says that it did not take it.
+/* Pyroscope adds up everything that it receives, so a profile that is sent
+ * twice counts twice. It is therefore marked as sent as soon as it could
+ * arrive, in case we are killed, and the mark is undone only if the server says
+ * that it did not take the profile.
  */
 static void
 on_reached (gpointer user_data)
@@ -107,7 +111,9 @@ sp_cli_pyroscope_send (SpCliHttp *server,
   if ((answer = sp_cli_http_post (server, &request, cancellable, error)) != NULL)
     return SP_CLI_DELIVERED;
 
-  /* It may have arrived: there was no answer, or a proxy got none. Or it never will. */
+  /* Do not retry if the profile may have arrived (no response, or a proxy timed
+   * out), or if the server will never accept it (400, 413, 422).
+   */
   if ((attempt.was_reached && request.status == 0) || request.status == 504 ||
       request.status == 400 || request.status == 413 || request.status == 422)
     return SP_CLI_GIVEN_UP;

@@ -22,7 +22,7 @@ struct _SpCliUploader
   gboolean has_news;
   gboolean is_leaving;
   gboolean has_left;
-  char *failure; /* the last one, while it lasts */
+  char *failure; /* the last error message, or NULL after a success */
 };
 
 static SpCliDelivery
@@ -31,7 +31,9 @@ ship (SpCliUploader *self, SpStoreEntry *entry, GError **error)
   g_autoptr (SpDocument) document = sp_store_load (self->store, entry, self->cancellable, error);
   g_autoptr (GPtrArray) labels = g_ptr_array_new ();
 
-  /* It is gone or damaged, unless we are merely short of something. */
+  /* Give up on a profile that is gone or damaged. Other errors, such as a lack
+   * of memory or descriptors, are worth a retry.
+   */
   if (document == NULL)
     return (*error)->code == G_IO_ERROR_NOT_FOUND || (*error)->code == G_IO_ERROR_INVALID_DATA ||
                    (*error)->code == G_IO_ERROR_NOT_SUPPORTED ||
@@ -111,7 +113,9 @@ upload_thread (gpointer data)
       set_failure (self, error);
       self->has_left = is_last;
 
-      /* A fleet must not come back all at once. */
+      /* The pause is randomized, so that the machines of a fleet do not all
+       * retry at once.
+       */
       next_try =
           g_get_monotonic_time () + (gint64) ((double) pause * g_random_double_range (0.5, 1));
       while (!self->is_leaving && pause > 0 &&
@@ -136,7 +140,9 @@ sp_cli_uploader_new (SpStore *store, SpCliHttp *server, const char *url, SpCliSe
   g_mutex_init (&self->lock);
   g_cond_init (&self->cond);
 
-  /* Its space is taken now, so that the quota counts it. */
+  /* Write the bookmark now, so that the store's quota counts the space that it
+   * takes.
+   */
   sp_store_set_bookmark (store, url, sp_store_get_bookmark (store, url), NULL);
   self->thread = g_thread_new ("sp-upload", upload_thread, self);
   return self;

@@ -6,7 +6,9 @@
 #include "output/sp-cli-json.h"
 #include "sp-json.h"
 
-/* Members of the object, and their elements, get a line each. What is nested deeper shares it. */
+/* Members of the outermost object, and their elements, get a line each. Deeper
+ * values stay on their parent's line.
+ */
 #define MAX_INDENTED_DEPTH 2
 
 static void

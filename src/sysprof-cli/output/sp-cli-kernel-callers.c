@@ -12,7 +12,7 @@
 typedef struct
 {
   guint32 entry;  /* the function that entered the kernel */
-  guint32 caller; /* the nearest named one of the program; the same if there is none */
+  guint32 caller; /* the program's nearest named function, or @entry if there is none */
   gint64 weight;
 } Caller;
 
@@ -47,7 +47,9 @@ add_stack (const SpWeightedStack *item, gpointer user_data)
 
   key.entry = key.caller = get_function (self, depth - 1);
 
-  /* The outermost frame is the program's too, but only its start-up code. */
+  /* Stop before the outermost frame. It belongs to the program, but is only its
+   * start-up code.
+   */
   while (--depth > 0)
     {
       const SpDocumentFunction *function =

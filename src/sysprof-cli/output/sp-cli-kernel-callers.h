@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <sysprof.h>
 
-/* The frame `[kernel]` alone says nothing of why the kernel ran. If it is among @costs, this prints
- * the calls that it was spent for, each with the program's function that made it.
+/* The frame `[kernel]` alone does not say why the kernel ran. If it is among
+ * @costs, this prints the functions that entered the kernel, each with the
+ * program's function that called it.
  */
 void sp_cli_print_kernel_callers (FILE *stream,
                                   SpCallgraph *callgraph,

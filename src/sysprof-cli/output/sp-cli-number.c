@@ -23,7 +23,9 @@ sp_cli_count (gint64 count)
   return number;
 }
 
-/* Three digits of @value in the largest of @units that it fills, each @step times the last. */
+/* Formats @value with three digits, in the largest of @units in which it is at
+ * least 1. Each unit is @step times the one before it.
+ */
 static SpCliNumber
 scaled (double value, double step, const char *const *units)
 {

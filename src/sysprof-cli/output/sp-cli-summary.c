@@ -78,7 +78,9 @@ print_shares (FILE *stream, SpDocument *document)
   };
   g_autoptr (GString) text = g_string_new (NULL);
 
-  /* Where the recorder kept no count, a zero would claim too much. */
+  /* Leave out a count of zero if the recorder did not keep that count, since it
+   * would wrongly say that nothing was lost.
+   */
   gboolean is_counted = sp_document_lookup_metadata (document, "sampler") != NULL ||
                         g_str_equal (sp_document_get_format (document), "perf");
 

@@ -18,7 +18,7 @@ typedef struct
 typedef struct
 {
   const char *text;
-  const char *branches; /* not NULL for the name of a function */
+  const char *branches; /* the tree lines; not NULL if the cell is a function name */
   SpCliStyle style;
   gboolean is_line;
 } Cell;
@@ -137,7 +137,9 @@ lay_out (SpCliTable *self, int width)
         width -= columns[i].width + GAP;
       }
 
-  /* On a narrow terminal the other columns give way, from the right, to what the row is about. */
+  /* On a narrow terminal, drop other columns from the right to make room for
+   * the last one, which says what the row is about.
+   */
   for (guint i = last;
        i-- > 1 && !self->full_names && width < MIN (columns[last].width, MIN_LAST_WIDTH);)
     if (columns[i].width > 0)
@@ -156,7 +158,7 @@ print_last_cell (SpCliTable *self, FILE *stream, const Cell *cell, int width)
 
   if (cell->branches != NULL)
     {
-      /* Deep in a tree, the branches nearest the root make room for the name. */
+      /* Deep in a tree, drop the leftmost tree lines to make room for the name. */
       int excess =
           sp_cli_measure (cell->branches) - MAX (width / 2, width - sp_cli_measure (cell->text));
       g_autofree char *branches =

@@ -12,18 +12,20 @@ typedef struct _SpCliTable SpCliTable;
 SpCliTable *sp_cli_table_new (gboolean full_names);
 void sp_cli_table_free (SpCliTable *self);
 
-/* All columns come before the first cell. */
+/* Add all columns before adding the first cell. */
 void sp_cli_table_add_number_column (SpCliTable *self, const char *heading);
 void sp_cli_table_add_text_column (SpCliTable *self, const char *heading);
 
 /* Cells fill the rows from left to right. */
 void sp_cli_table_add (SpCliTable *self, SpCliStyle style, const char *text);
 
-/* Adds the name of a function, after the branches of a tree (nullable), to the last column. */
+/* Adds the name of a function, after the tree lines in @branches (nullable), to
+ * the last column.
+ */
 void
 sp_cli_table_add_name (SpCliTable *self, SpCliStyle style, const char *branches, const char *name);
 
-/* Adds code or a command, whose beginning matters most, to the last column. */
+/* Adds code or a command to the last column. If it is too long, its end is cut. */
 void sp_cli_table_add_line (SpCliTable *self, SpCliStyle style, const char *text);
 
 /* Leaves out columns that are empty throughout. */

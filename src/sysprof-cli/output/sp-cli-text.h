@@ -30,10 +30,12 @@ int sp_cli_get_width (FILE *stream);
 /* Prints untrusted @text, escaped. */
 void sp_cli_print (FILE *stream, SpCliStyle style, const char *text);
 
-/* Prints untrusted @text as a paragraph: after @lead, and with further lines indented as far. */
+/* Prints @lead and then untrusted @text, wrapped, with further lines indented
+ * by the width of @lead.
+ */
 void sp_cli_print_paragraph (FILE *stream, const char *lead, SpCliStyle style, const char *text);
 
-/* The columns that escaped @text takes. */
+/* Returns the width in terminal columns of @text, which is already escaped. */
 int sp_cli_measure (const char *text);
 
 /* Escapes @text, and leaves out its middle if it is wider than @width. */
@@ -42,5 +44,7 @@ char *sp_cli_fit (const char *text, int width);
 /* The same, but leaves out its end. */
 char *sp_cli_fit_line (const char *text, int width);
 
-/* The same for a function's name, which first loses templates and then what else it must. */
+/* The same for a function name. Template arguments are dropped first, and other
+ * parts only if it is still too wide.
+ */
 char *sp_cli_fit_name (const char *name, int width);

@@ -12,8 +12,11 @@
 
 #define MIN_DESCRIPTORS 16
 
-/* A descriptor of ours that took the number of a closed stream would get our messages. The command
- * still finds those streams closed, and writing to them still fails. */
+/* Fills the numbers of closed standard streams with placeholders. Otherwise a
+ * file that we open could get such a number, and our messages would be written
+ * into it. The command still finds those streams closed, and writing to them
+ * still fails.
+ */
 static void
 reserve_standard_streams (void)
 {
@@ -29,7 +32,7 @@ sp_cli_check_descriptors (void)
 
   reserve_standard_streams ();
 
-  /* GLib aborts if it cannot get its own few. */
+  /* GLib aborts if it cannot open the few descriptors that it needs itself. */
   if (getrlimit (RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < MIN_DESCRIPTORS)
     {
       sp_cli_notice ("the limit on open files is %u, and recording needs at least %d. Raise it "

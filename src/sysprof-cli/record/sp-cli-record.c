@@ -22,17 +22,17 @@ typedef struct
   gboolean overwrite;
   gboolean quiet;
   gboolean has_command;
-  double last; /* 0 to keep everything */
+  double last; /* the seconds of --last, or 0 to keep everything */
 
   SpProfiler *profiler;
   SpCliSupervisor *supervisor;
   SpOutputFile *file;
-  gboolean is_direct;  /* it is a pipe, a device or a descriptor */
+  gboolean is_direct;  /* the output is a pipe, a device or a descriptor */
   SpCliFlight *flight; /* with --last */
-  const char *hint;    /* takes the place of the progress, if it is set */
+  const char *hint;    /* if set, shown instead of the progress */
   gint64 start_time;
   gboolean published;
-  int failure_status; /* 0 if there was none */
+  int failure_status; /* the exit status for a failure, or 0 */
 } Recorder;
 
 static void
@@ -192,8 +192,8 @@ set_up (Recorder *self, GError **error)
   const SpCliSupervisorCallbacks callbacks = { show_hint, self->last > 0 ? save_snapshot : NULL };
   SpCaptureWriter *writer = NULL;
 
-  /* The output comes first: a named pipe opens only once it has a reader, and signals must still
-   * end that wait.
+  /* Open the output before the supervisor blocks signals. Opening a named pipe
+   * waits for a reader, and signals must be able to end that wait.
    */
   if (!open_output (self, error) ||
       (self->supervisor = sp_cli_supervisor_new (self->profiler, callbacks, self, error)) == NULL)
@@ -224,7 +224,7 @@ record (Recorder *self)
   sp_cli_status_line_hide ();
 }
 
-/* As the user would type it. */
+/* Quotes @path so that the user can paste it into a command line. */
 static char *
 quote_path (const char *path)
 {
@@ -236,7 +236,9 @@ quote_path (const char *path)
   return sp_cli_escape (quoted);
 }
 
-/* The summary shows what the capture holds, and never waits for a download. */
+/* Loads the capture for the summary, using only the names stored in it, so that
+ * the summary never waits for a download.
+ */
 static SpDocument *
 load_capture (Recorder *self)
 {
@@ -321,7 +323,9 @@ get_exit_status (Recorder *self)
   return status;
 }
 
-/* Returns the exit status. @fatal_signal is set if the process should die by that instead. */
+/* Returns the exit status. Sets @fatal_signal if the process should kill itself
+ * with that signal instead.
+ */
 static int
 run (int argc, char **argv, int *fatal_signal)
 {

@@ -16,7 +16,9 @@
 /* The column where the text begins, from 1, or 0 if there is none. */
 static guint shown_at;
 
-/* Not from the background, and not over a full-screen program. */
+/* The status line is not drawn while we are a background job, or while a
+ * full-screen program uses the terminal.
+ */
 static guint
 get_usable_width (void)
 {
@@ -43,7 +45,7 @@ show (const char *text, gboolean beside_command)
   if (strlen (text) >= width)
     return FALSE;
 
-  /* The new text may begin further right than the old. */
+  /* Erase the old text if the new one begins further right and would not cover it. */
   if (shown_at > 0 && beside_command && shown_at < width - strlen (text))
     draw (shown_at, "");
 

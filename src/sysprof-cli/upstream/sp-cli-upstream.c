@@ -21,9 +21,10 @@ typedef struct
 {
   const char *name;
   char letter;
-  const char *value;     /* the name of its value, if it takes one */
-  const char *means;     /* flags of `record`; a value is joined to the last */
-  const char *no_effect; /* or else why there are none */
+  const char *value; /* the name of its value, if it takes one */
+  /* the equivalent flags of `record`; the value is appended to the last */
+  const char *means;
+  const char *no_effect; /* if there is no equivalent, why the flag has no effect */
 } Flag;
 
 static const Flag flags[] = {
@@ -203,7 +204,9 @@ add_sampler (const Given *self, GStrvBuilder *builder)
   if (g_ascii_string_to_unsigned (text, 10, 1, G_MAXUINT64, &size, NULL))
     text = nearest = g_strdup_printf ("%u", (guint) CLAMP (size, MIN_STACK_SIZE, MAX_STACK_SIZE));
 
-  /* No copy of the stack leaves only frame pointers. */
+  /* With a size of 0 no stack is copied, so only frame pointers can be used to
+   * unwind.
+   */
   if (g_str_equal (text, "0"))
     g_strv_builder_add (builder, "--unwind=fp");
   else
@@ -216,7 +219,7 @@ run (int (*command) (int argc, char **argv), GStrvBuilder *builder)
   g_auto (GStrv) words = g_strv_builder_end (builder);
   guint n_words = g_strv_length (words);
 
-  /* Parsing drops words from the vector that it is given. */
+  /* Pass a copy, because option parsing removes words from the vector. */
   g_autofree char **argv = g_memdup2 (words, (n_words + 1) * sizeof (char *));
 
   return command ((int) n_words, argv);

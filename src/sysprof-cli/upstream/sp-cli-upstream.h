@@ -6,5 +6,5 @@
 /* `sysprof-cli [FLAGS] [FILE] [-- COMMAND]`, as GNOME Sysprof has it. Returns the exit status. */
 int sp_cli_upstream (int argc, char **argv);
 
-/* For the help. */
+/* Prints GNOME Sysprof's flags, for --help. */
 void sp_cli_upstream_list_flags (void);
