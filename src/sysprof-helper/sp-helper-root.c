@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #include "process/sp-procfs-private.h"
-#include "record/sp-cgroup-private.h"
+#include "record/spawn/sp-cgroup-private.h"
 #include "sp-helper-broker.h"
 
 #define READ_ONLY (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)

@@ -7,7 +7,7 @@
 
 #include "blocks/sp-metadata-ids-private.h"
 #include "blocks/sp-names-framing-private.h"
-#include "symbols/sp-symbols-bundle-private.h"
+#include "symbols/stored/sp-symbols-bundle-private.h"
 
 #define SEGMENT_NS (100 * 1000 * 1000)
 #define SEGMENT_SIZE (1024 * 1024)

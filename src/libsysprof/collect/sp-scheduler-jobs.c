@@ -10,8 +10,8 @@
 #include "base/sp-regular-file-private.h"
 #include "collect/sp-processing-private.h"
 #include "collect/sp-scheduler-private.h"
-#include "record/sp-process-tree-private.h"
 #include "record/sp-timer-private.h"
+#include "record/spawn/sp-process-tree-private.h"
 #include "sources/sp-record-options-private.h"
 
 #define WATCH_MS 50

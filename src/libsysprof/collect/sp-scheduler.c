@@ -3,8 +3,8 @@
 
 #include "collect/sp-scheduler-private.h"
 
-#include "record/sp-process-tree-private.h"
 #include "record/sp-timer-private.h"
+#include "record/spawn/sp-process-tree-private.h"
 #include "sources/sp-record-options-private.h"
 
 /**

@@ -4,7 +4,7 @@
 #include "document/sp-document-private.h"
 
 #include "base/sp-regular-file-private.h"
-#include "document/sp-capture-loader-private.h"
+#include "document/load/sp-capture-loader-private.h"
 
 G_DEFINE_FINAL_TYPE (SpDocument, sp_document, G_TYPE_OBJECT)
 

@@ -7,7 +7,7 @@
 
 #include "base/sp-job-private.h"
 #include "base/sp-regular-file-private.h"
-#include "document/sp-capture-loader-private.h"
+#include "document/load/sp-capture-loader-private.h"
 #include "formats/sp-format-private.h"
 #include "formats/store/sp-store.h"
 

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "record/sp-tracker-private.h"
+#include "record/tracking/sp-tracker-private.h"
 
 /* What to record. It does not change once the sources are prepared. */
 typedef struct _SpTargets

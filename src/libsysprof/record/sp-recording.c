@@ -7,9 +7,9 @@
 #include "base/sp-capture-boxed.h"
 #include "base/sp-regular-file-private.h"
 #include "base/sp-secrets.h"
-#include "record/sp-cgroup-private.h"
-#include "record/sp-process-tree-private.h"
 #include "record/sp-recording-private.h"
+#include "record/spawn/sp-cgroup-private.h"
+#include "record/spawn/sp-process-tree-private.h"
 
 struct _SpRecording
 {

@@ -1,7 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "symbols/sp-jitdump-private.h"
+#include "symbols/jit/sp-jitdump-private.h"
 #include "symbols/sp-symbolizer-state-private.h"
 
 /* A capture's wall clock is exact to the second, and the two clocks drift apart. Two boots are

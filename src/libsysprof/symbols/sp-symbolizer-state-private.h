@@ -3,11 +3,11 @@
 
 #pragma once
 
-#include "symbols/sp-embedded-names-private.h"
-#include "symbols/sp-jit-process-private.h"
-#include "symbols/sp-kernel-symbols-private.h"
+#include "symbols/jit/sp-jit-process-private.h"
+#include "symbols/kernel/sp-kernel-symbols-private.h"
 #include "symbols/sp-stack-iter-private.h"
 #include "symbols/sp-symbolizer-private.h"
+#include "symbols/stored/sp-embedded-names-private.h"
 
 /* What the files of SpSymbolizer share. */
 

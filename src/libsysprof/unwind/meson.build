@@ -6,8 +6,6 @@ libsysprof_sources += files(
   'sp-fp-chain.c',
   'sp-fp-search.c',
   'sp-frame-state.c',
-  'sp-perf-record.c',
-  'sp-perf-stack.c',
   'sp-root.c',
   'sp-rule-cache.c',
   'sp-rule-decoder.c',

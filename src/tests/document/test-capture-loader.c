@@ -6,7 +6,7 @@
 
 #include "base/sp-gunzip-private.h"
 #include "base/sp-regular-file-private.h"
-#include "document/sp-capture-loader-private.h"
+#include "document/load/sp-capture-loader-private.h"
 #include "support/sp-test-document.h"
 #include "support/sp-test.h"
 

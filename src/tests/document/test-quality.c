@@ -3,8 +3,8 @@
 
 #include <sysprof.h>
 
+#include "document/quality/sp-package-private.h"
 #include "document/sp-document-builder-private.h"
-#include "document/sp-package-private.h"
 #include "support/sp-test-document.h"
 #include "support/sp-test.h"
 

@@ -8,10 +8,10 @@
 #include "fuzz.h"
 #include "process/sp-procfs-private.h"
 #include "sources/system/sp-probes-private.h"
-#include "symbols/sp-jitdump-private.h"
-#include "symbols/sp-kernel-symbols-private.h"
-#include "symbols/sp-mount-table-private.h"
-#include "symbols/sp-perf-map-private.h"
+#include "symbols/jit/sp-jitdump-private.h"
+#include "symbols/jit/sp-perf-map-private.h"
+#include "symbols/kernel/sp-kernel-symbols-private.h"
+#include "symbols/stored/sp-mount-table-private.h"
 
 /* The files that JITs and the kernel write. */
 

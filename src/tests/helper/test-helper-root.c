@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 
 #include "base/sp-regular-file-private.h"
-#include "record/sp-cgroup-private.h"
+#include "record/spawn/sp-cgroup-private.h"
 #include "sp-helper-broker.h"
 #include "support/sp-test.h"
 

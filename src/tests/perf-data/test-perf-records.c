@@ -6,9 +6,9 @@
 #include <sysprof.h>
 #include <zstd.h>
 
+#include "perf-event/sp-perf-record-private.h"
 #include "support/sp-test-document.h"
 #include "support/sp-test.h"
-#include "unwind/sp-perf-record-private.h"
 
 #define BASIC_FIELDS                                                                        \
   (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | \

@@ -5,7 +5,7 @@
 
 #include <sysprof.h>
 
-#include "record/sp-cgroup-private.h"
+#include "record/spawn/sp-cgroup-private.h"
 #include "support/sp-test-recording.h"
 
 /* Sets $home to the cgroup that the recorder has made. */

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sysprof.h>
 
-#include "record/sp-cgroup-private.h"
+#include "record/spawn/sp-cgroup-private.h"
 #include "support/sp-test-recording.h"
 
 #define ISOLATED "\"$SOURCE_ROOT/src/tests/support/isolated\""

@@ -10,12 +10,12 @@
 #include "base/sp-limits.h"
 #include "base/sp-regular-file-private.h"
 #include "support/sp-test.h"
-#include "symbols/sp-jitdump-private.h"
-#include "symbols/sp-kernel-symbols-private.h"
-#include "symbols/sp-mount-table-private.h"
-#include "symbols/sp-names-block-private.h"
-#include "symbols/sp-perf-map-private.h"
-#include "symbols/sp-symbols-bundle-private.h"
+#include "symbols/jit/sp-jitdump-private.h"
+#include "symbols/jit/sp-perf-map-private.h"
+#include "symbols/kernel/sp-kernel-symbols-private.h"
+#include "symbols/stored/sp-mount-table-private.h"
+#include "symbols/stored/sp-names-block-private.h"
+#include "symbols/stored/sp-symbols-bundle-private.h"
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpJitCode, sp_jit_code_clear)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpJitdump, sp_jitdump_free)

@@ -6,11 +6,11 @@
  */
 
 #include "base/sp-limits.h"
-#include "document/sp-address-stacks-private.h"
+#include "document/load/sp-address-stacks-private.h"
 #include "formats/perf/sp-perf-metrics-private.h"
 #include "formats/perf/sp-perf-origin-private.h"
 #include "formats/perf/sp-perf-tasks-private.h"
-#include "unwind/sp-perf-stack-private.h"
+#include "perf-event/sp-perf-stack-private.h"
 
 #define RECORDS_PER_CHECK 4096
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "formats/sp-format-private.h"
-#include "unwind/sp-perf-record-private.h"
+#include "perf-event/sp-perf-record-private.h"
 
 /* The records that the perf tool adds to the kernel's. */
 enum

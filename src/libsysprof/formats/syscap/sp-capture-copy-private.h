@@ -6,7 +6,7 @@
 #include "base/sp-id-map-private.h"
 #include "formats/syscap/sp-syscap-private.h"
 #include "symbols/sp-symbolizer-private.h"
-#include "symbols/sp-symbols-bundle-private.h"
+#include "symbols/stored/sp-symbols-bundle-private.h"
 
 /* Copies the frames of one capture into another, with fresh names. */
 typedef struct

@@ -11,8 +11,8 @@
 #include "formats/sp-format-private.h"
 #include "formats/syscap/sp-capture-copy-private.h"
 #include "process/sp-capture-secrets-private.h"
-#include "symbols/sp-embedded-names-private.h"
 #include "symbols/sp-stack-iter-private.h"
+#include "symbols/stored/sp-embedded-names-private.h"
 
 /* Added to a pid or tid that another capture of a merge already uses. It is above every pid of
  * Linux, and as a round number it leaves the old id readable in the last digits.

@@ -3,9 +3,9 @@
 
 #include "document/sp-document-builder-private.h"
 #include "formats/syscap/sp-code-layout-private.h"
-#include "symbols/sp-names-block-private.h"
 #include "symbols/sp-stack-iter-private.h"
-#include "symbols/sp-symbols-bundle-private.h"
+#include "symbols/stored/sp-names-block-private.h"
+#include "symbols/stored/sp-symbols-bundle-private.h"
 
 /* JIT and kernel code keeps its addresses, and files are laid out between the two. A frame whose
  * offset is unknown, out of range, or taken by other code gets a spare one that no file reaches.

@@ -5,12 +5,12 @@
 
 #include "base/sp-limits.h"
 #include "base/sp-regular-file-private.h"
-#include "document/sp-capture-loader-private.h"
+#include "document/load/sp-capture-loader-private.h"
 #include "document/sp-document-builder-private.h"
 #include "formats/sp-format-private.h"
 #include "formats/syscap/sp-row-writer-private.h"
 #include "formats/syscap/sp-thread-writer-private.h"
-#include "symbols/sp-embedded-names-private.h"
+#include "symbols/stored/sp-embedded-names-private.h"
 
 /* Above every pid that Linux gives out. */
 #define FIRST_SPARE_ID 10000000

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "base/sp-limits.h"
+#include "perf-event/sp-perf-stack-private.h"
 #include "sources/perf/sp-perf-converter-private.h"
 #include "sources/perf/sp-perf-descendants-private.h"
 #include "sources/waits/sp-wait-writer-private.h"
-#include "unwind/sp-perf-stack-private.h"
 
 #define FLUSH_NS (500 * 1000 * 1000)
 /* The kernel lifts a throttle at the next timer tick. A longer gap means the task did not run. */

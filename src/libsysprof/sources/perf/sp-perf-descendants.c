@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 
 #include "base/sp-regular-file-private.h"
-#include "record/sp-cgroup-private.h"
+#include "record/spawn/sp-cgroup-private.h"
 
 #define MS G_GINT64_CONSTANT (1000000)
 

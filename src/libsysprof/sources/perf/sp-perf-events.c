@@ -7,7 +7,7 @@
 
 #include "base/sp-id-map-private.h"
 #include "base/sp-regular-file-private.h"
-#include "record/sp-cgroup-private.h"
+#include "record/spawn/sp-cgroup-private.h"
 #include "sources/perf/sp-perf-descendants-private.h"
 
 #define KIB ((gsize) 1024)

@@ -3,9 +3,9 @@
 
 #pragma once
 
+#include "perf-event/sp-perf-record-private.h"
 #include "sources/perf/sp-perf-cores-private.h"
 #include "sources/sp-sampler-private.h"
-#include "unwind/sp-perf-record-private.h"
 
 /* What this kernel and our privileges allow of an SpSamplerConfig. */
 typedef struct

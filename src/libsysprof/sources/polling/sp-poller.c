@@ -7,9 +7,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "record/sp-process-tree-private.h"
 #include "record/sp-time-slice-private.h"
 #include "record/sp-timer-private.h"
+#include "record/spawn/sp-process-tree-private.h"
 #include "sources/polling/sp-target-finder-private.h"
 
 #define SECOND G_GINT64_CONSTANT (1000000000)

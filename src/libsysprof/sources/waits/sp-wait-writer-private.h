@@ -4,7 +4,7 @@
 #pragma once
 
 #include "blocks/sp-waits-block-private.h"
-#include "record/sp-tracker-private.h"
+#include "record/tracking/sp-tracker-private.h"
 
 /* A state that lasts is written in pieces of this length, so a capture that is cut short has it. */
 #define SP_WAIT_PIECE_NS G_GINT64_CONSTANT (2000000000)

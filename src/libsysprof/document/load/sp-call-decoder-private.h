@@ -1,0 +1,23 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "base/sp-cursor-private.h"
+#include "document/load/sp-address-stacks-private.h"
+
+/* Turns the `calls` blocks of docs/capture-format.md into the metric `trace`. */
+typedef struct _SpCallDecoder SpCallDecoder;
+
+SpCallDecoder *sp_call_decoder_new (SpDocumentBuilder *builder, SpAddressStacks *stacks);
+void sp_call_decoder_free (SpCallDecoder *self);
+
+/* Give it the blocks in file order. FALSE if one is malformed; the events before the fault count.
+ */
+gboolean
+sp_call_decoder_add_block (SpCallDecoder *self, SpProcess *process, gint64 time, SpCursor block);
+
+/* Ends the calls that are still open, with their process or at @end_time. */
+void sp_call_decoder_finish (SpCallDecoder *self, gint64 end_time);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpCallDecoder, sp_call_decoder_free)

@@ -1,0 +1,598 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "document/sp-document-private.h"
+
+#include <math.h>
+
+#include "base/sp-huge-pages-private.h"
+#include "base/sp-waits-private.h"
+#include "document/quality/sp-package-private.h"
+
+/* Shares from which a finding is serious. */
+#define SERIOUS_MISSING 0.01
+#define SERIOUS_TRUNCATED 0.02
+#define SERIOUS_UNNAMED 0.02
+#define SERIOUS_UNSAMPLED 0.2
+#define SERIOUS_SHORT_WAITS 0.2
+#define SERIOUS_STOPS 0.2
+
+/* Sampling misses a little of every run, and most of a very short one. */
+#define MIN_UNSAMPLED_SHARE 0.05
+#define MIN_UNSAMPLED_PERIODS 20
+#define MIN_SHORT_WAITS_SHARE 0.02
+
+/* Finding a module's package takes a moment. */
+#define PACKAGE_SEARCH_SHARE 0.05
+
+#define FEW_SAMPLES 100
+#define MAX_LISTED_MODULES 4
+#define MAX_STACK_SIZE 65528
+
+typedef struct
+{
+  guint32 module;
+  gint64 self;  /* samples that end in its unnamed code */
+  gint64 total; /* samples that have some of it */
+} Unnamed;
+
+/* A share that is neither none nor all is never rounded to those. */
+static char *
+format_share (double share)
+{
+  char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (share > 0 && share < 0.001)
+    return g_strdup ("under 0.1%");
+
+  g_ascii_formatd (number, sizeof number, share >= 1 ? "%.0f" : "%.1f",
+                   share >= 1 ? 100 : MIN (share * 100, 99.9));
+  return g_strconcat (number, "%", NULL);
+}
+
+/* Takes @summary. */
+static void
+add_finding (SpDocument *self, SpFinding finding, char *summary, const char *remedy)
+{
+  summary[0] = finding.module == SP_NO_ID ? g_ascii_toupper (summary[0]) : summary[0];
+  finding.summary = sp_document_copy_text (self, summary);
+  finding.remedy = sp_document_copy_text (self, remedy);
+  g_array_append_val (self->findings, finding);
+  g_free (summary);
+}
+
+static gboolean
+recorded_with (SpDocument *self, const char *key, const char *value)
+{
+  return g_strcmp0 (sp_document_lookup_metadata (self, key), value) == 0;
+}
+
+static void
+assess_missing (SpDocument *self,
+                SpFindingKind kind,
+                guint64 count,
+                const char *fate,
+                const char *remedy)
+{
+  const SpQuality *quality = &self->quality;
+  g_autofree char *text = NULL;
+  double share;
+
+  if (count == 0)
+    return;
+
+  share = count / ((double) quality->samples + quality->lost + quality->throttled);
+  text = format_share (share);
+  add_finding (self, (SpFinding){ kind, SP_NO_ID, share, share >= SERIOUS_MISSING },
+               g_strdup_printf ("%s of the samples (%" G_GUINT64_FORMAT ") %s.", text, count, fate),
+               remedy);
+}
+
+static const char *
+choose_truncation_remedy (SpDocument *self)
+{
+  const char *size = sp_document_lookup_metadata (self, "stack-size");
+
+  if (recorded_with (self, "unwind", "fp"))
+    return g_str_equal (self->format, "perf")
+               ? "Record with --call-graph dwarf, or build everything with -fno-omit-frame-pointer."
+               : "Record without --unwind fp, or build everything with -fno-omit-frame-pointer.";
+
+  if (size != NULL && g_ascii_strtoull (size, NULL, 10) >= MAX_STACK_SIZE)
+    return "Build with -fno-omit-frame-pointer, so that deep stacks can be followed further.";
+
+  if (g_str_equal (self->format, "perf"))
+    return "Record with --call-graph dwarf," G_STRINGIFY (
+        MAX_STACK_SIZE) ", or build with -fno-omit-frame-pointer.";
+
+  return "Record with --stack-size " G_STRINGIFY (
+      MAX_STACK_SIZE) ", or build with -fno-omit-frame-pointer.";
+}
+
+static void
+assess_truncated (SpDocument *self)
+{
+  g_autofree char *text = NULL;
+  double share;
+
+  if (self->quality.truncated == 0)
+    return;
+
+  share = (double) self->quality.truncated / self->quality.samples;
+  text = format_share (share);
+  add_finding (
+      self, (SpFinding){ SP_FINDING_KIND_TRUNCATED, SP_NO_ID, share, share >= SERIOUS_TRUNCATED },
+      g_strdup_printf ("%s of the stacks (%" G_GUINT64_FORMAT
+                       ") do not reach their root, and are shown under [truncated].",
+                       text, self->quality.truncated),
+      choose_truncation_remedy (self));
+}
+
+/* The samples that the recorder wrote for CPU time of which it had no stack. */
+static guint64
+count_stackless (SpDocument *self, const SpDocumentMetric *metric)
+{
+  g_autofree gboolean *is_label = g_new (gboolean, self->frames->len);
+  gboolean has_any = FALSE;
+  guint64 count = 0;
+
+  for (guint i = 0; i < self->frames->len; i++)
+    {
+      const char *name = sp_document_function_at (self, sp_document_function_of (self, i))->name;
+
+      is_label[i] = g_str_equal (name, SP_LABEL_NOT_SAMPLED) || g_str_equal (name, SP_LABEL_KERNEL);
+      has_any |= is_label[i];
+    }
+
+  for (gsize row = 0; has_any && metric->unit == SP_UNIT_SAMPLES && row < metric->n_rows; row++)
+    {
+      const SpStack *stack = &self->stacks.stacks[metric->stacks[row]];
+
+      if (stack->caller == SP_ID_NONE && is_label[stack->item])
+        count += metric->weights != NULL ? metric->weights[row] : 1;
+    }
+
+  return count;
+}
+
+static void
+assess_unsampled (SpDocument *self, const SpDocumentMetric *metric, guint64 n_stackless)
+{
+  SpQuality *quality = &self->quality;
+  double sampled = ((double) metric->total - n_stackless) * metric->period;
+  g_autofree char *text = NULL;
+  double unexplained;
+  double share;
+
+  if (quality->cpu_time <= 0 || metric->period == 0)
+    return;
+
+  quality->unsampled_time =
+      sampled < (double) quality->cpu_time ? quality->cpu_time - (gint64) sampled : 0;
+
+  /* Lost and throttled samples have findings of their own. */
+  unexplained =
+      quality->unsampled_time - ((double) quality->lost + quality->throttled) * metric->period;
+  share = unexplained / quality->cpu_time;
+  if (share < MIN_UNSAMPLED_SHARE || unexplained < (double) metric->period * MIN_UNSAMPLED_PERIODS)
+    return;
+
+  text = format_share (share);
+  add_finding (
+      self, (SpFinding){ SP_FINDING_KIND_UNSAMPLED, SP_NO_ID, share, share >= SERIOUS_UNSAMPLED },
+      g_strdup_printf (
+          "%s of the CPU time (%.0f of %.0f ms) has no stack%s.", text, unexplained / 1e6,
+          quality->cpu_time / 1e6,
+          n_stackless > 0 ? ", and is shown under its process as [not sampled] or [kernel]" : ""),
+      recorded_with (self, "kernel", "true")
+          ? "Record at a higher rate with -F, to catch short-lived threads and processes."
+          : "Record with --authorize, to sample short-lived threads and processes, and the "
+            "kernel.");
+}
+
+static void
+assess_short_waits (SpDocument *self)
+{
+  const SpDocumentMetric *metric = sp_document_lookup_metric (self, "off-cpu", NULL);
+  g_autofree char *text = NULL;
+  const SpDocumentMetric *wall = sp_document_lookup_metric (self, "wall", NULL);
+  guint32 label = 0;
+  double share = 0;
+
+  while (metric != NULL && label < self->functions->len &&
+         !g_str_equal (sp_document_function_at (self, label)->name, SP_LABEL_SHORT_WAITS))
+    label++;
+
+  for (gsize row = 0; metric != NULL && metric->weights != NULL && row < metric->n_rows; row++)
+    if (sp_document_function_of (self, self->stacks.stacks[metric->stacks[row]].item) == label)
+      share += (double) metric->weights[row] / metric->total;
+
+  /* A program that hardly waits is not misjudged for it. */
+  if (metric == NULL || share < MIN_SHORT_WAITS_SHARE ||
+      (wall != NULL &&
+       share * (double) metric->total < MIN_SHORT_WAITS_SHARE * (double) wall->total))
+    return;
+
+  text = format_share (share);
+  add_finding (
+      self,
+      (SpFinding){ SP_FINDING_KIND_SHORT_WAITS, SP_NO_ID, share, share >= SERIOUS_SHORT_WAITS },
+      g_strdup_printf ("%s of the waiting time has no stack, and is shown under [short waits].",
+                       text),
+      recorded_with (self, "kernel", "true")
+          ? "Record with a smaller --stack-size or a larger --ring-size."
+          : "Record with --authorize, which takes the stack of every wait.");
+}
+
+static gint64
+get_number (SpDocument *self, const char *key)
+{
+  const char *text = sp_document_lookup_metadata (self, key);
+
+  return text != NULL ? MAX (g_ascii_strtoll (text, NULL, 10), 0) : 0;
+}
+
+static void
+assess_stops (SpDocument *self)
+{
+  SpQuality *quality = &self->quality;
+  double share;
+
+  quality->stop_median = get_number (self, "stop-median-ns");
+  quality->stop_max = get_number (self, "stop-max-ns");
+  if (quality->stop_max == 0)
+    return;
+
+  share = MIN ((double) quality->stop_median / MAX (get_number (self, "period-ns"), 1), 1);
+  add_finding (self, (SpFinding){ SP_FINDING_KIND_STOPS, SP_NO_ID, share, share >= SERIOUS_STOPS },
+               g_strdup_printf ("A sample stopped its thread for a median of %.0f µs, and for %.0f "
+                                "µs at most.",
+                                quality->stop_median / 1e3, quality->stop_max / 1e3),
+               "To disturb it less, record at a lower rate with -F, or without --sampler suspend.");
+}
+
+static gboolean
+has_other_rows (SpDocument *self)
+{
+  for (guint i = 1; i < self->metrics->len; i++)
+    if (sp_document_get_metric (self, i)->unit != SP_UNIT_SAMPLES &&
+        sp_document_get_metric (self, i)->n_rows > 0)
+      return TRUE;
+
+  return FALSE;
+}
+
+static void
+assess_few_samples (SpDocument *self, const SpDocumentMetric *metric)
+{
+  guint64 samples = self->quality.samples;
+
+  /* Without times, weights may have been scaled, and say nothing of the samples behind them. */
+  if (metric->unit != SP_UNIT_SAMPLES || !self->has_times || samples >= FEW_SAMPLES)
+    return;
+
+  /* A trace, say, is as good with few samples beside it as with many. */
+  if (has_other_rows (self))
+    return;
+
+  /* The widest 95% interval of a share is 0.98 / sqrt (n) either way. */
+  add_finding (self, (SpFinding){ SP_FINDING_KIND_FEW_SAMPLES, SP_NO_ID, 1, TRUE },
+               samples == 0 ? g_strdup ("There are no samples.")
+                            : g_strdup_printf (
+                                  "With only %u sample%s, a share can be off by %.0f points.",
+                                  (guint) samples, samples == 1 ? "" : "s", 98 / sqrt (samples)),
+               sp_document_lookup_metadata (self, "period") != NULL
+                   ? "Record more work, or with a shorter --period. With 1, every event is sampled."
+                   : "Record more work, or at a higher rate with -F. If it waits, add --off-cpu.");
+}
+
+static int
+compare_unnamed (gconstpointer a, gconstpointer b)
+{
+  const Unnamed *first = a;
+  const Unnamed *second = b;
+
+  if (first->self != second->self)
+    return first->self > second->self ? -1 : 1;
+
+  if (first->total != second->total)
+    return first->total > second->total ? -1 : 1;
+
+  return first->module < second->module ? -1 : 1;
+}
+
+static const SpModuleData *
+get_module (SpDocument *self, const Unnamed *unnamed)
+{
+  return &g_array_index (self->modules, SpModuleData, unnamed->module);
+}
+
+static const char *
+get_module_name (SpDocument *self, const Unnamed *unnamed)
+{
+  return *get_module (self, unnamed)->item.name != '\0' ? get_module (self, unnamed)->item.name
+                                                        : "Some code";
+}
+
+/* What goes before the item at @position in a list of @n_items. */
+static const char *
+get_separator (guint position, guint n_items)
+{
+  return position == 0 ? "" : position + 1 < n_items ? ", " : " and ";
+}
+
+/* Whether this machine's packages say anything about @module. Few profiles name their host. */
+static gboolean
+is_installed_here (SpDocument *self, const SpDocumentModule *module)
+{
+  const char *host = sp_document_lookup_metadata (self, "hostname");
+
+  return (host == NULL || g_str_equal (host, g_get_host_name ())) &&
+         sp_package_file_is_here (module->path, module->build_id);
+}
+
+static char *
+choose_group_remedy (SpDocument *self, const GArray *group)
+{
+  const SpModuleData *first = get_module (self, &g_array_index (group, Unnamed, 0));
+  g_autoptr (GPtrArray) packages = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *os_id = NULL;
+  GString *text;
+
+  if (first->item.problem == NULL)
+    return g_strdup ("Make the profile again, with the debug symbols installed.");
+
+  if (first->remedy != NULL)
+    return g_strdup (first->remedy);
+
+  for (guint i = 0; i < MIN (group->len, MAX_LISTED_MODULES); i++)
+    {
+      const Unnamed *unnamed = &g_array_index (group, Unnamed, i);
+      const SpDocumentModule *module = &get_module (self, unnamed)->item;
+      g_autofree char *package = NULL;
+
+      if (unnamed->self >= MAX (FEW_SAMPLES, PACKAGE_SEARCH_SHARE * self->quality.samples) &&
+          is_installed_here (self, module))
+        package = sp_package_find (SP_DPKG_INFO_DIR, module->path);
+
+      if (package != NULL &&
+          !g_ptr_array_find_with_equal_func (packages, package, g_str_equal, NULL))
+        g_ptr_array_add (packages, g_steal_pointer (&package));
+    }
+
+  if (is_installed_here (self, &first->item))
+    os_id = g_get_os_info (G_OS_INFO_KEY_ID);
+
+  text = g_string_new (NULL);
+  g_string_printf (text, "For names, set DEBUGINFOD_URLS=%s or install the debug symbols of %s",
+                   sp_package_get_debuginfod_url (os_id),
+                   packages->len > 0 ? ""
+                   : group->len > 1  ? "their packages"
+                                     : "its package");
+  for (guint i = 0; i < packages->len; i++)
+    g_string_append_printf (text, "%s%s", get_separator (i, packages->len),
+                            (char *) packages->pdata[i]);
+
+  g_string_append (text, ", and open the profile again.");
+  return g_string_free (text, FALSE);
+}
+
+/* Names the modules after the first. */
+static void
+append_others (SpDocument *self, const GArray *group, GString *summary)
+{
+  guint n_listed = MIN (group->len, MAX_LISTED_MODULES);
+  guint n_items = n_listed - 1 + (group->len > n_listed);
+
+  g_string_append (summary, group->len > 2 ? " So do " : " So does ");
+  for (guint i = 1; i < n_listed; i++)
+    {
+      const Unnamed *unnamed = &g_array_index (group, Unnamed, i);
+      g_autofree char *share = format_share ((double) unnamed->self / self->quality.samples);
+
+      g_string_append_printf (summary, "%s%s (%s)", get_separator (i - 1, n_items),
+                              get_module_name (self, unnamed),
+                              unnamed->self > 0 ? share : "for callers");
+    }
+
+  if (group->len > n_listed)
+    g_string_append_printf (summary, " and %u more", group->len - n_listed);
+  g_string_append_c (summary, '.');
+}
+
+/* @group has modules that lack names for one reason, the worst first. */
+static void
+assess_group (SpDocument *self, const GArray *group)
+{
+  const Unnamed *first = &g_array_index (group, Unnamed, 0);
+  const char *problem = get_module (self, first)->item.problem;
+  g_autofree char *text = format_share ((double) (first->self > 0 ? first->self : first->total) /
+                                        self->quality.samples);
+  g_autofree char *remedy = choose_group_remedy (self, group);
+  GString *summary = g_string_new (get_module_name (self, first));
+  double share = 0;
+
+  for (guint i = 0; i < group->len; i++)
+    share += (double) g_array_index (group, Unnamed, i).self;
+  share /= self->quality.samples;
+
+  g_string_append_printf (summary, " lacks names for %s%s of the samples%s%s.",
+                          first->self > 0 ? "" : "callers in ", text, problem != NULL ? ": " : "",
+                          problem != NULL ? problem : "");
+  if (group->len > 1)
+    append_others (self, group, summary);
+
+  add_finding (
+      self, (SpFinding){ SP_FINDING_KIND_UNNAMED, first->module, share, share >= SERIOUS_UNNAMED },
+      g_string_free (summary, FALSE), remedy);
+}
+
+/* Uses up the totals of @modules. */
+static void
+assess_modules (SpDocument *self, Unnamed *modules)
+{
+  guint n_modules = self->modules->len;
+
+  qsort (modules, n_modules, sizeof *modules, compare_unnamed);
+
+  for (guint i = 0; i < n_modules; i++)
+    if (modules[i].total > 0)
+      {
+        g_autoptr (GArray) group = g_array_new (FALSE, FALSE, sizeof (Unnamed));
+        const SpModuleData *first = get_module (self, &modules[i]);
+
+        for (Unnamed *other = &modules[i]; other < modules + n_modules; other++)
+          if (other->total > 0 &&
+              g_strcmp0 (get_module (self, other)->item.problem, first->item.problem) == 0 &&
+              g_strcmp0 (get_module (self, other)->remedy, first->remedy) == 0)
+            {
+              g_array_append_vals (group, other, 1);
+              other->total = 0;
+            }
+
+        assess_group (self, group);
+      }
+}
+
+static gboolean
+set_contains (const SpStackTable *sets, guint32 set, guint32 item)
+{
+  while (set < sets->n_stacks && sets->stacks[set].item != item)
+    set = sets->stacks[set].caller;
+
+  return set != SP_ID_NONE;
+}
+
+/* Counts the truncated and the unnamed samples, and the latter per module too.
+ *
+ * What matters of a stack is the set of its modules that have unnamed code in it, and whether it
+ * is truncated. There are few such sets, so they are interned, and samples are summed per set.
+ */
+static void
+count_flaws (SpDocument *self, const SpDocumentMetric *metric, Unnamed *modules)
+{
+  const guint32 truncated = self->modules->len;
+  const SpStack *stacks = self->stacks.stacks;
+  g_autofree guint32 *frame_flaws = g_new (guint32, self->frames->len);
+  g_autofree guint32 *stack_sets = NULL;
+  g_autofree gint64 *set_samples = NULL;
+  g_auto (SpStackTable) sets = { 0 };
+
+  for (guint i = 0; i < self->frames->len; i++)
+    {
+      const SpDocumentFunction *function =
+          sp_document_function_at (self, sp_document_function_of (self, i));
+
+      frame_flaws[i] = i == SP_FRAME_TRUNCATED ? truncated
+                       : function->unnamed     ? function->module
+                                               : SP_ID_NONE;
+    }
+
+  stack_sets = sp_new_huge (guint32, self->stacks.n_stacks);
+  for (guint32 i = 0; i < self->stacks.n_stacks; i++)
+    {
+      guint32 set = stacks[i].caller != SP_ID_NONE ? stack_sets[stacks[i].caller] : SP_ID_NONE;
+      guint32 flaw = frame_flaws[stacks[i].item];
+
+      stack_sets[i] = flaw == SP_ID_NONE || set_contains (&sets, set, flaw)
+                          ? set
+                          : sp_stack_table_push (&sets, set, flaw);
+    }
+
+  if (sets.n_stacks == 0)
+    return;
+
+  set_samples = g_new0 (gint64, sets.n_stacks);
+  for (gsize i = 0; i < metric->n_rows; i++)
+    {
+      guint32 set = stack_sets[metric->stacks[i]];
+      gint64 samples;
+      guint32 flaw;
+
+      if (set == SP_ID_NONE)
+        continue;
+
+      samples = metric->unit == SP_UNIT_SAMPLES && metric->weights != NULL ? metric->weights[i] : 1;
+      set_samples[set] += samples;
+
+      flaw = frame_flaws[stacks[metric->stacks[i]].item];
+      if (flaw < truncated)
+        {
+          modules[flaw].self += samples;
+          self->quality.unnamed += samples;
+        }
+    }
+
+  for (guint32 set = sets.n_stacks; set-- > 0;)
+    {
+      if (sets.stacks[set].item == truncated)
+        self->quality.truncated += set_samples[set];
+      else
+        modules[sets.stacks[set].item].total += set_samples[set];
+
+      if (sets.stacks[set].caller != SP_ID_NONE)
+        set_samples[sets.stacks[set].caller] += set_samples[set];
+    }
+}
+
+static int
+compare_findings (gconstpointer a, gconstpointer b)
+{
+  const SpFinding *first = a;
+  const SpFinding *second = b;
+
+  if (first->serious != second->serious)
+    return second->serious - first->serious;
+
+  return (first->share < second->share) - (first->share > second->share);
+}
+
+/* The default metric, unless only another has rows. */
+static const SpDocumentMetric *
+choose_metric (SpDocument *self)
+{
+  for (guint i = 0; i < self->metrics->len; i++)
+    if (sp_document_get_metric (self, i)->n_rows > 0)
+      return sp_document_get_metric (self, i);
+
+  return sp_document_get_metric (self, 0);
+}
+
+void
+sp_document_assess_quality (SpDocument *self)
+{
+  const SpDocumentMetric *metric = choose_metric (self);
+  g_autofree Unnamed *modules = g_new0 (Unnamed, self->modules->len);
+  gboolean is_perf = g_str_equal (self->format, "perf");
+
+  for (guint i = 0; i < self->modules->len; i++)
+    modules[i].module = i;
+
+  self->quality.samples =
+      metric->unit == SP_UNIT_SAMPLES ? (guint64) metric->total : metric->n_rows;
+  count_flaws (self, metric, modules);
+
+  assess_missing (self, SP_FINDING_KIND_LOST, self->quality.lost,
+                  "were lost, because the recorder fell behind",
+                  is_perf ? "Record at a lower rate with -F, or with larger buffers with -m."
+                          : "Record at a lower rate with -F, with a smaller --stack-size, or with "
+                            "a higher ulimit -l.");
+  assess_missing (
+      self, SP_FINDING_KIND_THROTTLED, self->quality.throttled,
+      "were not taken, because the kernel limited the rate",
+      "Record at a lower rate with -F, or raise the sysctl kernel.perf_event_max_sample_rate.");
+  assess_truncated (self);
+  assess_unsampled (self, sp_document_get_metric (self, 0),
+                    count_stackless (self, sp_document_get_metric (self, 0)));
+  assess_few_samples (self, metric);
+  assess_short_waits (self);
+  assess_stops (self);
+
+  assess_modules (self, modules);
+
+  g_array_sort (self->findings, compare_findings);
+
+  /* The counts are always those of the default metric. */
+  if (metric != sp_document_get_metric (self, 0))
+    self->quality.samples = self->quality.truncated = self->quality.unnamed = 0;
+}

@@ -1,0 +1,4 @@
+libsysprof_sources += files(
+  'sp-perf-record.c',
+  'sp-perf-stack.c',
+)

@@ -1,0 +1,21 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "process/sp-procfs-private.h"
+#include "symbols/live/sp-name-recorder-private.h"
+
+/* Turns the mappings of live processes into modules, and opens their binaries while it can. */
+typedef struct _SpModuleOpener SpModuleOpener;
+
+/* @model and @names must outlive it. */
+SpModuleOpener *
+sp_module_opener_new (SpProcessModel *model, SpNameRecorder *names, SpSymbolOptions *options);
+void sp_module_opener_free (SpModuleOpener *self);
+
+/* @build_id is nullable. A module is returned even if its binary cannot be had. */
+SpModule *sp_module_opener_open (SpModuleOpener *self,
+                                 gint32 pid,
+                                 const SpProcMap *map,
+                                 const char *build_id);

@@ -1,0 +1,635 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "record/tracking/sp-tracker-private.h"
+
+#include "base/sp-secrets.h"
+#include "base/sp-waits-private.h"
+#include "record/sp-recording-private.h"
+#include "record/tracking/sp-argument-reader-private.h"
+#include "record/tracking/sp-module-opener-private.h"
+
+#define NEVER_KNOWN G_MININT64
+#define AWAITING_EXEC G_MAXINT64
+/* The kernel goes on sampling a task after its exit event, while it frees its memory. */
+#define LINGER_NS G_GINT64_CONSTANT (10000000000)
+
+typedef struct
+{
+  /* From when the model is right about the process. Earlier events are in it already, or moot. */
+  gint64 known_since;
+  gint64 exit_time; /* 0 while it runs */
+  /* A fork whose name and mappings are not in the capture under its own pid. */
+  gboolean implicit;
+  SpArgumentReader arguments;
+} PidState;
+
+typedef struct
+{
+  gint64 time;
+  gint32 pid;
+  guint n_addresses;
+  guint64 addresses[];
+} WaitingStack;
+
+struct _SpTracker
+{
+  SpCaptureWriter *writer;
+  const SpTargets *targets;
+  SpProcessModel *model;
+  SpNameRecorder *names;
+  SpModuleOpener *opener;
+  SpCpuAccount *account;
+  GHashTable *states; /* pid → PidState */
+  GPtrArray *waiting_stacks;
+  gint64 distrusted_until;
+  guint64 truncated_token;
+  guint64 kernel_token;
+};
+
+static void
+state_free (gpointer data)
+{
+  sp_argument_reader_clear (&((PidState *) data)->arguments);
+  g_free (data);
+}
+
+SpTracker *
+sp_tracker_new (SpCaptureWriter *writer, SpSymbolOptions *options, const SpTargets *targets)
+{
+  SpTracker *self = g_new0 (SpTracker, 1);
+
+  self->writer = sp_capture_writer_ref (writer);
+  self->targets = targets;
+  self->model = sp_process_model_new ();
+  self->names = sp_name_recorder_new (writer, self->model, options);
+  self->opener = sp_module_opener_new (self->model, self->names, options);
+  self->account = sp_cpu_account_new (writer);
+  self->states = g_hash_table_new_full (NULL, NULL, NULL, state_free);
+  self->waiting_stacks = g_ptr_array_new_with_free_func (g_free);
+  return self;
+}
+
+void
+sp_tracker_free (SpTracker *self)
+{
+  g_hash_table_unref (self->states);
+  g_ptr_array_unref (self->waiting_stacks);
+  sp_name_recorder_free (self->names);
+  sp_process_model_free (self->model);
+  sp_module_opener_free (self->opener);
+  sp_cpu_account_free (self->account);
+  sp_capture_writer_unref (self->writer);
+  g_free (self);
+}
+
+SpCpuAccount *
+sp_tracker_get_account (SpTracker *self)
+{
+  return self->account;
+}
+
+static PidState *
+get_state (SpTracker *self, gint32 pid)
+{
+  PidState *state = g_hash_table_lookup (self->states, GINT_TO_POINTER (pid));
+
+  if (state == NULL)
+    {
+      state = g_new0 (PidState, 1);
+      state->known_since = NEVER_KNOWN;
+      g_hash_table_insert (self->states, GINT_TO_POINTER (pid), state);
+    }
+
+  return state;
+}
+
+static void
+reset_state (PidState *state, PidState fresh)
+{
+  sp_argument_reader_clear (&state->arguments);
+  *state = fresh;
+}
+
+/* Whatever ran under @pid is about to be replaced. */
+static void
+retire (SpTracker *self, gint32 pid)
+{
+  SpProcess *process = sp_process_model_lookup (self->model, SP_TIME_LATEST, pid);
+
+  if (process != NULL && sp_process_get_end_time (process) == SP_TIME_LATEST)
+    sp_name_recorder_end_process (self->names, process);
+}
+
+/* A program that sets its title gives the start of it to its main thread as a name. */
+static char *
+mask_name (SpTracker *self, const char *name)
+{
+  return self->targets->keep_secrets ? g_strdup (name) : sp_mask_secrets (name);
+}
+
+static void
+write_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *name)
+{
+  g_autofree char *value = g_strdup_printf ("%d %s", tid, name != NULL ? name : "");
+
+  sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.thread.1", value);
+}
+
+static void
+name_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *name)
+{
+  g_autofree char *masked = mask_name (self, name);
+
+  sp_process_model_set_thread (self->model, time, pid, tid, masked);
+  write_thread (self, time, pid, tid, masked);
+}
+
+/* Gives @arguments to the program that @pid ran at @time. If they are NULL, its name stands in. */
+static void
+set_arguments (SpTracker *self, gint64 time, gint32 pid, char **arguments)
+{
+  SpProcess *process = sp_process_model_lookup (self->model, time, pid);
+  g_auto (GStrv) masked = NULL;
+  g_autofree char *line = NULL;
+
+  if (process == NULL)
+    return;
+
+  if (arguments != NULL && !self->targets->keep_secrets)
+    arguments = masked = sp_mask_secret_arguments ((const char *const *) arguments);
+
+  line = arguments != NULL ? g_strjoinv (" ", arguments)
+                           : g_strdup (sp_process_get_name (process) ?: "");
+  time = sp_process_get_start_time (process);
+  sp_process_model_set_command_line (self->model, time, pid, line);
+  sp_capture_writer_add_process (self->writer, time, -1, pid, line);
+}
+
+static void
+begin_program (SpTracker *self, gint64 time, gint32 pid, const char *name, char **arguments)
+{
+  g_autofree char *masked = mask_name (self, name);
+
+  retire (self, pid);
+  sp_process_model_exec (self->model, time, pid, masked);
+  sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.exec.1", masked);
+  set_arguments (self, time, pid, arguments);
+}
+
+/* Tries again for arguments that /proc did not have yet. */
+static inline void
+catch_up_on_arguments (SpTracker *self, gint32 pid, PidState *state)
+{
+  if (G_UNLIKELY (sp_argument_reader_is_waiting (&state->arguments)))
+    {
+      g_auto (GStrv) arguments = sp_argument_reader_read (&state->arguments, pid);
+
+      if (arguments != NULL)
+        set_arguments (self, state->known_since, pid, arguments);
+    }
+}
+
+/* Another program has @pid from @time on. Arguments that were read later than that are its. */
+static void
+withdraw_late_arguments (SpTracker *self, gint64 time, gint32 pid, const PidState *state)
+{
+  if (state->arguments.read_at > time)
+    set_arguments (self, state->known_since, pid, NULL);
+}
+
+static void
+write_mapping (SpTracker *self, gint64 time, gint32 pid, const SpMapping *mapping)
+{
+  const SpModule *module = mapping->module;
+
+  sp_capture_writer_add_map (self->writer, time, -1, pid, mapping->start, mapping->end,
+                             mapping->offset, module->inode, module->path, module->build_id);
+}
+
+static void
+add_mapping (SpTracker *self, gint64 time, gint32 pid, const SpProcMap *map, const char *build_id)
+{
+  SpModule *module = sp_module_opener_open (self->opener, pid, map, build_id);
+  SpProcess *process =
+      sp_process_model_map (self->model, time, pid, map->start, map->end, map->offset, module);
+
+  write_mapping (self, time, pid, &(SpMapping){ map->start, map->end, map->offset, time, module });
+  if (process != NULL)
+    sp_name_recorder_add_mapping (self->names, process, module);
+}
+
+static void
+read_threads (SpTracker *self, gint64 time, gint32 pid)
+{
+  g_autoptr (GArray) tids = sp_procfs_list_threads (NULL, pid, NULL);
+
+  for (guint i = 0; tids != NULL && i < tids->len; i++)
+    {
+      gint32 tid = g_array_index (tids, gint32, i);
+      SpProcStat stat;
+
+      if (!sp_procfs_read_stat (NULL, pid, tid, &stat, NULL))
+        continue;
+
+      if (stat.state == 'Z')
+        sp_process_model_end_thread (self->model, time, pid, tid);
+      else if (tid != pid)
+        name_thread (self, time, pid, tid, stat.name);
+    }
+}
+
+static void
+read_process (SpTracker *self, gint64 time, gint32 pid, PidState *state)
+{
+  gint64 now = sp_capture_current_time ();
+  g_autoptr (GArray) maps = sp_procfs_read_maps (NULL, pid, NULL);
+  g_auto (GStrv) arguments = sp_procfs_read_arguments (NULL, pid);
+  SpProcStat stat;
+
+  if (sp_procfs_read_stat (NULL, pid, 0, &stat, NULL))
+    {
+      reset_state (state, (PidState){ .known_since = now });
+      if (arguments == NULL && !stat.kernel_thread)
+        sp_argument_reader_start (&state->arguments, stat.name);
+      begin_program (self, time, pid, stat.name, arguments);
+      read_threads (self, time, pid);
+    }
+  else
+    {
+      /* It is gone. Its samples stay unnamed, rather than named by mappings in doubt. */
+      SpProcess *before = sp_process_model_lookup (self->model, time, pid);
+      g_autofree char *name = g_strdup (before != NULL ? sp_process_get_name (before) : NULL);
+
+      reset_state (
+          state, (PidState){ .known_since = MAX (time, self->distrusted_until), .exit_time = now });
+      if (name != NULL)
+        begin_program (self, time, pid, name, NULL);
+    }
+
+  for (guint i = 0; maps != NULL && i < maps->len; i++)
+    if (g_array_index (maps, SpProcMap, i).executable)
+      add_mapping (self, time, pid, &g_array_index (maps, SpProcMap, i), NULL);
+}
+
+static PidState *
+ensure_known (SpTracker *self, gint64 time, gint32 pid)
+{
+  PidState *state = get_state (self, pid);
+
+  /* The exec that we wait for may be among the events that were lost. */
+  if (G_UNLIKELY (state->known_since < self->distrusted_until ||
+                  (state->known_since == AWAITING_EXEC && self->distrusted_until != 0)))
+    read_process (self, time, pid, state);
+  else
+    catch_up_on_arguments (self, pid, state);
+
+  return state;
+}
+
+gint64
+sp_tracker_scan (SpTracker *self, gint64 time, gint32 pid)
+{
+  return ensure_known (self, time, pid)->known_since;
+}
+
+void
+sp_tracker_await_exec (SpTracker *self, gint32 pid)
+{
+  get_state (self, pid)->known_since = AWAITING_EXEC;
+}
+
+void
+sp_tracker_distrust (SpTracker *self, gint64 until)
+{
+  self->distrusted_until = MAX (self->distrusted_until, until);
+}
+
+void
+sp_tracker_fork (SpTracker *self,
+                 gint64 time,
+                 gint32 parent_pid,
+                 gint32 parent_tid,
+                 gint32 pid,
+                 gint32 tid)
+{
+  gboolean parent_known =
+      parent_pid > 0 && ensure_known (self, time, parent_pid)->known_since <= time;
+  g_autofree char *name =
+      g_strdup (sp_tracker_get_thread_name (self, time, parent_pid, parent_tid));
+  PidState *state = get_state (self, pid);
+
+  sp_cpu_account_fork (self->account, time, parent_pid, pid);
+  if (state->known_since > time)
+    return;
+
+  if (pid == parent_pid)
+    {
+      sp_process_model_begin_thread (self->model, time, pid, tid, name);
+      write_thread (self, time, pid, tid, name);
+      return;
+    }
+
+  withdraw_late_arguments (self, time, pid, state);
+  reset_state (state,
+               (PidState){ .known_since = parent_known ? time : NEVER_KNOWN, .implicit = TRUE });
+  retire (self, pid);
+  sp_process_model_fork (self->model, time, parent_pid, pid);
+  sp_capture_writer_add_fork (self->writer, time, -1, parent_pid, pid);
+
+  /* The kernel names the child after the thread that forked. */
+  if (parent_tid != parent_pid && name != NULL)
+    name_thread (self, time, pid, tid, name);
+}
+
+void
+sp_tracker_exec (SpTracker *self, gint64 time, gint32 pid, const char *name)
+{
+  sp_tracker_exec_with_arguments (self, time, pid, name, NULL, 0);
+}
+
+void
+sp_tracker_exec_with_arguments (SpTracker *self,
+                                gint64 time,
+                                gint32 pid,
+                                const char *name,
+                                const char *arguments,
+                                gsize size)
+{
+  PidState *state = get_state (self, pid);
+  gboolean is_spawned = state->known_since == AWAITING_EXEC;
+  g_auto (GStrv) list = NULL;
+
+  sp_cpu_account_exec (self->account, time, pid);
+  if (state->known_since > time && !is_spawned)
+    return;
+
+  withdraw_late_arguments (self, time, pid, state);
+  reset_state (state, (PidState){ .known_since = time });
+
+  list = sp_split_arguments (arguments, size);
+  if (list == NULL && is_spawned)
+    list = sp_arguments_from_command (self->targets->command, name);
+  if (list == NULL)
+    {
+      sp_argument_reader_start (&state->arguments, name);
+      list = sp_argument_reader_read (&state->arguments, pid);
+    }
+
+  begin_program (self, time, pid, name, list);
+}
+
+void
+sp_tracker_rename (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *name)
+{
+  PidState *state = ensure_known (self, time, pid);
+  SpProcess *process = sp_process_model_lookup (self->model, time, pid);
+  g_auto (GStrv) arguments = NULL;
+
+  if (state->known_since > time)
+    return;
+
+  name_thread (self, process != NULL ? sp_process_date_thread_name (process, tid, time) : time, pid,
+               tid, name);
+
+  if (tid == pid && (arguments = sp_argument_reader_rename (&state->arguments, name)) != NULL)
+    set_arguments (self, state->known_since, pid, arguments);
+}
+
+void
+sp_tracker_end_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid)
+{
+  char value[16];
+
+  if (get_state (self, pid)->exit_time != 0)
+    return;
+
+  if (sp_process_model_end_thread (self->model, time, pid, tid))
+    sp_tracker_exit (self, time, pid);
+  else if (tid != pid)
+    {
+      g_snprintf (value, sizeof value, "%d", tid);
+      sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.thread-exit.1", value);
+    }
+}
+
+void
+sp_tracker_exit (SpTracker *self, gint64 time, gint32 pid)
+{
+  PidState *state = get_state (self, pid);
+
+  sp_cpu_account_exit (self->account, time, pid);
+  if (state->exit_time != 0)
+    return;
+
+  state->exit_time = time;
+  retire (self, pid);
+  sp_process_model_exit (self->model, time, pid);
+  sp_capture_writer_add_exit (self->writer, time, -1, pid);
+}
+
+void
+sp_tracker_map (SpTracker *self,
+                gint64 time,
+                gint32 pid,
+                const SpProcMap *map,
+                const char *build_id)
+{
+  if (ensure_known (self, time, pid)->known_since <= time)
+    add_mapping (self, time, pid, map, build_id);
+}
+
+/* GNOME Sysprof does not follow forks. Most children exec at once and need none of this. */
+static void
+repeat_for_fork (SpTracker *self, gint64 time, SpProcess *process)
+{
+  g_autoptr (GArray) mappings = sp_process_list_mappings (process, time);
+  const char *command_line = sp_process_get_command_line (process);
+  gint32 pid = sp_process_get_pid (process);
+
+  /* The first sample may come after the exit, where these frames would begin another process. */
+  time = MIN (time, sp_process_get_end_time (process) - 1);
+  if (time < sp_process_get_start_time (process))
+    return;
+
+  if (command_line != NULL)
+    sp_capture_writer_add_process (self->writer, time, -1, pid, command_line);
+
+  for (guint i = 0; i < mappings->len; i++)
+    write_mapping (self, time, pid, &g_array_index (mappings, SpMapping, i));
+}
+
+SpProcess *
+sp_tracker_begin_sample (SpTracker *self, gint64 time, gint32 pid, gboolean *lost)
+{
+  PidState *state = ensure_known (self, time, pid);
+  SpProcess *process;
+
+  *lost = state->known_since != AWAITING_EXEC;
+  if (time < state->known_since)
+    return NULL;
+
+  process = sp_process_model_ensure (self->model, time, pid);
+  if (state->implicit)
+    repeat_for_fork (self, time, process);
+  state->implicit = FALSE;
+
+  return process;
+}
+
+/* The first @n_labels of @addresses are no code, and so need no names. */
+static void
+write_sample (SpTracker *self,
+              SpProcess *process,
+              gint64 time,
+              int cpu,
+              gint32 tid,
+              guint64 *addresses,
+              guint n_labels,
+              guint n_addresses,
+              gboolean truncated)
+{
+  gint32 pid = sp_process_get_pid (process);
+
+  if (truncated)
+    {
+      if (self->truncated_token == 0)
+        self->truncated_token = sp_capture_writer_add_jitmap (self->writer, "[truncated]");
+      addresses[n_addresses++] = self->truncated_token;
+    }
+
+  sp_capture_writer_add_sample (self->writer, time, cpu, pid, tid, addresses, n_addresses);
+  sp_name_recorder_add_stack (self->names, process, time, addresses + n_labels,
+                              n_addresses - n_labels);
+  sp_cpu_account_add_sample (self->account, time, pid,
+                             n_labels > 0 ||
+                                 (n_addresses > 0 && addresses[0] == SP_CAPTURE_CONTEXT_KERNEL));
+}
+
+void
+sp_tracker_add_sample (SpTracker *self,
+                       SpProcess *process,
+                       gint64 time,
+                       int cpu,
+                       gint32 tid,
+                       guint64 *addresses,
+                       guint n_addresses,
+                       gboolean truncated)
+{
+  write_sample (self, process, time, cpu, tid, addresses, 0, n_addresses, truncated);
+}
+
+void
+sp_tracker_add_kernel_sample (SpTracker *self,
+                              SpProcess *process,
+                              gint64 time,
+                              gint32 tid,
+                              guint64 *addresses,
+                              guint n_addresses,
+                              gboolean truncated)
+{
+  if (self->kernel_token == 0)
+    self->kernel_token = sp_capture_writer_add_jitmap (self->writer, SP_LABEL_KERNEL);
+
+  addresses[0] = self->kernel_token;
+  write_sample (self, process, time, -1, tid, addresses, 1, 1 + n_addresses, truncated);
+}
+
+void
+sp_tracker_name_stack (SpTracker *self,
+                       gint64 time,
+                       gint32 pid,
+                       const guint64 *addresses,
+                       guint n_addresses)
+{
+  WaitingStack *stack = g_malloc (sizeof *stack + (2 + n_addresses) * sizeof *addresses);
+
+  /* A token as the innermost frame keeps the stack out of the hottest functions. */
+  *stack = (WaitingStack){ time, pid, 2 + n_addresses };
+  stack->addresses[0] = SP_CAPTURE_JITMAP_BASE;
+  stack->addresses[1] = SP_CAPTURE_CONTEXT_USER;
+  memcpy (stack->addresses + 2, addresses, n_addresses * sizeof *addresses);
+  g_ptr_array_add (self->waiting_stacks, stack);
+}
+
+static void
+name_stacks_until (SpTracker *self, gint64 time)
+{
+  for (guint i = self->waiting_stacks->len; i-- > 0;)
+    {
+      const WaitingStack *stack = self->waiting_stacks->pdata[i];
+      SpProcess *process;
+
+      if (stack->time > time)
+        continue;
+
+      process = sp_process_model_lookup (self->model, stack->time, stack->pid);
+      if (process != NULL)
+        sp_name_recorder_add_stack (self->names, process, stack->time, stack->addresses,
+                                    stack->n_addresses);
+      g_ptr_array_remove_index_fast (self->waiting_stacks, i);
+    }
+}
+
+const char *
+sp_tracker_get_thread_name (SpTracker *self, gint64 time, gint32 pid, gint32 tid)
+{
+  SpProcess *process = sp_process_model_lookup (self->model, time, pid);
+
+  return process != NULL ? sp_process_get_thread_name (process, tid, time) : NULL;
+}
+
+GArray *
+sp_tracker_list_running (SpTracker *self)
+{
+  GArray *pids = g_array_new (FALSE, FALSE, sizeof (gint32));
+  gpointer pid, value;
+  GHashTableIter iter;
+
+  for (g_hash_table_iter_init (&iter, self->states); g_hash_table_iter_next (&iter, &pid, &value);)
+    if (((PidState *) value)->exit_time == 0 && ((PidState *) value)->known_since != AWAITING_EXEC)
+      g_array_append_vals (pids, &(gint32){ GPOINTER_TO_INT (pid) }, 1);
+
+  return pids;
+}
+
+static void
+catch_up (gpointer pid, gpointer state, gpointer self)
+{
+  catch_up_on_arguments (self, GPOINTER_TO_INT (pid), state);
+}
+
+static gboolean
+ended_before (gpointer key, gpointer value, gpointer user_data)
+{
+  const PidState *state = value;
+
+  return state->exit_time != 0 && state->exit_time < *(gint64 *) user_data;
+}
+
+void
+sp_tracker_flush (SpTracker *self, gint64 time)
+{
+  gint64 horizon = time - LINGER_NS;
+
+  g_hash_table_foreach (self->states, catch_up, self);
+  sp_cpu_account_flush (self->account, time);
+  name_stacks_until (self, time);
+  sp_name_recorder_flush (self->names);
+  g_hash_table_foreach_remove (self->states, ended_before, &horizon);
+  sp_process_model_forget (self->model, horizon);
+}
+
+void
+sp_tracker_finish (SpTracker *self)
+{
+  g_hash_table_foreach (self->states, catch_up, self);
+  name_stacks_until (self, SP_TIME_LATEST);
+  sp_name_recorder_finish (self->names);
+}
+
+GVariant *
+sp_tracker_list_hottest (SpTracker *self, guint n_functions)
+{
+  return sp_name_recorder_list_hottest (self->names, n_functions);
+}
