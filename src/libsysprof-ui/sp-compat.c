@@ -204,7 +204,9 @@ on_alert_response (GObject *dialog, const char *response, Question *question)
   g_autoptr (GtkWidget) owner = question_dup_owner (question);
   SpAlertFunc func = (SpAlertFunc) question->func;
 
-  /* Closing the dialog after an answer can count as a second one. */
+  /* Closing the dialog after an answer can emit a second response, so call back
+   * only once.
+   */
   question->func = NULL;
   if (owner != NULL && func != NULL)
     func (owner, response, question->data);

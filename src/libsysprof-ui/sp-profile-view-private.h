@@ -38,7 +38,7 @@ struct _SpProfileView
 /* The `profile` actions and their keys. */
 void sp_profile_actions_install (SpProfileView *self);
 
-/* Brings their states, and the metric chooser, in line with the view. */
+/* Updates the states of the actions, and the metric chooser, to match the view. */
 void sp_profile_actions_update (SpProfileView *self, SpChange changes);
 
 G_END_DECLS

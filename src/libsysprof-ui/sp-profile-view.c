@@ -12,7 +12,8 @@
 #include "sp-profile-view-private.h"
 #include "sp-ui-resources.h"
 
-#define TIMELINE_SHARE 0.29 /* of the height, until the user moves the divider */
+/* The timeline's share of the height, until the user moves the divider. */
+#define TIMELINE_SHARE 0.29
 #define SPINNER_DELAY_MS 250
 #define NOTICE_SECONDS 2
 
@@ -50,7 +51,9 @@ is_on_offer (GtkWidget *page)
   return page != NULL && gtk_widget_get_visible (page);
 }
 
-/* Shows the page that is wanted or else the first on offer. The last child stands for none. */
+/* Shows the wanted page, or else the first page that has data. The stack's last
+ * child is shown if there is none.
+ */
 static void
 choose_page (SpProfileView *self)
 {
@@ -88,7 +91,9 @@ offer_pages (SpProfileView *self)
         gtk_widget_set_visible (page, offered);
     }
 
-  /* The page on show goes last, or the stack would pick one that has no data either. */
+  /* Hide the current page last. Otherwise the stack could switch to another
+   * page that is about to be hidden too.
+   */
   if (unwanted != NULL)
     gtk_widget_set_visible (unwanted, FALSE);
   choose_page (self);
@@ -304,7 +309,9 @@ sp_profile_view_grab_focus (GtkWidget *widget)
   if (page == NULL || gtk_widget_get_root (widget) == NULL)
     return FALSE;
 
-  /* Whatever takes it, the focus must lie within the view for its keys to work. */
+  /* The view's shortcuts work only while the focus is inside it, so any of its
+   * widgets will do.
+   */
   return (focus != NULL && gtk_widget_is_ancestor (focus, page)) ||
          gtk_widget_child_focus (page, GTK_DIR_TAB_FORWARD) ||
          gtk_widget_child_focus (GTK_WIDGET (self->switcher), GTK_DIR_TAB_FORWARD);
@@ -511,7 +518,9 @@ sp_profile_view_class_init (SpProfileViewClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, divider_moved);
 }
 
-/* Not in class_init, which introspection runs without a display. */
+/* This cannot be done in class_init, which the introspection scanner runs
+ * without a display.
+ */
 static void
 ensure_style (void)
 {

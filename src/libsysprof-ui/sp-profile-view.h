@@ -56,7 +56,8 @@ SP_EXPORT SpDocument *sp_profile_view_get_document (SpProfileView *self);
 /**
  * sp_profile_view_set_baseline:
  * @self: a profile view
- * @baseline: (nullable): the profile that the Compare page sets the document against
+ * @baseline: (nullable): the profile that the Compare page compares the
+ *   document with
  * @name: (nullable): what to call it
  *
  * The baseline stays when the document changes.
@@ -104,8 +105,8 @@ SP_EXPORT const SpQuery *sp_profile_view_get_query (SpProfileView *self);
  * @name: `summary`, `flame-graph`, `flame-chart`, `call-tree`, `functions`, `source`, `compare`,
  * `marks`, `counters`, `logs`, `processes`, `dbus` or `files`
  *
- * Shows a page. While the document has nothing for that page, the first page that has something
- * stands in.
+ * Shows a page. While the document has nothing for that page, the first page
+ * that has something is shown instead.
  */
 SP_EXPORT void sp_profile_view_set_page (SpProfileView *self, const char *name);
 
@@ -113,7 +114,7 @@ SP_EXPORT void sp_profile_view_set_page (SpProfileView *self, const char *name);
  * sp_profile_view_get_page:
  * @self: a profile view
  *
- * Returns: (nullable): the name of the page on show
+ * Returns: (nullable): the name of the page that is shown
  */
 SP_EXPORT const char *sp_profile_view_get_page (SpProfileView *self);
 
@@ -121,7 +122,7 @@ SP_EXPORT const char *sp_profile_view_get_page (SpProfileView *self);
  * sp_profile_view_get_busy:
  * @self: a profile view
  *
- * Returns: whether what is on show is about to be replaced by work still under way
+ * Returns: whether work is in progress whose result will replace what is shown
  */
 SP_EXPORT gboolean sp_profile_view_get_busy (SpProfileView *self);
 

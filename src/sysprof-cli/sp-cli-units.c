@@ -5,9 +5,7 @@
 
 #include <math.h>
 
-/* A bare number in this range is a Unix time. A smaller one is a number of
- * seconds ago.
- */
+/* A number in this range, with no unit, is taken as seconds since 1970. */
 #define MIN_UNIX_TIME 1e8
 #define MAX_UNIX_TIME 1e11
 

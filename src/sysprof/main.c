@@ -26,7 +26,7 @@ fail (int status, const char *message)
 {
   g_autofree char *text = g_utf8_make_valid (message, -1);
 
-  /* The message may quote an argument. */
+  /* Replace control characters, since the message may quote an argument. */
   for (char *c = text; *c != '\0'; c++)
     if (g_ascii_iscntrl (*c) && *c != '\n')
       *c = '?';
@@ -66,7 +66,9 @@ parse_arguments (Arguments *self, char **argv, GError **error)
   if (argv[n_own] != NULL)
     g_object_set (self->options, "command", argv + n_own + 1, NULL);
 
-  /* With files, flags may be about their names only. */
+  /* When files are given, flags do not necessarily ask for a recording: they
+   * may only say where to find symbols for those files.
+   */
   self->has_flags = n_own > 1 + (self->files != NULL ? g_strv_length (self->files) : 0);
   self->records = argv[n_own] != NULL ||
                   (self->has_flags &&
@@ -86,7 +88,9 @@ fill_window (SpWindow *window, const Arguments *arguments)
     {
       const char *name =
           g_str_equal (arguments->files[i], "-") ? "/dev/stdin" : arguments->files[i];
-      /* A file whose name has a colon in it is not a URI. */
+      /* Check for a file first, so that a name with a colon in it is not taken
+       * for a URI.
+       */
       g_autoptr (GFile) file = g_file_test (name, G_FILE_TEST_EXISTS)
                                    ? g_file_new_for_path (name)
                                    : g_file_new_for_commandline_arg (name);
@@ -105,7 +109,7 @@ fill_window (SpWindow *window, const Arguments *arguments)
     sp_window_add_tab (window);
 }
 
-/* As in a terminal tool, Ctrl+C keeps the recording. */
+/* As in sysprof-cli, Ctrl+C stops the recording and keeps it. */
 static gboolean
 on_interrupt (gpointer application)
 {
@@ -143,7 +147,9 @@ run (Arguments *arguments, char **argv)
   if ((application = sp_application_new (&error)) == NULL)
     return fail (EXIT_FAILURE, error->message);
 
-  /* A reader of our output that goes away must not take an unsaved recording with it. */
+  /* If the reader of our output goes away, SIGPIPE must not kill the app and
+   * lose an unsaved recording.
+   */
   signal (SIGPIPE, SIG_IGN);
   g_unix_signal_add (SIGINT, on_interrupt, application);
   g_unix_signal_add (SIGTERM, on_terminate, application);

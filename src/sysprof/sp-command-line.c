@@ -117,7 +117,7 @@ sp_command_line_for_editor (const char *editor, const char *path, guint line, GE
 {
   g_autoptr (GStrvBuilder) argv = g_strv_builder_new ();
   g_auto (GStrv) words = split (editor, error);
-  /* An absolute path cannot be taken for an option. */
+  /* Pass an absolute path, which the editor cannot mistake for an option. */
   g_autofree char *absolute = g_canonicalize_filename (path, NULL);
 
   if (words == NULL)

@@ -35,7 +35,9 @@ sp_show_toast (GtkWidget *owner, AdwToast *toast)
       return;
     }
 
-  /* Old news does not make the new wait its turn. */
+  /* Dismiss the previous toast, so that the new one does not wait in the queue
+   * behind it.
+   */
   sp_dismiss_toast (owner);
   g_object_set_data_full (G_OBJECT (overlay), "toast", g_object_ref (toast), g_object_unref);
   g_signal_connect_object (toast, "dismissed", G_CALLBACK (forget_toast), overlay,

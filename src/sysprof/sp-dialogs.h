@@ -5,7 +5,9 @@
 
 #include "sp-compat-private.h"
 
-/* Each of these appears over the window of @owner, and shows its text as it is. */
+/* Each of these appears over the window of @owner, and shows its text
+ * literally, not as markup.
+ */
 
 /* Takes @toast. */
 void sp_show_toast (GtkWidget *owner, AdwToast *toast);

@@ -71,7 +71,7 @@ on_stopped (SpLiveRun *self)
   if (writer != NULL)
     self->run->writer = sp_capture_writer_ref (writer);
 
-  /* How a command took being ended by us or by Ctrl+C is of no interest. */
+  /* The exit status is of no interest if we or Ctrl+C ended the command. */
   if (!self->stopping && !self->interrupted && !ran_out_of_time (self) &&
       sp_local_profiler_get_wait_status (SP_LOCAL_PROFILER (self->profiler), &status))
     self->run->wait_status = status;
@@ -80,7 +80,10 @@ on_stopped (SpLiveRun *self)
   g_signal_emit (self, finished_signal, 0);
 }
 
-/* A terminal is left to a command that shares it, for the sake of prompts and colours. */
+/* Sends the command's output to the output log. If the command shares the app's
+ * streams and one is a terminal, it writes to that directly, so that prompts
+ * and colours work.
+ */
 static gboolean
 connect_streams (SpLiveRun *self, GError **error)
 {
@@ -142,8 +145,9 @@ sp_live_run_start (SpLiveRun *self)
 {
   struct sigaction action;
 
-  /* The file size limit must fail the recording, and not end the app, whose pipes the command
-   * writes to. Unlike SIG_IGN, a handler is not passed on to the command.
+  /* Reaching the file size limit must fail the recording, and not kill the app,
+   * whose pipes the command writes to. A handler is used because the command
+   * would inherit SIG_IGN.
    */
   if (sigaction (SIGXFSZ, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
     signal (SIGXFSZ, do_nothing);

@@ -19,10 +19,11 @@ SpLocalProfiler *sp_live_run_get_profiler (SpLiveRun *self);
 void sp_live_run_start (SpLiveRun *self);
 void sp_live_run_stop (SpLiveRun *self);
 
-/* For SIGINT. If that was Ctrl+C in a terminal that the command shares, the command has it too and
- * gets the time to end by itself. Otherwise, and the second time, this stops the run.
+/* Handles SIGINT. If it came from Ctrl+C in a terminal that the command shares,
+ * the command has received it too and is given time to end by itself.
+ * Otherwise, or on the second call, this stops the run.
  */
 void sp_live_run_interrupt (SpLiveRun *self);
 
-/* True from a request to stop, or from the end. */
+/* Whether the run has been asked to stop, or has ended. */
 gboolean sp_live_run_is_stopping (SpLiveRun *self);

@@ -31,7 +31,7 @@ struct _SpOutputLog
 
   GtkTextBuffer *buffer;
   Escape escape;
-  gboolean returned; /* a carriage return: the next text replaces the line */
+  gboolean returned; /* after a carriage return, the next text replaces the line */
 
   GMutex mutex;
   GString *pending;
@@ -121,7 +121,7 @@ show_text (SpOutputLog *self, const char *text)
     }
 }
 
-/* The length of @text without a character whose last bytes are still to come. */
+/* The length of @text, leaving out an incomplete UTF-8 character at its end. */
 static gsize
 whole_length (const GString *text)
 {
@@ -210,7 +210,9 @@ drain_pipe (gpointer data)
     {
       add_pending (drain->log, bytes, length);
 
-      /* Closing the pipe tells the program that its output is going nowhere. */
+      /* If the copy cannot be written, close the pipe, so that the program
+       * learns that its output goes nowhere.
+       */
       if (drain->copy_fd >= 0 && !write_all (drain->copy_fd, bytes, length))
         break;
     }

@@ -5,11 +5,11 @@
 
 #include <sysprof.h>
 
-/* All that it takes to make a recording, and to make it again. */
+/* Everything that is needed to make a recording, and to repeat it. */
 typedef struct
 {
   SpRecordOptions *options;
-  char *name;        /* short, such as that of the program */
+  char *name;        /* a short name, such as the program's */
   char *description; /* such as its command line */
   gboolean launches;
   gboolean shares_streams; /* the command keeps the app's own input and output */
@@ -21,10 +21,14 @@ SpRecipe *sp_recipe_ref (SpRecipe *self);
 void sp_recipe_unref (SpRecipe *self);
 void sp_recipe_set_names (SpRecipe *self, const char *name, const char *description);
 
-/* Whether a recording with authorization would have the kernel's functions, and one without not. */
+/* Whether authorization would add the kernel's functions to a recording that
+ * otherwise lacks them.
+ */
 gboolean sp_recipe_can_authorize (SpRecipe *self);
 
-/* The choices of the start page. @processes holds the SpProcessInfo that it has picked. */
+/* Makes a recipe from the choices on the start page. @processes holds the
+ * SpProcessInfo of each process that the user has picked.
+ */
 SpRecipe *sp_recipe_new_from_settings (GPtrArray *processes, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpRecipe, sp_recipe_unref)

@@ -104,7 +104,7 @@ writing_begin (SpTab *tab,
 {
   Writing *self = g_new (Writing, 1);
   gboolean is_part = query != NULL && format == SP_EXPORT_FORMAT_SYSCAP;
-  /* A part of a capture is not offered the name of the whole. */
+  /* Suggest another name when only part of the capture is exported. */
   g_autofree char *suffix =
       g_strconcat (is_part ? "-part" : "", sp_export_format_get_suffix (format), NULL);
   g_autofree char *name = sp_run_suggest_file_name (run, suffix);
@@ -139,7 +139,7 @@ sp_needs_confirmation (SpTab *tab)
   return sp_tab_is_recording (tab) || sp_tab_count_unsaved (tab) > 0;
 }
 
-/* The one on show if it is unsaved, or else the latest that is. */
+/* The run that is shown if it is unsaved, or else the latest unsaved run. */
 static SpRun *
 next_unsaved (SpTab *tab)
 {

@@ -8,7 +8,8 @@
 #include "sp-dialogs.h"
 #include "sp-shortcuts.h"
 
-/* An entry with no keys begins a group. One with no action is bound by the widget that it is for.
+/* An entry with no keys is the title of a group. An entry with no action is
+ * only listed here: the widget that it applies to binds its keys.
  */
 static const struct
 {

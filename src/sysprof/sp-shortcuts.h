@@ -8,5 +8,5 @@
 /* Binds the keys of the app's own actions. */
 void sp_shortcuts_install (GtkApplication *application);
 
-/* Lists those, and the keys of the profile view. */
+/* Shows a list of the app's shortcuts and those of the profile view. */
 void sp_shortcuts_show (GtkWidget *owner);

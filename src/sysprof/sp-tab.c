@@ -30,7 +30,7 @@ struct _SpTab
   SpRun *shown;
   SpOutputLog *failed_output;
 
-  /* The recording stays until its run is loaded. */
+  /* The live run is kept until its capture has been loaded. */
   SpLiveRun *recording;
   GCancellable *loading;
 
@@ -326,7 +326,7 @@ holds_nothing (SpDocument *document)
          sp_document_get_n_marks (document) == 0;
 }
 
-/* Whether the tab is still open. */
+/* Finishes loading @run, and returns whether the tab is still open. */
 static gboolean
 finish_loading (SpTab *self, SpRun *run, GAsyncResult *result, GError **error)
 {
@@ -390,7 +390,9 @@ load_again (SpTab *self)
     load (self, self->shown, on_loaded);
 }
 
-/* A file that loads in a moment replaces the start page directly. */
+/* Hides the start page. This is put off at first, so that a file that loads
+ * quickly replaces the start page with no blank page in between.
+ */
 static void
 leave_start_page (SpTab *self)
 {
@@ -466,7 +468,9 @@ next_recipe (SpTab *self, GError **error)
   if (self->shown == NULL)
     return sp_start_page_create_recipe (SP_START_PAGE (self->start_page), error);
 
-  /* The next run is like the one on show, so a user who has declined is not asked again. */
+  /* Ask for authorization only if the run that is shown had it, so that a user
+   * who has declined is not asked again.
+   */
   if (sp_recipe_can_authorize (self->shown->recipe))
     g_object_set (self->shown->recipe->options, "always-authorize", had_privilege (self->shown),
                   NULL);

@@ -10,7 +10,7 @@
 /* One tab of a window. It begins as the start page, and then holds a file, or every run of one
  * recipe. What it shows stays until its replacement is ready.
  *
- * Signal: "changed" (), for all that the getters below tell.
+ * Signal: "changed" (), when the result of any getter below may have changed.
  */
 #define SP_TYPE_TAB (sp_tab_get_type ())
 G_DECLARE_FINAL_TYPE (SpTab, sp_tab, SP, TAB, AdwBin)
@@ -40,10 +40,12 @@ SpProfileView *sp_tab_get_view (SpTab *self);
 /* The output of the run on show, or of the last attempt to record. May be NULL. */
 SpOutputLog *sp_tab_get_output (SpTab *self);
 
-/* For a blank tab. */
+/* Opens @file. The tab must be blank. */
 void sp_tab_open (SpTab *self, GFile *file, SpSymbolOptions *symbols);
 
-/* Without a @given recipe, records again, or else what the start page says. */
+/* Starts recording with the recipe @given. If that is NULL, it repeats the
+ * tab's last recipe, or else uses the choices on the start page.
+ */
 void sp_tab_record (SpTab *self, SpRecipe *given);
 void sp_tab_record_authorized (SpTab *self);
 void sp_tab_stop (SpTab *self);

@@ -19,7 +19,9 @@ struct _SpWindow
   GtkWidget *again_button, *save_button, *runs_button, *drop_hint;
   GMenu *runs_menu;
 
-  /* The window closes once the user has let each of its tabs go. */
+  /* Set while closing: the window closes once the user has agreed to close each
+   * of its tabs.
+   */
   gboolean closing;
   gboolean asking;
 };
@@ -199,7 +201,7 @@ on_create_window (SpWindow *self)
   return other->tabs;
 }
 
-/* The last tab can be dragged to another window. */
+/* A window is left empty when its last tab is dragged to another window. */
 static void
 close_if_empty (SpWindow *self)
 {
@@ -283,7 +285,9 @@ on_drop_changed (SpWindow *self, GParamSpec *pspec, GtkDropTarget *target)
   gtk_widget_set_visible (self->drop_hint, gtk_drop_target_get_current_drop (target) != NULL);
 }
 
-/* A window manager would shrink a window that is larger than the screen, but there may be none. */
+/* Limit the saved size to the screen here, because there may be no window
+ * manager to do it.
+ */
 static void
 restore_size (SpWindow *self)
 {
@@ -352,7 +356,7 @@ sp_window_init (SpWindow *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   restore_size (self);
 
-  /* These keys belong to the profile view and its lists. */
+  /* Free these keys, which the profile view and its lists use. */
   adw_tab_view_remove_shortcuts (
       self->tabs, ADW_TAB_VIEW_SHORTCUT_ALT_DIGITS | ADW_TAB_VIEW_SHORTCUT_ALT_ZERO |
                       ADW_TAB_VIEW_SHORTCUT_CONTROL_HOME | ADW_TAB_VIEW_SHORTCUT_CONTROL_END |

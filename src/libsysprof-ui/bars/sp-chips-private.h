@@ -7,15 +7,19 @@
 
 G_BEGIN_DECLS
 
-/* One thing in which a query differs from the whole profile. */
+/* A chip: one way in which a query narrows the whole profile, such as a filter
+ * or a time range.
+ */
 typedef struct
 {
   char *kind; /* such as "Focus"; may be empty */
   char *text;
-  SpQuery *without; /* the query once it is removed */
+  SpQuery *without; /* the query without this chip */
 } SpChip;
 
-/* An array of SpChip. The metric has a chooser and no chip. */
+/* Returns an array of SpChip for @query. The metric gets no chip, because it
+ * has its own chooser.
+ */
 GArray *sp_chips_list (SpDocument *document, const SpQuery *query);
 
 G_END_DECLS

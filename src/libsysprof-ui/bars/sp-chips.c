@@ -20,7 +20,9 @@ chip_clear (gpointer data)
   sp_query_free (chip->without);
 }
 
-/* Returns the copy of @query that the chip holds, for the caller to take its filter out of. */
+/* Adds a chip, and returns its copy of @query. The caller removes the chip's
+ * filter from that copy.
+ */
 static SpQuery *
 add_chip (GArray *chips, const SpQuery *query, const char *kind, const char *text)
 {
@@ -43,7 +45,7 @@ format_range (SpDocument *document, gint64 from, gint64 to)
   return g_strconcat (start_text, " – ", end_text, NULL);
 }
 
-/* A pattern that only anchors a name reads better as that name. */
+/* A pattern that only matches one exact name, like ^main$, is shown as that name. */
 static char *
 format_pattern (const char *pattern)
 {

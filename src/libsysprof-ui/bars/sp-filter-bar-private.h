@@ -7,7 +7,9 @@
 
 G_BEGIN_DECLS
 
-/* The query as removable chips, with back and forward, how much passes it, and the search. */
+/* Shows the query as removable chips, with back and forward buttons, the amount
+ * that passes the filters, and the search entry.
+ */
 #define SP_TYPE_FILTER_BAR (sp_filter_bar_get_type ())
 G_DECLARE_FINAL_TYPE (SpFilterBar, sp_filter_bar, SP, FILTER_BAR, GtkBox)
 

@@ -115,7 +115,7 @@ sp_page_switcher_measure (GtkWidget *widget,
   *natural = orientation == GTK_ORIENTATION_HORIZONTAL ? MAX (sum, *minimum) : *minimum;
 }
 
-/* Returns where the next child goes. */
+/* Allocates @child at @x, and returns the x of the next child. */
 static int
 place (GtkWidget *child, int x, int width, int height)
 {

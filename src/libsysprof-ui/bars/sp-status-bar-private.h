@@ -16,10 +16,12 @@ SpStatusBar *sp_status_bar_new (SpViewState *state);
 
 void sp_status_bar_add_control (SpStatusBar *self, GtkWidget *control);
 
-/* Makes it the legend of a comparison. */
+/* Replaces the legend with the colours of a comparison. */
 void sp_status_bar_explain_changes (SpStatusBar *self);
 
-/* A pair of linked buttons, of which @second is not active at first. */
+/* Makes a pair of linked toggle buttons, with the first one active. Sets
+ * @second to the other.
+ */
 GtkWidget *sp_direction_switch_new (const char *first_label,
                                     const char *second_label,
                                     GtkToggleButton **second);

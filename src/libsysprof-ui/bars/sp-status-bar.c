@@ -21,7 +21,7 @@ struct _SpLegend
 {
   GtkWidget parent_instance;
 
-  guint kinds; /* a bit for each */
+  guint kinds; /* a bit for each SpCodeKind in the legend */
   gboolean explains_changes;
 };
 
@@ -54,7 +54,7 @@ list_items (SpLegend *self, Item items[N_KINDS])
       return 3;
     }
 
-  /* "Other" comes last. */
+  /* Start at 1 and wrap around, so that kind 0, "Other", comes last. */
   for (guint i = 1; i <= N_KINDS; i++)
     if (self->kinds & (1U << i % N_KINDS))
       items[n_items++] =

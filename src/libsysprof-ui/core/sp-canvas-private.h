@@ -17,28 +17,31 @@ struct _SpCanvasClass
 {
   GtkWidgetClass parent_class;
 
-  /* Optional. A redraw is already queued. */
+  /* Optional: called after scrolling, when a redraw has already been queued. */
   void (*scrolled) (SpCanvas *self);
 };
 
 /* A scrolled window around @self. */
 GtkWidget *sp_canvas_wrap (SpCanvas *self);
 
-/* Takes it out of its scrolled window and disposes it. GTK 4.8 never releases the widget that the
- * pointer was on when a menu opened, and a canvas may hold a whole profile.
+/* Removes the canvas from its scrolled window and disposes it. Dropping it is
+ * not enough: GTK 4.8 leaks the widget that was under the pointer when a menu
+ * opened, and a canvas may hold a whole profile.
  */
 void sp_canvas_destroy (SpCanvas *self);
 
 void sp_canvas_set_content_height (SpCanvas *self, double height);
 
-/* How much of the content lies above the widget, in whole pixels. */
+/* How much of the content is scrolled out of view at the top, in whole pixels. */
 double sp_canvas_get_scroll (SpCanvas *self);
 void sp_canvas_set_scroll (SpCanvas *self, double scroll);
 
-/* Scrolls as little as brings a band of the content into view. */
+/* Scrolls as little as is needed to show the content from @y to @y + @height. */
 void sp_canvas_reveal (SpCanvas *self, double y, double height);
 
-/* For the dispose of any widget with children of its own. */
+/* Unparents all children. Any widget with children of its own can call this
+ * from dispose.
+ */
 void sp_widget_remove_children (GtkWidget *widget);
 
 G_END_DECLS

@@ -53,7 +53,7 @@ void sp_draw_text (GtkSnapshot *snapshot,
                    double y,
                    double height);
 
-/* The same, but on the baseline that @other would have there. */
+/* The same, but aligned to the baseline that @other would have in that position. */
 void sp_draw_text_beside (GtkSnapshot *snapshot,
                           PangoLayout *layout,
                           PangoLayout *other,

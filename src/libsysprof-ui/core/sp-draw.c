@@ -152,7 +152,9 @@ sp_draw_text_beside (GtkSnapshot *snapshot,
   y = floor (y + (height - extents.height) / 2) + PANGO_PIXELS (pango_layout_get_baseline (other)) -
       PANGO_PIXELS (pango_layout_get_baseline (layout));
 
-  /* The extents begin to the right of the origin where the locale writes from right to left. */
+  /* In a right-to-left locale the extents do not begin at the origin, so
+   * subtract their offset.
+   */
   pango_layout_get_pixel_extents (layout, NULL, &extents);
   gtk_snapshot_save (snapshot);
   gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (round (x) - extents.x, y));

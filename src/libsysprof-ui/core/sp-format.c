@@ -21,7 +21,7 @@ sp_ui_format_percent (double fraction)
 {
   double percent = 100 * fraction;
 
-  /* Rounding must not turn something into nothing, nor a part into the whole. */
+  /* Rounding must not show a small share as 0%, nor a large one as 100%. */
   if (percent > 0 && percent < 0.05)
     /* Translators: less than a percentage */
     return g_strdup_printf (_("<%.1f%%"), 0.1);
@@ -32,7 +32,9 @@ sp_ui_format_percent (double fraction)
   return g_strdup_printf (_("%.*f%%"), percent == 100 || percent == 0 ? 0 : 1, percent);
 }
 
-/* The decimals that show three significant digits of a value from 1 up. */
+/* How many decimals show three significant digits of @value, whose magnitude is
+ * at least 1.
+ */
 static int
 count_decimals (double value)
 {
@@ -149,7 +151,9 @@ sp_ui_format_line (const char *text, guint max_chars)
       if (i >= head && i < length - tail)
         continue;
 
-      /* Format characters could reorder the text around a name. */
+      /* Unicode format characters, such as bidi overrides, could reorder the
+       * text around a name.
+       */
       c = g_utf8_get_char (text);
       type = g_unichar_type (c);
       if (type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||

@@ -27,7 +27,7 @@ subject_free (gpointer data)
   g_free (subject);
 }
 
-/* NULL if another document has arrived while the menu was open. */
+/* Returns NULL if the document was replaced while the menu was open. */
 static const SpDocumentFunction *
 get_function (Subject *subject)
 {

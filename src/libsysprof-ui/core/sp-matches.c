@@ -10,7 +10,7 @@ struct _SpMatches
   GRegex *regex;
   GError *error;
   GArray *functions; /* guint32 */
-  guint8 *found;     /* by function */
+  guint8 *found;     /* indexed by function id */
   guint n_found;
 };
 

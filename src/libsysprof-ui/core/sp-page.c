@@ -24,7 +24,9 @@ catch_up (SpPage *self)
 {
   SpPagePrivate *priv = sp_page_get_instance_private (self);
 
-  /* An update may change the state itself, by selecting a function for example. */
+  /* Do not recurse: an update may itself change the state, for example by
+   * selecting a function. The loop below picks up such changes.
+   */
   if (priv->updating)
     return;
 
@@ -83,7 +85,9 @@ sp_page_set_property (GObject *object, guint id, const GValue *value, GParamSpec
 
   priv->state = g_value_dup_object (value);
 
-  /* After, so that the view has first put away the pages that a new document has no data for. */
+  /* Connect after the view's handler, which first hides the pages that a new
+   * document has no data for.
+   */
   g_signal_connect_object (priv->state, "changed", G_CALLBACK (state_changed), object,
                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
 }

@@ -8,11 +8,14 @@
 
 G_BEGIN_DECLS
 
-/* Colours for the present style: light or dark, and high contrast. SpProfileView redraws all its
- * widgets when the style changes, so ask while drawing.
+/* Colours for the current style: light or dark, and high contrast. Call these
+ * while drawing and do not cache the results. SpProfileView redraws all its
+ * widgets when the style changes.
  */
 
-/* Differs between styles: for those who keep what they drew. */
+/* A number that changes with the style, so that cached drawings can be checked
+ * against it.
+ */
 guint sp_palette_get_stamp (void);
 gboolean sp_palette_is_high_contrast (void);
 
@@ -22,7 +25,9 @@ GdkRGBA sp_palette_kind (SpCodeKind kind);
 /* For a box with text on it. Boxes of one kind differ a little by @variant. */
 GdkRGBA sp_palette_kind_fill (SpCodeKind kind, guint variant);
 
-/* The same for a function. Libraries also differ a little in hue, so that their borders show. */
+/* The same for a function. Each library gets a slightly different hue, so that
+ * one can see where it ends and another begins.
+ */
 GdkRGBA sp_palette_function_fill (SpDocument *document, guint function);
 
 /* For a box with text on it: red up to 1 for worse, blue down to -1 for better, grey at 0. */

@@ -15,7 +15,7 @@ struct _SpPopupLayer
   GtkWidget parent_instance;
 
   GtkWidget *card;
-  gpointer card_owner; /* only compared */
+  gpointer card_owner; /* compared, never dereferenced */
   graphene_point_t pointer;
 
   GtkWidget *menu;
@@ -77,7 +77,9 @@ sp_popup_show_menu (GtkWidget *widget, double x, double y, GMenuModel *menu, GAc
   if (self == NULL)
     return;
 
-  /* A menu activates its item after it has closed, so it lives until the next one. */
+  /* The previous menu is destroyed only now, because a menu activates its item
+   * after it has closed.
+   */
   g_clear_pointer (&self->menu, gtk_widget_unparent);
   gtk_widget_set_child_visible (self->card, FALSE);
   gtk_widget_insert_action_group (GTK_WIDGET (self), "menu", actions);
@@ -99,7 +101,7 @@ get_content (SpPopupLayer *self)
   return gtk_widget_get_next_sibling (self->card);
 }
 
-/* After the pointer if there is room, or else before it. */
+/* Places the card after the pointer if there is room, or else before it. */
 static int
 place (double pointer, int size, int room)
 {

@@ -13,8 +13,8 @@ G_BEGIN_DECLS
 typedef enum
 {
   SP_CHANGE_DOCUMENT = 1 << 0,  /* comes with SP_CHANGE_CALLGRAPH and SP_CHANGE_FUNCTION */
-  SP_CHANGE_CALLGRAPH = 1 << 1, /* the answer to a new query has arrived */
-  SP_CHANGE_QUERY = 1 << 2,     /* a new query was asked; the callgraph is still the old one */
+  SP_CHANGE_CALLGRAPH = 1 << 1, /* the callgraph of a new query is ready */
+  SP_CHANGE_QUERY = 1 << 2,     /* a new query was set; the callgraph is still the old one */
   SP_CHANGE_FUNCTION = 1 << 3,
   SP_CHANGE_SEARCH = 1 << 4,
   SP_CHANGE_BASELINE = 1 << 5,
@@ -55,7 +55,7 @@ SpCallgraph *sp_view_state_get_callgraph (SpViewState *self);
 const SpQuery *sp_view_state_get_query (SpViewState *self);
 void sp_view_state_set_query (SpViewState *self, const SpQuery *query);
 
-/* Changes the present step of the history, as during a drag. */
+/* Replaces the current step of the history without adding one, as during a drag. */
 void sp_view_state_amend_query (SpViewState *self, const SpQuery *query);
 
 /* Narrows the query to @from <= time < @to, or with G_MININT64 and G_MAXINT64 to any time. */
@@ -78,7 +78,9 @@ void sp_view_state_set_search (SpViewState *self, const char *text);
 /* What the search finds, for use on any thread. NULL while the search is empty. */
 SpMatches *sp_view_state_get_matches (SpViewState *self);
 
-/* Bracket work on other threads, so that the view shows it is busy. */
+/* Call these before and after work on another thread, so that the view shows
+ * that it is busy.
+ */
 void sp_view_state_hold (SpViewState *self);
 void sp_view_state_release (SpViewState *self);
 gboolean sp_view_state_get_busy (SpViewState *self);
@@ -91,7 +93,7 @@ void sp_view_state_choose_baseline (SpViewState *self);
 /* Shows plain @text in a toast. */
 void sp_view_state_notice (SpViewState *self, const char *text);
 
-/* Puts @text on the clipboard, and says so. */
+/* Puts @text on the clipboard, and tells the user so. */
 void sp_view_state_copy (SpViewState *self, const char *text);
 
 G_END_DECLS

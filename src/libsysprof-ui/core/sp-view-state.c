@@ -169,7 +169,9 @@ query_done (gpointer owner, gpointer data)
       return;
     }
 
-  /* The chips must never claim a filter that the views do not follow. */
+  /* The query failed. Go back to that of the current callgraph, so that the
+   * filter bar does not show a filter that is not applied.
+   */
   drop_later_steps (self);
   if (self->step > 0 && sp_query_equal (self->history->pdata[self->step - 1],
                                         sp_callgraph_get_query (self->callgraph)))
@@ -190,7 +192,9 @@ start_query (SpViewState *self)
   emit_changed (self, SP_CHANGE_QUERY);
 }
 
-/* Takes all three, which are NULL for no document. */
+/* Takes ownership of @document, @callgraph and @matches, which are NULL if
+ * there is no document.
+ */
 static void
 begin_document (SpViewState *self, SpDocument *document, SpCallgraph *callgraph, SpMatches *matches)
 {
@@ -208,7 +212,7 @@ begin_document (SpViewState *self, SpDocument *document, SpCallgraph *callgraph,
   emit_changed (self, SP_CHANGE_ALL);
 }
 
-/* No filters, and the first metric that has something to show. */
+/* The initial query: no filters, and the first metric that has something to show. */
 static SpQuery *
 first_query_new (SpDocument *document)
 {
@@ -360,7 +364,9 @@ sp_view_state_get_query (SpViewState *self)
   return self->history->pdata[self->step];
 }
 
-/* The views of a document that is about to go may not filter the next one: ids differ. */
+/* Queries are refused while a new document is loading. The views still show the
+ * old one, and its ids would mean something else in the new one.
+ */
 static gboolean
 takes_queries (SpViewState *self)
 {
@@ -528,7 +534,9 @@ sp_view_state_copy (SpViewState *self, const char *text)
   sp_view_state_notice (self, _("Copied"));
 }
 
-/* Running work holds a reference, so the view runs this to cancel it. */
+/* Running jobs hold a reference to the state, so the view calls
+ * g_object_run_dispose() to cancel them.
+ */
 static void
 sp_view_state_dispose (GObject *object)
 {

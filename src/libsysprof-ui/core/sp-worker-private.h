@@ -7,8 +7,9 @@
 
 G_BEGIN_DECLS
 
-/* One piece of work at a time on another thread: starting a job cancels the one before it. The
- * state is busy meanwhile. All zeroes is an idle worker.
+/* Runs one job at a time on another thread. Starting a job cancels the previous
+ * one, and the SpViewState is busy while a job runs. A zeroed SpWorker is ready
+ * to use.
  */
 typedef struct
 {

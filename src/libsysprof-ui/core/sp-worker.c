@@ -58,8 +58,10 @@ work_politely (gpointer task)
   return NULL;
 }
 
-/* At full priority, a few jobs would keep the main thread and the display server from their CPUs.
- * This thread cannot lower its own: the host shares it, and it takes the main context's lock.
+/* Jobs run at a lower priority, or a few of them would take the CPUs from the
+ * main thread and the display server. This GTask thread must keep its own
+ * priority, because the host application shares it and it takes the main
+ * context's lock.
  */
 static void
 run (GTask *task, gpointer source, gpointer task_data, GCancellable *cancellable)

@@ -11,7 +11,9 @@
 
 #define MIN_MESSAGE_SIZE 16
 
-/* What the table shows of a message. A reply has the member of its call. */
+/* What the table shows of a D-Bus message. A reply shows the member name of the
+ * call that it answers.
+ */
 typedef struct
 {
   char *sender;
@@ -19,7 +21,7 @@ typedef struct
   char *member;
   char *interface;
   GDBusMessageType type;
-  gint64 wait; /* between a call and its reply, or -1 */
+  gint64 wait; /* the time between a call and its reply, or -1 */
 } Message;
 
 struct _SpBusPage
@@ -61,7 +63,7 @@ dup_header (GDBusMessage *message, GDBusMessageHeaderField field)
              : g_strdup ("");
 }
 
-/* @calls maps a bus, a sender and a serial to one more than the row of the call. */
+/* @calls maps a key of bus, sender and serial to the row of that call, plus 1. */
 static void
 pair_with_call (SpListing *listing, guint row, GDBusMessage *parsed, GHashTable *calls)
 {

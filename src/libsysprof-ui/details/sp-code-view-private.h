@@ -11,10 +11,10 @@ G_BEGIN_DECLS
 /* One line of source, or one instruction. */
 typedef struct
 {
-  guint64 number; /* of the line, or the address; 0 for a line that is no code */
+  guint64 number; /* the line number or the address; 0 if the row is not code */
   gint64 self;
   gint64 total;
-  guint32 link; /* the annotated line that it is or belongs to, or SP_NO_ID */
+  guint32 link; /* the annotated source line that the row belongs to, or SP_NO_ID */
 } SpCodeRow;
 
 /* Text with a cost beside each line. It is made on another thread. */
@@ -22,7 +22,7 @@ typedef struct
 {
   GString *text;
   GArray *rows; /* of SpCodeRow */
-  gint64 whole; /* what the costs are shares of */
+  gint64 whole; /* the total that costs are shown as shares of */
   gint64 hottest;
   SpUnit unit;
   gboolean is_assembly;
@@ -43,18 +43,22 @@ GtkWidget *sp_code_view_new (const char *label);
 /* Adds a widget to the heading, after the titles of the costs. */
 void sp_code_view_append (SpCodeView *self, GtkWidget *widget);
 
-/* Puts the cursor on the hottest line, unless the text is the same as before. @path tells the
- * language of source.
+/* Puts the cursor on the hottest line, unless the text is the same as before.
+ * @path is used to guess the language for highlighting.
  */
 void sp_code_view_set_code (SpCodeView *self, SpCode *code, const char *path);
 
 /* The row at the cursor, or NULL. */
 const SpCodeRow *sp_code_view_get_row (SpCodeView *self);
 
-/* Lights up the rows of @link, and moves to the hottest of them unless the cursor is on one. */
+/* Highlights the rows whose link is @link, and moves to the hottest of them
+ * unless the cursor is already on one.
+ */
 void sp_code_view_show_link (SpCodeView *self, guint32 link);
 
-/* Moves to the line that is next in cost, and from the least to the hottest. */
+/* Moves to the next most costly line, wrapping around from the least costly to
+ * the hottest.
+ */
 void sp_code_view_go_to_next_hot (SpCodeView *self);
 
 G_END_DECLS

@@ -13,7 +13,9 @@
 #define NO_LINE G_MAXUINT
 #define TICK_WIDTH 7
 
-/* The text of an SpCodeView. It tints the lines, and marks beside its scrollbar where cost lies. */
+/* The text view inside an SpCodeView. It tints lines by their cost, and marks
+ * the costly ones beside its scrollbar.
+ */
 G_DECLARE_FINAL_TYPE (SpCodeText, sp_code_text, SP, CODE_TEXT, GtkSourceView)
 
 struct _SpCodeText
@@ -34,7 +36,7 @@ struct _SpCodeView
   SpCodeText *text;
   SpCostGutter *gutter;
   GtkTextBuffer *buffer;
-  gboolean moving; /* not by the user */
+  gboolean moving; /* the code, and not the user, is moving the cursor */
 };
 
 G_DEFINE_FINAL_TYPE (SpCodeText, sp_code_text, GTK_SOURCE_TYPE_VIEW)
@@ -107,8 +109,9 @@ sp_code_text_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
       }
 }
 
-/* Lines are measured bit by bit after the text is set, and GtkTextView's own scrolling gives up if
- * it is asked before that. This follows the cursor until the last line has its place.
+/* GtkTextView measures lines gradually after the text is set, and cannot scroll
+ * to a line before that. So keep scrolling to the cursor until the last line
+ * has been measured.
  */
 static gboolean
 follow_cursor (gpointer widget)
@@ -174,7 +177,9 @@ sp_code_view_get_row (SpCodeView *self)
   return get_row (self->text, self->text->cursor);
 }
 
-/* The gutter is only drawn, so a screen reader is told the cost at the cursor. */
+/* A screen reader cannot see the drawn gutter, so tell it the cost of the line
+ * at the cursor.
+ */
 static void
 describe_row (SpCodeView *self)
 {
@@ -219,7 +224,9 @@ go_to_line (SpCodeView *self, guint line, gboolean centre)
     scroll_to_cursor (self->text);
 }
 
-/* The hottest line that ranks after @after, among those of @link unless that is SP_NO_ID. */
+/* Finds the hottest line that comes after line @after in order of falling cost.
+ * Unless @link is SP_NO_ID, only the lines with that link are considered.
+ */
 static guint
 find_hottest (SpCodeText *text, guint32 link, guint after)
 {
@@ -408,7 +415,9 @@ sp_code_view_new (const char *label)
   return GTK_WIDGET (self);
 }
 
-/* A GtkSourceView is held by its own parts, so losing its parent does not end it. */
+/* A GtkSourceView's own parts hold references to it, so unparenting it is not
+ * enough to free it.
+ */
 static void
 sp_code_view_dispose (GObject *object)
 {

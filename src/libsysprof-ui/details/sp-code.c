@@ -5,7 +5,9 @@
 
 #include "details/sp-code-view-private.h"
 
-/* A longer file would stall the text view, so only the function's stretches of it are shown. */
+/* A longer file would stall the text view, so only the parts of it that belong
+ * to the function are shown.
+ */
 #define MAX_WHOLE_FILE_BYTES (256 * 1024)
 #define MAX_LINE_CHARS 500
 
@@ -41,8 +43,9 @@ sp_code_unref (SpCode *self)
   g_atomic_rc_box_release_full (self, code_clear);
 }
 
-/* Adds @text up to its first line feed. Whatever else a text view takes for the end of a line
- * would put the costs beside the wrong code, and becomes a space.
+/* Adds @text up to its first line feed. Any other character that a text view
+ * treats as a line break becomes a space, or the costs would end up beside the
+ * wrong lines.
  */
 static void
 add_row (SpCode *self, SpCodeRow row, const char *text)

@@ -21,7 +21,7 @@ typedef struct
   SpNormalization normalization;
   SpMatches *matches;
 
-  SpDiff *diff; /* may be given, if only the search changed */
+  SpDiff *diff; /* reused from the last comparison if only the search changed */
   GError *error;
   GArray *rows;
   guint n_rose, n_fell;
@@ -59,7 +59,9 @@ comparison_free (gpointer data)
   g_clear_pointer (&self->rows, g_array_unref);
 }
 
-/* Times and ids mean nothing in another recording. */
+/* Copies @query without its time range and its filters by id, which mean
+ * nothing in another recording.
+ */
 static SpQuery *
 query_for_baseline (const SpQuery *query)
 {

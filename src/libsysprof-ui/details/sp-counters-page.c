@@ -10,7 +10,9 @@
 #include "details/sp-details-private.h"
 #include "details/sp-time-chart-private.h"
 
-/* A counter within the time range. Each value holds until the next, and weighs that long. */
+/* A counter's statistics within the time range. Each value holds until the next
+ * one, and is weighted by that duration in the mean.
+ */
 typedef struct
 {
   gboolean known;
@@ -93,7 +95,9 @@ list_counters (SpListing *listing, GCancellable *cancellable)
   sp_listing_sort (listing, compare_names_reversed);
 }
 
-/* The format has no units, but the usual counters are known by name. */
+/* The capture format stores no units, so they are inferred from the names of
+ * the usual counters.
+ */
 static char *
 format_level (const SpDocumentCounter *counter, double value)
 {

@@ -120,7 +120,7 @@ list_binaries (SpListing *listing)
     }
 }
 
-/* A file gives one fact, whose value is its text. */
+/* Adds a single item, whose key is the file's path and whose value is its text. */
 static void
 read_file (SpListing *listing)
 {

@@ -22,7 +22,9 @@ struct _SpListPageClass
   guint n_columns;
   const char *placeholder; /* marked with N_() */
 
-  /* The table is an index to the details: it is small, and always has a row selected. */
+  /* Set if the table is only an index to the details. It is then small, and
+   * always has a row selected.
+   */
   gboolean is_index;
 
   SpListFunc list;
@@ -41,11 +43,14 @@ GtkPaned *sp_list_page_get_paned (SpListPage *self);
 void sp_list_page_set_details (SpListPage *self, GtkWidget *details);
 void sp_list_page_append_bar (SpListPage *self, GtkWidget *bar);
 
-/* Whether the listing is of the document on show, so that its ids may go into the query. */
+/* Whether the listing was made from the current document. Only then may its ids
+ * be used in the query.
+ */
 gboolean sp_list_page_is_current (SpListPage *self);
 
-/* Fills a listing like the page's own, about @row, and then calls @done unless a later one
- * overtakes it. The page keeps it.
+/* Makes a second listing, with @row as its subject, and fills it with @list.
+ * Then calls @done, unless a later call has replaced the request. The page owns
+ * the listing.
  */
 void sp_list_page_list_details (SpListPage *self,
                                 guint row,

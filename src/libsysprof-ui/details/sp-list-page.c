@@ -8,7 +8,9 @@
 #include "core/sp-worker-private.h"
 #include "details/sp-list-page-private.h"
 
-/* A page may be filled before it is first given a size, so its room is judged from the window. */
+/* A page may be filled before it has been allocated a size. Its height is then
+ * estimated as that of the window minus this.
+ */
 #define HEIGHT_AROUND_PAGE 320
 
 typedef struct

@@ -24,18 +24,18 @@ struct _SpListing
   guint subject; /* for a second table, the row that is selected in the first */
 
   GArray *rows;  /* of guint */
-  GArray *items; /* anything that the page likes, or NULL */
+  GArray *items; /* data of the page's own choosing, or NULL */
 };
 
 typedef void (*SpListFunc) (SpListing *listing, GCancellable *cancellable);
 
-/* Empty, for the callgraph, time range and search of @state. */
+/* Makes an empty listing with the callgraph, time range and search of @state. */
 SpListing *sp_listing_new (SpViewState *state);
 
 /* Whether the time range and the process filters let an event through. @pid may be -1. */
 gboolean sp_listing_admits (const SpListing *self, gint64 time, int pid);
 
-/* The time range, cut to the document. */
+/* The time range, clamped to that of the document. */
 void sp_listing_get_span (const SpListing *self, gint64 *from, gint64 *to);
 
 /* Puts the rows in descending order. */
@@ -54,10 +54,10 @@ void sp_listing_sort (SpListing *self, SpRowCompareFunc compare);
                        sp_listing_item (listing, type, b)->field); \
   }
 
-/* For rows that are numbered in order of time. */
+/* Compares row numbers, for listings whose rows are numbered in order of time. */
 int sp_compare_rows (gconstpointer listing, guint a, guint b);
 
-/* Cells. */
+/* Helpers that fill a table cell. */
 void sp_cell_set_line (SpCell *cell, const char *text);
 void sp_cell_set_time (SpCell *cell, gint64 time);
 

@@ -11,7 +11,9 @@
 #include "details/sp-parts-private.h"
 #include "details/sp-time-chart-private.h"
 
-/* For the chart, the longest mark is kept of each run of this many. */
+/* To draw the chart quickly, marks are grouped in runs of this many, and the
+ * longest of each run is kept.
+ */
 #define RUN_LENGTH 256
 
 struct _SpMarksPage
@@ -22,7 +24,10 @@ struct _SpMarksPage
   SpTable *marks;
   GtkWidget *bar;
 
-  /* Picking a mark narrows the query to it, while this page goes on showing the range before. */
+  /* Picking a mark narrows the query to the mark's time range, pick_from to
+   * pick_to. This page goes on showing the range from before the pick,
+   * outer_from to outer_to.
+   */
   gboolean has_pick;
   gint64 pick_from, pick_to;
   gint64 outer_from, outer_to;
@@ -42,7 +47,9 @@ get_mark (const SpListing *listing, guint row)
   return sp_document_get_mark (listing->document, row);
 }
 
-/* An instant lasts a nanosecond, so that it lies in some range. */
+/* An instant is treated as lasting a nanosecond, so that a time range can
+ * contain it.
+ */
 static gint64
 get_end (const SpDocumentMark *mark)
 {
@@ -94,8 +101,9 @@ static const SpColumn columns[] = {
             { N_("Maximum"), SP_COLUMN_NUMBER, 10, maximum_cell, compare_maximum },
           };
 
-/* GTK's frames come first, since the slowest frame is what most users are after. A mark that
- * outlasts the whole capture is often a mistake of clock or unit, and its series goes last.
+/* The series of GTK's frames sorts first, since most users are looking for the
+ * slowest frame. A series with a mark that is longer than the whole capture
+ * sorts last, since that is often a mistake of clock or unit.
  */
 static int
 rank_series (const SpListing *listing, guint row)
@@ -284,7 +292,9 @@ prepare (SpListPage *page, SpListing *listing)
   SpMarksPage *self = SP_MARKS_PAGE (page);
   gint64 from, to;
 
-  /* The callgraph may still be that of an earlier pick. */
+  /* Read the range from the query, because the callgraph may still be that of
+   * an earlier pick.
+   */
   sp_query_get_time_range (sp_view_state_get_query (sp_page_get_state (SP_PAGE (self))), &from,
                            &to);
   self->has_pick = self->has_pick && sp_list_page_is_current (page) && from == self->pick_from &&
@@ -293,7 +303,7 @@ prepare (SpListPage *page, SpListing *listing)
   listing->to = self->has_pick ? self->outer_to : to;
 }
 
-/* The listing of single marks, unless it is still that of another document. */
+/* The listing of individual marks, or NULL if it was made from another document. */
 static SpListing *
 get_current_marks (SpMarksPage *self)
 {
@@ -328,7 +338,7 @@ pick (SpMarksPage *self, guint id)
   self->pick_from = mark->time;
   self->pick_to = get_end (mark);
 
-  /* Going through the marks is one step of the history. */
+  /* Picking one mark after another makes only one step in the history. */
   sp_query_set_time_range (query, self->pick_from, self->pick_to);
   if (had_pick)
     sp_view_state_amend_query (state, query);

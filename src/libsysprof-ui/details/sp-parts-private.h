@@ -22,7 +22,9 @@ GtkWidget *sp_page_bar_add_button (GtkWidget *bar,
                                    GCallback callback,
                                    gpointer data);
 
-/* A round swatch, whose colour is asked for each time it is drawn, before a label. */
+/* A round colour swatch followed by a label. @color is called with @key each
+ * time it is drawn.
+ */
 GtkWidget *sp_legend_item_new (GdkRGBA (*color) (int key), int key, const char *text);
 
 /* A scrolling, selectable, monospaced text. @name is for screen readers. */
@@ -42,7 +44,9 @@ void sp_page_show_only (SpPage *page, SpFilterKind kind, guint id);
 /* Writes a file on another thread. */
 typedef gboolean (*SpWriteFunc) (gpointer object, guint id, GOutputStream *stream, GError **error);
 
-/* Asks for a file, writes it from @object (a GObject) and @id, and says how that went. */
+/* Asks the user for a file, calls @func with @object (a GObject) and @id to
+ * write it, and tells the user the result.
+ */
 void
 sp_page_save_file (SpPage *page, const char *name, SpWriteFunc func, gpointer object, guint id);
 

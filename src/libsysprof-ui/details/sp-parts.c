@@ -10,7 +10,9 @@
 
 #define MAX_LINE_BYTES 2000
 
-/* Measuring a long text at the width of one letter takes many milliseconds. */
+/* The least width of a wrapping label. Without one, GTK measures a long text at
+ * the width of one letter, which takes many milliseconds.
+ */
 #define MIN_WRAPPED_CHARS 50
 
 GtkWidget *
@@ -107,7 +109,9 @@ sp_text_pane_set_text (GtkWidget *pane, const char *text, gssize length)
   g_autoptr (GString) shown = g_string_new (NULL);
   gsize column = 0;
 
-  /* A line is laid out whole, however little of it is on screen. */
+  /* Break very long lines, because the text view lays out a whole line however
+   * little of it is on screen.
+   */
   for (const char *c = valid; *c != '\0'; c++)
     {
       column = *c == '\n' ? 0 : column + 1;

@@ -41,7 +41,7 @@ struct _SpSourcePage
   SpWorker worker;
   Listing listing;
   guint file;
-  GHashTable *moved_folders; /* from where the debug info says to where the user found them */
+  GHashTable *moved_folders; /* maps a folder in the debug info to where the user found it */
 };
 
 G_DEFINE_FINAL_TYPE (SpSourcePage, sp_source_page, SP_TYPE_PAGE)
@@ -92,7 +92,9 @@ get_file (SpSourcePage *self)
              : NULL;
 }
 
-/* A pane that the user has put away comes back while the other has nothing to show. */
+/* Shows the source pane, the assembly pane or both. A pane that the user has
+ * hidden is shown anyway while the other has nothing to show.
+ */
 static void
 arrange (SpSourcePage *self)
 {
@@ -127,7 +129,9 @@ set_button_text (GtkMenuButton *button, const char *text, const char *tooltip)
   gtk_widget_set_tooltip_text (GTK_WIDGET (button), tip);
 }
 
-/* Leaves out the problems of the files that are not on show. */
+/* Joins the notices, except for those about source files other than the one
+ * that is shown.
+ */
 static char *
 join_notices (SpSourcePage *self)
 {
@@ -192,7 +196,9 @@ append_choice (GMenu *menu, const char *action, guint target, const char *name, 
   g_autoptr (GString) label = g_string_new (NULL);
   g_autoptr (GMenuItem) item = NULL;
 
-  /* Figure spaces line the names up. */
+  /* Pad with figure spaces, which are as wide as a digit, so that the names
+   * line up.
+   */
   for (glong i = g_utf8_strlen (percent, -1); i < 5; i++)
     g_string_append (label, "\u2007");
   g_string_append_printf (label, "%s   %s", percent, line);
@@ -297,7 +303,9 @@ refresh (SpSourcePage *self)
   GHashTableIter iter;
   gpointer from, to;
 
-  /* Until one is selected: the hottest function with source, if one is near the top. */
+  /* If no function is selected, show the hottest one that has source, provided
+   * it is near the top.
+   */
   for (guint i = 0; listing.function == SP_NO_ID && i < MIN (n_costs, 5); i++)
     if (costs[i].self > costs[0].self / 4 &&
         sp_document_get_function (sp_callgraph_get_document (listing.callgraph), costs[i].id)
@@ -327,7 +335,10 @@ sp_source_page_update (SpPage *page, SpChange changes)
     refresh (self);
 }
 
-/* Drops the folders that both paths end in, so that the rest of the tree is found too. */
+/* Remembers where the user found a source file. The path components that the
+ * old and the new path both end in are dropped, so that the mapping also finds
+ * the other files of the tree.
+ */
 static void
 on_located (GtkWidget *widget, GListModel *files, gpointer data)
 {

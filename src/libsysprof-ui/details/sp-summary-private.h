@@ -17,7 +17,7 @@ typedef struct
   guint32 id;
   gint64 self;
   gint64 total;
-  guint count; /* on the hot path its depth; for a process, how many have its name */
+  guint count; /* on the hot path, the depth; for a process, how many share its name */
 } SpSummaryRow;
 
 typedef enum
@@ -41,7 +41,7 @@ typedef struct
   gint64 by_kind[SP_N_CODE_KINDS];
 } SpSummary;
 
-/* Fills a summary that has only its listing. Slow. */
+/* Fills a summary of which only the listing is set. Slow. */
 void sp_summary_compute (SpSummary *self, GCancellable *cancellable);
 
 /* The figures at the top of the page, and the split of the cost by kind of code. */

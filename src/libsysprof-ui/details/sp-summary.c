@@ -5,7 +5,7 @@
 
 #include "details/sp-summary-private.h"
 
-/* The hot path ends before a call with less than this part of the whole. */
+/* The hot path stops before a call that has less than this share of the total. */
 #define MIN_PATH_SHARE 0.04
 
 static void
@@ -52,7 +52,9 @@ heavier_first (gconstpointer a, gconstpointer b)
   return SP_COMPARE (((const SpSummaryRow *) b)->self, ((const SpSummaryRow *) a)->self);
 }
 
-/* A build runs a thousand compilers, which tell more as one row. */
+/* Processes of the same name share a row. A build runs a thousand compilers,
+ * and their sum is more useful.
+ */
 static void
 add_processes (SpSummary *self, const SpCost *costs, guint n_costs)
 {
@@ -86,7 +88,9 @@ shallower_first (gconstpointer a, gconstpointer b)
   return SP_COMPARE (((const SpSummaryRow *) a)->count, ((const SpSummaryRow *) b)->count);
 }
 
-/* Recursion would spread a hot function thinly over many depths. */
+/* Builds the call tree with recursion collapsed, since recursion would spread a
+ * hot function thinly over many depths.
+ */
 static SpCallTree *
 create_folded_tree (const SpListing *listing, GCancellable *cancellable)
 {
@@ -100,9 +104,11 @@ create_folded_tree (const SpListing *listing, GCancellable *cancellable)
              : NULL;
 }
 
-/* The path follows the heaviest call for as long as that outweighs the caller's own cost. Where it
- * is too long to list, the calls that lose the most weight to others stay, then the deepest. While
- * they are ranked, self holds that loss.
+/* The hot path follows the heaviest child for as long as that costs more than
+ * the caller itself. If the path has more calls than the table has rows, it
+ * keeps the calls where the most weight leaves the path, and after those the
+ * deepest. For that sort, a row's self field holds the weight that leaves the
+ * path there.
  */
 static void
 add_hot_path (SpSummary *self, GCancellable *cancellable)

@@ -14,16 +14,18 @@ typedef struct
 {
   double value;
   guint item;
-  gint64 time; /* of a bar */
+  gint64 time; /* the time of the bar, in a chart of bars */
 } SpChartPoint;
 
-/* What a chart plots. Its cost depends on its pixels, so @get must be quick. */
+/* What a chart plots. @get is called for each column of pixels, so it must be
+ * quick.
+ */
 typedef struct
 {
   gint64 from, to;
   double minimum, maximum;
   guint color;  /* for sp_palette_series() */
-  guint n_bars; /* how many separate events there are, or 0 for a level */
+  guint n_bars; /* the number of separate events, or 0 for a continuous value */
 
   /* Levels to draw a dashed line at. */
   struct
@@ -49,7 +51,7 @@ GtkWidget *sp_time_chart_new (gpointer owner);
 /* @label is for screen readers. */
 void sp_time_chart_set_source (SpTimeChart *self, const SpChartSource *source, const char *label);
 
-/* Singles out the bar of @value at @time. A negative @value singles out none. */
+/* Highlights the bar of @value at @time. A negative @value removes the highlight. */
 void sp_time_chart_set_pick (SpTimeChart *self, gint64 time, double value);
 
 G_END_DECLS

@@ -9,22 +9,24 @@
 
 G_BEGIN_DECLS
 
-/* Draws the labelled boxes of flame graphs and flame charts, and keeps their labels. */
+/* Draws the labelled boxes of flame graphs and flame charts, and caches their
+ * labels.
+ */
 typedef struct _SpBoxPainter SpBoxPainter;
 
 typedef struct
 {
   graphene_rect_t bounds;
   guint function;    /* or SP_NO_ID */
-  const char *title; /* of a box that is no function */
-  gint64 value;      /* noted at the end of a wide box */
+  const char *title; /* the label, if the box is not a function */
+  gint64 value;      /* shown at the right end of a wide box */
   GdkRGBA fill;      /* transparent for the colour of its kind */
 
   gboolean is_faded;   /* the search or a filter leaves it out */
   gboolean is_found;   /* the search finds it */
-  gboolean is_context; /* its width does not tell its value */
+  gboolean is_context; /* it extends beyond the view, so its width misleads */
   gboolean is_hovered;
-  gboolean is_selected; /* its function is */
+  gboolean is_selected; /* its function is the selected one */
   gboolean is_cursor;
 } SpBox;
 
@@ -46,7 +48,9 @@ sp_box_painter_place (SpBoxPainter *self, double x, double width, double y, int 
 
 void sp_box_painter_draw (SpBoxPainter *self, GtkSnapshot *snapshot, const SpBox *box);
 
-/* A grey between the background, at 0, and that of unknown code, at 1. */
+/* A grey between the background colour (@strength 0) and the colour of unknown
+ * code (1).
+ */
 GdkRGBA sp_box_get_neutral (double strength);
 
 G_END_DECLS

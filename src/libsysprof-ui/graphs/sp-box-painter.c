@@ -110,7 +110,9 @@ format_label (SpBoxPainter *self, const SpBox *box, LabelKind kind)
   if (kind == LABEL_TITLE)
     return g_strdup (box->title);
 
-  /* The start of `module+0x1f` is the same in all its neighbours. */
+  /* Shorten `module+0x1f` to its offset, since neighbouring boxes all start
+   * with the same module.
+   */
   function = sp_document_get_function (self->document, box->function);
   if (kind == LABEL_SHORT && function->unnamed && strrchr (function->name, '+') != NULL)
     return sp_ui_format_line (strrchr (function->name, '+'), MAX_LABEL_CHARS);

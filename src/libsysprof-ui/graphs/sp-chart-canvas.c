@@ -17,7 +17,8 @@
 
 #define MARGIN 8
 #define MIN_SPAN 200
-#define PAUSE (G_TIME_SPAN_SECOND) /* ends a run of moves, which is one step of the history */
+/* Moves with no pause this long between them make a single step in the history. */
+#define PAUSE (G_TIME_SPAN_SECOND)
 
 static const SpChartSpot nowhere = { .row = SP_NO_CHART_ROW };
 
@@ -213,7 +214,9 @@ get_cursor_point (SpChartCanvas *self)
                               get_top (self) + (cursor->row + 0.5) * self->look.row_height);
 }
 
-/* The first call in view in the nearest row that has one. */
+/* Searches from @row in the direction @step, and returns the first visible call
+ * of the first row that has one.
+ */
 static SpChartSpot
 find_in_rows (SpChartCanvas *self, guint row, int step)
 {

@@ -13,9 +13,9 @@ typedef struct
 {
   SpCallChart *chart;
   SpCallgraph *callgraph;
-  guint32 *threads; /* the busiest first, and a renamed one only once */
+  guint32 *threads; /* busiest first; a renamed thread is listed once */
   guint n_threads;
-  guint *first_rows; /* the heading of each thread, and then the number of rows */
+  guint *first_rows; /* each thread's heading row, followed by the number of rows */
   SpBoxPainter *painter;
 } SpChartLayout;
 
@@ -43,8 +43,9 @@ void sp_chart_layout_free (SpChartLayout *self);
 
 guint sp_chart_layout_get_n_rows (const SpChartLayout *self);
 
-/* The first call in @row that @n_pixels show of a time range, or with @last the last. Its row is
- * SP_NO_CHART_ROW if there is none.
+/* The first call that is visible in @row when the time range is drawn @n_pixels
+ * wide, or the last call if @last is set. The result's row is SP_NO_CHART_ROW
+ * if there is none.
  */
 SpChartSpot sp_chart_layout_find (const SpChartLayout *self,
                                   guint row,

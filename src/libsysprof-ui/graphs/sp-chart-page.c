@@ -13,7 +13,7 @@
 typedef struct
 {
   SpDocument *document;
-  SpQuery *query; /* with a metric of spans, and for any time */
+  SpQuery *query; /* has a metric with spans, and no time range */
   SpCallChart *chart;
   SpCallgraph *callgraph;
 } Build;
@@ -24,12 +24,14 @@ struct _SpChartPage
 
   SpChartCanvas *canvas;
   SpWorker builder;
-  Build *wanted; /* gets its chart when that is ready */
+  Build *wanted; /* the latest request; its chart is set when it is ready */
 };
 
 G_DEFINE_FINAL_TYPE (SpChartPage, sp_chart_page, SP_TYPE_PAGE)
 
-/* The chosen metric if it has spans, or else the first that has, or NULL. */
+/* The chosen metric if it has spans, or else the first metric that has spans,
+ * or NULL.
+ */
 static const SpDocumentMetric *
 find_metric (SpViewState *state)
 {
@@ -124,7 +126,9 @@ sp_chart_page_update (SpPage *page, SpChange changes)
   sp_worker_discard (old, build_free);
 }
 
-/* The timeline and the amounts around the chart should measure what it shows. */
+/* Switch the query to the chart's metric, so that the timeline and the amounts
+ * around the chart measure what it shows.
+ */
 static void
 sp_chart_page_map (GtkWidget *widget)
 {

@@ -36,7 +36,7 @@ struct _SpFlameCanvas
   SpFlamePainter *painter;
   SpFlameLayout layout;
   int row_height;
-  gboolean is_unplaced; /* the picture has yet to be scrolled to where it begins */
+  gboolean is_unplaced; /* the initial scroll position has not been set yet */
 
   Window window; /* the weights in view */
   Window source;
@@ -57,7 +57,9 @@ get_root (SpFlameCanvas *self)
   return sp_call_tree_get_root (self->picture.tree);
 }
 
-/* Function ids mean nothing to the state while the picture is still that of the last document. */
+/* Whether the picture is of the current document. If not, its function ids must
+ * not be given to the state.
+ */
 static gboolean
 is_current (SpFlameCanvas *self)
 {
@@ -201,7 +203,9 @@ show_menu (SpFlameCanvas *self, const SpCallNode *node, double x, double y)
     sp_function_menu_popup (self->state, node->function, stack, GTK_WIDGET (self), x, y);
 }
 
-/* Once levels have scrolled away, a strip at the top names them. 0 while there is none. */
+/* Once the top levels have scrolled out of view, a strip at the top names them.
+ * Returns its height, or 0 while there is no strip.
+ */
 static int
 get_trail_height (SpFlameCanvas *self)
 {
@@ -210,8 +214,8 @@ get_trail_height (SpFlameCanvas *self)
              : 0;
 }
 
-/* Every stack begins with much the same calls. Where these would push the rest out of view, begins
- * a little above the level at which the graph branches.
+/* Most stacks begin with the same calls. If these would push the rest out of
+ * view, scroll to a little above the level at which the graph branches.
  */
 static void
 skip_trunk (SpFlameCanvas *self)
@@ -284,7 +288,9 @@ pressed (SpFlameCanvas *self, int n_press, double x, double y, GtkEventControlle
     }
   else if (n_press == 2 && self->clicked != NULL)
     {
-      /* The first click has set the boxes moving. */
+      /* Use the box of the first click. That click started a zoom, so another
+       * box may be under the pointer by now.
+       */
       focus_on (self, self->clicked);
     }
 }

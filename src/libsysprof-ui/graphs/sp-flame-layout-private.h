@@ -15,13 +15,13 @@ typedef struct
   gboolean is_rest; /* stands for @node and its later siblings, which are too narrow to see */
 } SpFlameBox;
 
-/* The boxes of the part of a tree that is in view. A level has at most about as many as it has
- * pixels, however large the tree is. All zeroes is an empty layout.
+/* The boxes of the part of a tree that is in view. A level has at most about
+ * one box per pixel, however large the tree is. All zeroes is an empty layout.
  */
 typedef struct
 {
   GArray *boxes;  /* by level, then from left to right */
-  GArray *levels; /* where each begins in boxes, and then where the last ends */
+  GArray *levels; /* each level's first index in boxes, followed by the number of boxes */
 } SpFlameLayout;
 
 /* Spreads the weights from @from to @to over @width pixels. */
@@ -41,10 +41,12 @@ const SpFlameBox *sp_flame_layout_pick (const SpFlameLayout *self, guint level, 
 const SpFlameBox *sp_flame_layout_find (const SpFlameLayout *self, const SpCallNode *node);
 const SpFlameBox *sp_flame_layout_get_widest (const SpFlameLayout *self, guint level);
 
-/* How many levels from the top have one box that takes nearly all of @width. */
+/* Counts the levels, from the top, that have one box taking nearly all of @width. */
 guint sp_flame_layout_count_trunk (const SpFlameLayout *self, double width);
 
-/* The next box of a single node on the level of @box: to the left for a @step of -1. */
+/* The next box on the level of @box that stands for a single node: to the right
+ * if @step is 1, and to the left if it is -1.
+ */
 const SpFlameBox *sp_flame_layout_step (const SpFlameLayout *self, const SpFlameBox *box, int step);
 
 G_END_DECLS

@@ -16,7 +16,7 @@ typedef struct _SpFlamePainter SpFlamePainter;
 typedef struct
 {
   const SpMatches *matches;
-  guint function; /* that is selected */
+  guint function; /* the selected function */
   const SpCallNode *cursor;
   const SpCallNode *hovered;
   double visible_weight;
@@ -35,7 +35,7 @@ void sp_flame_painter_draw (SpFlamePainter *self,
                             guint end,
                             const SpFlameLook *look);
 
-/* Draws a strip that names the way from the root to @node. */
+/* Draws a strip that names the nodes on the path from the root to @node. */
 void sp_flame_painter_draw_trail (SpFlamePainter *self,
                                   GtkSnapshot *snapshot,
                                   const SpCallNode *node,

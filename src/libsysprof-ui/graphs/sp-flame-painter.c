@@ -65,7 +65,9 @@ get_entry (SpFlamePainter *self, const SpCallNode *node)
   return sp_diff_lookup (self->diff, SP_DIFF_SIDE_AFTER, node->function);
 }
 
-/* From -1 for a function that is gone to 1 for a new one; 0 for what noise can explain. */
+/* The relative change, from -1 for a function that is gone to 1 for a new one.
+ * It is 0 if noise can explain the change.
+ */
 static double
 get_change (const SpDiffEntry *entry)
 {
@@ -171,7 +173,7 @@ sp_flame_painter_draw_trail (SpFlamePainter *self,
   sp_draw_text (snapshot, trail, sp_palette_ink (0.7), TRAIL_INSET, 0, height);
 }
 
-/* @format has a place for the percentage. */
+/* @format has one %s, for the percentage. */
 static void
 add_weight (SpFlamePainter *self, GString *card, const char *format, gint64 weight)
 {
@@ -183,7 +185,7 @@ add_weight (SpFlamePainter *self, GString *card, const char *format, gint64 weig
   sp_card_add_item (card, NULL, text, amount);
 }
 
-/* @format has places for the share before and after. */
+/* @format has two %s, for the shares before and after. */
 static void
 add_change (GString *card, const char *format, const SpDiffChange *change)
 {

@@ -34,7 +34,7 @@ struct _SpFunctionsPage
   SpTable *table;
   SpNeighbours *neighbours;
 
-  SpCallgraph *callgraph; /* of the rows */
+  SpCallgraph *callgraph; /* the callgraph that the rows come from */
   guint first_row;
 };
 
@@ -74,7 +74,9 @@ self_cell (gpointer owner, guint row, SpCell *cell)
   guint n_costs;
   const SpCost *hottest = sp_callgraph_get_costs (callgraph, SP_COST_KIND_FUNCTION, &n_costs);
 
-  /* Measured against the whole, the bars of a flat profile would all be empty. */
+  /* Scale the bars to the hottest function. Scaled to the total, the bars of a
+   * flat profile would all be empty.
+   */
   set_share (owner, cell, row, get_cost (callgraph, row)->self);
   cell->fraction = (double) get_cost (callgraph, row)->self / hottest->self;
 }

@@ -13,7 +13,7 @@ G_DECLARE_FINAL_TYPE (SpNeighbours, sp_neighbours, SP, NEIGHBOURS, GtkBox)
 
 SpNeighbours *sp_neighbours_new (SpViewState *state);
 
-/* Shows a function of the state's callgraph, which may be SP_NO_ID. */
+/* Shows @function from the state's callgraph. @function may be SP_NO_ID. */
 void sp_neighbours_show (SpNeighbours *self, guint function);
 
 G_END_DECLS

@@ -7,20 +7,24 @@
 
 G_BEGIN_DECLS
 
-/* Which nodes of a call tree are open, and the rows that this gives. Like its tree, it is for one
- * thread at a time.
+/* Which nodes of a call tree are expanded, and the table rows that result. Like
+ * its tree, it may be used by only one thread at a time.
  */
 typedef struct _SpOutline SpOutline;
 
 #define SP_NO_OUTLINE_ROW G_MAXUINT32
 
-/* Opens the hot path, and then follows @choices, which may be NULL. Takes both. */
+/* Expands the hot path, and then applies @choices (nullable) from
+ * sp_outline_copy_choices(). Takes ownership of both arguments.
+ */
 SpOutline *sp_outline_new (SpCallTree *tree, GHashTable *choices);
 void sp_outline_free (SpOutline *self);
 
 SpCallTree *sp_outline_get_tree (SpOutline *self);
 
-/* A copy of what the user has opened and closed, by call path, for another tree of the document. */
+/* Copies the record of which call paths the user has expanded and collapsed, so
+ * that it can be applied to another tree of the same document.
+ */
 GHashTable *sp_outline_copy_choices (SpOutline *self);
 
 /* The visible rows (guint), from top to bottom. A node keeps its row number. */
@@ -32,16 +36,20 @@ guint sp_outline_get_level (SpOutline *self, guint row);
 
 gboolean sp_outline_is_open (SpOutline *self, guint row);
 
-/* @recursive opens the heavier part of what lies below too, or closes all of it. */
+/* With @recursive, opening also expands the heavier nodes below @row, and
+ * closing collapses all nodes below it.
+ */
 void sp_outline_set_open (SpOutline *self, guint row, gboolean open, gboolean recursive);
 
-/* These open the way to a node, and return its row or SP_NO_OUTLINE_ROW. */
+/* These three expand the ancestors of a node, and return its row or
+ * SP_NO_OUTLINE_ROW.
+ */
 guint sp_outline_reveal_node (SpOutline *self, const SpCallNode *node);
 
 /* The heaviest node of @function. Slow. */
 guint sp_outline_reveal_function (SpOutline *self, guint function, GCancellable *cancellable);
 
-/* The heaviest nodes that match, of which the first is returned. Slow. */
+/* Reveals the heaviest nodes that match, and returns the row of the first. Slow. */
 guint
 sp_outline_reveal_matches (SpOutline *self, const SpMatches *matches, GCancellable *cancellable);
 

@@ -21,8 +21,8 @@ enum
 typedef struct
 {
   const SpCallNode *node;
-  guint64 path;      /* a hash of the keys from the root */
-  guint first_child; /* the rows of siblings are consecutive; 0 until they are made */
+  guint64 path;      /* a hash of the node keys on the path from the root */
+  guint first_child; /* 0 until the children have rows, which are consecutive */
   gboolean open;
 } Row;
 
@@ -246,8 +246,9 @@ compare_heavier (gconstpointer a, gconstpointer b, gpointer unused)
   return (left->start > right->start) - (left->start < right->start);
 }
 
-/* Visits nodes from the heaviest down, and reveals the first @limit that are wanted. Those of
- * @function are, or if that is SP_NO_ID, those in @matches.
+/* Visits nodes from the heaviest down, and reveals the first @limit nodes of
+ * @function. If @function is SP_NO_ID, it reveals nodes of the functions in
+ * @matches.
  */
 static guint
 reveal_heaviest (SpOutline *self,

@@ -7,10 +7,11 @@
 
 G_BEGIN_DECLS
 
-/* What the flame graph and the call tree both ask of an SpCallTree. */
+/* Helpers for SpCallTree that the flame graph and the call tree page share. */
 
-/* The tree to show. Its root is the function last focused on, if there is one, and it has a level
- * of processes if they have several names. Slow; NULL if cancelled.
+/* Builds the tree to show. Its root is the function last focused on, if there
+ * is one. It has a level of processes if these do not all have the same name.
+ * Slow; returns NULL if cancelled.
  */
 SpCallTree *sp_tree_build (SpCallgraph *callgraph, gboolean bottom_up, GCancellable *cancellable);
 
@@ -22,13 +23,15 @@ char *sp_tree_format_node (SpCallTree *tree, const SpCallNode *node);
 /* The full names from @node to the root, a line each, the innermost call first. */
 char *sp_tree_format_stack (SpCallTree *tree, const SpCallNode *node, gboolean bottom_up);
 
-/* Tells a node from its siblings, and is the same in every tree of a document. */
+/* A key that distinguishes a node from its siblings, and is the same in every
+ * tree of a document.
+ */
 guint64 sp_tree_get_node_key (SpCallTree *tree, const SpCallNode *node);
 
 /* The keys (guint64) from the root to @node. */
 GArray *sp_tree_get_path (SpCallTree *tree, const SpCallNode *node);
 
-/* The node at @path, or else the deepest on the way there. */
+/* The node at @path, or else the deepest node of that path that exists. */
 const SpCallNode *sp_tree_follow_path (SpCallTree *tree, GArray *path);
 
 G_END_DECLS

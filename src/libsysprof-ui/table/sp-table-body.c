@@ -18,7 +18,7 @@
 typedef struct
 {
   SpTableRow *widget;
-  guint position; /* that it is bound to */
+  guint position; /* the position in the table that this row widget shows */
 } Slot;
 
 struct _SpTableBody
@@ -36,7 +36,7 @@ struct _SpTableBody
   gboolean wants_reveal;
   gboolean frozen;
 
-  GArray *pool; /* of Slot; a position has the slot position % length */
+  GArray *pool; /* of Slot; position p uses slot p % length */
   int row_height;
   guint stamp;
   gboolean pressed_row;
@@ -63,8 +63,9 @@ row_at (SpTableBody *self, guint position)
   return g_array_index (self->rows, guint, position);
 }
 
-/* An allocation that adds rows or moves the scrollbar must be part of that of all ancestors, or GTK
- * leaves some of them without one.
+/* Queue a resize and not only an allocation. Allocating can add rows or move
+ * the scrollbar, and unless all ancestors are allocated in the same pass, GTK
+ * leaves some of them unallocated.
  */
 static void
 queue_update (SpTableBody *self)
@@ -168,8 +169,8 @@ bind_position (SpTableBody *self, guint position)
   return slot->widget;
 }
 
-/* Slides the tree to the left, and then narrows its steps, until the deepest row in view leaves
- * half of the column to its name.
+/* Shifts the tree to the left, and then reduces the indent per level, until the
+ * deepest visible row has half of the column left for its name.
  */
 static void
 fit_indent (SpTableBody *self, guint first, guint end)
@@ -231,7 +232,9 @@ reveal_selection (SpTableBody *self, int height)
   double top = get_top (self, self->selected_position);
   double scroll = sp_canvas_get_scroll (SP_CANVAS (self));
 
-  /* A jump lands in the middle, with its surroundings in view; a step scrolls by a row. */
+  /* Centre a row that is far away, so that its surroundings are visible. For a
+   * nearby row, scroll only as far as needed.
+   */
   if (top < scroll - 2 * self->row_height || top > scroll + height + self->row_height)
     sp_canvas_set_scroll (SP_CANVAS (self), top - (height - self->row_height) / 2.0);
   else
@@ -319,7 +322,9 @@ pressed (SpTableBody *self, int n_press, double x, double y, GtkGesture *gesture
 
   gtk_widget_grab_focus (GTK_WIDGET (self));
 
-  /* The first click may have changed what is under the pointer. */
+  /* Activate the row of the first click, which may have changed what is under
+   * the pointer.
+   */
   if (n_press == 2 && self->pressed_row && !gdk_event_triggers_context_menu (event))
     {
       self->input->activated (self->table, self->selected_row, TRUE);

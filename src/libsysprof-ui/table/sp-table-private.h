@@ -14,7 +14,7 @@ G_BEGIN_DECLS
 typedef enum
 {
   SP_COLUMN_TEXT,   /* left-aligned and ellipsized */
-  SP_COLUMN_DIM,    /* the same, quieter */
+  SP_COLUMN_DIM,    /* the same, in a dimmer colour */
   SP_COLUMN_NUMBER, /* right-aligned and tabular */
   SP_COLUMN_SHARE,  /* a number with a bar beside it */
 } SpColumnStyle;
@@ -31,8 +31,8 @@ typedef enum
 typedef struct
 {
   char *text;
-  char *detail;    /* quieter text after it */
-  char *tooltip;   /* by default the text, if it does not fit */
+  char *detail;    /* dimmer text after it */
+  char *tooltip;   /* if NULL, text that does not fit is its own tooltip */
   double fraction; /* the length of the bar of SP_COLUMN_SHARE */
   GdkRGBA color;   /* of the bar, or else of a dot before the text */
   gboolean dimmed;
@@ -54,10 +54,11 @@ typedef struct
   int width; /* in characters; 0 takes the room that is left */
   SpCellFunc cell;
   SpRowCompareFunc compare; /* NULL if the column does not sort */
-  int hide_below;           /* the column goes when the table has fewer pixels than this */
+  int hide_below;           /* hide the column in a table narrower than this, in pixels */
 } SpColumn;
 
-/* A scrolling table of any number of rows, which makes objects only for those on screen.
+/* A scrolling table of any number of rows, which creates widgets only for the
+ * rows on screen.
  *
  * Signals: "row-selected" (guint row), for the user's choices only, "row-activated" (guint row),
  * and in a tree "row-toggled" (guint row, gboolean open, gboolean recursive).
@@ -72,12 +73,15 @@ GtkWidget *sp_table_new (SpViewState *state,
                          guint n_columns,
                          gpointer owner);
 
-/* Shows @rows (of guint; taken) at once, in that order. If the user has chosen an order, they are
- * then sorted on another thread. @sort_data is a GObject for the compare functions, or NULL.
+/* Shows @rows (an array of guint, of which it takes ownership) at once, in that
+ * order. If the user has chosen a sort order, they are then sorted on another
+ * thread. @sort_data is a GObject for the compare functions, or NULL.
  */
 void sp_table_set_rows (SpTable *self, GArray *rows, gpointer sort_data);
 
-/* Says that rows arrive in descending or ascending order of @column. */
+/* Tells the table that the rows it is given are already sorted by @column, in
+ * @direction.
+ */
 void sp_table_set_natural_order (SpTable *self, guint column, GtkSortType direction);
 
 /* @title is already translated. */
@@ -95,8 +99,9 @@ void sp_table_set_function_func (SpTable *self, guint (*func) (gpointer owner, g
 /* Gives the function menu a stack to copy. */
 void sp_table_set_stack_func (SpTable *self, char *(*func) (gpointer owner, guint row));
 
-/* For a table whose rows depend on the selected function: the arrow keys then only move within
- * it, and a click or Enter selects the function everywhere.
+/* Set this for a table whose rows depend on the selected function. The arrow
+ * keys then only move the table's own selection, and a click or Enter selects
+ * the function in all views.
  */
 void sp_table_set_links (SpTable *self, gboolean links);
 

@@ -17,10 +17,12 @@ typedef struct
   guint n_columns;
   int x[SP_MAX_COLUMNS];
   int width[SP_MAX_COLUMNS];       /* 0 if hidden */
-  gboolean is_off[SP_MAX_COLUMNS]; /* has no cells at all */
+  gboolean is_off[SP_MAX_COLUMNS]; /* turned off by the owner, so its cells are not filled */
   double digit_width;
 
-  /* A tree indents from the depth first_level, so that deep rows keep room for their names. */
+  /* Indentation starts at the depth first_level, so that deep rows keep room
+   * for their names.
+   */
   guint first_level;
   double indent;
 } SpTableLayout;

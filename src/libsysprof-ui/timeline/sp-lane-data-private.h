@@ -15,33 +15,38 @@ typedef enum
   SP_N_THREAD_STATES,
 } SpThreadState;
 
-/* The rows behind a timeline, in three layers. */
+/* The data that a timeline draws, in three layers: all rows of the metric,
+ * those that pass the filters, and those that also contain the selected
+ * function.
+ */
 typedef struct
 {
-  /* What is wanted. */
+  /* The request: what the layers are to be made for. */
   SpDocument *document;
-  SpQuery *query; /* without what changes no row's fate, and without its time range */
+  SpQuery *query; /* without its time range, hide filters and recursion setting */
   guint function;
 
   SpLanes *all;
   SpLanes *passing; /* NULL if the query has no filters */
-  SpLanes *lit;     /* those that also hold the function; NULL without one */
-  SpLaneList *list; /* NULL if the list made for these very rows in `all` still holds */
+  SpLanes *lit;     /* also contain the function; NULL if none is selected */
+  SpLaneList *list; /* NULL if `all` was reused, since its old list is still valid */
 
-  /* What threads did, or NULL if the document has no waits. */
+  /* The states of the threads over time, or NULL if the document has no waits. */
   SpLanes *wall;
   SpLanes *off_cpu;
   SpLanes *runnable;
 } SpLaneData;
 
-/* Says what is wanted, and takes over the layers of @old, which may be NULL, that still hold. */
+/* Makes a request, and reuses those layers of @old (nullable) that are still
+ * valid for it.
+ */
 SpLaneData *sp_lane_data_new (SpDocument *document,
                               const SpQuery *query,
                               guint function,
                               const SpLaneData *old);
 void sp_lane_data_free (gpointer data);
 
-/* Whether both want the same. */
+/* Whether both have the same document, query and function. */
 gboolean sp_lane_data_equal (const SpLaneData *self, const SpLaneData *other);
 
 /* Makes the missing layers. `all` stays NULL if the query does not suit the document. Slow. */

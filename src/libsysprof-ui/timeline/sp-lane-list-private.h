@@ -12,11 +12,11 @@ typedef enum
   SP_LANE_TOTAL,
   SP_LANE_PROCESS,
   SP_LANE_THREAD,
-  SP_LANE_MARK_GROUP, /* its id is its first series, and the others follow that */
+  SP_LANE_MARK_GROUP, /* its id is its first series; its other series have the next ids */
   SP_LANE_MARK_SERIES,
   SP_LANE_COUNTER_GROUP, /* its id is the counter that stands for the group */
   SP_LANE_COUNTER,
-  SP_LANE_MORE, /* stands for the lanes that follow it, until it is opened */
+  SP_LANE_MORE, /* a placeholder for the lanes after it, until it is opened */
 } SpLaneType;
 
 typedef struct
@@ -25,7 +25,7 @@ typedef struct
   guint32 id;
   gint64 total;
   guint depth;
-  guint n_inside; /* the lanes that follow it and are shown only while it is open */
+  guint n_inside; /* how many of the next lanes are shown only while it is open */
   guint n_children;
   gboolean open;
 } SpLane;
@@ -43,18 +43,24 @@ guint sp_lane_list_get_length (SpLaneList *self);
 const SpLane *sp_lane_list_get (SpLaneList *self, guint position);
 void sp_lane_list_toggle (SpLaneList *self, guint position);
 
-/* Whether it plots rows of the metric, and if so which lane of SpLanes it is. */
+/* Whether @lane plots rows of the metric. If so, sets @kind to its kind in
+ * SpLanes.
+ */
 gboolean sp_lane_has_rows (const SpLane *lane, SpLaneKind *kind);
 gboolean sp_lane_has_marks (const SpLane *lane);
 gboolean sp_lane_has_values (const SpLane *lane);
 
-/* The name of a lane, and quieter text that goes with it, or NULL. */
+/* Returns the name of a lane, and sets @detail to secondary text for it, or to
+ * NULL.
+ */
 char *sp_lane_format (const SpLane *lane, SpDocument *document, char **detail);
 
 /* Whether @query has a filter for this very lane. */
 gboolean sp_lane_is_chosen (const SpLane *lane, SpDocument *document, const SpQuery *query);
 
-/* Adds that filter, or removes it. Unless @extend is set, it replaces those of other lanes. */
+/* Adds the filter for @lane to @query, or removes it if it is there. Unless
+ * @extend is set, it replaces the filters of other lanes.
+ */
 void
 sp_lane_toggle_filter (const SpLane *lane, SpDocument *document, SpQuery *query, gboolean extend);
 

@@ -8,10 +8,12 @@
 #include "core/sp-format-private.h"
 #include "timeline/sp-lane-list-private.h"
 
-/* Beyond these, lanes wait behind a "more" lane, so that marks and counters stay within reach. */
+/* Further lanes are folded into a "more" lane, so that marks and counters are
+ * not pushed far down.
+ */
 #define FIRST_PROCESSES 6
 #define FIRST_THREADS 8
-#define MIN_SHARE 0.01 /* of the busiest */
+#define MIN_SHARE 0.01 /* as a share of the busiest lane */
 #define MAX_NAME_CHARS 80
 
 struct _SpLaneList
@@ -175,7 +177,7 @@ add_marks (SpLaneList *self, SpDocument *document)
     }
 }
 
-/* How well a counter stands for its category. */
+/* Rates how well a counter would represent its whole category. */
 static int
 rate_counter (const SpDocumentCounter *counter)
 {
@@ -452,7 +454,10 @@ sp_lane_toggle_filter (const SpLane *lane, SpDocument *document, SpQuery *query,
       return;
     }
 
-  /* A row must pass both kinds, so a process and a thread of another would leave nothing. */
+  /* A row must pass both the process and the thread filters. Remove those of
+   * the other kind, since a process together with a thread of another process
+   * would match nothing.
+   */
   sp_query_remove_filters (query, kind == SP_FILTER_KIND_THREAD ? SP_FILTER_KIND_PROCESS
                                                                 : SP_FILTER_KIND_THREAD);
   if (lane->type != SP_LANE_TOTAL)

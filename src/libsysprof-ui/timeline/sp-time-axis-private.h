@@ -7,10 +7,12 @@
 
 G_BEGIN_DECLS
 
-/* Leaves room for margins on both sides. */
+/* Far below G_MAXINT64, so that adding margins on both sides cannot overflow. */
 #define SP_MAX_AXIS_TIME (G_MAXINT64 / 64)
 
-/* The time that a stretch of pixels shows. Pixels count from the start of the stretch. */
+/* Maps a range of time onto a range of pixels. Pixels are counted from the
+ * start of the axis.
+ */
 typedef struct
 {
   gint64 from;
@@ -30,7 +32,7 @@ sp_time_axis_to_time (const SpTimeAxis *self, double x)
   return self->from + (gint64) (x * self->span / self->width);
 }
 
-/* The nanoseconds of a pixel, and at least 1. */
+/* The nanoseconds per pixel, at least 1. */
 static inline gint64
 sp_time_axis_get_pixel (const SpTimeAxis *self)
 {

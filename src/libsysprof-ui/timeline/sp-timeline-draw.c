@@ -83,7 +83,9 @@ draw_name (SpTimeline *self, GtkSnapshot *snapshot, const SpLane *lane, int heig
     sp_text_fit (label, end - x);
   sp_draw_text (snapshot, label, sp_palette_ink (is_more ? 0.65 : 1), x, y, self->lane_height);
 
-  /* Part of a number would be another number. */
+  /* A detail that is a number is drawn whole or not at all, since a cut number
+   * would read as another number.
+   */
   x += sp_text_get_width (label) + 6;
   if (end - x >= (lane->total > 0 ? sp_text_get_width (detail_label) : 40))
     {
@@ -150,7 +152,9 @@ draw_lane (SpTimeline *self, GtkSnapshot *snapshot, guint position)
   gtk_snapshot_restore (snapshot);
 }
 
-/* The scrollbar shows only under the pointer, and nothing else would tell of more lanes. */
+/* Draws a hint that there are more lanes, because the scrollbar appears only
+ * under the pointer.
+ */
 static void
 draw_scroll_hint (SpTimeline *self, GtkSnapshot *snapshot, int width, int height)
 {

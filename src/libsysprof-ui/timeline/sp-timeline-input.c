@@ -13,7 +13,7 @@
 #define DRAG_THRESHOLD 4
 #define EDGE_REACH 5
 #define MARK_REACH 3
-#define KEY_STEPS 50 /* across the view */
+#define KEY_STEPS 50 /* key presses to cross the view */
 
 static const SpLane *
 get_lane (SpTimeline *self, guint position)
@@ -114,7 +114,9 @@ pan_by (gpointer owner, double dx)
   hover (self);
 }
 
-/* Selects from the anchor to @time. The views follow at once, in one step of the history. */
+/* Selects from the anchor to @time. The views follow at once, and the whole
+ * selection is one step in the history.
+ */
 static void
 select_to (SpTimeline *self, gint64 time)
 {
@@ -251,7 +253,9 @@ drag_cancelled (SpTimeline *self)
   self->drag = SP_DRAG_NONE;
 }
 
-/* Tells the eye and the screen reader where the keys have led. */
+/* Shows where the keyboard has moved the cursor, and announces it to screen
+ * readers.
+ */
 static void
 announce_cursor (SpTimeline *self)
 {

@@ -19,7 +19,7 @@ G_BEGIN_DECLS
 typedef enum
 {
   SP_DRAG_NONE,
-  SP_DRAG_UNDECIDED, /* a click so far */
+  SP_DRAG_UNDECIDED, /* the pointer has not moved enough to make it a drag */
   SP_DRAG_SELECT,
   SP_DRAG_PAN,
 } SpDragKind;
@@ -30,7 +30,7 @@ struct _SpTimeline
 
   SpViewState *state;
   SpWorker loader;
-  SpLaneData *wanted; /* has no layers */
+  SpLaneData *wanted; /* the latest request; its layers are not filled in */
   SpLaneData *data;   /* what is on screen, with its list; NULL if nothing is */
 
   SpTimeAxis axis;
@@ -39,30 +39,36 @@ struct _SpTimeline
   int lane_height;
   gboolean setting_scrollbar;
 
-  GHashTable *drawings; /* of lanes in view, by SpLane; dropped when anything in them changes */
+  GHashTable *drawings; /* cached drawings of visible lanes, by SpLane; dropped on any change */
   double peak;
   guint stamp;
 
   guint hovered_lane;
   guint cursor_lane;
-  gint64 caret; /* under the pointer, or moved there by keys */
+  gint64 caret; /* the time under the pointer, or chosen with the keys */
   graphene_point_t pointer;
 
   SpDragKind drag;
-  gint64 anchor;     /* the end of the selection that stays, or the time that the pointer holds */
-  gboolean has_step; /* this drag, or this run of keys, has made its step in the history */
+  gint64 anchor;     /* the fixed end of the selection, or the time that a drag has grabbed */
+  gboolean has_step; /* this drag or run of key presses has already added a history step */
 };
 
-/* Whether the lanes are those of the state's document, so that they may filter it. */
+/* Whether the lanes were made from the state's current document. Only then may
+ * their ids be used in filters.
+ */
 gboolean sp_timeline_is_current (SpTimeline *self);
 gint64 sp_timeline_get_duration (SpTimeline *self);
 guint sp_timeline_get_n_lanes (SpTimeline *self);
 
-/* In the widget's coordinates. The lane after the last has a top too. */
+/* The top of a lane in the widget's coordinates. @position may be one past the
+ * last lane.
+ */
 double sp_timeline_get_lane_top (SpTimeline *self, guint position);
 guint sp_timeline_get_lane_at (SpTimeline *self, double y);
 
-/* The query's time range, cut to the document. FALSE if it has none. */
+/* The query's time range, clamped to the document. Returns FALSE if the query
+ * has none.
+ */
 gboolean sp_timeline_get_selection (SpTimeline *self, gint64 *from, gint64 *to);
 
 void sp_timeline_show (SpTimeline *self, double from, double span);

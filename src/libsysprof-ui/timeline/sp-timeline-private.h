@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 
 /* A ruler above lanes for processes, threads, marks and counters.
  *
- * Signal: "changed" (), when its lanes or the time in view have.
+ * Signal: "changed" (), when its lanes or the time in view have changed.
  */
 #define SP_TYPE_TIMELINE (sp_timeline_get_type ())
 G_DECLARE_FINAL_TYPE (SpTimeline, sp_timeline, SP, TIMELINE, SpCanvas)

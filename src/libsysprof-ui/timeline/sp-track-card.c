@@ -73,7 +73,7 @@ add_gap (GString *card, SpDocument *document, gint64 time, gint64 reach)
     }
 }
 
-/* The row of a layer within reach, or -1. */
+/* The row of @lanes in this lane that is within @reach of @time, or -1. */
 static gssize
 find_row (SpLanes *lanes, const SpLane *lane, SpLaneKind kind, gint64 time, gint64 reach)
 {

@@ -8,16 +8,20 @@
 
 G_BEGIN_DECLS
 
-/* Draws what a lane holds over time, at a cost that depends on pixels and not on rows. */
+/* Draws the contents of a lane over time. The cost depends on the number of
+ * pixels, not of rows.
+ */
 typedef struct
 {
   GtkWidget *widget;
   const SpLaneData *data;
   SpTimeAxis axis;
-  double peak; /* of the sum of all lanes; 0 until a lane needs it */
+  double peak; /* the highest level of all lanes together; 0 until it is needed */
 } SpTrackPainter;
 
-/* Draws from the origin. Returns the CPUs that the height stands for, or 0. */
+/* Draws the lane at the origin. Returns how many busy CPUs the full height
+ * represents, or 0.
+ */
 double sp_track_draw (SpTrackPainter *self, GtkSnapshot *snapshot, const SpLane *lane, int height);
 
 /* Draws what the threads of a lane did, from @y down. The data must have states. */
@@ -28,7 +32,9 @@ void sp_track_draw_states (SpTrackPainter *self,
                            int y,
                            int height);
 
-/* Adds the time that they spent in each state, between two times, to a hover card. */
+/* Adds to a hover card how long the lane's threads spent in each state between
+ * two times.
+ */
 void sp_track_describe_states (GString *card,
                                const SpLaneData *data,
                                SpLaneKind kind,

@@ -28,12 +28,13 @@ typedef struct
   int radius;
   float *taps;
   gboolean counts_cpus;    /* the result is in CPUs kept busy */
-  gboolean counts_threads; /* the result is in threads that are within a span */
+  gboolean counts_threads; /* the result is the number of threads inside a span */
   gboolean is_bars;
 } Spread;
 
-/* A sample stands for a period, and a column seldom holds a whole number of periods. Spreading
- * each over its period keeps a steady thread from looking like a comb.
+/* A sample stands for one sampling period, and a column seldom holds a whole
+ * number of periods. Spreading each sample over its period keeps a steadily
+ * busy thread from being drawn as a row of spikes.
  */
 static Spread
 spread_new (const SpTrackPainter *self, int scale)
@@ -66,7 +67,9 @@ spread_new (const SpTrackPainter *self, int scale)
   return spread;
 }
 
-/* The level of each column. Those that hold a row are above 0 however small their level is. */
+/* Returns the level of each column. A column that holds any row gets a level
+ * above 0, however small its weight.
+ */
 static float *
 read_levels (const SpTrackPainter *self,
              const Spread *spread,
@@ -113,7 +116,9 @@ plot_levels (SpPlot *plot, const float *levels, double full, GdkRGBA color, gboo
     {
       double level = MIN (levels[x] / full, 1);
 
-      /* A lone sample must show; the tails of its spread need not. */
+      /* Raise a single sample to the least visible height, but not the faint
+       * edges that smoothing gave it.
+       */
       if (level > 0 && level < least &&
           levels[x] * 3 >= MAX (levels[MAX (x - plot->scale, 0)],
                                 levels[MIN (x + plot->scale, plot->width - 1)]))
@@ -217,7 +222,9 @@ draw_values (SpTrackPainter *self, GtkSnapshot *snapshot, const SpLane *lane, in
                                           &high))
         continue;
 
-      /* Halves, so that no difference of finite values overflows. */
+      /* The values are halved, so that the difference of two finite values
+       * cannot overflow.
+       */
       low = (low / 2 - base) / range * (1 - thickness);
       high = (high / 2 - base) / range * (1 - thickness);
       sp_plot_fill (&plot, x, 0, low, &area);
@@ -333,7 +340,10 @@ sp_track_find_mark (SpDocument *document, const SpLane *lane, gint64 time, gint6
   return best == NULL || slack == 0 ? best : sp_track_find_mark (document, lane, time, 0) ?: best;
 }
 
-/* A thread always has wall time, so unless some of it is picked out, its states say more. */
+/* A plot of wall time is flat, because a thread always has wall time. So for
+ * that metric, draw the threads' states instead, unless a filter or a selected
+ * function picks out part of it.
+ */
 static double
 draw_rows_and_states (SpTrackPainter *self,
                       GtkSnapshot *snapshot,

@@ -236,9 +236,7 @@ quote_path (const char *path)
   return sp_cli_escape (quoted);
 }
 
-/* Loads the capture for the summary, using only the names stored in it, so that
- * the summary never waits for a download.
- */
+/* Loads the capture for the summary, which must never wait for a download. */
 static SpDocument *
 load_capture (Recorder *self)
 {

@@ -19,5 +19,7 @@ void sp_banner_show (SpBanner *self,
                      gboolean offer_output);
 void sp_banner_hide (SpBanner *self);
 
-/* Turns a message of the libraries into a valid sentence. */
+/* Turns an error message from the libraries into a sentence, with a capital and
+ * a full stop, in valid UTF-8.
+ */
 char *sp_sentence_new (const char *message);

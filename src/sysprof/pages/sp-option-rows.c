@@ -73,7 +73,9 @@ next_part (GString *text)
   return g_string_append (text, text->len > 0 ? " · " : "");
 }
 
-/* Options are remembered, so what they are must show while they are folded away. */
+/* Options are remembered between runs, so the row summarizes them while it is
+ * collapsed.
+ */
 static void
 summarize_sampling (AdwExpanderRow *row)
 {

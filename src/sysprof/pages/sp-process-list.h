@@ -14,16 +14,17 @@ struct _SpProcessItem
   GObject parent_instance;
 
   SpProcessInfo *info;
-  double cpus; /* how many it kept busy since the listing before */
+  double cpus; /* the CPUs that it kept busy since the previous listing */
   gboolean picked;
   gboolean ended;
 };
 
 void sp_process_item_set_picked (SpProcessItem *self, gboolean picked);
 
-/* Brings @store (of SpProcessItem) up to date with @infos (of SpProcessInfo), listed @seconds after
- * the ones before. The busiest come first. With @keep_order no item moves or leaves, so that none
- * slips from under the pointer.
+/* Brings @store (of SpProcessItem) up to date with @infos (of SpProcessInfo),
+ * listed @seconds after the ones before. The busiest come first. With
+ * @keep_order no item is moved or removed, so that the list does not shift
+ * under the pointer.
  */
 void
 sp_process_list_update (GListStore *store, GPtrArray *infos, double seconds, gboolean keep_order);

@@ -178,7 +178,7 @@ add_row (SpRecordingView *self, guint position)
   row->bar =
       g_object_new (GTK_TYPE_PROGRESS_BAR, "valign", GTK_ALIGN_CENTER, "visible", FALSE, NULL);
   row->name = g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
-  /* The module asks for no room, and gets what the name leaves. */
+  /* The module's label requests no width, so it gets only what the name leaves. */
   row->module =
       g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_END,
                     "max-width-chars", 1, "hexpand", TRUE, "single-line-mode", TRUE, NULL);
