@@ -13,8 +13,11 @@ _sysprof_values() {
   case $1 in
     --format) echo folded svg pprof speedscope chrome syscap ;;
     --metric) echo cpu off-cpu wall trace allocated leaked peak allocations ;;
-    --view) echo functions tree bottom-up ;;
-    --sampler) echo auto perf suspend none ;;
+    --view) echo functions tree bottom-up modules processes threads marks ;;
+    --sort) echo self total ;;
+    --normalize) echo total time none ;;
+    --when-full) echo drop skip ;;
+    --sampler) echo auto perf timer suspend none ;;
     --unwind) echo auto fp ;;
     -p | --pid) (cd /proc && echo [0-9]*) ;;
   esac

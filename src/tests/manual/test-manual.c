@@ -6,7 +6,7 @@
 /* Runs the commands of each page, in order and as written, where all that they name exists. */
 
 /* A synopsis has placeholders. The suite `install` runs the others, apart from .NET's. */
-#define IS_COMMAND "^    (\\$ )?(sysprof-cli|sysprof-agent|gcc|cc|go|curl|jcmd|export) "
+#define IS_COMMAND "^    (\\$ )?(sysprof-cli|sysprof-agent|gcc|cc|cp|sed|go|curl|jcmd|export) "
 #define IS_EXEMPT "\\[|\\bFILE\\b|dotnet|pkg-config"
 
 static void
