@@ -26,7 +26,7 @@ typedef struct
 } Agent;
 
 static void
-tell (Agent *self, const char *text, gboolean is_error)
+report_message (Agent *self, const char *text, gboolean is_error)
 {
   g_autofree char *printable = sp_cli_escape (text);
 
@@ -40,7 +40,7 @@ tell (Agent *self, const char *text, gboolean is_error)
 static void
 on_notice (Agent *self, const char *text)
 {
-  tell (self, text, FALSE);
+  report_message (self, text, FALSE);
 }
 
 static void
@@ -49,10 +49,10 @@ on_failed (Agent *self, const GError *error)
   if (self->failure_status != 0)
     return;
 
-  tell (self, error->message, TRUE);
+  report_message (self, error->message, TRUE);
   if (self->profiler != NULL &&
       sp_local_profiler_get_command_pid (SP_LOCAL_PROFILER (self->profiler)) != 0)
-    tell (self, SP_CLI_COMMAND_RUNS_ON, TRUE);
+    report_message (self, SP_CLI_COMMAND_RUNS_ON, TRUE);
   self->failure_status = sp_cli_exit_for_failed_recording (error);
 }
 

@@ -125,7 +125,7 @@ begin_recording (Session *self, SpHelperMessage *message, GError **error)
 }
 
 static gboolean
-obey (Session *self, SpHelperMessage *message, GError **error)
+handle_request (Session *self, SpHelperMessage *message, GError **error)
 {
   g_autoptr (GError) refusal = NULL;
 
@@ -169,7 +169,7 @@ on_readable (int fd, GIOCondition condition, gpointer user_data)
   g_auto (SpHelperMessage) message = SP_HELPER_MESSAGE_INIT;
   g_autoptr (GError) error = NULL;
 
-  if (sp_helper_receive (fd, &message, &error) && obey (self, &message, &error))
+  if (sp_helper_receive (fd, &message, &error) && handle_request (self, &message, &error))
     return G_SOURCE_CONTINUE;
 
   on_failed (self, error);

@@ -99,14 +99,15 @@ choose_thread (SpTraceeProcess *process)
       g_autofree SpThreadCopy *copy = NULL;
       SpInterruptEffect effect;
       SpSystemCall call;
-      SpSight sight;
+      SpThreadStatus thread_status;
 
       if (thread->is_listening || thread->is_new || thread->repair.state != SP_REPAIR_NONE)
         continue;
 
-      sight = sp_thread_copy_read_blocked (process->pid, thread->tid, 0, &call, &copy);
-      effect = sight == SP_SIGHT_BLOCKED ? sp_repair_judge_call (process->pid, &call)
-                                         : SP_INTERRUPT_UNSAFE;
+      thread_status = sp_thread_copy_read_blocked (process->pid, thread->tid, 0, &call, &copy);
+      effect = thread_status == SP_THREAD_STATUS_BLOCKED
+                   ? sp_repair_judge_call (process->pid, &call)
+                   : SP_INTERRUPT_UNSAFE;
       if (effect == SP_INTERRUPT_SAFE)
         return thread;
 
@@ -116,8 +117,8 @@ choose_thread (SpTraceeProcess *process)
           fallback = thread;
           fallback_runs = FALSE;
         }
-      else if (sight == SP_SIGHT_RUNNING && fallback == NULL && !process->has_timers &&
-               !process->tracer->is_leaving)
+      else if (thread_status == SP_THREAD_STATUS_RUNNING && fallback == NULL &&
+               !process->has_timers && !process->tracer->is_leaving)
         {
           fallback = thread;
           fallback_runs = TRUE;

@@ -77,14 +77,14 @@ gboolean
 sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
 {
   g_autofree SpThreadCopy *copy = NULL;
-  SpSight sight;
+  SpThreadStatus thread_status;
 
   if (!sp_cpu_is_after_call (tid, cpu) || !set_call_number (tid, (int) cpu->regs[NUMBER_REGISTER]))
     return FALSE;
 
-  sight = sp_thread_copy_read_blocked (tid, tid, 0, call, &copy);
+  thread_status = sp_thread_copy_read_blocked (tid, tid, 0, call, &copy);
   set_call_number (tid, -1);
-  return sight == SP_SIGHT_BLOCKED && call->number >= 0;
+  return thread_status == SP_THREAD_STATUS_BLOCKED && call->number >= 0;
 }
 
 void

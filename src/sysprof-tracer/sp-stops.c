@@ -100,7 +100,7 @@ begin_thread (SpThread *thread, const SpProcStatus *status, const char *refusal)
 }
 
 static void
-tell_exec (SpTracer *self, gint32 pid)
+send_exec (SpTracer *self, gint32 pid)
 {
   g_autofree char *path = g_strdup_printf ("/proc/%d/cmdline", pid);
   g_autoptr (GString) data = NULL;
@@ -136,7 +136,7 @@ handle_exec (SpTracer *self, gint32 pid)
 
   thread = sp_thread_add (self, pid, &status);
   if (!self->config.kernel_only)
-    tell_exec (self, pid);
+    send_exec (self, pid);
 
   if (!sp_cpu_read (pid, &cpu))
     begin_thread (thread, &status, "is not a 64-bit program");

@@ -24,32 +24,32 @@ typedef struct
 {
   gpointer data;
   GDestroyNotify destroy;
-} Waste;
+} Garbage;
 
 static void
-destroy_waste (gpointer item, gpointer unused)
+destroy_garbage (gpointer item, gpointer unused)
 {
-  g_autofree Waste *waste = item;
+  g_autofree Garbage *garbage = item;
 
-  waste->destroy (waste->data);
+  garbage->destroy (garbage->data);
 }
 
 void
 sp_worker_discard (gpointer data, GDestroyNotify destroy)
 {
   static GThreadPool *pool;
-  Waste waste = { data, destroy };
+  Garbage garbage = { data, destroy };
 
   if (data == NULL || destroy == NULL)
     return;
 
   if (pool == NULL)
-    pool = g_thread_pool_new (destroy_waste, NULL, 1, FALSE, NULL);
-  g_thread_pool_push (pool, g_memdup2 (&waste, sizeof waste), NULL);
+    pool = g_thread_pool_new (destroy_garbage, NULL, 1, FALSE, NULL);
+  g_thread_pool_push (pool, g_memdup2 (&garbage, sizeof garbage), NULL);
 }
 
 static gpointer
-work_politely (gpointer task)
+work_at_low_priority (gpointer task)
 {
   Job *job = g_task_get_task_data (task);
 
@@ -70,7 +70,7 @@ run (GTask *task, gpointer source, gpointer task_data, GCancellable *cancellable
 
   if (!g_cancellable_is_cancelled (cancellable))
     {
-      GThread *thread = g_thread_try_new ("sp-view-worker", work_politely, task, NULL);
+      GThread *thread = g_thread_try_new ("sp-view-worker", work_at_low_priority, task, NULL);
 
       if (thread != NULL)
         g_thread_join (thread);

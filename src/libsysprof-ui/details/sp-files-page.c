@@ -25,14 +25,14 @@ typedef struct
   char *key;
   char *value;
   char *note;
-} Fact;
+} InfoRow;
 
 struct _SpFilesPage
 {
   SpListPage parent_instance;
 
   GtkStack *stack;
-  SpTable *facts;
+  SpTable *info_rows;
   GtkWidget *text;
   GtkWidget *file_box;
   GtkLabel *path;
@@ -70,9 +70,9 @@ list_contents (SpListing *listing, GCancellable *cancellable)
 }
 
 static void
-fact_clear (gpointer data)
+info_row_clear (gpointer data)
 {
-  Fact *self = data;
+  InfoRow *self = data;
 
   g_free (self->key);
   g_free (self->value);
@@ -80,13 +80,13 @@ fact_clear (gpointer data)
 }
 
 static void
-add_fact (SpListing *listing, const char *key, const char *value, const char *note)
+add_info_row (SpListing *listing, const char *key, const char *value, const char *note)
 {
-  Fact fact = { g_strdup (key), g_strdup (value), g_strdup (note) };
+  InfoRow info_row = { g_strdup (key), g_strdup (value), g_strdup (note) };
 
   if (sp_matches_has_text (listing->matches, key) || sp_matches_has_text (listing->matches, value))
     g_array_append_val (listing->rows, listing->items->len);
-  g_array_append_val (listing->items, fact);
+  g_array_append_val (listing->items, info_row);
 }
 
 static void
@@ -98,14 +98,14 @@ list_metadata (SpListing *listing)
   g_autofree char *when = local != NULL ? g_date_time_format (local, "%c") : NULL;
   g_autofree char *duration = sp_ui_format_duration (sp_document_get_duration (document));
 
-  add_fact (listing, _("Format"), sp_document_get_format (document), NULL);
+  add_info_row (listing, _("Format"), sp_document_get_format (document), NULL);
   if (when != NULL)
-    add_fact (listing, _("Recorded"), when, NULL);
+    add_info_row (listing, _("Recorded"), when, NULL);
   if (sp_document_has_times (document))
-    add_fact (listing, _("Duration"), duration, NULL);
+    add_info_row (listing, _("Duration"), duration, NULL);
   for (guint i = 0; i < sp_document_get_n_metadata (document); i++)
-    add_fact (listing, sp_document_get_metadata (document, i)->key,
-              sp_document_get_metadata (document, i)->value, NULL);
+    add_info_row (listing, sp_document_get_metadata (document, i)->key,
+                  sp_document_get_metadata (document, i)->value, NULL);
 }
 
 static void
@@ -115,8 +115,8 @@ list_binaries (SpListing *listing)
     {
       const SpDocumentModule *module = sp_document_get_module (listing->document, i);
 
-      add_fact (listing, module->name, module->path,
-                module->problem != NULL ? module->problem : module->build_id);
+      add_info_row (listing, module->name, module->path,
+                    module->problem != NULL ? module->problem : module->build_id);
     }
 }
 
@@ -130,22 +130,22 @@ read_file (SpListing *listing)
   gsize size = 0;
   const char *data = bytes != NULL ? g_bytes_get_data (bytes, &size) : NULL;
   g_autofree char *amount = g_format_size (size);
-  Fact fact = { g_strdup (sp_document_get_file (listing->document, id)->path) };
+  InfoRow info_row = { g_strdup (sp_document_get_file (listing->document, id)->path) };
 
   if (bytes == NULL)
-    fact.value = g_strdup (error->message);
+    info_row.value = g_strdup (error->message);
   else if (size > 0 && memchr (data, '\0', MIN (size, SNIFFED_BYTES)) != NULL)
-    fact.value = g_strdup_printf (_("%s of binary data"), amount);
+    info_row.value = g_strdup_printf (_("%s of binary data"), amount);
   else
-    fact.value = g_strndup (size > 0 ? data : "", MIN (size, SP_TEXT_PANE_MAX_BYTES + 1));
-  g_array_append_val (listing->items, fact);
+    info_row.value = g_strndup (size > 0 ? data : "", MIN (size, SP_TEXT_PANE_MAX_BYTES + 1));
+  g_array_append_val (listing->items, info_row);
 }
 
 static void
-list_facts (SpListing *listing, GCancellable *cancellable)
+list_info_rows (SpListing *listing, GCancellable *cancellable)
 {
-  listing->items = g_array_new (FALSE, FALSE, sizeof (Fact));
-  g_array_set_clear_func (listing->items, fact_clear);
+  listing->items = g_array_new (FALSE, FALSE, sizeof (InfoRow));
+  g_array_set_clear_func (listing->items, info_row_clear);
 
   if (listing->subject == METADATA_ROW)
     list_metadata (listing);
@@ -158,49 +158,50 @@ list_facts (SpListing *listing, GCancellable *cancellable)
 static void
 key_cell (gpointer self, guint row, SpCell *cell)
 {
-  sp_cell_set_line (cell, sp_listing_item (sp_list_page_get_details (self), Fact, row)->key);
+  sp_cell_set_line (cell, sp_listing_item (sp_list_page_get_details (self), InfoRow, row)->key);
 }
 
 static void
 value_cell (gpointer self, guint row, SpCell *cell)
 {
-  const Fact *fact = sp_listing_item (sp_list_page_get_details (self), Fact, row);
+  const InfoRow *info_row = sp_listing_item (sp_list_page_get_details (self), InfoRow, row);
 
-  cell->text = sp_ui_format_line (fact->value, 2000);
-  if (fact->note != NULL)
+  cell->text = sp_ui_format_line (info_row->value, 2000);
+  if (info_row->note != NULL)
     {
-      cell->detail = sp_ui_format_line (fact->note, 400);
+      cell->detail = sp_ui_format_line (info_row->note, 400);
       cell->tooltip = g_strjoin ("\n", cell->text, cell->detail, NULL);
     }
 }
 
-static const SpColumn fact_columns[] = {
+static const SpColumn info_columns[] = {
   { N_("Name"), SP_COLUMN_DIM, 20, key_cell }, { N_("Value"), SP_COLUMN_TEXT, 0, value_cell },
   };
 
 static void
-show_facts (SpListPage *page, SpListing *listing)
+show_info_rows (SpListPage *page, SpListing *listing)
 {
   SpFilesPage *self = SP_FILES_PAGE (page);
   gboolean is_file = listing->subject >= FIRST_FILE_ROW;
 
-  sp_table_set_rows (self->facts, g_array_ref (listing->rows), listing);
+  sp_table_set_rows (self->info_rows, g_array_ref (listing->rows), listing);
   sp_table_set_column_title (
-      self->facts, 1, listing->subject == BINARIES_ROW ? _("Path and Build ID") : _("Value"));
+      self->info_rows, 1, listing->subject == BINARIES_ROW ? _("Path and Build ID") : _("Value"));
   if (is_file)
     {
-      g_autofree char *path = sp_ui_format_line (sp_listing_item (listing, Fact, 0)->key, 400);
+      g_autofree char *path = sp_ui_format_line (sp_listing_item (listing, InfoRow, 0)->key, 400);
 
       gtk_label_set_label (self->path, path);
-      sp_text_pane_set_text (self->text, sp_listing_item (listing, Fact, 0)->value, -1);
+      sp_text_pane_set_text (self->text, sp_listing_item (listing, InfoRow, 0)->value, -1);
     }
-  gtk_stack_set_visible_child (self->stack, is_file ? self->file_box : GTK_WIDGET (self->facts));
+  gtk_stack_set_visible_child (self->stack,
+                               is_file ? self->file_box : GTK_WIDGET (self->info_rows));
 }
 
 static void
 show_details (SpListPage *page, guint row)
 {
-  sp_list_page_list_details (page, row, list_facts, show_facts);
+  sp_list_page_list_details (page, row, list_info_rows, show_info_rows);
 }
 
 static gboolean
@@ -240,10 +241,10 @@ sp_files_page_constructed (GObject *object)
 
   G_OBJECT_CLASS (sp_files_page_parent_class)->constructed (object);
 
-  self->facts =
+  self->info_rows =
       SP_TABLE (sp_table_new (sp_page_get_state (SP_PAGE (self)),
-                              _("Metadata"), fact_columns, G_N_ELEMENTS (fact_columns), self));
-  sp_table_set_placeholder (self->facts, _("Nothing to show"));
+                              _("Metadata"), info_columns, G_N_ELEMENTS (info_columns), self));
+  sp_table_set_placeholder (self->info_rows, _("Nothing to show"));
 
   self->path = GTK_LABEL (sp_label_new ("", "hint", FALSE));
   gtk_box_append (GTK_BOX (bar), GTK_WIDGET (self->path));
@@ -255,7 +256,7 @@ sp_files_page_constructed (GObject *object)
   gtk_box_append (GTK_BOX (self->file_box), bar);
 
   self->stack = GTK_STACK (gtk_stack_new ());
-  gtk_stack_add_child (self->stack, GTK_WIDGET (self->facts));
+  gtk_stack_add_child (self->stack, GTK_WIDGET (self->info_rows));
   gtk_stack_add_child (self->stack, self->file_box);
   sp_list_page_set_details (page, GTK_WIDGET (self->stack));
   g_object_set (sp_list_page_get_paned (page), "orientation", GTK_ORIENTATION_HORIZONTAL,

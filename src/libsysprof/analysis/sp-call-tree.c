@@ -394,7 +394,7 @@ find_anchors (SpCallTree *self)
 }
 
 static void
-plant_root (SpCallTree *self)
+add_root (SpCallTree *self)
 {
   g_autofree guint32 *anchors = self->root.item.function != SP_NO_ID ? find_anchors (self) : NULL;
   const Entry *entries = self->entries;
@@ -430,7 +430,7 @@ compute (gpointer data,
   self->steps = g_new (Step, self->n_entries);
   self->child_of_key =
       g_new0 (guint32, self->n_functions + self->callgraph->document->processes->len);
-  plant_root (self);
+  add_root (self);
   expand (self, &self->root);
 
   /* Expanding appends to the families, so this goes breadth first. */

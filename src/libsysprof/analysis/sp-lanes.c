@@ -142,7 +142,7 @@ count_rows (SpLanes *self, const SpSelection *selection)
 }
 
 static void
-deal_rows (SpLanes *self, const SpSelection *selection, GCancellable *cancellable)
+assign_rows (SpLanes *self, const SpSelection *selection, GCancellable *cancellable)
 {
   g_autofree guint32 **next = g_new0 (guint32 *, self->n_lanes);
   gsize n_taken = 0;
@@ -209,7 +209,7 @@ compute (gpointer data,
 
   self->metric = selection.metric;
   count_rows (self, &selection);
-  deal_rows (self, &selection, cancellable);
+  assign_rows (self, &selection, cancellable);
 
   for (guint i = 0; i < self->n_lanes; i++)
     {

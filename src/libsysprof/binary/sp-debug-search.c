@@ -21,7 +21,7 @@ typedef struct
 
   SpElfFile *found;
   char *refusal;
-} Quest;
+} Lookup;
 
 static void
 add_unique (GPtrArray *paths, char *path)
@@ -176,29 +176,29 @@ has_checksum (const SpElfFile *file, guint32 wanted)
 
 /* Returns why @file is not what is sought, or NULL. */
 static const char *
-examine (const Quest *quest, SpElfFile *file)
+examine (const Lookup *lookup, SpElfFile *file)
 {
   g_autofree char *own_id = NULL;
 
-  if (quest->build_id == NULL)
-    return quest->has_checksum && has_checksum (file, quest->checksum)
+  if (lookup->build_id == NULL)
+    return lookup->has_checksum && has_checksum (file, lookup->checksum)
                ? NULL
                : "is from another build: its checksum differs";
 
   if (file->build_id == NULL)
     own_id = read_shared_link (file, NULL);
-  if (g_strcmp0 (own_id != NULL ? own_id : file->build_id, quest->build_id) != 0)
+  if (g_strcmp0 (own_id != NULL ? own_id : file->build_id, lookup->build_id) != 0)
     return "is from another build: its build ID differs";
 
   return sp_elf_file_get_problem (file) != NULL ? "is damaged" : NULL;
 }
 
 static int
-rate (const Quest *quest, const SpElfFile *file)
+rate (const Lookup *lookup, const SpElfFile *file)
 {
   if (file == NULL)
     return -1;
-  if (quest->binary == NULL)
+  if (lookup->binary == NULL)
     return sp_elf_file_lacks_code (file) ? 1 : 2;
   if (has_dwarf (file))
     return 2;
@@ -207,7 +207,7 @@ rate (const Quest *quest, const SpElfFile *file)
 
 G_GNUC_PRINTF (2, 3)
 static void
-try_path (Quest *quest, const char *format, ...)
+try_path (Lookup *lookup, const char *format, ...)
 {
   g_autoptr (SpElfFile) file = NULL;
   g_autoptr (GError) error = NULL;
@@ -216,7 +216,7 @@ try_path (Quest *quest, const char *format, ...)
   struct stat info;
   va_list args;
 
-  if (rate (quest, quest->found) == 2)
+  if (rate (lookup, lookup->found) == 2)
     return;
 
   va_start (args, format);
@@ -230,46 +230,46 @@ try_path (Quest *quest, const char *format, ...)
 
   if ((file = sp_elf_file_open (path, &error)) == NULL)
     {
-      if (quest->refusal == NULL)
-        quest->refusal = g_strdup (error->message);
+      if (lookup->refusal == NULL)
+        lookup->refusal = g_strdup (error->message);
     }
-  else if (quest->binary != NULL && g_strcmp0 (file->identity, quest->binary->identity) == 0)
+  else if (lookup->binary != NULL && g_strcmp0 (file->identity, lookup->binary->identity) == 0)
     return;
-  else if ((fault = examine (quest, file)) != NULL)
+  else if ((fault = examine (lookup, file)) != NULL)
     {
-      if (quest->refusal == NULL)
-        quest->refusal = g_strdup_printf ("%s %s", path, fault);
+      if (lookup->refusal == NULL)
+        lookup->refusal = g_strdup_printf ("%s %s", path, fault);
     }
-  else if (rate (quest, file) > rate (quest, quest->found))
+  else if (rate (lookup, file) > rate (lookup, lookup->found))
     {
-      g_clear_pointer (&quest->found, sp_elf_file_unref);
-      quest->found = g_steal_pointer (&file);
+      g_clear_pointer (&lookup->found, sp_elf_file_unref);
+      lookup->found = g_steal_pointer (&file);
     }
 }
 
 static void
-try_build_id (const SpDebugSearch *self, Quest *quest, const char *suffix, const char *download)
+try_build_id (const SpDebugSearch *self, Lookup *lookup, const char *suffix, const char *download)
 {
-  const char *id = quest->build_id;
+  const char *id = lookup->build_id;
 
   if (!sp_build_id_is_valid (id))
     return;
 
   for (guint i = 0; i < self->directories->len; i++)
-    try_path (quest, "%s/.build-id/%.2s/%s%s", (char *) self->directories->pdata[i], id, id + 2,
+    try_path (lookup, "%s/.build-id/%.2s/%s%s", (char *) self->directories->pdata[i], id, id + 2,
               suffix);
 
   if (self->uses_downloads)
     {
       g_autofree char *path = sp_debuginfod_get_cached_path (id, download);
 
-      try_path (quest, "%s", path);
+      try_path (lookup, "%s", path);
     }
 }
 
 /* A debug directory mirrors the whole tree; or only /usr or /app, in Flatpak; or is flat. */
 static void
-try_directories (const SpDebugSearch *self, Quest *quest, const char *name)
+try_directories (const SpDebugSearch *self, Lookup *lookup, const char *name)
 {
   g_autofree char *parent = g_path_get_dirname (self->path);
   const char *below_prefix = strchr (parent + 1, '/');
@@ -278,25 +278,25 @@ try_directories (const SpDebugSearch *self, Quest *quest, const char *name)
     {
       const char *directory = self->directories->pdata[i];
 
-      try_path (quest, "%s%s/%s", directory, parent, name);
+      try_path (lookup, "%s%s/%s", directory, parent, name);
       if (below_prefix != NULL)
-        try_path (quest, "%s%s/%s", directory, below_prefix, name);
-      try_path (quest, "%s/%s", directory, name);
+        try_path (lookup, "%s%s/%s", directory, below_prefix, name);
+      try_path (lookup, "%s/%s", directory, name);
     }
 }
 
 static void
-try_beside (const SpDebugSearch *self, Quest *quest, const char *name)
+try_beside (const SpDebugSearch *self, Lookup *lookup, const char *name)
 {
   for (guint i = 0; i < self->places->len; i++)
     {
       g_autofree char *parent = g_path_get_dirname (self->places->pdata[i]);
 
-      try_path (quest, "%s/%s", parent, name);
-      try_path (quest, "%s/.debug/%s", parent, name);
+      try_path (lookup, "%s/%s", parent, name);
+      try_path (lookup, "%s/.debug/%s", parent, name);
     }
 
-  try_directories (self, quest, name);
+  try_directories (self, lookup, name);
 }
 
 SpElfFile *
@@ -304,15 +304,15 @@ sp_debug_search_find_binary (const SpDebugSearch *self, const char *build_id)
 {
   g_autofree char *name = g_path_get_basename (self->path);
   g_autofree char *debug_name = g_strconcat (name, ".debug", NULL);
-  Quest quest = { .build_id = build_id };
+  Lookup lookup = { .build_id = build_id };
 
-  try_build_id (self, &quest, "", "executable");
-  try_directories (self, &quest, name);
-  try_build_id (self, &quest, ".debug", "debuginfo");
-  try_beside (self, &quest, debug_name);
+  try_build_id (self, &lookup, "", "executable");
+  try_directories (self, &lookup, name);
+  try_build_id (self, &lookup, ".debug", "debuginfo");
+  try_beside (self, &lookup, debug_name);
 
-  g_free (quest.refusal);
-  return quest.found;
+  g_free (lookup.refusal);
+  return lookup.found;
 }
 
 static void
@@ -323,31 +323,31 @@ find_separate (const SpDebugSearch *self, SpElfFile *file, SpDebugFiles *files)
       sp_section_dup (file, sp_elf_file_find_data (file, ".gnu_debuglink"), &size);
   SpCursor cursor = sp_elf_file_cursor (file, link, size);
   const char *link_name = sp_cursor_string (&cursor);
-  Quest quest = { .build_id = file->build_id, .binary = file };
+  Lookup lookup = { .build_id = file->build_id, .binary = file };
 
   sp_cursor_take (&cursor, -(strlen (link_name) + 1) % 4);
-  quest.checksum = sp_cursor_u32 (&cursor);
-  quest.has_checksum = !cursor.failed;
+  lookup.checksum = sp_cursor_u32 (&cursor);
+  lookup.has_checksum = !cursor.failed;
 
-  try_build_id (self, &quest, ".debug", "debuginfo");
-  if (quest.has_checksum && link_name[0] != 0)
-    try_beside (self, &quest, link_name);
+  try_build_id (self, &lookup, ".debug", "debuginfo");
+  if (lookup.has_checksum && link_name[0] != 0)
+    try_beside (self, &lookup, link_name);
 
   /* Without a link to go by, only a build ID can vouch for a file. */
-  if (file->build_id != NULL && rate (&quest, quest.found) < 2)
+  if (file->build_id != NULL && rate (&lookup, lookup.found) < 2)
     {
       g_autofree char *name = g_path_get_basename (self->path);
       g_autofree char *debug_name = g_strconcat (name, ".debug", NULL);
 
-      try_beside (self, &quest, debug_name);
-      try_directories (self, &quest, name);
+      try_beside (self, &lookup, debug_name);
+      try_directories (self, &lookup, name);
     }
 
-  files->separate = quest.found;
-  if (quest.found == NULL && quest.refusal != NULL)
+  files->separate = lookup.found;
+  if (lookup.found == NULL && lookup.refusal != NULL)
     files->notice =
-        g_strdup_printf ("A debug file for %s was refused: %s.", self->path, quest.refusal);
-  g_free (quest.refusal);
+        g_strdup_printf ("A debug file for %s was refused: %s.", self->path, lookup.refusal);
+  g_free (lookup.refusal);
 }
 
 static void
@@ -358,9 +358,9 @@ find_shared (const SpDebugSearch *self, SpElfFile *dwarf, SpDebugFiles *files)
   g_autofree char *real_path = NULL;
   g_autofree char *parent = NULL;
   const char *in_tree;
-  Quest quest = { 0 };
+  Lookup lookup = { 0 };
 
-  if ((quest.build_id = files->shared_id = read_shared_link (dwarf, &link)) == NULL)
+  if ((lookup.build_id = files->shared_id = read_shared_link (dwarf, &link)) == NULL)
     return;
 
   name = g_path_get_basename (link);
@@ -369,27 +369,27 @@ find_shared (const SpDebugSearch *self, SpElfFile *dwarf, SpDebugFiles *files)
   in_tree = strstr (link, "/.dwz/");
 
   for (guint i = 0; i < self->roots->len && link[0] == '/'; i++)
-    try_path (&quest, "%s%s", (char *) self->roots->pdata[i], link);
+    try_path (&lookup, "%s%s", (char *) self->roots->pdata[i], link);
 
   /* A relative link starts from the debug file itself, not from the .build-id entry for it. */
   if (link[0] != '/' && real_path != NULL)
-    try_path (&quest, "%s/%s", dirname (real_path), link);
+    try_path (&lookup, "%s/%s", dirname (real_path), link);
   if (link[0] != '/')
-    try_path (&quest, "%s/%s", parent, link);
+    try_path (&lookup, "%s/%s", parent, link);
 
-  try_build_id (self, &quest, ".debug", "debuginfo");
+  try_build_id (self, &lookup, ".debug", "debuginfo");
   for (guint i = 0; i < self->directories->len && in_tree != NULL; i++)
-    try_path (&quest, "%s%s", (char *) self->directories->pdata[i], in_tree);
-  try_path (&quest, "%s/%s", parent, name);
-  try_beside (self, &quest, link[0] != '/' ? link : name);
+    try_path (&lookup, "%s%s", (char *) self->directories->pdata[i], in_tree);
+  try_path (&lookup, "%s/%s", parent, name);
+  try_beside (self, &lookup, link[0] != '/' ? link : name);
 
-  files->shared = quest.found;
-  if (quest.found == NULL)
+  files->shared = lookup.found;
+  if (lookup.found == NULL)
     files->notice = g_strdup_printf (
         "Inlined functions of %s may be missing, for want of its shared debug file: %s%s.",
-        self->path, quest.refusal != NULL ? quest.refusal : link,
-        quest.refusal != NULL ? "" : " was not found");
-  g_free (quest.refusal);
+        self->path, lookup.refusal != NULL ? lookup.refusal : link,
+        lookup.refusal != NULL ? "" : " was not found");
+  g_free (lookup.refusal);
 }
 
 void

@@ -7,7 +7,7 @@ libsysprof_sources += files(
   'sp-timer.c',
   'profiler/sp-local-profiler.c',
   'profiler/sp-profiler.c',
-  'profiler/sp-run.c',
+  'profiler/sp-session.c',
   'spawn/sp-cgroup.c',
   'spawn/sp-child.c',
   'spawn/sp-process-tree.c',

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "unwind/sp-trace-private.h"
+#include "unwind/sp-emulator-private.h"
 
 /* Instructions, DWARF and perf all number the registers alike. */
 enum
@@ -118,40 +118,40 @@ follows_clone (SpCode *code, guint64 vaddr)
 }
 
 static SpValue
-get_register (const SpTracePath *path, guint reg)
+get_register (const SpEmulatorPath *path, guint reg)
 {
   if (reg == SP)
     return path->sp;
 
-  return reg == FP ? path->registers[SP_TRACE_FP] : (SpValue){ 0 };
+  return reg == FP ? path->registers[SP_EMULATOR_FP] : (SpValue){ 0 };
 }
 
 static void
-set_register (SpTracePath *path, guint reg, SpValue value)
+set_register (SpEmulatorPath *path, guint reg, SpValue value)
 {
   if (reg == SP)
     path->sp = value;
   else if (reg == FP || reg == LR)
-    path->registers[reg == FP ? SP_TRACE_FP : SP_TRACE_RA] = value;
+    path->registers[reg == FP ? SP_EMULATOR_FP : SP_EMULATOR_RA] = value;
 }
 
 static void
-transfer (SpTracePath *path, guint reg, SpValue address, gboolean is_load)
+transfer (SpEmulatorPath *path, guint reg, SpValue address, gboolean is_load)
 {
-  SpTraceRegister tracked = reg == FP ? SP_TRACE_FP : SP_TRACE_RA;
+  SpEmulatorRegister tracked = reg == FP ? SP_EMULATOR_FP : SP_EMULATOR_RA;
 
   if (reg != FP && reg != LR)
     return;
 
   if (is_load)
-    sp_trace_path_load (path, tracked, address);
+    sp_emulator_path_load (path, tracked, address);
   else
-    sp_trace_path_store (path, tracked, address);
+    sp_emulator_path_store (path, tracked, address);
 }
 
 /* ldp, stp, and ldr and str with a constant offset. Returns FALSE for any other instruction. */
 static gboolean
-follow_memory (SpTracePath *path, guint32 word)
+follow_memory (SpEmulatorPath *path, guint32 word)
 {
   gboolean is_vector = word >> 26 & 1;
   gboolean is_load = word >> 22 & 1;
@@ -197,7 +197,7 @@ follow_memory (SpTracePath *path, guint32 word)
 }
 
 static void
-follow_data (SpTracePath *path, guint32 word)
+follow_data (SpEmulatorPath *path, guint32 word)
 {
   guint destination = word & 31;
   gboolean sets_flags = word >> 29 & 1;
@@ -229,7 +229,7 @@ follow_data (SpTracePath *path, guint32 word)
  * link register before its own.
  */
 static SpFlow
-jump_through_got (SpCode *code, SpTracePath *path, guint64 vaddr)
+jump_through_got (SpCode *code, SpEmulatorPath *path, guint64 vaddr)
 {
   if (sp_code_get_word (code, vaddr - 16) == 0xa9bf7bf0)
     path->sp = sp_value_add (path->sp, 16);
@@ -238,7 +238,7 @@ jump_through_got (SpCode *code, SpTracePath *path, guint64 vaddr)
 }
 
 static SpFlow
-follow (SpCode *code, SpTracePath *path, guint64 *target)
+follow (SpCode *code, SpEmulatorPath *path, guint64 *target)
 {
   guint64 vaddr = path->pc;
   guint32 word = sp_code_get_word (code, vaddr);
@@ -250,7 +250,7 @@ follow (SpCode *code, SpTracePath *path, guint64 *target)
 
   if (is_call (word))
     {
-      sp_trace_path_call (path);
+      sp_emulator_path_call (path);
     }
   else if ((word & 0xfc000000) == 0x14000000) /* b */
     {

@@ -7,7 +7,7 @@
 #include "unwind/sp-unwind-rule-private.h"
 #include "unwind/sp-unwinder-private.h"
 
-typedef struct _SpTracePath SpTracePath;
+typedef struct _SpEmulatorPath SpEmulatorPath;
 
 /* Where control goes after an instruction. */
 typedef enum
@@ -56,7 +56,7 @@ typedef struct
   gboolean (*follows_clone) (SpCode *code, guint64 vaddr);
 
   /* Moves @path past one instruction. Its pc stays put if the instruction is not known. */
-  SpFlow (*follow) (SpCode *code, SpTracePath *path, guint64 *target);
+  SpFlow (*follow) (SpCode *code, SpEmulatorPath *path, guint64 *target);
 } SpArchitecture;
 
 extern const SpArchitecture sp_architecture_aarch64;

@@ -11,7 +11,7 @@
  */
 typedef struct
 {
-  SpIdMap heights; /* module and offset → see sp_trace_frame_height() */
+  SpIdMap heights; /* module and offset → see sp_emulate_frame_height() */
 } SpFpSearch;
 
 void sp_fp_search_clear (SpFpSearch *self);

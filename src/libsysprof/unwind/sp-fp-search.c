@@ -3,7 +3,7 @@
 
 #include "unwind/sp-fp-search-private.h"
 
-#include "unwind/sp-trace-private.h"
+#include "unwind/sp-emulator-private.h"
 
 #define NO_HEIGHT (SP_ID_NONE - 1)
 
@@ -84,8 +84,8 @@ try_fixed_size (SpFpSearch *self, Search *search)
 
   if (height == SP_ID_NONE)
     {
-      if (!sp_trace_frame_height (search->architecture, &search->code, search->start, search->vaddr,
-                                  &height))
+      if (!sp_emulate_frame_height (search->architecture, &search->code, search->start,
+                                    search->vaddr, &height))
         height = NO_HEIGHT;
       sp_id_map_insert (&self->heights, key, height);
     }

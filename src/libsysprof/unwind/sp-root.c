@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "unwind/sp-cfi-private.h"
-#include "unwind/sp-trace-private.h"
+#include "unwind/sp-emulator-private.h"
 
 #define MAX_LAUNCHER_SIZE 4096
 
@@ -54,7 +54,7 @@ sp_root_is_entry (const SpArchitecture *architecture, SpCode *code, guint64 vadd
 {
   guint64 entry = sp_binary_get_entry (code->binary);
 
-  return entry != 0 && sp_trace_reaches (architecture, code, entry, vaddr);
+  return entry != 0 && sp_emulate_reaches (architecture, code, entry, vaddr);
 }
 
 static gboolean

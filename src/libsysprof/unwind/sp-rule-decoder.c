@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "unwind/sp-cfi-private.h"
+#include "unwind/sp-emulator-private.h"
 #include "unwind/sp-root-private.h"
-#include "unwind/sp-trace-private.h"
 
 void
 sp_rule_decoder_init (SpRuleDecoder *self, SpBinary *binary)
@@ -90,14 +90,14 @@ static void
 decode_instructions (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwindRule *rule)
 {
   const SpArchitecture *architecture = self->architecture;
-  SpTraceResult result;
+  SpEmulatorResult result;
   gboolean has_symbol = FALSE;
   guint64 start;
 
   reset (rule, SP_RULE_INVALID, 0);
-  result = sp_trace_to_return (architecture, &self->code, vaddr, exact, rule);
+  result = sp_emulate_to_return (architecture, &self->code, vaddr, exact, rule);
 
-  if (result != SP_TRACE_RULE)
+  if (result != SP_EMULATOR_RULE)
     {
       if (sp_root_is_entry (architecture, &self->code, vaddr - !exact) ||
           architecture->is_thread_start (&self->code, vaddr))
@@ -107,7 +107,7 @@ decode_instructions (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwin
         }
 
       /* With no names to go by, this is how Go's switch to its system stack shows. */
-      if (self->is_go && !exact && result == SP_TRACE_LOST)
+      if (self->is_go && !exact && result == SP_EMULATOR_LOST)
         {
           reset (rule, SP_RULE_ROOT, 0);
           return;
@@ -115,17 +115,17 @@ decode_instructions (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwin
 
       has_symbol = sp_binary_find_symbol (self->code.binary, vaddr - !exact, &start, NULL) != NULL;
       if (has_symbol)
-        result = sp_trace_from_entry (architecture, &self->code, start, vaddr, rule);
+        result = sp_emulate_from_entry (architecture, &self->code, start, vaddr, rule);
     }
 
   /* The frame pointer is the last resort, unless the function is seen not to set it. */
-  if (result == SP_TRACE_RULE)
+  if (result == SP_EMULATOR_RULE)
     classify (architecture, rule);
-  else if (has_symbol && result != SP_TRACE_RECORD)
+  else if (has_symbol && result != SP_EMULATOR_RECORD)
     reset (rule, SP_RULE_DEAD_END, 0);
   else
     reset (rule, SP_RULE_FRAME_POINTER,
-           SP_RULE_HAS_RECORD | (result == SP_TRACE_LOST ? SP_RULE_LOSES_SP : 0));
+           SP_RULE_HAS_RECORD | (result == SP_EMULATOR_LOST ? SP_RULE_LOSES_SP : 0));
 }
 
 static void

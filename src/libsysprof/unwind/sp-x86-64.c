@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "unwind/sp-trace-private.h"
+#include "unwind/sp-emulator-private.h"
 #include "unwind/sp-x86-instruction-private.h"
 
 /* DWARF's numbers, from the System V psABI. */
@@ -117,25 +117,25 @@ follows_clone (SpCode *code, guint64 vaddr)
 }
 
 static SpValue
-get_register (const SpTracePath *path, int reg)
+get_register (const SpEmulatorPath *path, int reg)
 {
   if (reg == SP_X86_RSP)
     return path->sp;
 
-  return reg == SP_X86_RBP ? path->registers[SP_TRACE_FP] : (SpValue){ 0 };
+  return reg == SP_X86_RBP ? path->registers[SP_EMULATOR_FP] : (SpValue){ 0 };
 }
 
 static void
-set_register (SpTracePath *path, int reg, SpValue value)
+set_register (SpEmulatorPath *path, int reg, SpValue value)
 {
   if (reg == SP_X86_RSP)
     path->sp = sp_value_add (value, 0);
   else if (reg == SP_X86_RBP)
-    path->registers[SP_TRACE_FP] = value;
+    path->registers[SP_EMULATOR_FP] = value;
 }
 
 static SpValue
-get_address (const SpTracePath *path, const SpX86Instruction *instruction)
+get_address (const SpEmulatorPath *path, const SpX86Instruction *instruction)
 {
   return instruction->indexed
              ? (SpValue){ 0 }
@@ -143,24 +143,24 @@ get_address (const SpTracePath *path, const SpX86Instruction *instruction)
 }
 
 static void
-push (SpTracePath *path, int reg)
+push (SpEmulatorPath *path, int reg)
 {
   path->sp = sp_value_add (path->sp, -8);
   if (reg == SP_X86_RBP)
-    sp_trace_path_store (path, SP_TRACE_FP, path->sp);
+    sp_emulator_path_store (path, SP_EMULATOR_FP, path->sp);
 }
 
 static void
-load (SpTracePath *path, int reg, SpValue address)
+load (SpEmulatorPath *path, int reg, SpValue address)
 {
   if (reg == SP_X86_RBP)
-    sp_trace_path_load (path, SP_TRACE_FP, address);
+    sp_emulator_path_load (path, SP_EMULATOR_FP, address);
   else
     set_register (path, reg, (SpValue){ 0 });
 }
 
 static void
-pop (SpTracePath *path, int reg)
+pop (SpEmulatorPath *path, int reg)
 {
   SpValue top = path->sp;
 
@@ -169,9 +169,9 @@ pop (SpTracePath *path, int reg)
 }
 
 static SpFlow
-return_from (SpTracePath *path)
+return_from (SpEmulatorPath *path)
 {
-  sp_trace_path_load (path, SP_TRACE_RA, path->sp);
+  sp_emulator_path_load (path, SP_EMULATOR_RA, path->sp);
   path->sp = sp_value_add (path->sp, 8);
   return SP_FLOW_RETURN;
 }
@@ -180,7 +180,7 @@ return_from (SpTracePath *path)
  * GOT, and has that word and the symbol's index on top of the return address.
  */
 static SpFlow
-jump_through_got (SpCode *code, SpTracePath *path, guint64 vaddr)
+jump_through_got (SpCode *code, SpEmulatorPath *path, guint64 vaddr)
 {
   if (sp_code_matches (code, vaddr - 6, "ff 35"))
     path->sp = sp_value_add (path->sp, 16);
@@ -189,7 +189,7 @@ jump_through_got (SpCode *code, SpTracePath *path, guint64 vaddr)
 }
 
 static SpFlow
-follow_indirect (SpCode *code, SpTracePath *path, const SpX86Instruction *instruction)
+follow_indirect (SpCode *code, SpEmulatorPath *path, const SpX86Instruction *instruction)
 {
   switch (instruction->group)
     {
@@ -198,7 +198,7 @@ follow_indirect (SpCode *code, SpTracePath *path, const SpX86Instruction *instru
       set_register (path, instruction->rm, (SpValue){ 0 });
       return SP_FLOW_NEXT;
     case 2:
-      sp_trace_path_call (path);
+      sp_emulator_path_call (path);
       return SP_FLOW_NEXT;
     case 4:
       return instruction->base == SP_X86_RIP
@@ -216,7 +216,7 @@ follow_indirect (SpCode *code, SpTracePath *path, const SpX86Instruction *instru
  * computes in rbp otherwise has saved it, and loads it again before it returns.
  */
 static void
-follow_data (SpTracePath *path, const SpX86Instruction *instruction)
+follow_data (SpEmulatorPath *path, const SpX86Instruction *instruction)
 {
   SpValue unknown = { 0 };
   guint8 opcode = instruction->opcode;
@@ -262,7 +262,7 @@ follow_data (SpTracePath *path, const SpX86Instruction *instruction)
         set_register (path, instruction->rm,
                       instruction->wide ? get_register (path, instruction->reg) : unknown);
       else if (instruction->reg == SP_X86_RBP && instruction->wide)
-        sp_trace_path_store (path, SP_TRACE_FP, get_address (path, instruction));
+        sp_emulator_path_store (path, SP_EMULATOR_FP, get_address (path, instruction));
       break;
     case 0x8b:
       if (has_memory && instruction->wide)
@@ -285,7 +285,7 @@ follow_data (SpTracePath *path, const SpX86Instruction *instruction)
 }
 
 static SpFlow
-follow (SpCode *code, SpTracePath *path, guint64 *target)
+follow (SpCode *code, SpEmulatorPath *path, guint64 *target)
 {
   SpX86Instruction instruction;
 
@@ -307,7 +307,7 @@ follow (SpCode *code, SpTracePath *path, guint64 *target)
     case 0x0c3:
       return return_from (path);
     case 0x0e8:
-      sp_trace_path_call (path);
+      sp_emulator_path_call (path);
       return SP_FLOW_NEXT;
     case 0x0ff:
       return follow_indirect (code, path, &instruction);

@@ -231,7 +231,7 @@ set_up (Run *self, SpCliCollectConfig *config, GError **error)
                        error) &&
          add_uploader (self, credentials, "PYROSCOPE", config->pyroscope, sp_cli_pyroscope_send,
                        error) &&
-         (self->control = sp_cli_control_new (config->store, sp_cli_collector_obey,
+         (self->control = sp_cli_control_new (config->store, sp_cli_collector_handle_request,
                                               &self->collector, error)) != NULL &&
          (config->command[0] == NULL || start_command (self, config, error));
 }
@@ -294,7 +294,7 @@ sp_cli_collect_run (int argc, char **argv)
     on_failed (&self, error);
 
   while (!g_cancellable_is_cancelled (self.collector.leaving) || self.command != NULL ||
-         self.collector.n_orders > 0 || sp_scheduler_get_is_busy (self.collector.scheduler))
+         self.collector.n_requests > 0 || sp_scheduler_get_is_busy (self.collector.scheduler))
     g_main_context_iteration (NULL, TRUE);
 
   return self.status;

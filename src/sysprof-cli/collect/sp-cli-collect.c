@@ -9,7 +9,7 @@
 #include "output/sp-cli-number.h"
 #include "output/sp-cli-text.h"
 
-static int give_order (int argc, char **argv);
+static int send_request (int argc, char **argv);
 
 static const struct
 {
@@ -19,12 +19,12 @@ static const struct
 } commands[] = {
   { "run", sp_cli_collect_run, "Record a short window every interval, in the foreground" },
   { "report", sp_cli_collect_report, "Merge the profiles of a period into one capture" },
-  { "status", give_order, "Tell what the collector does and what its store holds" },
-  { "stop", give_order, "Pause the periodic windows" },
-  { "start", give_order, "Resume them" },
-  { "once", give_order, "Record a window now, under a TAG" },
-  { "process", give_order, "Turn raw traces into profiles" },
-  { "reset", give_order, "Delete every trace and profile" },
+  { "status", send_request, "Tell what the collector does and what its store holds" },
+  { "stop", send_request, "Pause the periodic windows" },
+  { "start", send_request, "Resume them" },
+  { "once", send_request, "Record a window now, under a TAG" },
+  { "process", send_request, "Turn raw traces into profiles" },
+  { "reset", send_request, "Delete every trace and profile" },
 };
 
 static void
@@ -63,10 +63,10 @@ do_without_collector (const char *path, gboolean resets, GError **error)
 }
 
 static int
-give_order (int argc, char **argv)
+send_request (int argc, char **argv)
 {
-  g_autofree char *order = g_strdup (argv[0]), *command = g_strconcat ("collect ", order, NULL);
-  gboolean takes_tag = g_str_equal (order, "once"), resets = g_str_equal (order, "reset");
+  g_autofree char *verb = g_strdup (argv[0]), *command = g_strconcat ("collect ", verb, NULL);
+  gboolean takes_tag = g_str_equal (verb, "once"), resets = g_str_equal (verb, "reset");
   g_autoptr (GOptionContext) context =
       g_option_context_new (takes_tag ? "TAG --store DIR" : "--store DIR");
   g_autofree char *store = NULL, *answer = NULL;
@@ -85,9 +85,9 @@ give_order (int argc, char **argv)
     return sp_cli_misuse (command, "%s takes %s--store DIR", command,
                           takes_tag ? "a TAG and " : "just ");
 
-  answer = sp_cli_control_ask (store, order, takes_tag ? operands[0] : "", &error);
+  answer = sp_cli_control_ask (store, verb, takes_tag ? operands[0] : "", &error);
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED) &&
-      (resets || g_str_equal (order, "process")))
+      (resets || g_str_equal (verb, "process")))
     {
       g_clear_error (&error);
       answer = do_without_collector (store, resets, &error);

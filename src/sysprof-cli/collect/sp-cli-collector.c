@@ -12,60 +12,60 @@ typedef struct
   SpCliCollector *collector;
   GSocket *client; /* nullable */
   gboolean is_silent;
-} Order;
+} Request;
 
-static Order *
-order_new (SpCliCollector *collector, GSocket *client)
+static Request *
+request_new (SpCliCollector *collector, GSocket *client)
 {
-  collector->n_orders++;
-  return g_memdup2 (&(Order){ collector, client }, sizeof (Order));
+  collector->n_requests++;
+  return g_memdup2 (&(Request){ collector, client }, sizeof (Request));
 }
 
 static void
-finish_order (Order *order, const char *text, const GError *error)
+finish_request (Request *request, const char *text, const GError *error)
 {
-  if (order->client != NULL)
-    sp_cli_control_answer (order->client, text, error);
+  if (request->client != NULL)
+    sp_cli_control_answer (request->client, text, error);
   else if (error != NULL)
     sp_cli_fail (error);
 
-  order->collector->n_orders--;
-  g_free (order);
+  request->collector->n_requests--;
+  g_free (request);
 }
 
 static void
 on_processed (GObject *scheduler, GAsyncResult *result, gpointer user_data)
 {
-  Order *order = user_data;
+  Request *request = user_data;
   g_autoptr (GError) error = NULL;
   int count = sp_scheduler_process_finish (SP_SCHEDULER (scheduler), result, &error);
   g_autofree char *text = g_strdup_printf ("Processed %d trace%s.\n", count, sp_cli_plural (count));
 
-  for (guint i = 0; i < order->collector->uploaders->len; i++)
-    sp_cli_uploader_wake (order->collector->uploaders->pdata[i]);
-  finish_order (order, order->is_silent ? "" : text, error);
+  for (guint i = 0; i < request->collector->uploaders->len; i++)
+    sp_cli_uploader_wake (request->collector->uploaders->pdata[i]);
+  finish_request (request, request->is_silent ? "" : text, error);
 }
 
 void
 sp_cli_collector_process (SpCliCollector *self, GSocket *client)
 {
-  sp_scheduler_process (self->scheduler, NULL, on_processed, order_new (self, client));
+  sp_scheduler_process (self->scheduler, NULL, on_processed, request_new (self, client));
 }
 
 static void
 on_shot (GObject *scheduler, GAsyncResult *result, gpointer user_data)
 {
-  Order *order = user_data;
+  Request *request = user_data;
   g_autoptr (GError) error = NULL;
 
   /* Reply only after the recording has been processed, so that the client can
    * report on it at once.
    */
-  order->is_silent = TRUE;
+  request->is_silent = TRUE;
   if (sp_scheduler_one_shot_finish (SP_SCHEDULER (scheduler), result, &error))
-    sp_scheduler_process (SP_SCHEDULER (scheduler), NULL, on_processed, order);
+    sp_scheduler_process (SP_SCHEDULER (scheduler), NULL, on_processed, request);
   else
-    finish_order (order, NULL, error);
+    finish_request (request, NULL, error);
 }
 
 static void
@@ -75,7 +75,7 @@ on_reset (GObject *scheduler, GAsyncResult *result, gpointer user_data)
   int count = sp_scheduler_reset_finish (SP_SCHEDULER (scheduler), result, &error);
   g_autofree char *text = g_strdup_printf ("Deleted %d profile%s.\n", count, sp_cli_plural (count));
 
-  finish_order (user_data, text, error);
+  finish_request (user_data, text, error);
 }
 
 static void
@@ -134,7 +134,10 @@ describe (SpCliCollector *self)
 }
 
 void
-sp_cli_collector_obey (GSocket *client, const char *order, const char *argument, gpointer collector)
+sp_cli_collector_handle_request (GSocket *client,
+                                 const char *verb,
+                                 const char *argument,
+                                 gpointer collector)
 {
   SpCliCollector *self = collector;
   g_autoptr (GError) error = NULL;
@@ -142,29 +145,29 @@ sp_cli_collector_obey (GSocket *client, const char *order, const char *argument,
 
   if (g_cancellable_is_cancelled (self->leaving))
     g_set_error_literal (&error, G_IO_ERROR, G_IO_ERROR_CLOSED, "the collector is ending");
-  else if (g_str_equal (order, "status"))
+  else if (g_str_equal (verb, "status"))
     text = describe (self);
-  else if (g_str_equal (order, "start"))
+  else if (g_str_equal (verb, "start"))
     sp_scheduler_schedule_periodic (self->scheduler, &error);
-  else if (g_str_equal (order, "stop"))
+  else if (g_str_equal (verb, "stop"))
     {
       /* Reply only after the window that is being recorded has ended. */
       if (sp_scheduler_terminate_periodic (self->scheduler, &error))
         {
-          Order *waiting = order_new (self, g_steal_pointer (&client));
+          Request *waiting = request_new (self, g_steal_pointer (&client));
 
           waiting->is_silent = TRUE;
           sp_scheduler_process (self->scheduler, NULL, on_processed, waiting);
         }
     }
-  else if (g_str_equal (order, "once"))
+  else if (g_str_equal (verb, "once"))
     sp_scheduler_one_shot (self->scheduler, argument, self->leaving, on_shot,
-                           order_new (self, g_steal_pointer (&client)));
-  else if (g_str_equal (order, "process"))
+                           request_new (self, g_steal_pointer (&client)));
+  else if (g_str_equal (verb, "process"))
     sp_cli_collector_process (self, g_steal_pointer (&client));
-  else if (g_str_equal (order, "reset"))
+  else if (g_str_equal (verb, "reset"))
     sp_scheduler_reset (self->scheduler, NULL, on_reset,
-                        order_new (self, g_steal_pointer (&client)));
+                        request_new (self, g_steal_pointer (&client)));
   else
     g_set_error_literal (&error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                          "the collector does not know this order");

@@ -12,14 +12,14 @@ typedef struct
   SpScheduler *scheduler;
   GPtrArray *uploaders;
   GCancellable *leaving;
-  guint n_orders; /* requests that have not been answered yet */
+  guint n_requests; /* requests that have not been answered yet */
 } SpCliCollector;
 
-/* An SpCliOrderFunc. */
-void sp_cli_collector_obey (GSocket *client,
-                            const char *order,
-                            const char *argument,
-                            gpointer collector);
+/* An SpCliControlFunc. */
+void sp_cli_collector_handle_request (GSocket *client,
+                                      const char *verb,
+                                      const char *argument,
+                                      gpointer collector);
 
 /* Processes the traces, and tells the uploaders. Takes @client (nullable) to answer. */
 void sp_cli_collector_process (SpCliCollector *self, GSocket *client);

@@ -18,7 +18,7 @@ struct _SpCliControl
   int directory;
   GSocket *socket;
   GSource *watch;
-  SpCliOrderFunc func;
+  SpCliControlFunc func;
   gpointer user_data;
 };
 
@@ -54,17 +54,17 @@ sp_cli_control_answer (GSocket *client, const char *text, const GError *error)
 }
 
 static gboolean
-on_order (GSocket *client, GIOCondition condition, gpointer user_data)
+on_request (GSocket *client, GIOCondition condition, gpointer user_data)
 {
   SpCliControl *self = user_data;
   char packet[MAX_PACKET + 1] = "", *argument = packet;
 
   if (g_socket_receive (client, packet, MAX_PACKET, NULL, NULL) > 0)
     {
-      const char *order = strsep (&argument, " ");
+      const char *verb = strsep (&argument, " ");
 
       g_socket_set_timeout (client, 0);
-      self->func (g_object_ref (client), order, argument ?: "", self->user_data);
+      self->func (g_object_ref (client), verb, argument ?: "", self->user_data);
     }
 
   return G_SOURCE_REMOVE;
@@ -91,14 +91,14 @@ on_client (GSocket *socket, GIOCondition condition, gpointer user_data)
     {
       g_socket_set_blocking (client, FALSE);
       g_socket_set_timeout (client, PATIENCE_SECONDS);
-      g_source_unref (watch (client, on_order, user_data));
+      g_source_unref (watch (client, on_request, user_data));
     }
 
   return G_SOURCE_CONTINUE;
 }
 
 SpCliControl *
-sp_cli_control_new (const char *store, SpCliOrderFunc func, gpointer user_data, GError **error)
+sp_cli_control_new (const char *store, SpCliControlFunc func, gpointer user_data, GError **error)
 {
   SpCliControl *self = g_new (SpCliControl, 1);
   g_autoptr (GSocketAddress) address = NULL;
@@ -166,11 +166,11 @@ connect_to (GSocket *socket, const char *store, GError **error)
 }
 
 char *
-sp_cli_control_ask (const char *store, const char *order, const char *argument, GError **error)
+sp_cli_control_ask (const char *store, const char *verb, const char *argument, GError **error)
 {
   g_autoptr (GSocket) socket =
       g_socket_new (G_SOCKET_FAMILY_UNIX, G_SOCKET_TYPE_SEQPACKET, 0, error);
-  g_autofree char *request = g_strconcat (order, " ", argument, NULL);
+  g_autofree char *request = g_strconcat (verb, " ", argument, NULL);
   char packet[MAX_PACKET + 1] = "";
 
   if (socket == NULL || !connect_to (socket, store, error))

@@ -11,14 +11,14 @@
 typedef struct _SpCliControl SpCliControl;
 
 /* Handles a request. It must call sp_cli_control_answer(), now or later. */
-typedef void (*SpCliOrderFunc) (GSocket *client,
-                                const char *order,
-                                const char *argument,
-                                gpointer user_data);
+typedef void (*SpCliControlFunc) (GSocket *client,
+                                  const char *verb,
+                                  const char *argument,
+                                  gpointer user_data);
 
 /* The caller must be the store's writer. */
 SpCliControl *
-sp_cli_control_new (const char *store, SpCliOrderFunc func, gpointer user_data, GError **error);
+sp_cli_control_new (const char *store, SpCliControlFunc func, gpointer user_data, GError **error);
 void sp_cli_control_free (SpCliControl *self);
 
 /* Takes ownership of @client. The client prints @text on standard output.
@@ -30,4 +30,4 @@ void sp_cli_control_answer (GSocket *client, const char *text, const GError *err
  * G_IO_ERROR_NOT_CONNECTED if no collector is running.
  */
 char *
-sp_cli_control_ask (const char *store, const char *order, const char *argument, GError **error);
+sp_cli_control_ask (const char *store, const char *verb, const char *argument, GError **error);

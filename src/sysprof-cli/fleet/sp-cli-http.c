@@ -171,11 +171,11 @@ compress (GBytes *bytes)
  * credentials included.
  */
 static void
-set_complaint (SpCliHttp *self,
-               guint status,
-               GInputStream *body,
-               GCancellable *cancellable,
-               GError **error)
+set_server_error (SpCliHttp *self,
+                  guint status,
+                  GInputStream *body,
+                  GCancellable *cancellable,
+                  GError **error)
 {
   char start[8 * MAX_COMPLAINT] = "";
   g_autoptr (GString) text = NULL;
@@ -229,7 +229,7 @@ sp_cli_http_post (SpCliHttp *self, SpCliRequest *request, GCancellable *cancella
   else if (SOUP_STATUS_IS_SUCCESSFUL (request->status))
     return g_steal_pointer (&answer);
   else
-    set_complaint (self, request->status, answer, cancellable, error);
+    set_server_error (self, request->status, answer, cancellable, error);
 
   return NULL;
 }

@@ -45,7 +45,7 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (Fake,
                                G_IMPLEMENT_INTERFACE (SP_TYPE_SOURCE, fake_iface_init))
 
 static void
-tell (const char *who, const char *what)
+log_step (const char *who, const char *what)
 {
   g_string_append_printf (story, "%s%s.%s", story->len > 0 ? " " : "", who, what);
 }
@@ -70,7 +70,7 @@ fake_set_writer (SpSource *source, SpCaptureWriter *writer)
 static void
 fake_add_pid (SpSource *source, GPid pid)
 {
-  tell (TEST_FAKE (source)->name, "add_pid");
+  log_step (TEST_FAKE (source)->name, "add_pid");
   if (TEST_FAKE (source)->kills_targets)
     {
       g_assert_no_errno (kill (pid, SIGKILL));
@@ -87,7 +87,7 @@ fake_modify_spawn (SpSource *source, SpSpawnable *spawnable)
 static void
 fake_prepare (SpSource *source)
 {
-  tell (TEST_FAKE (source)->name, "prepare");
+  log_step (TEST_FAKE (source)->name, "prepare");
   act (TEST_FAKE (source), AT_PREPARE);
 }
 
@@ -102,7 +102,7 @@ fake_start (SpSource *source)
 {
   Fake *self = TEST_FAKE (source);
 
-  tell (self->name, "start");
+  log_step (self->name, "start");
   sp_capture_writer_add_mark (self->writer, sp_capture_current_time (), -1, -1, 0, "test",
                               self->name, NULL);
   act (self, AT_START);
@@ -113,7 +113,7 @@ fake_stop (SpSource *source)
 {
   Fake *self = TEST_FAKE (source);
 
-  tell (self->name, "stop");
+  log_step (self->name, "stop");
   act (self, AT_STOP);
   if (self->fails == NEVER && !self->finishes_late)
     sp_source_emit_finished (source);
@@ -151,7 +151,7 @@ typedef struct
 static void
 on_failed (SpProfiler *profiler, const GError *error)
 {
-  tell ("failed", error->message);
+  log_step ("failed", error->message);
 }
 
 static void
@@ -159,7 +159,7 @@ on_stopped (SpProfiler *profiler)
 {
   g_assert_true (sp_profiler_get_is_mutable (profiler));
   g_assert_false (sp_profiler_get_is_running (profiler));
-  tell ("profiler", "stopped");
+  log_step ("profiler", "stopped");
 }
 
 static Fake *

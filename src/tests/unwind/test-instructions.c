@@ -3,7 +3,7 @@
 
 #include "support/sp-test.h"
 #include "unwind/sp-cfi-private.h"
-#include "unwind/sp-trace-private.h"
+#include "unwind/sp-emulator-private.h"
 #include "unwind/sp-x86-instruction-private.h"
 
 /* The C library has every extension that string functions can use, up to AVX-512. */
@@ -55,13 +55,13 @@ test_tracing_agrees_with_cfi (gconstpointer data)
   g_autoptr (SpBinary) binary = sp_binary_new (path, NULL, NULL);
   const SpArchitecture *architecture = sp_architecture_find (sp_binary_get_machine (binary));
   SpCode code = { .binary = binary };
-  guint n_places = 0, n_traced = 0, n_wrong = 0;
+  guint n_places = 0, n_emulated = 0, n_wrong = 0;
 
   for (char *at = listing; at[0] != '\0'; at++)
     {
       gboolean exact = g_ascii_strtoull (at, &at, 10) == 0;
       guint64 vaddr = g_ascii_strtoull (at, &at, 16);
-      SpUnwindRule known = { 0 }, traced = { 0 };
+      SpUnwindRule known = { 0 }, emulated = { 0 };
       guint ra = architecture->ra;
       guint64 end;
 
@@ -70,25 +70,25 @@ test_tracing_agrees_with_cfi (gconstpointer data)
         continue;
 
       n_places++;
-      if (sp_trace_to_return (architecture, &code, vaddr, exact, &traced) != SP_TRACE_RULE)
+      if (sp_emulate_to_return (architecture, &code, vaddr, exact, &emulated) != SP_EMULATOR_RULE)
         continue;
 
-      n_traced++;
-      if (traced.cfa_register == known.cfa_register &&
-          (traced.cfa_offset != known.cfa_offset ||
-           ((traced.saved & known.saved) >> ra & 1 && traced.offsets[ra] != known.offsets[ra])))
+      n_emulated++;
+      if (emulated.cfa_register == known.cfa_register &&
+          (emulated.cfa_offset != known.cfa_offset ||
+           ((emulated.saved & known.saved) >> ra & 1 && emulated.offsets[ra] != known.offsets[ra])))
         {
           g_test_message ("%" G_GINT64_MODIFIER "x %s: %d, not %d", vaddr,
-                          exact ? "exact" : "return", traced.cfa_offset, known.cfa_offset);
+                          exact ? "exact" : "return", emulated.cfa_offset, known.cfa_offset);
           n_wrong++;
         }
     }
 
-  g_test_message ("%u places, %u traced, %u wrong", n_places, n_traced, n_wrong);
+  g_test_message ("%u places, %u emulated, %u wrong", n_places, n_emulated, n_wrong);
   g_assert_cmpuint (n_places, >, 10000);
-  g_assert_cmpuint (n_traced, >, 0.8 * n_places);
+  g_assert_cmpuint (n_emulated, >, 0.8 * n_places);
   /* The few that differ are in hand-written functions whose CFI leaves out their pushes. */
-  g_assert_cmpuint (n_wrong, <, n_traced / 1000);
+  g_assert_cmpuint (n_wrong, <, n_emulated / 1000);
 }
 
 int

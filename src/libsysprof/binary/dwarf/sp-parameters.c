@@ -15,9 +15,9 @@ typedef struct
   gpointer user_data;
   GString *text;
   guint n_entries;
-} Speller;
+} TypePrinter;
 
-static gboolean spell_list (Speller *self, Dwarf_Die *function);
+static gboolean print_list (TypePrinter *self, Dwarf_Die *function);
 
 static const char *
 respell_base_type (const char *name)
@@ -59,7 +59,7 @@ typedef struct
  * unnamed struct goes by the name of its typedef.
  */
 static gboolean
-read_type (Speller *self, Dwarf_Die *die, Type *type)
+read_type (TypePrinter *self, Dwarf_Die *die, Type *type)
 {
   *type = (Type){ .die = *die };
 
@@ -96,7 +96,7 @@ read_type (Speller *self, Dwarf_Die *die, Type *type)
 
 /* Spells the type of @die. A parameter's own qualifiers are no part of a signature. */
 static gboolean
-spell_type (Speller *self, Dwarf_Die *die, gboolean is_parameter)
+print_type (TypePrinter *self, Dwarf_Die *die, gboolean is_parameter)
 {
   Type type, target;
 
@@ -114,13 +114,13 @@ spell_type (Speller *self, Dwarf_Die *die, gboolean is_parameter)
 
       if (read_type (self, &type.die, &target) && target.tag == DW_TAG_subroutine_type)
         {
-          if (!is_parameter || !spell_type (self, &target.die, FALSE))
+          if (!is_parameter || !print_type (self, &target.die, FALSE))
             return FALSE;
           g_string_append_printf (self->text, " (%s)", mark);
-          return spell_list (self, &target.die);
+          return print_list (self, &target.die);
         }
 
-      if (!spell_type (self, &type.die, FALSE))
+      if (!print_type (self, &type.die, FALSE))
         return FALSE;
       g_string_append (self->text, mark);
     }
@@ -149,7 +149,7 @@ spell_type (Speller *self, Dwarf_Die *die, gboolean is_parameter)
 }
 
 static gboolean
-spell_items (Speller *self, Dwarf_Die *parent, gboolean *is_const)
+print_items (TypePrinter *self, Dwarf_Die *parent, gboolean *is_const)
 {
   Dwarf_Die die;
 
@@ -159,7 +159,7 @@ spell_items (Speller *self, Dwarf_Die *parent, gboolean *is_const)
       Type pointer, object;
 
       if (tag == DW_TAG_GNU_formal_parameter_pack &&
-          (self->n_entries++ >= MAX_ENTRIES || !spell_items (self, &die, is_const)))
+          (self->n_entries++ >= MAX_ENTRIES || !print_items (self, &die, is_const)))
         return FALSE;
       if (tag != DW_TAG_formal_parameter && tag != DW_TAG_unspecified_parameters)
         continue;
@@ -177,7 +177,7 @@ spell_items (Speller *self, Dwarf_Die *parent, gboolean *is_const)
 
       if (tag == DW_TAG_unspecified_parameters)
         g_string_append (self->text, "...");
-      else if (!dwarf_hasattr (&die, DW_AT_type) || !spell_type (self, &die, TRUE))
+      else if (!dwarf_hasattr (&die, DW_AT_type) || !print_type (self, &die, TRUE))
         return FALSE;
     }
 
@@ -185,12 +185,12 @@ spell_items (Speller *self, Dwarf_Die *parent, gboolean *is_const)
 }
 
 static gboolean
-spell_list (Speller *self, Dwarf_Die *function)
+print_list (TypePrinter *self, Dwarf_Die *function)
 {
   gboolean is_const = FALSE;
 
   g_string_append_c (self->text, '(');
-  if (!spell_items (self, function, &is_const))
+  if (!print_items (self, function, &is_const))
     return FALSE;
 
   g_string_append (self->text, is_const ? ") const" : ")");
@@ -203,7 +203,7 @@ sp_dwarf_spell_parameters (SpDwarfFile *file,
                            SpQualifyFunc qualify,
                            gpointer user_data)
 {
-  Speller self = { file, qualify, user_data, g_string_new (NULL) };
+  TypePrinter self = { file, qualify, user_data, g_string_new (NULL) };
 
-  return g_string_free (self.text, !spell_list (&self, function));
+  return g_string_free (self.text, !print_list (&self, function));
 }

@@ -22,7 +22,7 @@ typedef struct
   SpIdMap owners;     /* tid's id, generation → a number for the pair */
   guint32 n_owners;
   SpIdMap threads; /* that number, name → the document's thread */
-} Dealer;
+} RowAssigner;
 
 void
 sp_thread_table_init (SpThreadTable *self)
@@ -56,7 +56,7 @@ sp_thread_table_add (SpThreadTable *self, SpProcess *process, gint32 tid, gint64
 }
 
 static guint64
-make_key (Dealer *self, guint32 id, const SpDocumentThread *thread)
+make_key (RowAssigner *self, guint32 id, const SpDocumentThread *thread)
 {
   guint64 key = (guint64) id << 32 | thread->generation;
   guint32 owner = sp_id_map_lookup (&self->owners, key), name;
@@ -70,7 +70,7 @@ make_key (Dealer *self, guint32 id, const SpDocumentThread *thread)
 
 /* The first name that a tid is found under takes the document's thread of the same number. */
 static void
-find_stretch (Dealer *self, guint32 id, gint64 time)
+find_stretch (RowAssigner *self, guint32 id, gint64 time)
 {
   const SpThreadTableTid *item = &g_array_index (self->table->tids, SpThreadTableTid, id);
   SpThreadIdentity identity = sp_process_identify_thread (item->process, item->tid, time);
@@ -97,7 +97,7 @@ find_stretch (Dealer *self, guint32 id, gint64 time)
 
 /* The rest of a span that is cut is added to the metric, and so has its own turn. */
 static void
-deal_rows (Dealer *self, guint32 metric)
+assign_rows (RowAssigner *self, guint32 metric)
 {
   SpMetricData *data = &g_array_index (self->builder->document->metrics, SpMetricData, metric);
   SpRows *rows = &data->rows;
@@ -129,7 +129,7 @@ void
 sp_thread_table_finish (SpThreadTable *self, SpDocumentBuilder *builder, const guint32 *processes)
 {
   g_autofree Stretch *stretches = g_new0 (Stretch, self->tids->len);
-  Dealer dealer = { self, builder, stretches };
+  RowAssigner assigner = { self, builder, stretches };
 
   for (guint i = 0; i < self->tids->len; i++)
     {
@@ -141,8 +141,8 @@ sp_thread_table_finish (SpThreadTable *self, SpDocumentBuilder *builder, const g
     }
 
   for (guint i = 0; i < builder->document->metrics->len; i++)
-    deal_rows (&dealer, i);
+    assign_rows (&assigner, i);
 
-  sp_id_map_clear (&dealer.owners);
-  sp_id_map_clear (&dealer.threads);
+  sp_id_map_clear (&assigner.owners);
+  sp_id_map_clear (&assigner.threads);
 }

@@ -15,7 +15,7 @@
 #define RECORDS_PER_CHECK 4096
 
 /* The share of the work that the first pass is. */
-#define SURVEY_SHARE 0.2
+#define FIRST_PASS_SHARE 0.2
 
 /* One place is left for `[truncated]`. */
 #define MAX_ADDRESSES (SP_MAX_STACK_DEPTH - 1)
@@ -28,9 +28,9 @@ typedef struct
   SpPerfTasks tasks;
 
   /* From the first pass. */
-  SpPerfReadMode survey_mode;
+  SpPerfReadMode first_pass_mode;
   guint64 n_others; /* records that are not samples, less those that the second pass has seen */
-  gboolean survey_missed;
+  gboolean first_pass_missed;
   SpIdMap sampled_events;
   guint64 n_samples;
   gint64 start_time;
@@ -79,7 +79,7 @@ get_layout (const Import *self, guint32 event)
 }
 
 static gboolean
-survey_record (Import *self, const SpPerfRawRecord *raw, gint64 serial, GError **error)
+scan_record (Import *self, const SpPerfRawRecord *raw, gint64 serial, GError **error)
 {
   const SpPerfLayout *layout;
   SpPerfRecord record;
@@ -181,7 +181,7 @@ import_record (Import *self, const SpPerfRawRecord *raw, gint64 serial, GError *
     }
   else if (record.type == PERF_RECORD_SAMPLE)
     {
-      self->survey_missed |= sp_id_map_lookup (&self->sampled_events, event) == SP_ID_NONE;
+      self->first_pass_missed |= sp_id_map_lookup (&self->sampled_events, event) == SP_ID_NONE;
       if (!has_times (get_layout (self, event)))
         record.time = serial;
       add_sample (self, event, &record);
@@ -195,14 +195,14 @@ import_record (Import *self, const SpPerfRawRecord *raw, gint64 serial, GError *
 }
 
 static void
-report_progress (const Import *self, const SpPerfStream *stream, gboolean is_survey)
+report_progress (const Import *self, const SpPerfStream *stream, gboolean is_first_pass)
 {
   double done = (double) sp_perf_stream_tell (stream) / self->import->size;
 
   if (self->import->progress != NULL)
     self->import->progress (
-        is_survey ? done * SURVEY_SHARE : SURVEY_SHARE + done * (1 - SURVEY_SHARE),
-        is_survey ? "Reading processes" : "Unwinding stacks", self->import->progress_data);
+        is_first_pass ? done * FIRST_PASS_SHARE : FIRST_PASS_SHARE + done * (1 - FIRST_PASS_SHARE),
+        is_first_pass ? "Reading processes" : "Unwinding stacks", self->import->progress_data);
 }
 
 static void
@@ -235,10 +235,10 @@ static gboolean
 read_records (Import *self, RecordFunc func, GError **error)
 {
   const SpPerfHeader *header = &self->header;
-  gboolean is_survey = func == survey_record;
+  gboolean is_first_pass = func == scan_record;
   g_autoptr (SpPerfStream) stream = sp_perf_stream_new (
       self->import->fd, header->data_start, MIN (header->data_end, self->import->size),
-      header->swap, is_survey ? self->survey_mode : SP_PERF_READ_ALL);
+      header->swap, is_first_pass ? self->first_pass_mode : SP_PERF_READ_ALL);
   SpPerfRawRecord raw;
   gint64 serial = 0;
 
@@ -248,7 +248,7 @@ read_records (Import *self, RecordFunc func, GError **error)
 
       if (i % RECORDS_PER_CHECK == 0)
         {
-          report_progress (self, stream, is_survey);
+          report_progress (self, stream, is_first_pass);
           if (g_cancellable_set_error_if_cancelled (self->import->cancellable, error) ||
               !sp_document_builder_check (self->builder, error))
             return FALSE;
@@ -260,7 +260,7 @@ read_records (Import *self, RecordFunc func, GError **error)
         return FALSE;
     }
 
-  if (!is_survey)
+  if (!is_first_pass)
     note_damage (self, stream);
   return TRUE;
 }
@@ -360,19 +360,19 @@ import_samples (Import *self, GError **error)
   if (!read_records (self, import_record, error))
     return FALSE;
 
-  self->survey_missed =
-      (self->survey_missed || self->n_others != 0) && self->survey_mode == SP_PERF_READ_SOME_HEADS;
-  return !self->survey_missed &&
+  self->first_pass_missed = (self->first_pass_missed || self->n_others != 0) &&
+                            self->first_pass_mode == SP_PERF_READ_SOME_HEADS;
+  return !self->first_pass_missed &&
          sp_address_stacks_finish (stacks, import->cancellable, import->progress,
                                    import->progress_data, error);
 }
 
-/* Returns NULL with no error if @survey_mode turned out to be too hasty. */
+/* Returns NULL with no error if @first_pass_mode turned out to be too hasty. */
 static SpDocument *
-import_file (const SpImport *import, SpPerfReadMode survey_mode, GError **error)
+import_file (const SpImport *import, SpPerfReadMode first_pass_mode, GError **error)
 {
   g_auto (Import) self = { .import = import,
-                           .survey_mode = survey_mode,
+                           .first_pass_mode = first_pass_mode,
                            .builder = sp_document_builder_new ("perf") };
 
   sp_perf_tasks_init (&self.tasks);
@@ -380,7 +380,7 @@ import_file (const SpImport *import, SpPerfReadMode survey_mode, GError **error)
     sp_document_builder_set_damage (self.builder, "%s", import->damage);
 
   if (!sp_perf_header_read (&self.header, import, error) ||
-      !read_records (&self, survey_record, error))
+      !read_records (&self, scan_record, error))
     return NULL;
 
   if (self.header.is_directory && self.n_samples == 0)

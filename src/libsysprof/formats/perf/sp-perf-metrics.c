@@ -19,7 +19,7 @@ typedef struct
 {
   SpIdMap indices;
   GArray *values;
-} Ledger;
+} ValueMap;
 
 struct _SpPerfMetrics
 {
@@ -28,35 +28,35 @@ struct _SpPerfMetrics
   const SpPerfEvent *main_event;
   Metrics *metrics;
 
-  Ledger totals;          /* id → the count at its last sample */
-  Ledger throttle_starts; /* stream → time, or 0 */
-  Ledger last_times;      /* CPU → the time of its last sample */
+  ValueMap totals;          /* id → the count at its last sample */
+  ValueMap throttle_starts; /* stream → time, or 0 */
+  ValueMap last_times;      /* CPU → the time of its last sample */
   gint64 last_time;
   guint64 n_unclaimed; /* lost samples that perf's closing totals have yet to repeat */
 };
 
 static guint64 *
-ledger_get (Ledger *ledger, guint64 key)
+value_map_get (ValueMap *map, guint64 key)
 {
-  guint32 index = sp_id_map_lookup (&ledger->indices, key);
+  guint32 index = sp_id_map_lookup (&map->indices, key);
 
   if (index == SP_ID_NONE)
     {
-      if (ledger->values == NULL)
-        ledger->values = g_array_new (FALSE, TRUE, sizeof (guint64));
+      if (map->values == NULL)
+        map->values = g_array_new (FALSE, TRUE, sizeof (guint64));
 
-      sp_id_map_insert (&ledger->indices, key, index = ledger->values->len);
-      g_array_set_size (ledger->values, index + 1);
+      sp_id_map_insert (&map->indices, key, index = map->values->len);
+      g_array_set_size (map->values, index + 1);
     }
 
-  return &g_array_index (ledger->values, guint64, index);
+  return &g_array_index (map->values, guint64, index);
 }
 
 static void
-ledger_clear (Ledger *ledger)
+value_map_clear (ValueMap *map)
 {
-  sp_id_map_clear (&ledger->indices);
-  g_clear_pointer (&ledger->values, g_array_unref);
+  sp_id_map_clear (&map->indices);
+  g_clear_pointer (&map->values, g_array_unref);
 }
 
 static gboolean
@@ -169,9 +169,9 @@ sp_perf_metrics_new (SpDocumentBuilder *builder, const SpPerfHeader *header, con
 void
 sp_perf_metrics_free (SpPerfMetrics *self)
 {
-  ledger_clear (&self->totals);
-  ledger_clear (&self->throttle_starts);
-  ledger_clear (&self->last_times);
+  value_map_clear (&self->totals);
+  value_map_clear (&self->throttle_starts);
+  value_map_clear (&self->last_times);
   g_free (self->metrics);
   g_free (self);
 }
@@ -207,7 +207,7 @@ add_group_counts (SpPerfMetrics *self,
             add_count_metric (self, sp_perf_header_get_event (self->header, member));
 
       /* Inherited events share an id, but each thread's counts for itself. */
-      last = ledger_get (&self->totals, event->inherit ? id ^ (guint64) record->tid << 40 : id);
+      last = value_map_get (&self->totals, event->inherit ? id ^ (guint64) record->tid << 40 : id);
       if (total > *last)
         sp_document_builder_add_row (self->builder, self->metrics[member].counts, record->time,
                                      thread, stack, MIN (total - *last, G_MAXINT64));
@@ -242,7 +242,7 @@ sp_perf_metrics_add_sample (SpPerfMetrics *self,
 
   self->last_time = record->time;
   if (record->cpu >= 0)
-    *ledger_get (&self->last_times, (guint16) record->cpu) = record->time;
+    *value_map_get (&self->last_times, (guint16) record->cpu) = record->time;
 }
 
 /* The kernel reports a loss once there is room again. It began after the ring's previous sample,
@@ -251,8 +251,9 @@ sp_perf_metrics_add_sample (SpPerfMetrics *self,
 static void
 add_loss (SpPerfMetrics *self, const SpPerfRecord *record, guint64 count)
 {
-  gint64 start = record->cpu >= 0 ? (gint64) *ledger_get (&self->last_times, (guint16) record->cpu)
-                                  : self->last_time;
+  gint64 start = record->cpu >= 0
+                     ? (gint64) *value_map_get (&self->last_times, (guint16) record->cpu)
+                     : self->last_time;
   gint64 end = record->time != 0 ? record->time : self->last_time;
 
   if (start <= 0 || start > end)
@@ -264,7 +265,7 @@ add_loss (SpPerfMetrics *self, const SpPerfRecord *record, guint64 count)
 static void
 add_throttling (SpPerfMetrics *self, const SpPerfEvent *event, const SpPerfRecord *record)
 {
-  guint64 *start = ledger_get (&self->throttle_starts, record->throttle.stream_id);
+  guint64 *start = value_map_get (&self->throttle_starts, record->throttle.stream_id);
   gint64 interval = get_interval (event);
 
   if (record->type == PERF_RECORD_UNTHROTTLE && *start != 0 && record->time > (gint64) *start)

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "base/sp-regular-file-private.h"
-#include "record/profiler/sp-run-private.h"
+#include "record/profiler/sp-session-private.h"
 #include "record/sp-local-profiler.h"
 #include "record/spawn/sp-child-private.h"
 #include "record/spawn/sp-spawnable-private.h"
@@ -44,7 +44,7 @@ struct _SpLocalProfiler
   char *cwd;
   SpSpawnable *next_spawnable;
 
-  SpRun *run;
+  SpSession *session;
   SpRecording *recording;
   gboolean is_running;
 
@@ -112,11 +112,11 @@ on_stopped (gpointer user_data)
   SpLocalProfiler *self = user_data;
   gboolean was_running = self->is_running;
 
-  self->elapsed = sp_run_get_elapsed (self->run);
-  self->wait_status = sp_run_get_wait_status (self->run);
+  self->elapsed = sp_session_get_elapsed (self->session);
+  self->wait_status = sp_session_get_wait_status (self->session);
   self->n_lost = sp_local_profiler_get_n_lost (self);
   self->is_running = FALSE;
-  g_clear_pointer (&self->run, sp_run_free);
+  g_clear_pointer (&self->session, sp_session_free);
   g_clear_pointer (&self->recording, sp_recording_unref);
 
   g_object_notify (user_data, "elapsed");
@@ -151,12 +151,12 @@ take_spawnable (SpLocalProfiler *self)
 static void
 sp_local_profiler_start (SpProfiler *profiler)
 {
-  static const SpRunCallbacks callbacks = { on_running, on_second, on_notice, on_failed,
-                                            on_stopped };
+  static const SpSessionCallbacks callbacks = { on_running, on_second, on_notice, on_failed,
+                                                on_stopped };
   SpLocalProfiler *self = SP_LOCAL_PROFILER (profiler);
   g_autoptr (SpSpawnable) spawnable = take_spawnable (self);
   g_autoptr (GError) error = NULL;
-  const SpRunPlan plan = {
+  const SpSessionPlan plan = {
     .sources = self->sources,
     .pids = self->pids,
     .whole_system = self->whole_system,
@@ -180,7 +180,7 @@ sp_local_profiler_start (SpProfiler *profiler)
 
   self->wait_status = -1;
   self->n_lost = 0;
-  self->run = sp_run_new (self->recording, error, &plan, &callbacks, G_OBJECT (self));
+  self->session = sp_session_new (self->recording, error, &plan, &callbacks, G_OBJECT (self));
   g_object_notify (G_OBJECT (self), "is-mutable");
 }
 
@@ -189,8 +189,8 @@ sp_local_profiler_stop (SpProfiler *profiler)
 {
   SpLocalProfiler *self = SP_LOCAL_PROFILER (profiler);
 
-  if (self->run != NULL)
-    sp_run_stop (self->run);
+  if (self->session != NULL)
+    sp_session_stop (self->session);
 }
 
 static void
@@ -219,8 +219,8 @@ sp_local_profiler_add_pid (SpProfiler *profiler, GPid pid)
 
   sp_local_profiler_remove_pid (profiler, pid);
   g_array_append_val (self->pids, pid);
-  if (self->run != NULL)
-    sp_run_add_pid (self->run, pid);
+  if (self->session != NULL)
+    sp_session_add_pid (self->session, pid);
 }
 
 static const GPid *
@@ -286,14 +286,14 @@ sp_local_profiler_get_property (GObject *object, guint id, GValue *value, GParam
       g_value_set_object (value, self->symbol_options);
       break;
     case PROP_ELAPSED:
-      g_value_set_double (value,
-                          self->run != NULL ? sp_run_get_elapsed (self->run) : self->elapsed);
+      g_value_set_double (value, self->session != NULL ? sp_session_get_elapsed (self->session)
+                                                       : self->elapsed);
       break;
     case PROP_IS_RUNNING:
       g_value_set_boolean (value, self->is_running);
       break;
     case PROP_IS_MUTABLE:
-      g_value_set_boolean (value, self->run == NULL);
+      g_value_set_boolean (value, self->session == NULL);
       break;
     case PROP_WHOLE_SYSTEM:
       g_value_set_boolean (value, self->whole_system);
@@ -323,7 +323,7 @@ sp_local_profiler_set_property (GObject *object, guint id, const GValue *value, 
 {
   SpLocalProfiler *self = SP_LOCAL_PROFILER (object);
 
-  g_return_if_fail (self->run == NULL);
+  g_return_if_fail (self->session == NULL);
 
   switch (id)
     {
@@ -375,7 +375,7 @@ sp_local_profiler_dispose (GObject *object)
   SpLocalProfiler *self = SP_LOCAL_PROFILER (object);
 
   self->is_running = FALSE;
-  g_clear_pointer (&self->run, sp_run_free);
+  g_clear_pointer (&self->session, sp_session_free);
   g_ptr_array_set_size (self->sources, 0);
   g_clear_pointer (&self->recording, sp_recording_unref);
   g_clear_object (&self->next_spawnable);
@@ -548,8 +548,8 @@ sp_local_profiler_fail (SpLocalProfiler *self, const GError *error)
   g_return_if_fail (SP_IS_LOCAL_PROFILER (self));
   g_return_if_fail (error != NULL);
 
-  if (self->run != NULL)
-    sp_run_fail (self->run, error);
+  if (self->session != NULL)
+    sp_session_fail (self->session, error);
 }
 
 /**
@@ -563,7 +563,7 @@ sp_local_profiler_get_command_pid (SpLocalProfiler *self)
 {
   g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), 0);
 
-  return self->run != NULL ? sp_run_get_command_pid (self->run) : 0;
+  return self->session != NULL ? sp_session_get_command_pid (self->session) : 0;
 }
 
 /**
@@ -580,7 +580,7 @@ sp_local_profiler_send_signal (SpLocalProfiler *self, int number)
 {
   g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), FALSE);
 
-  return self->run != NULL && sp_run_send_signal (self->run, number);
+  return self->session != NULL && sp_session_send_signal (self->session, number);
 }
 
 /**

@@ -40,7 +40,7 @@ struct _SpChild
   int wait_status;
   SpCpuTimes cpu_time;
 
-  SpProcessTree *doomed;
+  SpProcessTree *terminating;
   GSource *grace_timer;
   gint64 grace_end;
 };
@@ -380,16 +380,16 @@ sp_child_release (SpChild *self, SpChildExitFunc on_exit, gpointer user_data, GE
 }
 
 static gboolean
-check_doomed (gpointer user_data)
+check_terminating (gpointer user_data)
 {
   SpChild *self = user_data;
 
-  if (sp_process_tree_is_alive (self->doomed))
+  if (sp_process_tree_is_alive (self->terminating))
     {
       gint64 now = g_get_monotonic_time ();
 
       if (now >= self->grace_end)
-        sp_process_tree_signal (self->doomed, SIGKILL);
+        sp_process_tree_signal (self->terminating, SIGKILL);
       if (now < self->grace_end + KILL_USEC)
         return G_SOURCE_CONTINUE;
     }
@@ -408,13 +408,13 @@ sp_child_send_signal (SpChild *self, int number)
 void
 sp_child_terminate (SpChild *self)
 {
-  if (self->pid == 0 || self->doomed != NULL)
+  if (self->pid == 0 || self->terminating != NULL)
     return;
 
-  self->doomed = sp_process_tree_new (self->pid);
-  sp_process_tree_signal (self->doomed, SIGTERM);
+  self->terminating = sp_process_tree_new (self->pid);
+  sp_process_tree_signal (self->terminating, SIGTERM);
   self->grace_end = g_get_monotonic_time () + GRACE_USEC;
-  self->grace_timer = sp_timer_add (GRACE_POLL_MS, check_doomed, self);
+  self->grace_timer = sp_timer_add (GRACE_POLL_MS, check_terminating, self);
 }
 
 void
@@ -428,15 +428,15 @@ sp_child_free (SpChild *self)
   if (self->pid != 0)
     reap (self, WNOHANG);
 
-  if (self->pid != 0 && was_released && self->doomed == NULL)
-    self->doomed = sp_process_tree_new (self->pid);
-  if (self->doomed != NULL)
-    sp_process_tree_signal (self->doomed, SIGKILL);
+  if (self->pid != 0 && was_released && self->terminating == NULL)
+    self->terminating = sp_process_tree_new (self->pid);
+  if (self->terminating != NULL)
+    sp_process_tree_signal (self->terminating, SIGKILL);
   if (self->pid != 0 && kill (self->pid, SIGKILL) == 0)
     while (!reap (self, 0))
       continue;
 
-  g_clear_pointer (&self->doomed, sp_process_tree_free);
+  g_clear_pointer (&self->terminating, sp_process_tree_free);
   sp_clear_fd (&self->channel);
   sp_clear_fd (&self->pidfd);
   g_free (self->program);

@@ -35,7 +35,7 @@ gint64 sp_tracker_scan (SpTracker *self, gint64 time, gint32 pid);
 void sp_tracker_await_exec (SpTracker *self, gint32 pid);
 
 /* Events are missing from now until @until, so every process has to be read again. */
-void sp_tracker_distrust (SpTracker *self, gint64 until);
+void sp_tracker_invalidate (SpTracker *self, gint64 until);
 
 /* A new thread, or a new process if @pid is not @parent_pid. */
 void sp_tracker_fork (SpTracker *self,

@@ -42,7 +42,7 @@ struct _SpTracker
   SpCpuAccount *account;
   GHashTable *states; /* pid → PidState */
   GPtrArray *waiting_stacks;
-  gint64 distrusted_until;
+  gint64 invalid_until;
   guint64 truncated_token;
   guint64 kernel_token;
 };
@@ -261,8 +261,8 @@ read_process (SpTracker *self, gint64 time, gint32 pid, PidState *state)
       SpProcess *before = sp_process_model_lookup (self->model, time, pid);
       g_autofree char *name = g_strdup (before != NULL ? sp_process_get_name (before) : NULL);
 
-      reset_state (
-          state, (PidState){ .known_since = MAX (time, self->distrusted_until), .exit_time = now });
+      reset_state (state,
+                   (PidState){ .known_since = MAX (time, self->invalid_until), .exit_time = now });
       if (name != NULL)
         begin_program (self, time, pid, name, NULL);
     }
@@ -278,8 +278,8 @@ ensure_known (SpTracker *self, gint64 time, gint32 pid)
   PidState *state = get_state (self, pid);
 
   /* The exec that we wait for may be among the events that were lost. */
-  if (G_UNLIKELY (state->known_since < self->distrusted_until ||
-                  (state->known_since == AWAITING_EXEC && self->distrusted_until != 0)))
+  if (G_UNLIKELY (state->known_since < self->invalid_until ||
+                  (state->known_since == AWAITING_EXEC && self->invalid_until != 0)))
     read_process (self, time, pid, state);
   else
     catch_up_on_arguments (self, pid, state);
@@ -300,9 +300,9 @@ sp_tracker_await_exec (SpTracker *self, gint32 pid)
 }
 
 void
-sp_tracker_distrust (SpTracker *self, gint64 until)
+sp_tracker_invalidate (SpTracker *self, gint64 until)
 {
-  self->distrusted_until = MAX (self->distrusted_until, until);
+  self->invalid_until = MAX (self->invalid_until, until);
 }
 
 void

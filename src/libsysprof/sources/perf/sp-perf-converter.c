@@ -449,9 +449,9 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
           /* With a lost fork, a tid may have passed to a thread with other events. */
           g_hash_table_remove_all (self->listened);
           g_hash_table_remove_all (self->loading);
-          sp_tracker_distrust (tracker, batch->drained_at);
+          sp_tracker_invalidate (tracker, batch->drained_at);
           if (descendants != NULL)
-            sp_perf_descendants_distrust (descendants);
+            sp_perf_descendants_accept_all (descendants);
           continue;
         }
 

@@ -38,7 +38,7 @@ void sp_perf_descendants_watch (SpPerfDescendants *self, const SpPerfRecord *sam
 gboolean sp_perf_descendants_filter (SpPerfDescendants *self, guint index, SpPerfRecord *record);
 
 /* Forks may have been missed, so whatever is in the cgroup counts as a descendant from now on. */
-void sp_perf_descendants_distrust (SpPerfDescendants *self);
+void sp_perf_descendants_accept_all (SpPerfDescendants *self);
 
 /* Returns the CPU time that was sampled outside the cgroup, and adds to @lost as
  * sp_perf_events_read_totals() does.

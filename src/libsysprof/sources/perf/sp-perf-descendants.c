@@ -317,7 +317,7 @@ sp_perf_descendants_filter (SpPerfDescendants *self, guint index, SpPerfRecord *
 }
 
 void
-sp_perf_descendants_distrust (SpPerfDescendants *self)
+sp_perf_descendants_accept_all (SpPerfDescendants *self)
 {
   g_clear_pointer (&self->pids, g_free);
 }

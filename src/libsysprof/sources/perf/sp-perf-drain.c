@@ -78,7 +78,7 @@ copy_record (SpPerfDrain *self,
 
 /* Whether the thread is still blocked is quicker to find out by reading it. */
 static void
-tell_reader (SpPerfDrain *self, const struct perf_event_header *header)
+notify_reader (SpPerfDrain *self, const struct perf_event_header *header)
 {
   const guint16 mask = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
   SpPerfRecord record;
@@ -90,7 +90,7 @@ tell_reader (SpPerfDrain *self, const struct perf_event_header *header)
 }
 
 static void
-tell_descendants (SpPerfDrain *self, const struct perf_event_header *header)
+notify_descendants (SpPerfDrain *self, const struct perf_event_header *header)
 {
   SpPerfDescendants *descendants = g_atomic_pointer_get (&self->events->descendants);
   SpPerfRecord record;
@@ -123,9 +123,9 @@ drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
 
       last_time = time;
       if (self->reader != NULL)
-        tell_reader (self, header);
+        notify_reader (self, header);
       if (side_band && header->type == PERF_RECORD_SAMPLE)
-        tell_descendants (self, header);
+        notify_descendants (self, header);
       sp_perf_ring_consume (ring, header->size);
     }
 

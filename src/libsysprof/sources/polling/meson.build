@@ -1,5 +1,5 @@
 libsysprof_sources += files(
-  'sp-note-writer.c',
+  'sp-event-writer.c',
   'sp-poller.c',
   'sp-target-finder.c',
   'sp-target-process.c',

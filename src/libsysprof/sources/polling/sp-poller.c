@@ -38,8 +38,8 @@ visit (SpTargetProcess *process, gint64 now, gboolean sampling)
 {
   gboolean is_stale = !process->is_traced && (process->has_run || !sampling);
 
-  if ((is_stale || process->held->len > 0) && now >= process->next_survey)
-    sp_target_process_survey (process, now);
+  if ((is_stale || process->held->len > 0) && now >= process->next_rescan)
+    sp_target_process_rescan (process, now);
 
   for (guint i = process->threads->len; sampling && i-- > 0;)
     if (!sp_target_thread_look (process->threads->pdata[i], now))
@@ -91,12 +91,12 @@ finish (SpPoller *self)
 
       for (guint i = 0; i < process->threads->len; i++)
         sp_target_thread_cut_span (process->threads->pdata[i]);
-      sp_target_process_survey (process, now);
+      sp_target_process_rescan (process, now);
       sp_target_process_finish (process, now,
                                 !sp_pid_is_alive (process->pid, &process->start_time));
     }
 
-  g_clear_pointer (&self->tree.notes, sp_note_writer_free);
+  g_clear_pointer (&self->tree.event_writer, sp_event_writer_free);
 }
 
 /* Goes on after a failure, and gives the first. */
@@ -111,7 +111,7 @@ add_roots (SpPoller *self, gint64 now, const GArray *pids, GError **error)
 
   /* The tracker takes no sample from before it has read the process. */
   if (pids->len > 0)
-    sp_note_writer_submit (self->tree.notes);
+    sp_event_writer_submit (self->tree.event_writer);
   return added_all;
 }
 
@@ -141,11 +141,12 @@ schedule_thread (gpointer data)
       tick (self, now, sampling);
 
       if (now - flushed_at >= FLUSH_NS)
-        sp_note_writer_add (self->tree.notes, &(SpNote){ SP_NOTE_FLUSH, .time = flushed_at = now });
+        sp_event_writer_add (self->tree.event_writer,
+                             &(SpPollerEvent){ SP_POLLER_EVENT_FLUSH, .time = flushed_at = now });
       if (now - submitted_at >= SUBMIT_PERIODS * period)
         {
           submitted_at = now;
-          sp_note_writer_submit (self->tree.notes);
+          sp_event_writer_submit (self->tree.event_writer);
         }
 
       /* Ticks stay on one grid. Some are left out so as to rest for as long as this one worked.
@@ -233,7 +234,7 @@ sp_poller_new (const SpSamplerConfig *config,
 
   getrlimit (RLIMIT_NOFILE, &descriptors);
   tree.recording = sp_recording_ref (recording);
-  tree.notes = sp_note_writer_new (recording, config->frame_pointers, error);
+  tree.event_writer = sp_event_writer_new (recording, config->frame_pointers, error);
   tree.stack_size = config->stack_size;
   tree.processes =
       g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) sp_target_process_free);
@@ -249,7 +250,7 @@ sp_poller_new (const SpSamplerConfig *config,
   sp_target_finder_init (&self->finder, &self->tree);
 
   /* A spawned command has to be seen before its exec. */
-  if (tree.notes != NULL && add_roots (self, sp_capture_current_time (), pids, error))
+  if (tree.event_writer != NULL && add_roots (self, sp_capture_current_time (), pids, error))
     self->thread = g_thread_try_new ("sp-poll", schedule_thread, self, error);
 
   if (self->thread == NULL)
@@ -308,7 +309,7 @@ sp_poller_free (gpointer state)
   g_hash_table_unref (self->tree.processes);
   g_hash_table_unref (self->tree.threads);
   self->method->free (self->method_data);
-  g_clear_pointer (&self->tree.notes, sp_note_writer_free);
+  g_clear_pointer (&self->tree.event_writer, sp_event_writer_free);
   sp_recording_unref (self->tree.recording);
   g_array_unref (self->new_pids);
   g_mutex_clear (&self->lock);

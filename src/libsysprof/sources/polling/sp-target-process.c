@@ -5,19 +5,19 @@
 
 #define MS G_GINT64_CONSTANT (1000000)
 
-/* A young process maps its libraries, and may be gone soon, so it is surveyed at every tick. */
+/* A young process maps its libraries, and may be gone soon, so it is rescanned at every tick. */
 #define YOUTH_NS (30 * MS)
-#define MIN_SURVEY_INTERVAL_NS (10 * MS)
-/* A process with many mappings is surveyed less often, to keep that to this part of the time. */
-#define SURVEY_DUTY 20
+#define MIN_RESCAN_INTERVAL_NS (10 * MS)
+/* A process with many mappings is rescanned less often, to keep that to this part of the time. */
+#define RESCAN_DUTY 20
 /* The tracer sends the mappings by itself when it finds a thread in new code. */
-#define TRACED_SURVEY_FACTOR 5
+#define TRACED_RESCAN_FACTOR 5
 
 static void
-tell (SpTargetProcess *self, SpNote note)
+emit (SpTargetProcess *self, SpPollerEvent event)
 {
-  note.pid = self->pid;
-  sp_note_writer_add (self->tree->notes, &note);
+  event.pid = self->pid;
+  sp_event_writer_add (self->tree->event_writer, &event);
 }
 
 static SpTargetProcess *
@@ -34,8 +34,8 @@ add_process (SpTargetTree *tree, gint64 now, gint32 pid)
   self->tree = tree;
   self->pid = pid;
   self->threads = g_ptr_array_new_with_free_func ((GDestroyNotify) sp_target_thread_free);
-  self->held = g_array_new (FALSE, FALSE, sizeof (SpNote));
-  self->surveyed_at = self->found_at = now;
+  self->held = g_array_new (FALSE, FALSE, sizeof (SpPollerEvent));
+  self->rescanned_at = self->found_at = now;
   self->has_run = TRUE;
   g_hash_table_insert (tree->processes, GINT_TO_POINTER (pid), self);
   return self;
@@ -69,18 +69,18 @@ sp_target_process_new_traced (SpTargetTree *tree, gint64 time, gint32 pid, gint3
   SpTargetProcess *parent = find_process (tree, parent_pid), *self = add_process (tree, time, pid);
 
   self->is_traced = TRUE;
-  self->next_survey = time + TRACED_SURVEY_FACTOR * MIN_SURVEY_INTERVAL_NS;
+  self->next_rescan = time + TRACED_RESCAN_FACTOR * MIN_RESCAN_INTERVAL_NS;
 
   /* A child can be given its creator's parent, and an orphan gets a new one at once. */
   if (parent == NULL)
     {
       sp_recording_count_cpu_time (tree->recording, pid);
-      tell (self, (SpNote){ SP_NOTE_SCAN, .time = time });
+      emit (self, (SpPollerEvent){ SP_POLLER_EVENT_SCAN, .time = time });
       return self;
     }
 
   self->image = parent->image;
-  tell (self, (SpNote){ SP_NOTE_FORK, .time = time, .parent_pid = parent_pid });
+  emit (self, (SpPollerEvent){ SP_POLLER_EVENT_FORK, .time = time, .parent_pid = parent_pid });
   return self;
 }
 
@@ -99,21 +99,21 @@ sp_target_process_new (SpTargetTree *tree, gint64 now, gint32 pid, gint32 parent
   self->start_time = stat.start_time;
   self->is_held = pid == sp_recording_get_targets (tree->recording)->spawned;
 
-  /* The first survey shows whether a child still runs its parent's program. */
+  /* The first rescan shows whether a child still runs its parent's program. */
   if (parent != NULL)
     {
-      sp_target_process_survey (parent, now);
+      sp_target_process_rescan (parent, now);
       self->image = parent->image;
-      tell (self, (SpNote){ SP_NOTE_FORK, .time = now, .parent_pid = parent_pid });
+      emit (self, (SpPollerEvent){ SP_POLLER_EVENT_FORK, .time = now, .parent_pid = parent_pid });
     }
   else
     {
       self->image = stat.image;
-      tell (self, (SpNote){ SP_NOTE_SCAN, .time = now });
+      emit (self, (SpPollerEvent){ SP_POLLER_EVENT_SCAN, .time = now });
     }
 
   sp_target_process_list_threads (self);
-  sp_target_process_survey (self, now);
+  sp_target_process_rescan (self, now);
   return self;
 }
 
@@ -121,7 +121,7 @@ void
 sp_target_process_free (SpTargetProcess *self)
 {
   g_ptr_array_unref (self->threads);
-  g_array_set_clear_func (self->held, sp_note_clear);
+  g_array_set_clear_func (self->held, sp_poller_event_clear);
   g_array_unref (self->held);
   g_clear_pointer (&self->maps, g_array_unref);
   g_free (self);
@@ -137,13 +137,13 @@ sp_target_process_list_threads (SpTargetProcess *self)
 }
 
 void
-sp_target_process_hold (SpTargetProcess *self, SpNote note)
+sp_target_process_hold (SpTargetProcess *self, SpPollerEvent event)
 {
-  note.pid = self->pid;
+  event.pid = self->pid;
   if (self->is_held)
-    sp_note_clear (&note);
+    sp_poller_event_clear (&event);
   else
-    g_array_append_val (self->held, note);
+    g_array_append_val (self->held, event);
 }
 
 /* Stacks that are @in_doubt could be named after the wrong code, and so count as lost. */
@@ -154,19 +154,20 @@ release_held (SpTargetProcess *self, gint64 now, gboolean in_doubt)
 
   for (guint i = 0; i < self->held->len; i++)
     {
-      SpNote *note = &g_array_index (self->held, SpNote, i);
+      SpPollerEvent *event = &g_array_index (self->held, SpPollerEvent, i);
 
       if (in_doubt)
-        g_clear_pointer (&note->copy, g_free);
+        g_clear_pointer (&event->copy, g_free);
 
-      if (note->type == SP_NOTE_SAMPLE && note->copy == NULL)
-        n_lost += note->count;
+      if (event->type == SP_POLLER_EVENT_SAMPLE && event->copy == NULL)
+        n_lost += event->count;
       else
-        tell (self, *note);
+        emit (self, *event);
     }
 
   if (n_lost > 0)
-    tell (self, (SpNote){ SP_NOTE_LOST, .time = self->surveyed_at, .end = now, .count = n_lost });
+    emit (self, (SpPollerEvent){ SP_POLLER_EVENT_LOST, .time = self->rescanned_at, .end = now,
+                                 .count = n_lost });
   g_array_set_size (self->held, 0);
 }
 
@@ -221,14 +222,15 @@ compare_maps (const GArray *before, const GArray *maps, GPtrArray *fresh)
 }
 
 static void
-tell_maps (SpTargetProcess *self, gint64 time, const GPtrArray *maps)
+emit_maps (SpTargetProcess *self, gint64 time, const GPtrArray *maps)
 {
   for (guint i = 0; i < maps->len; i++)
     {
-      SpNote note = { SP_NOTE_MAP, .time = time, .map = *(const SpProcMap *) maps->pdata[i] };
+      SpPollerEvent event = { SP_POLLER_EVENT_MAP, .time = time,
+                              .map = *(const SpProcMap *) maps->pdata[i] };
 
-      note.map.path = g_strdup (note.map.path);
-      tell (self, note);
+      event.map.path = g_strdup (event.map.path);
+      emit (self, event);
     }
 }
 
@@ -238,7 +240,7 @@ read_names (SpTargetProcess *self, gint64 time)
   for (guint i = 0; i < self->threads->len; i++)
     {
       SpTargetThread *thread = self->threads->pdata[i];
-      SpNote note = { SP_NOTE_NAME, .tid = thread->tid, .time = time };
+      SpPollerEvent event = { SP_POLLER_EVENT_NAME, .tid = thread->tid, .time = time };
       SpProcStat stat;
 
       /* The tracer reads the name at each sample, which is closer to the moment. */
@@ -253,14 +255,14 @@ read_names (SpTargetProcess *self, gint64 time)
         continue;
 
       g_strlcpy (thread->name, stat.name, sizeof thread->name);
-      g_strlcpy (note.name, stat.name, sizeof note.name);
-      tell (self, note);
+      g_strlcpy (event.name, stat.name, sizeof event.name);
+      emit (self, event);
     }
 }
 
 /* Takes what @exec owns. */
 static void
-begin_program (SpTargetProcess *self, guint64 image, SpNote exec)
+begin_program (SpTargetProcess *self, guint64 image, SpPollerEvent exec)
 {
   for (guint i = 0; i < self->threads->len; i++)
     {
@@ -273,26 +275,27 @@ begin_program (SpTargetProcess *self, guint64 image, SpNote exec)
   /* A thread may have been looked at after the exec. Only the tracer tells exactly when that was.
    */
   for (guint i = 0; i < self->held->len; i++)
-    if (!self->is_traced || g_array_index (self->held, SpNote, i).time > exec.time)
-      g_clear_pointer (&g_array_index (self->held, SpNote, i).copy, g_free);
+    if (!self->is_traced || g_array_index (self->held, SpPollerEvent, i).time > exec.time)
+      g_clear_pointer (&g_array_index (self->held, SpPollerEvent, i).copy, g_free);
 
   release_held (self, exec.time, FALSE);
-  tell (self, exec);
+  emit (self, exec);
 
   g_clear_pointer (&self->maps, g_array_unref);
   self->is_held = FALSE;
   self->image = image;
-  self->surveyed_at = self->found_at = exec.time;
+  self->rescanned_at = self->found_at = exec.time;
 }
 
 void
 sp_target_process_exec (SpTargetProcess *self, gint64 time, guint64 image, GBytes *arguments)
 {
-  begin_program (self, image, (SpNote){ SP_NOTE_EXEC, .time = time, .arguments = arguments });
+  begin_program (self, image,
+                 (SpPollerEvent){ SP_POLLER_EVENT_EXEC, .time = time, .arguments = arguments });
 
   g_ptr_array_set_size (self->threads, 0);
   sp_target_thread_add (self, self->pid, time);
-  self->next_survey = time + MIN_SURVEY_INTERVAL_NS;
+  self->next_rescan = time + MIN_RESCAN_INTERVAL_NS;
 }
 
 void
@@ -300,40 +303,40 @@ sp_target_process_set_maps (SpTargetProcess *self, gint64 time, GArray *maps)
 {
   g_autoptr (GPtrArray) fresh = g_ptr_array_new ();
 
-  /* The tracer's may be older than those of the last survey. */
-  if (time < self->surveyed_at)
+  /* The tracer's may be older than those of the last rescan. */
+  if (time < self->rescanned_at)
     {
       g_array_unref (maps);
       return;
     }
 
-  /* Code that has appeared in free space was there for all that was seen since the last survey. */
+  /* Code that has appeared in free space was there for all that was seen since the last rescan. */
   if (compare_maps (self->maps, maps, fresh))
     {
       release_held (self, time, TRUE);
-      self->surveyed_at = time;
+      self->rescanned_at = time;
     }
 
-  tell_maps (self, self->surveyed_at, fresh);
+  emit_maps (self, self->rescanned_at, fresh);
   if (!self->is_traced)
-    read_names (self, self->surveyed_at);
+    read_names (self, self->rescanned_at);
   release_held (self, time, FALSE);
 
   g_clear_pointer (&self->maps, g_array_unref);
   self->maps = maps;
-  self->surveyed_at = time;
+  self->rescanned_at = time;
 }
 
 void
 sp_target_process_name_thread (SpTargetProcess *self, gint64 time, gint32 tid, const char *name)
 {
   SpTargetThread *thread = g_hash_table_lookup (self->tree->threads, GINT_TO_POINTER (tid));
-  SpNote note = { SP_NOTE_NAME, .tid = tid, .time = time };
+  SpPollerEvent event = { SP_POLLER_EVENT_NAME, .tid = tid, .time = time };
 
   if (thread != NULL)
     g_strlcpy (thread->name, name, sizeof thread->name);
-  g_strlcpy (note.name, name, sizeof note.name);
-  sp_target_process_hold (self, note);
+  g_strlcpy (event.name, name, sizeof event.name);
+  sp_target_process_hold (self, event);
 }
 
 void
@@ -347,7 +350,7 @@ sp_target_process_end_thread (SpTargetProcess *self, gint64 time, gint32 tid)
       g_ptr_array_remove_fast (self->threads, thread);
     }
 
-  sp_target_process_hold (self, (SpNote){ SP_NOTE_END, .tid = tid, .time = time });
+  sp_target_process_hold (self, (SpPollerEvent){ SP_POLLER_EVENT_END, .tid = tid, .time = time });
 }
 
 /* The executable mappings, or NULL if they may not belong to the program that @stat is set to. */
@@ -380,7 +383,7 @@ read_steady_maps (SpTargetProcess *self, SpProcStat *stat)
 }
 
 void
-sp_target_process_survey (SpTargetProcess *self, gint64 now)
+sp_target_process_rescan (SpTargetProcess *self, gint64 now)
 {
   gint64 began = sp_capture_current_time (), interval;
   SpProcStat stat;
@@ -391,16 +394,16 @@ sp_target_process_survey (SpTargetProcess *self, gint64 now)
 
   if (stat.image != self->image)
     begin_program (self, stat.image,
-                   (SpNote){ SP_NOTE_EXEC, .time = now,
-                             .arguments = g_bytes_new (stat.name, strlen (stat.name) + 1) });
+                   (SpPollerEvent){ SP_POLLER_EVENT_EXEC, .time = now,
+                                    .arguments = g_bytes_new (stat.name, strlen (stat.name) + 1) });
 
-  sp_target_process_set_maps (self, MAX (now, self->surveyed_at), maps);
+  sp_target_process_set_maps (self, MAX (now, self->rescanned_at), maps);
   if (self->is_traced)
     read_names (self, now);
 
-  interval = MAX (SURVEY_DUTY * (sp_capture_current_time () - began), MIN_SURVEY_INTERVAL_NS);
+  interval = MAX (RESCAN_DUTY * (sp_capture_current_time () - began), MIN_RESCAN_INTERVAL_NS);
   self->has_run = FALSE;
-  self->next_survey = now + (self->is_traced                   ? TRACED_SURVEY_FACTOR * interval
+  self->next_rescan = now + (self->is_traced                   ? TRACED_RESCAN_FACTOR * interval
                              : now - self->found_at > YOUTH_NS ? interval
                                                                : 0);
 }
@@ -413,7 +416,7 @@ sp_target_process_finish (SpTargetProcess *self, gint64 now, gboolean has_ended)
 
   release_held (self, now, FALSE);
   if (has_ended)
-    tell (self, (SpNote){ SP_NOTE_EXIT, .time = now });
+    emit (self, (SpPollerEvent){ SP_POLLER_EVENT_EXIT, .time = now });
 }
 
 void

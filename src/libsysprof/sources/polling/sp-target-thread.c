@@ -99,9 +99,9 @@ sp_target_thread_cut_span (SpTargetThread *self)
   if (self->seen_at <= self->since)
     return;
 
-  sp_target_process_hold (self->process,
-                          (SpNote){ SP_NOTE_SPAN, .tid = self->tid, .time = self->since,
-                                    .end = self->seen_at, .kind = self->kind });
+  sp_target_process_hold (self->process, (SpPollerEvent){ SP_POLLER_EVENT_SPAN, .tid = self->tid,
+                                                          .time = self->since, .end = self->seen_at,
+                                                          .kind = self->kind });
   self->since = self->seen_at;
   self->kind |= SP_SPAN_CONTINUES;
 }
@@ -182,7 +182,7 @@ begin_stop (SpTargetThread *self)
 }
 
 static void
-note_running (SpTargetThread *self, gint64 now)
+add_running (SpTargetThread *self, gint64 now)
 {
   SpTargetTree *tree = self->process->tree;
   gint64 elapsed = now - self->seen_at;
@@ -198,16 +198,16 @@ note_running (SpTargetThread *self, gint64 now)
   pass_time (self, SP_SPAN_RUNNABLE, elapsed - running);
 
   if (!self->is_stopping && self->n_turns > 0 && is_due (self) && !self->process->is_held &&
-      !sp_note_writer_is_swamped (tree->notes) && begin_stop (self))
+      !sp_event_writer_is_overloaded (tree->event_writer) && begin_stop (self))
     {
-      self->n_claimed = self->n_turns;
+      self->n_reserved = self->n_turns;
       self->n_turns = 0;
     }
 }
 
 /* Takes @copy. */
 static void
-note_blocked (SpTargetThread *self, gint64 now, SpThreadCopy *copy)
+add_blocked (SpTargetThread *self, gint64 now, SpThreadCopy *copy)
 {
   SpTargetTree *tree = self->process->tree;
   SpSpanKind state = SP_SPAN_BLOCKED;
@@ -221,12 +221,13 @@ note_blocked (SpTargetThread *self, gint64 now, SpThreadCopy *copy)
       self->clock.cpu_time - self->resumed.cpu_time < MAX_RETURN_NS)
     g_free (copy);
   else if (read_clock (self, &clock) && clock.cpu_time == self->clock.cpu_time &&
-           !sp_note_writer_is_swamped (tree->notes))
+           !sp_event_writer_is_overloaded (tree->event_writer))
     {
       /* It has not run, so the copy is of this very wait. */
       sp_target_thread_cut_span (self);
       sp_target_process_hold (
-          self->process, (SpNote){ SP_NOTE_STACK, .tid = self->tid, .time = now, .copy = copy });
+          self->process,
+          (SpPollerEvent){ SP_POLLER_EVENT_STACK, .tid = self->tid, .time = now, .copy = copy });
       self->kind = state;
       self->place = place;
       self->was_stopped_in_wait = FALSE;
@@ -244,11 +245,12 @@ note_blocked (SpTargetThread *self, gint64 now, SpThreadCopy *copy)
 }
 
 static gboolean
-note_end (SpTargetThread *self, gint64 now)
+add_end (SpTargetThread *self, gint64 now)
 {
   sp_target_thread_cut_span (self);
   if (!self->process->is_traced)
-    sp_target_process_hold (self->process, (SpNote){ SP_NOTE_END, .tid = self->tid, .time = now });
+    sp_target_process_hold (self->process,
+                            (SpPollerEvent){ SP_POLLER_EVENT_END, .tid = self->tid, .time = now });
   return FALSE;
 }
 
@@ -277,7 +279,7 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
     return TRUE;
 
   if (!read_clock (self, &clock))
-    return note_end (self, now);
+    return add_end (self, now);
 
   if (self->seen_at == 0)
     {
@@ -298,25 +300,25 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
   if (is_waiting && now - self->blocked_at > DORMANT_NS)
     pass_time (self, SP_SPAN_BLOCKED, now - self->seen_at - MAX (self->unspent, tree->period));
 
-  switch (self->is_stopping ? SP_SIGHT_RUNNING
+  switch (self->is_stopping ? SP_THREAD_STATUS_RUNNING
                             : sp_thread_copy_read_blocked (self->process->pid, self->tid,
                                                            tree->stack_size, &self->call, &copy))
     {
-    case SP_SIGHT_RUNNING:
-      note_running (self, now);
+    case SP_THREAD_STATUS_RUNNING:
+      add_running (self, now);
       return TRUE;
-    case SP_SIGHT_BLOCKED:
+    case SP_THREAD_STATUS_BLOCKED:
       if (has_run && is_held_by_tracer (self))
-        note_running (self, now);
+        add_running (self, now);
       else
-        note_blocked (self, now, g_steal_pointer (&copy));
+        add_blocked (self, now, g_steal_pointer (&copy));
       return TRUE;
-    case SP_SIGHT_DENIED:
+    case SP_THREAD_STATUS_DENIED:
       sp_target_process_deny (self->process);
       self->since = self->seen_at = now;
       return TRUE;
     default:
-      return note_end (self, now);
+      return add_end (self, now);
     }
 }
 
@@ -327,7 +329,7 @@ sp_target_thread_stop_in_wait (SpTargetThread *self)
       !sp_system_call_survives_stop (&self->call))
     return;
 
-  self->n_claimed = 0;
+  self->n_reserved = 0;
   self->was_stopped_in_wait = begin_stop (self);
 }
 
@@ -335,7 +337,7 @@ void
 sp_target_thread_finish_stop (SpTargetThread *self, SpStop *stop)
 {
   gint64 period = self->process->tree->period;
-  SpNote note = { .tid = self->tid, .time = MAX (stop->time, self->process->surveyed_at) };
+  SpPollerEvent event = { .tid = self->tid, .time = MAX (stop->time, self->process->rescanned_at) };
   SpThreadClock clock;
 
   self->is_stopping = FALSE;
@@ -347,28 +349,28 @@ sp_target_thread_finish_stop (SpTargetThread *self, SpStop *stop)
   if (read_clock (self, &clock))
     advance_clock (self, &clock);
 
-  if (self->n_claimed == 0 && stop->outcome == SP_STOP_WAITING && is_in (self, SP_SPAN_BLOCKED))
-    note.type = SP_NOTE_STACK;
+  if (self->n_reserved == 0 && stop->outcome == SP_STOP_WAITING && is_in (self, SP_SPAN_BLOCKED))
+    event.type = SP_POLLER_EVENT_STACK;
   /* A stop takes some microseconds to arrive, and a system call in that time takes it at once. So
    * calls get no more samples than the kernel says that they cost, and the next stop has the turn.
    */
   else if (stop->outcome == SP_STOP_CALLING && self->system_credit <= 0)
-    self->n_turns += self->n_claimed;
+    self->n_turns += self->n_reserved;
   else if (stop->outcome != SP_STOP_WAITING && self->credit >= period / 2)
     {
-      note.type = SP_NOTE_SAMPLE;
-      note.in_kernel = stop->outcome == SP_STOP_CALLING;
-      note.count = MIN ((self->credit + period / 2) / period, self->n_claimed + self->n_turns);
-      self->credit -= note.count * period;
-      self->system_credit -= stop->outcome == SP_STOP_CALLING ? note.count * period : 0;
-      self->n_turns -= note.count > self->n_claimed ? note.count - self->n_claimed : 0;
+      event.type = SP_POLLER_EVENT_SAMPLE;
+      event.in_kernel = stop->outcome == SP_STOP_CALLING;
+      event.count = MIN ((self->credit + period / 2) / period, self->n_reserved + self->n_turns);
+      self->credit -= event.count * period;
+      self->system_credit -= stop->outcome == SP_STOP_CALLING ? event.count * period : 0;
+      self->n_turns -= event.count > self->n_reserved ? event.count - self->n_reserved : 0;
     }
 
   self->resumed = self->clock;
-  self->is_returning = note.type == SP_NOTE_STACK;
-  if (note.type == SP_NOTE_STACK || note.count > 0)
+  self->is_returning = event.type == SP_POLLER_EVENT_STACK;
+  if (event.type == SP_POLLER_EVENT_STACK || event.count > 0)
     {
-      note.copy = g_steal_pointer (&stop->copy);
-      sp_target_process_hold (self->process, note);
+      event.copy = g_steal_pointer (&stop->copy);
+      sp_target_process_hold (self->process, event);
     }
 }

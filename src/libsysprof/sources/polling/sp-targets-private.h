@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "sources/polling/sp-note-writer-private.h"
+#include "sources/polling/sp-event-writer-private.h"
 #include "sources/suspend/sp-stop-pool-private.h"
 #include "sources/timer/sp-tracer-link-private.h"
 
@@ -30,11 +30,11 @@ typedef struct
   /* No event tells of mappings, so what was seen of it waits in @held until they have been read
    * again.
    */
-  GArray *held; /* SpNote */
+  GArray *held; /* SpPollerEvent */
   GArray *maps; /* the executable SpProcMap */
   guint64 image;
-  gint64 surveyed_at;
-  gint64 next_survey;
+  gint64 rescanned_at;
+  gint64 next_rescan;
   gint64 found_at;
   gboolean has_run; /* since then */
 } SpTargetProcess;
@@ -48,11 +48,11 @@ typedef struct
   gboolean has_run; /* since its name was read */
 
   SpThreadClock clock;
-  gint64 seen_at;  /* 0 before the first look */
-  gint64 credit;   /* CPU time that no sample stands for yet */
-  gint64 unspent;  /* CPU time that no span has yet */
-  guint n_turns;   /* ticks at which it ran, since its last sample */
-  guint n_claimed; /* those of them that the stop under way is for */
+  gint64 seen_at;   /* 0 before the first look */
+  gint64 credit;    /* CPU time that no sample stands for yet */
+  gint64 unspent;   /* CPU time that no span has yet */
+  guint n_turns;    /* ticks at which it ran, since its last sample */
+  guint n_reserved; /* those of them that the stop under way is for */
   gboolean is_stopping;
   gint64 system_time;    /* as of its last stop, or -1 */
   gint64 system_credit;  /* what of it no sample stands for yet */
@@ -71,7 +71,7 @@ typedef struct
 struct _SpTargetTree
 {
   SpRecording *recording;
-  SpNoteWriter *notes;
+  SpEventWriter *event_writer;
   SpStopPool *pool;     /* for the suspend sampler, or NULL */
   SpTracerLink *tracer; /* for the timer sampler, or NULL */
   gint64 period;        /* between looks */
@@ -103,7 +103,7 @@ void sp_target_process_free (SpTargetProcess *self);
 void sp_target_process_list_threads (SpTargetProcess *self);
 
 /* Reads the mappings and names again, and passes on what was held. */
-void sp_target_process_survey (SpTargetProcess *self, gint64 now);
+void sp_target_process_rescan (SpTargetProcess *self, gint64 now);
 
 /* These take what the tracer has seen at @time. @arguments, which is taken, begins with the short
  * name. @maps is taken too.
@@ -117,8 +117,8 @@ void sp_target_process_end_thread (SpTargetProcess *self, gint64 time, gint32 ti
 /* Passes on what is held, for the last time. */
 void sp_target_process_finish (SpTargetProcess *self, gint64 now, gboolean has_ended);
 
-/* Takes what @note owns. */
-void sp_target_process_hold (SpTargetProcess *self, SpNote note);
+/* Takes what @event owns. */
+void sp_target_process_hold (SpTargetProcess *self, SpPollerEvent event);
 
 /* Call when a look or a stop was refused. Gives a notice if that will last. */
 void sp_target_process_deny (SpTargetProcess *self);

@@ -76,7 +76,7 @@ worker_thread (gpointer data)
   Worker *worker = data;
   SpStopPool *self = worker->pool;
   sp_autofd int schedstat_fd = sp_open_proc (0, 0, "thread-self/schedstat");
-  gboolean is_tainted = FALSE;
+  gboolean must_exit = FALSE;
   int cpu = -1;
   cpu_set_t allowed = { 0 };
   sigset_t all;
@@ -88,7 +88,7 @@ worker_thread (gpointer data)
   sched_getaffinity (0, sizeof allowed, &allowed);
 
   g_mutex_lock (&self->lock);
-  while (!self->closing && !is_tainted)
+  while (!self->closing && !must_exit)
     {
       SpStopJob *job = worker->job;
 
@@ -105,7 +105,7 @@ worker_thread (gpointer data)
       sp_thread_stop (job->pid, job->tid, self->stack_size, schedstat_fd, sched_getcpu () != cpu,
                       &job->stop);
       sp_job_control_end_hold ();
-      is_tainted = job->stop.is_tainted;
+      must_exit = job->stop.must_exit;
       g_mutex_lock (&self->lock);
 
       g_queue_push_tail (&self->done, g_steal_pointer (&worker->job));

@@ -42,7 +42,7 @@ collect (gpointer data, SpTargetTree *tree)
       sp_stop_job_free (job);
     }
 
-  while ((tid = sp_note_writer_take_truncated (tree->notes)) != 0)
+  while ((tid = sp_event_writer_take_truncated (tree->event_writer)) != 0)
     if ((thread = g_hash_table_lookup (tree->threads, GINT_TO_POINTER (tid))) != NULL)
       sp_target_thread_stop_in_wait (thread);
 }

@@ -19,8 +19,8 @@ typedef struct
   SpStopOutcome outcome;
   SpThreadCopy *copy; /* for the first three outcomes */
   gint64 time;
-  gint64 duration;     /* for which the thread stood still */
-  gboolean is_tainted; /* the calling thread must end, which releases what it still traces */
+  gint64 duration;    /* for which the thread stood still */
+  gboolean must_exit; /* the calling thread must end, which releases what it still traces */
 } SpStop;
 
 /* Stops a thread with ptrace, copies its registers and stack, and lets it go. It is traced only

@@ -173,7 +173,7 @@ sp_thread_stop (gint32 pid,
     }
 
   /* If it has died, reaping it could take the exit status from its parent, which may be us. */
-  stop->is_tainted = TRUE;
+  stop->must_exit = TRUE;
   ptrace (PTRACE_INTERRUPT, tid, 0, 0);
   stop->time = await_stop (schedstat_fd, may_spin, &info);
   if (info.si_pid == 0 || info.si_code != CLD_TRAPPED)
@@ -189,8 +189,8 @@ sp_thread_stop (gint32 pid,
    */
   cpu_time = sp_read_own_cpu_time ();
   stop->duration = sp_capture_current_time () - stop->time;
-  stop->is_tainted = ptrace (PTRACE_DETACH, info.si_pid, 0,
-                             (long) (info.si_status >> 8 == 0 ? info.si_status : 0)) != 0;
+  stop->must_exit = ptrace (PTRACE_DETACH, info.si_pid, 0,
+                            (long) (info.si_status >> 8 == 0 ? info.si_status : 0)) != 0;
   stop->duration += sp_read_own_cpu_time () - cpu_time;
 
   if (has_copy && info.si_pid == tid)

@@ -49,8 +49,8 @@ add_fork (SpTargetTree *tree, SpTargetProcess *process, const SpTracerMessage *m
   if (process == NULL && event->tid == event->pid)
     process = sp_target_process_new_traced (tree, event->time, event->pid, event->parent_pid);
   else if (process != NULL && event->tid != event->pid)
-    sp_target_process_hold (process,
-                            (SpNote){ SP_NOTE_THREAD, .tid = event->tid, .time = event->time });
+    sp_target_process_hold (
+        process, (SpPollerEvent){ SP_POLLER_EVENT_THREAD, .tid = event->tid, .time = event->time });
 
   if (process == NULL)
     return;
@@ -82,7 +82,8 @@ add_event (Timers *self, SpTargetTree *tree, SpTracerMessage *message)
     return;
 
   if (event->cpu_time > 0)
-    sp_target_process_hold (process, (SpNote){ SP_NOTE_CPU_TIME, .cpu_time = event->cpu_time });
+    sp_target_process_hold (
+        process, (SpPollerEvent){ SP_POLLER_EVENT_CPU_TIME, .cpu_time = event->cpu_time });
 
   switch (event->type)
     {
@@ -98,9 +99,9 @@ add_event (Timers *self, SpTargetTree *tree, SpTracerMessage *message)
       break;
     case SP_TRACER_SAMPLE:
       sp_target_process_hold (
-          process, (SpNote){ SP_NOTE_SAMPLE, .tid = event->tid, .time = event->time,
-                             .copy = g_steal_pointer (&message->data), .count = event->count,
-                             .in_kernel = event->in_kernel, .is_by_tick = TRUE });
+          process, (SpPollerEvent){ SP_POLLER_EVENT_SAMPLE, .tid = event->tid, .time = event->time,
+                                    .copy = g_steal_pointer (&message->data), .count = event->count,
+                                    .in_kernel = event->in_kernel, .is_by_tick = TRUE });
       break;
     case SP_TRACER_THREAD_EXIT:
       sp_target_process_end_thread (process, event->time, event->tid);

@@ -32,11 +32,11 @@ SpThreadCopy *sp_thread_copy_trim (SpThreadCopy *self);
 
 typedef enum
 {
-  SP_SIGHT_BLOCKED,
-  SP_SIGHT_RUNNING, /* or runnable */
-  SP_SIGHT_GONE,
-  SP_SIGHT_DENIED,
-} SpSight;
+  SP_THREAD_STATUS_BLOCKED,
+  SP_THREAD_STATUS_RUNNING, /* or runnable */
+  SP_THREAD_STATUS_GONE,
+  SP_THREAD_STATUS_DENIED,
+} SpThreadStatus;
 
 /* The system call that a thread is blocked in. */
 typedef struct
@@ -62,11 +62,11 @@ gboolean sp_system_call_survives_stop (const SpSystemCall *call);
 /* Looks at a thread without stopping it. If it is blocked, sets @copy, which has only the program
  * counter and the stack pointer. The thread may wake meanwhile, so the caller has to rule that out.
  */
-SpSight sp_thread_copy_read_blocked (gint32 pid,
-                                     gint32 tid,
-                                     gsize max_size,
-                                     SpSystemCall *call,
-                                     SpThreadCopy **copy);
+SpThreadStatus sp_thread_copy_read_blocked (gint32 pid,
+                                            gint32 tid,
+                                            gsize max_size,
+                                            SpSystemCall *call,
+                                            SpThreadCopy **copy);
 
 /* Turns copies into stacks, on one thread at a time. */
 typedef struct

@@ -118,7 +118,7 @@ sp_system_call_survives_stop (const SpSystemCall *call)
     }
 }
 
-SpSight
+SpThreadStatus
 sp_thread_copy_read_blocked (gint32 pid,
                              gint32 tid,
                              gsize max_size,
@@ -132,12 +132,13 @@ sp_thread_copy_read_blocked (gint32 pid,
   guint64 sp, pc;
 
   if (length <= 0)
-    return length == 0 || errno == ENOENT || errno == ESRCH ? SP_SIGHT_GONE : SP_SIGHT_DENIED;
+    return length == 0 || errno == ENOENT || errno == ESRCH ? SP_THREAD_STATUS_GONE
+                                                            : SP_THREAD_STATUS_DENIED;
 
   /* "running", "-1 SP PC" or "NUMBER ARGUMENT... SP PC" */
   text[length] = 0;
   if (text[0] == 'r')
-    return SP_SIGHT_RUNNING;
+    return SP_THREAD_STATUS_RUNNING;
 
   *call = (SpSystemCall){ g_ascii_strtoll (text, &at, 10) };
   for (guint i = 0; call->number >= 0 && i < G_N_ELEMENTS (call->arguments); i++)
@@ -147,14 +148,14 @@ sp_thread_copy_read_blocked (gint32 pid,
 
   /* So it is for a zombie, and for a thread of the kernel. */
   if (pc == 0)
-    return SP_SIGHT_GONE;
+    return SP_THREAD_STATUS_GONE;
 
   *copy = sp_thread_copy_new (max_size);
   set_register (&(*copy)->registers, architecture->perf_pc, pc);
   set_register (&(*copy)->registers, architecture->perf_numbers[architecture->sp], sp);
   sp_thread_copy_read_stack (*copy, pid, tid, max_size);
   *copy = sp_thread_copy_trim (*copy);
-  return SP_SIGHT_BLOCKED;
+  return SP_THREAD_STATUS_BLOCKED;
 }
 
 void

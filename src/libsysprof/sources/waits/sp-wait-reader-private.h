@@ -14,11 +14,11 @@ typedef struct
   gint32 tid;
   gint64 from; /* the reading took from then */
   gint64 to;
-  SpSight sight;
+  SpThreadStatus thread_status;
   SpThreadCopy *copy; /* if it was blocked */
-} SpSighting;
+} SpWaitSnapshot;
 
-void sp_sighting_free (SpSighting *self);
+void sp_wait_snapshot_free (SpWaitSnapshot *self);
 
 SpWaitReader *sp_wait_reader_new (gsize stack_size, GError **error);
 void sp_wait_reader_free (SpWaitReader *self);
@@ -29,5 +29,5 @@ void sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid);
 /* Begins on the list. */
 void sp_wait_reader_wake (SpWaitReader *self);
 
-/* Appends the new sightings to @queue, in order of time. None that ended before now comes later. */
+/* Appends the new snapshots to @queue, in order of time. None that ended before now comes later. */
 void sp_wait_reader_take (SpWaitReader *self, GQueue *queue);

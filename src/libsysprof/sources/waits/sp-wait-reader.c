@@ -8,7 +8,7 @@
 #include "record/sp-time-slice-private.h"
 
 /* If the unwinder falls this far behind, waits go without their stacks. */
-#define MAX_SIGHTINGS 4096
+#define MAX_SNAPSHOTS 4096
 
 struct _SpWaitReader
 {
@@ -19,11 +19,11 @@ struct _SpWaitReader
   GCond cond;
   gboolean stopping;
   GHashTable *wanted; /* tid → pid */
-  GQueue sightings;
+  GQueue snapshots;
 };
 
 void
-sp_sighting_free (SpSighting *self)
+sp_wait_snapshot_free (SpWaitSnapshot *self)
 {
   g_free (self->copy);
   g_free (self);
@@ -33,17 +33,17 @@ sp_sighting_free (SpSighting *self)
 static void
 read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
 {
-  SpSighting *sighting = g_new0 (SpSighting, 1);
+  SpWaitSnapshot *snapshot = g_new0 (SpWaitSnapshot, 1);
   SpSystemCall call;
 
   g_mutex_unlock (&self->lock);
-  *sighting = (SpSighting){ pid, tid, sp_capture_current_time () };
-  sighting->sight =
-      sp_thread_copy_read_blocked (pid, tid, self->stack_size, &call, &sighting->copy);
+  *snapshot = (SpWaitSnapshot){ pid, tid, sp_capture_current_time () };
+  snapshot->thread_status =
+      sp_thread_copy_read_blocked (pid, tid, self->stack_size, &call, &snapshot->copy);
   g_mutex_lock (&self->lock);
 
-  sighting->to = sp_capture_current_time ();
-  g_queue_push_tail (&self->sightings, sighting);
+  snapshot->to = sp_capture_current_time ();
+  g_queue_push_tail (&self->snapshots, snapshot);
 }
 
 static gpointer
@@ -57,11 +57,11 @@ reader_thread (gpointer data)
     {
       g_autoptr (GList) tids = g_hash_table_get_keys (self->wanted);
 
-      if (tids == NULL || self->sightings.length >= MAX_SIGHTINGS)
+      if (tids == NULL || self->snapshots.length >= MAX_SNAPSHOTS)
         g_cond_wait (&self->cond, &self->lock);
 
       for (const GList *item = tids;
-           item != NULL && !self->stopping && self->sightings.length < MAX_SIGHTINGS;
+           item != NULL && !self->stopping && self->snapshots.length < MAX_SNAPSHOTS;
            item = item->next)
         {
           gpointer pid;
@@ -98,7 +98,7 @@ sp_wait_reader_free (SpWaitReader *self)
   g_mutex_unlock (&self->lock);
 
   g_clear_pointer (&self->thread, g_thread_join);
-  g_queue_clear_full (&self->sightings, (GDestroyNotify) sp_sighting_free);
+  g_queue_clear_full (&self->snapshots, (GDestroyNotify) sp_wait_snapshot_free);
   g_hash_table_unref (self->wanted);
   g_mutex_clear (&self->lock);
   g_cond_clear (&self->cond);
@@ -127,6 +127,6 @@ sp_wait_reader_take (SpWaitReader *self, GQueue *queue)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  while (self->sightings.length > 0)
-    g_queue_push_tail_link (queue, g_queue_pop_head_link (&self->sightings));
+  while (self->snapshots.length > 0)
+    g_queue_push_tail_link (queue, g_queue_pop_head_link (&self->snapshots));
 }

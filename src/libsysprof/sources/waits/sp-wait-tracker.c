@@ -42,7 +42,7 @@ struct _SpWaitTracker
   SpCopyUnwinder unwinder;
   GHashTable *threads; /* by tid */
   GHashTable *unread;  /* the tids of the waits that lack a stack */
-  GQueue sightings;
+  GQueue snapshots;
   gboolean was_denied;
   guint64 addresses[SP_MAX_STACK_DEPTH];
 };
@@ -74,7 +74,7 @@ sp_wait_tracker_new (SpRecording *recording, SpTracker *tracker, SpWaitReader *r
 void
 sp_wait_tracker_free (SpWaitTracker *self)
 {
-  g_queue_clear_full (&self->sightings, (GDestroyNotify) sp_sighting_free);
+  g_queue_clear_full (&self->snapshots, (GDestroyNotify) sp_wait_snapshot_free);
   sp_copy_unwinder_clear (&self->unwinder);
   g_hash_table_unref (self->unread);
   g_hash_table_unref (self->threads);
@@ -177,36 +177,36 @@ note_denial (SpWaitTracker *self, Thread *thread)
 }
 
 static void
-unwind_sighting (SpWaitTracker *self, Thread *thread, const SpSighting *sighting)
+unwind_snapshot (SpWaitTracker *self, Thread *thread, const SpWaitSnapshot *snapshot)
 {
   gboolean lost, truncated;
-  SpProcess *process = sp_tracker_begin_sample (self->tracker, sighting->to, thread->pid, &lost);
+  SpProcess *process = sp_tracker_begin_sample (self->tracker, snapshot->to, thread->pid, &lost);
   guint n;
 
   if (process == NULL)
     return;
 
-  n = sp_copy_unwinder_unwind (&self->unwinder, sighting->copy, process, sighting->to,
+  n = sp_copy_unwinder_unwind (&self->unwinder, snapshot->copy, process, snapshot->to,
                                self->addresses, SP_MAX_STACK_DEPTH - 1, &truncated);
-  thread->stack = sp_wait_stack_new (process, sighting->to, self->addresses, n, truncated);
+  thread->stack = sp_wait_stack_new (process, snapshot->to, self->addresses, n, truncated);
   thread->state = STATE_BLOCKED;
 }
 
 /* If the thread has not been switched since before the reading, the copy is of this very wait. */
 static void
-use_sighting (SpWaitTracker *self, const SpSighting *sighting)
+use_snapshot (SpWaitTracker *self, const SpWaitSnapshot *snapshot)
 {
-  Thread *thread = find_thread (self, sighting->tid);
+  Thread *thread = find_thread (self, snapshot->tid);
 
-  if (thread == NULL || thread->stack != NULL || thread->began > sighting->from ||
+  if (thread == NULL || thread->stack != NULL || thread->began > snapshot->from ||
       (thread->state != STATE_BLOCKED && thread->state != STATE_UNKNOWN))
     return;
 
-  if (sighting->sight == SP_SIGHT_BLOCKED)
-    unwind_sighting (self, thread, sighting);
-  else if (sighting->sight == SP_SIGHT_DENIED)
+  if (snapshot->thread_status == SP_THREAD_STATUS_BLOCKED)
+    unwind_snapshot (self, thread, snapshot);
+  else if (snapshot->thread_status == SP_THREAD_STATUS_DENIED)
     note_denial (self, thread);
-  else if (sighting->sight == SP_SIGHT_GONE)
+  else if (snapshot->thread_status == SP_THREAD_STATUS_GONE)
     thread->state = STATE_ENDED;
   else if (thread->state == STATE_UNKNOWN)
     thread->state = STATE_RUNNING;
@@ -215,18 +215,18 @@ use_sighting (SpWaitTracker *self, const SpSighting *sighting)
 void
 sp_wait_tracker_begin_batch (SpWaitTracker *self)
 {
-  sp_wait_reader_take (self->reader, &self->sightings);
+  sp_wait_reader_take (self->reader, &self->snapshots);
 }
 
 void
 sp_wait_tracker_advance (SpWaitTracker *self, gint64 time)
 {
-  SpSighting *sighting;
+  SpWaitSnapshot *snapshot;
 
-  while ((sighting = g_queue_peek_head (&self->sightings)) != NULL && sighting->to <= time)
+  while ((snapshot = g_queue_peek_head (&self->snapshots)) != NULL && snapshot->to <= time)
     {
-      use_sighting (self, g_queue_pop_head (&self->sightings));
-      sp_sighting_free (sighting);
+      use_snapshot (self, g_queue_pop_head (&self->snapshots));
+      sp_wait_snapshot_free (snapshot);
     }
 }
 

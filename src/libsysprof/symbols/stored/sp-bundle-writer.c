@@ -9,9 +9,9 @@
 #include "binary/elf/sp-contents-private.h"
 #include "symbols/stored/sp-symbols-bundle-private.h"
 
-/* Uses go to a temporary file in lots of this many, which keeps a recorder's memory flat. */
-#define LOT_SIZE (16 << 10)
-#define MAX_LOTS 1024
+/* Uses go to a temporary file in batches of this many, which keeps a recorder's memory flat. */
+#define BATCH_SIZE (16 << 10)
+#define MAX_BATCHES 1024
 
 /* Bounds the writer's memory, and a bundle to 64 MiB, however long a recording runs. */
 #define MAX_ADDRESSES (2 << 20)
@@ -43,8 +43,8 @@ struct _SpBundleWriter
   GArray *pids;
   SpIdMap by_pid;
 
-  int lots_fd;
-  guint n_lots;
+  int batches_fd;
+  guint n_batches;
   gboolean keeps_all; /* in memory */
 };
 
@@ -59,7 +59,7 @@ sp_bundle_writer_new (void)
 {
   SpBundleWriter *self = g_new0 (SpBundleWriter, 1);
 
-  self->lots_fd = -1;
+  self->batches_fd = -1;
   self->uses = g_array_new (FALSE, FALSE, sizeof (Use));
   self->pids = g_array_new (FALSE, FALSE, sizeof (PidUses));
   g_array_set_clear_func (self->pids, clear_pid);
@@ -72,7 +72,7 @@ sp_bundle_writer_free (SpBundleWriter *self)
   g_array_unref (self->uses);
   g_array_unref (self->pids);
   sp_id_map_clear (&self->by_pid);
-  sp_clear_fd (&self->lots_fd);
+  sp_clear_fd (&self->batches_fd);
   g_free (self);
 }
 
@@ -120,12 +120,12 @@ add_use (SpBundleWriter *self, gint32 pid, guint64 address, guint32 location)
 static gboolean
 store_lot (SpBundleWriter *self)
 {
-  g_autofree StoredUse *lot = g_new (StoredUse, LOT_SIZE);
-  const gsize size = LOT_SIZE * sizeof *lot;
-  StoredUse *next = lot;
+  g_autofree StoredUse *batch = g_new (StoredUse, BATCH_SIZE);
+  const gsize size = BATCH_SIZE * sizeof *batch;
+  StoredUse *next = batch;
 
-  if (self->n_lots == MAX_LOTS ||
-      (self->lots_fd < 0 && (self->lots_fd = sp_temporary_file_open (NULL)) < 0))
+  if (self->n_batches == MAX_BATCHES ||
+      (self->batches_fd < 0 && (self->batches_fd = sp_temporary_file_open (NULL)) < 0))
     return FALSE;
 
   for (guint i = 0; i < self->pids->len; i++)
@@ -142,10 +142,10 @@ store_lot (SpBundleWriter *self)
           }
     }
 
-  if (pwrite (self->lots_fd, lot, size, (off_t) self->n_lots * size) != (gssize) size)
+  if (pwrite (self->batches_fd, batch, size, (off_t) self->n_batches * size) != (gssize) size)
     return FALSE;
 
-  self->n_lots++;
+  self->n_batches++;
   g_array_set_size (self->uses, 0);
   g_array_set_size (self->pids, 0);
   sp_id_map_clear (&self->by_pid);
@@ -153,26 +153,27 @@ store_lot (SpBundleWriter *self)
 }
 
 static void
-recall_lots (SpBundleWriter *self)
+read_batches (SpBundleWriter *self)
 {
-  g_autofree StoredUse *lot = g_new (StoredUse, LOT_SIZE);
-  const gsize size = LOT_SIZE * sizeof *lot;
+  g_autofree StoredUse *batch = g_new (StoredUse, BATCH_SIZE);
+  const gsize size = BATCH_SIZE * sizeof *batch;
 
   for (guint n = 0;
-       n < self->n_lots && sp_read_exactly (self->lots_fd, (guint64) n * size, lot, size); n++)
-    for (guint i = 0; i < LOT_SIZE; i++)
-      add_use (self, (gint32) lot[i].pid, lot[i].address, lot[i].location);
+       n < self->n_batches && sp_read_exactly (self->batches_fd, (guint64) n * size, batch, size);
+       n++)
+    for (guint i = 0; i < BATCH_SIZE; i++)
+      add_use (self, (gint32) batch[i].pid, batch[i].address, batch[i].location);
 
-  self->n_lots = 0;
+  self->n_batches = 0;
   self->keeps_all = TRUE;
-  sp_clear_fd (&self->lots_fd);
+  sp_clear_fd (&self->batches_fd);
 }
 
 void
 sp_bundle_writer_add (SpBundleWriter *self, gint32 pid, guint64 address, guint32 location)
 {
-  if (self->uses->len == LOT_SIZE && !self->keeps_all && !store_lot (self))
-    recall_lots (self);
+  if (self->uses->len == BATCH_SIZE && !self->keeps_all && !store_lot (self))
+    read_batches (self);
   add_use (self, pid, address, location);
 }
 
@@ -335,7 +336,7 @@ sp_bundle_writer_write (SpBundleWriter *self,
   Encoder encoder = { self, get_name, user_data, records, strings, positions };
   gsize records_size;
 
-  recall_lots (self);
+  read_batches (self);
   pids = g_array_copy (self->pids);
   g_array_sort (pids, compare_pids);
   for (guint i = 0; i < pids->len; i++)

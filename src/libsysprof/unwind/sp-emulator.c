@@ -1,7 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "unwind/sp-trace-private.h"
+#include "unwind/sp-emulator-private.h"
 
 #define MAX_INSTRUCTIONS 2000
 #define MAX_TARGETS 128
@@ -15,7 +15,7 @@ is_address (SpValue value)
 }
 
 void
-sp_trace_path_store (SpTracePath *self, SpTraceRegister reg, SpValue address)
+sp_emulator_path_store (SpEmulatorPath *self, SpEmulatorRegister reg, SpValue address)
 {
   /* The first store is the one that saves the caller's value; later ones are spills. */
   if (is_address (address) && !is_address (self->stored_at[reg]))
@@ -26,7 +26,7 @@ sp_trace_path_store (SpTracePath *self, SpTraceRegister reg, SpValue address)
 }
 
 void
-sp_trace_path_load (SpTracePath *self, SpTraceRegister reg, SpValue address)
+sp_emulator_path_load (SpEmulatorPath *self, SpEmulatorRegister reg, SpValue address)
 {
   if (!is_address (address))
     self->registers[reg] = (SpValue){ 0 };
@@ -38,9 +38,9 @@ sp_trace_path_load (SpTracePath *self, SpTraceRegister reg, SpValue address)
 }
 
 void
-sp_trace_path_call (SpTracePath *self)
+sp_emulator_path_call (SpEmulatorPath *self)
 {
-  self->registers[SP_TRACE_RA] = (SpValue){ 0 };
+  self->registers[SP_EMULATOR_RA] = (SpValue){ 0 };
 
   if (!self->has_called && self->sp.base == SP_VALUE_SP)
     {
@@ -58,12 +58,12 @@ fits (gint64 offset)
 /* The rule for where @path began, given that it has just returned. */
 static gboolean
 make_rule_from_return (const SpArchitecture *architecture,
-                       const SpTracePath *path,
+                       const SpEmulatorPath *path,
                        SpUnwindRule *rule)
 {
   SpValue cfa = path->sp;
-  SpValue fp = path->registers[SP_TRACE_FP];
-  SpValue ra = path->registers[SP_TRACE_RA];
+  SpValue fp = path->registers[SP_EMULATOR_FP];
+  SpValue ra = path->registers[SP_EMULATOR_RA];
   gboolean fp_is_same = fp.base == SP_VALUE_FP && !fp.loaded && fp.offset == 0;
 
   if (!is_address (cfa) || cfa.offset < 0 || !fits (cfa.offset))
@@ -97,24 +97,24 @@ make_rule_from_return (const SpArchitecture *architecture,
   return TRUE;
 }
 
-static SpTracePath
+static SpEmulatorPath
 begin_path (guint64 vaddr)
 {
-  return (SpTracePath){
+  return (SpEmulatorPath){
     .pc = vaddr,
     .sp = { SP_VALUE_SP },
-    .registers = { [SP_TRACE_FP] = { SP_VALUE_FP }, [SP_TRACE_RA] = { SP_VALUE_LINK } },
+    .registers = { [SP_EMULATOR_FP] = { SP_VALUE_FP }, [SP_EMULATOR_RA] = { SP_VALUE_LINK } },
   };
 }
 
 typedef struct
 {
-  SpTracePath paths[MAX_TARGETS];
+  SpEmulatorPath paths[MAX_TARGETS];
   guint n_paths;
 } Queue;
 
 static void
-enqueue (Queue *queue, const SpTracePath *path, guint64 target)
+enqueue (Queue *queue, const SpEmulatorPath *path, guint64 target)
 {
   for (guint i = 0; i < queue->n_paths; i++)
     if (queue->paths[i].pc == target)
@@ -129,10 +129,10 @@ enqueue (Queue *queue, const SpTracePath *path, guint64 target)
 
 /* Whether the path has saved the frame pointer and pointed it at that slot. */
 static gboolean
-has_record (const SpTracePath *path)
+has_record (const SpEmulatorPath *path)
 {
-  SpValue fp = path->registers[SP_TRACE_FP];
-  SpValue slot = path->stored_at[SP_TRACE_FP];
+  SpValue fp = path->registers[SP_EMULATOR_FP];
+  SpValue slot = path->stored_at[SP_EMULATOR_FP];
 
   return fp.base == SP_VALUE_SP && !fp.loaded && slot.base == SP_VALUE_SP &&
          slot.offset == fp.offset;
@@ -141,16 +141,16 @@ has_record (const SpTracePath *path)
 /* The rule for where @path is, given that it began at the start of the function. */
 static gboolean
 make_rule_from_entry (const SpArchitecture *architecture,
-                      const SpTracePath *path,
+                      const SpEmulatorPath *path,
                       SpUnwindRule *rule)
 {
   const gint64 cfa = architecture->has_link_register ? 0 : 8;
   gboolean uses_fp = has_record (path);
-  SpValue base = uses_fp ? path->registers[SP_TRACE_FP] : path->sp;
-  SpValue fp = path->registers[SP_TRACE_FP];
-  SpValue fp_slot = path->stored_at[SP_TRACE_FP];
+  SpValue base = uses_fp ? path->registers[SP_EMULATOR_FP] : path->sp;
+  SpValue fp = path->registers[SP_EMULATOR_FP];
+  SpValue fp_slot = path->stored_at[SP_EMULATOR_FP];
   SpValue ra_slot =
-      architecture->has_link_register ? path->stored_at[SP_TRACE_RA] : (SpValue){ SP_VALUE_SP };
+      architecture->has_link_register ? path->stored_at[SP_EMULATOR_RA] : (SpValue){ SP_VALUE_SP };
   gboolean saved_fp =
       fp_slot.base == SP_VALUE_SP && fp_slot.offset >= base.offset && fp_slot.offset < cfa;
   gboolean saved_ra =
@@ -160,7 +160,7 @@ make_rule_from_entry (const SpArchitecture *architecture,
     return FALSE;
   if (!saved_fp && (fp.base != SP_VALUE_FP || fp.loaded || fp.offset != 0))
     return FALSE;
-  if (!saved_ra && path->registers[SP_TRACE_RA].base != SP_VALUE_LINK)
+  if (!saved_ra && path->registers[SP_EMULATOR_RA].base != SP_VALUE_LINK)
     return FALSE;
 
   rule->flags |= SP_RULE_TRACED;
@@ -179,16 +179,16 @@ make_rule_from_entry (const SpArchitecture *architecture,
 /* Follows every path from @path on, until one gives a rule: by arriving at @goal or, if that is 0,
  * by returning. Sets @arrival (nullable) to the path that arrived.
  */
-static SpTraceResult
+static SpEmulatorResult
 search (const SpArchitecture *architecture,
         SpCode *code,
-        SpTracePath path,
+        SpEmulatorPath path,
         guint64 goal,
         SpUnwindRule *rule,
-        SpTracePath *arrival)
+        SpEmulatorPath *arrival)
 {
   g_autofree Queue *queue = g_new (Queue, 1);
-  SpTraceResult result = SP_TRACE_NOTHING;
+  SpEmulatorResult result = SP_EMULATOR_NOTHING;
   guint budget = MAX_INSTRUCTIONS;
 
   queue->n_paths = 0;
@@ -206,9 +206,10 @@ search (const SpArchitecture *architecture,
           if (arrival != NULL && path.pc == goal)
             *arrival = path;
           if (goal != 0 && path.pc == goal)
-            return make_rule_from_entry (architecture, &path, rule) ? SP_TRACE_RULE : SP_TRACE_LOST;
+            return make_rule_from_entry (architecture, &path, rule) ? SP_EMULATOR_RULE
+                                                                    : SP_EMULATOR_LOST;
           if (goal != 0 && has_record (&path))
-            result = SP_TRACE_RECORD;
+            result = SP_EMULATOR_RECORD;
 
           flow = architecture->follow (code, &path, &target);
 
@@ -218,9 +219,9 @@ search (const SpArchitecture *architecture,
           if (flow == SP_FLOW_RETURN && goal == 0)
             {
               if (make_rule_from_return (architecture, &path, rule))
-                return SP_TRACE_RULE;
+                return SP_EMULATOR_RULE;
               if (!is_address (path.sp))
-                result = SP_TRACE_LOST;
+                result = SP_EMULATOR_LOST;
             }
         }
     }
@@ -228,53 +229,53 @@ search (const SpArchitecture *architecture,
   return result;
 }
 
-SpTraceResult
-sp_trace_to_return (const SpArchitecture *architecture,
-                    SpCode *code,
-                    guint64 vaddr,
-                    gboolean exact,
-                    SpUnwindRule *rule)
+SpEmulatorResult
+sp_emulate_to_return (const SpArchitecture *architecture,
+                      SpCode *code,
+                      guint64 vaddr,
+                      gboolean exact,
+                      SpUnwindRule *rule)
 {
-  SpTracePath path = begin_path (vaddr);
+  SpEmulatorPath path = begin_path (vaddr);
 
   if (!exact)
-    sp_trace_path_call (&path);
+    sp_emulator_path_call (&path);
 
   return search (architecture, code, path, 0, rule, NULL);
 }
 
-SpTraceResult
-sp_trace_from_entry (const SpArchitecture *architecture,
-                     SpCode *code,
-                     guint64 start,
-                     guint64 vaddr,
-                     SpUnwindRule *rule)
+SpEmulatorResult
+sp_emulate_from_entry (const SpArchitecture *architecture,
+                       SpCode *code,
+                       guint64 start,
+                       guint64 vaddr,
+                       SpUnwindRule *rule)
 {
   return search (architecture, code, begin_path (start), vaddr, rule, NULL);
 }
 
 gboolean
-sp_trace_frame_height (const SpArchitecture *architecture,
-                       SpCode *code,
-                       guint64 start,
-                       guint64 vaddr,
-                       guint32 *height)
+sp_emulate_frame_height (const SpArchitecture *architecture,
+                         SpCode *code,
+                         guint64 start,
+                         guint64 vaddr,
+                         guint32 *height)
 {
   SpUnwindRule rule = { 0 };
-  SpTracePath path = { 0 };
+  SpEmulatorPath path = { 0 };
   gint64 distance;
 
   search (architecture, code, begin_path (start), vaddr, &rule, &path);
-  distance = path.registers[SP_TRACE_FP].offset - path.sp.offset;
+  distance = path.registers[SP_EMULATOR_FP].offset - path.sp.offset;
   *height = distance;
 
   return has_record (&path) && path.sp.base == SP_VALUE_SP && distance >= 0 && fits (distance);
 }
 
 gboolean
-sp_trace_reaches (const SpArchitecture *architecture, SpCode *code, guint64 start, guint64 vaddr)
+sp_emulate_reaches (const SpArchitecture *architecture, SpCode *code, guint64 start, guint64 vaddr)
 {
-  SpTracePath path = begin_path (start);
+  SpEmulatorPath path = begin_path (start);
 
   if (vaddr - start >= MAX_STRAIGHT_BYTES)
     return FALSE;

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 
 #include "base/sp-regular-file-private.h"
-#include "record/profiler/sp-run-private.h"
+#include "record/profiler/sp-session-private.h"
 #include "record/sp-timer-private.h"
 #include "record/spawn/sp-cgroup-private.h"
 #include "record/spawn/sp-child-private.h"
@@ -31,7 +31,7 @@ typedef enum
 
 typedef struct
 {
-  SpRun *run;
+  SpSession *session;
   SpSource *source;
   gboolean prepared;
   gboolean ready;
@@ -46,10 +46,10 @@ typedef struct
   guint64 start_time;
 } Attached;
 
-struct _SpRun
+struct _SpSession
 {
   SpRecording *recording;
-  const SpRunCallbacks *callbacks;
+  const SpSessionCallbacks *callbacks;
   GObject *user_data;
 
   Slot *slots;
@@ -86,26 +86,26 @@ struct _SpRun
  * from the main context, so no source or signal handler is ever re-entered.
  */
 static void
-wake (SpRun *self)
+wake (SpSession *self)
 {
   sp_wakeup_trigger (self->wakeup);
 }
 
 void
-sp_run_stop (SpRun *self)
+sp_session_stop (SpSession *self)
 {
   self->stop_wanted = TRUE;
   wake (self);
 }
 
 static gboolean
-is_ending (SpRun *self)
+is_ending (SpSession *self)
 {
   return self->stop_wanted || self->is_cut_short;
 }
 
 void
-sp_run_fail (SpRun *self, const GError *error)
+sp_session_fail (SpSession *self, const GError *error)
 {
   /* Whatever trips over a dead child has only the symptom. */
   if (self->error == NULL &&
@@ -119,7 +119,7 @@ static void
 on_source_ready (Slot *slot)
 {
   slot->ready = TRUE;
-  wake (slot->run);
+  wake (slot->session);
 }
 
 static void
@@ -133,13 +133,13 @@ static void
 on_source_failed (Slot *slot, const GError *error)
 {
   slot->failed = TRUE;
-  sp_run_fail (slot->run, error);
+  sp_session_fail (slot->session, error);
 }
 
 static void
 on_child_exited (int wait_status, gpointer user_data)
 {
-  SpRun *self = user_data;
+  SpSession *self = user_data;
 
   self->child_runs = FALSE;
   self->wait_status = wait_status;
@@ -148,11 +148,11 @@ on_child_exited (int wait_status, gpointer user_data)
   if (self->phase < PHASE_ENDING_SOURCES)
     sp_recording_get_targets (self->recording)->spawned_cpu_time =
         sp_child_get_cpu_time (self->child);
-  sp_run_stop (self);
+  sp_session_stop (self);
 }
 
 static GSource *
-add_timer (SpRun *self, double seconds, GSourceFunc func)
+add_timer (SpSession *self, double seconds, GSourceFunc func)
 {
   return seconds > 0 ? sp_timer_add (MIN (seconds * 1000, G_MAXUINT), func, self) : NULL;
 }
@@ -160,7 +160,7 @@ add_timer (SpRun *self, double seconds, GSourceFunc func)
 static gboolean
 on_duration_over (gpointer user_data)
 {
-  sp_run_stop (user_data);
+  sp_session_stop (user_data);
   return G_SOURCE_REMOVE;
 }
 
@@ -168,7 +168,7 @@ on_duration_over (gpointer user_data)
 static gboolean
 on_delay_over (gpointer user_data)
 {
-  SpRun *self = user_data;
+  SpSession *self = user_data;
 
   self->delay_is_over = TRUE;
   self->duration_timer = add_timer (self, self->duration, on_duration_over);
@@ -177,7 +177,7 @@ on_delay_over (gpointer user_data)
 }
 
 static gboolean
-targets_are_gone (SpRun *self)
+targets_are_gone (SpSession *self)
 {
   const SpTargets *targets = sp_recording_get_targets (self->recording);
 
@@ -200,7 +200,7 @@ targets_are_gone (SpRun *self)
 
 /* Binaries, rings and the kernel's symbols would each go missing in a way of their own. */
 static void
-check_descriptors (SpRun *self)
+check_descriptors (SpSession *self)
 {
   sp_autofd int lowest = open ("/", O_PATH | O_CLOEXEC);
   gboolean has_none = lowest < 0 && errno == EMFILE;
@@ -220,15 +220,15 @@ check_descriptors (SpRun *self)
 static gboolean
 on_tick (gpointer user_data)
 {
-  SpRun *self = user_data;
+  SpSession *self = user_data;
   g_autoptr (GError) error = NULL;
   gboolean is_due = ++self->n_ticks % TICKS_PER_FLUSH == 0;
 
   if ((is_due || sp_capture_writer_get_error (sp_recording_get_writer (self->recording)) != 0) &&
       !sp_recording_flush (self->recording, &error))
-    sp_run_fail (self, error);
+    sp_session_fail (self, error);
   if (targets_are_gone (self))
-    sp_run_stop (self);
+    sp_session_stop (self);
   if (self->phase == PHASE_RECORDING)
     check_descriptors (self);
 
@@ -246,7 +246,7 @@ finish_in_thread (GTask *task, gpointer source_object, gpointer data, GCancellab
 static void
 on_finished (GObject *object, GAsyncResult *result, gpointer user_data)
 {
-  SpRun *self = user_data;
+  SpSession *self = user_data;
   g_autoptr (GError) error = NULL;
 
   /* Cancelled means that the run was freed. */
@@ -254,13 +254,13 @@ on_finished (GObject *object, GAsyncResult *result, gpointer user_data)
     return;
 
   if (!sp_recording_flush (self->recording, &error))
-    sp_run_fail (self, error);
+    sp_session_fail (self, error);
   self->phase = PHASE_AWAITING_CHILD;
   wake (self);
 }
 
 static void
-finish_recording (SpRun *self)
+finish_recording (SpSession *self)
 {
   g_autoptr (GTask) task = g_task_new (NULL, self->finishing, on_finished, self);
 
@@ -272,7 +272,7 @@ finish_recording (SpRun *self)
 }
 
 static gboolean
-all_ready (SpRun *self)
+all_ready (SpSession *self)
 {
   for (guint i = 0; i < self->n_slots; i++)
     if (!self->slots[i].ready)
@@ -282,7 +282,7 @@ all_ready (SpRun *self)
 }
 
 static gboolean
-all_done (SpRun *self)
+all_done (SpSession *self)
 {
   for (guint i = 0; i < self->n_slots; i++)
     if (self->slots[i].prepared && !self->slots[i].finished && !self->slots[i].failed)
@@ -292,7 +292,7 @@ all_done (SpRun *self)
 }
 
 static void
-start_sources (SpRun *self)
+start_sources (SpSession *self)
 {
   self->phase = PHASE_RECORDING;
 
@@ -302,7 +302,7 @@ start_sources (SpRun *self)
 }
 
 static void
-stop_sources (SpRun *self)
+stop_sources (SpSession *self)
 {
   for (guint i = 0; i < self->n_slots; i++)
     {
@@ -317,7 +317,7 @@ stop_sources (SpRun *self)
 }
 
 static void
-begin (SpRun *self)
+begin (SpSession *self)
 {
   g_autoptr (GError) error = NULL;
 
@@ -335,7 +335,7 @@ begin (SpRun *self)
 
   if (self->child != NULL && !sp_child_release (self->child, on_child_exited, self, &error))
     {
-      sp_run_fail (self, error);
+      sp_session_fail (self, error);
       return;
     }
 
@@ -345,7 +345,7 @@ begin (SpRun *self)
 }
 
 static void
-mention_survivors (SpRun *self)
+mention_survivors (SpSession *self)
 {
   const SpTargets *targets = sp_recording_get_targets (self->recording);
 
@@ -359,7 +359,7 @@ mention_survivors (SpRun *self)
 }
 
 static void
-step (SpRun *self)
+step (SpSession *self)
 {
   if (self->phase == PHASE_PREPARING && !is_ending (self) && all_ready (self))
     begin (self);
@@ -400,7 +400,7 @@ step (SpRun *self)
 }
 
 static void
-report (SpRun *self)
+report (SpSession *self)
 {
   char *notice;
 
@@ -411,9 +411,9 @@ report (SpRun *self)
       g_free (notice);
     }
 
-  if (self->seconds_reported < (gint64) sp_run_get_elapsed (self))
+  if (self->seconds_reported < (gint64) sp_session_get_elapsed (self))
     {
-      self->seconds_reported = sp_run_get_elapsed (self);
+      self->seconds_reported = sp_session_get_elapsed (self);
       self->callbacks->second (self->user_data);
     }
 
@@ -427,7 +427,7 @@ report (SpRun *self)
 static gboolean
 advance (gpointer user_data)
 {
-  SpRun *self = user_data;
+  SpSession *self = user_data;
   /* A signal handler may drop the last reference to the owner, which would free the run. */
   G_GNUC_UNUSED g_autoptr (GObject) owner = g_object_ref (self->user_data);
   gboolean done = self->phase == PHASE_DONE;
@@ -442,7 +442,7 @@ advance (gpointer user_data)
 
 /* Users often paste the id of a thread. */
 static gboolean
-attach (SpRun *self, GPid id, GError **error)
+attach (SpSession *self, GPid id, GError **error)
 {
   SpProcStatus status;
   Attached attached = { .pid = sp_procfs_read_status (NULL, id, &status, NULL) ? status.pid : id };
@@ -471,7 +471,7 @@ attach (SpRun *self, GPid id, GError **error)
 }
 
 void
-sp_run_add_pid (SpRun *self, GPid pid)
+sp_session_add_pid (SpSession *self, GPid pid)
 {
   g_autoptr (GError) error = NULL;
 
@@ -498,7 +498,7 @@ quote_command (const char *const *argv)
 }
 
 static gboolean
-spawn (SpRun *self, SpSpawnable *spawnable, SpTargets *targets, GError **error)
+spawn (SpSession *self, SpSpawnable *spawnable, SpTargets *targets, GError **error)
 {
   targets->command = quote_command (sp_spawnable_get_argv (spawnable));
 
@@ -518,7 +518,7 @@ spawn (SpRun *self, SpSpawnable *spawnable, SpTargets *targets, GError **error)
 }
 
 static gboolean
-set_up_targets (SpRun *self, const SpRunPlan *plan, GError **error)
+set_up_targets (SpSession *self, const SpSessionPlan *plan, GError **error)
 {
   SpTargets *targets = sp_recording_get_targets (self->recording);
 
@@ -547,7 +547,7 @@ set_up_targets (SpRun *self, const SpRunPlan *plan, GError **error)
 }
 
 static void
-prepare (SpRun *self, const SpRunPlan *plan)
+prepare (SpSession *self, const SpSessionPlan *plan)
 {
   g_autoptr (GError) error = NULL;
 
@@ -566,7 +566,7 @@ prepare (SpRun *self, const SpRunPlan *plan)
     }
 
   if (!set_up_targets (self, plan, &error))
-    sp_run_fail (self, error);
+    sp_session_fail (self, error);
 
   for (guint i = 0; i < self->n_slots && !is_ending (self); i++)
     {
@@ -578,14 +578,14 @@ prepare (SpRun *self, const SpRunPlan *plan)
     }
 }
 
-SpRun *
-sp_run_new (SpRecording *recording,
-            const GError *error,
-            const SpRunPlan *plan,
-            const SpRunCallbacks *callbacks,
-            GObject *user_data)
+SpSession *
+sp_session_new (SpRecording *recording,
+                const GError *error,
+                const SpSessionPlan *plan,
+                const SpSessionCallbacks *callbacks,
+                GObject *user_data)
 {
-  SpRun *self = g_new0 (SpRun, 1);
+  SpSession *self = g_new0 (SpSession, 1);
 
   self->callbacks = callbacks;
   self->user_data = user_data;
@@ -600,7 +600,7 @@ sp_run_new (SpRecording *recording,
   if (recording == NULL)
     {
       self->phase = PHASE_DONE;
-      sp_run_fail (self, error);
+      sp_session_fail (self, error);
       return self;
     }
 
@@ -611,7 +611,7 @@ sp_run_new (SpRecording *recording,
 }
 
 void
-sp_run_free (SpRun *self)
+sp_session_free (SpSession *self)
 {
   for (guint i = 0; i < self->n_slots; i++)
     g_signal_handlers_disconnect_by_data (self->slots[i].source, &self->slots[i]);
@@ -640,19 +640,19 @@ sp_run_free (SpRun *self)
 }
 
 GPid
-sp_run_get_command_pid (SpRun *self)
+sp_session_get_command_pid (SpSession *self)
 {
   return self->child_runs ? sp_child_get_pid (self->child) : 0;
 }
 
 gboolean
-sp_run_send_signal (SpRun *self, int number)
+sp_session_send_signal (SpSession *self, int number)
 {
   return self->child_runs && sp_child_send_signal (self->child, number);
 }
 
 double
-sp_run_get_elapsed (SpRun *self)
+sp_session_get_elapsed (SpSession *self)
 {
   gint64 end = self->ended != 0 ? self->ended : g_get_monotonic_time ();
 
@@ -660,7 +660,7 @@ sp_run_get_elapsed (SpRun *self)
 }
 
 int
-sp_run_get_wait_status (SpRun *self)
+sp_session_get_wait_status (SpSession *self)
 {
   return self->wait_status;
 }
