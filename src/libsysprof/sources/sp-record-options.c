@@ -284,11 +284,22 @@ needs_own_mappings (SpRecordOptions *self)
   return is_on (self, PROP_TRACE_FUNCTIONS) || is_on (self, PROP_MEMPROF);
 }
 
+/* The options that each object takes as properties of the same name. A list ends with 0. */
+static const guint profiler_options[] = {
+  PROP_DELAY, PROP_DURATION, PROP_KEEP_SECRETS, PROP_SYMBOL_OPTIONS, 0,
+};
+static const guint sampler_options[] = {
+  PROP_FREQUENCY, PROP_PERIOD, PROP_STACK_SIZE, PROP_RING_SIZE, PROP_SCHEDULER, PROP_OFF_CPU, 0,
+};
+static const guint instrument_options[] = {
+  PROP_TRACE_FUNCTIONS, PROP_TRACE_DEPTH, PROP_TRACE_MIN_DURATION, PROP_MEMPROF, 0,
+};
+
 static void
-copy_properties (SpRecordOptions *self, guint first, guint last, gpointer object)
+copy_properties (SpRecordOptions *self, const guint *ids, gpointer object)
 {
-  for (guint id = first; id <= last; id++)
-    g_object_set_property (object, properties[id]->name, &self->values[id]);
+  for (const guint *id = ids; *id != 0; id++)
+    g_object_set_property (object, properties[*id]->name, &self->values[*id]);
 }
 
 static SpSamplerSource *
@@ -299,7 +310,7 @@ create_sampler (SpRecordOptions *self)
                     get_string (self, PROP_EVENT), "frame-pointers",
                     g_str_equal (get_string (self, PROP_UNWIND), "fp"), NULL);
 
-  copy_properties (self, PROP_FREQUENCY, PROP_OFF_CPU, source);
+  copy_properties (self, sampler_options, source);
   return source;
 }
 
@@ -491,7 +502,7 @@ add_sources (SpRecordOptions *self, SpProfiler *profiler)
   add_sampler (self, profiler);
 
   source = sp_instrument_source_new ();
-  copy_properties (self, PROP_TRACE_FUNCTIONS, PROP_MEMPROF, source);
+  copy_properties (self, instrument_options, source);
   take_source (profiler, source);
 
   if (create_counter_source (self, &source, NULL) && source != NULL)
@@ -530,7 +541,7 @@ sp_record_options_create_profiler (SpRecordOptions *self, GError **error)
     return NULL;
 
   profiler = sp_local_profiler_new ();
-  copy_properties (self, PROP_DELAY, PROP_SYMBOL_OPTIONS, profiler);
+  copy_properties (self, profiler_options, profiler);
   g_object_set (profiler, "cgroup", get_string (self, PROP_CGROUP), NULL);
   sp_profiler_set_whole_system (profiler, is_on (self, PROP_WHOLE_SYSTEM));
   sp_profiler_set_spawn (profiler, has_command (self));
