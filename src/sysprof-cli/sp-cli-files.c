@@ -82,16 +82,30 @@ sp_cli_load_callgraph (SpCliOptions *options, const char *operand)
 void
 sp_cli_warn_of_quality (SpDocument *document, const char *operand)
 {
-  const SpFinding *worst = NULL;
+  const SpFinding *worst = NULL, *unnamed = NULL;
   guint n_serious = 0;
 
   for (guint i = 0; i < sp_document_get_n_findings (document); i++)
-    if (sp_document_get_finding (document, i)->serious && n_serious++ == 0)
-      worst = sp_document_get_finding (document, i);
+    {
+      const SpFinding *finding = sp_document_get_finding (document, i);
 
-  if (worst != NULL)
+      if (!finding->serious)
+        continue;
+      if (n_serious++ == 0)
+        worst = finding;
+      if (finding->kind == SP_FINDING_KIND_UNNAMED && unnamed == NULL)
+        unnamed = finding;
+    }
+
+  if (worst != NULL && (unnamed == NULL || n_serious > 1))
     sp_cli_notice ("%s: %s\n`sysprof-cli info` gives the remedy%s.", operand, worst->summary,
                    n_serious > 1 ? ", and further findings" : "");
+
+  /* A profile without names is of little use, so say at once how to get them. */
+  if (unnamed != NULL && unnamed == worst && n_serious > 1)
+    sp_cli_notice ("%s", unnamed->remedy);
+  else if (unnamed != NULL)
+    sp_cli_notice ("%s: %s\n%s", operand, unnamed->summary, unnamed->remedy);
 }
 
 /* Lists the most costly functions whose names contain @name, ignoring case. */

@@ -111,31 +111,6 @@ print_text (SpCliReport *self, View view, GArray *functions, GError **error)
   return show_view (self, view, functions, error);
 }
 
-/* A report without names is of little use, so it says at once how to get them. */
-static void
-warn_of_findings (SpDocument *document, const char *operand)
-{
-  const SpFinding *unnamed = NULL;
-  guint n_serious = 0;
-
-  for (guint i = 0; i < sp_document_get_n_findings (document); i++)
-    {
-      const SpFinding *finding = sp_document_get_finding (document, i);
-
-      n_serious += finding->serious;
-      if (finding->serious && finding->kind == SP_FINDING_KIND_UNNAMED && unnamed == NULL)
-        unnamed = finding;
-    }
-
-  if (unnamed == NULL || n_serious > 1)
-    sp_cli_warn_of_quality (document, operand);
-
-  if (unnamed != NULL && n_serious > 1 && unnamed == sp_document_get_finding (document, 0))
-    sp_cli_notice ("%s", unnamed->remedy);
-  else if (unnamed != NULL)
-    sp_cli_notice ("%s: %s\n%s", operand, unnamed->summary, unnamed->remedy);
-}
-
 int
 sp_cli_report (int argc, char **argv)
 {
@@ -216,6 +191,6 @@ sp_cli_report (int argc, char **argv)
     return sp_cli_fail (error);
 
   if (!as_json && view != VIEW_MARKS)
-    warn_of_findings (report.document, options->operands[0]);
+    sp_cli_warn_of_quality (report.document, options->operands[0]);
   return SP_CLI_EXIT_OK;
 }
