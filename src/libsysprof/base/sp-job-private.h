@@ -14,19 +14,11 @@ typedef gpointer (*SpJobFunc) (gpointer data,
                                gpointer progress_data,
                                GError **error);
 
-/* The body of an `_async` function: runs @func on a thread and makes its result that of @task,
- * for g_task_propagate_pointer(). @data is the task's data. @progress (nullable) is called in the
- * task's context, only with the latest report, and never once the task has been cancelled or has
- * returned. @progress_destroy is called there too.
- */
-void sp_job_run (GTask *task,
-                 SpJobFunc func,
-                 SpProgressFunc progress,
-                 gpointer progress_data,
-                 GDestroyNotify progress_destroy);
-
-/* The same with a task of its own, for an `_async` constructor. @data_destroy frees @data once the
- * job is over. @callback gets the result from sp_job_finish().
+/* The body of an `_async` constructor: runs @func on a thread, and then calls @callback, which gets
+ * the result from sp_job_finish(). @data_destroy frees @data once the job is over.
+ *
+ * @progress (nullable) is called in the caller's main context, only with the latest report, and
+ * never once the job has been cancelled or has returned. @progress_destroy is called there too.
  */
 void sp_job_start (SpJobFunc func,
                    gpointer data,

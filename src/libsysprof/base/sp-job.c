@@ -98,12 +98,12 @@ work_done (GObject *source_object, GAsyncResult *worker, gpointer user_data)
     g_task_return_error (task, error);
 }
 
-void
-sp_job_run (GTask *task,
-            SpJobFunc func,
-            SpProgressFunc progress,
-            gpointer progress_data,
-            GDestroyNotify progress_destroy)
+static void
+run_task (GTask *task,
+          SpJobFunc func,
+          SpProgressFunc progress,
+          gpointer progress_data,
+          GDestroyNotify progress_destroy)
 {
   static GSourceFuncs funcs = { .dispatch = progress_dispatch, .finalize = progress_finalize };
   ProgressSource *source = (ProgressSource *) g_source_new (&funcs, sizeof (ProgressSource));
@@ -136,7 +136,7 @@ sp_job_start (SpJobFunc func,
   g_autoptr (GTask) task = g_task_new (NULL, cancellable, callback, user_data);
 
   g_task_set_task_data (task, data, data_destroy);
-  sp_job_run (task, func, progress, progress_data, progress_destroy);
+  run_task (task, func, progress, progress_data, progress_destroy);
 }
 
 gpointer

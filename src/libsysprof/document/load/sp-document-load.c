@@ -102,7 +102,6 @@ sp_document_new_from_writer_async (SpCaptureWriter *writer,
                                    GAsyncReadyCallback callback,
                                    gpointer user_data)
 {
-  g_autoptr (GTask) task = NULL;
   Request *request;
 
   g_return_if_fail (writer != NULL);
@@ -112,9 +111,8 @@ sp_document_new_from_writer_async (SpCaptureWriter *writer,
   request->writer = sp_capture_writer_ref (writer);
   request->options = options != NULL ? sp_symbol_options_copy (options) : NULL;
 
-  task = g_task_new (NULL, cancellable, callback, user_data);
-  g_task_set_task_data (task, request, request_free);
-  sp_job_run (task, request_run, progress, progress_data, progress_destroy);
+  sp_job_start (request_run, request, request_free, cancellable, progress, progress_data,
+                progress_destroy, callback, user_data);
 }
 
 /**
@@ -127,7 +125,5 @@ sp_document_new_from_writer_async (SpCaptureWriter *writer,
 SpDocument *
 sp_document_new_from_writer_finish (GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (g_task_is_valid (result, NULL), NULL);
-
-  return g_task_propagate_pointer (G_TASK (result), error);
+  return sp_job_finish (result, error);
 }
