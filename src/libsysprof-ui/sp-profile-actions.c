@@ -237,15 +237,15 @@ static char *
 format_metric (const char *name)
 {
   static const char *const titles[][2] = {
-    { "cpu", N_("CPU") },
-      { "off-cpu", N_("Off-CPU Time") },
-        { "wall", N_("Wall Time") },
-          { "trace", N_("Traced Time") },
-            { "allocated", N_("Allocated Memory") },
-              { "allocations", N_("Allocations") },
-                { "leaked", N_("Leaked Memory") },
-                  { "peak", N_("Peak Memory") },
-                };
+    { "cpu", N_ ("CPU") },
+    { "off-cpu", N_ ("Off-CPU Time") },
+    { "wall", N_ ("Wall Time") },
+    { "trace", N_ ("Traced Time") },
+    { "allocated", N_ ("Allocated Memory") },
+    { "allocations", N_ ("Allocations") },
+    { "leaked", N_ ("Leaked Memory") },
+    { "peak", N_ ("Peak Memory") },
+  };
 
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
     if (g_str_equal (name, titles[i][0]))

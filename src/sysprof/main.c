@@ -38,8 +38,9 @@ static gboolean
 parse_arguments (Arguments *self, char **argv, GError **error)
 {
   const GOptionEntry entries[] = {
-    { "version", 0, 0, G_OPTION_ARG_NONE, &self->version, N_("Print the version") },
-      { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->files }, { NULL },
+    { "version", 0, 0, G_OPTION_ARG_NONE, &self->version, N_ ("Print the version") },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->files },
+    { NULL },
   };
   g_autoptr (GOptionContext) context = g_option_context_new (_("[FILE…] [-- COMMAND…]"));
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();

@@ -188,12 +188,15 @@ sp_confirm_closing (SpTab *tab, SpSavedFunc func)
       recording || n_unsaved > 1 ? sp_tab_dup_title (tab) : sp_run_dup_name (next_unsaved (tab));
   g_autofree char *save_label = NULL;
   g_autofree char *body = NULL;
+  const char *cancel = _("_Cancel");
+  const char *discard = n_unsaved + recording > 1 ? _("_Discard All") : _("_Discard");
+  const char *save = _("_Save…");
   SpAlertResponse responses[] = {
-    { "cancel", _("_Cancel") },
-      { "discard",
-        n_unsaved + recording > 1 ? _("_Discard All") : _("_Discard"), ADW_RESPONSE_DESTRUCTIVE },
-        { "save", _("_Save…"), ADW_RESPONSE_SUGGESTED }, { NULL },
-       };
+    { "cancel", cancel },
+    { "discard", discard, ADW_RESPONSE_DESTRUCTIVE },
+    { "save", save, ADW_RESPONSE_SUGGESTED },
+    { NULL },
+  };
 
   if (recording)
     {

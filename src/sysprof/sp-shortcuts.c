@@ -17,88 +17,71 @@ static const struct
   const char *keys;
   const char *action;
 } shortcuts[] = {
-  { N_("Recording") },
-    { N_("Record, or record again"), "F5 <Control>r", "win.record" },
-      { N_("Stop"), "<Shift>F5 <Control>period", "win.stop" },
-        { N_("Compare with a baseline"), "<Control>d", "win.compare" },
+  { N_ ("Recording") },
+  { N_ ("Record, or record again"), "F5 <Control>r", "win.record" },
+  { N_ ("Stop"), "<Shift>F5 <Control>period", "win.stop" },
+  { N_ ("Compare with a baseline"), "<Control>d", "win.compare" },
 
-          { N_("Views") },
-            { N_("Switch view"), "<Alt>1...9" },
-              { N_("Search, with /slashes/ for a regular expression"),
-                    "<Control>f",
-                    "win.search" },
-                { N_("Go back or forward through the filters"), "<Alt>Left <Alt>Right" },
-                  { N_("Remove all filters"), "<Alt>Home" },
-                    { N_("Show or hide the timeline"), "F9" },
+  { N_ ("Views") },
+  { N_ ("Switch view"), "<Alt>1...9" },
+  { N_ ("Search, with /slashes/ for a regular expression"), "<Control>f", "win.search" },
+  { N_ ("Go back or forward through the filters"), "<Alt>Left <Alt>Right" },
+  { N_ ("Remove all filters"), "<Alt>Home" },
+  { N_ ("Show or hide the timeline"), "F9" },
 
-                      { N_("Functions") },
-                        { N_("Focus on the function"), "Return" },
-                          { N_("Copy its name"), "<Control>c" },
-                            { N_("Ignore it, hide it or show its source"), "Menu <Shift>F10" },
-                              { N_("Open a whole branch of the call tree"), "<Shift>Right" },
-                                { N_("Deselect it"), "Escape" },
+  { N_ ("Functions") },
+  { N_ ("Focus on the function"), "Return" },
+  { N_ ("Copy its name"), "<Control>c" },
+  { N_ ("Ignore it, hide it or show its source"), "Menu <Shift>F10" },
+  { N_ ("Open a whole branch of the call tree"), "<Shift>Right" },
+  { N_ ("Deselect it"), "Escape" },
 
-                                  { N_("Flame Graph") },
-                                    { N_("Go to a caller or a callee"), "Up Down" },
-                                      { N_("Go to a neighbour"), "Left Right" },
-                                        { N_("Zoom to the box"), "space" },
-                                          { N_("Zoom back out"), "Escape" },
-                                            { N_("Copy the stack"), "<Control><Shift>c" },
+  { N_ ("Flame Graph") },
+  { N_ ("Go to a caller or a callee"), "Up Down" },
+  { N_ ("Go to a neighbour"), "Left Right" },
+  { N_ ("Zoom to the box"), "space" },
+  { N_ ("Zoom back out"), "Escape" },
+  { N_ ("Copy the stack"), "<Control><Shift>c" },
 
-                                              { N_("Timeline") },
-                                                { N_("Zoom in or out"),
-                                                      "<Control>plus <Control>minus" },
-                                                  { N_("Show all of it"), "<Control>0" },
-                                                    { N_("Select time"),
-                                                          "<Shift>Left <Shift>Right" },
-                                                      { N_("Zoom to the selection"), "z" },
-                                                        { N_("Keep only this lane"), "Return" },
-                                                          { N_("Open or close a group of lanes"),
-                                                                "space" },
+  { N_ ("Timeline") },
+  { N_ ("Zoom in or out"), "<Control>plus <Control>minus" },
+  { N_ ("Show all of it"), "<Control>0" },
+  { N_ ("Select time"), "<Shift>Left <Shift>Right" },
+  { N_ ("Zoom to the selection"), "z" },
+  { N_ ("Keep only this lane"), "Return" },
+  { N_ ("Open or close a group of lanes"), "space" },
 
-                                                            { N_("Source") },
-                                                              { N_("Go to the next hot line"),
-                                                                    "F8" },
-                                                                { N_("Open the line in the editor"),
-                                                                      "<Control>e" },
+  { N_ ("Source") },
+  { N_ ("Go to the next hot line"), "F8" },
+  { N_ ("Open the line in the editor"), "<Control>e" },
 
-                                                                  { N_("Files and Windows") },
-                                                                    { N_("Open"),
-                                                                          "<Control>o",
-                                                                          "win.open" },
-                                                                      { N_("Save"),
-                                                                            "<Control>s",
-                                                                            "win.save" },
-                                                                        { N_("New recording"),
-                                                                              "<Control>t",
-                                                                              "win.new-tab" },
-                                                                          { N_("Next tab"),
-                                                                                "<Control>Tab" },
-                                                                            { N_("Close tab"),
-                                                                                  "<Control>w",
-                                                                                  "win.close-tab" },
-                                                                              { N_("New window"),
-                                                                                    "<Control>n",
-                                                                                    "app.new-"
-                                                                                    "window" },
-                                                                                { N_("Preferences"),
-                                                                                      "<Control>"
-                                                                                      "comma",
-                                                                                      "win."
-                                                                                      "preference"
-                                                                                      "s" },
-                                                                                  { N_("Keyboard shortcuts"),
-                                                                                        "<Control>"
-                                                                                        "question",
-                                                                                        "win."
-                                                                                        "shortcut"
-                                                                                        "s" },
-                                                                                    { N_("Quit"),
-                                                                                          "<Control"
-                                                                                          ">q",
-                                                                                          "app."
-                                                                                          "quit" },
-                                                                                  };
+  { N_ ("Files and Windows") },
+  { N_ ("Open"), "<Control>o", "win.open" },
+  { N_ ("Save"), "<Control>s", "win.save" },
+  { N_ ("New recording"), "<Control>t", "win.new-tab" },
+  { N_ ("Next tab"), "<Control>Tab" },
+  { N_ ("Close tab"), "<Control>w", "win.close-tab" },
+  { N_ ("New window"), "<Control>n",
+    "app.new-"
+    "window" },
+  { N_ ("Preferences"),
+    "<Control>"
+    "comma",
+    "win."
+    "preference"
+    "s" },
+  { N_ ("Keyboard shortcuts"),
+    "<Control>"
+    "question",
+    "win."
+    "shortcut"
+    "s" },
+  { N_ ("Quit"),
+    "<Control"
+    ">q",
+    "app."
+    "quit" },
+};
 
 void
 sp_shortcuts_install (GtkApplication *application)

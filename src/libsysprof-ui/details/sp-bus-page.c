@@ -164,12 +164,12 @@ static void
 type_cell (gpointer self, guint row, SpCell *cell)
 {
   static const char *const titles[] = {
-    [G_DBUS_MESSAGE_TYPE_INVALID] = N_("Unknown"),
-                                        [G_DBUS_MESSAGE_TYPE_METHOD_CALL] = N_("Call"),
-                                                                                [G_DBUS_MESSAGE_TYPE_METHOD_RETURN] = N_("Reply"),
-                                                                                                                          [G_DBUS_MESSAGE_TYPE_ERROR] = N_("Error"),
-                                                                                                                                                            [G_DBUS_MESSAGE_TYPE_SIGNAL] = N_("Signal"),
-                                                                                                                                                            };
+    [G_DBUS_MESSAGE_TYPE_INVALID] = N_ ("Unknown"),
+    [G_DBUS_MESSAGE_TYPE_METHOD_CALL] = N_ ("Call"),
+    [G_DBUS_MESSAGE_TYPE_METHOD_RETURN] = N_ ("Reply"),
+    [G_DBUS_MESSAGE_TYPE_ERROR] = N_ ("Error"),
+    [G_DBUS_MESSAGE_TYPE_SIGNAL] = N_ ("Signal"),
+  };
   guint type = get_message (self, row)->type;
 
   cell->text = g_strdup (_(titles[type < G_N_ELEMENTS (titles) ? type : 0]));
@@ -213,14 +213,14 @@ compare_members (gconstpointer listing, guint a, guint b)
 }
 
 static const SpColumn columns[] = {
-  { N_("Time"), SP_COLUMN_NUMBER, 9, time_cell, sp_compare_rows },
-    { N_("Bus"), SP_COLUMN_DIM, 9, bus_cell, NULL, 1000 },
-      { N_("Type"), SP_COLUMN_TEXT, 8, type_cell, compare_types },
-        { N_("Member"), SP_COLUMN_TEXT, 0, member_cell, compare_members },
-          { N_("From"), SP_COLUMN_DIM, 18, sender_cell, NULL, 1000 },
-            { N_("To"), SP_COLUMN_DIM, 22, destination_cell },
-              { N_("Round Trip"), SP_COLUMN_NUMBER, 11, wait_cell, compare_waits },
-            };
+  { N_ ("Time"), SP_COLUMN_NUMBER, 9, time_cell, sp_compare_rows },
+  { N_ ("Bus"), SP_COLUMN_DIM, 9, bus_cell, NULL, 1000 },
+  { N_ ("Type"), SP_COLUMN_TEXT, 8, type_cell, compare_types },
+  { N_ ("Member"), SP_COLUMN_TEXT, 0, member_cell, compare_members },
+  { N_ ("From"), SP_COLUMN_DIM, 18, sender_cell, NULL, 1000 },
+  { N_ ("To"), SP_COLUMN_DIM, 22, destination_cell },
+  { N_ ("Round Trip"), SP_COLUMN_NUMBER, 11, wait_cell, compare_waits },
+};
 
 static void
 show_details (SpListPage *page, guint row)
@@ -277,11 +277,11 @@ sp_bus_page_class_init (SpBusPageClass *klass)
 
   G_OBJECT_CLASS (klass)->constructed = sp_bus_page_constructed;
   page_class->name = "dbus";
-  page_class->title = N_("D-Bus");
+  page_class->title = N_ ("D-Bus");
   page_class->has_data = has_data;
   list_class->columns = columns;
   list_class->n_columns = G_N_ELEMENTS (columns);
-  list_class->placeholder = N_("No message matches the filters");
+  list_class->placeholder = N_ ("No message matches the filters");
   list_class->list = list_messages;
   list_class->show_details = show_details;
 }

@@ -196,12 +196,12 @@ DEFINE_ENTRY_COMPARE (compare_befores, self.before)
 DEFINE_ENTRY_COMPARE (compare_afters, self.after)
 
 static const SpColumn columns[] = {
-  { N_("Self Change"), SP_COLUMN_SHARE, 13, self_change_cell, compare_self_changes },
-    { N_("Self Before"), SP_COLUMN_NUMBER, 9, before_cell, compare_befores },
-      { N_("Self After"), SP_COLUMN_NUMBER, 9, after_cell, compare_afters },
-        { N_("Total Change"), SP_COLUMN_SHARE, 13, total_change_cell, compare_total_changes },
-          { N_("Function"), SP_COLUMN_TEXT, 0, function_cell },
-        };
+  { N_ ("Self Change"), SP_COLUMN_SHARE, 13, self_change_cell, compare_self_changes },
+  { N_ ("Self Before"), SP_COLUMN_NUMBER, 9, before_cell, compare_befores },
+  { N_ ("Self After"), SP_COLUMN_NUMBER, 9, after_cell, compare_afters },
+  { N_ ("Total Change"), SP_COLUMN_SHARE, 13, total_change_cell, compare_total_changes },
+  { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell },
+};
 
 static char *
 describe_total (SpDiff *diff, SpDiffSide side)
@@ -456,7 +456,7 @@ sp_compare_page_class_init (SpComparePageClass *klass)
   G_OBJECT_CLASS (klass)->constructed = sp_compare_page_constructed;
   G_OBJECT_CLASS (klass)->dispose = sp_compare_page_dispose;
   page_class->name = "compare";
-  page_class->title = N_("Compare");
+  page_class->title = N_ ("Compare");
   page_class->update = sp_compare_page_update;
 }
 

@@ -143,12 +143,12 @@ DEFINE_LEVEL_COLUMN (maximum)
 DEFINE_LEVEL_COLUMN (last)
 
 static const SpColumn columns[] = {
-  { N_("Counter"), SP_COLUMN_TEXT, 0, name_cell, compare_names },
-    { N_("Minimum"), SP_COLUMN_NUMBER, 10, minimum_cell, compare_minimum },
-      { N_("Mean"), SP_COLUMN_NUMBER, 10, mean_cell, compare_mean },
-        { N_("Maximum"), SP_COLUMN_NUMBER, 10, maximum_cell, compare_maximum },
-          { N_("Last"), SP_COLUMN_NUMBER, 10, last_cell, compare_last },
-        };
+  { N_ ("Counter"), SP_COLUMN_TEXT, 0, name_cell, compare_names },
+  { N_ ("Minimum"), SP_COLUMN_NUMBER, 10, minimum_cell, compare_minimum },
+  { N_ ("Mean"), SP_COLUMN_NUMBER, 10, mean_cell, compare_mean },
+  { N_ ("Maximum"), SP_COLUMN_NUMBER, 10, maximum_cell, compare_maximum },
+  { N_ ("Last"), SP_COLUMN_NUMBER, 10, last_cell, compare_last },
+};
 
 static gboolean
 chart_get (gpointer owner, gint64 from, gint64 to, SpChartPoint *point)
@@ -220,11 +220,11 @@ sp_counters_page_class_init (SpCountersPageClass *klass)
 
   G_OBJECT_CLASS (klass)->constructed = sp_counters_page_constructed;
   page_class->name = "counters";
-  page_class->title = N_("Counters");
+  page_class->title = N_ ("Counters");
   page_class->has_data = has_data;
   list_class->columns = columns;
   list_class->n_columns = G_N_ELEMENTS (columns);
-  list_class->placeholder = N_("No counter matches the search");
+  list_class->placeholder = N_ ("No counter matches the search");
   list_class->list = list_counters;
   list_class->show_details = show_details;
   list_class->is_index = TRUE;

@@ -57,7 +57,7 @@ name_cell (gpointer self, guint row, SpCell *cell)
   cell->detail = g_format_size (file->size);
 }
 
-static const SpColumn columns[] = { { N_("Contents"), SP_COLUMN_TEXT, 0, name_cell } };
+static const SpColumn columns[] = { { N_ ("Contents"), SP_COLUMN_TEXT, 0, name_cell } };
 
 static void
 list_contents (SpListing *listing, GCancellable *cancellable)
@@ -175,8 +175,9 @@ value_cell (gpointer self, guint row, SpCell *cell)
 }
 
 static const SpColumn info_columns[] = {
-  { N_("Name"), SP_COLUMN_DIM, 20, key_cell }, { N_("Value"), SP_COLUMN_TEXT, 0, value_cell },
-  };
+  { N_ ("Name"), SP_COLUMN_DIM, 20, key_cell },
+  { N_ ("Value"), SP_COLUMN_TEXT, 0, value_cell },
+};
 
 static void
 show_info_rows (SpListPage *page, SpListing *listing)
@@ -271,11 +272,11 @@ sp_files_page_class_init (SpFilesPageClass *klass)
 
   G_OBJECT_CLASS (klass)->constructed = sp_files_page_constructed;
   page_class->name = "files";
-  page_class->title = N_("Metadata");
+  page_class->title = N_ ("Metadata");
   page_class->has_data = has_data;
   list_class->columns = columns;
   list_class->n_columns = G_N_ELEMENTS (columns);
-  list_class->placeholder = N_("Nothing to show");
+  list_class->placeholder = N_ ("Nothing to show");
   list_class->list = list_contents;
   list_class->show_details = show_details;
   list_class->is_index = TRUE;

@@ -85,11 +85,11 @@ compare_domains (gconstpointer listing, guint a, guint b)
 }
 
 static const SpColumn columns[] = {
-  { N_("Time"), SP_COLUMN_NUMBER, 9, time_cell, sp_compare_rows },
-    { N_("Severity"), SP_COLUMN_TEXT, 11, severity_cell, compare_severities },
-      { N_("Domain"), SP_COLUMN_DIM, 14, domain_cell, compare_domains },
-        { N_("Message"), SP_COLUMN_TEXT, 0, message_cell },
-      };
+  { N_ ("Time"), SP_COLUMN_NUMBER, 9, time_cell, sp_compare_rows },
+  { N_ ("Severity"), SP_COLUMN_TEXT, 11, severity_cell, compare_severities },
+  { N_ ("Domain"), SP_COLUMN_DIM, 14, domain_cell, compare_domains },
+  { N_ ("Message"), SP_COLUMN_TEXT, 0, message_cell },
+};
 
 static void
 list_logs (SpListing *listing, GCancellable *cancellable)
@@ -149,11 +149,11 @@ sp_logs_page_class_init (SpLogsPageClass *klass)
 
   G_OBJECT_CLASS (klass)->constructed = sp_logs_page_constructed;
   page_class->name = "logs";
-  page_class->title = N_("Logs");
+  page_class->title = N_ ("Logs");
   page_class->has_data = has_data;
   list_class->columns = columns;
   list_class->n_columns = G_N_ELEMENTS (columns);
-  list_class->placeholder = N_("No message matches the filters");
+  list_class->placeholder = N_ ("No message matches the filters");
   list_class->list = list_logs;
   list_class->show_details = show_details;
 }

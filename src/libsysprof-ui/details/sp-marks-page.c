@@ -93,13 +93,13 @@ count_cell (gpointer self, guint row, SpCell *cell)
 }
 
 static const SpColumn columns[] = {
-  { N_("Mark"), SP_COLUMN_TEXT, 0, name_cell, sp_compare_rows },
-    { N_("Count"), SP_COLUMN_NUMBER, 8, count_cell, compare_count },
-      { N_("Total"), SP_COLUMN_NUMBER, 8, total_cell, compare_total },
-        { N_("Median"), SP_COLUMN_NUMBER, 8, median_cell, compare_median },
-          { N_("99th Pct."), SP_COLUMN_NUMBER, 9, p99_cell, compare_p99 },
-            { N_("Maximum"), SP_COLUMN_NUMBER, 10, maximum_cell, compare_maximum },
-          };
+  { N_ ("Mark"), SP_COLUMN_TEXT, 0, name_cell, sp_compare_rows },
+  { N_ ("Count"), SP_COLUMN_NUMBER, 8, count_cell, compare_count },
+  { N_ ("Total"), SP_COLUMN_NUMBER, 8, total_cell, compare_total },
+  { N_ ("Median"), SP_COLUMN_NUMBER, 8, median_cell, compare_median },
+  { N_ ("99th Pct."), SP_COLUMN_NUMBER, 9, p99_cell, compare_p99 },
+  { N_ ("Maximum"), SP_COLUMN_NUMBER, 10, maximum_cell, compare_maximum },
+};
 
 /* The series of GTK's frames sorts first, since most users are looking for the
  * slowest frame. A series with a mark that is longer than the whole capture
@@ -244,10 +244,10 @@ message_cell (gpointer self, guint row, SpCell *cell)
 }
 
 static const SpColumn mark_columns[] = {
-  { N_("Duration"), SP_COLUMN_NUMBER, 10, duration_cell, compare_durations },
-    { N_("Start"), SP_COLUMN_NUMBER, 8, start_cell, sp_compare_rows },
-      { N_("Message"), SP_COLUMN_DIM, 0, message_cell },
-    };
+  { N_ ("Duration"), SP_COLUMN_NUMBER, 10, duration_cell, compare_durations },
+  { N_ ("Start"), SP_COLUMN_NUMBER, 8, start_cell, sp_compare_rows },
+  { N_ ("Message"), SP_COLUMN_DIM, 0, message_cell },
+};
 
 static void
 show_marks (SpListPage *page, SpListing *listing)
@@ -255,16 +255,17 @@ show_marks (SpListPage *page, SpListing *listing)
   SpMarksPage *self = SP_MARKS_PAGE (page);
   const SpMarkStatistics *statistics =
       sp_listing_item (sp_list_page_get_listing (self), SpMarkStatistics, listing->subject);
+  const char *median_label = statistics->maximum > 0 ? _("Median") : NULL;
+  const char *p99_label = _("99th pct.");
   SpChartSource source = {
     .maximum = statistics->maximum,
     .color = listing->subject,
     .n_bars = MAX (statistics->count, 1),
-    .guides = { { statistics->maximum > 0 ? _("Median") : NULL, statistics->median },
-                  { _("99th pct."), statistics->p99 } },
-                .get = chart_get,
-                .format = chart_format,
-                .describe = chart_describe,
-    };
+    .guides = { { median_label, statistics->median }, { p99_label, statistics->p99 } },
+    .get = chart_get,
+    .format = chart_format,
+    .describe = chart_describe,
+  };
   guint selected = sp_table_get_selected (self->marks);
 
   sp_listing_get_span (listing, &source.from, &source.to);
@@ -453,11 +454,11 @@ sp_marks_page_class_init (SpMarksPageClass *klass)
 
   G_OBJECT_CLASS (klass)->constructed = sp_marks_page_constructed;
   page_class->name = "marks";
-  page_class->title = N_("Marks");
+  page_class->title = N_ ("Marks");
   page_class->has_data = has_data;
   list_class->columns = columns;
   list_class->n_columns = G_N_ELEMENTS (columns);
-  list_class->placeholder = N_("No mark matches the filters");
+  list_class->placeholder = N_ ("No mark matches the filters");
   list_class->list = list_series;
   list_class->show_details = show_details;
   list_class->is_index = TRUE;

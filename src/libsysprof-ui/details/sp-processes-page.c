@@ -232,25 +232,21 @@ enum
 };
 
 static const SpColumn columns[] = {
-  [SHARE_COLUMN] = {
-      N_("Share"), SP_COLUMN_SHARE, 12, share_cell, compare_weights },
-      [WEIGHT_COLUMN] = {
-          N_("Samples"), SP_COLUMN_NUMBER, 9, weight_cell, compare_weights },
-          { N_("Process"), SP_COLUMN_TEXT, 0, name_cell, compare_names },
-            { N_("Threads"), SP_COLUMN_NUMBER, 8, threads_cell, compare_thread_counts, 900 },
-              { N_("Started"), SP_COLUMN_NUMBER, 9, start_cell, compare_starts, 900 },
-                { N_("Lifetime"), SP_COLUMN_NUMBER, 9, lifetime_cell, compare_lifetimes },
-                  { N_("ID"), SP_COLUMN_NUMBER, 8, pid_cell, compare_pids },
-                };
+  [SHARE_COLUMN] = { N_ ("Share"), SP_COLUMN_SHARE, 12, share_cell, compare_weights },
+  [WEIGHT_COLUMN] = { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell, compare_weights },
+  { N_ ("Process"), SP_COLUMN_TEXT, 0, name_cell, compare_names },
+  { N_ ("Threads"), SP_COLUMN_NUMBER, 8, threads_cell, compare_thread_counts, 900 },
+  { N_ ("Started"), SP_COLUMN_NUMBER, 9, start_cell, compare_starts, 900 },
+  { N_ ("Lifetime"), SP_COLUMN_NUMBER, 9, lifetime_cell, compare_lifetimes },
+  { N_ ("ID"), SP_COLUMN_NUMBER, 8, pid_cell, compare_pids },
+};
 
 static const SpColumn thread_columns[] = {
-  [SHARE_COLUMN] = {
-      N_("Share"), SP_COLUMN_SHARE, 12, thread_share_cell, compare_weights },
-      [WEIGHT_COLUMN] = {
-          N_("Samples"), SP_COLUMN_NUMBER, 9, thread_weight_cell, compare_weights },
-          { N_("Thread"), SP_COLUMN_TEXT, 0, thread_name_cell, compare_thread_names },
-            { N_("ID"), SP_COLUMN_NUMBER, 8, tid_cell },
-          };
+  [SHARE_COLUMN] = { N_ ("Share"), SP_COLUMN_SHARE, 12, thread_share_cell, compare_weights },
+  [WEIGHT_COLUMN] = { N_ ("Samples"), SP_COLUMN_NUMBER, 9, thread_weight_cell, compare_weights },
+  { N_ ("Thread"), SP_COLUMN_TEXT, 0, thread_name_cell, compare_thread_names },
+  { N_ ("ID"), SP_COLUMN_NUMBER, 8, tid_cell },
+};
 
 static void
 show_threads (SpListPage *page, SpListing *listing)
@@ -327,11 +323,11 @@ sp_processes_page_class_init (SpProcessesPageClass *klass)
 
   G_OBJECT_CLASS (klass)->constructed = sp_processes_page_constructed;
   page_class->name = "processes";
-  page_class->title = N_("Processes");
+  page_class->title = N_ ("Processes");
   page_class->has_data = has_data;
   list_class->columns = columns;
   list_class->n_columns = G_N_ELEMENTS (columns);
-  list_class->placeholder = N_("No process matches the filters");
+  list_class->placeholder = N_ ("No process matches the filters");
   list_class->list = list_processes;
   list_class->show_details = show_details;
   list_class->is_index = TRUE;

@@ -519,7 +519,7 @@ sp_source_page_class_init (SpSourcePageClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = sp_source_page_dispose;
   page_class->name = "source";
-  page_class->title = N_("Source");
+  page_class->title = N_ ("Source");
   page_class->has_data = has_data;
   page_class->update = sp_source_page_update;
 

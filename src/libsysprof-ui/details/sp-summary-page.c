@@ -168,29 +168,26 @@ enum
 };
 
 static const SpColumn columns[SP_N_SUMMARY_TABLES][N_COLUMNS] = {
-  [SP_SUMMARY_FUNCTIONS] = {
-      { N_("Self"), SP_COLUMN_SHARE, 12, share_cell },
-        { N_("Function"), SP_COLUMN_TEXT, 0, function_cell },
-          { N_("Total"), SP_COLUMN_NUMBER, 7, total_cell } },
-        [SP_SUMMARY_HOT_PATH] = {
-            { N_("Total"), SP_COLUMN_SHARE, 12, share_cell },
-              { N_("Function"), SP_COLUMN_TEXT, 0, function_cell },
-                { N_("Step"), SP_COLUMN_NUMBER, 7, depth_cell } },
-              [SP_SUMMARY_TASKS] = { { N_("Share"), SP_COLUMN_SHARE, 12, share_cell },
-                                       { N_("Process"), SP_COLUMN_TEXT, 0, task_cell },
-                                         { N_("Samples"), SP_COLUMN_NUMBER, 9, weight_cell } },
-                                       [SP_SUMMARY_MODULES] = {
-                                           { N_("Self"), SP_COLUMN_SHARE, 12, share_cell },
-                                             { N_("Binary"), SP_COLUMN_TEXT, 0, module_cell },
-                                               { N_("Total"), SP_COLUMN_NUMBER, 7, total_cell } },
-                                       };
+  [SP_SUMMARY_FUNCTIONS] = { { N_ ("Self"), SP_COLUMN_SHARE, 12, share_cell },
+                             { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell },
+                             { N_ ("Total"), SP_COLUMN_NUMBER, 7, total_cell } },
+  [SP_SUMMARY_HOT_PATH] = { { N_ ("Total"), SP_COLUMN_SHARE, 12, share_cell },
+                            { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell },
+                            { N_ ("Step"), SP_COLUMN_NUMBER, 7, depth_cell } },
+  [SP_SUMMARY_TASKS] = { { N_ ("Share"), SP_COLUMN_SHARE, 12, share_cell },
+                         { N_ ("Process"), SP_COLUMN_TEXT, 0, task_cell },
+                         { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell } },
+  [SP_SUMMARY_MODULES] = { { N_ ("Self"), SP_COLUMN_SHARE, 12, share_cell },
+                           { N_ ("Binary"), SP_COLUMN_TEXT, 0, module_cell },
+                           { N_ ("Total"), SP_COLUMN_NUMBER, 7, total_cell } },
+};
 
 static const char *const titles[] = {
-  [SP_SUMMARY_FUNCTIONS] = N_("Hottest Functions"),
-      [SP_SUMMARY_HOT_PATH] = N_("Hot Path"),
-                                  [SP_SUMMARY_TASKS] = N_("Processes"),
-                                                           [SP_SUMMARY_MODULES] = N_("Binaries"),
-                                                           };
+  [SP_SUMMARY_FUNCTIONS] = N_ ("Hottest Functions"),
+  [SP_SUMMARY_HOT_PATH] = N_ ("Hot Path"),
+  [SP_SUMMARY_TASKS] = N_ ("Processes"),
+  [SP_SUMMARY_MODULES] = N_ ("Binaries"),
+};
 
 static void
 on_task_activated (Card *card, guint row)
@@ -473,7 +470,7 @@ sp_summary_page_class_init (SpSummaryPageClass *klass)
   G_OBJECT_CLASS (klass)->constructed = sp_summary_page_constructed;
   G_OBJECT_CLASS (klass)->dispose = sp_summary_page_dispose;
   page_class->name = "summary";
-  page_class->title = N_("Summary");
+  page_class->title = N_ ("Summary");
   page_class->has_data = has_data;
   page_class->update = sp_summary_page_update;
 }

@@ -302,16 +302,12 @@ static void
 sp_call_tree_page_constructed (GObject *object)
 {
   static const SpColumn columns[] = {
-    [COLUMN_TOTAL] = {
-        N_("Total"), SP_COLUMN_SHARE, 14, total_cell },
-        [COLUMN_WEIGHT] = {
-            N_("Samples"), SP_COLUMN_NUMBER, 9, weight_cell, .hide_below = 700 },
-            [COLUMN_SELF] = { N_("Self"), SP_COLUMN_NUMBER, 6, self_cell },
-                              [COLUMN_CALLS] = { N_("Calls"), SP_COLUMN_NUMBER, 10, calls_cell },
-                                                 [COLUMN_FUNCTION] = { N_("Function"),
-                                                                           SP_COLUMN_TEXT, 0,
-                                                                           function_cell },
-                                                 };
+    [COLUMN_TOTAL] = { N_ ("Total"), SP_COLUMN_SHARE, 14, total_cell },
+    [COLUMN_WEIGHT] = { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell, .hide_below = 700 },
+    [COLUMN_SELF] = { N_ ("Self"), SP_COLUMN_NUMBER, 6, self_cell },
+    [COLUMN_CALLS] = { N_ ("Calls"), SP_COLUMN_NUMBER, 10, calls_cell },
+    [COLUMN_FUNCTION] = { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell },
+  };
   SpCallTreePage *self = SP_CALL_TREE_PAGE (object);
   SpViewState *state = sp_page_get_state (SP_PAGE (self));
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
@@ -357,7 +353,7 @@ sp_call_tree_page_class_init (SpCallTreePageClass *klass)
   G_OBJECT_CLASS (klass)->constructed = sp_call_tree_page_constructed;
   G_OBJECT_CLASS (klass)->dispose = sp_call_tree_page_dispose;
   page_class->name = "call-tree";
-  page_class->title = N_("Call Tree");
+  page_class->title = N_ ("Call Tree");
   page_class->update = sp_call_tree_page_update;
 }
 

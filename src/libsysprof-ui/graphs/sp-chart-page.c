@@ -189,7 +189,7 @@ sp_chart_page_class_init (SpChartPageClass *klass)
   G_OBJECT_CLASS (klass)->dispose = sp_chart_page_dispose;
   GTK_WIDGET_CLASS (klass)->map = sp_chart_page_map;
   page_class->name = "flame-chart";
-  page_class->title = N_("Flame Chart");
+  page_class->title = N_ ("Flame Chart");
   page_class->has_data = sp_chart_page_has_data;
   page_class->update = sp_chart_page_update;
 }

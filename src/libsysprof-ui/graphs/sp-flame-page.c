@@ -57,7 +57,7 @@ sp_flame_page_class_init (SpFlamePageClass *klass)
 
   G_OBJECT_CLASS (klass)->constructed = sp_flame_page_constructed;
   page_class->name = "flame-graph";
-  page_class->title = N_("Flame Graph");
+  page_class->title = N_ ("Flame Graph");
   page_class->update = sp_flame_page_update;
 }
 

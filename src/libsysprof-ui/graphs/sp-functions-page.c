@@ -218,19 +218,13 @@ static void
 sp_functions_page_constructed (GObject *object)
 {
   static const SpColumn columns[] = {
-    [COLUMN_SELF] = {
-        N_("Self"), SP_COLUMN_SHARE, 12, self_cell, compare_self },
-        [COLUMN_WEIGHT] = {
-            N_("Samples"), SP_COLUMN_NUMBER, 9, weight_cell, compare_self, 800 },
-            [COLUMN_TOTAL] = {
-                N_("Total"), SP_COLUMN_NUMBER, 7, total_cell, compare_total },
-                [COLUMN_CALLS] = {
-                    N_("Calls"), SP_COLUMN_NUMBER, 10, calls_cell, compare_calls, 480 },
-                    [COLUMN_FUNCTION] = {
-                        N_("Function"), SP_COLUMN_TEXT, 0, function_cell, compare_name },
-                        [COLUMN_MODULE] = { N_("Module"), SP_COLUMN_DIM, 15, module_cell,
-                                                compare_module, 680 },
-                        };
+    [COLUMN_SELF] = { N_ ("Self"), SP_COLUMN_SHARE, 12, self_cell, compare_self },
+    [COLUMN_WEIGHT] = { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell, compare_self, 800 },
+    [COLUMN_TOTAL] = { N_ ("Total"), SP_COLUMN_NUMBER, 7, total_cell, compare_total },
+    [COLUMN_CALLS] = { N_ ("Calls"), SP_COLUMN_NUMBER, 10, calls_cell, compare_calls, 480 },
+    [COLUMN_FUNCTION] = { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell, compare_name },
+    [COLUMN_MODULE] = { N_ ("Module"), SP_COLUMN_DIM, 15, module_cell, compare_module, 680 },
+  };
   SpFunctionsPage *self = SP_FUNCTIONS_PAGE (object);
   SpViewState *state = sp_page_get_state (SP_PAGE (self));
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
@@ -269,7 +263,7 @@ sp_functions_page_class_init (SpFunctionsPageClass *klass)
   G_OBJECT_CLASS (klass)->constructed = sp_functions_page_constructed;
   G_OBJECT_CLASS (klass)->dispose = sp_functions_page_dispose;
   page_class->name = "functions";
-  page_class->title = N_("Functions");
+  page_class->title = N_ ("Functions");
   page_class->update = sp_functions_page_update;
 }
 

@@ -181,9 +181,9 @@ add_side (SpNeighbours *self,
           const char *placeholder)
 {
   static const SpColumn columns[] = {
-    { N_("Total"), SP_COLUMN_SHARE, 11, share_cell },
-      { N_("Function"), SP_COLUMN_TEXT, 0, function_cell },
-    };
+    { N_ ("Total"), SP_COLUMN_SHARE, 11, share_cell },
+    { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell },
+  };
 
   side->panel = self;
   side->table = SP_TABLE (sp_table_new (self->state, title, columns, G_N_ELEMENTS (columns), side));

@@ -18,38 +18,37 @@ typedef struct
   gboolean needs_command;
 } Option;
 
-/* clang-format off */
 static const Option sampling_options[] = {
-  { "frequency", N_("Samples per Second"),
-    N_("More show finer detail, and slow the program more"), 100 },
-  { "event", N_("Event"), N_("What to sample, by its name in perf") },
-  { "frame-pointers", N_("Frame Pointers Only"),
-    N_("Cheaper, but cuts stacks short in most programs") },
-  { "stack-size", N_("Stack Copy"), N_("KiB read per sample; more if stacks are truncated"), 8 },
-  { "delay", N_("Delay"), N_("Seconds to wait before sampling, to skip start-up"), 1 },
-  { "duration", N_("Time Limit"), N_("Seconds until recording stops; 0 for no limit"), 1 },
+  { "frequency", N_ ("Samples per Second"),
+    N_ ("More show finer detail, and slow the program more"), 100 },
+  { "event", N_ ("Event"), N_ ("What to sample, by its name in perf") },
+  { "frame-pointers", N_ ("Frame Pointers Only"),
+    N_ ("Cheaper, but cuts stacks short in most programs") },
+  { "stack-size", N_ ("Stack Copy"), N_ ("KiB read per sample; more if stacks are truncated"), 8 },
+  { "delay", N_ ("Delay"), N_ ("Seconds to wait before sampling, to skip start-up"), 1 },
+  { "duration", N_ ("Time Limit"), N_ ("Seconds until recording stops; 0 for no limit"), 1 },
   { NULL },
 };
 
 static const Option extra_options[] = {
-  { "off-cpu", N_("Waiting Time"), N_("Where threads sleep, block or wait for a CPU") },
-  { "counters", N_("System Counters"), N_("CPU, memory, disk, network and battery over time") },
-  { "energy", N_("Energy"), N_("The power that the processor draws, where it tells") },
-  { "memprof", N_("Allocations"), N_("Who allocates memory and who leaks it; slows the program"),
+  { "off-cpu", N_ ("Waiting Time"), N_ ("Where threads sleep, block or wait for a CPU") },
+  { "counters", N_ ("System Counters"), N_ ("CPU, memory, disk, network and battery over time") },
+  { "energy", N_ ("Energy"), N_ ("The power that the processor draws, where it tells") },
+  { "memprof", N_ ("Allocations"), N_ ("Who allocates memory and who leaks it; slows the program"),
     .needs_command = TRUE },
-  { "trace-functions", N_("Function Calls"),
-    N_("Every call in code built with -finstrument-functions"), .needs_command = TRUE },
-  { "use-trace-fd", N_("The Program’s Own Capture"), N_("What it writes to SYSPROF_TRACE_FD"),
+  { "trace-functions", N_ ("Function Calls"),
+    N_ ("Every call in code built with -finstrument-functions"), .needs_command = TRUE },
+  { "use-trace-fd", N_ ("The Program’s Own Capture"), N_ ("What it writes to SYSPROF_TRACE_FD"),
     .needs_command = TRUE },
-  { "scheduler", N_("Scheduling"), N_("Which thread ran on which CPU") },
-  { "journal", N_("System Log"), N_("What the journal receives meanwhile") },
-  { "session-bus", N_("Session Bus"),
-    N_("D-Bus messages between your programs, with their contents") },
-  { "system-bus", N_("System Bus"), N_("D-Bus messages of system services, with their contents") },
-  { "services", N_("Services"), N_("Marks from bus names such as org.gnome.Shell") },
+  { "scheduler", N_ ("Scheduling"), N_ ("Which thread ran on which CPU") },
+  { "journal", N_ ("System Log"), N_ ("What the journal receives meanwhile") },
+  { "session-bus", N_ ("Session Bus"),
+    N_ ("D-Bus messages between your programs, with their contents") },
+  { "system-bus", N_ ("System Bus"),
+    N_ ("D-Bus messages of system services, with their contents") },
+  { "services", N_ ("Services"), N_ ("Marks from bus names such as org.gnome.Shell") },
   { NULL },
 };
-/* clang-format on */
 
 static gboolean
 launches_command (void)
