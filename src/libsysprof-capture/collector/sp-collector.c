@@ -228,8 +228,8 @@ sp_collector_add_counter (const char *category,
   if (define == NULL)
     return 0;
 
-  /* The counter's own id field has only 24 bits, so the id also goes in the
-   * frame's tag.
+  /* The counter's own id field has only 24 bits, so the id goes in the
+   * frame's tag instead.
    */
   define->frame.tag = id = draw_counter_id ();
   define->n_counters = 1;
