@@ -31,8 +31,9 @@ typedef struct
 /**
  * SpCallChart:
  *
- * The calls of a metric with spans, indexed so that a flame chart over time costs as much as it has
- * pixels. It never changes, so any thread may read it.
+ * The calls of a metric with spans, indexed so that the cost of drawing a flame
+ * chart depends on its pixels and not on the number of calls. It never changes,
+ * so any thread may read it.
  */
 SP_EXPORT
 G_DECLARE_FINAL_TYPE (SpCallChart, sp_call_chart, SP, CALL_CHART, GObject)
@@ -51,7 +52,9 @@ SP_EXPORT SpCallChart *sp_call_chart_new_finish (GAsyncResult *result, GError **
 /* How many levels the thread's chart has; 0 if it has no rows. */
 SP_EXPORT guint sp_call_chart_get_depth (SpCallChart *self, guint32 thread);
 
-/* The SpCall that @n_pixels can show of @from <= time < @to, with their whole extents. */
+/* Lists the SpCall that are visible when @from <= time < @to is drawn @n_pixels
+ * wide. Each has its whole extent, even outside that range.
+ */
 SP_EXPORT GArray *sp_call_chart_list_calls (SpCallChart *self,
                                             guint32 thread,
                                             gint64 from,

@@ -21,7 +21,9 @@ typedef struct
   gint64 calls;
 } Entry;
 
-/* Entries that have come as far as @path. SP_NO_ID is before their first function. */
+/* The entries from @start to @end, whose stacks have been followed as far as
+ * @path. @path is SP_NO_ID before their first function.
+ */
 typedef struct
 {
   guint32 path;
@@ -29,7 +31,8 @@ typedef struct
   guint32 end;
 } Cursor;
 
-/* A cursor on its way to a child. The key is a function, or the number of functions plus a process.
+/* A cursor, and the key of the child that it moves to. The key is a function
+ * id, or for a process, the number of functions plus the process id.
  */
 typedef struct
 {
@@ -43,7 +46,7 @@ struct _Node
 {
   SpCallNode item;
   Node *children;
-  Cursor *cursors; /* those that go on; freed once the children are made */
+  Cursor *cursors; /* entries that continue into children; freed once those are made */
   guint32 n_children;
   guint32 n_cursors;
 };
@@ -64,7 +67,7 @@ struct _SpCallTree
   gboolean bottom_up;
   gboolean processes;
 
-  Entry *entries; /* with one more at the end, for its sum */
+  Entry *entries; /* with an extra one at the end, which holds the total weight */
   guint32 n_entries;
 
   Node root;
@@ -186,7 +189,9 @@ step_to_caller (SpCallTree *self, Cursor cursor)
   add_step (self, key, next, cursor.start, cursor.end);
 }
 
-/* Gives @node the weight of @cursor, and the part of it that goes on. */
+/* Adds the weight of @cursor to @node, and keeps the part of @cursor that
+ * continues into the node's children.
+ */
 static inline void
 arrive (SpCallTree *self, Node *node, Cursor cursor)
 {
@@ -317,7 +322,9 @@ compare_entries (const void *a, const void *b)
   return first->path < second->path ? -1 : 1;
 }
 
-/* The one group of all the threads with weight, or SP_NO_ID if there are several. */
+/* If all threads that have weight are in one group, returns that group.
+ * Otherwise returns SP_NO_ID.
+ */
 static guint32
 find_only_group (SpCallgraph *callgraph, const guint32 *groups)
 {
@@ -375,7 +382,10 @@ list_entries (SpCallTree *self, GCancellable *cancellable)
     }
 }
 
-/* For each path, the outermost or innermost call of the root's function in it, or SP_NO_ID. */
+/* For each path, finds the prefix of it that ends in the root's function, or
+ * SP_NO_ID. That is the outermost call of the function in a top-down tree, and
+ * the innermost in a bottom-up one.
+ */
 static guint32 *
 find_anchors (SpCallTree *self)
 {
@@ -405,7 +415,10 @@ add_root (SpCallTree *self)
     {
       guint32 anchor = anchors != NULL ? anchors[entries[start].path] : SP_NO_ID;
 
-      /* Going up from their ends, entries have nothing in common. */
+      /* Neighbouring entries share a cursor, except in a whole bottom-up tree.
+       * That starts from each entry's innermost function, which neighbours do
+       * not have in common.
+       */
       while ((anchors != NULL || !self->bottom_up) && end < self->n_entries &&
              entries[end].group == entries[start].group &&
              (anchors == NULL || anchors[entries[end].path] == anchor))

@@ -15,7 +15,7 @@ sp_callgraph_group_by_process_name (SpCallgraph *self)
   for (guint i = 0; i < document->threads->len; i++)
     {
       guint32 process = sp_document_get_thread (document, i)->process;
-      /* Equal names are one string. */
+      /* Names are interned, so the pointer identifies the name. */
       guint64 name = GPOINTER_TO_SIZE (sp_document_get_process (document, process)->name);
 
       if (sp_id_map_lookup (&firsts, name) == SP_ID_NONE)
@@ -112,8 +112,8 @@ foreach_row (SpCallgraph *self, SpWeightedStackFunc func, gpointer user_data)
  * @func: (scope call): called for each sum, in order of their first rows
  * @user_data: for @func
  *
- * Goes through the rows that passed. Stacks are told apart by their recorded frames, so two may
- * read the same.
+ * Goes through the rows that passed. Stacks are told apart by their recorded
+ * frames, so two of them may show the same functions.
  *
  * Returns: %FALSE if @func stopped it
  */
@@ -155,8 +155,8 @@ sp_callgraph_foreach_stack (SpCallgraph *self,
  * @stack: from an #SpWeightedStack
  * @frames: (element-type guint32): replaced by the result
  *
- * Gives the document's frames that the query leaves of a stack, the outermost first. There is at
- * least one.
+ * Gives the frames of a stack that remain after the query is applied, the
+ * outermost first. There is at least one.
  */
 void
 sp_callgraph_read_stack (SpCallgraph *self, guint32 stack, GArray *frames)

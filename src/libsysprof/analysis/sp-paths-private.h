@@ -15,9 +15,10 @@ typedef struct
   guint32 end;
 } SpPath;
 
-/* A document's stacks as a query shapes them: by function, without the hidden frames, and with
- * recursion collapsed. Which rows pass does not matter here, so queries that differ only in that
- * share one, and cost a few passes over arrays.
+/* A document's stacks as a query transforms them: made of functions, without
+ * the hidden frames, and with recursion collapsed. This does not depend on
+ * which rows pass the filters. Queries that differ only in that share one
+ * SpPaths, and then cost only a few passes over arrays.
  */
 typedef struct
 {

@@ -11,7 +11,9 @@
 #define LOOK_AHEAD 32
 #define CANCEL_CHECK_STACKS 65536
 
-/* Kept with a document: its plain paths, and the last ones that a query shaped. */
+/* The cache that is attached to a document. It holds the untransformed paths,
+ * and those of the last query that transformed them.
+ */
 typedef struct
 {
   GMutex mutex;
@@ -40,7 +42,9 @@ sp_paths_unref (SpPaths *self)
   g_atomic_rc_box_release_full (self, paths_clear);
 }
 
-/* The length of the shortest cycle with which @functions, innermost first, begin twice, or 0. */
+/* The length of the shortest sequence that occurs twice in a row at the start
+ * of @functions (innermost first), or 0 if there is none.
+ */
 static guint
 find_cycle (const guint32 *functions, guint n_functions)
 {
@@ -108,7 +112,9 @@ sp_paths_read_frames (const SpPaths *self, SpDocument *document, guint32 stack, 
       for (guint j = 0; j < n_functions; j++)
         functions[j] = self->frame_functions[ids[n_kept - 1 - j]];
 
-      /* The inner round stays, since it has the line that was running. */
+      /* Keep the inner repetition of the cycle, since it has the line that was
+       * running.
+       */
       length = find_cycle (functions, n_functions);
       n_kept -= length;
       memmove (ids + n_kept - length, ids + n_kept, length * sizeof *ids);
@@ -127,12 +133,16 @@ number_depth_first (SpPaths *self, const SpStackTable *table, guint32 n_stacks)
   self->n_paths = table->n_stacks;
   self->paths = sp_new_huge (SpPath, self->n_paths);
 
-  /* Each element holds the number of its path's descendants, until its new id replaces that. */
+  /* Until the next loop stores the new ids, new_ids holds the number of each
+   * path's descendants.
+   */
   for (guint32 i = self->n_paths; i-- > 0;)
     if (old[i].caller != SP_ID_NONE)
       new_ids[old[i].caller] += new_ids[i] + 1;
 
-  /* A path's end moves up as its callees take their places. */
+  /* A path's end is the next free id for its callees, and advances as each
+   * callee gets its range of ids.
+   */
   for (guint32 i = 0; i < self->n_paths; i++)
     {
       guint32 caller = old[i].caller != SP_ID_NONE ? new_ids[old[i].caller] : SP_NO_ID;
@@ -148,8 +158,8 @@ number_depth_first (SpPaths *self, const SpStackTable *table, guint32 n_stacks)
     self->of_stack[i] = new_ids[self->of_stack[i]];
 }
 
-/* Begins to fetch what building will need shortly: first the path of a stack's caller, and once
- * that has arrived, the place of the stack's own.
+/* Prefetches what the loop will need shortly: first the path of a stack's
+ * caller, and once that has arrived, the table entry for the stack's own path.
  */
 static inline __attribute__ ((always_inline)) void
 look_ahead (SpPaths *self, const SpStackTable *table, const SpStack *stacks, guint32 stack)
@@ -265,7 +275,9 @@ sp_paths_get (SpDocument *document, const SpQuery *query, GCancellable *cancella
       shaped |= left_out;
     }
 
-  /* The lock is held while building: another query that waits for it mostly wants the same. */
+  /* Hold the lock while building, since another query that waits for it usually
+   * wants the same paths.
+   */
   slot = shaped ? &get_cache (document)->shaped : &get_cache (document)->plain;
   locker = g_mutex_locker_new (&slot->mutex);
 

@@ -12,8 +12,8 @@ typedef struct
   gint64 number;
   GRegex *pattern;
   char *function;
-  char *module; /* its name; also set for a function */
-  char *origin; /* tells it from namesakes, if its document had any */
+  char *module; /* the module's name; also set for a function */
+  char *origin; /* distinguishes it from others of the same name, if there were any */
 } SpFilter;
 
 struct _SpQuery

@@ -55,7 +55,7 @@ has_same_filter (const SpQuery *self, const SpFilter *filter)
   return FALSE;
 }
 
-/* Takes what @filter points to. */
+/* Takes ownership of the members of @filter. */
 static void
 add_filter (SpQuery *self, SpFilter filter)
 {

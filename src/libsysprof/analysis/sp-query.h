@@ -78,7 +78,9 @@ SP_EXPORT gboolean sp_query_add_pattern (SpQuery *self,
                                          SpFilterKind kind,
                                          const char *pattern,
                                          GError **error);
-/* For FOCUS, IGNORE and HIDE: exactly one function or module, and its like in other documents. */
+/* For FOCUS, IGNORE and HIDE: exactly one function or module. In other
+ * documents it matches by name.
+ */
 SP_EXPORT void
 sp_query_add_function (SpQuery *self, SpFilterKind kind, SpDocument *document, guint32 function);
 SP_EXPORT void

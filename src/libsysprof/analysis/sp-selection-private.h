@@ -9,7 +9,7 @@ typedef struct
 {
   gsize start;
   gsize end;
-  /* What counts of the rows, if they are spans. */
+  /* If the rows are spans, only the part between these times counts. */
   gint64 from;
   gint64 to;
 } SpRowRange;
@@ -18,12 +18,13 @@ typedef struct
 typedef struct
 {
   const SpDocumentMetric *metric;
-  /* SpRowRange, in order of time. Each is short, so that loops can look for cancellation and report
-   * progress between them. Only a span can be in more than one.
+  /* SpRowRange, in order of time. Each is short, so that loops can look for
+   * cancellation and report progress between them. Only a row that is a span
+   * can be in more than one range.
    */
   GArray *ranges;
-  guint8 *threads; /* whether each passes, or NULL if all do */
-  guint8 *stacks;  /* the same */
+  guint8 *threads; /* by thread: whether it passes; NULL if all do */
+  guint8 *stacks;  /* the same, by stack */
 } SpSelection;
 
 /* @self must be all zeroes, and needs clearing even if this fails. */
@@ -51,7 +52,7 @@ sp_metric_weight_at (const SpDocumentMetric *metric, gsize row)
   return metric->weights != NULL ? metric->weights[row] : 1;
 }
 
-/* The weight of the part of @row that @range takes. */
+/* The weight of the part of @row that lies in the range. */
 static inline gint64
 sp_row_range_weigh (const SpRowRange *self, const SpDocumentMetric *metric, gsize row)
 {

@@ -152,7 +152,9 @@ match_threads (SpDocument *document, const SpFilter *filter, guint8 *matches, GE
   return TRUE;
 }
 
-/* Takes @passes, and leaves in @all what passes both. */
+/* Keeps in *@all only the items that are also set in @passes. Takes ownership
+ * of @passes.
+ */
 static void
 intersect (guint8 **all, guint8 *passes, gsize n_items)
 {

@@ -14,8 +14,8 @@ typedef struct
 {
   GString *text;
   SpShortening shortening;
-  gsize start;     /* in @text, of the name after its return type */
-  gsize scopes[2]; /* in @text, of the last part but one and of the last */
+  gsize start;     /* where in @text the name begins, after any return type */
+  gsize scopes[2]; /* where in @text the last two parts of the name begin */
 } Shortener;
 
 static gboolean
@@ -24,7 +24,9 @@ is_word (char c)
   return g_ascii_isalnum (c) || c == '_' || (guchar) c >= 0x80;
 }
 
-/* If the word `operator` is at @at, the end of it and its symbol; otherwise NULL. */
+/* If the word `operator` is at @at, returns the end of the operator's symbol.
+ * Otherwise returns NULL.
+ */
 static const char *
 skip_operator (const char *name, const char *at)
 {
@@ -43,8 +45,9 @@ skip_operator (const char *name, const char *at)
   return at;
 }
 
-/* The end of the bracketed group that opens at @at, or NULL if it does not close. Inside other
- * brackets, angles need not pair up: they may be comparisons.
+/* The end of the bracketed group that opens at @at, or NULL if it does not
+ * close. Inside other brackets, `<` and `>` need not pair up, as they may be
+ * comparisons.
  */
 static const char *
 skip_group (const char *at, const char *end)
@@ -252,8 +255,9 @@ shorten (Shortener *self, const char *name, const char *end, guint nesting)
   return TRUE;
 }
 
-/* Tells C++ and Rust from the names of JITs and scripts, which have brackets and spaces of their
- * own. */
+/* Whether @name looks like C++ or Rust. Names from JITs and scripts use
+ * brackets and spaces in other ways, and must be left alone.
+ */
 static gboolean
 is_native (const char *name)
 {

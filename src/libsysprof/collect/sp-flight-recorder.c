@@ -16,12 +16,13 @@
 /**
  * SpFlightRecorder:
  *
- * Keeps only the recent past of a recording, in at most 256 MiB of memory beside the names. Give
- * its writer to a profiler, and save whenever something of interest has happened.
+ * Keeps only the recent past of a recording, in at most 256 MiB of memory plus
+ * what the symbol names take. Give its writer to a profiler, and save whenever
+ * something of interest has happened.
  */
 
 #define SECOND G_GINT64_CONSTANT (1000000000)
-/* A caller may name an end that lies this far back. */
+/* How far in the past the end time of a save may be. */
 #define SLACK_NS (5 * SECOND)
 
 struct _SpFlightRecorder
@@ -48,7 +49,7 @@ sp_flight_recorder_finalize (GObject *object)
 {
   SpFlightRecorder *self = SP_FLIGHT_RECORDER (object);
 
-  /* The writer may live on, and then fails. */
+  /* Others may still hold the writer. Its writes fail from now on. */
   if (self->socket >= 0)
     shutdown (self->socket, SHUT_RDWR);
 
@@ -159,7 +160,7 @@ sp_flight_recorder_get_writer (SpFlightRecorder *self)
   return self->writer;
 }
 
-/* Returns the time from which on @copy is complete. */
+/* Returns the time from which @copy has no frames missing. */
 static gint64
 copy_frames (SpFlightRecorder *self, SpCaptureWriter *copy)
 {
@@ -222,7 +223,9 @@ sp_flight_recorder_save (SpFlightRecorder *self,
   sp_capture_writer_set_time_range (copy, self->start_time, end_time);
   sp_capture_writer_set_wall_clock (copy, date);
 
-  /* Loading finds the names that are not written yet, and the export cuts the time exactly. */
+  /* Go through a document: loading resolves the names that have not been
+   * written yet, and the export cuts to the exact time range.
+   */
   sp_symbol_options_set_debuginfod (options, FALSE);
   if ((document = sp_document_new_from_writer (copy, options, cancellable, NULL, NULL, error)) ==
       NULL)

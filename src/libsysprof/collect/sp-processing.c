@@ -6,7 +6,9 @@
 #include "formats/store/sp-splicer-private.h"
 #include "formats/syscap/sp-syscap-private.h"
 
-/* Round times take a third of the space of exact ones. */
+/* Times are rounded to this step, which makes a profile a third of the size
+ * that it has with exact times.
+ */
 #define TIME_STEP_NS (10 * 1000 * 1000)
 
 static gboolean

@@ -167,7 +167,7 @@ sp_scheduler_class_init (SpSchedulerClass *klass)
    * @self: the scheduler
    * @text: one line of plain text
    *
-   * A window has less than was asked for.
+   * Something that was asked for could not be recorded in a window.
    */
   g_signal_new ("notice", SP_TYPE_SCHEDULER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
                 G_TYPE_STRING);

@@ -12,7 +12,7 @@ typedef struct
 {
   guint64 max_size; /* 0 for no limit, as for @max_age */
   double max_age;
-  gboolean keeps_old; /* when it is full */
+  gboolean keeps_old; /* when full, refuse new files instead of dropping old ones */
 } SpStoreLimits;
 
 /* Makes the store if need be, and clears up after a writer that was killed. Gives G_IO_ERROR_BUSY
@@ -26,10 +26,14 @@ SpStore *sp_store_writer_get_store (SpStoreWriter *self);
 /* Its SpStoreFile, by serial. */
 const GPtrArray *sp_store_writer_get_files (SpStoreWriter *self);
 
-/* By a clock that never runs ahead of real time. */
+/* The time on the store's steady clock, which cannot be set and never runs
+ * ahead of real time.
+ */
 gint64 sp_store_writer_get_steady_time (SpStoreWriter *self);
 
-/* Drops what is too old, or beyond the quota. Returns the most bytes that can be made room for. */
+/* Deletes the files that are too old or over the quota. Returns the most bytes
+ * that a new file could get, counting files that may be deleted for it.
+ */
 guint64 sp_store_writer_tidy (SpStoreWriter *self, const SpStoreLimits *limits);
 
 /* Compresses the capture @fd into a file with the fields of @like and the next serial. It appears

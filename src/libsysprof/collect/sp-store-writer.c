@@ -21,7 +21,7 @@
 struct _SpStoreWriter
 {
   SpStore *store;
-  int marker; /* which is locked */
+  int marker; /* the marker file, on which we hold the lock */
   GPtrArray *files;
   guint64 files_size;
   guint n_small_files;
@@ -60,8 +60,9 @@ read_uptime (void)
   return now.tv_sec * G_GINT64_CONSTANT (1000) + now.tv_nsec / 1000000;
 }
 
-/* The steady clock is the uptime plus an offset, which the marker keeps with the id of the boot.
- * After a restart it goes on from the last file, and so leaves out the time without power.
+/* The steady clock is the uptime plus an offset. The marker file stores that
+ * offset together with the boot id. After a reboot the clock continues from the
+ * time of the newest file, so time while the machine was off does not count.
  */
 static gboolean
 set_clock (SpStoreWriter *self)
@@ -198,7 +199,9 @@ sp_store_writer_get_steady_time (SpStoreWriter *self)
   return read_uptime () + self->clock_offset;
 }
 
-/* The bytes left of the quota, which may be negative. The directory may grow by a block or two. */
+/* The bytes left of the quota, which may be negative. Two blocks are set aside
+ * for the directory to grow.
+ */
 static gint64
 get_free_quota (SpStoreWriter *self, const SpStoreLimits *limits)
 {

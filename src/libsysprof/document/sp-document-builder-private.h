@@ -10,12 +10,13 @@
  * Strings are copied and made valid UTF-8. Times are those of the recording's clock, and may come
  * in any order. Ids are those of the finished document, except for stacks.
  *
- * No call fails. Input beyond a limit sets an error that finish() returns, and until then calls
- * give harmless ids; a long loop should ask sp_document_builder_check() now and then.
+ * No call fails. Input beyond a limit sets an error that
+ * sp_document_builder_finish() returns. Until then, calls return harmless ids.
+ * A long loop should ask sp_document_builder_check() now and then.
  */
 typedef struct _SpDocumentBuilder SpDocumentBuilder;
 
-/* Every document has these: frames, and functions with the same ids. */
+/* Every document has these frames, and a function with the same id for each. */
 enum
 {
   SP_FRAME_TRUNCATED, /* `[truncated]`: push it first if a stack does not reach its root */
@@ -43,7 +44,7 @@ void sp_document_builder_set_timeless (SpDocumentBuilder *self, gint64 duration)
 void sp_document_builder_set_date (SpDocumentBuilder *self, GDateTime *date);
 /* The CPU time that the targets used while sampling was on. */
 void sp_document_builder_set_cpu_time (SpDocumentBuilder *self, gint64 cpu_time);
-/* Says where and why the file broke. The first call counts. */
+/* Records where and why the file is damaged. Only the first call has an effect. */
 void sp_document_builder_set_damage (SpDocumentBuilder *self, const char *format, ...)
     G_GNUC_PRINTF (2, 3);
 /* A repeated notice is dropped. */
@@ -85,8 +86,9 @@ void sp_document_builder_set_module_problem (SpDocumentBuilder *self,
 guint32
 sp_document_builder_add_stack (SpDocumentBuilder *self, const guint32 *frames, gsize n_frames);
 
-/* Each call adds one. @name and @command_line may be NULL, @parent SP_NO_ID, @start G_MININT64
- * and @end G_MAXINT64.
+/* Adds a process, without interning. If they are not known, @name and
+ * @command_line are NULL, @parent is SP_NO_ID, @start is G_MININT64 and @end is
+ * G_MAXINT64.
  */
 guint32 sp_document_builder_add_process (SpDocumentBuilder *self,
                                          int pid,
@@ -95,13 +97,17 @@ guint32 sp_document_builder_add_process (SpDocumentBuilder *self,
                                          guint32 parent,
                                          gint64 start,
                                          gint64 end);
-/* Each call adds one. @name may be NULL. Those of one @process and @tid are one renamed thread. */
+/* Adds a thread, without interning. @name may be NULL. Entries with the same
+ * @process and @tid are taken as one thread that was renamed.
+ */
 guint32 sp_document_builder_add_thread (SpDocumentBuilder *self,
                                         guint32 process,
                                         int tid,
                                         const char *name);
 
-/* The same for a @tid that @generation threads of the process had before. */
+/* The same for a reused @tid, which @generation earlier threads of the process
+ * have had.
+ */
 guint32 sp_document_builder_add_reused_thread (SpDocumentBuilder *self,
                                                guint32 process,
                                                int tid,

@@ -254,7 +254,7 @@ sp_document_builder_add_reused_thread (SpDocumentBuilder *self,
   return threads->len - 1;
 }
 
-/* Needs the rows sorted. */
+/* The rows must already be sorted. */
 static void
 settle_span (SpDocumentBuilder *self)
 {
@@ -278,7 +278,9 @@ settle_span (SpDocumentBuilder *self)
   if (start > end)
     sp_document_cover_events (document, &start, &end);
 
-  /* A span that misses all the data was taken from another clock. */
+  /* Ignore a declared span that does not overlap the data at all: it was taken
+   * from another clock.
+   */
   if (self->has_span && (start > end || (self->start <= end && self->end >= start)))
     {
       start = MIN (start, self->start);

@@ -71,9 +71,10 @@ is_placeholder (const char *name)
          plus[3 + strspn (plus + 3, "0123456789abcdef")] == '\0';
 }
 
-/* Whether several source files can each have a function @name of their own. For the others the
- * file is no guide: compilers give a member's declaration in one unit and its definition in the
- * next.
+/* Whether @name could be a static function, which several source files can each
+ * have. Other functions must not be told apart by file, because for a member
+ * function, compilers give the file of its declaration in one compilation unit
+ * and that of its definition in another.
  */
 static gboolean
 may_be_static (const char *name)
@@ -104,7 +105,9 @@ sp_document_builder_add_function (SpDocumentBuilder *self,
     if (g_str_equal (name, sp_document_function_at (self->document, id)->name))
       return id;
 
-  /* Other formats keep no more of these than their names. */
+  /* Recognize our labels by name, because other formats keep nothing else about
+   * them.
+   */
   is_wait = g_str_equal (name, SP_LABEL_RUNNABLE) || g_str_equal (name, SP_LABEL_SHORT_WAITS);
   if (is_wait || g_str_equal (name, SP_LABEL_NOT_SAMPLED))
     function.module = module = SP_MODULE_NONE;
@@ -125,7 +128,9 @@ sp_document_builder_add_function (SpDocumentBuilder *self,
       if (namesake->file == NULL)
         namesake->file = function.file;
 
-      /* Units spell the directory of a shared header in different ways. */
+      /* Compare only base names, since compilation units spell the directory of
+       * a shared header in different ways.
+       */
       if (function.file == NULL || function.file == namesake->file ||
           !may_be_static (function.name) ||
           g_str_equal (base_name (function.file), base_name (namesake->file)))
@@ -186,7 +191,7 @@ sp_document_builder_add_frame (SpDocumentBuilder *self,
       sp_document_builder_intern (self, file != NULL && *file != '\0' ? file : NULL, &file_id);
   key = mix (mix (mix (frame.inlined, offset << 1), pair (function, line)), file_id);
 
-  /* A frame whose hash is taken uses the next key that is free. */
+  /* On a hash collision, a frame takes the next free key. */
   for (; (id = sp_id_map_lookup (&self->frames, key)) != SP_ID_NONE; key++)
     {
       const SpDocumentFrame *known = &g_array_index (frames, SpDocumentFrame, id);

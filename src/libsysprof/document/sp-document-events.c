@@ -1,7 +1,9 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What a document has on its timeline besides rows: adding it, indexing it and searching it. */
+/* Adds, indexes and searches the events of a document other than rows, such as
+ * marks, counters and logs.
+ */
 
 #include "document/sp-document-private.h"
 
@@ -230,7 +232,9 @@ sort_series (SpDocument *self)
 {
   g_autofree guint32 *new_ids = g_new (guint32, self->series->len);
 
-  /* The count carries the old id through the sort. */
+  /* Store each series' old id in n_marks for now, so that it is still known
+   * after the sort.
+   */
   for (guint i = 0; i < self->series->len; i++)
     g_array_index (self->series, SpSeriesData, i).item.n_marks = i;
 

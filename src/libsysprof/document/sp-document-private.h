@@ -22,14 +22,14 @@ typedef struct
 {
   SpDocumentMetric item;
   SpRows rows;
-  gint64 spans_end; /* the latest, if it has spans */
+  gint64 spans_end; /* the latest end of any span, if the metric has spans */
 } SpMetricData;
 
 typedef struct
 {
   SpDocumentMarkSeries item;
   guint32 *marks;
-  gint64 *reach; /* the latest end of the marks up to each one, which makes ends searchable */
+  gint64 *reach; /* running maximum of the marks' ends, for binary search */
 } SpSeriesData;
 
 typedef struct
@@ -116,7 +116,7 @@ sp_document_whole_thread_of (const SpDocument *self, guint32 thread)
   return g_array_index (self->threads, SpDocumentThread, thread).whole;
 }
 
-/* The builder's parts share this. */
+/* Shared by the files that implement the builder. */
 struct _SpDocumentBuilder
 {
   SpDocument *document;
@@ -145,14 +145,17 @@ sp_clamp_time (gint64 time)
 void sp_document_builder_fail (SpDocumentBuilder *self, GIOErrorEnum code, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
 
-/* The document's one copy of @name, and in @id (nullable) a number for it. NULL gives NULL and 0.
+/* Returns the document's single copy of @name, and sets @id (nullable) to a
+ * number for it. For a NULL @name these are NULL and 0.
  */
 const char *sp_document_builder_intern (SpDocumentBuilder *self, const char *name, guint32 *id);
 
 /* A valid copy that lives as long as the document, for text that seldom repeats. NULL gives "". */
 const char *sp_document_copy_text (SpDocument *self, const char *text);
 
-/* FALSE, with the builder failed, if a stack of @n_frames is beyond the limit. */
+/* Returns FALSE, and sets the builder's error, if a stack of @n_frames is too
+ * deep.
+ */
 gboolean sp_document_builder_check_depth (SpDocumentBuilder *self, gsize n_frames);
 
 /* Joins @extents (SpExtent) of the capture, which are @size bytes in all. */

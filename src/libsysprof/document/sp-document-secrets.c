@@ -8,7 +8,9 @@
 #include "document/sp-document-private.h"
 #include "process/sp-capture-secrets-private.h"
 
-/* @known maps each text that was seen to its result, since forks and threads repeat theirs. */
+/* @known caches the result for each text, since forked processes and threads
+ * repeat the same texts.
+ */
 static void
 mask_text (SpDocumentBuilder *self, GHashTable *known, const char **text, gboolean is_name)
 {

@@ -1,7 +1,9 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A renamed thread has an entry for each of its names. This gives it one for the whole, too. */
+/* A renamed thread has an entry for each of its names. This file adds an entry
+ * that stands for the whole thread.
+ */
 
 #include "document/sp-document-private.h"
 
@@ -57,7 +59,9 @@ has_renamed_threads (SpDocument *document)
   return FALSE;
 }
 
-/* The entries of each thread side by side, in the order in which it had their names. */
+/* Returns the entries grouped by thread, each group in the order in which the
+ * thread had its names.
+ */
 static GArray *
 sort_entries (SpDocument *document)
 {

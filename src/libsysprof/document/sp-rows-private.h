@@ -24,7 +24,9 @@ gboolean sp_rows_grow (SpRows *self);
 gboolean sp_rows_add_weights (SpRows *self);
 gboolean sp_rows_add_calls (SpRows *self);
 
-/* Sorts by time, stably, and the faster the less there is to do. Stops early if cancelled. */
+/* A stable sort by time, which is faster the more nearly sorted the rows are.
+ * Stops early if cancelled.
+ */
 void sp_rows_sort (SpRows *self, GCancellable *cancellable);
 
 /* How many of the ascending @times are below @time. */

@@ -13,8 +13,9 @@ typedef struct
 
 /* Interns stacks of 32-bit items as a tree of prefixes. All zeroes is an empty table.
  *
- * A new stack mostly adds several nodes in a row, each the callee of the one before. Those are
- * found by looking next door, so only the nodes where a stack branches off are in the index.
+ * A new stack usually adds several consecutive nodes, each the callee of the
+ * one before. A lookup finds those by checking the node right after the caller,
+ * so only the nodes where a stack branches off are in the index.
  */
 typedef struct
 {
@@ -22,12 +23,12 @@ typedef struct
   guint32 n_stacks;
   guint32 capacity;
   SpIdMap branches;
-  gboolean overflowed; /* out of ids or memory: stack 0 stands in for new ones */
+  gboolean overflowed; /* out of ids or memory; new stacks get id 0 */
 } SpStackTable;
 
 void sp_stack_table_clear (SpStackTable *self);
 
-/* Frees what only adding needs. */
+/* Frees the memory that is needed only for adding stacks. */
 void sp_stack_table_seal (SpStackTable *self);
 
 /* Adds a stack that is not in the table. */
@@ -83,8 +84,8 @@ typedef struct
   guint32 stack;
 } SpStackWalk;
 
-/* Pushes all items of @walks. In a large table nearly every branch is a cache miss, so the walks
- * take turns, and wait for memory together.
+/* Pushes all items of @walks. In a large table nearly every branch is a cache
+ * miss, so the walks are interleaved, which overlaps their cache misses.
  */
 void sp_stack_table_walk (SpStackTable *self, SpStackWalk *walks, guint n_walks);
 

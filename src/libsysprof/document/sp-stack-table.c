@@ -65,7 +65,7 @@ sp_stack_table_append (SpStackTable *self, guint32 caller, guint32 item)
   return stack;
 }
 
-/* Goes on until the next step has to wait for memory. */
+/* Advances @walk until its next step would probably miss the cache. */
 static inline void
 advance (SpStackTable *self, SpStackWalk *walk)
 {

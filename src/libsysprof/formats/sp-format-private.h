@@ -32,8 +32,8 @@ typedef struct
   const char *damage;
 } SpImport;
 
-/* An importer gives what is whole, and marks the document as damaged where the file broke. Its
- * errors name the file.
+/* An importer loads the intact part of a file, and marks the document as
+ * damaged where the file broke. Its errors name the file.
  */
 SpDocument *sp_import_folded (const SpImport *import, GError **error);
 SpDocument *sp_import_perf_data (const SpImport *import, GError **error);
@@ -64,7 +64,9 @@ typedef struct
   GCancellable *cancellable; /* nullable */
 } SpExport;
 
-/* A capture with a query that selects everything is copied as it is. */
+/* If the document came from a capture and the query selects everything, the
+ * capture is copied as it is.
+ */
 gboolean sp_export_syscap (const SpExport *export, GError **error);
 
 /* The other exporters write the answer to the query. They stop early if the printer fails. */

@@ -32,7 +32,7 @@ typedef struct
   guint32 *function_labels;
   guint32 *process_labels;
   GArray *frames;
-  GArray *last_path; /* the branch at each depth, as the latest stack that deep left it */
+  GArray *last_path; /* by depth: the branch of the latest stack that reached that depth */
 } Builder;
 
 #define BRANCH(self, id) (&g_array_index ((self)->branches, Branch, id))
@@ -136,7 +136,9 @@ add_stack (const SpWeightedStack *item, gpointer user_data)
       if (self->function_labels[id] == 0)
         self->function_labels[id] = label_function (self, id);
 
-      /* Stacks that follow each other mostly begin alike. */
+      /* Consecutive stacks usually begin alike, so try the previous stack's
+       * branch first.
+       */
       if (BRANCH (self, *last)->parent != branch ||
           BRANCH (self, *last)->label != self->function_labels[id])
         *last = descend (self, branch, self->function_labels[id]);
@@ -172,8 +174,9 @@ compare_labels (gconstpointer a, gconstpointer b, gpointer tree)
   return order != 0 ? order : strcmp (left->module, right->module);
 }
 
-/* Sorts the labels, which are few, and then links each label's branches in front of their
- * siblings, from the last label to the first.
+/* Puts each branch's children in order of name. Only the labels are sorted,
+ * since they are few. Then, from the last label to the first, each branch with
+ * that label is put at the front of its parent's list.
  */
 static void
 link_children_by_name (Builder *self)
@@ -225,7 +228,7 @@ flatten (Builder *self)
 
       g_array_append_val (path, index);
 
-      /* Leave finished nodes, and add each to its parent. */
+      /* Go back up from finished nodes, adding the weight of each to its parent. */
       for (id = branch->first_child; id == 0 && path->len > 1;
            branch = BRANCH (self, branch->parent))
         {

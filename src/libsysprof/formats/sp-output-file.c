@@ -41,7 +41,7 @@ struct _SpOutputFile
 
 G_DEFINE_FINAL_TYPE (SpOutputFile, sp_output_file, G_TYPE_OUTPUT_STREAM)
 
-/* ENOTBLK stands for a block device that the flags do not allow. */
+/* The code ENOTBLK is used here for a block device that the flags do not allow. */
 static gboolean
 fail (SpOutputFile *self, int code, GError **error)
 {
@@ -65,7 +65,7 @@ write_raw (SpOutputFile *self, const void *data, gsize size, GCancellable *cance
   if (g_output_stream_write_all (self->stream, data, size, NULL, cancellable, &error))
     return TRUE;
 
-  /* GIO's message starts by blaming a file descriptor. */
+  /* Drop the start of GIO's message, which only mentions a file descriptor. */
   cause = strstr (error->message, ": ");
   self->first_error = g_error_new (error->domain, error->code, "cannot write %s: %s", self->name,
                                    cause != NULL ? cause + 2 : error->message);
@@ -220,7 +220,9 @@ open_destination (SpOutputFile *self, const char *path)
                ? refuse (EBADF)
                : fcntl (inherited, F_DUPFD_CLOEXEC, 3);
 
-  /* The kernel follows the links here, and so applies its rules for shared directories. */
+  /* Let the kernel follow the links, so that its restrictions on links in
+   * shared directories such as /tmp apply.
+   */
   if (stat (path, &info) != 0)
     {
       if (errno != ENOENT || path[0] == '\0' || g_str_has_suffix (path, "/"))
@@ -234,7 +236,9 @@ open_destination (SpOutputFile *self, const char *path)
   else if (!S_ISREG (info.st_mode))
     return open (path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
   else if (g_file_test (target, G_FILE_TEST_IS_SYMLINK))
-    /* It is a descriptor of another process, as in /proc/PID/fd/1. */
+    /* follow_links() stopped at a descriptor of another process, such as
+     * /proc/PID/fd/1.
+     */
     return open (path, O_WRONLY | O_CLOEXEC | O_APPEND);
   else if ((self->flags & SP_OUTPUT_FLAGS_OVERWRITE) == 0)
     return refuse (EEXIST);
@@ -300,9 +304,10 @@ sp_output_file_get_direct_fd (SpOutputFile *self)
   return self->target == NULL ? get_fd (self) : -1;
 }
 
-/* A capture writer empties a regular file and writes at offsets of its own, but an inherited
- * descriptor may have earlier output. So this one is made for a device, which it only appends to,
- * and is then pointed at @fd. Returns NULL with errno set.
+/* A capture writer truncates a regular file and writes at its own offsets, but
+ * an inherited descriptor may already hold output. So the writer is created on
+ * /dev/null, which puts it in append-only mode, and its descriptor is then
+ * replaced by @fd. Returns NULL with errno set on failure.
  */
 static SpCaptureWriter *
 create_appending_writer (int fd)
@@ -378,7 +383,7 @@ rename_without_replacing (const char *from, const char *to)
   if (result == 0 || (errno != EINVAL && errno != ENOSYS))
     return result;
 
-  /* NFS and many FUSE file systems lack the flag. */
+  /* NFS and many FUSE file systems do not support RENAME_NOREPLACE. */
   if (access (to, F_OK) != 0)
     return rename (from, to);
 
@@ -394,8 +399,9 @@ put_in_place (SpOutputFile *self)
   gboolean overwrite = (self->flags & SP_OUTPUT_FLAGS_OVERWRITE) != 0;
   g_autofree char *directory = g_path_get_dirname (self->target);
 
-  /* A crash must not trade an old file for an empty one. Network file systems, where the file
-   * has a name already, report a full disk only now.
+  /* Sync before replacing a file, so that a crash cannot leave an empty file in
+   * place of the old one. Also sync a file with a temporary name: that is the
+   * case on network file systems, which report a full disk only now.
    */
   if ((self->temporary != NULL || access (self->target, F_OK) == 0) && fsync (fd) != 0 &&
       errno != EINVAL)
@@ -404,7 +410,7 @@ put_in_place (SpOutputFile *self)
   if (self->temporary == NULL && link_descriptor (fd, self->target) == 0)
     return 0;
 
-  /* A link cannot replace a file, so go by way of a hidden name. */
+  /* linkat() cannot replace a file, so link to a hidden name and then rename that. */
   while (self->temporary == NULL)
     {
       g_autofree char *path = NULL;
@@ -446,7 +452,9 @@ compress_capture (SpOutputFile *self, GCancellable *cancellable)
   g_autoptr (SpOutputFile) copy =
       sp_output_file_new (self->target, SP_OUTPUT_FLAGS_OVERWRITE, error);
 
-  /* The name that ends in .zst may be that of a link to the target. */
+  /* The .zst suffix may be on a symbolic link and not on its target, so
+   * compression may have to be turned on here.
+   */
   if (copy == NULL || (copy->compressor == NULL && !begin_compressing (copy, error)) ||
       !sp_output_file_copy_fd (copy, get_fd (self), cancellable, error))
     {
@@ -465,7 +473,9 @@ finish_capture (SpOutputFile *self, GCancellable *cancellable)
   if (!sp_capture_writer_flush (self->writer))
     fail (self, errno, &self->first_error);
   else if (self->target == NULL && !self->writer->is_stream)
-    /* Whoever shares the descriptor goes on after the capture. */
+    /* Move to the end, so that others who share the descriptor write after the
+     * capture.
+     */
     lseek (get_fd (self), 0, SEEK_END);
   else if (self->target != NULL && self->compressor != NULL && sp_output_file_publish (self, NULL))
     compress_capture (self, cancellable);

@@ -7,10 +7,14 @@
 /* A small function may be inlined into thousands of others, and each costs a run of objdump. */
 #define MAX_HOSTS 50
 
-/* Without instructions, this many addresses of a host are looked up to learn its lines. */
+/* Without a disassembly, up to this many addresses of a Host are looked up to
+ * find its source lines.
+ */
 #define MAX_PROBES 8192
 
-/* Machine code in which the function was sampled: its own, or that of a caller it is inlined in. */
+/* A symbol in whose machine code the annotated function was sampled: the
+ * function's own, or that of a caller into which it was inlined.
+ */
 typedef struct
 {
   guint64 offset;
@@ -33,7 +37,7 @@ typedef struct
   SpResolvedOffset code;
   const char *host;
   const char *innermost;
-  const SpInlineFrame *own; /* the innermost frame of the function, or NULL */
+  const SpInlineFrame *own; /* the annotated function's innermost frame here, or NULL */
   gboolean is_outermost;
 } Place;
 
@@ -90,7 +94,8 @@ list_hosts (Reader *reader)
         {
           Place place = look_up (reader, sampled->offset);
 
-          /* If the debug info here does not know the function, all of the host is the best guess.
+          /* If the debug info does not mention the function at this address,
+           * assume that all of the symbol's code belongs to it.
            */
           Host host = { place.code.function_offset, place.code.function_size,
                         .is_own = place.is_outermost || place.own == NULL };
@@ -137,7 +142,10 @@ keep (Reader *reader, const char *text)
   return g_string_chunk_insert_const (reader->tallies->annotation->strings, text);
 }
 
-/* A caller's offset is not the start of its call instruction, but lies within it. */
+/* Adds an instruction with the weight of all sampled offsets from @offset up to
+ * @end. A range is needed because a caller's offset lies inside its call
+ * instruction, not at its start.
+ */
 static void
 add_instruction (Reader *reader,
                  const Host *host,

@@ -30,7 +30,7 @@ typedef struct
 {
   SpTally tally;
   guint32 number;
-  guint32 index; /* of its SpAnnotatedLine, once there is one */
+  guint32 index; /* of its SpAnnotatedLine, once that has been made */
 } SpLineTally;
 
 typedef struct
@@ -47,7 +47,9 @@ typedef struct
   SpLineTally *line; /* nullable */
 } SpOffsetTally;
 
-/* Where one function's weight is. Stacks and code are added to it, then its sources are listed. */
+/* The weight of one function by file, line and offset. First its stacks are
+ * added, then its code, and then its sources are listed.
+ */
 typedef struct
 {
   SpAnnotation *annotation;
@@ -68,11 +70,14 @@ gboolean sp_tallies_add_stacks (SpTallies *self,
                                 guint32 function,
                                 GCancellable *cancellable);
 
-/* Adds the line, without weight, unless it is there. NULL if it is not known. */
+/* Returns the tally of a line, adding an empty one if needed. Returns NULL if
+ * the file or line is not known.
+ */
 SpLineTally *sp_tallies_add_line (SpTallies *self, const char *path, guint32 number);
 
-/* Adds the lines that have code but no weight, and with @disassemble the instructions. Each of
- * those has an item in @instruction_lines: its SpLineTally, or NULL.
+/* Adds the lines that have code but no weight, and with @disassemble the
+ * instructions. For each instruction, appends its SpLineTally or NULL to
+ * @instruction_lines.
  */
 void sp_tallies_add_code (SpTallies *self,
                           SpBinary *binary,
@@ -80,5 +85,8 @@ void sp_tallies_add_code (SpTallies *self,
                           GPtrArray *instruction_lines,
                           GCancellable *cancellable);
 
-/* Makes the files and lines. A file modified after @built (0 if not known) may not match. */
+/* Makes the annotation's files and lines. @built is when the binary was built,
+ * or 0 if that is not known. A source file that was modified later may not
+ * match the binary.
+ */
 void sp_tallies_list_sources (SpTallies *self, SpSymbolOptions *options, gint64 built);

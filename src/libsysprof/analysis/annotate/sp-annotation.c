@@ -72,7 +72,7 @@ sp_annotation_add_notice (SpAnnotation *self, const char *format, ...)
     g_ptr_array_add (self->notices, notice);
 }
 
-/* As g_get_real_time(), or 0. */
+/* In microseconds since 1970, or 0 if it is not known. */
 static gint64
 get_end_of_recording (SpDocument *document)
 {
@@ -147,7 +147,9 @@ annotate (gpointer data,
     {
       gint64 linked = sp_binary_get_file (binary)->changed;
 
-      /* A copy of the binary may be younger than the recording. */
+      /* Take the earlier of the two times: a copy of the binary may be newer
+       * than the recording, but the code that ran cannot be.
+       */
       if (linked != 0)
         built = built != 0 ? MIN (built, linked) : linked;
 

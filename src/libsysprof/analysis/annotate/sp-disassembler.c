@@ -16,7 +16,7 @@
 typedef struct
 {
   guint machine;
-  const char *name; /* objdump's */
+  const char *name; /* objdump's name for it */
   const char *triplet;
 } Architecture;
 
@@ -29,8 +29,9 @@ static const Architecture architectures[] = {
   { EM_S390, "s390:64-bit", "s390x-linux-gnu" },
 };
 
-/* objdump gets the bare bytes. It never parses an untrusted file or sees an untrusted name, and
- * the code may come from a file that is deleted or was never on disk.
+/* Copies the code to a file of raw bytes for objdump. That way objdump never
+ * parses an untrusted ELF file or sees an untrusted name, and code from a file
+ * that is deleted or was never on disk works too.
  */
 static int
 copy_code (SpBinary *binary, guint64 vaddr, gsize size, GError **error)
@@ -76,7 +77,9 @@ spawn_objdump (SpBinary *binary,
       return 0;
     }
 
-  /* GSubprocess may install a handler for SIGCHLD, which is not a library's to take. */
+  /* GSubprocess is not used because it may install a SIGCHLD handler, which a
+   * library must not do.
+   */
   return g_spawn_async_with_pipes_and_fds (
              NULL,
              (const char *[]){ program, "-Dzw", "--no-show-raw-insn", "-b", "binary", "-m",
@@ -88,7 +91,9 @@ spawn_objdump (SpBinary *binary,
              : 0;
 }
 
-/* The target of a jump or call is a last operand that is a bare address. */
+/* Appends the name of the target of a jump or call, which is recognized by a
+ * last operand that is a bare address.
+ */
 static void
 name_target (SpBinary *binary, GString *text, guint64 own_start)
 {
@@ -102,14 +107,16 @@ name_target (SpBinary *binary, GString *text, guint64 own_start)
       (name = sp_binary_find_symbol (binary, target, &start, NULL)) == NULL)
     return;
 
-  /* A jump within the function would only repeat its name, which can be very long. */
+  /* For a jump within the function, give only the offset, since the name can be
+   * very long.
+   */
   g_string_append_printf (text, " <%s", start == own_start && target != start ? "" : name);
   if (target != start)
     g_string_append_printf (text, "+0x%" G_GINT64_MODIFIER "x", target - start);
   g_string_append_c (text, '>');
 }
 
-/* "  1139:\tadd\tx0, x0, #1\t// comment" */
+/* Parses a line of objdump's output, such as "1139:\tadd\tx0, x0, #1\t// comment". */
 static void
 parse_line (SpBinary *binary, char *line, guint64 own_start, GArray *instructions)
 {

@@ -13,10 +13,12 @@ typedef struct
   char *path; /* where it was found */
   char *text;
   GArray *line_starts; /* guint32 offsets, and one more for the end */
-  gint64 modified;     /* as g_get_real_time() */
+  gint64 modified;     /* in microseconds since 1970 */
 } SpSourceText;
 
-/* Looks for the file that the debug info calls @path. The error is about the likeliest place. */
+/* Looks in several places for the file that the debug info calls @path. On
+ * failure, the error is that for the most likely place.
+ */
 SpSourceText *sp_source_text_open (const char *path, SpSymbolOptions *options, GError **error);
 void sp_source_text_free (SpSourceText *self);
 

@@ -13,7 +13,10 @@
 #define BEFORE SP_DIFF_SIDE_BEFORE
 #define AFTER SP_DIFF_SIDE_AFTER
 
-/* Observations of unequal weight are worth as much as weight² / squares equal ones. */
+/* The sum of some observations' weights, and the sum of their squares.
+ * Statistically, observations of unequal weight count as much as weight² /
+ * squares observations of equal weight.
+ */
 typedef struct
 {
   gint64 weight;
@@ -25,7 +28,7 @@ typedef struct
   SpDiffEntry entry;
   Sum self[2];
   Sum total[2];
-  guint32 depth;      /* in some stack that holds it */
+  guint32 depth;      /* its depth in one of the stacks that hold it */
   guint32 last_stack; /* so that recursion counts once */
 } Function;
 
@@ -114,7 +117,10 @@ find_scales (SpDiff *self, GError **error)
       MAX (sp_callgraph_get_total (before->callgraph), sp_callgraph_get_total (after->callgraph));
   gboolean may_be_empty;
 
-  /* To have no leaks is a result. A query that misses them in both profiles is a mistake. */
+  /* With exact metrics an empty profile can be a real result, such as having no
+   * leaks. But if the query matches nothing in either profile although there is
+   * data, the query is at fault.
+   */
   self->is_exact = old->is_exact && new->is_exact;
   may_be_empty = self->is_exact && (larger > 0 || (old->total == 0 && new->total == 0));
 
@@ -237,7 +243,9 @@ sum_add (Sum *sum, const Sum *more)
   sum->squares += more->squares;
 }
 
-/* The callgraph's costs will not do: a stack may hold several functions that share an entry. */
+/* The callgraph's own costs cannot simply be added up: a stack may hold several
+ * functions that share one entry, and must count only once for it.
+ */
 static gboolean
 weigh_functions (SpDiff *self, SpDiffSide side, GCancellable *cancellable, GError **error)
 {
@@ -248,7 +256,9 @@ weigh_functions (SpDiff *self, SpDiffSide side, GCancellable *cancellable, GErro
   g_autofree Sum *stacks = g_new0 (Sum, n_stacks);
   g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (guint32));
 
-  /* A weight in samples counts observations. Any other is the size of a single one. */
+  /* A weight in samples is a number of observations. A weight in any other unit
+   * is the size of a single observation.
+   */
   if (metric->unit == SP_UNIT_SAMPLES || metric->weights == NULL)
     sp_callgraph_foreach_stack (callgraph, SP_GROUPING_STACK, add_samples, stacks);
   else
@@ -317,8 +327,9 @@ judge_change (SpDiff *self, const Sum sums[2], double risk, SpDiffChange *change
 {
   SpObservedShare shares[2];
 
-  /* The coarsest estimate counts: a function of few large observations is as uncertain on the side
-   * that happened to get none of them.
+  /* Use the largest estimate of an observation's weight. If a function has few,
+   * large observations, its share is just as uncertain in the profile that
+   * happened to get none of them.
    */
   for (guint side = 0; side < 2; side++)
     {
@@ -346,8 +357,10 @@ pooled_count (SpDiff *self, const Sum sums[2])
          (double) sums[AFTER].weight / grain (&self->sides[AFTER].all);
 }
 
-/* The risk of a false alarm is dealt out in proportion to the pooled counts, which say nothing of
- * the change. So a long tail of rare functions does not blunt the test of those that matter.
+/* Tests each function for a significant change. The allowed risk of a false
+ * positive is divided among the functions in proportion to their counts in both
+ * profiles together, which do not depend on the change. So a long tail of rare
+ * functions does not weaken the test of those that matter.
  */
 static void
 judge_functions (SpDiff *self)
@@ -367,7 +380,9 @@ judge_functions (SpDiff *self)
     {
       Function *function = &g_array_index (self->functions, Function, i);
 
-      /* What was never seen cannot raise an alarm, so it may have the part of one observation. */
+      /* A function with no self observations cannot give a false positive, so
+       * it can have the risk of one observation without adding to the total.
+       */
       judge_change (self, function->self,
                     risk * MAX (pooled_count (self, function->self), 1) / all_self,
                     &function->entry.self);
@@ -409,7 +424,10 @@ compare_entries (gconstpointer a, gconstpointer b)
   if (sizes[0] != sizes[1])
     return sizes[0] > sizes[1] ? -1 : 1;
 
-  /* Of callers that changed as one, the innermost says most. An entry begins its Function. */
+  /* Among callers whose totals changed by the same amount, the innermost comes
+   * first, as it says most about the cause. SpDiffEntry is the first member of
+   * Function, so the cast is safe.
+   */
   order = ranks[0] == 1 ? (int) ((const Function *) entries[1])->depth -
                               (int) ((const Function *) entries[0])->depth
                         : 0;

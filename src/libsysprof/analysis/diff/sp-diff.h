@@ -10,8 +10,9 @@ G_BEGIN_DECLS
 /**
  * SP_DIFF_CONFIDENCE:
  *
- * The chance that the intervals of all self shares hold the truth at once. The same goes for the
- * intervals of all total shares.
+ * The probability that the confidence intervals of all self shares contain
+ * their true values at the same time. The same goes for the intervals of all
+ * total shares.
  */
 #define SP_DIFF_CONFIDENCE 0.99
 

@@ -5,7 +5,9 @@
 
 #include "document/sp-document.h"
 
-/* Gives the functions of two documents identities that outlast a rebuild. */
+/* Matches the functions of two documents, by identities that stay the same when
+ * the program is rebuilt.
+ */
 typedef struct _SpFunctionMatcher SpFunctionMatcher;
 
 /* The documents, indexed by side, must outlive the matcher. */

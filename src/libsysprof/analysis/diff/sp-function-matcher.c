@@ -5,7 +5,9 @@
 
 #include "analysis/diff/sp-function-matcher-private.h"
 
-/* What compilers add to a name, and number anew in each build. */
+/* The suffixes that compilers add to a name, whose numbers differ from build to
+ * build.
+ */
 #define CLONE_SUFFIX \
   "(?:\\.(?:cold|constprop|isra|llvm|lto_priv|part|specialized|__uniq)(?:\\.\\d+)*)+"
 #define BUILD_MARKS                                                                \
@@ -74,7 +76,9 @@ match_modules (SpFunctionMatcher *self)
       build_ids[side] = g_hash_table_new (g_str_hash, g_str_equal);
       self->modules[side] = g_new0 (ModuleMatch, n_modules);
 
-      /* Module 0 is no module, so its functions go with those whose module has no counterpart. */
+      /* Skip module 0, which stands for no module. Its functions are matched
+       * together with those whose module is missing from the other document.
+       */
       for (guint id = 1; id < n_modules; id++)
         {
           const SpDocumentModule *module = sp_document_get_module (self->documents[side], id);
@@ -135,7 +139,10 @@ sp_function_matcher_free (SpFunctionMatcher *self)
 static const char *
 lasting_name (SpFunctionMatcher *self, const SpDocumentFunction *function, gboolean rebuilt)
 {
-  /* An offset means nothing in another build, where it would show as a function come and gone. */
+  /* An unnamed function is known by its offset, which differs in another build.
+   * Pool them all, or each would show as one function removed and another
+   * added.
+   */
   if (function->unnamed && rebuilt)
     return g_string_chunk_insert_const (self->strings, POOL_NAME);
 

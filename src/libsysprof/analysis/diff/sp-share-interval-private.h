@@ -9,7 +9,7 @@
 typedef struct
 {
   double count; /* observations of the function; need not be whole */
-  double limit; /* observations in all, or INFINITY where their number is itself left to chance */
+  double limit; /* all observations, or INFINITY if their number is itself random */
   double scale; /* the share that one observation stands for */
 } SpObservedShare;
 

@@ -11,7 +11,9 @@
 #include "document/load/sp-thread-table-private.h"
 #include "document/sp-document-private.h"
 
-/* Items of the table of locations. The rest are location ids plus N_SPECIAL_ITEMS. */
+/* The special items of a stack of locations. Any other item is a location id
+ * plus N_SPECIAL_ITEMS.
+ */
 enum
 {
   ITEM_TRUNCATED,
@@ -251,8 +253,10 @@ add_processes (SpAddressStacks *self)
   sp_thread_table_finish (&self->threads, self->builder, ids);
 }
 
-/* Gives the document a stack of frames for each stack of locations, and returns their ids. Frames
- * carry the offsets of their locations, so there is next to nothing to intern a second time.
+/* Adds a stack of frames to the document for each stack of locations, and
+ * returns their ids. Frames carry the offsets of their locations, so different
+ * locations almost always give different frames, and little has to be interned
+ * again.
  */
 static guint32 *
 expand_stacks (SpAddressStacks *self, const SpLocationFrames *table, GCancellable *cancellable)

@@ -40,7 +40,7 @@ GBytes *sp_block_list_read (const SpBlockList *self,
                             const SpBlockLocation *block,
                             SpDocumentBuilder *builder);
 
-/* Notes in @builder that the content of @block breaks off. */
+/* Records as damage in @builder that the content of @block ends early. */
 void sp_block_list_note_damage (const SpBlockList *self,
                                 const SpBlockLocation *block,
                                 SpDocumentBuilder *builder);

@@ -23,7 +23,7 @@ struct _SpCallDecoder
   guint32 metric;
   GArray *spans; /* by thread */
 
-  /* Of the current block. */
+  /* The state of the block that is being read. */
   GArray *functions;                           /* ids, by the index in the block */
   guint32 open_stacks[SP_MAX_STACK_DEPTH + 1]; /* by depth */
 
@@ -79,7 +79,7 @@ get_stack (SpCallDecoder *self, guint64 depth)
   return self->open_stacks[MIN (depth, SP_MAX_STACK_DEPTH)];
 }
 
-/* @depth counts the function that is entered. */
+/* @depth includes the function that is entered. */
 static inline void
 enter (SpCallDecoder *self,
        SpProcess *process,

@@ -22,7 +22,7 @@ sp_capture_events_add_frame (SpCaptureEvents *self, const SpCaptureFrame *frame,
 /* After the last frame. */
 void sp_capture_events_finish (SpCaptureEvents *self);
 
-/* Whether the recorder said that it began, but never that it ended. */
+/* Whether the capture has the recorder's start record but not its end record. */
 gboolean sp_capture_events_lack_end (SpCaptureEvents *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpCaptureEvents, sp_capture_events_free)

@@ -19,8 +19,9 @@ struct _SpCaptureEvents
   SpDocumentBuilder *builder;
   gint64 start_time;
 
-  /* GNOME Sysprof leaves the counter ids of instrumented programs as they are, so they collide
-   * with its own and with each other. A value goes to its own process's counter if there is one.
+  /* GNOME Sysprof does not renumber the counter ids of instrumented programs,
+   * so they can collide with its own ids and with each other. A value is
+   * therefore looked up by pid and id first, and only then by id alone.
    */
   SpIdMap counters_by_pid;
   SpIdMap counters_by_id;
@@ -33,7 +34,7 @@ struct _SpCaptureEvents
   guint n_endings;
   guint n_cpu_times;
   gint64 cpu_time;
-  guint32 upstream_lost; /* the counter of lost samples, or SP_ID_NONE */
+  guint32 upstream_lost; /* GNOME Sysprof's counter of lost samples, or SP_ID_NONE */
   double n_upstream_lost;
   gboolean has_gaps;
   guint64 n_unread;
@@ -170,7 +171,9 @@ add_file (SpCaptureEvents *self, const char *stored_path, SpFileData *file)
     path[strlen (path) - 3] = '\0';
   file->item.path = sp_document_builder_intern (self->builder, path, NULL);
 
-  /* The first copy counts, except that a plain one wins over a compressed one. */
+  /* If a file is embedded twice, the first copy is used, except that a plain
+   * copy wins over a compressed one.
+   */
   if (!g_hash_table_lookup_extended (self->file_ids, file->item.path, NULL, &id))
     {
       g_hash_table_insert (self->file_ids, (gpointer) file->item.path,
@@ -230,7 +233,9 @@ add_settings (SpCaptureEvents *self, const char *text)
       if (equals == NULL)
         continue;
 
-      /* g_strcompress() warns of an escape that is cut off. */
+      /* Drop an unpaired backslash at the end, about which g_strcompress()
+       * would warn.
+       */
       for (const char *at = strchr (equals, '\0') - 1; *at == '\\'; at--)
         n_backslashes++;
       equals[strlen (equals) - n_backslashes % 2] = '\0';
@@ -289,7 +294,10 @@ add_log (SpCaptureEvents *self, const SpCaptureLog *log)
   sp_document_builder_add_log (self->builder, log->frame.time, log->frame.pid, log->severity,
                                log->domain, log->message);
 
-  /* GNOME Sysprof logs each loss in this domain, which the quality report covers. */
+  /* GNOME Sysprof logs each loss of samples in this domain. Show that as a
+   * notice only if there is no counter of lost samples, which the quality
+   * report would cover.
+   */
   if (g_str_equal (log->domain, "Sampler") && self->upstream_lost == SP_ID_NONE)
     sp_document_builder_add_notice (self->builder, "%s", log->message);
 }
@@ -297,7 +305,9 @@ add_log (SpCaptureEvents *self, const SpCaptureLog *log)
 static void
 add_mark (SpCaptureEvents *self, const SpCaptureMark *mark)
 {
-  /* GTK gives some instants as spans that began when the machine booted. */
+  /* GTK records some instants as spans that start at time 0, when the machine
+   * booted. Their end is the real time of the event.
+   */
   gboolean since_boot =
       mark->frame.time == 0 && self->start_time > 0 && mark->duration >= self->start_time;
 

@@ -5,9 +5,11 @@
 
 #include "document/sp-document-load.h"
 
-/* Loads the uncompressed .syscap in @fd, which must allow pread(). The document keeps a duplicate
- * of @fd. A damaged file gives what is whole; @damage (nullable) is for a caller that knows better
- * why it ends early, such as a decompressor. Errors do not name the file: prefix them.
+/* Loads the uncompressed .syscap in @fd, which must allow pread(). The document
+ * keeps a duplicate of @fd. Of a damaged file, the intact part is loaded. A
+ * caller that knows why the file ends early, such as a decompressor, can say so
+ * in @damage (nullable). Errors do not name the file, so the caller should add
+ * that.
  */
 SpDocument *sp_capture_load (int fd,
                              const char *damage,

@@ -42,7 +42,7 @@ typedef struct
   SpBlockList blocks[SP_N_BLOCK_KINDS];
   guint64 n_samples;
   guint64 n_stacks;     /* samples and allocation frames */
-  guint64 stacks_start; /* the offset of the first */
+  guint64 stacks_start; /* the file offset of the first of those frames */
   gint64 end_time;
   gboolean lacks_end;
 
@@ -165,7 +165,9 @@ read_header (Loader *self)
                            sp_clamp_time (start), sp_clamp_time (end));
 }
 
-/* The time that a sample stands for. Merged recordings have one only if they agree on it. */
+/* The time that one sample stands for. A merged capture has a period only if
+ * all its recordings agree on it.
+ */
 static gint64
 find_period (SpDocument *document)
 {

@@ -9,7 +9,7 @@
 #include "document/load/sp-address-stacks-private.h"
 #include "document/sp-rows-private.h"
 
-/* Sizes of events that allocate nothing. */
+/* Special values of an event's size, for events that are not allocations. */
 #define SP_HEAP_FREE (-1)
 #define SP_HEAP_END (-2) /* a process ended, and so all of its memory was released */
 
@@ -41,8 +41,9 @@ void sp_heap_events_add (SpHeapEvents *self,
 void
 sp_heap_events_add_frame (SpHeapEvents *self, SpProcess *process, const SpCaptureAllocation *frame);
 
-/* A `heap` block of docs/capture-format.md. FALSE if it is malformed; the events before the fault
- * count. */
+/* Adds a `heap` block, as docs/capture-format.md defines it. Returns FALSE if
+ * it is malformed; the events before the fault are kept.
+ */
 gboolean
 sp_heap_events_add_block (SpHeapEvents *self, SpProcess *process, gint64 time, SpCursor block);
 

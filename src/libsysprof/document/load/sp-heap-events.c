@@ -9,7 +9,9 @@
 #include "document/load/sp-stack-decoder-private.h"
 #include "document/sp-document-private.h"
 
-/* An allocation for each row that a metric may have, and its free. */
+/* One allocation for each row that a metric may have, and one free for each of
+ * those.
+ */
 #define MAX_EVENTS (2 * (gsize) SP_MAX_ROWS)
 
 void

@@ -8,7 +8,9 @@
 #define N_COUNTER_STEPS 2000
 #define CANCEL_CHECK_EVENTS 65536
 
-/* In place of a row, for an event that has not happened. A map cannot hold SP_ID_NONE. */
+/* Used in place of a row for an event that has not happened. SP_ID_NONE cannot
+ * be used, since an SpIdMap cannot store it.
+ */
 #define NEVER (SP_ID_NONE - 1)
 
 typedef struct
@@ -36,7 +38,9 @@ typedef struct
   gint64 peak_size;
   guint32 peak_row;
 
-  /* The counter gets the highest and the last point of each step of time. */
+  /* The counter of the heap's size gets two points for each step of time: the
+   * highest and the last.
+   */
   guint32 counter;
   gint64 step;
   gint64 step_end;
@@ -127,7 +131,9 @@ play (Replay *self, gsize row)
     }
   else
     {
-      /* A pointer that is handed out again was freed, even if that was not seen. */
+      /* If a live pointer is allocated again, it must have been freed without
+       * our seeing it.
+       */
       guint32 earlier = sp_id_map_lookup (&heap->live, detail->pointer);
 
       if (earlier < NEVER)

@@ -148,7 +148,9 @@ find_module (SpDocumentBuilder *builder,
       lacks_names;
   guint32 id = sp_id_map_lookup (known, key);
 
-  /* The builder knows these by their names. */
+  /* These labels get no module here. The builder recognizes them by name and
+   * assigns one itself.
+   */
   if (location->kind == SP_LOCATION_TOKEN &&
       (g_str_equal (location->frames->function, SP_LABEL_KERNEL) ||
        g_str_equal (location->frames->function, SP_LABEL_NOT_SAMPLED)))

@@ -14,7 +14,7 @@ typedef struct
 {
   const guint64 *addresses;
   guint32 n_addresses;
-  guint32 meaning; /* equal addresses are the same stack only if this is equal too */
+  guint32 meaning; /* equal addresses are the same stack only if this also matches */
   guint64 hash;    /* set by the lookup, for the insertion */
   guint32 stack;   /* set by the lookup: SP_ID_NONE if it is not there */
 } SpStackKey;
@@ -22,6 +22,6 @@ typedef struct
 SpStackCache *sp_stack_cache_new (void);
 void sp_stack_cache_free (SpStackCache *self);
 
-/* Takes many keys, so that their cache misses overlap. */
+/* Looks up many keys at once, so that their cache misses overlap. */
 void sp_stack_cache_lookup (SpStackCache *self, SpStackKey *keys, guint n_keys);
 void sp_stack_cache_insert (SpStackCache *self, const SpStackKey *key);

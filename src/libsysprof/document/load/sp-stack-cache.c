@@ -24,7 +24,7 @@ typedef struct
 typedef struct
 {
   guint64 hash;
-  guint64 position; /* in words since the start, so that it tells when the ring has come round */
+  guint64 position; /* in words written so far, which shows when it is overwritten */
 } Slot;
 
 struct _SpStackCache
@@ -39,7 +39,9 @@ sp_stack_cache_new (void)
 {
   SpStackCache *self = g_new0 (SpStackCache, 1);
 
-  /* Makes the empty slots look overwritten. */
+  /* Start two laps into the ring, so that empty slots, whose position is 0,
+   * look overwritten.
+   */
   self->position = 2 * N_WORDS;
   return self;
 }

@@ -5,7 +5,9 @@
 
 #include "document/sp-document-private.h"
 
-/* The document's thread that the rows of one tid go to, from a time until another. */
+/* The document's thread to which the rows of one tid belong during a range of
+ * time.
+ */
 typedef struct
 {
   gint64 from;
@@ -68,7 +70,9 @@ make_key (RowAssigner *self, guint32 id, const SpDocumentThread *thread)
   return (guint64) owner << 32 | name;
 }
 
-/* The first name that a tid is found under takes the document's thread of the same number. */
+/* Finds the document's thread for the tid @id at @time, and adds one if needed.
+ * The first name that the tid is found under reuses the thread whose id is @id.
+ */
 static void
 find_stretch (RowAssigner *self, guint32 id, gint64 time)
 {
@@ -95,7 +99,9 @@ find_stretch (RowAssigner *self, guint32 id, gint64 time)
   self->stretches[id] = (Stretch){ time, identity.until, found, TRUE };
 }
 
-/* The rest of a span that is cut is added to the metric, and so has its own turn. */
+/* Gives each row of @metric its final thread id. When a span is cut, its
+ * remainder is appended to the metric, and the loop reaches it later.
+ */
 static void
 assign_rows (RowAssigner *self, guint32 metric)
 {

@@ -9,7 +9,7 @@
 #include "base/sp-waits-private.h"
 #include "document/quality/sp-package-private.h"
 
-/* Shares from which a finding is serious. */
+/* A finding is serious if it affects at least this share. */
 #define SERIOUS_MISSING 0.01
 #define SERIOUS_TRUNCATED 0.02
 #define SERIOUS_UNNAMED 0.02
@@ -22,7 +22,9 @@
 #define MIN_UNSAMPLED_PERIODS 20
 #define MIN_SHORT_WAITS_SHARE 0.02
 
-/* Finding a module's package takes a moment. */
+/* Finding a module's package is slow, so it is done only for modules with at
+ * least this share.
+ */
 #define PACKAGE_SEARCH_SHARE 0.05
 
 #define FEW_SAMPLES 100
@@ -33,10 +35,10 @@ typedef struct
 {
   guint32 module;
   gint64 self;  /* samples that end in its unnamed code */
-  gint64 total; /* samples that have some of it */
+  gint64 total; /* samples with its unnamed code anywhere in the stack */
 } Unnamed;
 
-/* A share that is neither none nor all is never rounded to those. */
+/* Formats a share. It is shown as 0% or 100% only if it is exactly that. */
 static char *
 format_share (double share)
 {
@@ -207,7 +209,9 @@ assess_short_waits (SpDocument *self)
     if (sp_document_function_of (self, self->stacks.stacks[metric->stacks[row]].item) == label)
       share += (double) metric->weights[row] / metric->total;
 
-  /* A program that hardly waits is not misjudged for it. */
+  /* Say nothing if short waits are a small part of the waits, or of the wall
+   * time: they cannot then mislead.
+   */
   if (metric == NULL || share < MIN_SHORT_WAITS_SHARE ||
       (wall != NULL &&
        share * (double) metric->total < MIN_SHORT_WAITS_SHARE * (double) wall->total))
@@ -271,7 +275,7 @@ assess_few_samples (SpDocument *self, const SpDocumentMetric *metric)
   if (metric->unit != SP_UNIT_SAMPLES || !self->has_times || samples >= FEW_SAMPLES)
     return;
 
-  /* A trace, say, is as good with few samples beside it as with many. */
+  /* Few samples do not matter if the profile has other data, such as traced calls. */
   if (has_other_rows (self))
     return;
 
@@ -321,7 +325,10 @@ get_separator (guint position, guint n_items)
   return position == 0 ? "" : position + 1 < n_items ? ", " : " and ";
 }
 
-/* Whether this machine's packages say anything about @module. Few profiles name their host. */
+/* Whether @module is a file of this machine, so that this machine's packages
+ * are relevant to it. Few profiles name their host, so the file itself is
+ * checked too.
+ */
 static gboolean
 is_installed_here (SpDocument *self, const SpDocumentModule *module)
 {
@@ -377,7 +384,7 @@ choose_group_remedy (SpDocument *self, const GArray *group)
   return g_string_free (text, FALSE);
 }
 
-/* Names the modules after the first. */
+/* Appends the names of the modules of @group, except the first, to @summary. */
 static void
 append_others (SpDocument *self, const GArray *group, GString *summary)
 {
@@ -400,7 +407,9 @@ append_others (SpDocument *self, const GArray *group, GString *summary)
   g_string_append_c (summary, '.');
 }
 
-/* @group has modules that lack names for one reason, the worst first. */
+/* Adds a finding for @group: modules that lack names for the same reason, the
+ * worst first.
+ */
 static void
 assess_group (SpDocument *self, const GArray *group)
 {
@@ -427,7 +436,9 @@ assess_group (SpDocument *self, const GArray *group)
       g_string_free (summary, FALSE), remedy);
 }
 
-/* Uses up the totals of @modules. */
+/* Groups @modules by the reason that they lack names, and assesses each group.
+ * This zeroes their totals.
+ */
 static void
 assess_modules (SpDocument *self, Unnamed *modules)
 {
@@ -465,8 +476,9 @@ set_contains (const SpStackTable *sets, guint32 set, guint32 item)
 
 /* Counts the truncated and the unnamed samples, and the latter per module too.
  *
- * What matters of a stack is the set of its modules that have unnamed code in it, and whether it
- * is truncated. There are few such sets, so they are interned, and samples are summed per set.
+ * Only two things about a stack matter here: the set of modules that have
+ * unnamed code in it, and whether it is truncated. There are few such sets, so
+ * they are interned, and samples are summed per set.
  */
 static void
 count_flaws (SpDocument *self, const SpDocumentMetric *metric, Unnamed *modules)
@@ -547,7 +559,7 @@ compare_findings (gconstpointer a, gconstpointer b)
   return (first->share < second->share) - (first->share > second->share);
 }
 
-/* The default metric, unless only another has rows. */
+/* Returns the default metric, or if that has no rows, the first one that has. */
 static const SpDocumentMetric *
 choose_metric (SpDocument *self)
 {

@@ -22,8 +22,9 @@ static const SpFlameColor colors[] = {
   [COLOR_SELF_FELL] = { "self-fell", "Own cost fell" },
 };
 
-/* Significance is known per function. Of the frames of a function that changed, those are coloured
- * that moved the same way by a real part of their cost.
+/* Significance is known per function, not per frame. A frame of a function that
+ * changed is coloured if it changed in the same direction by more than this
+ * share of its cost.
  */
 #define MIN_RELATIVE_CHANGE 0.01
 

@@ -95,7 +95,9 @@ fits (const char *text, double width)
   return g_str_equal (fitted, text);
 }
 
-/* Gives up parameters and templates first, then scopes, and only then the end of the name. */
+/* Shortens a name to fit: first its parameters and templates, then its scopes,
+ * and only then its end.
+ */
 static char *
 fit_name (const char *name, double width)
 {

@@ -29,7 +29,9 @@ choose_color (const SpNameTree *tree, const SpNameNode *node)
   return label->is_process ? COLOR_PROCESS : label->kind;
 }
 
-/* The picture travels without the tool, so it says itself what is missing from it. */
+/* The SVG file is viewed without Sysprof, so it must itself say what is missing
+ * from the profile.
+ */
 static char *
 describe (SpCallgraph *callgraph)
 {

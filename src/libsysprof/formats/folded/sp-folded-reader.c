@@ -8,7 +8,9 @@
 #include "formats/io/sp-lines-private.h"
 #include "formats/sp-format-private.h"
 
-/* Rows wait here, since the last line can still change the scale of every weight. */
+/* Rows are kept here until the end, since even the last line can change the
+ * scale of all weights.
+ */
 typedef struct
 {
   guint32 stack;
@@ -151,7 +153,9 @@ read_line (char *text, gsize length, guint64 number, gpointer user_data, GError 
       return TRUE;
     }
 
-  /* Skipping such lines would drop the heaviest stacks, and 1,234 has two readings. */
+  /* A bad weight is an error. Skipping the line could drop the heaviest stacks,
+   * and guessing is not safe: 1,234 can mean 1234 or 1.234.
+   */
   if (kind == SP_FOLDED_LINE_BAD_WEIGHT)
     {
       g_autofree char *weight = g_utf8_make_valid (line.weight, MIN (strlen (line.weight), 40));

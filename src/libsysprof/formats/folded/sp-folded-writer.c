@@ -5,7 +5,8 @@
 #include "formats/sp-format-private.h"
 #include "formats/sp-name-tree-private.h"
 
-/* The format has no escapes, so what would end a field or a line, or move a terminal, is replaced.
+/* The format has no escapes, so characters that would end a field or a line, or
+ * act on a terminal, are replaced.
  */
 static char *
 fold_name (const char *name, SpCodeKind kind)
@@ -55,7 +56,7 @@ sp_write_folded (SpCallgraph *callgraph, SpPrinter *out)
       g_string_append (line, sp_name_tree_get_label (tree, node->label)->name);
       g_array_index (lengths, gsize, node->depth) = line->len;
 
-      /* It would be read as a comment. */
+      /* A line that starts with # would be read as a comment. */
       if (line->str[0] == '#')
         line->str[0] = '_';
 

@@ -15,8 +15,9 @@
 /* The file, and two rounds of compression: pprof is gzip already, and may be given to zstd. */
 #define MAX_LAYERS 3
 
-/* Captures larger than SP_MAX_EMBEDDED_FILE_SIZE are fine, and shrink some 10 to 100 times. What
- * grows far more than that would only fill the disk.
+/* The limit on how much a large input may expand. Real captures, which may be
+ * larger than SP_MAX_EMBEDDED_FILE_SIZE, compress some 10 to 100 times. Data
+ * that expands far more than that would only fill the disk.
  */
 #define MAX_GROWTH 500
 
@@ -191,7 +192,9 @@ open_file (SpInput *self, const char *path, GError **error)
   if (self->fd < 0 || fstat (self->fd, &info) != 0)
     return sp_set_errno_error (error, errno, "cannot open %s", self->name);
 
-  /* A redirection that was partly read, as by `(read header; command) < file`, is like a pipe. */
+  /* A file that was already partly read, as in `(read header; command) < file`,
+   * is treated like a pipe.
+   */
   self->is_regular = S_ISREG (info.st_mode) && lseek (self->fd, 0, SEEK_CUR) == 0;
   self->file_size = self->is_regular ? info.st_size : 0;
   return TRUE;
@@ -290,7 +293,7 @@ copy_content (SpInput *self, int fd, guint64 *total, GError **error)
 
   while ((data = sp_input_peek (self, &size, error)) != NULL && size > 0)
     {
-      /* Zeroes become a hole. */
+      /* Skip a run of zeroes, which leaves a hole in the file. */
       gssize n_written = data[0] == 0 && memcmp (data, data + 1, size - 1) == 0
                              ? (gssize) size
                              : TEMP_FAILURE_RETRY (pwrite (fd, data, size, *total));

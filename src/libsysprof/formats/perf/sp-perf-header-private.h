@@ -6,7 +6,7 @@
 #include "base/sp-id-map-private.h"
 #include "formats/perf/sp-perf-stream-private.h"
 
-/* One thing that was counted. */
+/* One perf event that was sampled or counted. */
 typedef struct
 {
   SpPerfLayout layout;
@@ -21,14 +21,15 @@ typedef struct
   gboolean exclude_user_chain;
 } SpPerfEvent;
 
-/* What a perf.data file says about its records. A piped one says it in records, among the others.
+/* What a perf.data file says about its records. In a piped file this
+ * information comes as records, mixed in with the others.
  */
 typedef struct
 {
   gboolean swap;
   gboolean big_endian;
-  gboolean is_unfinished;  /* perf never came back to write the size of the data */
-  gboolean lacks_features; /* they were promised, but are not there */
+  gboolean is_unfinished;  /* perf exited before it wrote the size of the data */
+  gboolean lacks_features; /* the header lists feature sections that are missing */
   gboolean is_directory;   /* the samples are in other files */
   guint64 data_start;
   guint64 data_end; /* may lie beyond the end of a file that was cut */
@@ -54,10 +55,10 @@ typedef struct
 gboolean sp_perf_header_read (SpPerfHeader *self, const SpImport *import, GError **error);
 void sp_perf_header_clear (SpPerfHeader *self);
 
-/* Takes in one of the perf tool's own records. */
+/* Processes one of the records that the perf tool adds to the kernel's. */
 void sp_perf_header_add_record (SpPerfHeader *self, const SpPerfRawRecord *record);
 
-/* Once all are in: tells each event's layout which machine it is from. */
+/* Call after the last record: sets the machine type in each event's layout. */
 void sp_perf_header_settle_machine (SpPerfHeader *self);
 
 /* The index of the event that @record belongs to, or SP_ID_NONE. */

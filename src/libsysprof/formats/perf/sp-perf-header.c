@@ -37,7 +37,7 @@ enum
   FEATURE_CLOCK_DATA = 29,
 };
 
-/* The places of perf_event_attr's bit-fields. */
+/* The bit positions of perf_event_attr's bit-fields. */
 enum
 {
   ATTR_INHERIT = 1,
@@ -68,7 +68,9 @@ has_flag (const SpPerfHeader *self, guint64 flags, guint place)
   return flags >> (self->big_endian ? 63 - place : place) & 1;
 }
 
-/* An older, shorter attr reads as zeroes from its end on, as it does for the kernel. */
+/* The attr of an older perf is shorter. The missing fields read as zeroes, as
+ * they do for the kernel.
+ */
 static void
 add_event (SpPerfHeader *self, SpCursor attr, SpCursor ids)
 {
@@ -138,7 +140,9 @@ add_build_id (SpPerfHeader *self, SpCursor *cursor)
       g_hash_table_size (self->build_ids) >= MAX_BUILD_IDS)
     return;
 
-  /* Before perf wrote the size, it padded shorter IDs with zeroes. */
+  /* Older versions of perf did not store the size, and padded a short build ID
+   * with zeroes.
+   */
   if (misc & MISC_BUILD_ID_SIZE)
     size = bytes[20];
   else
@@ -173,7 +177,9 @@ read_command (SpPerfHeader *self, SpCursor *cursor)
       g_strv_builder_add (builder, word != NULL ? word : "");
     }
 
-  /* Once they are joined, the end of a password with a space in it cannot be told. */
+  /* Mask secrets before joining the arguments. Afterwards there is no telling
+   * where a password that contains a space ends.
+   */
   arguments = g_strv_builder_end (builder);
   masked = sp_mask_secret_arguments ((const char *const *) arguments);
   g_free (self->command);
@@ -277,7 +283,9 @@ sp_perf_header_add_record (SpPerfHeader *self, const SpPerfRawRecord *record)
     }
 }
 
-/* Reads a section's place from @cursor. Returns its bytes, for @content, or NULL. */
+/* Reads a section's offset and size from @cursor, and points @content at its
+ * bytes. Returns the buffer that holds them, or NULL.
+ */
 static guint8 *
 read_section (const SpPerfHeader *self, const SpImport *import, SpCursor *cursor, SpCursor *content)
 {
@@ -413,8 +421,8 @@ sp_perf_header_clear (SpPerfHeader *self)
   g_free (self->command);
 }
 
-/* The name of the machine is at the end of the file, and so the first thing to be lost. The
- * registers that perf asks for give it away too.
+/* Infers the machine type from the registers that perf asked for. The machine's
+ * name is stored at the end of the file, so a truncated file lacks it.
  */
 static guint16
 machine_from_registers (guint64 mask)

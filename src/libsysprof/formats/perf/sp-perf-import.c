@@ -1,8 +1,9 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A file is read twice. The first pass learns about processes and mappings, and steps over the
- * samples. The second can then unwind each sample as it comes, so none is ever sorted or kept.
+/* A file is read twice. The first pass learns about processes and mappings, and
+ * skips the samples. The second can then unwind each sample as it comes, so
+ * none is ever sorted or kept.
  */
 
 #include "base/sp-limits.h"
@@ -142,13 +143,15 @@ add_sample (Import *self, guint32 index, SpPerfRecord *record)
                                            self->addresses, MAX_ADDRESSES, &truncated);
   guint32 thread, stack;
 
-  /* A flat profile gets one notice rather than a mark on every sample. */
+  /* If the event has no stacks at all, the profile gets one notice, and its
+   * samples are not each marked as truncated.
+   */
   if (!has_stacks (event))
     truncated = FALSE;
   else if (event->exclude_user_chain && !(event->layout.sample_type & PERF_SAMPLE_STACK_USER))
     truncated = TRUE;
 
-  /* The idle task is the one that no record names. */
+  /* The idle task, pid 0, is never named by a record. */
   if (G_UNLIKELY (record->pid == 0) && sp_process_get_name (process) == NULL)
     sp_process_model_set_thread (self->model, record->time, 0, 0, "swapper");
 

@@ -11,7 +11,7 @@
  */
 typedef struct _SpPerfMetrics SpPerfMetrics;
 
-/* @sampled has the index of each event that has samples as a key. */
+/* The keys of @sampled are the indexes of the events that have samples. */
 SpPerfMetrics *sp_perf_metrics_new (SpDocumentBuilder *builder,
                                     const SpPerfHeader *header,
                                     const SpIdMap *sampled);
@@ -20,7 +20,9 @@ void sp_perf_metrics_free (SpPerfMetrics *self);
 /* The event behind the default metric, or NULL if nothing was sampled. */
 const SpPerfEvent *sp_perf_metrics_get_main_event (const SpPerfMetrics *self);
 
-/* Give these two the records in file order. The second ignores those that are not about gaps. */
+/* Call these two with the records in file order. The second ignores records
+ * that are not about lost or throttled samples.
+ */
 void sp_perf_metrics_add_sample (SpPerfMetrics *self,
                                  guint32 event,
                                  const SpPerfRecord *record,

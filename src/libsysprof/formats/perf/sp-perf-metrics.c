@@ -32,7 +32,7 @@ struct _SpPerfMetrics
   ValueMap throttle_starts; /* stream → time, or 0 */
   ValueMap last_times;      /* CPU → the time of its last sample */
   gint64 last_time;
-  guint64 n_unclaimed; /* lost samples that perf's closing totals have yet to repeat */
+  guint64 n_unclaimed; /* reported as lost, and not yet matched to perf's final totals */
 };
 
 static guint64 *
@@ -66,7 +66,9 @@ is_clock (const SpPerfEvent *event)
          (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
-/* Where a machine has two kinds of core, the upper half of the config tells which is meant. */
+/* On a machine with two kinds of core, the upper 32 bits of the config select
+ * the kind, so they are ignored.
+ */
 static gboolean
 is_cycles (const SpPerfEvent *event)
 {
@@ -148,8 +150,9 @@ sp_perf_metrics_new (SpDocumentBuilder *builder, const SpPerfHeader *header, con
 
   add_cpu_metric (self, sampled);
 
-  /* Samples of a clock are all worth the same. Those of other events are not, since the kernel
-   * tunes their period to hold a frequency, and perf's own percentages weigh them by it.
+  /* All samples of a clock event have the same weight. For other events the
+   * kernel adjusts the period to keep up a frequency, so each sample is
+   * weighted by its period, as perf itself does.
    */
   for (guint32 i = 0; i < n_events; i++)
     {
@@ -182,7 +185,9 @@ sp_perf_metrics_get_main_event (const SpPerfMetrics *self)
   return self->main_event;
 }
 
-/* With `-e '{leader,other}:S'`, only the leader is sampled, and brings the others' totals along. */
+/* With `-e '{leader,other}:S'`, only the leader is sampled, and each sample
+ * carries the running totals of the other events.
+ */
 static void
 add_group_counts (SpPerfMetrics *self,
                   guint32 leader,
@@ -206,7 +211,7 @@ add_group_counts (SpPerfMetrics *self,
         self->metrics[member].counts =
             add_count_metric (self, sp_perf_header_get_event (self->header, member));
 
-      /* Inherited events share an id, but each thread's counts for itself. */
+      /* Inherited events share one id, but have a separate total in each thread. */
       last = value_map_get (&self->totals, event->inherit ? id ^ (guint64) record->tid << 40 : id);
       if (total > *last)
         sp_document_builder_add_row (self->builder, self->metrics[member].counts, record->time,
@@ -245,8 +250,10 @@ sp_perf_metrics_add_sample (SpPerfMetrics *self,
     *value_map_get (&self->last_times, (guint16) record->cpu) = record->time;
 }
 
-/* The kernel reports a loss once there is room again. It began after the ring's previous sample,
- * which is the one before it in the file unless perf turned to another ring in between.
+/* The kernel reports lost samples once its ring buffer has room again. The loss
+ * began after the previous sample of that ring. Without CPU numbers, the
+ * previous sample in the file is used, which is the same one unless perf
+ * switched to another ring in between.
  */
 static void
 add_loss (SpPerfMetrics *self, const SpPerfRecord *record, guint64 count)
@@ -270,7 +277,9 @@ add_throttling (SpPerfMetrics *self, const SpPerfEvent *event, const SpPerfRecor
 
   if (record->type == PERF_RECORD_UNTHROTTLE && *start != 0 && record->time > (gint64) *start)
     {
-      /* The limit is lifted at the next tick, or whenever the task next runs. */
+      /* Throttling ends at the next tick, but the record of that may come only
+       * when the task next runs. So cap the gap at 10 ms.
+       */
       gint64 duration = MIN (record->time - (gint64) *start, NSEC_PER_SEC / 100);
 
       sp_document_builder_add_gap (self->builder, *start, duration, record->cpu,
@@ -290,7 +299,10 @@ sp_perf_metrics_add_gap (SpPerfMetrics *self, guint32 event, const SpPerfRecord 
     }
   else if (record->type == PERF_RECORD_LOST_SAMPLES && !(record->misc & MISC_LOST_BY_FILTER))
     {
-      /* At the end, and with no time, perf adds totals that include the kernel's reports. */
+      /* At the end perf adds totals of lost samples, with no time. They include
+       * the losses that the kernel has already reported, which must not count
+       * twice.
+       */
       guint64 repeated = record->time == 0 ? MIN (record->lost.count, self->n_unclaimed) : 0;
 
       self->n_unclaimed -= repeated;

@@ -7,8 +7,8 @@
 #include "formats/perf/sp-perf-header-private.h"
 #include "process/sp-process-private.h"
 
-/* When and where a perf.data file was recorded, which decides what of this machine may be used to
- * read it.
+/* When and where a perf.data file was recorded. That decides which of this
+ * machine's binaries and kernel symbols may be used to read it.
  */
 typedef struct
 {
@@ -16,7 +16,7 @@ typedef struct
   SpSymbolOptions *options;
   gboolean is_this_kernel;
   gboolean is_date_certain;
-  gint64 start_usec; /* of the first record, as g_get_real_time() gives it */
+  gint64 start_usec; /* the first record's time, in microseconds since 1970 */
   gint64 end_usec;
 } SpPerfOrigin;
 

@@ -14,7 +14,9 @@
 /* Room for the largest record, and small enough to stay in the CPU's cache. */
 #define BUFFER_SIZE (96 * 1024)
 
-/* Past this size, a system call for each sample is cheaper than copying all of them. */
+/* For samples larger than this, one system call to read the head of each is
+ * cheaper than reading them whole.
+ */
 #define LARGE_SAMPLE 3072
 #define SMALL_READ 256
 #define MAX_STRIDE 64
@@ -169,8 +171,9 @@ read_header (SpPerfStream *self, const guint8 *bytes, SpPerfRawRecord *record)
          fail (self, "a record has an impossible header");
 }
 
-/* A sample is often followed by more of the very same size. The stride grows for as long as that
- * guess is right.
+/* A sample is often followed by more of exactly the same size, so try to jump
+ * over several. The number of samples per jump grows for as long as that guess
+ * is right.
  */
 static void
 skip_like_samples (SpPerfStream *self, const guint8 *header, gsize size)

@@ -12,7 +12,7 @@
 #define MAX_RECORDS 10000000
 #define KERNEL_PREFIX "[kernel.kallsyms]"
 
-/* On a fork: perf made it up for a task that was already there. */
+/* Set on a fork record that perf made up for a task that already existed. */
 #define MISC_FORK_EXEC (1 << 13)
 
 void

@@ -191,7 +191,9 @@ sp_pprof_measures_finish (SpPprofMeasures *self, SpDocumentBuilder *builder)
 {
   gint64 period = find_period (self);
 
-  /* In samples, such a profile can be compared with a capture, noise and all. */
+  /* Keep such a profile in samples and not in time, so that a comparison with a
+   * capture can allow for sampling noise.
+   */
   if (period > 0)
     add_metric (self, builder, 0, self->measures[1].name, period);
   else if (self->n_measures == 1 && g_str_equal (self->measures[0].name, "samples"))

@@ -30,7 +30,7 @@ read_stack (Reader *self, const SpPprof__Sample *sample)
                                         self->stack->len);
 }
 
-/* @keys are the names that writers have for one thing. */
+/* @keys lists the names that different writers use for the same label. */
 static const SpPprof__Label *
 find_label (Reader *self, const SpPprof__Sample *sample, const char *const *keys)
 {

@@ -30,7 +30,7 @@ typedef struct
   guint32 *threads;
   GArray *path;
 
-  /* With a filter. */
+  /* Set only if there is a filter. */
   guint8 *kept_stacks;
   guint8 *kept_processes;
 } Window;
@@ -263,7 +263,9 @@ add_metric (Window *window, const SpDocumentMetric *metric)
           continue;
         }
 
-      /* Windows that were sampled at another rate count for the time that they stand for. */
+      /* Scale the weights of a window that was sampled at another rate, so that
+       * they stand for the same time.
+       */
       if (metric->period > 0 && ours->item.period > 0 &&
           !__builtin_mul_overflow (weight, metric->period, &scaled) &&
           !__builtin_add_overflow (scaled, rest, &scaled))

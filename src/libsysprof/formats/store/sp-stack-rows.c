@@ -144,7 +144,7 @@ typedef struct
   GArray *frames;
   gint64 first_time;
   gint64 origin; /* the time of the first line */
-  gint64 rest;   /* of a period, that is still to be counted */
+  gint64 rest;   /* the remainder of a period, carried over to the next line */
 } Reader;
 
 /* Splits @text in place into exactly @n_parts. */
@@ -279,7 +279,9 @@ read_line (Reader *self, char *line)
       g_array_append_val (self->frames, id);
     }
 
-  /* Machines that sample at another rate count for the time that their samples stand for. */
+  /* Scale the weights from a machine that samples at another rate, so that they
+   * stand for the same time.
+   */
   common = g_array_index (self->builder->document->metrics, SpMetricData, metric).item.period;
   if (period > 0 && common > 0 && period != common &&
       !__builtin_mul_overflow (weight, period, &scaled) &&

@@ -393,7 +393,9 @@ copy_file (SpCaptureCopy *self, Pass *pass, const SpCaptureFileChunk *chunk)
   free (data);
 }
 
-/* What a merge writes anew. */
+/* Whether a merge writes this frame's information anew, instead of copying the
+ * frame.
+ */
 static gboolean
 is_rewritten (const SpCaptureFrame *frame)
 {

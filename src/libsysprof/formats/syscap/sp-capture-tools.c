@@ -35,7 +35,7 @@ ran_together (const SpCaptureCopy *a, const SpCaptureCopy *b)
          a->start_time < b->end_time && b->start_time < a->end_time;
 }
 
-/* Gives each copy its place in time, and the capture its span. */
+/* Sets each copy's time shift, and the time range of the new capture. */
 static void
 arrange (GPtrArray *copies, SpCaptureWriter *writer)
 {
@@ -93,7 +93,9 @@ agree_on (GPtrArray *copies, const char *key, gboolean if_known)
   return TRUE;
 }
 
-/* A merge keeps secrets only if each of its parts was recorded to. */
+/* A merge leaves secrets unmasked only if every one of its inputs was recorded
+ * with the option to keep them.
+ */
 static void
 settle_secrets (GPtrArray *copies)
 {

@@ -7,8 +7,9 @@
 #include "symbols/stored/sp-names-block-private.h"
 #include "symbols/stored/sp-symbols-bundle-private.h"
 
-/* JIT and kernel code keeps its addresses, and files are laid out between the two. A frame whose
- * offset is unknown, out of range, or taken by other code gets a spare one that no file reaches.
+/* JIT and kernel code keep their addresses, and files are laid out between the
+ * two. If a frame's offset is unknown, out of range or taken by other code, it
+ * gets an address from a spare range that no file reaches.
  */
 #define BIT(n) (G_GUINT64_CONSTANT (1) << (n))
 #define JIT_SPARE BIT (57)
@@ -23,7 +24,7 @@
 
 typedef struct
 {
-  SpModule *module; /* NULL for the code that has none */
+  SpModule *module; /* NULL for code that has no module */
   SpNameSet *names;
   guint64 base; /* the address of offset 0 */
   guint64 next_spare;
@@ -39,7 +40,7 @@ typedef struct
 
 struct _SpExportedStack
 {
-  guint32 last_process; /* the last one whose maps were checked against it */
+  guint32 last_process; /* the last process in which it was checked to be mapped */
   guint n_addresses;
   guint32 *sites; /* one for each address that is not a marker */
   guint64 addresses[];
@@ -249,7 +250,9 @@ ensure_site (SpCodeLayout *self, const guint32 *frames, guint n_frames)
   return *id;
 }
 
-/* A query can take away the function that a frame was inlined into. */
+/* The inlined flag alone is not enough, since a query can remove the function
+ * that a frame was inlined into.
+ */
 static gboolean
 is_inlined_into (SpCodeLayout *self, guint32 inner, guint32 outer)
 {

@@ -15,7 +15,9 @@
 /* Above every pid that Linux gives out. */
 #define FIRST_SPARE_ID 10000000
 
-/* A frame for each sample of a long period would take gigabytes. */
+/* A store with more samples than this is exported as `rows` blocks. One frame
+ * per sample would take gigabytes for a long period of time.
+ */
 #define MAX_STORE_SAMPLES 1000000
 
 static const char *const recording_keys[] = { "sampler",    "event",   "frequency", "unwind",
@@ -111,7 +113,9 @@ write_process (Exporter *self, guint32 id)
 
   *exported = (SpExportedThread){ id, process->pid, process->pid, to_clock (self, process->start) };
 
-  /* Formats without pids give all their processes the same pid. */
+  /* Formats without pids give all their processes the same pid, so such
+   * processes get made-up ones.
+   */
   if (!sp_document_has_times (self->document) ||
       (earlier != SP_ID_NONE &&
        sp_document_get_process (self->document, earlier)->end > process->start))
@@ -194,7 +198,9 @@ write_metadata (Exporter *self)
   for (guint i = 0; i < sp_document_get_n_metadata (self->document); i++)
     {
       const SpDocumentMetadata *item = sp_document_get_metadata (self->document, i);
-      /* A metric other than the default is named after its own event. */
+      /* When a metric other than the default is exported, the event is that
+       * metric's name.
+       */
       gboolean other_event = g_str_equal (item->key, "event") && metric != NULL &&
                              metric != sp_document_get_metric (self->document, 0);
       g_autofree char *escaped = g_strescape (other_event ? metric->name : item->value, NULL);
@@ -310,7 +316,9 @@ write_counter (Exporter *self, const SpDocumentCounter *counter)
       gint64 time = counter->times[i];
       SpCaptureCounterValue value = { .as_double = counter->values[i] };
 
-      /* The value in force at the start was set before it. */
+      /* Move the last value from before the range to the start of the range,
+       * where it still applies.
+       */
       if (!self->whole_span && time < self->from &&
           (i + 1 == counter->n_values || counter->times[i + 1] > self->from))
         time = self->from;
@@ -344,7 +352,9 @@ write_files (Exporter *self)
     }
 }
 
-/* Last, since GNOME Sysprof 3.46 reads no further than the first of these. */
+/* D-Bus messages are written last, since GNOME Sysprof 3.46 stops reading at
+ * the first one.
+ */
 static void
 write_bus_messages (Exporter *self)
 {
@@ -405,8 +415,8 @@ run_queries (SpDocument *document, const SpQuery *query, GCancellable *cancellab
   return g_steal_pointer (&callgraphs);
 }
 
-/* One metric of samples, `cpu` or else the first, becomes the sample frames that every reader of
- * captures knows.
+/* Chooses the one metric to write as sample frames, which every reader of
+ * captures understands. That is `cpu`, or else the first metric in samples.
  */
 static gboolean
 choose_samples (GPtrArray *callgraphs,
@@ -457,7 +467,9 @@ write_capture (SpDocument *document,
       (writer = sp_scratch_capture_new (error)) == NULL)
     return NULL;
 
-  /* Names from a binary would bring back the frames that the query took out. */
+  /* If the query takes out frames, make the names final, or a reader would
+   * restore those frames from the binaries.
+   */
   layout = sp_code_layout_new (document, writer,
                                !sp_query_get_inlines (query) ||
                                    sp_query_get_collapse_recursion (query) ||

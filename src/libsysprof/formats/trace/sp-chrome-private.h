@@ -18,10 +18,14 @@ typedef struct
   double scale;
 } SpChromeTrace;
 
-/* Where a row ends: it reaches the next one unless the thread was away in between. */
+/* The end time of a row. It extends to the next row, unless the gap shows that
+ * the thread was not running in between.
+ */
 gint64 sp_chrome_trace_get_row_end (const SpChromeTrace *self, const SpTrack *track, guint index);
 
-/* The Firefox Profiler takes events with certain names for its own, whatever their type. */
+/* Returns @name, with a space appended if it is reserved. The Firefox Profiler
+ * gives events with certain names a special meaning, whatever their type.
+ */
 const char *sp_chrome_get_event_name (const char *name);
 
 /* The stacks as nested slices: the flame chart of Perfetto. */

@@ -84,7 +84,9 @@ end_chunk (Profile *self)
   self->in_chunk = FALSE;
 }
 
-/* With a URL or a line, viewers would take the function for JavaScript. */
+/* Leave out the URL and the line, or viewers would take the function for
+ * JavaScript.
+ */
 static void
 write_node (Profile *self, guint32 node, guint32 parent, const char *name)
 {

@@ -91,7 +91,9 @@ write_edge (gboolean enters, guint32 function, gint64 time, gpointer user_data)
   self->has_events = TRUE;
 }
 
-/* Measured calls keep their place in time, and stay apart when one follows another at once. */
+/* Traced calls keep their real times, and back-to-back calls of one function
+ * stay separate.
+ */
 static void
 write_events (Writer *self, const char *name, const SpWeightedStack *rows, guint n_rows)
 {

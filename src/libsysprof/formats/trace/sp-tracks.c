@@ -6,7 +6,9 @@
 
 #define FIRST_MADE_UP_ID 10000001
 
-/* A pid that is reused thousands of times would get an endless name. */
+/* A track lists every name that its pid had. This caps the list for a pid that
+ * is reused thousands of times.
+ */
 #define MAX_NAME_LENGTH 200
 
 typedef struct
@@ -106,7 +108,9 @@ track_free (gpointer data)
   g_free (track);
 }
 
-/* perf's counts, such as cycles, are samples too. Allocations are not. */
+/* Whether rows stand for stretches of time. perf's other events, such as
+ * cycles, do, because they are sampled. Allocations do not.
+ */
 static gboolean
 is_timeline (SpCallgraph *callgraph)
 {
