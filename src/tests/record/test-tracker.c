@@ -10,6 +10,7 @@
 
 #include "record/sp-recording-private.h"
 #include "support/sp-test.h"
+#include "workloads/spin.h"
 
 #define MS G_GINT64_CONSTANT (1000000)
 
@@ -99,6 +100,24 @@ test_given_arguments (Fixture *self, gconstpointer unused)
                                   sizeof arguments);
 
   assert_tasks (self, "app: /bin/app --password *** input\n");
+}
+
+static void
+test_unsampled_time_follows_the_exec (Fixture *self, gconstpointer unused)
+{
+  SpCpuAccount *account = sp_tracker_get_account (self->tracker);
+
+  sp_cpu_account_set_period (account, MS / 10, FALSE);
+  sp_cpu_account_start (account);
+  sp_tracker_await_exec (self->tracker, getpid ());
+  sp_cpu_account_add_target (account, getpid (), TRUE);
+
+  SPIN (30);
+  sp_tracker_exec_with_arguments (self->tracker, sp_capture_current_time (), getpid (), "app",
+                                  "app", sizeof "app");
+  SPIN (30);
+
+  assert_tasks (self, "app: app\n app\n");
 }
 
 static void
@@ -205,6 +224,7 @@ main (int argc, char **argv)
     { "/tracker/sample-after-exit", test_sample_after_exit },
     { "/tracker/given-arguments", test_given_arguments },
     { "/tracker/spawned-command-is-gone", test_spawned_command_is_gone },
+    { "/tracker/unsampled-time-follows-the-exec", test_unsampled_time_follows_the_exec },
     { "/tracker/arguments-come-after-the-exec", test_arguments_come_after_the_exec },
     { "/tracker/renamed-before-arguments-are-read", test_renamed_before_arguments_are_read },
     { "/tracker/arguments-of-a-later-exec", test_arguments_of_a_later_exec },

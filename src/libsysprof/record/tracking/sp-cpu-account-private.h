@@ -49,7 +49,7 @@ guint sp_cpu_account_limit_ticks (SpCpuAccount *self, guint count);
 /* For the tracker. */
 
 void sp_cpu_account_fork (SpCpuAccount *self, gint64 time, gint32 parent_pid, gint32 pid);
-void sp_cpu_account_exec (SpCpuAccount *self, gint64 time, gint32 pid);
+void sp_cpu_account_exec (SpCpuAccount *self, gint64 time, gint32 pid, gboolean is_spawned);
 void sp_cpu_account_exit (SpCpuAccount *self, gint64 time, gint32 pid);
 void sp_cpu_account_add_sample (SpCpuAccount *self, gint64 time, gint32 pid, gboolean in_kernel);
 

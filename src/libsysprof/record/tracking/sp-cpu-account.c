@@ -270,12 +270,17 @@ sp_cpu_account_fork (SpCpuAccount *self, gint64 time, gint32 parent_pid, gint32 
 }
 
 void
-sp_cpu_account_exec (SpCpuAccount *self, gint64 time, gint32 pid)
+sp_cpu_account_exec (SpCpuAccount *self, gint64 time, gint32 pid, gboolean is_spawned)
 {
   Entry *entry = find_entry (self, pid);
 
-  if (entry != NULL)
-    entry->exec_time = time;
+  if (entry == NULL)
+    return;
+
+  /* The capture knows the command only from its exec on. An earlier sample would have no name. */
+  if (is_spawned)
+    entry->began = MAX (entry->began, time);
+  entry->exec_time = time;
 }
 
 void
@@ -331,7 +336,7 @@ get_used (const SpCpuAccount *self, const Entry *entry, gboolean exact)
 static void
 write_samples (SpCpuAccount *self, Entry *entry, gint64 count)
 {
-  gint64 to = has_ended (self, entry) ? entry->end_time : self->read_at;
+  gint64 to = MAX (has_ended (self, entry) ? entry->end_time : self->read_at, entry->began);
   gint64 from = MAX (entry->began, MIN (self->settled_at, to - count * self->period));
   gint64 n_kernel = (entry->read.system - entry->sampled.in_kernel) / self->period;
 

@@ -360,7 +360,7 @@ sp_tracker_exec_with_arguments (SpTracker *self,
   gboolean is_spawned = state->known_since == AWAITING_EXEC;
   g_auto (GStrv) list = NULL;
 
-  sp_cpu_account_exec (self->account, time, pid);
+  sp_cpu_account_exec (self->account, time, pid, is_spawned);
   if (state->known_since > time && !is_spawned)
     return;
 
