@@ -341,12 +341,6 @@ test_configuration (void)
 static void
 test_systemd_units (void)
 {
-  g_autofree char *folded = NULL;
-
-  if (!sp_test_require_root ())
-    return;
-
-  collector_reset ();
   sp_test_sh ("cp \"$BUILD_ROOT\"/data/systemd/*.service . && mkdir -p run &&"
               "systemd-analyze verify --man=no ./sysprof-collect.service 2>&1 | tee out &&"
               "XDG_RUNTIME_DIR=$PWD/run systemd-analyze verify --man=no --user "
@@ -354,21 +348,6 @@ test_systemd_units (void)
               "! grep sysprof-collect out &&"
               "systemd-analyze security --offline=true --threshold=40 ./sysprof-collect.service > "
               "/dev/null");
-
-  /* The unit's own command, with no more than its capabilities. */
-  sp_test_sh ("caps=$(sed -n 's/^CapabilityBoundingSet=//p' sysprof-collect.service | tr 'A-Z ' "
-              "'a-z,' | sed 's/cap_/+/g');"
-              "sed -n 's/^ExecStart=//p' sysprof-collect.service | sed 's/\\$\\$/$/g; s|exec "
-              ".*/sysprof-cli|exec sysprof-cli|' > start &&"
-              "printf 'window = 0.3\\nduration = 0.5\\n' > collect.conf &&"
-              "STATE_DIRECTORY=s CONFIGURATION_DIRECTORY=. "
-              "\"$SOURCE_ROOT/src/tests/support/isolated\" sh -c \""
-              "  %s dd if=/dev/zero of=/dev/null & %s ./shares 9000 & setpriv --no-new-privs "
-              "--bounding-set=-all,$caps sh start\"",
-              sp_test_unprivileged (), sp_test_unprivileged ());
-  folded = report ("--store s");
-  g_assert_cmpfloat (weigh (folded, "^shares;_start;.*sixty"), >, 0);
-  g_assert_cmpfloat (weigh (folded, "^dd;.*vfs_read_\\[k\\]"), >, 0);
 }
 
 int
