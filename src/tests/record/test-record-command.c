@@ -36,10 +36,12 @@ test_exits_as_the_command_does (void)
 static void
 test_leaves_the_command_alone (void)
 {
+  /* No pipeline lists the descriptors, because the shell holds its pipe for a moment. */
   static const char probe[] =
-      "sh -c 'cat; pwd; echo \"$1\" $ADDED; ls /proc/$$/fd | grep -vx \"${SYSPROF_CONTROL_FD:-}\"; "
-      "grep -E \"^Sig(Blk|Ign)\" "
-      "/proc/self/status; ulimit -n; echo err >&2' - \"$(printf 'a \\377')\"";
+      "sh -c 'cat; pwd; echo \"$1\" $ADDED; "
+      "find /proc/$$/fd/ -mindepth 1 ! -name \"${SYSPROF_CONTROL_FD:-}\" -printf \"%f\\n\"; "
+      "grep -E \"^Sig(Blk|Ign)\" /proc/self/status; ulimit -n; echo err >&2' - \"$(printf 'a "
+      "\\377')\"";
   g_autoptr (SpTestResult) plain = sp_test_run ("echo in | ADDED=1 nohup %s 5</dev/null", probe);
   g_autoptr (SpTestResult) recorded =
       sp_test_run ("echo in | nohup sysprof-cli record -f -e ADDED=1 -- %s 5</dev/null", probe);

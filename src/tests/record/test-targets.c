@@ -244,7 +244,9 @@ test_delay (void)
   never = finish_and_fold (recorder, "");
   g_assert_cmpstr (never, ==, "");
 
-  folded = record ("", "--delay 0.1 -- sh -c 'sleep 1; exec ./shares 200'");
+  /* The first samples of the loop itself show that the delay is over. */
+  folded = record ("", "--delay 0.1 -- sh -c 'until sysprof-cli export c --format folded | "
+                       "grep -q .; do :; done; exec ./shares 200'");
   assert_samples_for (weigh (folded, "^shares;_start;.*;main;"), 200);
 }
 
