@@ -33,9 +33,7 @@ assert_holds_only (SpProfiler *profiler, const char *program)
 
   document =
       sp_document_new_from_writer (sp_profiler_get_writer (profiler), NULL, NULL, NULL, NULL, NULL);
-  if (sp_document_get_metric (document, 0)->n_rows <= 167)
-    g_error ("%s has only %" G_GSIZE_FORMAT " samples", program,
-             sp_document_get_metric (document, 0)->n_rows);
+  assert_samples_for (sp_document_get_metric (document, 0)->total, 1000);
 
   for (gsize row = 0; row < sp_document_get_metric (document, 0)->n_rows; row++)
     {
@@ -45,7 +43,8 @@ assert_holds_only (SpProfiler *profiler, const char *program)
               ->name;
 
       /* Until its exec, the child is a copy of this test. */
-      g_assert_true (g_str_equal (name, program) || g_str_has_prefix (name, "test-"));
+      if (!g_str_has_prefix (name, "test-"))
+        g_assert_cmpstr (name, ==, program);
     }
 }
 

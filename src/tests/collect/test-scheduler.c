@@ -67,6 +67,28 @@ shoot (Fixture *self, const char *tag, GError **error)
   return sp_scheduler_one_shot_finish (self->scheduler, self->result, error);
 }
 
+static gint64
+read_ms (clockid_t clock)
+{
+  struct timespec now;
+
+  g_assert_no_errno (clock_gettime (clock, &now));
+  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Runs the main loop while the workload uses @ms of CPU time, however long that takes. */
+static void
+await_work (Fixture *self, gint64 ms)
+{
+  clockid_t clock;
+  gint64 end;
+
+  g_assert_cmpint (clock_getcpuclockid (self->work->pid, &clock), ==, 0);
+  end = read_ms (clock) + ms;
+  while (read_ms (clock) < end)
+    g_main_context_iteration (NULL, TRUE);
+}
+
 static void
 test_schedule_and_terminate (Fixture *self, gconstpointer unused)
 {
@@ -137,8 +159,12 @@ test_profile_equals_its_trace (Fixture *self, gconstpointer unused)
   g_autofree char *before = NULL, *after = NULL;
   g_autoptr (GPtrArray) traces = NULL, profiles = NULL;
 
-  g_object_set (self->scheduler, "window", 0.5, NULL);
-  g_assert_true (shoot (self, "t", NULL));
+  /* The ratio of the sizes grows with the number of samples, so the work ends the window. */
+  g_object_set (self->scheduler, "window", 3600.0, "interval", 7200.0, NULL);
+  g_assert_true (sp_scheduler_schedule_periodic (self->scheduler, NULL));
+  await_work (self, 1000);
+  g_assert_true (sp_scheduler_terminate_periodic (self->scheduler, NULL));
+  settle (self);
   before = sp_test_output ("sysprof-cli export s/*.trace --format folded");
   traces = list_store ();
 
@@ -149,7 +175,7 @@ test_profile_equals_its_trace (Fixture *self, gconstpointer unused)
   g_assert_cmpstr (after, ==, before);
   g_assert_cmpuint (profiles->len, ==, 1);
   g_assert_cmpuint (((SpStoreEntry *) profiles->pdata[0])->size, <,
-                    ((SpStoreEntry *) traces->pdata[0])->size);
+                    ((SpStoreEntry *) traces->pdata[0])->size / 2);
   g_assert_cmpint (process (self, NULL), ==, 0);
 }
 

@@ -126,10 +126,12 @@ test_short_waits_keep_the_total (gconstpointer data)
 static void
 test_runnable (gconstpointer way)
 {
-  g_autofree char *arguments = g_strdup_printf ("-- taskset -c %d ./waits crowd", sched_getcpu ());
+  g_autofree char *arguments =
+      g_strdup_printf ("-- taskset -c %d ./waits crowd > on-cpu", sched_getcpu ());
   g_autofree char *waits = record_waits (way, arguments);
   g_autofree char *wall = waits != NULL ? fold_metric ("wall") : NULL;
   g_autofree char *cpu = waits != NULL ? fold () : NULL;
+  g_autofree char *on_cpu = waits != NULL ? sp_test_output ("cat on-cpu") : NULL;
 
   if (waits == NULL)
     return;
@@ -138,9 +140,9 @@ test_runnable (gconstpointer way)
   g_assert_cmpfloat (weigh (waits, "\\[runnable\\]$"), >, 0.8 * 1200 * MS);
   assert_samples_for (weigh (cpu, ";work"), 600);
 
-  /* Time that a hypervisor takes away passes for running. */
+  /* Time that a hypervisor takes away passes for running, so the threads measure it too. */
   g_assert_cmpfloat (weigh (wall, "") - weigh (waits, ""), >, 0.85 * 600 * MS);
-  g_assert_cmpfloat (weigh (wall, "") - weigh (waits, ""), <, 1.6 * 600 * MS);
+  g_assert_cmpfloat (weigh (wall, "") - weigh (waits, ""), <, 1.15 * weigh (on_cpu, ""));
 }
 
 static void

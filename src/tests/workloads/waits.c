@@ -7,7 +7,7 @@
  *   lock     a thread waits 0.6 s for a lock in contend;take_lock, in 30 turns
  *   brief    sleeps 3000 times for next to nothing
  *   half     spins 0.3 s in work and sleeps 0.3 s in nap, in 30 turns
- *   crowd    three threads spin 0.2 s each
+ *   crowd    three threads spin 0.2 s each, and print for how many nanoseconds they had a CPU
  *   alloca   sleeps in main;grow;nap, under a frame of no fixed size that holds stale records
  *   pointer  the same, but grow is called through a pointer
  *   forever  prints its pid, and waits in main;second;listen_for_events until it is killed
@@ -101,6 +101,33 @@ work (void *ms)
   return NULL;
 }
 
+/* A clock that stands still while this thread waits for a CPU. Unlike CPU time, it goes on while
+ * a hypervisor runs something else.
+ */
+static long long
+time_not_queued (void)
+{
+  FILE *file = fopen ("/proc/thread-self/schedstat", "r");
+  struct timespec now;
+  char line[128];
+
+  if (file == NULL || fgets (line, sizeof line, file) == NULL)
+    abort ();
+  clock_gettime (CLOCK_MONOTONIC, &now);
+  fclose (file);
+  return now.tv_sec * 1000000000LL + now.tv_nsec - strtoll (strchr (line, ' '), NULL, 10);
+}
+
+static FRAME void *
+timed_work (void *ms)
+{
+  long long start = time_not_queued ();
+
+  work (ms);
+  printf ("thread %lld\n", time_not_queued () - start);
+  return NULL;
+}
+
 static FRAME void
 crowd (void)
 {
@@ -108,7 +135,7 @@ crowd (void)
   int ms = 200;
 
   for (int i = 0; i < 3; i++)
-    pthread_create (&threads[i], NULL, work, &ms);
+    pthread_create (&threads[i], NULL, timed_work, &ms);
   for (int i = 0; i < 3; i++)
     pthread_join (threads[i], NULL);
 }
