@@ -12,17 +12,13 @@ enum
   SP_CLI_EXIT_USAGE = 2,
   SP_CLI_EXIT_REGRESSION = 3,
 
-  /* Exit statuses of a recording, with the same meanings as in env(1) and
-   * timeout(1).
-   */
+  /* Exit statuses of a recording, with the same meanings as in env(1) and timeout(1). */
   SP_CLI_EXIT_OWN_FAILURE = 125,
   SP_CLI_EXIT_CANNOT_RUN = 126,
   SP_CLI_EXIT_NOT_FOUND = 127,
 };
 
-/* Printed after the error when a recording fails while its command is still
- * running.
- */
+/* Printed after the error when a recording fails while its command is still running. */
 #define SP_CLI_COMMAND_RUNS_ON "The recording has ended, and the command runs on"
 
 static inline int

@@ -28,9 +28,8 @@ sp_cli_output_new (const char *path, SpOutputFlags flags, gboolean is_text, GErr
   return NULL;
 }
 
-/* Whether @output is the same file as the descriptor @stream. A character
- * device, such as /dev/null, does not count, since it stores nothing that could
- * get mixed up.
+/* Whether @output is the same file as the descriptor @stream. A character device, such as
+ * /dev/null, does not count, since it stores nothing that could get mixed up.
  */
 static gboolean
 is_shared_with (SpOutputFile *output, int stream)

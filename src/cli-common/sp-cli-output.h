@@ -5,9 +5,7 @@
 
 #include <sysprof.h>
 
-/* Command-line conventions on top of SpOutputFile, shared by sysprof-cli and
- * sysprof-agent.
- */
+/* Command-line conventions on top of SpOutputFile, shared by sysprof-cli and sysprof-agent. */
 
 gboolean sp_cli_is_stdout (const char *path);
 
@@ -15,8 +13,8 @@ gboolean sp_cli_is_stdout (const char *path);
 SpOutputFile *
 sp_cli_output_new (const char *path, SpOutputFlags flags, gboolean is_text, GError **error);
 
-/* If the capture goes to standard output, redirects the standard output of
- * @profiler's command to standard error, so that the command cannot corrupt the
- * capture. Fails if the capture goes to standard error.
+/* If the capture goes to standard output, redirects the standard output of @profiler's command to
+ * standard error, so that the command cannot corrupt the capture. Fails if the capture goes to
+ * standard error.
  */
 gboolean sp_cli_output_divert_command (SpOutputFile *output, SpProfiler *profiler, GError **error);

@@ -33,8 +33,8 @@ sp_cli_signals_watch (const int *extra)
   /* With SIGCHLD ignored, the kernel would throw the command's status away. */
   signal (SIGCHLD, SIG_DFL);
 
-  /* A blocked signal reaches the signalfd even if it is ignored. So SIGHUP is
-   * left out when it is ignored, as it is under `nohup`.
+  /* A blocked signal reaches the signalfd even if it is ignored. So SIGHUP is left out when it is
+   * ignored, as it is under `nohup`.
    */
   sigemptyset (&set);
   sigaddset (&set, SIGINT);

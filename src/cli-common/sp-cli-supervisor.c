@@ -12,9 +12,7 @@
 #include "sp-cli-signals.h"
 #include "sp-cli-supervisor.h"
 
-/* Most commands exit within this time after Ctrl+C, so the hint is shown only
- * after it.
- */
+/* Most commands exit within this time after Ctrl+C, so the hint is shown only after it. */
 #define HINT_DELAY_MS 500
 #define HINT "Press Ctrl+C again to end the command"
 #define STOP_POLL_MS 200
@@ -54,9 +52,8 @@ on_hint_due (gpointer user_data)
   if (get_command (self) == 0 || !is_in_foreground (self))
     return;
 
-  /* A program that has the terminal in raw mode, such as a REPL or a pager,
-   * treats Ctrl+C as input. It is not shutting down, and a hint would disturb
-   * its screen.
+  /* A program that has the terminal in raw mode, such as a REPL or a pager, treats Ctrl+C as input.
+   * It is not shutting down, and a hint would disturb its screen.
    */
   if (tcgetattr (self->terminal, &modes) == 0 && (modes.c_lflag & ICANON) == 0)
     self->is_interrupted = FALSE;
@@ -79,9 +76,7 @@ on_key (SpCliSupervisor *self, int number)
 {
   GPid command = get_command (self);
 
-  /* A shell script starts its background jobs with these signals ignored.
-   * Respect that.
-   */
+  /* A shell script starts its background jobs with these signals ignored. Respect that. */
   if (sp_profiler_get_spawn (self->profiler) && sp_cli_signal_is_ignored (number))
     return;
 
@@ -91,9 +86,9 @@ on_key (SpCliSupervisor *self, int number)
       return;
     }
 
-  /* A program such as `timeout` moves to a process group of its own, which the
-   * terminal does not signal. Run directly from a shell, it would have led the
-   * foreground group and received the signal, so forward it.
+  /* A program such as `timeout` moves to a process group of its own, which the terminal does not
+   * signal. Run directly from a shell, it would have led the foreground group and received the
+   * signal, so forward it.
    */
   if (getpgid (command) == command)
     kill (-command, number);
@@ -136,9 +131,9 @@ on_signal (int fd, GIOCondition condition, gpointer user_data)
   return G_SOURCE_CONTINUE;
 }
 
-/* Stops this process when the command has stopped. A program that reads Ctrl+Z
- * as input suspends only itself, but the shell waits for us, and takes the
- * terminal back only if we stop too. `fg` then continues the whole group.
+/* Stops this process when the command has stopped. A program that reads Ctrl+Z as input suspends
+ * only itself, but the shell waits for us, and takes the terminal back only if we stop too. `fg`
+ * then continues the whole group.
  */
 static gboolean
 follow_suspension (gpointer user_data)
@@ -196,9 +191,8 @@ sp_cli_supervisor_free (SpCliSupervisor *self)
 void
 sp_cli_supervisor_run (SpCliSupervisor *self)
 {
-  /* High priority, so that Ctrl+C is handled before the command's exit that it
-   * causes. Otherwise it would look as if the key was pressed after the command
-   * had ended.
+  /* High priority, so that Ctrl+C is handled before the command's exit that it causes. Otherwise it
+   * would look as if the key was pressed after the command had ended.
    */
   guint watch =
       g_unix_fd_add_full (G_PRIORITY_HIGH, self->signal_fd, G_IO_IN, on_signal, self, NULL);

@@ -29,9 +29,9 @@ void sp_cli_supervisor_free (SpCliSupervisor *self);
 /* Starts the profiler, and returns when it has stopped. */
 void sp_cli_supervisor_run (SpCliSupervisor *self);
 
-/* Returns SIGINT or SIGQUIT if this process should now kill itself with that
- * signal, or else 0. A shell aborts a loop or a script only if its child was
- * killed by the signal; an exit status of 130 is not enough.
+/* Returns SIGINT or SIGQUIT if this process should now kill itself with that signal, or else 0. A
+ * shell aborts a loop or a script only if its child was killed by the signal; an exit status of 130
+ * is not enough.
  */
 int sp_cli_supervisor_get_fatal_signal (SpCliSupervisor *self);
 

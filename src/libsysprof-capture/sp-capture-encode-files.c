@@ -23,9 +23,8 @@ sp_capture_writer_append_chunk (SpCaptureWriter *self,
       self->inside_file && strncmp (path, self->chunk_path, sizeof self->chunk_path) == 0;
   SpCaptureFileChunk *chunk;
 
-  /* When GNOME Sysprof 3.46 searches for an embedded file, it skips the frame
-   * that follows each chunk of any other file. Put a timestamp frame between
-   * two files for it to skip.
+  /* When GNOME Sysprof 3.46 searches for an embedded file, it skips the frame that follows each
+   * chunk of any other file. Put a timestamp frame between two files for it to skip.
    */
   if (self->after_chunk && !continues && APPEND (TIMESTAMP, sizeof (SpCaptureFrame)) == NULL)
     return false;
@@ -90,8 +89,8 @@ sp_capture_writer_add_block (SpCaptureWriter *self,
                              const void *data,
                              size_t size)
 {
-  /* One byte longer than the longest valid path, so that a path that snprintf()
-   * truncates is still too long and is refused.
+  /* One byte longer than the longest valid path, so that a path that snprintf() truncates is still
+   * too long and is refused.
    */
   char path[sizeof self->chunk_path + 1];
 

@@ -1,9 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: BSD-2-Clause */
 
-/* Encodes the frames that define ids for the whole file: jitmap names and
- * counters.
- */
+/* Encodes the frames that define ids for the whole file: jitmap names and counters. */
 
 #include <errno.h>
 #include <search.h>
@@ -47,8 +45,7 @@ compare_names (const void *a, const void *b)
   return strcmp (((const NamedToken *) a)->name, ((const NamedToken *) b)->name);
 }
 
-/* Running out of memory here is harmless: the name just gets a second token
- * when it is next added.
+/* Running out of memory here is harmless: the name just gets a second token when it is next added.
  */
 static void
 remember_token (SpCaptureWriter *self, const char *name, uint64_t token)
@@ -78,9 +75,7 @@ append_jitmap (SpCaptureWriter *self, const char *name)
       return 0;
     }
 
-  /* A jitmap is not an event, so it gets the start time, which cannot extend
-   * the capture.
-   */
+  /* A jitmap is not an event, so it gets the start time, which cannot extend the capture. */
   jitmap = sp_capture_writer_append (self, SP_CAPTURE_FRAME_JITMAP, name_offset + length + 1,
                                      self->header.start_time, -1, -1);
   if (jitmap == NULL)

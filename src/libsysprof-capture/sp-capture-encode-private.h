@@ -7,9 +7,8 @@
 
 #include "sp-capture-writer-private.h"
 
-/* GNOME Sysprof 3.46 cannot merge a capture with larger frames. Data that can
- * be split or shortened without harm stays within this size. Stacks, names and
- * metadata may exceed it.
+/* GNOME Sysprof 3.46 cannot merge a capture with larger frames. Data that can be split or shortened
+ * without harm stays within this size. Stacks, names and metadata may exceed it.
  */
 #define PORTABLE_FRAME_SIZE 16384
 

@@ -1,9 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: BSD-2-Clause */
 
-/* Encodes the frames that depend on no other frame, and copies ready-made
- * frames of any type.
- */
+/* Encodes the frames that depend on no other frame, and copies ready-made frames of any type. */
 
 #include <errno.h>
 

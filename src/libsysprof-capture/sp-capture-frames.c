@@ -6,9 +6,7 @@
 
 #include "sp-capture-private.h"
 
-/* A shorter run of hex digits after a map's path may be uninitialized padding,
- * not a build ID.
- */
+/* A shorter run of hex digits after a map's path may be uninitialized padding, not a build ID. */
 #define MIN_BUILD_ID_DIGITS 8
 
 _Static_assert(sizeof (SpCaptureFrame) == 24, "frame header");

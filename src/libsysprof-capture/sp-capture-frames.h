@@ -13,8 +13,8 @@
 #define SP_CAPTURE_EXPORT __attribute__ ((visibility ("default")))
 #endif
 
-/* SpCaptureBool is 0 or 1. It is an int because language bindings would read a
- * returned `bool` as an int, and only one byte of that would be defined.
+/* SpCaptureBool is 0 or 1. It is an int because language bindings would read a returned `bool` as
+ * an int, and only one byte of that would be defined.
  */
 #ifdef __GI_SCANNER__
 #define SpCaptureBool bool
@@ -35,8 +35,8 @@ typedef int SpCaptureBool;
 /* Blocks are embedded files with the path SP_CAPTURE_BLOCK_PREFIX "KIND/VERSION/SERIAL". */
 #define SP_CAPTURE_BLOCK_PREFIX "sysprof-sp/"
 
-/* Context markers in a stack. Each says what kind of addresses follow it.
- * Addresses before the first marker are user addresses.
+/* Context markers in a stack. Each says what kind of addresses follow it. Addresses before the
+ * first marker are user addresses.
  */
 #define SP_CAPTURE_CONTEXT_HYPERVISOR ((uint64_t) -32)
 #define SP_CAPTURE_CONTEXT_KERNEL ((uint64_t) -128)
@@ -48,9 +48,8 @@ typedef int SpCaptureBool;
 /* The kernel keeps the 4095 highest values for markers. */
 #define SP_CAPTURE_IS_CONTEXT(address) ((uint64_t) (address) >= (uint64_t) -4095)
 
-/* A jitmap token is this value plus a serial number. 32-bit writers use
- * 0xE0000000 instead. That can also be a real address, so it is a token only if
- * a jitmap frame defines it.
+/* A jitmap token is this value plus a serial number. 32-bit writers use 0xE0000000 instead. That
+ * can also be a real address, so it is a token only if a jitmap frame defines it.
  */
 #define SP_CAPTURE_JITMAP_BASE UINT64_C (0xE000000000000000)
 #define SP_CAPTURE_IS_JITMAP(address) ((uint64_t) (address) >> 32 == SP_CAPTURE_JITMAP_BASE >> 32)

@@ -8,9 +8,9 @@
 /**
  * SpCaptureJoiner:
  *
- * Joins file chunks into the embedded files that they hold. Chunks of different
- * paths may alternate. A path that is stored twice gives two files, and
- * compressed files are not decompressed.
+ * Joins file chunks into the embedded files that they hold. Chunks of different paths may
+ * alternate. A path that is stored twice gives two files, and compressed files are not
+ * decompressed.
  */
 typedef struct SpCaptureJoiner SpCaptureJoiner;
 

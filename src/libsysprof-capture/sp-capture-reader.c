@@ -12,8 +12,8 @@
 #include "sp-capture-private.h"
 #include "sp-capture-reader.h"
 
-/* Large enough for any frame, and small enough to stay in the L2 cache between
- * the kernel filling it and our reading it.
+/* Large enough for any frame, and small enough to stay in the L2 cache between the kernel filling
+ * it and our reading it.
  */
 #define BUFFER_SIZE (128 * 1024)
 
@@ -33,9 +33,8 @@ struct SpCaptureReader
   const char *damage;
   uint64_t damage_offset;
 
-  /* The buffer holds @filled bytes of the file, starting at @buffer_offset. The
-   * first @used bytes have been consumed. Frames are converted in place, so
-   * consumed bytes must not be parsed again.
+  /* The buffer holds @filled bytes of the file, starting at @buffer_offset. The first @used bytes
+   * have been consumed. Frames are converted in place, so consumed bytes must not be parsed again.
    */
   uint64_t buffer_offset;
   size_t filled;
@@ -86,9 +85,7 @@ end_early (SpCaptureReader *self, const char *cause)
   self->damage_offset = sp_capture_reader_tell (self);
 }
 
-/* Makes @size bytes available in the buffer. If the file does not have them,
- * reading ends.
- */
+/* Makes @size bytes available in the buffer. If the file does not have them, reading ends. */
 static bool
 require (SpCaptureReader *self, size_t size)
 {
@@ -176,10 +173,9 @@ sp_capture_reader_next (SpCaptureReader *self)
   return NULL;
 }
 
-/* Thread ids came with GNOME Sysprof 3.34, and older writers left uninitialized
- * bytes in that field. The header does not say which writer made the file. An
- * older one is recognized by two signs: its date has a fraction of a second,
- * and it wrote no frame of the metadata type or higher.
+/* Thread ids came with GNOME Sysprof 3.34, and older writers left uninitialized bytes in that
+ * field. The header does not say which writer made the file. An older one is recognized by two
+ * signs: its date has a fraction of a second, and it wrote no frame of the metadata type or higher.
  */
 static bool
 predates_thread_ids (SpCaptureReader *self)
@@ -233,9 +229,7 @@ read_header (SpCaptureReader *self)
   return 0;
 }
 
-/* Takes ownership of @fd. It may be -1 from a failed call, whose errno is then
- * kept.
- */
+/* Takes ownership of @fd. It may be -1 from a failed call, whose errno is then kept. */
 static SpCaptureReader *
 reader_new (int fd)
 {

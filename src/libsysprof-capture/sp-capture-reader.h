@@ -11,9 +11,8 @@
  * Reads the frames of a capture in file order, which is not the order of time. It takes both byte
  * orders and every writer since GNOME Sysprof 3.20, and trusts nothing in the file.
  *
- * It ignores anything that is appended to the file after the reader was made.
- * One thread may use a reader at a time; any number of readers may share a
- * file.
+ * It ignores anything that is appended to the file after the reader was made. One thread may use a
+ * reader at a time; any number of readers may share a file.
  */
 typedef struct SpCaptureReader SpCaptureReader;
 
@@ -89,8 +88,8 @@ SP_CAPTURE_EXPORT void sp_capture_reader_seek (SpCaptureReader *self, uint64_t o
  * sp_capture_reader_get_damage:
  * @offset: (out) (optional): where in the file the damage begins
  *
- * Describes the damage found so far: what ended the reading early, or else the
- * first frame that was skipped.
+ * Describes the damage found so far: what ended the reading early, or else the first frame that was
+ * skipped.
  *
  * Returns: (nullable): the cause, as a phrase like "the file ends inside a frame", or %NULL
  */

@@ -7,9 +7,8 @@
 
 #define SWAP(field) reverse (&(field), sizeof (field))
 
-/* Bit-fields fill a unit from its low end on a little-endian machine, and from
- * its high end on a big-endian one. These macros read bit-fields that were
- * written in the opposite byte order.
+/* Bit-fields fill a unit from its low end on a little-endian machine, and from its high end on a
+ * big-endian one. These macros read bit-fields that were written in the opposite byte order.
  */
 #define FOREIGN_FLAG (SP_CAPTURE_HOST_IS_LITTLE_ENDIAN ? 0x80 : 0x01)
 #define FOREIGN_BUS(unit) (SP_CAPTURE_HOST_IS_LITTLE_ENDIAN ? (unit) >> 14 : (unit) &3)
@@ -29,8 +28,8 @@ reverse (void *data, size_t size)
     }
 }
 
-/* The frame's counts are not validated yet, so an array is swapped only as far
- * as the frame reaches.
+/* The frame's counts are not validated yet, so an array is swapped only as far as the frame
+ * reaches.
  */
 static size_t
 fit (size_t count, size_t element_size, size_t room)

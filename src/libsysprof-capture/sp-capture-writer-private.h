@@ -31,8 +31,8 @@ struct SpCaptureWriter
   uint32_t last_counter_id;
   uint64_t n_blocks;
 
-  /* Whether the last frame was a file chunk. If so, whether more chunks of that
-   * file are to come, and the file's path.
+  /* Whether the last frame was a file chunk. If so, whether more chunks of that file are to come,
+   * and the file's path.
    */
   bool after_chunk;
   bool inside_file;
@@ -43,9 +43,7 @@ struct SpCaptureWriter
   _Alignas(8) uint8_t buffer[SP_CAPTURE_WRITER_BUFFER_SIZE];
 };
 
-/* To add frames, take the lock, append any number of them, and call
- * sp_capture_writer_unlock().
- */
+/* To add frames, take the lock, append any number of them, and call sp_capture_writer_unlock(). */
 void sp_capture_writer_lock (SpCaptureWriter *self);
 
 /* Returns the buffer's next @size bytes, rounded up, with the frame header set and the rest of the
@@ -61,14 +59,14 @@ void *sp_capture_writer_append (SpCaptureWriter *self,
 /* Moves the capture's end time to @time, if that is later. */
 void sp_capture_writer_extend (SpCaptureWriter *self, int64_t time);
 
-/* Releases the lock, after flushing if a flush is due. Returns @added, or false
- * if the flush fails. The errno of the failure is preserved.
+/* Releases the lock, after flushing if a flush is due. Returns @added, or false if the flush fails.
+ * The errno of the failure is preserved.
  */
 bool sp_capture_writer_unlock (SpCaptureWriter *self, bool added);
 
-/* Copies the complete, valid mark frames at the start of @data, taking the lock
- * only once, and returns their size in bytes. Their pid is set to @pid, unless
- * that is 0. This is several times as fast as adding them one by one.
+/* Copies the complete, valid mark frames at the start of @data, taking the lock only once, and
+ * returns their size in bytes. Their pid is set to @pid, unless that is 0. This is several times as
+ * fast as adding them one by one.
  */
 size_t
 sp_capture_writer_add_marks (SpCaptureWriter *self, const void *data, size_t size, int32_t pid);

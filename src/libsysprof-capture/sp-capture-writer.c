@@ -19,8 +19,7 @@
 
 #define FLUSH_INTERVAL_NS INT64_C (1000000000)
 
-/* This is called for every frame, so it uses the cheap clock that advances once
- * per scheduler tick.
+/* This is called for every frame, so it uses the cheap clock that advances once per scheduler tick.
  */
 static int64_t
 coarse_time (void)
@@ -31,8 +30,8 @@ coarse_time (void)
   return now.tv_sec * INT64_C (1000000000) + now.tv_nsec;
 }
 
-/* Writes with SIGPIPE blocked. A pipe without a reader must give EPIPE, and not
- * kill the program that this library is linked into.
+/* Writes with SIGPIPE blocked. A pipe without a reader must give EPIPE, and not kill the program
+ * that this library is linked into.
  */
 static ssize_t
 write_stream (int fd, const void *data, size_t size)
@@ -49,9 +48,8 @@ write_stream (int fd, const void *data, size_t size)
     poll (&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
   code = errno;
 
-  /* Discard the SIGPIPE that the write may have raised. A reader that closes
-   * the pipe in the middle of a write raises it too, and write() then returns a
-   * short count.
+  /* Discard the SIGPIPE that the write may have raised. A reader that closes the pipe in the middle
+   * of a write raises it too, and write() then returns a short count.
    */
   if (n != (ssize_t) size && !sigismember (&old_mask, SIGPIPE))
     sigtimedwait (&pipe_signal, NULL, &(struct timespec){ 0 });
@@ -61,9 +59,7 @@ write_stream (int fd, const void *data, size_t size)
   return n;
 }
 
-/* Returns how many bytes were written. If that is less than @size, the error is
- * stored in @self.
- */
+/* Returns how many bytes were written. If that is less than @size, the error is stored in @self. */
 static size_t
 write_at (SpCaptureWriter *self, const void *data, size_t size, uint64_t offset)
 {
@@ -88,8 +84,8 @@ write_at (SpCaptureWriter *self, const void *data, size_t size, uint64_t offset)
   return done;
 }
 
-/* Cuts the file back to its last whole frame after a failed write. GNOME
- * Sysprof shows nothing of a file that ends inside a frame.
+/* Cuts the file back to its last whole frame after a failed write. GNOME Sysprof shows nothing of a
+ * file that ends inside a frame.
  */
 static void
 drop_partial_frame (SpCaptureWriter *self, size_t done)
@@ -239,9 +235,7 @@ init_header (SpCaptureHeader *header)
     strftime (header->wall_clock, sizeof header->wall_clock, "%FT%TZ", &utc);
 }
 
-/* Takes ownership of @fd. It may be -1 from a failed call, whose errno is then
- * kept.
- */
+/* Takes ownership of @fd. It may be -1 from a failed call, whose errno is then kept. */
 static SpCaptureWriter *
 writer_new (int fd, bool make_private)
 {
@@ -268,8 +262,8 @@ writer_new (int fd, bool make_private)
   self->next_flush = coarse_time () + FLUSH_INTERVAL_NS;
   init_header (&self->header);
 
-  /* Write a file's header now, so that it is a valid capture from the start. A
-   * stream's header cannot be rewritten later, so it waits for the first flush.
+  /* Write a file's header now, so that it is a valid capture from the start. A stream's header
+   * cannot be rewritten later, so it waits for the first flush.
    */
   if (!self->is_stream && !flush_locked (self))
     goto failed;
@@ -379,8 +373,8 @@ sp_capture_writer_set_wall_clock (SpCaptureWriter *self, const char *iso8601)
   pthread_mutex_lock (&self->lock);
   memset (field, 0, sizeof self->header.wall_clock);
 
-  /* Leave out any fraction of a second. Readers take one as the sign of an old
-   * writer that stored no thread ids.
+  /* Leave out any fraction of a second. Readers take one as the sign of an old writer that stored
+   * no thread ids.
    */
   for (const char *at = iso8601;
        at != NULL && *at != 0 && length + 1 < sizeof self->header.wall_clock; at++)
@@ -398,8 +392,8 @@ sp_capture_writer_create_reader (SpCaptureWriter *self)
 {
   SpCaptureReader *reader;
 
-  /* While the lock is held the file ends on a whole frame, and the reader never
-   * reads past the size that the file had when it was made.
+  /* While the lock is held the file ends on a whole frame, and the reader never reads past the size
+   * that the file had when it was made.
    */
   pthread_mutex_lock (&self->lock);
   flush_locked (self);

@@ -5,9 +5,8 @@
 
 #include "sp-capture-frames.h"
 
-/* A program calls these to add events of its own to the capture, when a
- * recorder has spawned it or one of its ancestors. Without a recorder, each
- * call costs only a comparison.
+/* A program calls these to add events of its own to the capture, when a recorder has spawned it or
+ * one of its ancestors. Without a recorder, each call costs only a comparison.
  *
  * Any thread may call them, also after a fork and, except for the printf one, in a signal handler.
  * No event is dropped: a thread that gets 2 MiB ahead of the recorder waits for it, and carries on

@@ -47,8 +47,8 @@ typedef struct
 
 typedef void (*SpAlertFunc) (GtkWidget *owner, const char *response, gpointer data);
 
-/* Asks a question in plain text. @responses ends with an empty entry. Escape
- * chooses the first response, and Enter the last. @func may be NULL.
+/* Asks a question in plain text. @responses ends with an empty entry. Escape chooses the first
+ * response, and Enter the last. @func may be NULL.
  */
 void sp_compat_alert (GtkWidget *owner,
                       const char *heading,

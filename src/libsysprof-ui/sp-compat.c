@@ -204,9 +204,7 @@ on_alert_response (GObject *dialog, const char *response, Question *question)
   g_autoptr (GtkWidget) owner = question_dup_owner (question);
   SpAlertFunc func = (SpAlertFunc) question->func;
 
-  /* Closing the dialog after an answer can emit a second response, so call back
-   * only once.
-   */
+  /* Closing the dialog after an answer can emit a second response, so call back only once. */
   question->func = NULL;
   if (owner != NULL && func != NULL)
     func (owner, response, question->data);

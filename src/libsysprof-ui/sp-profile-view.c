@@ -51,8 +51,8 @@ is_on_offer (GtkWidget *page)
   return page != NULL && gtk_widget_get_visible (page);
 }
 
-/* Shows the wanted page, or else the first page that has data. The stack's last
- * child is shown if there is none.
+/* Shows the wanted page, or else the first page that has data. The stack's last child is shown if
+ * there is none.
  */
 static void
 choose_page (SpProfileView *self)
@@ -91,8 +91,8 @@ offer_pages (SpProfileView *self)
         gtk_widget_set_visible (page, offered);
     }
 
-  /* Hide the current page last. Otherwise the stack could switch to another
-   * page that is about to be hidden too.
+  /* Hide the current page last. Otherwise the stack could switch to another page that is about to
+   * be hidden too.
    */
   if (unwanted != NULL)
     gtk_widget_set_visible (unwanted, FALSE);
@@ -309,9 +309,7 @@ sp_profile_view_grab_focus (GtkWidget *widget)
   if (page == NULL || gtk_widget_get_root (widget) == NULL)
     return FALSE;
 
-  /* The view's shortcuts work only while the focus is inside it, so any of its
-   * widgets will do.
-   */
+  /* The view's shortcuts work only while the focus is inside it, so any of its widgets will do. */
   return (focus != NULL && gtk_widget_is_ancestor (focus, page)) ||
          gtk_widget_child_focus (page, GTK_DIR_TAB_FORWARD) ||
          gtk_widget_child_focus (GTK_WIDGET (self->switcher), GTK_DIR_TAB_FORWARD);
@@ -518,9 +516,7 @@ sp_profile_view_class_init (SpProfileViewClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, divider_moved);
 }
 
-/* This cannot be done in class_init, which the introspection scanner runs
- * without a display.
- */
+/* This cannot be done in class_init, which the introspection scanner runs without a display. */
 static void
 ensure_style (void)
 {

@@ -56,8 +56,7 @@ SP_EXPORT SpDocument *sp_profile_view_get_document (SpProfileView *self);
 /**
  * sp_profile_view_set_baseline:
  * @self: a profile view
- * @baseline: (nullable): the profile that the Compare page compares the
- *   document with
+ * @baseline: (nullable): the profile that the Compare page compares the document with
  * @name: (nullable): what to call it
  *
  * The baseline stays when the document changes.
@@ -105,8 +104,8 @@ SP_EXPORT const SpQuery *sp_profile_view_get_query (SpProfileView *self);
  * @name: `summary`, `flame-graph`, `flame-chart`, `call-tree`, `functions`, `source`, `compare`,
  * `marks`, `counters`, `logs`, `processes`, `dbus` or `files`
  *
- * Shows a page. While the document has nothing for that page, the first page
- * that has something is shown instead.
+ * Shows a page. While the document has nothing for that page, the first page that has something is
+ * shown instead.
  */
 SP_EXPORT void sp_profile_view_set_page (SpProfileView *self, const char *name);
 

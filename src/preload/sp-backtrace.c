@@ -14,9 +14,9 @@
 
 bool sp_backtrace_is_prepared;
 
-/* Tests @address without touching it. rt_sigprocmask() reads the new mask
- * before it rejects the invalid first argument, so it changes nothing, and
- * fails with EFAULT if the address is unreadable.
+/* Tests @address without touching it. rt_sigprocmask() reads the new mask before it rejects the
+ * invalid first argument, so it changes nothing, and fails with EFAULT if the address is
+ * unreadable.
  */
 static bool
 is_readable (unw_word_t address)
@@ -50,9 +50,9 @@ access_memory (unw_addr_space_t space, unw_word_t address, unw_word_t *value, in
   return 0;
 }
 
-/* Replaces libunwind's memory accessor, which tests an address by writing from
- * it to a private pipe. If the program closed that pipe's descriptors and
- * reused the numbers, libunwind would read and write the program's files.
+/* Replaces libunwind's memory accessor, which tests an address by writing from it to a private
+ * pipe. If the program closed that pipe's descriptors and reused the numbers, libunwind would read
+ * and write the program's files.
  */
 void
 sp_backtrace_prepare (void)

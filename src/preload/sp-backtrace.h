@@ -21,10 +21,9 @@ sp_backtrace (void **frames, int capacity)
   return unw_backtrace (frames, capacity);
 }
 
-/* Like sp_backtrace(), but correct in code that was loaded where an unloaded
- * library used to be, and many times slower. sp_backtrace() caches the frame
- * size of each address for ever, so it unwinds such code wrongly. Pass
- * sp_preload_generation as @generation.
+/* Like sp_backtrace(), but correct in code that was loaded where an unloaded library used to be,
+ * and many times slower. sp_backtrace() caches the frame size of each address for ever, so it
+ * unwinds such code wrongly. Pass sp_preload_generation as @generation.
  */
 __attribute__ ((noinline)) int
 sp_backtrace_afresh (void **frames, int capacity, uint32_t generation);

@@ -1,8 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: BSD-2-Clause */
 
-/* Records each call of the malloc family, and forwards it to the allocator that
- * the program would otherwise use.
+/* Records each call of the malloc family, and forwards it to the allocator that the program would
+ * otherwise use.
  */
 
 #include <errno.h>
@@ -17,9 +17,8 @@
 /* The frames of sp_backtrace()'s caller and of the hook. */
 #define OWN_FRAMES 2
 
-/* The recorder keeps a ring's stacks in numbered slots. The client's extra
- * words hold the hash of the stack in each slot, so that a stack is not sent
- * again while it is there.
+/* The recorder keeps a ring's stacks in numbered slots. The client's extra words hold the hash of
+ * the stack in each slot, so that a stack is not sent again while it is there.
  */
 const SpRingUser sp_ring_user = { SP_RING_HEAP, 8 * SP_RING_STACK_SLOTS,
                                   sp_preload_announce_thread };
@@ -39,14 +38,12 @@ static struct
 
 static bool has_next;
 
-/* Set while this thread is inside a hook. Allocations that the real allocator
- * or the unwinder makes then are not recorded.
+/* Set while this thread is inside a hook. Allocations that the real allocator or the unwinder makes
+ * then are not recorded.
  */
 static __thread bool inside;
 
-/* dlsym() allocates while it looks up the real allocator. Those requests are
- * served from here.
- */
+/* dlsym() allocates while it looks up the real allocator. Those requests are served from here. */
 static _Alignas(16) char early_heap[4096];
 static size_t early_used;
 
@@ -96,9 +93,7 @@ has_allocator (void)
   return !SP_RING_UNLIKELY (!__atomic_load_n (&has_next, __ATOMIC_ACQUIRE)) || find_allocator ();
 }
 
-/* Returns whether this call is to be recorded. If so, the caller must call
- * end_call().
- */
+/* Returns whether this call is to be recorded. If so, the caller must call end_call(). */
 static inline bool
 begin_call (void)
 {
@@ -118,8 +113,8 @@ write_free (SpRingClient *client, uint64_t now, void *pointer)
 static inline uint64_t
 hash_stack (void *const *frames, int n_frames, uint32_t generation)
 {
-  /* Two independent hashes run in parallel, which is faster than one chain in
-   * which each multiplication waits for the one before it.
+  /* Two independent hashes run in parallel, which is faster than one chain in which each
+   * multiplication waits for the one before it.
    */
   uint64_t even = generation, odd = n_frames;
 
@@ -153,10 +148,9 @@ end_call (void *pointer, size_t size)
       uint64_t hash = hash_stack (frames + OWN_FRAMES, n_frames, client->stamp);
       uint64_t slot, now;
 
-      /* Once a library has been unloaded, the fast unwinder may be wrong, so a
-       * stack that is not in its slot is unwound again the slow way. The hash
-       * of a wrong stack is never stored, so such a stack takes this path every
-       * time.
+      /* Once a library has been unloaded, the fast unwinder may be wrong, so a stack that is not in
+       * its slot is unwound again the slow way. The hash of a wrong stack is never stored, so such
+       * a stack takes this path every time.
        */
       if (SP_RING_UNLIKELY (client->stamp != SP_PRELOAD_FIRST_GENERATION) &&
           client->extra[get_slot (hash)] != hash)
@@ -167,8 +161,8 @@ end_call (void *pointer, size_t size)
           hash = hash_stack (frames + OWN_FRAMES, n_frames, client->stamp);
         }
 
-      /* Another thread may just have freed this address. Reading the time after
-       * unwinding puts this allocation well after that free.
+      /* Another thread may just have freed this address. Reading the time after unwinding puts this
+       * allocation well after that free.
        */
       now = sp_ring_now ();
       slot = get_slot (hash);
@@ -197,9 +191,7 @@ end_call (void *pointer, size_t size)
   inside = false;
 }
 
-/* The body of a hook that allocates @size bytes by making @call to the real
- * allocator.
- */
+/* The body of a hook that allocates @size bytes by making @call to the real allocator. */
 #define ALLOCATE(call, size)          \
   do                                  \
     {                                 \
@@ -289,9 +281,8 @@ realloc (void *ptr, size_t size)
   if (!begin_call ())
     return next.realloc (ptr, size);
 
-  /* Take the time of the free before the call. Once the old block is free,
-   * another thread may allocate it, and that allocation must be recorded as
-   * later.
+  /* Take the time of the free before the call. Once the old block is free, another thread may
+   * allocate it, and that allocation must be recorded as later.
    */
   client = sp_ring_client_get ();
   before = sp_ring_now ();
@@ -315,9 +306,8 @@ free (void *ptr)
   next.free (ptr);
 }
 
-/* The C and C++ libraries keep buffers until the process exits, which would be
- * reported as leaks. These functions free them, but are safe to call only when
- * no other thread is running.
+/* The C and C++ libraries keep buffers until the process exits, which would be reported as leaks.
+ * These functions free them, but are safe to call only when no other thread is running.
  */
 static void
 release_runtimes (int status, void *unused)
@@ -345,8 +335,8 @@ set_up (void)
 {
   sp_ring_look_for_recorder ();
 
-  /* Exit handlers run in reverse order, so this one runs after the program's
-   * own handlers and after all destructors.
+  /* Exit handlers run in reverse order, so this one runs after the program's own handlers and after
+   * all destructors.
    */
   on_exit (release_runtimes, NULL);
 }

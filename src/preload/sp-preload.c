@@ -16,9 +16,8 @@ sp_preload_find_next (const char *name, const void *caller)
   void *library;
   Dl_info info;
 
-  /* The library that defines the symbol may be a dependency of a plug-in that
-   * was loaded with RTLD_LOCAL. Then it is found only through the caller's own
-   * handle.
+  /* The library that defines the symbol may be a dependency of a plug-in that was loaded with
+   * RTLD_LOCAL. Then it is found only through the caller's own handle.
    */
   if (symbol == NULL && caller != NULL && dladdr (caller, &info) != 0 &&
       (library = dlopen (info.dli_fname, RTLD_LAZY | RTLD_NOLOAD)) != NULL)

@@ -12,16 +12,14 @@
 /* Changes whenever a library is unloaded. Never 0. */
 extern __attribute__ ((visibility ("hidden"))) uint32_t sp_preload_generation;
 
-/* Finds the definition of @name that code at @caller (nullable) would use
- * without our override.
- */
+/* Finds the definition of @name that code at @caller (nullable) would use without our override. */
 void *sp_preload_find_next (const char *name, const void *caller);
 
 /* Writes SP_RECORD_THREAD. */
 void sp_preload_announce_thread (void);
 
-/* Returns this thread's ring, or NULL. If a library was unloaded since the
- * thread's last record, writes SP_RECORD_UNLOAD first.
+/* Returns this thread's ring, or NULL. If a library was unloaded since the thread's last record,
+ * writes SP_RECORD_UNLOAD first.
  */
 static inline SpRingClient *
 sp_preload_get_client (void)

@@ -1,10 +1,9 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: BSD-2-Clause */
 
-/* The hooks of -finstrument-functions. They only record each entry and exit,
- * and the recorder rebuilds the call stack from those. This file also
- * intercepts the ways of leaving a function that skip the exit hook, such as
- * longjmp() and exceptions.
+/* The hooks of -finstrument-functions. They only record each entry and exit, and the recorder
+ * rebuilds the call stack from those. This file also intercepts the ways of leaving a function that
+ * skip the exit hook, such as longjmp() and exceptions.
  */
 
 #include <setjmp.h>
@@ -84,8 +83,8 @@ __cyg_profile_func_exit (void *function, void *call_site)
     sp_ring_client_write (client, SP_RECORD_LEAVE, sp_ring_now (), WORDS ((uintptr_t) function));
 }
 
-/* Code compiled by clang does not call the exit hook when an exception unwinds
- * a function, so the catch is recorded instead.
+/* Code compiled by clang does not call the exit hook when an exception unwinds a function, so the
+ * catch is recorded instead.
  */
 void *
 __cxa_begin_catch (void *exception)
@@ -93,8 +92,8 @@ __cxa_begin_catch (void *exception)
   static void *(*global) (void *);
   void *(*next) (void *) = global;
 
-  /* Only a global definition is cached. One that a plug-in loaded may be
-   * unloaded before the next call.
+  /* Only a global definition is cached. One that a plug-in loaded may be unloaded before the next
+   * call.
    */
   if (next == NULL && (next = global = sp_preload_find_next ("__cxa_begin_catch", NULL)) == NULL)
     next = sp_preload_find_next ("__cxa_begin_catch", __builtin_return_address (0));
@@ -133,8 +132,8 @@ DEFINE_JUMP (_longjmp)
 DEFINE_JUMP (siglongjmp)
 DEFINE_JUMP (__longjmp_chk)
 
-/* Looks up the real functions at start-up, because a signal handler may call
- * longjmp() and must not call dlsym().
+/* Looks up the real functions at start-up, because a signal handler may call longjmp() and must not
+ * call dlsym().
  */
 static void
 find_jumps (void)
@@ -147,8 +146,8 @@ find_jumps (void)
 
 #else
 
-/* Here longjmp() is not intercepted. The functions that it leaves are taken to
- * end when the function that it jumps to returns.
+/* Here longjmp() is not intercepted. The functions that it leaves are taken to end when the
+ * function that it jumps to returns.
  */
 static void
 find_jumps (void)

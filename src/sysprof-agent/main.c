@@ -30,8 +30,8 @@ report_message (Agent *self, const char *text, gboolean is_error)
 {
   g_autofree char *printable = sp_cli_escape (text);
 
-  /* The command shares our standard error, so while the IDE receives the
-   * messages, only errors are printed there too.
+  /* The command shares our standard error, so while the IDE receives the messages, only errors are
+   * printed there too.
    */
   if (self->link == NULL || !sp_agent_link_log (self->link, printable) || is_error)
     fprintf (stderr, "sysprof-agent: %s\n", printable);
@@ -78,9 +78,8 @@ record (Agent *self, const SpAgentArguments *arguments, GError **error)
   GError *output_error = NULL;
   gboolean saved;
 
-  /* Opening a named pipe blocks until it has a reader, so the output is opened
-   * before signals are blocked. An error is reported later, once the IDE is
-   * connected.
+  /* Opening a named pipe blocks until it has a reader, so the output is opened before signals are
+   * blocked. An error is reported later, once the IDE is connected.
    */
   self->output =
       sp_cli_output_new (arguments->capture, SP_OUTPUT_FLAGS_OVERWRITE, FALSE, &output_error);

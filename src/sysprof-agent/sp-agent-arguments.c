@@ -96,9 +96,8 @@ claim_fd (const char *flag, int fd, GError **error)
   return TRUE;
 }
 
-/* This must run before anything is opened. If an argument names a closed
- * descriptor, a file of ours could otherwise get that number and be taken for
- * it.
+/* This must run before anything is opened. If an argument names a closed descriptor, a file of ours
+ * could otherwise get that number and be taken for it.
  */
 static gboolean
 claim_fds (SpAgentArguments *self, const Flags *flags, GArray *forwarded, GError **error)

@@ -5,9 +5,9 @@
 
 #include <sysprof.h>
 
-/* Exports the D-Bus interface org.gnome.Sysprof.Agent for @profiler to the peer
- * at the other end of the two descriptors. Method calls are held back until the
- * command runs. @profiler is stopped when the peer disconnects.
+/* Exports the D-Bus interface org.gnome.Sysprof.Agent for @profiler to the peer at the other end of
+ * the two descriptors. Method calls are held back until the command runs. @profiler is stopped when
+ * the peer disconnects.
  */
 GDBusConnection *
 sp_agent_link_open (int read_fd, int write_fd, SpProfiler *profiler, GError **error);

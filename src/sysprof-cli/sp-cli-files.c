@@ -129,9 +129,7 @@ list_similar_functions (SpCallgraph *callgraph, const char *name)
   return g_string_free (list, FALSE);
 }
 
-/* Matches @name against shortened names, because the user may have copied it
- * from a report.
- */
+/* Matches @name against shortened names, because the user may have copied it from a report. */
 static void
 find_by_shown_name (SpCallgraph *callgraph, const char *name, GArray *functions)
 {
@@ -151,8 +149,8 @@ find_by_shown_name (SpCallgraph *callgraph, const char *name, GArray *functions)
       }
 }
 
-/* Finds an overload by a @name that includes its parameters. The name may leave
- * out outer namespaces and classes.
+/* Finds an overload by a @name that includes its parameters. The name may leave out outer
+ * namespaces and classes.
  */
 static void
 find_overload (SpCallgraph *callgraph, const char *name, GArray *functions)

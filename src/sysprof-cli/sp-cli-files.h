@@ -26,19 +26,17 @@ SpCallgraph *sp_cli_load_callgraph (SpCliOptions *options, const char *operand);
 /* Points out the findings of the quality report that can mislead. */
 void sp_cli_warn_of_quality (SpDocument *document, const char *operand);
 
-/* Returns the ids (guint32) of the functions that match @name and have a cost,
- * the most costly first. The array is never empty.
+/* Returns the ids (guint32) of the functions that match @name and have a cost, the most costly
+ * first. The array is never empty.
  */
 GArray *sp_cli_find_functions (SpCallgraph *callgraph, const char *name);
 
-/* Opens @path, where `-` is standard output. An existing file is replaced only
- * when the output is committed. Refuses to replace one of @inputs (nullable),
- * to send binary data to a terminal, and to write over a block device.
+/* Opens @path, where `-` is standard output. An existing file is replaced only when the output is
+ * committed. Refuses to replace one of @inputs (nullable), to send binary data to a terminal, and
+ * to write over a block device.
  */
 SpOutputFile *sp_cli_open_output (const char *path, char **inputs, gboolean is_text);
 
-/* The same for a command that has the option -f. If @force is set, a block
- * device is allowed.
- */
+/* The same for a command that has the option -f. If @force is set, a block device is allowed. */
 SpOutputFile *
 sp_cli_open_forcible_output (const char *path, char **inputs, gboolean is_text, gboolean force);

@@ -72,9 +72,8 @@ run_command (int argc, char **argv)
   return -1;
 }
 
-/* In GNOME Sysprof's syntax, `sysprof-cli WORD` records the whole system into
- * the file WORD. Without a dot, a slash or a recording flag, the word is far
- * more likely a mistyped command.
+/* In GNOME Sysprof's syntax, `sysprof-cli WORD` records the whole system into the file WORD.
+ * Without a dot, a slash or a recording flag, the word is far more likely a mistyped command.
  */
 static gboolean
 is_meant_as_command (int argc, char **argv)
@@ -113,16 +112,15 @@ main (int argc, char **argv)
 {
   int status;
 
-  /* Take only the character set from the locale. Messages are in English, and
-   * numbers must be formatted the same everywhere.
+  /* Take only the character set from the locale. Messages are in English, and numbers must be
+   * formatted the same everywhere.
    */
   setlocale (LC_CTYPE, "");
 
   status = run (argc, argv);
 
-  /* If an earlier write failed, stdio has kept only its error flag and not the
-   * errno. A write of zero bytes may fail in the same way and so give the
-   * cause.
+  /* If an earlier write failed, stdio has kept only its error flag and not the errno. A write of
+   * zero bytes may fail in the same way and so give the cause.
    */
   errno = 0;
   if (fflush (stdout) != 0 || ferror (stdout))

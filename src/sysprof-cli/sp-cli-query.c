@@ -121,8 +121,8 @@ parse_no_inline (const char *option, const char *value, gpointer query, GError *
   return TRUE;
 }
 
-/* G_OPTION_FLAG_FILENAME keeps GLib from converting the value, so a UTF-8
- * pattern works in the C locale too.
+/* G_OPTION_FLAG_FILENAME keeps GLib from converting the value, so a UTF-8 pattern works in the C
+ * locale too.
  */
 #define VALUE(name, parser, help, placeholder)                                        \
   {                                                                                   \

@@ -34,9 +34,7 @@ static const Unit sizes[] = {
   { NULL },
 };
 
-/* Parses a number followed by one of @units. Returns NAN if @text is not such
- * an amount.
- */
+/* Parses a number followed by one of @units. Returns NAN if @text is not such an amount. */
 static double
 parse_amount (const char *text, const Unit *units)
 {

@@ -1,9 +1,9 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* pkexec starts this program as root, with the caller's socket as standard
- * input. The root process never reads from that socket. An unprivileged child
- * does, and asks the root process for the descriptors that it needs.
+/* pkexec starts this program as root, with the caller's socket as standard input. The root process
+ * never reads from that socket. An unprivileged child does, and asks the root process for the
+ * descriptors that it needs.
  */
 
 #include <errno.h>
@@ -25,8 +25,8 @@
 
 #define CALLER STDIN_FILENO
 
-/* The child needs high limits: it maps the perf ring buffers, and holds a
- * descriptor for each thread and CPU.
+/* The child needs high limits: it maps the perf ring buffers, and holds a descriptor for each
+ * thread and CPU.
  */
 static void
 raise_limit (int resource)
@@ -74,8 +74,8 @@ main (int argc, char **argv)
       return 2;
     }
 
-  /* The helper exits when the socket closes. It must not be ended by signals
-   * from the caller's terminal, or by the exit of the thread that started it.
+  /* The helper exits when the socket closes. It must not be ended by signals from the caller's
+   * terminal, or by the exit of the thread that started it.
    */
   setsid ();
   prctl (PR_SET_PDEATHSIG, 0);

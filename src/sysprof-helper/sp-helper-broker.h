@@ -6,19 +6,16 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
-/* What the unprivileged child asks of the part that runs as root. The answer is
- * an int: either 0, sent with a descriptor, or an errno.
+/* What the unprivileged child asks of the part that runs as root. The answer is an int: either 0,
+ * sent with a descriptor, or an errno.
  */
 typedef enum
 {
   SP_BROKER_OPEN_PROC,
   SP_BROKER_OPEN_MAPPED,
   SP_BROKER_OPEN_EVENT, /* sent with a cgroup's directory, if that is the target */
-  /* moves a child of the caller into a new cgroup, and returns that cgroup's
-   * directory
-   */
-  SP_BROKER_CONFINE,
-  SP_BROKER_RELEASE, /* undoes SP_BROKER_CONFINE; always answers ENOENT */
+  SP_BROKER_CONFINE,    /* moves a child of the caller to a new cgroup; returns its directory */
+  SP_BROKER_RELEASE,    /* undoes SP_BROKER_CONFINE; always answers ENOENT */
 } SpBrokerRequestType;
 
 typedef struct

@@ -18,9 +18,7 @@
 #define ALL_BITS (~(scmp_datum_t) 0)
 #define WRITING_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC | (O_TMPFILE & ~O_DIRECTORY))
 
-/* System calls are listed by name and not by number, because no architecture
- * has them all.
- */
+/* System calls are listed by name and not by number, because no architecture has them all. */
 /* clang-format off */
 static const char *const harmless_calls[] = {
   /* Memory */
@@ -45,8 +43,7 @@ static const char *const harmless_calls[] = {
   "getdents64", "lstat", "lstat64", "newfstatat", "process_vm_readv", "readlink", "readlinkat",
   "stat", "stat64", "statfs", "statfs64", "statx",
 
-  /* Descriptors. The only writable ones that the process has are pipes, memfds
-   * and its two sockets.
+  /* Descriptors. The only writable ones that the process has are pipes, memfds and its two sockets.
    */
   "_llseek", "close", "dup", "dup2", "dup3", "eventfd2", "fadvise64", "ftruncate", "ftruncate64",
   "lseek", "memfd_create", "pipe", "pipe2", "poll", "ppoll", "ppoll_time64", "pread64", "preadv",
@@ -78,8 +75,8 @@ allow_conditional_calls (scmp_filter_ctx filter)
     { "open", 1, WRITING_FLAGS, 0 },
     { "openat", 2, WRITING_FLAGS, 0 },
 
-    /* Allow new threads, but not new processes. clone3() is not allowed,
-     * because a filter cannot read its flags.
+    /* Allow new threads, but not new processes. clone3() is not allowed, because a filter cannot
+     * read its flags.
      */
     { "clone", 0, CLONE_THREAD, CLONE_THREAD },
 
@@ -111,8 +108,8 @@ allow_conditional_calls (scmp_filter_ctx filter)
                                                            SCMP_A1 (SCMP_CMP_EQ, 0) });
 }
 
-/* Allows only harmless fcntl() commands. F_SETOWN and O_ASYNC would make the
- * kernel send signals, and file locks could block other processes.
+/* Allows only harmless fcntl() commands. F_SETOWN and O_ASYNC would make the kernel send signals,
+ * and file locks could block other processes.
  */
 static int
 allow_fcntl (scmp_filter_ctx filter, const char *name)
@@ -132,8 +129,8 @@ allow_fcntl (scmp_filter_ctx filter, const char *name)
 bool
 sp_helper_filter_system_calls (void)
 {
-  /* Denied calls fail with ENOSYS, so that a C library that tries a newer call
-   * falls back on the older one.
+  /* Denied calls fail with ENOSYS, so that a C library that tries a newer call falls back on the
+   * older one.
    */
   scmp_filter_ctx filter = seccomp_init (SCMP_ACT_ERRNO (ENOSYS));
   int code = filter != NULL

@@ -34,9 +34,8 @@ refuse (int fd, int code)
   return -1;
 }
 
-/* For /proc/PID/syscall the kernel checks permission on every read, so the
- * child could not use the descriptor. Read the file's one line here, and pass
- * it on in a pipe.
+/* For /proc/PID/syscall the kernel checks permission on every read, so the child could not use the
+ * descriptor. Read the file's one line here, and pass it on in a pipe.
  */
 static int
 relay (int fd)
@@ -82,9 +81,7 @@ open_proc (const SpBrokerRequest *request)
   return fd >= 0 && strcmp (name, "syscall") == 0 ? relay (fd) : fd;
 }
 
-/* Finds the executable mapping that contains @address, and its inode, in
- * /proc/PID/maps.
- */
+/* Finds the executable mapping that contains @address, and its inode, in /proc/PID/maps. */
 static bool
 find_code (int pid, uint64_t address, uint64_t *start, uint64_t *end, uint64_t *inode)
 {
@@ -126,9 +123,8 @@ open_mapped (const SpBrokerRequest *request)
   if (request->pid <= 0 || !find_code (request->pid, request->address, &start, &end, &inode))
     return refuse (-1, ENOENT);
 
-  /* Opening a device can act on hardware, so the file is first opened with
-   * O_PATH and checked. Comparing the inode rules out that the process has
-   * since mapped another file at that address.
+  /* Opening a device can act on hardware, so the file is first opened with O_PATH and checked.
+   * Comparing the inode rules out that the process has since mapped another file at that address.
    */
   snprintf (path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, request->pid, start, end);
   if ((handle = open (path, O_PATH | O_CLOEXEC)) < 0)
@@ -146,8 +142,8 @@ open_mapped (const SpBrokerRequest *request)
   return fd;
 }
 
-/* On a hybrid CPU, each kind of core has its own PMU, and a raw event uses that
- * PMU's type. Only the PMUs of cores have a `cpus` file in sysfs.
+/* On a hybrid CPU, each kind of core has its own PMU, and a raw event uses that PMU's type. Only
+ * the PMUs of cores have a `cpus` file in sysfs.
  */
 static bool
 is_allowed_type (uint32_t type)
@@ -179,9 +175,9 @@ is_allowed_type (uint32_t type)
   return allowed;
 }
 
-/* The event's attributes are rebuilt from only those fields of the request that
- * sampling needs. That leaves out tracepoints, probes, breakpoints, signals to
- * the target and the kernel's registers.
+/* The event's attributes are rebuilt from only those fields of the request that sampling needs.
+ * That leaves out tracepoints, probes, breakpoints, signals to the target and the kernel's
+ * registers.
  */
 static int
 open_event (const SpBrokerRequest *request, int cgroup)

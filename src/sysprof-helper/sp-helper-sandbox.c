@@ -13,8 +13,8 @@
 
 #include "sp-helper-filter.h"
 
-/* A Landlock ruleset with no rules denies every access that it handles. Kernels
- * before 5.13 have no Landlock.
+/* A Landlock ruleset with no rules denies every access that it handles. Kernels before 5.13 have no
+ * Landlock.
  */
 static bool
 forbid_writing_and_running (void)
@@ -34,9 +34,7 @@ forbid_writing_and_running (void)
 bool
 sp_helper_enter_sandbox (const SpHelperCaller *caller)
 {
-  /* Change the user first, because that resets the two prctl() settings that
-   * follow.
-   */
+  /* Change the user first, because that resets the two prctl() settings that follow. */
   return setgroups (caller->n_groups, caller->groups) == 0 &&
          setresgid (caller->gid, caller->gid, caller->gid) == 0 &&
          setresuid (caller->uid, caller->uid, caller->uid) == 0 &&

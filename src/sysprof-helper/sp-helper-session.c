@@ -137,8 +137,8 @@ handle_request (Session *self, SpHelperMessage *message, GError **error)
       on_failed (self, refusal);
       end_recording (self);
     }
-  /* The caller may send these two messages before it learns that the recording
-   * has ended, so there may be no profiler.
+  /* The caller may send these two messages before it learns that the recording has ended, so there
+   * may be no profiler.
    */
   else if (message->type == SP_HELPER_ADD_PID && g_variant_get_int32 (message->body) > 0)
     {

@@ -67,8 +67,8 @@ parse_arguments (Arguments *self, char **argv, GError **error)
   if (argv[n_own] != NULL)
     g_object_set (self->options, "command", argv + n_own + 1, NULL);
 
-  /* When files are given, flags do not necessarily ask for a recording: they
-   * may only say where to find symbols for those files.
+  /* When files are given, flags do not necessarily ask for a recording: they may only say where to
+   * find symbols for those files.
    */
   self->has_flags = n_own > 1 + (self->files != NULL ? g_strv_length (self->files) : 0);
   self->records = argv[n_own] != NULL ||
@@ -89,9 +89,7 @@ fill_window (SpWindow *window, const Arguments *arguments)
     {
       const char *name =
           g_str_equal (arguments->files[i], "-") ? "/dev/stdin" : arguments->files[i];
-      /* Check for a file first, so that a name with a colon in it is not taken
-       * for a URI.
-       */
+      /* Check for a file first, so that a name with a colon in it is not taken for a URI. */
       g_autoptr (GFile) file = g_file_test (name, G_FILE_TEST_EXISTS)
                                    ? g_file_new_for_path (name)
                                    : g_file_new_for_commandline_arg (name);
@@ -148,8 +146,8 @@ run (Arguments *arguments, char **argv)
   if ((application = sp_application_new (&error)) == NULL)
     return fail (EXIT_FAILURE, error->message);
 
-  /* If the reader of our output goes away, SIGPIPE must not kill the app and
-   * lose an unsaved recording.
+  /* If the reader of our output goes away, SIGPIPE must not kill the app and lose an unsaved
+   * recording.
    */
   signal (SIGPIPE, SIG_IGN);
   g_unix_signal_add (SIGINT, on_interrupt, application);

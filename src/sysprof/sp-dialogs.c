@@ -35,9 +35,7 @@ sp_show_toast (GtkWidget *owner, AdwToast *toast)
       return;
     }
 
-  /* Dismiss the previous toast, so that the new one does not wait in the queue
-   * behind it.
-   */
+  /* Dismiss the previous toast, so that the new one does not wait in the queue behind it. */
   sp_dismiss_toast (owner);
   g_object_set_data_full (G_OBJECT (overlay), "toast", g_object_ref (toast), g_object_unref);
   g_signal_connect_object (toast, "dismissed", G_CALLBACK (forget_toast), overlay,

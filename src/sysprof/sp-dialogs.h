@@ -5,9 +5,7 @@
 
 #include "sp-compat-private.h"
 
-/* Each of these appears over the window of @owner, and shows its text
- * literally, not as markup.
- */
+/* Each of these appears over the window of @owner, and shows its text literally, not as markup. */
 
 /* Takes @toast. */
 void sp_show_toast (GtkWidget *owner, AdwToast *toast);

@@ -80,9 +80,8 @@ on_stopped (SpLiveRun *self)
   g_signal_emit (self, finished_signal, 0);
 }
 
-/* Sends the command's output to the output log. If the command shares the app's
- * streams and one is a terminal, it writes to that directly, so that prompts
- * and colours work.
+/* Sends the command's output to the output log. If the command shares the app's streams and one is
+ * a terminal, it writes to that directly, so that prompts and colours work.
  */
 static gboolean
 connect_streams (SpLiveRun *self, GError **error)
@@ -145,9 +144,8 @@ sp_live_run_start (SpLiveRun *self)
 {
   struct sigaction action;
 
-  /* Reaching the file size limit must fail the recording, and not kill the app,
-   * whose pipes the command writes to. A handler is used because the command
-   * would inherit SIG_IGN.
+  /* Reaching the file size limit must fail the recording, and not kill the app, whose pipes the
+   * command writes to. A handler is used because the command would inherit SIG_IGN.
    */
   if (sigaction (SIGXFSZ, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
     signal (SIGXFSZ, do_nothing);

@@ -19,9 +19,9 @@ SpLocalProfiler *sp_live_run_get_profiler (SpLiveRun *self);
 void sp_live_run_start (SpLiveRun *self);
 void sp_live_run_stop (SpLiveRun *self);
 
-/* Handles SIGINT. If it came from Ctrl+C in a terminal that the command shares,
- * the command has received it too and is given time to end by itself.
- * Otherwise, or on the second call, this stops the run.
+/* Handles SIGINT. If it came from Ctrl+C in a terminal that the command shares, the command has
+ * received it too and is given time to end by itself. Otherwise, or on the second call, this stops
+ * the run.
  */
 void sp_live_run_interrupt (SpLiveRun *self);
 

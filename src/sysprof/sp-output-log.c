@@ -210,8 +210,8 @@ drain_pipe (gpointer data)
     {
       add_pending (drain->log, bytes, length);
 
-      /* If the copy cannot be written, close the pipe, so that the program
-       * learns that its output goes nowhere.
+      /* If the copy cannot be written, close the pipe, so that the program learns that its output
+       * goes nowhere.
        */
       if (drain->copy_fd >= 0 && !write_all (drain->copy_fd, bytes, length))
         break;

@@ -13,8 +13,8 @@ G_DECLARE_FINAL_TYPE (SpOutputLog, sp_output_log, SP, OUTPUT_LOG, GObject)
 
 SpOutputLog *sp_output_log_new (void);
 
-/* Returns the end of a pipe for the program to write to, or -1. An exact copy
- * of the output is written to @copy_fd, unless that is -1.
+/* Returns the end of a pipe for the program to write to, or -1. An exact copy of the output is
+ * written to @copy_fd, unless that is -1.
  */
 int sp_output_log_open (SpOutputLog *self, int copy_fd, GError **error);
 

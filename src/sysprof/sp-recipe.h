@@ -21,13 +21,12 @@ SpRecipe *sp_recipe_ref (SpRecipe *self);
 void sp_recipe_unref (SpRecipe *self);
 void sp_recipe_set_names (SpRecipe *self, const char *name, const char *description);
 
-/* Whether authorization would add the kernel's functions to a recording that
- * otherwise lacks them.
+/* Whether authorization would add the kernel's functions to a recording that otherwise lacks them.
  */
 gboolean sp_recipe_can_authorize (SpRecipe *self);
 
-/* Makes a recipe from the choices on the start page. @processes holds the
- * SpProcessInfo of each process that the user has picked.
+/* Makes a recipe from the choices on the start page. @processes holds the SpProcessInfo of each
+ * process that the user has picked.
  */
 SpRecipe *sp_recipe_new_from_settings (GPtrArray *processes, GError **error);
 

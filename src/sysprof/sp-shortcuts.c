@@ -8,8 +8,8 @@
 #include "sp-dialogs.h"
 #include "sp-shortcuts.h"
 
-/* An entry with no keys is the title of a group. An entry with no action is
- * only listed here: the widget that it applies to binds its keys.
+/* An entry with no keys is the title of a group. An entry with no action is only listed here: the
+ * widget that it applies to binds its keys.
  */
 static const struct
 {

@@ -390,8 +390,8 @@ load_again (SpTab *self)
     load (self, self->shown, on_loaded);
 }
 
-/* Hides the start page. This is put off at first, so that a file that loads
- * quickly replaces the start page with no blank page in between.
+/* Hides the start page. This is put off at first, so that a file that loads quickly replaces the
+ * start page with no blank page in between.
  */
 static void
 leave_start_page (SpTab *self)
@@ -468,8 +468,8 @@ next_recipe (SpTab *self, GError **error)
   if (self->shown == NULL)
     return sp_start_page_create_recipe (SP_START_PAGE (self->start_page), error);
 
-  /* Ask for authorization only if the run that is shown had it, so that a user
-   * who has declined is not asked again.
+  /* Ask for authorization only if the run that is shown had it, so that a user who has declined is
+   * not asked again.
    */
   if (sp_recipe_can_authorize (self->shown->recipe))
     g_object_set (self->shown->recipe->options, "always-authorize", had_privilege (self->shown),

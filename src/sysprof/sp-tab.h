@@ -43,8 +43,8 @@ SpOutputLog *sp_tab_get_output (SpTab *self);
 /* Opens @file. The tab must be blank. */
 void sp_tab_open (SpTab *self, GFile *file, SpSymbolOptions *symbols);
 
-/* Starts recording with the recipe @given. If that is NULL, it repeats the
- * tab's last recipe, or else uses the choices on the start page.
+/* Starts recording with the recipe @given. If that is NULL, it repeats the tab's last recipe, or
+ * else uses the choices on the start page.
  */
 void sp_tab_record (SpTab *self, SpRecipe *given);
 void sp_tab_record_authorized (SpTab *self);

@@ -19,9 +19,7 @@ struct _SpWindow
   GtkWidget *again_button, *save_button, *runs_button, *drop_hint;
   GMenu *runs_menu;
 
-  /* Set while closing: the window closes once the user has agreed to close each
-   * of its tabs.
-   */
+  /* Set while closing: the window closes once the user has agreed to close each of its tabs. */
   gboolean closing;
   gboolean asking;
 };
@@ -285,9 +283,7 @@ on_drop_changed (SpWindow *self, GParamSpec *pspec, GtkDropTarget *target)
   gtk_widget_set_visible (self->drop_hint, gtk_drop_target_get_current_drop (target) != NULL);
 }
 
-/* Limit the saved size to the screen here, because there may be no window
- * manager to do it.
- */
+/* Limit the saved size to the screen here, because there may be no window manager to do it. */
 static void
 restore_size (SpWindow *self)
 {

@@ -13,8 +13,8 @@
 /* GNOME Sysprof 3.46 cannot merge frames over 16 KiB. */
 #define MAX_TEXT 16000
 #define MAX_ADDRESSES 2000
-/* set_text() copies up to this many bytes in a plain loop. Every text field
- * must be longer than this by more than one UTF-8 character.
+/* set_text() copies up to this many bytes in a plain loop. Every text field must be longer than
+ * this by more than one UTF-8 character.
  */
 #define SHORT_TEXT 16
 #define PREFETCH_AHEAD 1024
@@ -34,8 +34,8 @@ measure_text (const char *text, size_t capacity)
   return length;
 }
 
-/* Copies @text into @field, which the caller has zeroed. Most names are so
- * short that a loop is faster than two calls into libc.
+/* Copies @text into @field, which the caller has zeroed. Most names are so short that a loop is
+ * faster than two calls into libc.
  */
 static inline void
 set_text (char *field, size_t capacity, const char *text)
@@ -52,9 +52,8 @@ set_text (char *field, size_t capacity, const char *text)
     memcpy (field + length, text + length, measure_text (text + length, capacity - length));
 }
 
-/* Reserves a frame of @fixed + @extra bytes in the ring. The fixed part and the
- * padding are zeroed, and the caller fills the @extra bytes. The recorder fills
- * in the pid.
+/* Reserves a frame of @fixed + @extra bytes in the ring. The fixed part and the padding are zeroed,
+ * and the caller fills the @extra bytes. The recorder fills in the pid.
  */
 static inline void *
 begin_frame (SpRingClient *client,
@@ -68,9 +67,8 @@ begin_frame (SpRingClient *client,
 
   if (frame != NULL)
     {
-      /* The recorder read these cache lines on its last pass through the ring,
-       * so they are in another CPU's cache. Fetch them for writing before they
-       * are needed.
+      /* The recorder read these cache lines on its last pass through the ring, so they are in
+       * another CPU's cache. Fetch them for writing before they are needed.
        */
       __builtin_prefetch ((uint8_t *) frame + PREFETCH_AHEAD, 1);
       __builtin_prefetch ((uint8_t *) frame + PREFETCH_AHEAD + 64, 1);
@@ -195,9 +193,8 @@ sp_collector_sample (void *const *addresses, size_t n_addresses)
   end_frame (client, &sample->frame);
 }
 
-/* Counter ids are random, because the processes of a recording, and several
- * copies of this library in one process, have no shared count to take the next
- * id from.
+/* Counter ids are random, because the processes of a recording, and several copies of this library
+ * in one process, have no shared count to take the next id from.
  */
 static uint32_t
 draw_counter_id (void)

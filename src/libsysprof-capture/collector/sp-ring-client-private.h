@@ -9,14 +9,13 @@
 
 #include "sp-ring-protocol-private.h"
 
-/* The writing end of one thread's ring buffer. The struct lives in
- * MADV_WIPEONFORK memory, so a forked child sees it zeroed, finds no room in
- * it, and creates a ring of its own. When a thread has ended, a new thread
- * reuses its client.
+/* The writing end of one thread's ring buffer. The struct lives in MADV_WIPEONFORK memory, so a
+ * forked child sees it zeroed, finds no room in it, and creates a ring of its own. When a thread
+ * has ended, a new thread reuses its client.
  *
- * Nothing here calls malloc(), and any of it may be interrupted by a signal
- * handler that also writes records. The handler's records are kept in @spill
- * until the interrupted record is complete.
+ * Nothing here calls malloc(), and any of it may be interrupted by a signal handler that also
+ * writes records. The handler's records are kept in @spill until the interrupted record is
+ * complete.
  */
 typedef struct SpRingClient
 {
@@ -36,9 +35,7 @@ typedef struct SpRingClient
   uint64_t extra[]; /* free for the SpRingUser to use; zeroed in a new ring */
 } SpRingClient;
 
-/* Describes the code that writes to the rings: the collector API, or a
- * preloaded module.
- */
+/* Describes the code that writes to the rings: the collector API, or a preloaded module. */
 typedef struct
 {
   SpRingKind kind;
@@ -63,8 +60,8 @@ extern __thread SpRingClient *sp_ring_client;
 extern SpRingState sp_ring_state;
 extern bool sp_ring_uses_ticks;
 
-/* sp_ring_look_for_recorder() returns whether a recorder is listening. None of
- * these functions changes errno.
+/* sp_ring_look_for_recorder() returns whether a recorder is listening. None of these functions
+ * changes errno.
  */
 bool sp_ring_look_for_recorder (void);
 SpRingClient *sp_ring_client_attach (void);
@@ -95,9 +92,8 @@ sp_ring_client_get (void)
   return SP_RING_UNLIKELY (self == NULL || self->header == NULL) ? sp_ring_client_attach () : self;
 }
 
-/* Reserves @size bytes, a multiple of 8 up to 64 KiB. The caller fills them and
- * then calls sp_ring_client_commit(). Waits if the ring is full. Returns NULL
- * if the recorder is gone.
+/* Reserves @size bytes, a multiple of 8 up to 64 KiB. The caller fills them and then calls
+ * sp_ring_client_commit(). Waits if the ring is full. Returns NULL if the recorder is gone.
  */
 static inline void *
 sp_ring_client_reserve (SpRingClient *self, size_t size)
@@ -146,9 +142,7 @@ sp_ring_now (void)
   return sp_ring_uses_ticks ? sp_ring_read_ticks () : sp_ring_read_nanoseconds ();
 }
 
-/* Writes a record: one word with the time and the type, followed by @n_words
- * words.
- */
+/* Writes a record: one word with the time and the type, followed by @n_words words. */
 static inline void
 sp_ring_client_write (SpRingClient *self,
                       SpRecordType type,

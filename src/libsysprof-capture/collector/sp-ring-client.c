@@ -16,17 +16,16 @@
 /* The recorder is woken each time this much has been written, unless it keeps up by itself. */
 #define WAKE_BYTES (SP_RING_SIZE / 4)
 #define WAIT_NS (50 * 1000 * 1000)
-/* How many waits of WAIT_NS to allow before giving up on a recorder that cannot
- * be reached through the socket and whose heartbeat has stopped.
+/* How many waits of WAIT_NS to allow before giving up on a recorder that cannot be reached through
+ * the socket and whose heartbeat has stopped.
  */
 #define MAX_SILENT_WAITS 40
-/* The size of the buffer for records that signal handlers write. This reserves
- * address space only: a page is allocated when a handler first writes to it.
+/* The size of the buffer for records that signal handlers write. This reserves address space only:
+ * a page is allocated when a handler first writes to it.
  */
 #define SPILL_SIZE (sizeof (void *) == 8 ? (size_t) 64 << 20 : (size_t) 1 << 20)
-/* The kernel's signal frame alone takes more stack than this. Code that is not
- * at least this much deeper than an earlier write cannot be a handler that
- * interrupted that write.
+/* The kernel's signal frame alone takes more stack than this. Code that is not at least this much
+ * deeper than an earlier write cannot be a handler that interrupted that write.
  */
 #define SAME_DEPTH 512
 
@@ -38,8 +37,8 @@ typedef struct
 
 __thread SpRingClient *sp_ring_client;
 
-/* Points to the head of the list of this process's clients. The head is in an
- * MADV_WIPEONFORK page, so a forked child starts with an empty list.
+/* Points to the head of the list of this process's clients. The head is in an MADV_WIPEONFORK page,
+ * so a forked child starts with an empty list.
  */
 static SpRingClient **rings;
 
@@ -115,9 +114,8 @@ create_ring (void)
   return NULL;
 }
 
-/* Gives this thread a client with a new ring. If @self is not NULL, it is a
- * client without a ring, such as one that a fork has zeroed, and its memory is
- * reused.
+/* Gives this thread a client with a new ring. If @self is not NULL, it is a client without a ring,
+ * such as one that a fork has zeroed, and its memory is reused.
  */
 static SpRingClient *
 create_client (SpRingClient **list, SpRingClient *self)
@@ -127,8 +125,8 @@ create_client (SpRingClient **list, SpRingClient *self)
   if (self == NULL && (self = map_wiped_on_fork (sizeof *self + sp_ring_user.extra_size)) == NULL)
     return NULL;
 
-  /* If no ring can be created, the client is still returned, so that the next
-   * attempt reuses its memory.
+  /* If no ring can be created, the client is still returned, so that the next attempt reuses its
+   * memory.
    */
   self->header = create_ring ();
   if (self->header == NULL)
@@ -147,9 +145,9 @@ create_client (SpRingClient **list, SpRingClient *self)
   return self;
 }
 
-/* Takes over the client of a thread that has ended, if there is one. A thread
- * can still write after all its destructors have run, so the only safe sign of
- * its end is the kernel's: the robust mutex gives EOWNERDEAD.
+/* Takes over the client of a thread that has ended, if there is one. A thread can still write after
+ * all its destructors have run, so the only safe sign of its end is the kernel's: the robust mutex
+ * gives EOWNERDEAD.
  */
 static SpRingClient *
 adopt_client (SpRingClient **list)
@@ -180,8 +178,8 @@ sp_ring_client_attach (void)
   sigfillset (&all);
   pthread_sigmask (SIG_SETMASK, &all, &before);
 
-  /* Read this only now that signals are blocked: a handler may have attached
-   * the thread since the caller looked.
+  /* Read this only now that signals are blocked: a handler may have attached the thread since the
+   * caller looked.
    */
   self = sp_ring_client;
   if ((self == NULL || self->header == NULL) && (list = get_rings ()) != NULL)
@@ -232,8 +230,8 @@ make_room (SpRingClient *self, size_t size)
 
       __atomic_store_n (&header->waiting, 1, __ATOMIC_SEQ_CST);
 
-      /* Give up if the recorder has read the message that announced this ring
-       * and still has not begun to read the ring: it has refused the ring.
+      /* Give up if the recorder has read the message that announced this ring and still has not
+       * begun to read the ring: it has refused the ring.
        */
       if (heartbeat == 0 && sp_ring_link_is_read (&header->head, head, WAIT_NS) &&
           __atomic_load_n (&header->heartbeat, __ATOMIC_SEQ_CST) == 0)
@@ -241,8 +239,8 @@ make_room (SpRingClient *self, size_t size)
 
       syscall (SYS_futex, &header->head, FUTEX_WAIT, head, &(struct timespec){ 0, WAIT_NS });
 
-      /* A sandbox can block the socket while the recorder goes on reading the
-       * ring, so a changed heartbeat also shows that the recorder is alive.
+      /* A sandbox can block the socket while the recorder goes on reading the ring, so a changed
+       * heartbeat also shows that the recorder is alive.
        */
       if (code == 0 || heartbeat != __atomic_load_n (&header->heartbeat, __ATOMIC_RELAXED))
         n_silent = 0;
@@ -283,8 +281,8 @@ reserve_in_spill (SpRingClient *self, size_t size)
   return entry + 1;
 }
 
-/* Moves the records that signal handlers left in the spill buffer into the
- * ring. The caller must have set self->busy.
+/* Moves the records that signal handlers left in the spill buffer into the ring. The caller must
+ * have set self->busy.
  */
 static void
 unspill (SpRingClient *self)
@@ -302,8 +300,8 @@ unspill (SpRingClient *self)
           continue;
         }
 
-      /* An entry that was reserved but never filled in is all zeroes, so it is
-       * read as a series of empty entries and skipped.
+      /* An entry that was reserved but never filled in is all zeroes, so it is read as a series of
+       * empty entries and skipped.
        */
       size = entry->size;
       if (entry->committed && (self->at + size <= self->limit || make_room (self, size)))
@@ -318,10 +316,9 @@ unspill (SpRingClient *self)
     }
 }
 
-/* Whether the write that set self->busy will never resume, because a signal
- * handler interrupted it and then called longjmp(). @here is the caller's stack
- * address. A handler that is still running would be deeper in the stack than
- * that write, or on the alternate stack.
+/* Whether the write that set self->busy will never resume, because a signal handler interrupted it
+ * and then called longjmp(). @here is the caller's stack address. A handler that is still running
+ * would be deeper in the stack than that write, or on the alternate stack.
  */
 static bool
 is_abandoned (SpRingClient *self, uintptr_t here)

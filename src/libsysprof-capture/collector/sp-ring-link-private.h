@@ -8,10 +8,9 @@
 
 #include "sp-ring-client-private.h"
 
-/* Sends the descriptor @fd of a ring to the recorder, or only wakes the
- * recorder if @fd is -1. Each call opens and closes its own socket, because
- * some programs close descriptors that they do not know. Returns 0 or an errno,
- * which is ECONNREFUSED if the recorder is gone.
+/* Sends the descriptor @fd of a ring to the recorder, or only wakes the recorder if @fd is -1. Each
+ * call opens and closes its own socket, because some programs close descriptors that they do not
+ * know. Returns 0 or an errno, which is ECONNREFUSED if the recorder is gone.
  */
 __attribute__ ((visibility ("hidden"))) int sp_ring_link_send (int fd);
 

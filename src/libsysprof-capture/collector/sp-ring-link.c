@@ -44,9 +44,8 @@ sp_ring_look_for_recorder (void)
 {
   SpRingState state = __atomic_load_n (&sp_ring_state, __ATOMIC_ACQUIRE);
 
-  /* No lock is needed, because threads that race here store the same values.
-   * The dynamic loader calls malloc() before environ is set, and the state then
-   * stays unknown until a later call.
+  /* No lock is needed, because threads that race here store the same values. The dynamic loader
+   * calls malloc() before environ is set, and the state then stays unknown until a later call.
    */
   if (state == SP_RING_STATE_UNKNOWN && environ != NULL)
     {
@@ -60,8 +59,8 @@ sp_ring_look_for_recorder (void)
   return state == SP_RING_STATE_ON;
 }
 
-/* Returns 0 or an errno. This function and those below make raw system calls,
- * because libc's wrappers are cancellation points.
+/* Returns 0 or an errno. This function and those below make raw system calls, because libc's
+ * wrappers are cancellation points.
  */
 static int
 send_message (int link, int fd)
@@ -117,8 +116,8 @@ sp_ring_link_is_read (uint32_t *word, uint32_t value, long nanoseconds)
   if (link < 0)
     return false;
 
-  /* The kernel counts a datagram against the sending socket until it is
-   * received, so SIOCOUTQ gives 0 once the recorder has read ours.
+  /* The kernel counts a datagram against the sending socket until it is received, so SIOCOUTQ gives
+   * 0 once the recorder has read ours.
    */
   if (send_message (link, -1) == 0)
     {

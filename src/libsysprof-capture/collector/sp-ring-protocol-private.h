@@ -8,9 +8,9 @@
 
 /* How a program hands events to the recorder. See "Rings" in docs/instrumenting.md. */
 
-/* The value of this environment variable is "NAME:SECRET:CLOCK". NAME is the
- * recorder's abstract datagram socket, and SECRET is 16 hex digits. CLOCK is
- * 't' if times are CPU ticks, or 'n' if they are nanoseconds.
+/* The value of this environment variable is "NAME:SECRET:CLOCK". NAME is the recorder's abstract
+ * datagram socket, and SECRET is 16 hex digits. CLOCK is 't' if times are CPU ticks, or 'n' if they
+ * are nanoseconds.
  */
 #define SP_RING_VARIABLE "SYSPROF_SP_RINGS_1"
 #define SP_RING_SIZE (2u << 20)
@@ -22,8 +22,8 @@ typedef enum
   SP_RING_HEAP,
 } SpRingKind;
 
-/* The datagram that a program sends to the recorder. If it carries a sealed
- * memfd, it announces a new ring. Otherwise it says that a ring is filling up.
+/* The datagram that a program sends to the recorder. If it carries a sealed memfd, it announces a
+ * new ring. Otherwise it says that a ring is filling up.
  */
 typedef struct
 {
@@ -40,32 +40,27 @@ typedef struct
   uint32_t offset;
   uint32_t size;
 
-  uint32_t waiting; /* set while the program sleeps on @head */
-  /* incremented each time the recorder reads the ring; 0 until it has accepted
-   * the ring
-   */
-  uint32_t heartbeat;
-  uint64_t missing; /* events that were dropped, or are not in the ring yet */
+  uint32_t waiting;   /* set while the program sleeps on @head */
+  uint32_t heartbeat; /* incremented on each read by the recorder; 0 until it accepts the ring */
+  uint64_t missing;   /* events that were dropped, or are not in the ring yet */
 } SpRingHeader;
 
-/* Records of SP_RING_CALLS and SP_RING_HEAP are made of 64-bit words. The first
- * word is ticks << 4 | type. The comment on each type lists the words that
- * follow it.
+/* Records of SP_RING_CALLS and SP_RING_HEAP are made of 64-bit words. The first word is ticks << 4
+ * | type. The comment on each type lists the words that follow it.
  */
 typedef enum
 {
   SP_RECORD_THREAD = 1, /* tid, or 0 for the main thread; later records are this thread's */
   SP_RECORD_ENTER,      /* function, stack pointer */
   SP_RECORD_LEAVE,      /* function */
-  /* the stack pointer that a longjmp goes to; all ones when the thread ends */
-  SP_RECORD_JUMP,
-  SP_RECORD_CATCH,    /* the stack pointer of the function that caught an exception */
-  SP_RECORD_FORK,     /* a token that stands for the thread's call stack at the fork */
-  SP_RECORD_INHERIT,  /* in the child, the token of the parent's SP_RECORD_FORK */
-  SP_RECORD_UNLOAD,   /* 0; a library was unloaded, so its addresses may be reused */
-  SP_RECORD_STACK,    /* slot << 32 | truncated << 16 | count, then the return addresses */
-  SP_RECORD_ALLOCATE, /* pointer, size, the slot of its stack */
-  SP_RECORD_FREE,     /* pointer */
+  SP_RECORD_JUMP,       /* the stack pointer that a longjmp goes to; all ones at thread exit */
+  SP_RECORD_CATCH,      /* the stack pointer of the function that caught an exception */
+  SP_RECORD_FORK,       /* a token that stands for the thread's call stack at the fork */
+  SP_RECORD_INHERIT,    /* in the child, the token of the parent's SP_RECORD_FORK */
+  SP_RECORD_UNLOAD,     /* 0; a library was unloaded, so its addresses may be reused */
+  SP_RECORD_STACK,      /* slot << 32 | truncated << 16 | count, then the return addresses */
+  SP_RECORD_ALLOCATE,   /* pointer, size, the slot of its stack */
+  SP_RECORD_FREE,       /* pointer */
 } SpRecordType;
 
 #define SP_RECORD_TYPE_BITS 4
@@ -81,9 +76,8 @@ sp_ring_read_nanoseconds (void)
   return (uint64_t) now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-/* The CPU's time stamp counter takes less than half as long to read as the
- * clock. The recorder tells us in SP_RING_VARIABLE whether the counter is
- * reliable.
+/* The CPU's time stamp counter takes less than half as long to read as the clock. The recorder
+ * tells us in SP_RING_VARIABLE whether the counter is reliable.
  */
 static inline uint64_t
 sp_ring_read_ticks (void)

@@ -7,9 +7,7 @@
 
 G_BEGIN_DECLS
 
-/* A chip: one way in which a query narrows the whole profile, such as a filter
- * or a time range.
- */
+/* A chip: one way in which a query narrows the whole profile, such as a filter or a time range. */
 typedef struct
 {
   char *kind; /* such as "Focus"; may be empty */
@@ -17,8 +15,7 @@ typedef struct
   SpQuery *without; /* the query without this chip */
 } SpChip;
 
-/* Returns an array of SpChip for @query. The metric gets no chip, because it
- * has its own chooser.
+/* Returns an array of SpChip for @query. The metric gets no chip, because it has its own chooser.
  */
 GArray *sp_chips_list (SpDocument *document, const SpQuery *query);
 

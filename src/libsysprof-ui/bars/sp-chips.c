@@ -20,8 +20,7 @@ chip_clear (gpointer data)
   sp_query_free (chip->without);
 }
 
-/* Adds a chip, and returns its copy of @query. The caller removes the chip's
- * filter from that copy.
+/* Adds a chip, and returns its copy of @query. The caller removes the chip's filter from that copy.
  */
 static SpQuery *
 add_chip (GArray *chips, const SpQuery *query, const char *kind, const char *text)

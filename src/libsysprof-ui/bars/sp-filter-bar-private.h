@@ -7,8 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* Shows the query as removable chips, with back and forward buttons, the amount
- * that passes the filters, and the search entry.
+/* Shows the query as removable chips, with back and forward buttons, the amount that passes the
+ * filters, and the search entry.
  */
 #define SP_TYPE_FILTER_BAR (sp_filter_bar_get_type ())
 G_DECLARE_FINAL_TYPE (SpFilterBar, sp_filter_bar, SP, FILTER_BAR, GtkBox)

@@ -7,8 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* A tab for each page of a stack. Tabs that do not fit go into a menu, except
- * for that of the current page. Choosing one activates `profile.page`.
+/* A tab for each page of a stack. Tabs that do not fit go into a menu, except for that of the
+ * current page. Choosing one activates `profile.page`.
  */
 #define SP_TYPE_PAGE_SWITCHER (sp_page_switcher_get_type ())
 G_DECLARE_FINAL_TYPE (SpPageSwitcher, sp_page_switcher, SP, PAGE_SWITCHER, GtkWidget)

@@ -19,9 +19,7 @@ void sp_status_bar_add_control (SpStatusBar *self, GtkWidget *control);
 /* Replaces the legend with the colours of a comparison. */
 void sp_status_bar_explain_changes (SpStatusBar *self);
 
-/* Makes a pair of linked toggle buttons, with the first one active. Sets
- * @second to the other.
- */
+/* Makes a pair of linked toggle buttons, with the first one active. Sets @second to the other. */
 GtkWidget *sp_direction_switch_new (const char *first_label,
                                     const char *second_label,
                                     GtkToggleButton **second);

@@ -24,9 +24,9 @@ struct _SpCanvasClass
 /* A scrolled window around @self. */
 GtkWidget *sp_canvas_wrap (SpCanvas *self);
 
-/* Removes the canvas from its scrolled window and disposes it. Dropping it is
- * not enough: GTK 4.8 leaks the widget that was under the pointer when a menu
- * opened, and a canvas may hold a whole profile.
+/* Removes the canvas from its scrolled window and disposes it. Dropping it is not enough: GTK 4.8
+ * leaks the widget that was under the pointer when a menu opened, and a canvas may hold a whole
+ * profile.
  */
 void sp_canvas_destroy (SpCanvas *self);
 
@@ -39,9 +39,7 @@ void sp_canvas_set_scroll (SpCanvas *self, double scroll);
 /* Scrolls as little as is needed to show the content from @y to @y + @height. */
 void sp_canvas_reveal (SpCanvas *self, double y, double height);
 
-/* Unparents all children. Any widget with children of its own can call this
- * from dispose.
- */
+/* Unparents all children. Any widget with children of its own can call this from dispose. */
 void sp_widget_remove_children (GtkWidget *widget);
 
 G_END_DECLS

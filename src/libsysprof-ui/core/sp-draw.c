@@ -152,9 +152,7 @@ sp_draw_text_beside (GtkSnapshot *snapshot,
   y = floor (y + (height - extents.height) / 2) + PANGO_PIXELS (pango_layout_get_baseline (other)) -
       PANGO_PIXELS (pango_layout_get_baseline (layout));
 
-  /* In a right-to-left locale the extents do not begin at the origin, so
-   * subtract their offset.
-   */
+  /* In a right-to-left locale the extents do not begin at the origin, so subtract their offset. */
   pango_layout_get_pixel_extents (layout, NULL, &extents);
   gtk_snapshot_save (snapshot);
   gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (round (x) - extents.x, y));

@@ -7,17 +7,15 @@
 
 G_BEGIN_DECLS
 
-/* These format numbers for display, in the user's locale. The caller frees the
- * result.
- */
+/* These format numbers for display, in the user's locale. The caller frees the result. */
 
 char *sp_ui_format_count (guint64 count);         /* 4,180 */
 char *sp_ui_format_percent (double fraction);     /* 12.3%, <0.1% */
 char *sp_ui_format_duration (gint64 nanoseconds); /* 4.20 s, 312 ms, 1.50 µs */
 char *sp_ui_format_number (double value);         /* 0.25, 17, 1,204, 3.20 M */
 
-/* A time since the start of the capture, with enough digits to tell apart times
- * that are @step nanoseconds apart.
+/* A time since the start of the capture, with enough digits to tell apart times that are @step
+ * nanoseconds apart.
  */
 char *sp_ui_format_time (gint64 nanoseconds, gint64 step);
 

@@ -32,9 +32,7 @@ sp_ui_format_percent (double fraction)
   return g_strdup_printf (_("%.*f%%"), percent == 100 || percent == 0 ? 0 : 1, percent);
 }
 
-/* How many decimals show three significant digits of @value, whose magnitude is
- * at least 1.
- */
+/* How many decimals show three significant digits of @value, whose magnitude is at least 1. */
 static int
 count_decimals (double value)
 {
@@ -151,9 +149,7 @@ sp_ui_format_line (const char *text, guint max_chars)
       if (i >= head && i < length - tail)
         continue;
 
-      /* Unicode format characters, such as bidi overrides, could reorder the
-       * text around a name.
-       */
+      /* Unicode format characters, such as bidi overrides, could reorder the text around a name. */
       c = g_utf8_get_char (text);
       type = g_unichar_type (c);
       if (type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||

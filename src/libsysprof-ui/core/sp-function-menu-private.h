@@ -7,9 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* Selects @function and opens its context menu at a point of @widget. @stack is
- * what "Copy Stack" copies, or NULL if the view shows the function without a
- * stack.
+/* Selects @function and opens its context menu at a point of @widget. @stack is what "Copy Stack"
+ * copies, or NULL if the view shows the function without a stack.
  */
 void sp_function_menu_popup (SpViewState *state,
                              guint function,

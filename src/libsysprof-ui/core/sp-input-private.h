@@ -7,8 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* Adds @controller to @widget. Pairs of a signal name and a handler follow,
- * ending in NULL. Each handler gets @owner as its first argument.
+/* Adds @controller to @widget. Pairs of a signal name and a handler follow, ending in NULL. Each
+ * handler gets @owner as its first argument.
  */
 void sp_input_attach (GtkWidget *widget, gpointer controller, gpointer owner, ...)
     G_GNUC_NULL_TERMINATED;
@@ -20,25 +20,22 @@ typedef struct
 {
   /* Magnifies by @factor, around the pixel @x. */
   void (*zoom) (gpointer owner, double factor, double x);
-  /* Pans so that the content that was @dx pixels further right takes the place
-   * of the current content.
+  /* Pans so that the content that was @dx pixels further right takes the place of the current
+   * content.
    */
   void (*pan) (gpointer owner, double dx);
 } SpZoomInput;
 
-/* Makes Ctrl+scroll and pinch gestures zoom @widget, and horizontal or
- * Shift+scroll pan it. @input must be static.
+/* Makes Ctrl+scroll and pinch gestures zoom @widget, and horizontal or Shift+scroll pan it. @input
+ * must be static.
  */
 void sp_zoom_input_attach (GtkWidget *widget, const SpZoomInput *input, gpointer owner);
 
-/* Makes dragging move the canvas: horizontally by calling @input, and
- * vertically by scrolling.
- */
+/* Makes dragging move the canvas: horizontally by calling @input, and vertically by scrolling. */
 void sp_drag_input_attach (SpCanvas *canvas, const SpZoomInput *input);
 
-/* Calls @moved (widget, x, y) when the pointer has really moved with no button
- * held, and @left (widget) when the pointer or the focus leaves @widget, or
- * @widget leaves the screen.
+/* Calls @moved (widget, x, y) when the pointer has really moved with no button held, and @left
+ * (widget) when the pointer or the focus leaves @widget, or @widget leaves the screen.
  */
 void sp_hover_input_attach (GtkWidget *widget, GCallback moved, GCallback left);
 

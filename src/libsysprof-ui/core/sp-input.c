@@ -152,8 +152,8 @@ typedef struct
 static void
 hover_moved (Hover *self, double x, double y, GtkEventController *controller)
 {
-  /* GTK repeats the last motion event after a redraw. Ignore it, or it would
-   * replace a hover card that the keyboard has just brought up.
+  /* GTK repeats the last motion event after a redraw. Ignore it, or it would replace a hover card
+   * that the keyboard has just brought up.
    */
   if (graphene_point_equal (&self->pointer, &GRAPHENE_POINT_INIT (x, y)))
     return;

@@ -22,14 +22,13 @@ struct _SpPageClass
   const char *name;  /* as in sp_profile_view_set_page() */
   const char *title; /* marked with N_() */
 
-  /* Whether to offer the page. Called when the document or the baseline
-   * changes, and never without a document.
+  /* Whether to offer the page. Called when the document or the baseline changes, and never without
+   * a document.
    */
   gboolean (*has_data) (SpPage *self);
 
-  /* Updates the page for all @changes since the last call. Called only while
-   * the page is on screen and there is a document. The first call has
-   * SP_CHANGE_ALL.
+  /* Updates the page for all @changes since the last call. Called only while the page is on screen
+   * and there is a document. The first call has SP_CHANGE_ALL.
    */
   void (*update) (SpPage *self, SpChange changes);
 };

@@ -24,8 +24,8 @@ catch_up (SpPage *self)
 {
   SpPagePrivate *priv = sp_page_get_instance_private (self);
 
-  /* Do not recurse: an update may itself change the state, for example by
-   * selecting a function. The loop below picks up such changes.
+  /* Do not recurse: an update may itself change the state, for example by selecting a function. The
+   * loop below picks up such changes.
    */
   if (priv->updating)
     return;
@@ -85,8 +85,8 @@ sp_page_set_property (GObject *object, guint id, const GValue *value, GParamSpec
 
   priv->state = g_value_dup_object (value);
 
-  /* Connect after the view's handler, which first hides the pages that a new
-   * document has no data for.
+  /* Connect after the view's handler, which first hides the pages that a new document has no data
+   * for.
    */
   g_signal_connect_object (priv->state, "changed", G_CALLBACK (state_changed), object,
                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);

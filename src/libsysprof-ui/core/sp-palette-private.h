@@ -8,14 +8,11 @@
 
 G_BEGIN_DECLS
 
-/* Colours for the current style: light or dark, and high contrast. Call these
- * while drawing and do not cache the results. SpProfileView redraws all its
- * widgets when the style changes.
+/* Colours for the current style: light or dark, and high contrast. Call these while drawing and do
+ * not cache the results. SpProfileView redraws all its widgets when the style changes.
  */
 
-/* A number that changes with the style, so that cached drawings can be checked
- * against it.
- */
+/* A number that changes with the style, so that cached drawings can be checked against it. */
 guint sp_palette_get_stamp (void);
 gboolean sp_palette_is_high_contrast (void);
 
@@ -25,8 +22,8 @@ GdkRGBA sp_palette_kind (SpCodeKind kind);
 /* For a box with text on it. Boxes of one kind differ a little by @variant. */
 GdkRGBA sp_palette_kind_fill (SpCodeKind kind, guint variant);
 
-/* The same for a function. Each library gets a slightly different hue, so that
- * one can see where it ends and another begins.
+/* The same for a function. Each library gets a slightly different hue, so that one can see where it
+ * ends and another begins.
  */
 GdkRGBA sp_palette_function_fill (SpDocument *document, guint function);
 

@@ -15,8 +15,8 @@ typedef struct
   guint32 dark;
 } Pair;
 
-/* Program and library code fill most graphs, so they are amber and blue, which
- * can be told apart with every kind of colour blindness.
+/* Program and library code fill most graphs, so they are amber and blue, which can be told apart
+ * with every kind of colour blindness.
  */
 static const struct
 {
@@ -126,9 +126,7 @@ sp_palette_change_fill (double change)
   if (change == 0)
     return same;
 
-  /* Start at 0.3, so that even the smallest real change looks different from no
-   * change.
-   */
+  /* Start at 0.3, so that even the smallest real change looks different from no change. */
   return sp_palette_mix (same, end, 0.3 + 0.7 * MIN (fabs (change), 1));
 }
 

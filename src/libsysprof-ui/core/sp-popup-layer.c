@@ -77,8 +77,7 @@ sp_popup_show_menu (GtkWidget *widget, double x, double y, GMenuModel *menu, GAc
   if (self == NULL)
     return;
 
-  /* The previous menu is destroyed only now, because a menu activates its item
-   * after it has closed.
+  /* The previous menu is destroyed only now, because a menu activates its item after it has closed.
    */
   g_clear_pointer (&self->menu, gtk_widget_unparent);
   gtk_widget_set_child_visible (self->card, FALSE);

@@ -78,9 +78,7 @@ void sp_view_state_set_search (SpViewState *self, const char *text);
 /* What the search finds, for use on any thread. NULL while the search is empty. */
 SpMatches *sp_view_state_get_matches (SpViewState *self);
 
-/* Call these before and after work on another thread, so that the view shows
- * that it is busy.
- */
+/* Call these before and after work on another thread, so that the view shows that it is busy. */
 void sp_view_state_hold (SpViewState *self);
 void sp_view_state_release (SpViewState *self);
 gboolean sp_view_state_get_busy (SpViewState *self);

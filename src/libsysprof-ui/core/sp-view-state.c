@@ -169,8 +169,8 @@ query_done (gpointer owner, gpointer data)
       return;
     }
 
-  /* The query failed. Go back to that of the current callgraph, so that the
-   * filter bar does not show a filter that is not applied.
+  /* The query failed. Go back to that of the current callgraph, so that the filter bar does not
+   * show a filter that is not applied.
    */
   drop_later_steps (self);
   if (self->step > 0 && sp_query_equal (self->history->pdata[self->step - 1],
@@ -192,9 +192,7 @@ start_query (SpViewState *self)
   emit_changed (self, SP_CHANGE_QUERY);
 }
 
-/* Takes ownership of @document, @callgraph and @matches, which are NULL if
- * there is no document.
- */
+/* Takes ownership of @document, @callgraph and @matches, which are NULL if there is no document. */
 static void
 begin_document (SpViewState *self, SpDocument *document, SpCallgraph *callgraph, SpMatches *matches)
 {
@@ -364,8 +362,8 @@ sp_view_state_get_query (SpViewState *self)
   return self->history->pdata[self->step];
 }
 
-/* Queries are refused while a new document is loading. The views still show the
- * old one, and its ids would mean something else in the new one.
+/* Queries are refused while a new document is loading. The views still show the old one, and its
+ * ids would mean something else in the new one.
  */
 static gboolean
 takes_queries (SpViewState *self)
@@ -534,8 +532,8 @@ sp_view_state_copy (SpViewState *self, const char *text)
   sp_view_state_notice (self, _("Copied"));
 }
 
-/* Running jobs hold a reference to the state, so the view calls
- * g_object_run_dispose() to cancel them.
+/* Running jobs hold a reference to the state, so the view calls g_object_run_dispose() to cancel
+ * them.
  */
 static void
 sp_view_state_dispose (GObject *object)

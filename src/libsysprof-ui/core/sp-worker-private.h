@@ -7,9 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* Runs one job at a time on another thread. Starting a job cancels the previous
- * one, and the SpViewState is busy while a job runs. A zeroed SpWorker is ready
- * to use.
+/* Runs one job at a time on another thread. Starting a job cancels the previous one, and the
+ * SpViewState is busy while a job runs. A zeroed SpWorker is ready to use.
  */
 typedef struct
 {

@@ -58,10 +58,9 @@ work_at_low_priority (gpointer task)
   return NULL;
 }
 
-/* Jobs run at a lower priority, or a few of them would take the CPUs from the
- * main thread and the display server. This GTask thread must keep its own
- * priority, because the host application shares it and it takes the main
- * context's lock.
+/* Jobs run at a lower priority, or a few of them would take the CPUs from the main thread and the
+ * display server. This GTask thread must keep its own priority, because the host application shares
+ * it and it takes the main context's lock.
  */
 static void
 run (GTask *task, gpointer source, gpointer task_data, GCancellable *cancellable)

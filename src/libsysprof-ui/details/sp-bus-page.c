@@ -11,8 +11,8 @@
 
 #define MIN_MESSAGE_SIZE 16
 
-/* What the table shows of a D-Bus message. A reply shows the member name of the
- * call that it answers.
+/* What the table shows of a D-Bus message. A reply shows the member name of the call that it
+ * answers.
  */
 typedef struct
 {

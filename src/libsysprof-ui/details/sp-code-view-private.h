@@ -43,22 +43,20 @@ GtkWidget *sp_code_view_new (const char *label);
 /* Adds a widget to the heading, after the titles of the costs. */
 void sp_code_view_append (SpCodeView *self, GtkWidget *widget);
 
-/* Puts the cursor on the hottest line, unless the text is the same as before.
- * @path is used to guess the language for highlighting.
+/* Puts the cursor on the hottest line, unless the text is the same as before. @path is used to
+ * guess the language for highlighting.
  */
 void sp_code_view_set_code (SpCodeView *self, SpCode *code, const char *path);
 
 /* The row at the cursor, or NULL. */
 const SpCodeRow *sp_code_view_get_row (SpCodeView *self);
 
-/* Highlights the rows whose link is @link, and moves to the hottest of them
- * unless the cursor is already on one.
+/* Highlights the rows whose link is @link, and moves to the hottest of them unless the cursor is
+ * already on one.
  */
 void sp_code_view_show_link (SpCodeView *self, guint32 link);
 
-/* Moves to the next most costly line, wrapping around from the least costly to
- * the hottest.
- */
+/* Moves to the next most costly line, wrapping around from the least costly to the hottest. */
 void sp_code_view_go_to_next_hot (SpCodeView *self);
 
 G_END_DECLS

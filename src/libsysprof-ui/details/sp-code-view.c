@@ -13,8 +13,8 @@
 #define NO_LINE G_MAXUINT
 #define TICK_WIDTH 7
 
-/* The text view inside an SpCodeView. It tints lines by their cost, and marks
- * the costly ones beside its scrollbar.
+/* The text view inside an SpCodeView. It tints lines by their cost, and marks the costly ones
+ * beside its scrollbar.
  */
 G_DECLARE_FINAL_TYPE (SpCodeText, sp_code_text, SP, CODE_TEXT, GtkSourceView)
 
@@ -109,9 +109,8 @@ sp_code_text_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
       }
 }
 
-/* GtkTextView measures lines gradually after the text is set, and cannot scroll
- * to a line before that. So keep scrolling to the cursor until the last line
- * has been measured.
+/* GtkTextView measures lines gradually after the text is set, and cannot scroll to a line before
+ * that. So keep scrolling to the cursor until the last line has been measured.
  */
 static gboolean
 follow_cursor (gpointer widget)
@@ -177,9 +176,7 @@ sp_code_view_get_row (SpCodeView *self)
   return get_row (self->text, self->text->cursor);
 }
 
-/* A screen reader cannot see the drawn gutter, so tell it the cost of the line
- * at the cursor.
- */
+/* A screen reader cannot see the drawn gutter, so tell it the cost of the line at the cursor. */
 static void
 describe_row (SpCodeView *self)
 {
@@ -224,8 +221,8 @@ go_to_line (SpCodeView *self, guint line, gboolean centre)
     scroll_to_cursor (self->text);
 }
 
-/* Finds the hottest line that comes after line @after in order of falling cost.
- * Unless @link is SP_NO_ID, only the lines with that link are considered.
+/* Finds the hottest line that comes after line @after in order of falling cost. Unless @link is
+ * SP_NO_ID, only the lines with that link are considered.
  */
 static guint
 find_hottest (SpCodeText *text, guint32 link, guint after)
@@ -415,9 +412,7 @@ sp_code_view_new (const char *label)
   return GTK_WIDGET (self);
 }
 
-/* A GtkSourceView's own parts hold references to it, so unparenting it is not
- * enough to free it.
- */
+/* A GtkSourceView's own parts hold references to it, so unparenting it is not enough to free it. */
 static void
 sp_code_view_dispose (GObject *object)
 {

@@ -5,8 +5,8 @@
 
 #include "details/sp-code-view-private.h"
 
-/* A longer file would stall the text view, so only the parts of it that belong
- * to the function are shown.
+/* A longer file would stall the text view, so only the parts of it that belong to the function are
+ * shown.
  */
 #define MAX_WHOLE_FILE_BYTES (256 * 1024)
 #define MAX_LINE_CHARS 500
@@ -43,9 +43,8 @@ sp_code_unref (SpCode *self)
   g_atomic_rc_box_release_full (self, code_clear);
 }
 
-/* Adds @text up to its first line feed. Any other character that a text view
- * treats as a line break becomes a space, or the costs would end up beside the
- * wrong lines.
+/* Adds @text up to its first line feed. Any other character that a text view treats as a line break
+ * becomes a space, or the costs would end up beside the wrong lines.
  */
 static void
 add_row (SpCode *self, SpCodeRow row, const char *text)

@@ -59,8 +59,8 @@ comparison_free (gpointer data)
   g_clear_pointer (&self->rows, g_array_unref);
 }
 
-/* Copies @query without its time range and its filters by id, which mean
- * nothing in another recording.
+/* Copies @query without its time range and its filters by id, which mean nothing in another
+ * recording.
  */
 static SpQuery *
 query_for_baseline (const SpQuery *query)

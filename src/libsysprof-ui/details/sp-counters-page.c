@@ -10,8 +10,8 @@
 #include "details/sp-details-private.h"
 #include "details/sp-time-chart-private.h"
 
-/* A counter's statistics within the time range. Each value holds until the next
- * one, and is weighted by that duration in the mean.
+/* A counter's statistics within the time range. Each value holds until the next one, and is
+ * weighted by that duration in the mean.
  */
 typedef struct
 {
@@ -95,9 +95,7 @@ list_counters (SpListing *listing, GCancellable *cancellable)
   sp_listing_sort (listing, compare_names_reversed);
 }
 
-/* The capture format stores no units, so they are inferred from the names of
- * the usual counters.
- */
+/* The capture format stores no units, so they are inferred from the names of the usual counters. */
 static char *
 format_level (const SpDocumentCounter *counter, double value)
 {

@@ -22,8 +22,8 @@ struct _SpListPageClass
   guint n_columns;
   const char *placeholder; /* marked with N_() */
 
-  /* Set if the table is only an index to the details. It is then small, and
-   * always has a row selected.
+  /* Set if the table is only an index to the details. It is then small, and always has a row
+   * selected.
    */
   gboolean is_index;
 
@@ -43,14 +43,13 @@ GtkPaned *sp_list_page_get_paned (SpListPage *self);
 void sp_list_page_set_details (SpListPage *self, GtkWidget *details);
 void sp_list_page_append_bar (SpListPage *self, GtkWidget *bar);
 
-/* Whether the listing was made from the current document. Only then may its ids
- * be used in the query.
+/* Whether the listing was made from the current document. Only then may its ids be used in the
+ * query.
  */
 gboolean sp_list_page_is_current (SpListPage *self);
 
-/* Makes a second listing, with @row as its subject, and fills it with @list.
- * Then calls @done, unless a later call has replaced the request. The page owns
- * the listing.
+/* Makes a second listing, with @row as its subject, and fills it with @list. Then calls @done,
+ * unless a later call has replaced the request. The page owns the listing.
  */
 void sp_list_page_list_details (SpListPage *self,
                                 guint row,

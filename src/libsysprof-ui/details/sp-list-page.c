@@ -8,8 +8,8 @@
 #include "core/sp-worker-private.h"
 #include "details/sp-list-page-private.h"
 
-/* A page may be filled before it has been allocated a size. Its height is then
- * estimated as that of the window minus this.
+/* A page may be filled before it has been allocated a size. Its height is then estimated as that of
+ * the window minus this.
  */
 #define HEIGHT_AROUND_PAGE 320
 

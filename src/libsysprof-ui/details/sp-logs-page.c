@@ -115,9 +115,7 @@ show_details (SpListPage *page, guint row)
                          get_log (sp_list_page_get_listing (page), row)->message, -1);
 }
 
-/* The recorder's own log messages do not count, because the Summary page shows
- * them.
- */
+/* The recorder's own log messages do not count, because the Summary page shows them. */
 static gboolean
 has_data (SpPage *page)
 {

@@ -11,8 +11,8 @@
 #include "details/sp-parts-private.h"
 #include "details/sp-time-chart-private.h"
 
-/* To draw the chart quickly, marks are grouped in runs of this many, and the
- * longest of each run is kept.
+/* To draw the chart quickly, marks are grouped in runs of this many, and the longest of each run is
+ * kept.
  */
 #define RUN_LENGTH 256
 
@@ -24,9 +24,8 @@ struct _SpMarksPage
   SpTable *marks;
   GtkWidget *bar;
 
-  /* Picking a mark narrows the query to the mark's time range, pick_from to
-   * pick_to. This page goes on showing the range from before the pick,
-   * outer_from to outer_to.
+  /* Picking a mark narrows the query to the mark's time range, pick_from to pick_to. This page goes
+   * on showing the range from before the pick, outer_from to outer_to.
    */
   gboolean has_pick;
   gint64 pick_from, pick_to;
@@ -47,9 +46,7 @@ get_mark (const SpListing *listing, guint row)
   return sp_document_get_mark (listing->document, row);
 }
 
-/* An instant is treated as lasting a nanosecond, so that a time range can
- * contain it.
- */
+/* An instant is treated as lasting a nanosecond, so that a time range can contain it. */
 static gint64
 get_end (const SpDocumentMark *mark)
 {
@@ -101,9 +98,9 @@ static const SpColumn columns[] = {
   { N_ ("Maximum"), SP_COLUMN_NUMBER, 10, maximum_cell, compare_maximum },
 };
 
-/* The series of GTK's frames sorts first, since most users are looking for the
- * slowest frame. A series with a mark that is longer than the whole capture
- * sorts last, since that is often a mistake of clock or unit.
+/* The series of GTK's frames sorts first, since most users are looking for the slowest frame. A
+ * series with a mark that is longer than the whole capture sorts last, since that is often a
+ * mistake of clock or unit.
  */
 static int
 rank_series (const SpListing *listing, guint row)
@@ -293,9 +290,7 @@ prepare (SpListPage *page, SpListing *listing)
   SpMarksPage *self = SP_MARKS_PAGE (page);
   gint64 from, to;
 
-  /* Read the range from the query, because the callgraph may still be that of
-   * an earlier pick.
-   */
+  /* Read the range from the query, because the callgraph may still be that of an earlier pick. */
   sp_query_get_time_range (sp_view_state_get_query (sp_page_get_state (SP_PAGE (self))), &from,
                            &to);
   self->has_pick = self->has_pick && sp_list_page_is_current (page) && from == self->pick_from &&

@@ -22,9 +22,7 @@ GtkWidget *sp_page_bar_add_button (GtkWidget *bar,
                                    GCallback callback,
                                    gpointer data);
 
-/* A round colour swatch followed by a label. @color is called with @key each
- * time it is drawn.
- */
+/* A round colour swatch followed by a label. @color is called with @key each time it is drawn. */
 GtkWidget *sp_legend_item_new (GdkRGBA (*color) (int key), int key, const char *text);
 
 /* A scrolling, selectable, monospaced text. @name is for screen readers. */
@@ -44,8 +42,8 @@ void sp_page_show_only (SpPage *page, SpFilterKind kind, guint id);
 /* Writes a file on another thread. */
 typedef gboolean (*SpWriteFunc) (gpointer object, guint id, GOutputStream *stream, GError **error);
 
-/* Asks the user for a file, calls @func with @object (a GObject) and @id to
- * write it, and tells the user the result.
+/* Asks the user for a file, calls @func with @object (a GObject) and @id to write it, and tells the
+ * user the result.
  */
 void
 sp_page_save_file (SpPage *page, const char *name, SpWriteFunc func, gpointer object, guint id);

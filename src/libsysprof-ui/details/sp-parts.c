@@ -10,8 +10,8 @@
 
 #define MAX_LINE_BYTES 2000
 
-/* The least width of a wrapping label. Without one, GTK measures a long text at
- * the width of one letter, which takes many milliseconds.
+/* The least width of a wrapping label. Without one, GTK measures a long text at the width of one
+ * letter, which takes many milliseconds.
  */
 #define MIN_WRAPPED_CHARS 50
 
@@ -109,8 +109,8 @@ sp_text_pane_set_text (GtkWidget *pane, const char *text, gssize length)
   g_autoptr (GString) shown = g_string_new (NULL);
   gsize column = 0;
 
-  /* Break very long lines, because the text view lays out a whole line however
-   * little of it is on screen.
+  /* Break very long lines, because the text view lays out a whole line however little of it is on
+   * screen.
    */
   for (const char *c = valid; *c != '\0'; c++)
     {

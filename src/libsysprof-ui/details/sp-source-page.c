@@ -92,8 +92,8 @@ get_file (SpSourcePage *self)
              : NULL;
 }
 
-/* Shows the source pane, the assembly pane or both. A pane that the user has
- * hidden is shown anyway while the other has nothing to show.
+/* Shows the source pane, the assembly pane or both. A pane that the user has hidden is shown anyway
+ * while the other has nothing to show.
  */
 static void
 arrange (SpSourcePage *self)
@@ -129,9 +129,7 @@ set_button_text (GtkMenuButton *button, const char *text, const char *tooltip)
   gtk_widget_set_tooltip_text (GTK_WIDGET (button), tip);
 }
 
-/* Joins the notices, except for those about source files other than the one
- * that is shown.
- */
+/* Joins the notices, except for those about source files other than the one that is shown. */
 static char *
 join_notices (SpSourcePage *self)
 {
@@ -196,9 +194,7 @@ append_choice (GMenu *menu, const char *action, guint target, const char *name, 
   g_autoptr (GString) label = g_string_new (NULL);
   g_autoptr (GMenuItem) item = NULL;
 
-  /* Pad with figure spaces, which are as wide as a digit, so that the names
-   * line up.
-   */
+  /* Pad with figure spaces, which are as wide as a digit, so that the names line up. */
   for (glong i = g_utf8_strlen (percent, -1); i < 5; i++)
     g_string_append (label, "\u2007");
   g_string_append_printf (label, "%s   %s", percent, line);
@@ -303,8 +299,7 @@ refresh (SpSourcePage *self)
   GHashTableIter iter;
   gpointer from, to;
 
-  /* If no function is selected, show the hottest one that has source, provided
-   * it is near the top.
+  /* If no function is selected, show the hottest one that has source, provided it is near the top.
    */
   for (guint i = 0; listing.function == SP_NO_ID && i < MIN (n_costs, 5); i++)
     if (costs[i].self > costs[0].self / 4 &&
@@ -335,9 +330,8 @@ sp_source_page_update (SpPage *page, SpChange changes)
     refresh (self);
 }
 
-/* Remembers where the user found a source file. The path components that the
- * old and the new path both end in are dropped, so that the mapping also finds
- * the other files of the tree.
+/* Remembers where the user found a source file. The path components that the old and the new path
+ * both end in are dropped, so that the mapping also finds the other files of the tree.
  */
 static void
 on_located (GtkWidget *widget, GListModel *files, gpointer data)

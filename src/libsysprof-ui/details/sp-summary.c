@@ -52,8 +52,8 @@ heavier_first (gconstpointer a, gconstpointer b)
   return SP_COMPARE (((const SpSummaryRow *) b)->self, ((const SpSummaryRow *) a)->self);
 }
 
-/* Processes of the same name share a row. A build runs a thousand compilers,
- * and their sum is more useful.
+/* Processes of the same name share a row. A build runs a thousand compilers, and their sum is more
+ * useful.
  */
 static void
 add_processes (SpSummary *self, const SpCost *costs, guint n_costs)
@@ -88,8 +88,8 @@ shallower_first (gconstpointer a, gconstpointer b)
   return SP_COMPARE (((const SpSummaryRow *) a)->count, ((const SpSummaryRow *) b)->count);
 }
 
-/* Builds the call tree with recursion collapsed, since recursion would spread a
- * hot function thinly over many depths.
+/* Builds the call tree with recursion collapsed, since recursion would spread a hot function thinly
+ * over many depths.
  */
 static SpCallTree *
 create_folded_tree (const SpListing *listing, GCancellable *cancellable)
@@ -104,11 +104,10 @@ create_folded_tree (const SpListing *listing, GCancellable *cancellable)
              : NULL;
 }
 
-/* The hot path follows the heaviest child for as long as that costs more than
- * the caller itself. If the path has more calls than the table has rows, it
- * keeps the calls where the most weight leaves the path, and after those the
- * deepest. For that sort, a row's self field holds the weight that leaves the
- * path there.
+/* The hot path follows the heaviest child for as long as that costs more than the caller itself. If
+ * the path has more calls than the table has rows, it keeps the calls where the most weight leaves
+ * the path, and after those the deepest. For that sort, a row's self field holds the weight that
+ * leaves the path there.
  */
 static void
 add_hot_path (SpSummary *self, GCancellable *cancellable)

@@ -17,9 +17,7 @@ typedef struct
   gint64 time; /* the time of the bar, in a chart of bars */
 } SpChartPoint;
 
-/* What a chart plots. @get is called for each column of pixels, so it must be
- * quick.
- */
+/* What a chart plots. @get is called for each column of pixels, so it must be quick. */
 typedef struct
 {
   gint64 from, to;

@@ -66,9 +66,7 @@ sp_time_chart_set_pick (SpTimeChart *self, gint64 time, double value)
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
-/* The smallest number that is at least @rough and is 1, 2 or 5 times a power of
- * ten.
- */
+/* The smallest number that is at least @rough and is 1, 2 or 5 times a power of ten. */
 static double
 round_step (double rough)
 {
@@ -143,9 +141,7 @@ measure_guides (SpTimeChart *self)
   return width;
 }
 
-/* Draws the value axis, and sets the plot's position, which is to the right of
- * the widest label.
- */
+/* Draws the value axis, and sets the plot's position, which is to the right of the widest label. */
 static void
 draw_value_axis (SpTimeChart *self, GtkSnapshot *snapshot, int line)
 {

@@ -9,9 +9,7 @@
 
 G_BEGIN_DECLS
 
-/* Draws the labelled boxes of flame graphs and flame charts, and caches their
- * labels.
- */
+/* Draws the labelled boxes of flame graphs and flame charts, and caches their labels. */
 typedef struct _SpBoxPainter SpBoxPainter;
 
 typedef struct
@@ -48,9 +46,7 @@ sp_box_painter_place (SpBoxPainter *self, double x, double width, double y, int 
 
 void sp_box_painter_draw (SpBoxPainter *self, GtkSnapshot *snapshot, const SpBox *box);
 
-/* A grey between the background colour (@strength 0) and the colour of unknown
- * code (1).
- */
+/* A grey between the background colour (@strength 0) and the colour of unknown code (1). */
 GdkRGBA sp_box_get_neutral (double strength);
 
 G_END_DECLS

@@ -110,8 +110,7 @@ format_label (SpBoxPainter *self, const SpBox *box, LabelKind kind)
   if (kind == LABEL_TITLE)
     return g_strdup (box->title);
 
-  /* Shorten `module+0x1f` to its offset, since neighbouring boxes all start
-   * with the same module.
+  /* Shorten `module+0x1f` to its offset, since neighbouring boxes all start with the same module.
    */
   function = sp_document_get_function (self->document, box->function);
   if (kind == LABEL_SHORT && function->unnamed && strrchr (function->name, '+') != NULL)

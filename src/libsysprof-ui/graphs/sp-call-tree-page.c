@@ -104,9 +104,7 @@ self_cell (gpointer owner, guint row, SpCell *cell)
   SpCallgraph *callgraph = sp_call_tree_get_callgraph (get_tree (self));
   gint64 weight = node->function != SP_NO_ID ? node->self : 0;
 
-  /* In a bottom-up tree only the top rows have a self cost. The rows below are
-   * their callers.
-   */
+  /* In a bottom-up tree only the top rows have a self cost. The rows below are their callers. */
   if (self->bottom_up && node->function != SP_NO_ID)
     weight = sp_outline_get_level (self->outline, row) == 0
                  ? sp_callgraph_lookup_cost (callgraph, SP_COST_KIND_FUNCTION, node->function)->self
@@ -249,8 +247,8 @@ build_done (gpointer owner, gpointer data)
                                 get_function (self, build->selected));
 }
 
-/* Builds a new tree even when only a node has to be found, because the worker
- * thread must not touch the tree that is on screen.
+/* Builds a new tree even when only a node has to be found, because the worker thread must not touch
+ * the tree that is on screen.
  */
 static void
 rebuild (SpCallTreePage *self, gboolean seeks_matches)

@@ -8,9 +8,8 @@
 
 G_BEGIN_DECLS
 
-/* The calls of each thread over time. It shows the time range of the query, and
- * zooming or panning it changes that range, so the timeline shows which part is
- * in view.
+/* The calls of each thread over time. It shows the time range of the query, and zooming or panning
+ * it changes that range, so the timeline shows which part is in view.
  */
 #define SP_TYPE_CHART_CANVAS (sp_chart_canvas_get_type ())
 G_DECLARE_FINAL_TYPE (SpChartCanvas, sp_chart_canvas, SP, CHART_CANVAS, SpCanvas)

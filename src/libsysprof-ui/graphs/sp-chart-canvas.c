@@ -214,8 +214,8 @@ get_cursor_point (SpChartCanvas *self)
                               get_top (self) + (cursor->row + 0.5) * self->look.row_height);
 }
 
-/* Searches from @row in the direction @step, and returns the first visible call
- * of the first row that has one.
+/* Searches from @row in the direction @step, and returns the first visible call of the first row
+ * that has one.
  */
 static SpChartSpot
 find_in_rows (SpChartCanvas *self, guint row, int step)

@@ -43,9 +43,8 @@ void sp_chart_layout_free (SpChartLayout *self);
 
 guint sp_chart_layout_get_n_rows (const SpChartLayout *self);
 
-/* The first call that is visible in @row when the time range is drawn @n_pixels
- * wide, or the last call if @last is set. The result's row is SP_NO_CHART_ROW
- * if there is none.
+/* The first call that is visible in @row when the time range is drawn @n_pixels wide, or the last
+ * call if @last is set. The result's row is SP_NO_CHART_ROW if there is none.
  */
 SpChartSpot sp_chart_layout_find (const SpChartLayout *self,
                                   guint row,

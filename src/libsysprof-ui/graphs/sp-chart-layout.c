@@ -73,9 +73,7 @@ sp_chart_layout_get_n_rows (const SpChartLayout *self)
   return self->first_rows[self->n_threads];
 }
 
-/* The position of the thread that @row belongs to, or the number of threads if
- * there is none.
- */
+/* The position of the thread that @row belongs to, or the number of threads if there is none. */
 static guint
 find_thread (const SpChartLayout *self, guint row)
 {

@@ -29,9 +29,7 @@ struct _SpChartPage
 
 G_DEFINE_FINAL_TYPE (SpChartPage, sp_chart_page, SP_TYPE_PAGE)
 
-/* The chosen metric if it has spans, or else the first metric that has spans,
- * or NULL.
- */
+/* The chosen metric if it has spans, or else the first metric that has spans, or NULL. */
 static const SpDocumentMetric *
 find_metric (SpViewState *state)
 {
@@ -126,8 +124,8 @@ sp_chart_page_update (SpPage *page, SpChange changes)
   sp_worker_discard (old, build_free);
 }
 
-/* Switch the query to the chart's metric, so that the timeline and the amounts
- * around the chart measure what it shows.
+/* Switch the query to the chart's metric, so that the timeline and the amounts around the chart
+ * measure what it shows.
  */
 static void
 sp_chart_page_map (GtkWidget *widget)

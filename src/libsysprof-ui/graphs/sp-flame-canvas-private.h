@@ -15,9 +15,7 @@ G_BEGIN_DECLS
 #define SP_TYPE_FLAME_CANVAS (sp_flame_canvas_get_type ())
 G_DECLARE_FINAL_TYPE (SpFlameCanvas, sp_flame_canvas, SP, FLAME_CANVAS, SpCanvas)
 
-/* A tree to draw, with the node that is zoomed in on and the node under the
- * cursor.
- */
+/* A tree to draw, with the node that is zoomed in on and the node under the cursor. */
 typedef struct
 {
   SpCallTree *tree;
@@ -29,8 +27,8 @@ typedef struct
 
 SpFlameCanvas *sp_flame_canvas_new (SpViewState *state);
 
-/* The canvas takes its own references. The tree that the getter returns is NULL
- * until a picture has been set.
+/* The canvas takes its own references. The tree that the getter returns is NULL until a picture has
+ * been set.
  */
 void sp_flame_canvas_set_picture (SpFlameCanvas *self, const SpFlamePicture *picture);
 const SpFlamePicture *sp_flame_canvas_get_picture (SpFlameCanvas *self);

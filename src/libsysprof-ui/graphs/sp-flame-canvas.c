@@ -57,8 +57,8 @@ get_root (SpFlameCanvas *self)
   return sp_call_tree_get_root (self->picture.tree);
 }
 
-/* Whether the picture is of the current document. If not, its function ids must
- * not be given to the state.
+/* Whether the picture is of the current document. If not, its function ids must not be given to the
+ * state.
  */
 static gboolean
 is_current (SpFlameCanvas *self)
@@ -203,8 +203,8 @@ show_menu (SpFlameCanvas *self, const SpCallNode *node, double x, double y)
     sp_function_menu_popup (self->state, node->function, stack, GTK_WIDGET (self), x, y);
 }
 
-/* Once the top levels have scrolled out of view, a strip at the top names them.
- * Returns its height, or 0 while there is no strip.
+/* Once the top levels have scrolled out of view, a strip at the top names them. Returns its height,
+ * or 0 while there is no strip.
  */
 static int
 get_trail_height (SpFlameCanvas *self)
@@ -214,8 +214,8 @@ get_trail_height (SpFlameCanvas *self)
              : 0;
 }
 
-/* Most stacks begin with the same calls. If these would push the rest out of
- * view, scroll to a little above the level at which the graph branches.
+/* Most stacks begin with the same calls. If these would push the rest out of view, scroll to a
+ * little above the level at which the graph branches.
  */
 static void
 skip_trunk (SpFlameCanvas *self)
@@ -288,8 +288,8 @@ pressed (SpFlameCanvas *self, int n_press, double x, double y, GtkEventControlle
     }
   else if (n_press == 2 && self->clicked != NULL)
     {
-      /* Use the box of the first click. That click started a zoom, so another
-       * box may be under the pointer by now.
+      /* Use the box of the first click. That click started a zoom, so another box may be under the
+       * pointer by now.
        */
       focus_on (self, self->clicked);
     }

@@ -7,9 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* A scrolling flame graph with zoom, search, tooltips, keyboard navigation and
- * the function menu. The layout is made on another thread, and the old picture
- * stays until it is ready.
+/* A scrolling flame graph with zoom, search, tooltips, keyboard navigation and the function menu.
+ * The layout is made on another thread, and the old picture stays until it is ready.
  */
 #define SP_TYPE_FLAME_GRAPH (sp_flame_graph_get_type ())
 G_DECLARE_FINAL_TYPE (SpFlameGraph, sp_flame_graph, SP, FLAME_GRAPH, GtkWidget)

@@ -65,8 +65,8 @@ run_build (gpointer data, GCancellable *cancellable)
   if (build->cursor_path != NULL)
     picture->cursor = sp_tree_follow_path (picture->tree, build->cursor_path);
 
-  /* The tree creates its nodes on demand. Lay it out once on this thread, so
-   * that the nodes of the first frame already exist.
+  /* The tree creates its nodes on demand. Lay it out once on this thread, so that the nodes of the
+   * first frame already exist.
    */
   sp_flame_layout_update (&layout, picture->tree, picture->zoomed->start,
                           picture->zoomed->start + picture->zoomed->total, build->width);

@@ -15,8 +15,8 @@ typedef struct
   gboolean is_rest; /* stands for @node and its later siblings, which are too narrow to see */
 } SpFlameBox;
 
-/* The boxes of the part of a tree that is in view. A level has at most about
- * one box per pixel, however large the tree is. All zeroes is an empty layout.
+/* The boxes of the part of a tree that is in view. A level has at most about one box per pixel,
+ * however large the tree is. All zeroes is an empty layout.
  */
 typedef struct
 {
@@ -44,8 +44,8 @@ const SpFlameBox *sp_flame_layout_get_widest (const SpFlameLayout *self, guint l
 /* Counts the levels, from the top, that have one box taking nearly all of @width. */
 guint sp_flame_layout_count_trunk (const SpFlameLayout *self, double width);
 
-/* The next box on the level of @box that stands for a single node: to the right
- * if @step is 1, and to the left if it is -1.
+/* The next box on the level of @box that stands for a single node: to the right if @step is 1, and
+ * to the left if it is -1.
  */
 const SpFlameBox *sp_flame_layout_step (const SpFlameLayout *self, const SpFlameBox *box, int step);
 

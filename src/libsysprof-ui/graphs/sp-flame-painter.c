@@ -65,8 +65,8 @@ get_entry (SpFlamePainter *self, const SpCallNode *node)
   return sp_diff_lookup (self->diff, SP_DIFF_SIDE_AFTER, node->function);
 }
 
-/* The relative change, from -1 for a function that is gone to 1 for a new one.
- * It is 0 if noise can explain the change.
+/* The relative change, from -1 for a function that is gone to 1 for a new one. It is 0 if noise can
+ * explain the change.
  */
 static double
 get_change (const SpDiffEntry *entry)

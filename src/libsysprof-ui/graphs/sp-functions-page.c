@@ -74,8 +74,8 @@ self_cell (gpointer owner, guint row, SpCell *cell)
   guint n_costs;
   const SpCost *hottest = sp_callgraph_get_costs (callgraph, SP_COST_KIND_FUNCTION, &n_costs);
 
-  /* Scale the bars to the hottest function. Scaled to the total, the bars of a
-   * flat profile would all be empty.
+  /* Scale the bars to the hottest function. Scaled to the total, the bars of a flat profile would
+   * all be empty.
    */
   set_share (owner, cell, row, get_cost (callgraph, row)->self);
   cell->fraction = (double) get_cost (callgraph, row)->self / hottest->self;

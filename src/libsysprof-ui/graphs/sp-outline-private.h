@@ -7,23 +7,23 @@
 
 G_BEGIN_DECLS
 
-/* Which nodes of a call tree are expanded, and the table rows that result. Like
- * its tree, it may be used by only one thread at a time.
+/* Which nodes of a call tree are expanded, and the table rows that result. Like its tree, it may be
+ * used by only one thread at a time.
  */
 typedef struct _SpOutline SpOutline;
 
 #define SP_NO_OUTLINE_ROW G_MAXUINT32
 
-/* Expands the hot path, and then applies @choices (nullable) from
- * sp_outline_copy_choices(). Takes ownership of both arguments.
+/* Expands the hot path, and then applies @choices (nullable) from sp_outline_copy_choices(). Takes
+ * ownership of both arguments.
  */
 SpOutline *sp_outline_new (SpCallTree *tree, GHashTable *choices);
 void sp_outline_free (SpOutline *self);
 
 SpCallTree *sp_outline_get_tree (SpOutline *self);
 
-/* Copies the record of which call paths the user has expanded and collapsed, so
- * that it can be applied to another tree of the same document.
+/* Copies the record of which call paths the user has expanded and collapsed, so that it can be
+ * applied to another tree of the same document.
  */
 GHashTable *sp_outline_copy_choices (SpOutline *self);
 
@@ -36,14 +36,12 @@ guint sp_outline_get_level (SpOutline *self, guint row);
 
 gboolean sp_outline_is_open (SpOutline *self, guint row);
 
-/* With @recursive, opening also expands the heavier nodes below @row, and
- * closing collapses all nodes below it.
+/* With @recursive, opening also expands the heavier nodes below @row, and closing collapses all
+ * nodes below it.
  */
 void sp_outline_set_open (SpOutline *self, guint row, gboolean open, gboolean recursive);
 
-/* These three expand the ancestors of a node, and return its row or
- * SP_NO_OUTLINE_ROW.
- */
+/* These three expand the ancestors of a node, and return its row or SP_NO_OUTLINE_ROW. */
 guint sp_outline_reveal_node (SpOutline *self, const SpCallNode *node);
 
 /* The heaviest node of @function. Slow. */

@@ -246,9 +246,8 @@ compare_heavier (gconstpointer a, gconstpointer b, gpointer unused)
   return (left->start > right->start) - (left->start < right->start);
 }
 
-/* Visits nodes from the heaviest down, and reveals the first @limit nodes of
- * @function. If @function is SP_NO_ID, it reveals nodes of the functions in
- * @matches.
+/* Visits nodes from the heaviest down, and reveals the first @limit nodes of @function. If
+ * @function is SP_NO_ID, it reveals nodes of the functions in @matches.
  */
 static guint
 reveal_heaviest (SpOutline *self,

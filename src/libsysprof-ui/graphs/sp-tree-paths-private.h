@@ -9,9 +9,8 @@ G_BEGIN_DECLS
 
 /* Helpers for SpCallTree that the flame graph and the call tree page share. */
 
-/* Builds the tree to show. Its root is the function last focused on, if there
- * is one. It has a level of processes if these do not all have the same name.
- * Slow; returns NULL if cancelled.
+/* Builds the tree to show. Its root is the function last focused on, if there is one. It has a
+ * level of processes if these do not all have the same name. Slow; returns NULL if cancelled.
  */
 SpCallTree *sp_tree_build (SpCallgraph *callgraph, gboolean bottom_up, GCancellable *cancellable);
 
@@ -23,8 +22,7 @@ char *sp_tree_format_node (SpCallTree *tree, const SpCallNode *node);
 /* The full names from @node to the root, a line each, the innermost call first. */
 char *sp_tree_format_stack (SpCallTree *tree, const SpCallNode *node, gboolean bottom_up);
 
-/* A key that distinguishes a node from its siblings, and is the same in every
- * tree of a document.
+/* A key that distinguishes a node from its siblings, and is the same in every tree of a document.
  */
 guint64 sp_tree_get_node_key (SpCallTree *tree, const SpCallNode *node);
 

@@ -63,9 +63,8 @@ row_at (SpTableBody *self, guint position)
   return g_array_index (self->rows, guint, position);
 }
 
-/* Queue a resize and not only an allocation. Allocating can add rows or move
- * the scrollbar, and unless all ancestors are allocated in the same pass, GTK
- * leaves some of them unallocated.
+/* Queue a resize and not only an allocation. Allocating can add rows or move the scrollbar, and
+ * unless all ancestors are allocated in the same pass, GTK leaves some of them unallocated.
  */
 static void
 queue_update (SpTableBody *self)
@@ -169,8 +168,8 @@ bind_position (SpTableBody *self, guint position)
   return slot->widget;
 }
 
-/* Shifts the tree to the left, and then reduces the indent per level, until the
- * deepest visible row has half of the column left for its name.
+/* Shifts the tree to the left, and then reduces the indent per level, until the deepest visible row
+ * has half of the column left for its name.
  */
 static void
 fit_indent (SpTableBody *self, guint first, guint end)
@@ -232,8 +231,8 @@ reveal_selection (SpTableBody *self, int height)
   double top = get_top (self, self->selected_position);
   double scroll = sp_canvas_get_scroll (SP_CANVAS (self));
 
-  /* Centre a row that is far away, so that its surroundings are visible. For a
-   * nearby row, scroll only as far as needed.
+  /* Centre a row that is far away, so that its surroundings are visible. For a nearby row, scroll
+   * only as far as needed.
    */
   if (top < scroll - 2 * self->row_height || top > scroll + height + self->row_height)
     sp_canvas_set_scroll (SP_CANVAS (self), top - (height - self->row_height) / 2.0);
@@ -322,9 +321,7 @@ pressed (SpTableBody *self, int n_press, double x, double y, GtkGesture *gesture
 
   gtk_widget_grab_focus (GTK_WIDGET (self));
 
-  /* Activate the row of the first click, which may have changed what is under
-   * the pointer.
-   */
+  /* Activate the row of the first click, which may have changed what is under the pointer. */
   if (n_press == 2 && self->pressed_row && !gdk_event_triggers_context_menu (event))
     {
       self->input->activated (self->table, self->selected_row, TRUE);

@@ -22,9 +22,7 @@ sp_table_heading_new (const SpColumn *column)
       sorts ? GTK_ACCESSIBLE_ROLE_BUTTON : GTK_ACCESSIBLE_ROLE_COLUMN_HEADER, "child", box,
       "has-frame", FALSE, "can-target", sorts, "focusable", sorts, "focus-on-click", FALSE, NULL);
 
-  /* The title lines up with the cells, and the sort arrow goes on the other
-   * side of it.
-   */
+  /* The title lines up with the cells, and the sort arrow goes on the other side of it. */
   gtk_widget_set_direction (heading, GTK_TEXT_DIR_LTR);
   gtk_widget_set_direction (box, GTK_TEXT_DIR_LTR);
   gtk_box_append (GTK_BOX (box), is_number ? arrow : label);

@@ -57,8 +57,7 @@ typedef struct
   int hide_below;           /* hide the column in a table narrower than this, in pixels */
 } SpColumn;
 
-/* A scrolling table of any number of rows, which creates widgets only for the
- * rows on screen.
+/* A scrolling table of any number of rows, which creates widgets only for the rows on screen.
  *
  * Signals: "row-selected" (guint row), for the user's choices only, "row-activated" (guint row),
  * and in a tree "row-toggled" (guint row, gboolean open, gboolean recursive).
@@ -73,15 +72,13 @@ GtkWidget *sp_table_new (SpViewState *state,
                          guint n_columns,
                          gpointer owner);
 
-/* Shows @rows (an array of guint, of which it takes ownership) at once, in that
- * order. If the user has chosen a sort order, they are then sorted on another
- * thread. @sort_data is a GObject for the compare functions, or NULL.
+/* Shows @rows (an array of guint, of which it takes ownership) at once, in that order. If the user
+ * has chosen a sort order, they are then sorted on another thread. @sort_data is a GObject for the
+ * compare functions, or NULL.
  */
 void sp_table_set_rows (SpTable *self, GArray *rows, gpointer sort_data);
 
-/* Tells the table that the rows it is given are already sorted by @column, in
- * @direction.
- */
+/* Tells the table that the rows it is given are already sorted by @column, in @direction. */
 void sp_table_set_natural_order (SpTable *self, guint column, GtkSortType direction);
 
 /* @title is already translated. */
@@ -99,9 +96,8 @@ void sp_table_set_function_func (SpTable *self, guint (*func) (gpointer owner, g
 /* Gives the function menu a stack to copy. */
 void sp_table_set_stack_func (SpTable *self, char *(*func) (gpointer owner, guint row));
 
-/* Set this for a table whose rows depend on the selected function. The arrow
- * keys then only move the table's own selection, and a click or Enter selects
- * the function in all views.
+/* Set this for a table whose rows depend on the selected function. The arrow keys then only move
+ * the table's own selection, and a click or Enter selects the function in all views.
  */
 void sp_table_set_links (SpTable *self, gboolean links);
 

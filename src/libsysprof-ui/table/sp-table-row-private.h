@@ -20,9 +20,7 @@ typedef struct
   gboolean is_off[SP_MAX_COLUMNS]; /* turned off by the owner, so its cells are not filled */
   double digit_width;
 
-  /* Indentation starts at the depth first_level, so that deep rows keep room
-   * for their names.
-   */
+  /* Indentation starts at the depth first_level, so that deep rows keep room for their names. */
   guint first_level;
   double indent;
 } SpTableLayout;

@@ -15,9 +15,8 @@ typedef enum
   SP_N_THREAD_STATES,
 } SpThreadState;
 
-/* The data that a timeline draws, in three layers: all rows of the metric,
- * those that pass the filters, and those that also contain the selected
- * function.
+/* The data that a timeline draws, in three layers: all rows of the metric, those that pass the
+ * filters, and those that also contain the selected function.
  */
 typedef struct
 {
@@ -37,9 +36,7 @@ typedef struct
   SpLanes *runnable;
 } SpLaneData;
 
-/* Makes a request, and reuses those layers of @old (nullable) that are still
- * valid for it.
- */
+/* Makes a request, and reuses those layers of @old (nullable) that are still valid for it. */
 SpLaneData *sp_lane_data_new (SpDocument *document,
                               const SpQuery *query,
                               guint function,

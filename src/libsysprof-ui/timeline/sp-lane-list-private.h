@@ -43,23 +43,19 @@ guint sp_lane_list_get_length (SpLaneList *self);
 const SpLane *sp_lane_list_get (SpLaneList *self, guint position);
 void sp_lane_list_toggle (SpLaneList *self, guint position);
 
-/* Whether @lane plots rows of the metric. If so, sets @kind to its kind in
- * SpLanes.
- */
+/* Whether @lane plots rows of the metric. If so, sets @kind to its kind in SpLanes. */
 gboolean sp_lane_has_rows (const SpLane *lane, SpLaneKind *kind);
 gboolean sp_lane_has_marks (const SpLane *lane);
 gboolean sp_lane_has_values (const SpLane *lane);
 
-/* Returns the name of a lane, and sets @detail to secondary text for it, or to
- * NULL.
- */
+/* Returns the name of a lane, and sets @detail to secondary text for it, or to NULL. */
 char *sp_lane_format (const SpLane *lane, SpDocument *document, char **detail);
 
 /* Whether @query has a filter for this very lane. */
 gboolean sp_lane_is_chosen (const SpLane *lane, SpDocument *document, const SpQuery *query);
 
-/* Adds the filter for @lane to @query, or removes it if it is there. Unless
- * @extend is set, it replaces the filters of other lanes.
+/* Adds the filter for @lane to @query, or removes it if it is there. Unless @extend is set, it
+ * replaces the filters of other lanes.
  */
 void
 sp_lane_toggle_filter (const SpLane *lane, SpDocument *document, SpQuery *query, gboolean extend);

@@ -8,8 +8,7 @@
 #include "core/sp-format-private.h"
 #include "timeline/sp-lane-list-private.h"
 
-/* Further lanes are folded into a "more" lane, so that marks and counters are
- * not pushed far down.
+/* Further lanes are folded into a "more" lane, so that marks and counters are not pushed far down.
  */
 #define FIRST_PROCESSES 6
 #define FIRST_THREADS 8
@@ -454,9 +453,8 @@ sp_lane_toggle_filter (const SpLane *lane, SpDocument *document, SpQuery *query,
       return;
     }
 
-  /* A row must pass both the process and the thread filters. Remove those of
-   * the other kind, since a process together with a thread of another process
-   * would match nothing.
+  /* A row must pass both the process and the thread filters. Remove those of the other kind, since
+   * a process together with a thread of another process would match nothing.
    */
   sp_query_remove_filters (query, kind == SP_FILTER_KIND_THREAD ? SP_FILTER_KIND_PROCESS
                                                                 : SP_FILTER_KIND_THREAD);

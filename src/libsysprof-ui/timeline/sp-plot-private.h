@@ -21,8 +21,8 @@ typedef struct
 /* The size is in logical pixels; the fields are in device pixels. */
 void sp_plot_init (SpPlot *self, int width, int height, int scale);
 
-/* Paints column @x over its existing pixels, from @low to @high, where 0 is the
- * bottom and 1 the top.
+/* Paints column @x over its existing pixels, from @low to @high, where 0 is the bottom and 1 the
+ * top.
  */
 void sp_plot_fill (SpPlot *self, int x, double low, double high, const GdkRGBA *color);
 

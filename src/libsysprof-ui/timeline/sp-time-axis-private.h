@@ -10,9 +10,7 @@ G_BEGIN_DECLS
 /* Far below G_MAXINT64, so that adding margins on both sides cannot overflow. */
 #define SP_MAX_AXIS_TIME (G_MAXINT64 / 64)
 
-/* Maps a range of time onto a range of pixels. Pixels are counted from the
- * start of the axis.
- */
+/* Maps a range of time onto a range of pixels. Pixels are counted from the start of the axis. */
 typedef struct
 {
   gint64 from;

@@ -83,8 +83,8 @@ draw_name (SpTimeline *self, GtkSnapshot *snapshot, const SpLane *lane, int heig
     sp_text_fit (label, end - x);
   sp_draw_text (snapshot, label, sp_palette_ink (is_more ? 0.65 : 1), x, y, self->lane_height);
 
-  /* A detail that is a number is drawn whole or not at all, since a cut number
-   * would read as another number.
+  /* A detail that is a number is drawn whole or not at all, since a cut number would read as
+   * another number.
    */
   x += sp_text_get_width (label) + 6;
   if (end - x >= (lane->total > 0 ? sp_text_get_width (detail_label) : 40))
@@ -152,9 +152,7 @@ draw_lane (SpTimeline *self, GtkSnapshot *snapshot, guint position)
   gtk_snapshot_restore (snapshot);
 }
 
-/* Draws a hint that there are more lanes, because the scrollbar appears only
- * under the pointer.
- */
+/* Draws a hint that there are more lanes, because the scrollbar appears only under the pointer. */
 static void
 draw_scroll_hint (SpTimeline *self, GtkSnapshot *snapshot, int width, int height)
 {

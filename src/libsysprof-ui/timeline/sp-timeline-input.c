@@ -114,8 +114,8 @@ pan_by (gpointer owner, double dx)
   hover (self);
 }
 
-/* Selects from the anchor to @time. The views follow at once, and the whole
- * selection is one step in the history.
+/* Selects from the anchor to @time. The views follow at once, and the whole selection is one step
+ * in the history.
  */
 static void
 select_to (SpTimeline *self, gint64 time)
@@ -253,9 +253,7 @@ drag_cancelled (SpTimeline *self)
   self->drag = SP_DRAG_NONE;
 }
 
-/* Shows where the keyboard has moved the cursor, and announces it to screen
- * readers.
- */
+/* Shows where the keyboard has moved the cursor, and announces it to screen readers. */
 static void
 announce_cursor (SpTimeline *self)
 {

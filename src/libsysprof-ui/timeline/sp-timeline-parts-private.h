@@ -53,22 +53,18 @@ struct _SpTimeline
   gboolean has_step; /* this drag or run of key presses has already added a history step */
 };
 
-/* Whether the lanes were made from the state's current document. Only then may
- * their ids be used in filters.
+/* Whether the lanes were made from the state's current document. Only then may their ids be used in
+ * filters.
  */
 gboolean sp_timeline_is_current (SpTimeline *self);
 gint64 sp_timeline_get_duration (SpTimeline *self);
 guint sp_timeline_get_n_lanes (SpTimeline *self);
 
-/* The top of a lane in the widget's coordinates. @position may be one past the
- * last lane.
- */
+/* The top of a lane in the widget's coordinates. @position may be one past the last lane. */
 double sp_timeline_get_lane_top (SpTimeline *self, guint position);
 guint sp_timeline_get_lane_at (SpTimeline *self, double y);
 
-/* The query's time range, clamped to the document. Returns FALSE if the query
- * has none.
- */
+/* The query's time range, clamped to the document. Returns FALSE if the query has none. */
 gboolean sp_timeline_get_selection (SpTimeline *self, gint64 *from, gint64 *to);
 
 void sp_timeline_show (SpTimeline *self, double from, double span);

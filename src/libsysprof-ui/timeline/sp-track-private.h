@@ -8,9 +8,7 @@
 
 G_BEGIN_DECLS
 
-/* Draws the contents of a lane over time. The cost depends on the number of
- * pixels, not of rows.
- */
+/* Draws the contents of a lane over time. The cost depends on the number of pixels, not of rows. */
 typedef struct
 {
   GtkWidget *widget;
@@ -19,9 +17,7 @@ typedef struct
   double peak; /* the highest level of all lanes together; 0 until it is needed */
 } SpTrackPainter;
 
-/* Draws the lane at the origin. Returns how many busy CPUs the full height
- * represents, or 0.
- */
+/* Draws the lane at the origin. Returns how many busy CPUs the full height represents, or 0. */
 double sp_track_draw (SpTrackPainter *self, GtkSnapshot *snapshot, const SpLane *lane, int height);
 
 /* Draws what the threads of a lane did, from @y down. The data must have states. */
@@ -32,9 +28,7 @@ void sp_track_draw_states (SpTrackPainter *self,
                            int y,
                            int height);
 
-/* Adds to a hover card how long the lane's threads spent in each state between
- * two times.
- */
+/* Adds to a hover card how long the lane's threads spent in each state between two times. */
 void sp_track_describe_states (GString *card,
                                const SpLaneData *data,
                                SpLaneKind kind,

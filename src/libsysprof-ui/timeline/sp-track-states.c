@@ -22,9 +22,8 @@ get_color (SpThreadState state)
              : sp_palette_mix (sp_palette_kind (SP_CODE_KIND_WAITING), sp_palette_paper (1), 0.25);
 }
 
-/* Returns the time spent in each state in each of @n_parts parts of the range.
- * The array holds all parts of the first state, then all parts of the second,
- * and so on.
+/* Returns the time spent in each state in each of @n_parts parts of the range. The array holds all
+ * parts of the first state, then all parts of the second, and so on.
  */
 static gint64 *
 read_states (const SpLaneData *data,

@@ -32,9 +32,9 @@ typedef struct
   gboolean is_bars;
 } Spread;
 
-/* A sample stands for one sampling period, and a column seldom holds a whole
- * number of periods. Spreading each sample over its period keeps a steadily
- * busy thread from being drawn as a row of spikes.
+/* A sample stands for one sampling period, and a column seldom holds a whole number of periods.
+ * Spreading each sample over its period keeps a steadily busy thread from being drawn as a row of
+ * spikes.
  */
 static Spread
 spread_new (const SpTrackPainter *self, int scale)
@@ -67,8 +67,8 @@ spread_new (const SpTrackPainter *self, int scale)
   return spread;
 }
 
-/* Returns the level of each column. A column that holds any row gets a level
- * above 0, however small its weight.
+/* Returns the level of each column. A column that holds any row gets a level above 0, however small
+ * its weight.
  */
 static float *
 read_levels (const SpTrackPainter *self,
@@ -116,8 +116,8 @@ plot_levels (SpPlot *plot, const float *levels, double full, GdkRGBA color, gboo
     {
       double level = MIN (levels[x] / full, 1);
 
-      /* Raise a single sample to the least visible height, but not the faint
-       * edges that smoothing gave it.
+      /* Raise a single sample to the least visible height, but not the faint edges that smoothing
+       * gave it.
        */
       if (level > 0 && level < least &&
           levels[x] * 3 >= MAX (levels[MAX (x - plot->scale, 0)],
@@ -222,9 +222,7 @@ draw_values (SpTrackPainter *self, GtkSnapshot *snapshot, const SpLane *lane, in
                                           &high))
         continue;
 
-      /* The values are halved, so that the difference of two finite values
-       * cannot overflow.
-       */
+      /* The values are halved, so that the difference of two finite values cannot overflow. */
       low = (low / 2 - base) / range * (1 - thickness);
       high = (high / 2 - base) / range * (1 - thickness);
       sp_plot_fill (&plot, x, 0, low, &area);
@@ -340,9 +338,8 @@ sp_track_find_mark (SpDocument *document, const SpLane *lane, gint64 time, gint6
   return best == NULL || slack == 0 ? best : sp_track_find_mark (document, lane, time, 0) ?: best;
 }
 
-/* A plot of wall time is flat, because a thread always has wall time. So for
- * that metric, draw the threads' states instead, unless a filter or a selected
- * function picks out part of it.
+/* A plot of wall time is flat, because a thread always has wall time. So for that metric, draw the
+ * threads' states instead, unless a filter or a selected function picks out part of it.
  */
 static double
 draw_rows_and_states (SpTrackPainter *self,

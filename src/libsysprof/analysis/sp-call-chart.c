@@ -24,11 +24,10 @@ struct _SpCallChart
   guint16 *thread_depths;
   guint16 *stack_depths;
 
-  /* For each of @rows, tier 0 holds how many calls continue from the previous
-   * row. A call at depth d therefore runs from one value of d or less up to the
-   * next such value. Each entry of a higher tier is the minimum of FAN_OUT
-   * entries of the tier below, which lets a search skip them. All tiers are
-   * padded with zeroes.
+  /* For each of @rows, tier 0 holds how many calls continue from the previous row. A call at depth
+   * d therefore runs from one value of d or less up to the next such value. Each entry of a higher
+   * tier is the minimum of FAN_OUT entries of the tier below, which lets a search skip them. All
+   * tiers are padded with zeroes.
    */
   guint16 *tiers[N_TIERS];
 };
@@ -89,9 +88,8 @@ group_rows (SpCallChart *self)
   guint n_threads = self->document->threads->len;
   guint32 *starts = self->thread_starts = g_new0 (guint32, n_threads + 2);
 
-  /* A counting sort. After the prefix sums, the start of thread t is in
-   * starts[t + 1]. Placing the thread's rows advances that to its end, which is
-   * the start of thread t + 1.
+  /* A counting sort. After the prefix sums, the start of thread t is in starts[t + 1]. Placing the
+   * thread's rows advances that to its end, which is the start of thread t + 1.
    */
   for (gsize row = 0; row < metric->n_rows; row++)
     starts[sp_document_whole_thread_of (self->document, metric->threads[row]) + 2]++;
@@ -111,9 +109,7 @@ count_shared (SpCallChart *self, guint32 first, guint32 second)
 {
   const SpStack *stacks = self->document->stacks.stacks;
 
-  /* A caller has a lower id than its callee. Adding 1 wraps SP_NO_ID to 0, the
-   * lowest of all.
-   */
+  /* A caller has a lower id than its callee. Adding 1 wraps SP_NO_ID to 0, the lowest of all. */
   while (first != second)
     if (first + 1 > second + 1)
       first = stacks[first].caller;
@@ -194,9 +190,9 @@ compute (gpointer data,
   return g_cancellable_set_error_if_cancelled (cancellable, error) ? NULL : g_object_ref (self);
 }
 
-/* Searches from @at in the direction @step (1 or -1) for the nearest position
- * whose value is @depth or less. There always is one: each thread begins with a
- * zero, and zero padding follows the last thread.
+/* Searches from @at in the direction @step (1 or -1) for the nearest position whose value is @depth
+ * or less. There always is one: each thread begins with a zero, and zero padding follows the last
+ * thread.
  */
 static gsize
 find_boundary (SpCallChart *self, gsize at, int step, guint depth)
@@ -235,9 +231,8 @@ find_row (SpCallChart *self, gsize start, gsize end, gint64 time)
   return start;
 }
 
-/* Appends the calls that are open at @position to @calls. For each depth,
- * @listed_until holds the end of the last call that was listed, so that none is
- * listed twice.
+/* Appends the calls that are open at @position to @calls. For each depth, @listed_until holds the
+ * end of the last call that was listed, so that none is listed twice.
  */
 static void
 list_open_calls (SpCallChart *self,
@@ -365,10 +360,9 @@ sp_call_chart_get_depth (SpCallChart *self, guint32 thread)
  * @n_pixels: into how many equal parts to cut the span
  * @max_depth: deeper calls are left out
  *
- * Lists the calls that are open at the first busy moment of each part, once
- * each and with their whole extents. That includes every call that is at least
- * as long as a part. With one part of one nanosecond, it gives the calls under
- * a pointer, the innermost first.
+ * Lists the calls that are open at the first busy moment of each part, once each and with their
+ * whole extents. That includes every call that is at least as long as a part. With one part of one
+ * nanosecond, it gives the calls under a pointer, the innermost first.
  *
  * Returns: (transfer full) (element-type SpCall): the calls; those of one depth in order of time
  */

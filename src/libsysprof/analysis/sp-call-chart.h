@@ -31,9 +31,8 @@ typedef struct
 /**
  * SpCallChart:
  *
- * The calls of a metric with spans, indexed so that the cost of drawing a flame
- * chart depends on its pixels and not on the number of calls. It never changes,
- * so any thread may read it.
+ * The calls of a metric with spans, indexed so that the cost of drawing a flame chart depends on
+ * its pixels and not on the number of calls. It never changes, so any thread may read it.
  */
 SP_EXPORT
 G_DECLARE_FINAL_TYPE (SpCallChart, sp_call_chart, SP, CALL_CHART, GObject)
@@ -52,8 +51,8 @@ SP_EXPORT SpCallChart *sp_call_chart_new_finish (GAsyncResult *result, GError **
 /* How many levels the thread's chart has; 0 if it has no rows. */
 SP_EXPORT guint sp_call_chart_get_depth (SpCallChart *self, guint32 thread);
 
-/* Lists the SpCall that are visible when @from <= time < @to is drawn @n_pixels
- * wide. Each has its whole extent, even outside that range.
+/* Lists the SpCall that are visible when @from <= time < @to is drawn @n_pixels wide. Each has its
+ * whole extent, even outside that range.
  */
 SP_EXPORT GArray *sp_call_chart_list_calls (SpCallChart *self,
                                             guint32 thread,

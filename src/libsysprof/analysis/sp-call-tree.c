@@ -21,8 +21,8 @@ typedef struct
   gint64 calls;
 } Entry;
 
-/* The entries from @start to @end, whose stacks have been followed as far as
- * @path. @path is SP_NO_ID before their first function.
+/* The entries from @start to @end, whose stacks have been followed as far as @path. @path is
+ * SP_NO_ID before their first function.
  */
 typedef struct
 {
@@ -31,8 +31,8 @@ typedef struct
   guint32 end;
 } Cursor;
 
-/* A cursor, and the key of the child that it moves to. The key is a function
- * id, or for a process, the number of functions plus the process id.
+/* A cursor, and the key of the child that it moves to. The key is a function id, or for a process,
+ * the number of functions plus the process id.
  */
 typedef struct
 {
@@ -189,8 +189,8 @@ step_to_caller (SpCallTree *self, Cursor cursor)
   add_step (self, key, next, cursor.start, cursor.end);
 }
 
-/* Adds the weight of @cursor to @node, and keeps the part of @cursor that
- * continues into the node's children.
+/* Adds the weight of @cursor to @node, and keeps the part of @cursor that continues into the node's
+ * children.
  */
 static inline void
 arrive (SpCallTree *self, Node *node, Cursor cursor)
@@ -322,8 +322,7 @@ compare_entries (const void *a, const void *b)
   return first->path < second->path ? -1 : 1;
 }
 
-/* If all threads that have weight are in one group, returns that group.
- * Otherwise returns SP_NO_ID.
+/* If all threads that have weight are in one group, returns that group. Otherwise returns SP_NO_ID.
  */
 static guint32
 find_only_group (SpCallgraph *callgraph, const guint32 *groups)
@@ -382,9 +381,8 @@ list_entries (SpCallTree *self, GCancellable *cancellable)
     }
 }
 
-/* For each path, finds the prefix of it that ends in the root's function, or
- * SP_NO_ID. That is the outermost call of the function in a top-down tree, and
- * the innermost in a bottom-up one.
+/* For each path, finds the prefix of it that ends in the root's function, or SP_NO_ID. That is the
+ * outermost call of the function in a top-down tree, and the innermost in a bottom-up one.
  */
 static guint32 *
 find_anchors (SpCallTree *self)
@@ -415,9 +413,8 @@ add_root (SpCallTree *self)
     {
       guint32 anchor = anchors != NULL ? anchors[entries[start].path] : SP_NO_ID;
 
-      /* Neighbouring entries share a cursor, except in a whole bottom-up tree.
-       * That starts from each entry's innermost function, which neighbours do
-       * not have in common.
+      /* Neighbouring entries share a cursor, except in a whole bottom-up tree. That starts from
+       * each entry's innermost function, which neighbours do not have in common.
        */
       while ((anchors != NULL || !self->bottom_up) && end < self->n_entries &&
              entries[end].group == entries[start].group &&

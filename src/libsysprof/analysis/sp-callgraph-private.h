@@ -25,9 +25,9 @@ struct _SpCallgraph
   gsize n_rows;
 
   SpPaths *paths;
-  /* Prefix sums: element i is the weight of all paths with an id below i, and
-   * the last element is the total. The difference of two elements gives the
-   * weight of one path, or of all paths that begin with it.
+  /* Prefix sums: element i is the weight of all paths with an id below i, and the last element is
+   * the total. The difference of two elements gives the weight of one path, or of all paths that
+   * begin with it.
    */
   gint64 *sums;
   guint32 *calls; /* per path, or NULL if the metric does not count them */
@@ -53,8 +53,8 @@ sp_callgraph_calls_of (const SpCallgraph *self, guint32 path)
   return self->calls != NULL ? self->calls[path] : 0;
 }
 
-/* Whether @row counts as a call. If the query hides the called function, the
- * call is not counted for its caller.
+/* Whether @row counts as a call. If the query hides the called function, the call is not counted
+ * for its caller.
  */
 static inline gboolean
 sp_callgraph_is_call (const SpCallgraph *self, const SpRowRange *range, gsize row)
@@ -75,9 +75,9 @@ typedef struct
   guint32 counted_until;
 } SpTally;
 
-/* Adds the weight of @path to the self cost, and that of the paths from @path
- * up to @end to the total. A path that begins with one that was already counted
- * adds nothing to the total, so recursion counts once.
+/* Adds the weight of @path to the self cost, and that of the paths from @path up to @end to the
+ * total. A path that begins with one that was already counted adds nothing to the total, so
+ * recursion counts once.
  */
 static inline void
 sp_tally_add_paths (SpTally *self, const SpCallgraph *callgraph, guint32 path, guint32 end)
@@ -95,15 +95,12 @@ sp_tally_add_paths (SpTally *self, const SpCallgraph *callgraph, guint32 path, g
 GArray *
 sp_callgraph_sort_costs (SpCallgraph *self, SpCostKind kind, const SpTally *costs, guint n_ids);
 
-/* Returns, for each thread, the first process that has the same name as the
- * thread's process.
- */
+/* Returns, for each thread, the first process that has the same name as the thread's process. */
 guint32 *sp_callgraph_group_by_process_name (SpCallgraph *self);
 
-/* Sums the rows into one SpWeightedStack for each pair of a thread group and a
- * stack key. Each result holds the key in place of the stack. If @thread_groups
- * is NULL there is one group, and if @stack_keys is NULL each stack is its own
- * key. Stops early if cancelled.
+/* Sums the rows into one SpWeightedStack for each pair of a thread group and a stack key. Each
+ * result holds the key in place of the stack. If @thread_groups is NULL there is one group, and if
+ * @stack_keys is NULL each stack is its own key. Stops early if cancelled.
  */
 GArray *sp_callgraph_sum_rows (SpCallgraph *self,
                                const guint32 *thread_groups,

@@ -112,8 +112,8 @@ foreach_row (SpCallgraph *self, SpWeightedStackFunc func, gpointer user_data)
  * @func: (scope call): called for each sum, in order of their first rows
  * @user_data: for @func
  *
- * Goes through the rows that passed. Stacks are told apart by their recorded
- * frames, so two of them may show the same functions.
+ * Goes through the rows that passed. Stacks are told apart by their recorded frames, so two of them
+ * may show the same functions.
  *
  * Returns: %FALSE if @func stopped it
  */
@@ -155,8 +155,8 @@ sp_callgraph_foreach_stack (SpCallgraph *self,
  * @stack: from an #SpWeightedStack
  * @frames: (element-type guint32): replaced by the result
  *
- * Gives the frames of a stack that remain after the query is applied, the
- * outermost first. There is at least one.
+ * Gives the frames of a stack that remain after the query is applied, the outermost first. There is
+ * at least one.
  */
 void
 sp_callgraph_read_stack (SpCallgraph *self, guint32 stack, GArray *frames)

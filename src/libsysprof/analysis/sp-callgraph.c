@@ -60,8 +60,8 @@ compare_costs (gconstpointer a, gconstpointer b, gpointer user_data)
   if (first->total != second->total)
     return first->total > second->total ? -1 : 1;
 
-  /* Break ties by name and not by id. Ids depend on the file format, so the
-   * same profile would sort differently in each format.
+  /* Break ties by name and not by id. Ids depend on the file format, so the same profile would sort
+   * differently in each format.
    */
   if (context->kind == SP_COST_KIND_FUNCTION)
     return strcmp (sp_document_function_at (document, first->id)->name,
@@ -172,8 +172,8 @@ tabulate_functions (SpCallgraph *self)
 
       sp_tally_add_paths (&functions[function], self, path, end);
 
-      /* `[truncated]` is not a real caller, so the frames under it do not count
-       * towards the total of its module.
+      /* `[truncated]` is not a real caller, so the frames under it do not count towards the total
+       * of its module.
        */
       sp_tally_add_paths (&modules[sp_document_function_at (document, function)->module], self,
                           path, function == SP_FRAME_TRUNCATED ? path + 1 : end);

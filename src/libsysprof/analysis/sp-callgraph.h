@@ -137,8 +137,8 @@ SP_EXPORT gint64 sp_callgraph_sum_functions (SpCallgraph *self,
                                              const guint32 *functions,
                                              guint n_functions);
 
-/* Stacks are told apart by their recorded frames, so two of them may show the
- * same functions. Returns FALSE if @func stopped it.
+/* Stacks are told apart by their recorded frames, so two of them may show the same functions.
+ * Returns FALSE if @func stopped it.
  */
 SP_EXPORT gboolean sp_callgraph_foreach_stack (SpCallgraph *self,
                                                SpGrouping grouping,
@@ -146,8 +146,8 @@ SP_EXPORT gboolean sp_callgraph_foreach_stack (SpCallgraph *self,
                                                gpointer user_data);
 /* Stack ids lie below this. */
 SP_EXPORT guint sp_callgraph_get_n_stacks (SpCallgraph *self);
-/* Sets @frames (guint32) to the frames of a stack that remain after the query
- * is applied, the outermost first. There is at least one.
+/* Sets @frames (guint32) to the frames of a stack that remain after the query is applied, the
+ * outermost first. There is at least one.
  */
 SP_EXPORT void sp_callgraph_read_stack (SpCallgraph *self, guint32 stack, GArray *frames);
 

@@ -17,9 +17,9 @@ typedef struct
   gint64 *sums;  /* the weight before each row and after the last; NULL if every weight is 1 */
   guint32 n_rows;
 
-  /* An index by time. Time is divided into cells of 2^shift nanoseconds from
-   * the first row on, and each cell holds the number of rows before it. A
-   * search then takes only a few steps, however many rows there are.
+  /* An index by time. Time is divided into cells of 2^shift nanoseconds from the first row on, and
+   * each cell holds the number of rows before it. A search then takes only a few steps, however
+   * many rows there are.
    */
   guint32 *cells;
   gint64 first_time;
@@ -35,9 +35,9 @@ struct _SpLanes
   SpQuery *query;
   const SpDocumentMetric *metric;
 
-  /* One lane per thread, then one per process, then one for everything. A
-   * process with only one busy thread reuses that thread's lane, as recorded in
-   * @stand_ins, and so does the lane for everything.
+  /* One lane per thread, then one per process, then one for everything. A process with only one
+   * busy thread reuses that thread's lane, as recorded in @stand_ins, and so does the lane for
+   * everything.
    */
   Lane *lanes;
   guint32 *stand_ins;
@@ -104,9 +104,8 @@ process_lane_of (SpLanes *self, guint32 thread)
          g_array_index (self->document->threads, SpDocumentThread, thread).process;
 }
 
-/* Returns the range at @position without the rows that earlier ranges had. A
- * span can be in several ranges, but lanes hold whole rows and must get each
- * only once.
+/* Returns the range at @position without the rows that earlier ranges had. A span can be in several
+ * ranges, but lanes hold whole rows and must get each only once.
  */
 static SpRowRange
 take_new_rows (const SpSelection *selection, guint position, gsize *n_taken)
@@ -258,8 +257,8 @@ get_lane (SpLanes *self, SpLaneKind kind, guint32 id)
                                           : self->n_threads + id]];
 }
 
-/* Sets counts[i] to the number of the lane's rows before times[i]. The searches
- * advance together, so that their cache misses overlap.
+/* Sets counts[i] to the number of the lane's rows before times[i]. The searches advance together,
+ * so that their cache misses overlap.
  */
 static void
 count_before (SpLanes *self, const Lane *lane, const gint64 *times, guint32 *counts, guint n_times)
@@ -294,9 +293,7 @@ count_before (SpLanes *self, const Lane *lane, const gint64 *times, guint32 *cou
         }
 }
 
-/* For a metric with spans: how far the last of the lane's first @count rows
- * extends past @time.
- */
+/* For a metric with spans: how far the last of the lane's first @count rows extends past @time. */
 static inline gint64
 overhang (SpLanes *self, const Lane *lane, guint32 count, gint64 time)
 {
@@ -466,8 +463,8 @@ sp_lanes_fill (SpLanes *self,
       return;
     }
 
-  /* Add each thread's lane separately. The spans of different threads overlap,
-   * and a single list of them cannot handle that.
+  /* Add each thread's lane separately. The spans of different threads overlap, and a single list of
+   * them cannot handle that.
    */
   for (guint i = 0; i < self->n_threads; i++)
     if (self->lanes[i].n_rows > 0 &&

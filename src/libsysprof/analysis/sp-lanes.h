@@ -25,10 +25,9 @@ typedef enum
 /**
  * SpLanes:
  *
- * The rows that pass a query, indexed by process, thread and time, so that the
- * cost of drawing a timeline depends on its pixels and not on the number of
- * rows. To highlight a function, make a second SpLanes whose query focuses on
- * it. It never changes, so any thread may read it.
+ * The rows that pass a query, indexed by process, thread and time, so that the cost of drawing a
+ * timeline depends on its pixels and not on the number of rows. To highlight a function, make a
+ * second SpLanes whose query focuses on it. It never changes, so any thread may read it.
  */
 SP_EXPORT
 G_DECLARE_FINAL_TYPE (SpLanes, sp_lanes, SP, LANES, GObject)
@@ -47,8 +46,8 @@ SP_EXPORT SpLanes *sp_lanes_new_finish (GAsyncResult *result, GError **error);
 SP_EXPORT const SpDocumentMetric *sp_lanes_get_metric (SpLanes *self);
 SP_EXPORT gint64 sp_lanes_get_total (SpLanes *self, SpLaneKind kind, guint32 id);
 
-/* Cuts @from <= time < @to into @n_buckets equal parts, and sets @weights to
- * the weight of each part.
+/* Cuts @from <= time < @to into @n_buckets equal parts, and sets @weights to the weight of each
+ * part.
  */
 SP_EXPORT void sp_lanes_fill (SpLanes *self,
                               SpLaneKind kind,

@@ -15,10 +15,9 @@ typedef struct
   guint32 end;
 } SpPath;
 
-/* A document's stacks as a query transforms them: made of functions, without
- * the hidden frames, and with recursion collapsed. This does not depend on
- * which rows pass the filters. Queries that differ only in that share one
- * SpPaths, and then cost only a few passes over arrays.
+/* A document's stacks as a query transforms them: made of functions, without the hidden frames, and
+ * with recursion collapsed. This does not depend on which rows pass the filters. Queries that
+ * differ only in that share one SpPaths, and then cost only a few passes over arrays.
  */
 typedef struct
 {

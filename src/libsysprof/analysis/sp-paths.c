@@ -11,8 +11,8 @@
 #define LOOK_AHEAD 32
 #define CANCEL_CHECK_STACKS 65536
 
-/* The cache that is attached to a document. It holds the untransformed paths,
- * and those of the last query that transformed them.
+/* The cache that is attached to a document. It holds the untransformed paths, and those of the last
+ * query that transformed them.
  */
 typedef struct
 {
@@ -42,8 +42,8 @@ sp_paths_unref (SpPaths *self)
   g_atomic_rc_box_release_full (self, paths_clear);
 }
 
-/* The length of the shortest sequence that occurs twice in a row at the start
- * of @functions (innermost first), or 0 if there is none.
+/* The length of the shortest sequence that occurs twice in a row at the start of @functions
+ * (innermost first), or 0 if there is none.
  */
 static guint
 find_cycle (const guint32 *functions, guint n_functions)
@@ -112,9 +112,7 @@ sp_paths_read_frames (const SpPaths *self, SpDocument *document, guint32 stack, 
       for (guint j = 0; j < n_functions; j++)
         functions[j] = self->frame_functions[ids[n_kept - 1 - j]];
 
-      /* Keep the inner repetition of the cycle, since it has the line that was
-       * running.
-       */
+      /* Keep the inner repetition of the cycle, since it has the line that was running. */
       length = find_cycle (functions, n_functions);
       n_kept -= length;
       memmove (ids + n_kept - length, ids + n_kept, length * sizeof *ids);
@@ -133,15 +131,13 @@ number_depth_first (SpPaths *self, const SpStackTable *table, guint32 n_stacks)
   self->n_paths = table->n_stacks;
   self->paths = sp_new_huge (SpPath, self->n_paths);
 
-  /* Until the next loop stores the new ids, new_ids holds the number of each
-   * path's descendants.
-   */
+  /* Until the next loop stores the new ids, new_ids holds the number of each path's descendants. */
   for (guint32 i = self->n_paths; i-- > 0;)
     if (old[i].caller != SP_ID_NONE)
       new_ids[old[i].caller] += new_ids[i] + 1;
 
-  /* A path's end is the next free id for its callees, and advances as each
-   * callee gets its range of ids.
+  /* A path's end is the next free id for its callees, and advances as each callee gets its range of
+   * ids.
    */
   for (guint32 i = 0; i < self->n_paths; i++)
     {
@@ -158,8 +154,8 @@ number_depth_first (SpPaths *self, const SpStackTable *table, guint32 n_stacks)
     self->of_stack[i] = new_ids[self->of_stack[i]];
 }
 
-/* Prefetches what the loop will need shortly: first the path of a stack's
- * caller, and once that has arrived, the table entry for the stack's own path.
+/* Prefetches what the loop will need shortly: first the path of a stack's caller, and once that has
+ * arrived, the table entry for the stack's own path.
  */
 static inline __attribute__ ((always_inline)) void
 look_ahead (SpPaths *self, const SpStackTable *table, const SpStack *stacks, guint32 stack)
@@ -275,8 +271,8 @@ sp_paths_get (SpDocument *document, const SpQuery *query, GCancellable *cancella
       shaped |= left_out;
     }
 
-  /* Hold the lock while building, since another query that waits for it usually
-   * wants the same paths.
+  /* Hold the lock while building, since another query that waits for it usually wants the same
+   * paths.
    */
   slot = shaped ? &get_cache (document)->shaped : &get_cache (document)->plain;
   locker = g_mutex_locker_new (&slot->mutex);

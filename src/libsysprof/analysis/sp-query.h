@@ -78,8 +78,8 @@ SP_EXPORT gboolean sp_query_add_pattern (SpQuery *self,
                                          SpFilterKind kind,
                                          const char *pattern,
                                          GError **error);
-/* For FOCUS, IGNORE and HIDE: exactly one function or module. In other
- * documents it matches by name.
+/* For FOCUS, IGNORE and HIDE: exactly one function or module. In other documents it matches by
+ * name.
  */
 SP_EXPORT void
 sp_query_add_function (SpQuery *self, SpFilterKind kind, SpDocument *document, guint32 function);

@@ -18,9 +18,8 @@ typedef struct
 typedef struct
 {
   const SpDocumentMetric *metric;
-  /* SpRowRange, in order of time. Each is short, so that loops can look for
-   * cancellation and report progress between them. Only a row that is a span
-   * can be in more than one range.
+  /* SpRowRange, in order of time. Each is short, so that loops can look for cancellation and report
+   * progress between them. Only a row that is a span can be in more than one range.
    */
   GArray *ranges;
   guint8 *threads; /* by thread: whether it passes; NULL if all do */

@@ -152,9 +152,7 @@ match_threads (SpDocument *document, const SpFilter *filter, guint8 *matches, GE
   return TRUE;
 }
 
-/* Keeps in *@all only the items that are also set in @passes. Takes ownership
- * of @passes.
- */
+/* Keeps in *@all only the items that are also set in @passes. Takes ownership of @passes. */
 static void
 intersect (guint8 **all, guint8 *passes, gsize n_items)
 {

@@ -24,8 +24,8 @@ is_word (char c)
   return g_ascii_isalnum (c) || c == '_' || (guchar) c >= 0x80;
 }
 
-/* If the word `operator` is at @at, returns the end of the operator's symbol.
- * Otherwise returns NULL.
+/* If the word `operator` is at @at, returns the end of the operator's symbol. Otherwise returns
+ * NULL.
  */
 static const char *
 skip_operator (const char *name, const char *at)
@@ -45,9 +45,8 @@ skip_operator (const char *name, const char *at)
   return at;
 }
 
-/* The end of the bracketed group that opens at @at, or NULL if it does not
- * close. Inside other brackets, `<` and `>` need not pair up, as they may be
- * comparisons.
+/* The end of the bracketed group that opens at @at, or NULL if it does not close. Inside other
+ * brackets, `<` and `>` need not pair up, as they may be comparisons.
  */
 static const char *
 skip_group (const char *at, const char *end)
@@ -255,8 +254,8 @@ shorten (Shortener *self, const char *name, const char *end, guint nesting)
   return TRUE;
 }
 
-/* Whether @name looks like C++ or Rust. Names from JITs and scripts use
- * brackets and spaces in other ways, and must be left alone.
+/* Whether @name looks like C++ or Rust. Names from JITs and scripts use brackets and spaces in
+ * other ways, and must be left alone.
  */
 static gboolean
 is_native (const char *name)

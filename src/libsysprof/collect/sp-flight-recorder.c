@@ -16,9 +16,8 @@
 /**
  * SpFlightRecorder:
  *
- * Keeps only the recent past of a recording, in at most 256 MiB of memory plus
- * what the symbol names take. Give its writer to a profiler, and save whenever
- * something of interest has happened.
+ * Keeps only the recent past of a recording, in at most 256 MiB of memory plus what the symbol
+ * names take. Give its writer to a profiler, and save whenever something of interest has happened.
  */
 
 #define SECOND G_GINT64_CONSTANT (1000000000)
@@ -223,8 +222,8 @@ sp_flight_recorder_save (SpFlightRecorder *self,
   sp_capture_writer_set_time_range (copy, self->start_time, end_time);
   sp_capture_writer_set_wall_clock (copy, date);
 
-  /* Go through a document: loading resolves the names that have not been
-   * written yet, and the export cuts to the exact time range.
+  /* Go through a document: loading resolves the names that have not been written yet, and the
+   * export cuts to the exact time range.
    */
   sp_symbol_options_set_debuginfod (options, FALSE);
   if ((document = sp_document_new_from_writer (copy, options, cancellable, NULL, NULL, error)) ==

@@ -6,8 +6,8 @@
 #include "formats/store/sp-splicer-private.h"
 #include "formats/syscap/sp-syscap-private.h"
 
-/* Times are rounded to this step, which makes a profile a third of the size
- * that it has with exact times.
+/* Times are rounded to this step, which makes a profile a third of the size that it has with exact
+ * times.
  */
 #define TIME_STEP_NS (10 * 1000 * 1000)
 

@@ -6,9 +6,7 @@
 #include <glib.h>
 #include <sysprof-capture.h>
 
-/* The recent frames of a recording, and the older frames that are needed to
- * interpret them.
- */
+/* The recent frames of a recording, and the older frames that are needed to interpret them. */
 typedef struct _SpRecentFrames SpRecentFrames;
 
 SpRecentFrames *sp_recent_frames_new (void);

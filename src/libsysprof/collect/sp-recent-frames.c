@@ -162,9 +162,8 @@ is_still_current (ProcessRecord *record, GHashTable *replaced, gint64 now, gint6
   if (g_hash_table_contains (replaced, key))
     return FALSE;
 
-  /* Records of the pid from before a fork, exec or exit are obsolete. A child
-   * does not need its parent's records, because once sampled it has its
-   * mappings under its own pid.
+  /* Records of the pid from before a fork, exec or exit are obsolete. A child does not need its
+   * parent's records, because once sampled it has its mappings under its own pid.
    */
   if (frame->type == SP_CAPTURE_FRAME_EXIT || frame->type == SP_CAPTURE_FRAME_FORK ||
       is_metadata (frame, SP_EXEC_ID))

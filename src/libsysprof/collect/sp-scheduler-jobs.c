@@ -17,9 +17,9 @@
 #define WATCH_MS 50
 #define MIN_ROOM (8 * 1024)
 
-/* A raw capture is recorded in memory. It compresses to a tenth of its size or
- * less, but its profile needs room in the store too. So it may grow to
- * BYTES_PER_BYTE_OF_ROOM times the store's free room.
+/* A raw capture is recorded in memory. It compresses to a tenth of its size or less, but its
+ * profile needs room in the store too. So it may grow to BYTES_PER_BYTE_OF_ROOM times the store's
+ * free room.
  */
 #define MAX_CAPTURE_SIZE (256 * 1024 * 1024)
 #define BYTES_PER_BYTE_OF_ROOM 4
@@ -108,8 +108,8 @@ store_capture (SpStoreWriter *writer, Job *job, GError **error)
              : -1;
 }
 
-/* For a collection this runs twice: before recording, to find how much room
- * there is, and afterwards, to store the raw capture.
+/* For a collection this runs twice: before recording, to find how much room there is, and
+ * afterwards, to store the raw capture.
  */
 static void
 work_in_thread (GTask *task, gpointer source_object, gpointer data, GCancellable *cancellable)

@@ -44,8 +44,8 @@ void sp_scheduler_enqueue (SpScheduler *self,
                            GAsyncReadyCallback callback,
                            gpointer user_data);
 
-/* Ends a periodic window that is being recorded, keeping its data, and drops
- * periodic jobs that have not begun.
+/* Ends a periodic window that is being recorded, keeping its data, and drops periodic jobs that
+ * have not begun.
  */
 void sp_scheduler_end_periodic_jobs (SpScheduler *self);
 gboolean sp_scheduler_has_periodic_job (SpScheduler *self);

@@ -26,13 +26,11 @@ SpStore *sp_store_writer_get_store (SpStoreWriter *self);
 /* Its SpStoreFile, by serial. */
 const GPtrArray *sp_store_writer_get_files (SpStoreWriter *self);
 
-/* The time on the store's steady clock, which cannot be set and never runs
- * ahead of real time.
- */
+/* The time on the store's steady clock, which cannot be set and never runs ahead of real time. */
 gint64 sp_store_writer_get_steady_time (SpStoreWriter *self);
 
-/* Deletes the files that are too old or over the quota. Returns the most bytes
- * that a new file could get, counting files that may be deleted for it.
+/* Deletes the files that are too old or over the quota. Returns the most bytes that a new file
+ * could get, counting files that may be deleted for it.
  */
 guint64 sp_store_writer_tidy (SpStoreWriter *self, const SpStoreLimits *limits);
 

@@ -60,9 +60,9 @@ read_uptime (void)
   return now.tv_sec * G_GINT64_CONSTANT (1000) + now.tv_nsec / 1000000;
 }
 
-/* The steady clock is the uptime plus an offset. The marker file stores that
- * offset together with the boot id. After a reboot the clock continues from the
- * time of the newest file, so time while the machine was off does not count.
+/* The steady clock is the uptime plus an offset. The marker file stores that offset together with
+ * the boot id. After a reboot the clock continues from the time of the newest file, so time while
+ * the machine was off does not count.
  */
 static gboolean
 set_clock (SpStoreWriter *self)
@@ -199,8 +199,8 @@ sp_store_writer_get_steady_time (SpStoreWriter *self)
   return read_uptime () + self->clock_offset;
 }
 
-/* The bytes left of the quota, which may be negative. Two blocks are set aside
- * for the directory to grow.
+/* The bytes left of the quota, which may be negative. Two blocks are set aside for the directory to
+ * grow.
  */
 static gint64
 get_free_quota (SpStoreWriter *self, const SpStoreLimits *limits)

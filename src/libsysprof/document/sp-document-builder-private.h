@@ -10,9 +10,9 @@
  * Strings are copied and made valid UTF-8. Times are those of the recording's clock, and may come
  * in any order. Ids are those of the finished document, except for stacks.
  *
- * No call fails. Input beyond a limit sets an error that
- * sp_document_builder_finish() returns. Until then, calls return harmless ids.
- * A long loop should ask sp_document_builder_check() now and then.
+ * No call fails. Input beyond a limit sets an error that sp_document_builder_finish() returns.
+ * Until then, calls return harmless ids. A long loop should ask sp_document_builder_check() now and
+ * then.
  */
 typedef struct _SpDocumentBuilder SpDocumentBuilder;
 
@@ -86,9 +86,8 @@ void sp_document_builder_set_module_problem (SpDocumentBuilder *self,
 guint32
 sp_document_builder_add_stack (SpDocumentBuilder *self, const guint32 *frames, gsize n_frames);
 
-/* Adds a process, without interning. If they are not known, @name and
- * @command_line are NULL, @parent is SP_NO_ID, @start is G_MININT64 and @end is
- * G_MAXINT64.
+/* Adds a process, without interning. If they are not known, @name and @command_line are NULL,
+ * @parent is SP_NO_ID, @start is G_MININT64 and @end is G_MAXINT64.
  */
 guint32 sp_document_builder_add_process (SpDocumentBuilder *self,
                                          int pid,
@@ -97,17 +96,15 @@ guint32 sp_document_builder_add_process (SpDocumentBuilder *self,
                                          guint32 parent,
                                          gint64 start,
                                          gint64 end);
-/* Adds a thread, without interning. @name may be NULL. Entries with the same
- * @process and @tid are taken as one thread that was renamed.
+/* Adds a thread, without interning. @name may be NULL. Entries with the same @process and @tid are
+ * taken as one thread that was renamed.
  */
 guint32 sp_document_builder_add_thread (SpDocumentBuilder *self,
                                         guint32 process,
                                         int tid,
                                         const char *name);
 
-/* The same for a reused @tid, which @generation earlier threads of the process
- * have had.
- */
+/* The same for a reused @tid, which @generation earlier threads of the process have had. */
 guint32 sp_document_builder_add_reused_thread (SpDocumentBuilder *self,
                                                guint32 process,
                                                int tid,

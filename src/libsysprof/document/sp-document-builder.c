@@ -278,8 +278,7 @@ settle_span (SpDocumentBuilder *self)
   if (start > end)
     sp_document_cover_events (document, &start, &end);
 
-  /* Ignore a declared span that does not overlap the data at all: it was taken
-   * from another clock.
+  /* Ignore a declared span that does not overlap the data at all: it was taken from another clock.
    */
   if (self->has_span && (start > end || (self->start <= end && self->end >= start)))
     {

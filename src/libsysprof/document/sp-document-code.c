@@ -71,10 +71,9 @@ is_placeholder (const char *name)
          plus[3 + strspn (plus + 3, "0123456789abcdef")] == '\0';
 }
 
-/* Whether @name could be a static function, which several source files can each
- * have. Other functions must not be told apart by file, because for a member
- * function, compilers give the file of its declaration in one compilation unit
- * and that of its definition in another.
+/* Whether @name could be a static function, which several source files can each have. Other
+ * functions must not be told apart by file, because for a member function, compilers give the file
+ * of its declaration in one compilation unit and that of its definition in another.
  */
 static gboolean
 may_be_static (const char *name)
@@ -105,9 +104,7 @@ sp_document_builder_add_function (SpDocumentBuilder *self,
     if (g_str_equal (name, sp_document_function_at (self->document, id)->name))
       return id;
 
-  /* Recognize our labels by name, because other formats keep nothing else about
-   * them.
-   */
+  /* Recognize our labels by name, because other formats keep nothing else about them. */
   is_wait = g_str_equal (name, SP_LABEL_RUNNABLE) || g_str_equal (name, SP_LABEL_SHORT_WAITS);
   if (is_wait || g_str_equal (name, SP_LABEL_NOT_SAMPLED))
     function.module = module = SP_MODULE_NONE;
@@ -128,8 +125,8 @@ sp_document_builder_add_function (SpDocumentBuilder *self,
       if (namesake->file == NULL)
         namesake->file = function.file;
 
-      /* Compare only base names, since compilation units spell the directory of
-       * a shared header in different ways.
+      /* Compare only base names, since compilation units spell the directory of a shared header in
+       * different ways.
        */
       if (function.file == NULL || function.file == namesake->file ||
           !may_be_static (function.name) ||

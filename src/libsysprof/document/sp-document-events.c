@@ -1,8 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Adds, indexes and searches the events of a document other than rows, such as
- * marks, counters and logs.
+/* Adds, indexes and searches the events of a document other than rows, such as marks, counters and
+ * logs.
  */
 
 #include "document/sp-document-private.h"
@@ -232,9 +232,7 @@ sort_series (SpDocument *self)
 {
   g_autofree guint32 *new_ids = g_new (guint32, self->series->len);
 
-  /* Store each series' old id in n_marks for now, so that it is still known
-   * after the sort.
-   */
+  /* Store each series' old id in n_marks for now, so that it is still known after the sort. */
   for (guint i = 0; i < self->series->len; i++)
     g_array_index (self->series, SpSeriesData, i).item.n_marks = i;
 

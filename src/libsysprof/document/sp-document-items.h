@@ -147,11 +147,10 @@ typedef struct
  * @whole: the entry that stands for the thread under all its names; its own id if it had only one
  * @n_names: 1, or more in such an entry
  *
- * A thread under one name. Each row belongs to the name that its thread had at
- * the time, so a renamed thread has an entry for each name. It also has an
- * entry for the whole thread, with a name like "load → idle" and no rows of its
- * own. Lanes, call charts and filters treat that entry as all of the others
- * together.
+ * A thread under one name. Each row belongs to the name that its thread had at the time, so a
+ * renamed thread has an entry for each name. It also has an entry for the whole thread, with a name
+ * like "load → idle" and no rows of its own. Lanes, call charts and filters treat that entry as all
+ * of the others together.
  */
 typedef struct
 {

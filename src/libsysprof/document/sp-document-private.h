@@ -145,17 +145,15 @@ sp_clamp_time (gint64 time)
 void sp_document_builder_fail (SpDocumentBuilder *self, GIOErrorEnum code, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
 
-/* Returns the document's single copy of @name, and sets @id (nullable) to a
- * number for it. For a NULL @name these are NULL and 0.
+/* Returns the document's single copy of @name, and sets @id (nullable) to a number for it. For a
+ * NULL @name these are NULL and 0.
  */
 const char *sp_document_builder_intern (SpDocumentBuilder *self, const char *name, guint32 *id);
 
 /* A valid copy that lives as long as the document, for text that seldom repeats. NULL gives "". */
 const char *sp_document_copy_text (SpDocument *self, const char *text);
 
-/* Returns FALSE, and sets the builder's error, if a stack of @n_frames is too
- * deep.
- */
+/* Returns FALSE, and sets the builder's error, if a stack of @n_frames is too deep. */
 gboolean sp_document_builder_check_depth (SpDocumentBuilder *self, gsize n_frames);
 
 /* Joins @extents (SpExtent) of the capture, which are @size bytes in all. */

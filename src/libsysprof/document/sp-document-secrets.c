@@ -8,8 +8,7 @@
 #include "document/sp-document-private.h"
 #include "process/sp-capture-secrets-private.h"
 
-/* @known caches the result for each text, since forked processes and threads
- * repeat the same texts.
+/* @known caches the result for each text, since forked processes and threads repeat the same texts.
  */
 static void
 mask_text (SpDocumentBuilder *self, GHashTable *known, const char **text, gboolean is_name)

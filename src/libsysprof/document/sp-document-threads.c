@@ -1,8 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A renamed thread has an entry for each of its names. This file adds an entry
- * that stands for the whole thread.
+/* A renamed thread has an entry for each of its names. This file adds an entry that stands for the
+ * whole thread.
  */
 
 #include "document/sp-document-private.h"
@@ -59,8 +59,7 @@ has_renamed_threads (SpDocument *document)
   return FALSE;
 }
 
-/* Returns the entries grouped by thread, each group in the order in which the
- * thread had its names.
+/* Returns the entries grouped by thread, each group in the order in which the thread had its names.
  */
 static GArray *
 sort_entries (SpDocument *document)

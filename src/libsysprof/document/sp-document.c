@@ -212,8 +212,8 @@ sp_document_get_damage (SpDocument *self)
  * sp_document_get_notices:
  * @self: a document
  *
- * Returns: (transfer none): the messages of the recorder and the loader, apart
- *   from that about damage
+ * Returns: (transfer none): the messages of the recorder and the loader, apart from that about
+ *   damage
  */
 const char *const *
 sp_document_get_notices (SpDocument *self)

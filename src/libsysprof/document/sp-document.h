@@ -32,9 +32,7 @@ SP_EXPORT gint64 sp_document_get_clock_start (SpDocument *self);
 SP_EXPORT GDateTime *sp_document_get_date (SpDocument *self);
 /* Where and why the file broke, or NULL if it is whole. */
 SP_EXPORT const char *sp_document_get_damage (SpDocument *self);
-/* The messages of the recorder and the loader, apart from that about damage.
- * Ends in NULL.
- */
+/* The messages of the recorder and the loader, apart from that about damage. Ends in NULL. */
 SP_EXPORT const char *const *sp_document_get_notices (SpDocument *self);
 SP_EXPORT const SpQuality *sp_document_get_quality (SpDocument *self);
 
@@ -45,8 +43,7 @@ SP_EXPORT const SpFinding *sp_document_get_finding (SpDocument *self, guint id);
 /* There is always a metric, though it may have no rows. Metric 0 is the default. */
 SP_EXPORT guint sp_document_get_n_metrics (SpDocument *self);
 SP_EXPORT const SpDocumentMetric *sp_document_get_metric (SpDocument *self, guint id);
-/* Returns the default metric for a NULL @name. On failure, the error lists the
- * document's metrics.
+/* Returns the default metric for a NULL @name. On failure, the error lists the document's metrics.
  */
 SP_EXPORT const SpDocumentMetric *
 sp_document_lookup_metric (SpDocument *self, const char *name, GError **error);

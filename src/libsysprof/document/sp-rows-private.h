@@ -24,8 +24,8 @@ gboolean sp_rows_grow (SpRows *self);
 gboolean sp_rows_add_weights (SpRows *self);
 gboolean sp_rows_add_calls (SpRows *self);
 
-/* A stable sort by time, which is faster the more nearly sorted the rows are.
- * Stops early if cancelled.
+/* A stable sort by time, which is faster the more nearly sorted the rows are. Stops early if
+ * cancelled.
  */
 void sp_rows_sort (SpRows *self, GCancellable *cancellable);
 

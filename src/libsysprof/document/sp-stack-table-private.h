@@ -13,9 +13,9 @@ typedef struct
 
 /* Interns stacks of 32-bit items as a tree of prefixes. All zeroes is an empty table.
  *
- * A new stack usually adds several consecutive nodes, each the callee of the
- * one before. A lookup finds those by checking the node right after the caller,
- * so only the nodes where a stack branches off are in the index.
+ * A new stack usually adds several consecutive nodes, each the callee of the one before. A lookup
+ * finds those by checking the node right after the caller, so only the nodes where a stack branches
+ * off are in the index.
  */
 typedef struct
 {
@@ -84,8 +84,8 @@ typedef struct
   guint32 stack;
 } SpStackWalk;
 
-/* Pushes all items of @walks. In a large table nearly every branch is a cache
- * miss, so the walks are interleaved, which overlaps their cache misses.
+/* Pushes all items of @walks. In a large table nearly every branch is a cache miss, so the walks
+ * are interleaved, which overlaps their cache misses.
  */
 void sp_stack_table_walk (SpStackTable *self, SpStackWalk *walks, guint n_walks);
 

@@ -213,9 +213,7 @@ sp_document_export_to_file_async (SpDocument *self,
   task = g_task_new (self, cancellable, callback, user_data);
   g_task_set_source_tag (task, sp_document_export_to_file_async);
   g_task_set_task_data (task, request, request_free);
-  /* Once the file has been written, a late cancellation must not make the task
-   * report failure.
-   */
+  /* Once the file has been written, a late cancellation must not make the task report failure. */
   g_task_set_check_cancellable (task, FALSE);
   g_task_run_in_thread (task, run_request);
 }

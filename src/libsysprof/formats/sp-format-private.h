@@ -32,8 +32,8 @@ typedef struct
   const char *damage;
 } SpImport;
 
-/* An importer loads the intact part of a file, and marks the document as
- * damaged where the file broke. Its errors name the file.
+/* An importer loads the intact part of a file, and marks the document as damaged where the file
+ * broke. Its errors name the file.
  */
 SpDocument *sp_import_folded (const SpImport *import, GError **error);
 SpDocument *sp_import_perf_data (const SpImport *import, GError **error);
@@ -64,8 +64,8 @@ typedef struct
   GCancellable *cancellable; /* nullable */
 } SpExport;
 
-/* If the document came from a capture and the query selects everything, the
- * capture is copied as it is.
+/* If the document came from a capture and the query selects everything, the capture is copied as it
+ * is.
  */
 gboolean sp_export_syscap (const SpExport *export, GError **error);
 

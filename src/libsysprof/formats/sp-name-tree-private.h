@@ -5,9 +5,9 @@
 
 #include "analysis/diff/sp-diff.h"
 
-/* The stacks of one or two callgraphs, merged by the names of their frames.
- * Unlike an SpCallTree, it can cover two documents, it is built all at once,
- * and children are sorted by name, so that two exports of one program line up.
+/* The stacks of one or two callgraphs, merged by the names of their frames. Unlike an SpCallTree,
+ * it can cover two documents, it is built all at once, and children are sorted by name, so that two
+ * exports of one program line up.
  */
 
 #define SP_NAME_TREE_SIDES 2

@@ -136,9 +136,7 @@ add_stack (const SpWeightedStack *item, gpointer user_data)
       if (self->function_labels[id] == 0)
         self->function_labels[id] = label_function (self, id);
 
-      /* Consecutive stacks usually begin alike, so try the previous stack's
-       * branch first.
-       */
+      /* Consecutive stacks usually begin alike, so try the previous stack's branch first. */
       if (BRANCH (self, *last)->parent != branch ||
           BRANCH (self, *last)->label != self->function_labels[id])
         *last = descend (self, branch, self->function_labels[id]);
@@ -174,9 +172,9 @@ compare_labels (gconstpointer a, gconstpointer b, gpointer tree)
   return order != 0 ? order : strcmp (left->module, right->module);
 }
 
-/* Puts each branch's children in order of name. Only the labels are sorted,
- * since they are few. Then, from the last label to the first, each branch with
- * that label is put at the front of its parent's list.
+/* Puts each branch's children in order of name. Only the labels are sorted, since they are few.
+ * Then, from the last label to the first, each branch with that label is put at the front of its
+ * parent's list.
  */
 static void
 link_children_by_name (Builder *self)

@@ -220,8 +220,8 @@ open_destination (SpOutputFile *self, const char *path)
                ? refuse (EBADF)
                : fcntl (inherited, F_DUPFD_CLOEXEC, 3);
 
-  /* Let the kernel follow the links, so that its restrictions on links in
-   * shared directories such as /tmp apply.
+  /* Let the kernel follow the links, so that its restrictions on links in shared directories such
+   * as /tmp apply.
    */
   if (stat (path, &info) != 0)
     {
@@ -236,9 +236,7 @@ open_destination (SpOutputFile *self, const char *path)
   else if (!S_ISREG (info.st_mode))
     return open (path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
   else if (g_file_test (target, G_FILE_TEST_IS_SYMLINK))
-    /* follow_links() stopped at a descriptor of another process, such as
-     * /proc/PID/fd/1.
-     */
+    /* follow_links() stopped at a descriptor of another process, such as /proc/PID/fd/1. */
     return open (path, O_WRONLY | O_CLOEXEC | O_APPEND);
   else if ((self->flags & SP_OUTPUT_FLAGS_OVERWRITE) == 0)
     return refuse (EEXIST);
@@ -304,10 +302,10 @@ sp_output_file_get_direct_fd (SpOutputFile *self)
   return self->target == NULL ? get_fd (self) : -1;
 }
 
-/* A capture writer truncates a regular file and writes at its own offsets, but
- * an inherited descriptor may already hold output. So the writer is created on
- * /dev/null, which puts it in append-only mode, and its descriptor is then
- * replaced by @fd. Returns NULL with errno set on failure.
+/* A capture writer truncates a regular file and writes at its own offsets, but an inherited
+ * descriptor may already hold output. So the writer is created on /dev/null, which puts it in
+ * append-only mode, and its descriptor is then replaced by @fd. Returns NULL with errno set on
+ * failure.
  */
 static SpCaptureWriter *
 create_appending_writer (int fd)
@@ -399,9 +397,9 @@ put_in_place (SpOutputFile *self)
   gboolean overwrite = (self->flags & SP_OUTPUT_FLAGS_OVERWRITE) != 0;
   g_autofree char *directory = g_path_get_dirname (self->target);
 
-  /* Sync before replacing a file, so that a crash cannot leave an empty file in
-   * place of the old one. Also sync a file with a temporary name: that is the
-   * case on network file systems, which report a full disk only now.
+  /* Sync before replacing a file, so that a crash cannot leave an empty file in place of the old
+   * one. Also sync a file with a temporary name: that is the case on network file systems, which
+   * report a full disk only now.
    */
   if ((self->temporary != NULL || access (self->target, F_OK) == 0) && fsync (fd) != 0 &&
       errno != EINVAL)
@@ -452,8 +450,8 @@ compress_capture (SpOutputFile *self, GCancellable *cancellable)
   g_autoptr (SpOutputFile) copy =
       sp_output_file_new (self->target, SP_OUTPUT_FLAGS_OVERWRITE, error);
 
-  /* The .zst suffix may be on a symbolic link and not on its target, so
-   * compression may have to be turned on here.
+  /* The .zst suffix may be on a symbolic link and not on its target, so compression may have to be
+   * turned on here.
    */
   if (copy == NULL || (copy->compressor == NULL && !begin_compressing (copy, error)) ||
       !sp_output_file_copy_fd (copy, get_fd (self), cancellable, error))
@@ -473,9 +471,7 @@ finish_capture (SpOutputFile *self, GCancellable *cancellable)
   if (!sp_capture_writer_flush (self->writer))
     fail (self, errno, &self->first_error);
   else if (self->target == NULL && !self->writer->is_stream)
-    /* Move to the end, so that others who share the descriptor write after the
-     * capture.
-     */
+    /* Move to the end, so that others who share the descriptor write after the capture. */
     lseek (get_fd (self), 0, SEEK_END);
   else if (self->target != NULL && self->compressor != NULL && sp_output_file_publish (self, NULL))
     compress_capture (self, cancellable);

@@ -35,9 +35,8 @@ typedef enum
  * Nothing is visible under the name until sp_output_file_commit() succeeds. Closing or dropping
  * the stream without that discards what was written, and leaves an existing file as it was.
  *
- * A device, a pipe, `/dev/stdout` and `/dev/fd/N` are written to directly, and
- * a descriptor is written from its current position. A symbolic link is
- * followed, and stays a link.
+ * A device, a pipe, `/dev/stdout` and `/dev/fd/N` are written to directly, and a descriptor is
+ * written from its current position. A symbolic link is followed, and stays a link.
  *
  * A recording must outlast a recorder that is killed, so it gets its name early: see
  * sp_output_file_begin_capture().
@@ -85,10 +84,9 @@ SP_EXPORT int sp_output_file_get_direct_fd (SpOutputFile *self);
  * @self: a stream to which nothing was written
  * @error: why the capture's header cannot be written
  *
- * Makes @self the destination of a recording. From now on only the returned
- * writer may write to it. Call sp_output_file_publish() once the recording
- * runs, and sp_output_file_commit() when it is over. A file whose name ends in
- * `.zst` is compressed only then, and direct output never is.
+ * Makes @self the destination of a recording. From now on only the returned writer may write to it.
+ * Call sp_output_file_publish() once the recording runs, and sp_output_file_commit() when it is
+ * over. A file whose name ends in `.zst` is compressed only then, and direct output never is.
  *
  * Returns: (transfer none): the writer, or %NULL
  */

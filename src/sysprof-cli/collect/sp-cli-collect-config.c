@@ -114,9 +114,7 @@ parse_text (const char *option, const char *text, gpointer data, GError **error)
          (server = sp_cli_http_new (text, error)) != NULL;
 }
 
-/* Accepts --config and does nothing, because the file was read before the other
- * options.
- */
+/* Accepts --config and does nothing, because the file was read before the other options. */
 static gboolean
 skip_config (const char *option, const char *text, gpointer data, GError **error)
 {
@@ -173,8 +171,8 @@ is_one_of (const char *value, const char *const *words)
   return lower != NULL && g_strv_contains (words, lower);
 }
 
-/* Parses @option and its @value as if they were on the command line. Returns
- * whether they were a valid option.
+/* Parses @option and its @value as if they were on the command line. Returns whether they were a
+ * valid option.
  */
 static gboolean
 parse_words (SpCliCollectConfig *self, const char *option, const char *value, GError **error)
@@ -202,9 +200,7 @@ take_setting (const char *key, const char *value, gpointer data, GError **error)
                                           .labels = g_ptr_array_new_with_free_func (g_free) };
   g_autoptr (GError) failure = NULL;
 
-  /* An option that parses without a value is a switch, so its value in the file
-   * means on or off.
-   */
+  /* An option that parses without a value is a switch, so its value in the file means on or off. */
   if (option[2] != 0 && strchr (option, ' ') == NULL &&
       parse_words (&scratch, option, NULL, &failure))
     {

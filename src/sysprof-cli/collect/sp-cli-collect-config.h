@@ -5,9 +5,7 @@
 
 #include <sysprof.h>
 
-/* The settings of `collect run`, from its configuration file and then from its
- * command line.
- */
+/* The settings of `collect run`, from its configuration file and then from its command line. */
 typedef struct
 {
   char *store;
@@ -28,9 +26,7 @@ typedef struct
   char *credentials;
 } SpCliCollectConfig;
 
-/* @self must be zeroed beforehand, and must be cleared afterwards even if this
- * fails.
- */
+/* @self must be zeroed beforehand, and must be cleared afterwards even if this fails. */
 gboolean
 sp_cli_collect_config_parse (SpCliCollectConfig *self, int argc, char **argv, GError **error);
 void sp_cli_collect_config_clear (SpCliCollectConfig *self);

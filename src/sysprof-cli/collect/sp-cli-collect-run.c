@@ -126,9 +126,8 @@ on_failed (Run *self, const GError *error)
   g_free (self->last_failure);
   self->last_failure = g_strdup (error->message);
 
-  /* A failure before the first successful window is taken as permanent, unless
-   * the disk is full. Later failures may pass, as when a cgroup is removed and
-   * created again.
+  /* A failure before the first successful window is taken as permanent, unless the disk is full.
+   * Later failures may pass, as when a cgroup is removed and created again.
    */
   if (!self->has_collected && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NO_SPACE))
     self->status = SP_CLI_EXIT_ERROR;
@@ -216,8 +215,8 @@ set_up (Run *self, SpCliCollectConfig *config, GError **error)
   if (config->max_size > 0)
     g_object_set (scheduler, "max-size", config->max_size, NULL);
 
-  /* With its default settings, glibc keeps tens of MiB that each window's
-   * threads have freed, and the amount keeps growing.
+  /* With its default settings, glibc keeps tens of MiB that each window's threads have freed, and
+   * the amount keeps growing.
    */
   mallopt (M_MMAP_THRESHOLD, 128 * 1024);
   mallopt (M_ARENA_MAX, 2);
@@ -236,8 +235,8 @@ set_up (Run *self, SpCliCollectConfig *config, GError **error)
          (config->command[0] == NULL || start_command (self, config, error));
 }
 
-/* When the options are validated, a command counts as a target, even though the
- * collector starts it and not the profiler.
+/* When the options are validated, a command counts as a target, even though the collector starts it
+ * and not the profiler.
  */
 static gboolean
 check_options (Run *self, SpCliCollectConfig *config, GError **error)
@@ -288,7 +287,7 @@ sp_cli_collect_run (int argc, char **argv)
   if (duration > 0)
     g_timeout_add_once ((guint) MIN (duration * 1000, G_MAXUINT), (GSourceOnceFunc) leave, &self);
 
-  /* A collector that was killed may have left a trace. */
+  /* A collector that was killed may have left a raw capture to process. */
   sp_cli_collector_process (&self.collector, NULL);
   if (!config.starts_paused && !sp_scheduler_schedule_periodic (self.collector.scheduler, &error))
     on_failed (&self, error);

@@ -33,8 +33,8 @@ keep_result (GObject *object, GAsyncResult *result, gpointer user_data)
   *(GAsyncResult **) user_data = g_object_ref (result);
 }
 
-/* Acts on the store directly when no collector is running. The limits that the
- * collector used are not known here, so none are applied.
+/* Acts on the store directly when no collector is running. The limits that the collector used are
+ * not known here, so none are applied.
  */
 static char *
 do_without_collector (const char *path, gboolean resets, GError **error)

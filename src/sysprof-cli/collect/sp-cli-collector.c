@@ -58,8 +58,7 @@ on_shot (GObject *scheduler, GAsyncResult *result, gpointer user_data)
   Request *request = user_data;
   g_autoptr (GError) error = NULL;
 
-  /* Reply only after the recording has been processed, so that the client can
-   * report on it at once.
+  /* Reply only after the recording has been processed, so that the client can report on it at once.
    */
   request->is_silent = TRUE;
   if (sp_scheduler_one_shot_finish (SP_SCHEDULER (scheduler), result, &error))

@@ -21,5 +21,7 @@ void sp_cli_collector_handle_request (GSocket *client,
                                       const char *argument,
                                       gpointer collector);
 
-/* Processes the traces, and tells the uploaders. Takes @client (nullable) to answer. */
+/* Turns the raw captures into profiles, and wakes the uploaders. Takes ownership of @client
+ * (nullable), and answers it when that is done.
+ */
 void sp_cli_collector_process (SpCliCollector *self, GSocket *client);

@@ -22,8 +22,8 @@ struct _SpCliControl
   gpointer user_data;
 };
 
-/* A socket's path has a short length limit, which a store's path may exceed. So
- * the socket is reached through a descriptor of the store's directory.
+/* A socket's path has a short length limit, which a store's path may exceed. So the socket is
+ * reached through a descriptor of the store's directory.
  */
 static GSocketAddress *
 get_address (int directory)
@@ -70,8 +70,8 @@ on_request (GSocket *client, GIOCondition condition, gpointer user_data)
   return G_SOURCE_REMOVE;
 }
 
-/* The socket's mode already keeps other users out. This check covers file
- * systems that ignore modes.
+/* The socket's mode already keeps other users out. This check covers file systems that ignore
+ * modes.
  */
 static gboolean
 is_owner (GSocket *client)
@@ -109,9 +109,7 @@ sp_cli_control_new (const char *store, SpCliControlFunc func, gpointer user_data
   address = get_address (self->directory);
   unlinkat (self->directory, SOCKET_NAME, 0);
 
-  /* Set the mode before binding, because bind() creates the file with the
-   * socket's mode.
-   */
+  /* Set the mode before binding, because bind() creates the file with the socket's mode. */
   if (self->socket != NULL)
     fchmod (g_socket_get_fd (self->socket), 0600);
 

@@ -13,8 +13,8 @@
 #define MAX_MATCHES 10
 #define HOT_SHARE 0.1
 
-/* A listing longer than MAX_WHOLE_ROWS shows only the rows within CONTEXT_ROWS
- * of a row that has a cost.
+/* A listing longer than MAX_WHOLE_ROWS shows only the rows within CONTEXT_ROWS of a row that has a
+ * cost.
  */
 #define MAX_WHOLE_ROWS 60
 #define CONTEXT_ROWS 4
@@ -104,9 +104,7 @@ get_instruction_total (SpAnnotation *annotation, guint index)
   return sp_annotation_get_instruction (annotation, index)->total;
 }
 
-/* Whether to show row @index of a listing that runs from @first up to, but not
- * including, @end.
- */
+/* Whether to show row @index of a listing that runs from @first up to, but not including, @end. */
 static gboolean
 is_shown (const Listing *self,
           gint64 (*get_total) (SpAnnotation *, guint),
@@ -155,9 +153,7 @@ print_file (const Listing *self, const SpAnnotatedFile *file)
     }
 }
 
-/* Adds a row with the source line that @instruction and those after it were
- * compiled from.
- */
+/* Adds a row with the source line that @instruction and those after it were compiled from. */
 static void
 add_origin (const Listing *self, SpCliTable *table, const SpAnnotatedInstruction *instruction)
 {

@@ -29,9 +29,7 @@ typedef struct
 static gboolean
 is_regression (const Comparison *self, const SpDiffEntry *entry)
 {
-  /* The 1e-9 keeps a rise of exactly the limit from failing because of a
-   * rounding error.
-   */
+  /* The 1e-9 keeps a rise of exactly the limit from failing because of a rounding error. */
   return self->fail_above >= 0 && entry->self.significant &&
          100 * entry->self.delta > self->fail_above + 1e-9;
 }
@@ -185,9 +183,7 @@ print_text (const Comparison *self)
   if (self->all)
     print_section (self, "Self, within sampling noise:", total_end, n_entries, FALSE);
 
-  /* Exact counts have a confidence interval of zero width, and no sampling
-   * noise to mention.
-   */
+  /* Exact counts have a confidence interval of zero width, and no sampling noise to mention. */
   if (n_entries > 0 &&
       sp_diff_get_entry (self->diff, 0)->self.low < sp_diff_get_entry (self->diff, 0)->self.high)
     beyond = g_strdup_printf (" by more than sampling noise, at %g%% confidence",
@@ -202,8 +198,8 @@ print_text (const Comparison *self)
   sp_cli_print_paragraph (stdout, "", SP_CLI_STYLE_PLAIN, verdict);
 }
 
-/* Warns if the two profiles were recorded with different settings, because that
- * alone can show up as a change.
+/* Warns if the two profiles were recorded with different settings, because that alone can show up
+ * as a change.
  */
 static void
 warn_of_settings (SpDocument *before, SpDocument *after)

@@ -288,8 +288,7 @@ print_capture (SpCaptureReader *reader)
     print_frame (&dump, frame);
 }
 
-/* Loads input that is compressed, piped or in another format, and converts it
- * to a plain capture.
+/* Loads input that is compressed, piped or in another format, and converts it to a plain capture.
  */
 static SpCaptureReader *
 convert_to_capture (SpCliOptions *options, const char *operand)
@@ -343,8 +342,8 @@ sp_cli_dump (int argc, char **argv)
   if (!sp_cli_options_parse (options, argc, argv, 1, 1))
     return options->status;
 
-  /* A plain capture is read directly, so that `dump` works on files that the
-   * document loader rejects.
+  /* A plain capture is read directly, so that `dump` works on files that the document loader
+   * rejects.
    */
   operand = options->operands[0];
   if (g_file_test (sp_cli_input_path (operand), G_FILE_TEST_IS_REGULAR))

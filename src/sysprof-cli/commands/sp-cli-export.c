@@ -7,8 +7,7 @@
 #include "output/sp-cli-text.h"
 #include "sp-cli-files.h"
 
-/* An export to a file keeps names exactly. On a terminal, control characters in
- * them are escaped.
+/* An export to a file keeps names exactly. On a terminal, control characters in them are escaped.
  */
 static gboolean
 export_to_terminal (SpDocument *document,

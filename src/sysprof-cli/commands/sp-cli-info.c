@@ -27,9 +27,7 @@ get_sampler (SpDocument *document)
   const char *sampler = sp_document_lookup_metadata (document, "sampler");
   const char *format = sp_document_get_format (document);
 
-  /* Files from GNOME Sysprof and perf do not name their sampler, because it is
-   * always perf.
-   */
+  /* Files from GNOME Sysprof and perf do not name their sampler, because it is always perf. */
   if (sampler == NULL && (g_str_equal (format, "syscap") || g_str_equal (format, "perf")))
     return "perf";
   return sampler;

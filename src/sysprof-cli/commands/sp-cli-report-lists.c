@@ -63,9 +63,7 @@ begin_row (const SpCliReport *self, SpCliTable *table, gint64 weight)
                     sp_cli_weight (weight, sp_callgraph_get_metric (self->callgraph)->unit).text);
 }
 
-/* Starts the JSON object of a function. The caller may add members, and must
- * end the object.
- */
+/* Starts the JSON object of a function. The caller may add members, and must end the object. */
 static void
 begin_function (const SpCliReport *self, const SpCost *cost)
 {
@@ -163,8 +161,8 @@ sp_cli_report_callers (const SpCliReport *self, GArray *functions)
 
 typedef void (*RowFunc) (const SpCliReport *self, SpCliTable *table, const SpCost *cost);
 
-/* Prints a list of costs. @add_row fills the rest of each table row, or of each
- * object if the report is JSON.
+/* Prints a list of costs. @add_row fills the rest of each table row, or of each object if the
+ * report is JSON.
  */
 static void
 show_list (const SpCliReport *self,

@@ -81,8 +81,8 @@ show_node (Walk *self, const SpCallNode *node, const char *branches)
                          branches, name);
 }
 
-/* An only child is not indented, because real stacks are so deep that they
- * would run off any terminal.
+/* An only child is not indented, because real stacks are so deep that they would run off any
+ * terminal.
  */
 static void
 walk_from (Walk *self, const SpCallNode *top)

@@ -8,9 +8,7 @@
 #define DEFAULT_LIMIT 30
 #define DEFAULT_MIN_PERCENT 0.5
 
-/* Beyond this depth, the callers of every function are the same few outer
- * functions.
- */
+/* Beyond this depth, the callers of every function are the same few outer functions. */
 #define DEFAULT_BOTTOM_UP_DEPTH 10
 
 typedef enum

@@ -1,8 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The commands that make a new capture from existing ones. The output may
- * replace one of the inputs, because it contains all of that input's data.
+/* The commands that make a new capture from existing ones. The output may replace one of the
+ * inputs, because it contains all of that input's data.
  */
 
 #include "commands/sp-cli-commands.h"

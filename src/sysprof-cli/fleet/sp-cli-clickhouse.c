@@ -20,8 +20,8 @@ static GInputStream *
 run_sql (SpCliHttp *server, const char *sql, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GBytes) body = g_bytes_new (sql, strlen (sql));
-  /* Have the server finish the query before it answers. Otherwise an error
-   * could come in the middle of a response whose status already said success.
+  /* Have the server finish the query before it answers. Otherwise an error could come in the middle
+   * of a response whose status already said success.
    */
   SpCliRequest request = { NULL, (const char *[]){ "wait_end_of_query", "1", NULL }, body };
 
@@ -57,9 +57,7 @@ sp_cli_clickhouse_send (SpCliHttp *server,
     "query",
     "INSERT INTO " TABLE " (time, profile, host, tag, labels, " KEY_COLUMNS
     ", weight) FORMAT TabSeparated",
-    /* Without this, a Distributed table reports success before it has forwarded
-     * the rows.
-     */
+    /* Without this, a Distributed table reports success before it has forwarded the rows. */
     "insert_distributed_sync",
     "1",
     NULL,
@@ -83,8 +81,8 @@ sp_cli_clickhouse_send (SpCliHttp *server,
       (answer = sp_cli_http_post (server, &request, cancellable, error)) != NULL)
     return SP_CLI_DELIVERED;
 
-  /* The table is created only after the insert has found it missing, so a user
-   * whose table exists needs no right to create tables.
+  /* The table is created only after the insert has found it missing, so a user whose table exists
+   * needs no right to create tables.
    */
   if (request.status != 404)
     return SP_CLI_RETRY;

@@ -14,9 +14,8 @@ typedef struct
   SpStoreEntry *entry;
   SpDocument *document;
   const char *host;
-  GPtrArray *labels; /* KEY=VALUE */
-  /* the store's bookmark, which advances once the profile counts as sent */
-  const char *bookmark;
+  GPtrArray *labels;    /* KEY=VALUE */
+  const char *bookmark; /* the store's bookmark, advanced once the profile counts as sent */
 } SpCliShipment;
 
 typedef enum
@@ -53,23 +52,19 @@ typedef struct
 /* Has the server add up the profiles that began in @period. */
 SpDocument *sp_cli_clickhouse_fetch (SpCliHttp *server, const SpCliPeriod *period, GError **error);
 
-/* Returns the credentials from the environment, overridden by those in the file
- * @path (nullable).
+/* Returns the credentials from the environment, overridden by those in the file @path (nullable).
  */
 GHashTable *sp_cli_read_credentials (const char *path, GError **error);
 
 /* A thread that sends each profile of a store to one server, and backs off while that fails. */
 typedef struct _SpCliUploader SpCliUploader;
 
-/* Takes ownership of @server. The upload's progress is kept in the store, in a
- * bookmark named @url.
+/* Takes ownership of @server. The upload's progress is kept in the store, in a bookmark named @url.
  */
 SpCliUploader *
 sp_cli_uploader_new (SpStore *store, SpCliHttp *server, const char *url, SpCliSendFunc send);
 
-/* Tries once more to send the waiting profiles, for a few seconds at most, and
- * frees @self.
- */
+/* Tries once more to send the waiting profiles, for a few seconds at most, and frees @self. */
 void sp_cli_uploader_free (SpCliUploader *self);
 
 /* Tells the uploader that the store has a new profile. */

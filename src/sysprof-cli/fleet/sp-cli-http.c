@@ -20,8 +20,8 @@ struct _SpCliHttp
   SoupSession *session;
 };
 
-/* libsoup is loaded on first use, because linking its dozen libraries would
- * slow the start of every other command.
+/* libsoup is loaded on first use, because linking its dozen libraries would slow the start of every
+ * other command.
  */
 static struct
 {
@@ -167,8 +167,7 @@ compress (GBytes *bytes)
   return g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (memory));
 }
 
-/* Makes an error from the server's response, which may echo what it was sent,
- * credentials included.
+/* Makes an error from the server's response, which may echo what it was sent, credentials included.
  */
 static void
 set_server_error (SpCliHttp *self,
@@ -206,8 +205,8 @@ sp_cli_http_post (SpCliHttp *self, SpCliRequest *request, GCancellable *cancella
     self->session = soup.session_new_with_options ("timeout", TIMEOUT_SECONDS, "proxy-resolver",
                                                    NULL, "user-agent", "sysprof-sp", NULL);
 
-  /* Do not follow redirections, which would send the credentials elsewhere. Use
-   * a new connection, because libsoup may send a request twice on a reused one.
+  /* Do not follow redirections, which would send the credentials elsewhere. Use a new connection,
+   * because libsoup may send a request twice on a reused one.
    */
   soup.message_add_flags (message, SOUP_MESSAGE_NO_REDIRECT | SOUP_MESSAGE_NEW_CONNECTION);
   soup.message_headers_replace (headers, "Connection", "close");

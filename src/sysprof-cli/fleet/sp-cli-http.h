@@ -12,9 +12,8 @@ typedef struct _SpCliHttp SpCliHttp;
 SpCliHttp *sp_cli_http_new (const char *url, GError **error);
 void sp_cli_http_free (SpCliHttp *self);
 
-/* Takes the login from SERVICE_USER and SERVICE_PASSWORD in @credentials, and
- * the header X-Scope-OrgID from SERVICE_TENANT, where SERVICE stands for
- * @service.
+/* Takes the login from SERVICE_USER and SERVICE_PASSWORD in @credentials, and the header
+ * X-Scope-OrgID from SERVICE_TENANT, where SERVICE stands for @service.
  */
 gboolean
 sp_cli_http_log_in (SpCliHttp *self, GHashTable *credentials, const char *service, GError **error);
@@ -24,8 +23,7 @@ const char *sp_cli_http_get_name (SpCliHttp *self);
 
 typedef struct
 {
-  /* appended to the URL, unless that already ends with it; nullable */
-  const char *path;
+  const char *path;              /* appended to the URL unless it is already there; nullable */
   const char *const *parameters; /* names and values in turn */
   GBytes *body;
   gboolean compresses;
@@ -37,8 +35,7 @@ typedef struct
   guint status; /* set to the HTTP status, or 0 if there was no response */
 } SpCliRequest;
 
-/* Sends @request, and blocks until the server responds. Returns the body of a
- * successful response.
+/* Sends @request, and blocks until the server responds. Returns the body of a successful response.
  */
 GInputStream *sp_cli_http_post (SpCliHttp *self,
                                 SpCliRequest *request,

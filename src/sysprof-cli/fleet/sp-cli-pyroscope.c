@@ -6,9 +6,7 @@
 #define DEFAULT_SERVICE "sysprof"
 #define SERVICE_LABEL "service_name="
 
-/* Pyroscope's label syntax has no escapes, so characters that would end a label
- * are replaced.
- */
+/* Pyroscope's label syntax has no escapes, so characters that would end a label are replaced. */
 static void
 append_word (GString *out, const char *text, gsize length, const char *allowed)
 {
@@ -57,10 +55,9 @@ typedef struct
   gboolean was_reached;
 } Attempt;
 
-/* Pyroscope adds up everything that it receives, so a profile that is sent
- * twice counts twice. It is therefore marked as sent as soon as it could
- * arrive, in case we are killed, and the mark is undone only if the server says
- * that it did not take the profile.
+/* Pyroscope adds up everything that it receives, so a profile that is sent twice counts twice. It
+ * is therefore marked as sent as soon as it could arrive, in case we are killed, and the mark is
+ * undone only if the server says that it did not take the profile.
  */
 static void
 on_reached (gpointer user_data)
@@ -111,8 +108,8 @@ sp_cli_pyroscope_send (SpCliHttp *server,
   if ((answer = sp_cli_http_post (server, &request, cancellable, error)) != NULL)
     return SP_CLI_DELIVERED;
 
-  /* Do not retry if the profile may have arrived (no response, or a proxy timed
-   * out), or if the server will never accept it (400, 413, 422).
+  /* Do not retry if the profile may have arrived (no response, or a proxy timed out), or if the
+   * server will never accept it (400, 413, 422).
    */
   if ((attempt.was_reached && request.status == 0) || request.status == 504 ||
       request.status == 400 || request.status == 413 || request.status == 422)

@@ -31,8 +31,8 @@ ship (SpCliUploader *self, SpStoreEntry *entry, GError **error)
   g_autoptr (SpDocument) document = sp_store_load (self->store, entry, self->cancellable, error);
   g_autoptr (GPtrArray) labels = g_ptr_array_new ();
 
-  /* Give up on a profile that is gone or damaged. Other errors, such as a lack
-   * of memory or descriptors, are worth a retry.
+  /* Give up on a profile that is gone or damaged. Other errors, such as a lack of memory or
+   * descriptors, are worth a retry.
    */
   if (document == NULL)
     return (*error)->code == G_IO_ERROR_NOT_FOUND || (*error)->code == G_IO_ERROR_INVALID_DATA ||
@@ -113,9 +113,7 @@ upload_thread (gpointer data)
       set_failure (self, error);
       self->has_left = is_last;
 
-      /* The pause is randomized, so that the machines of a fleet do not all
-       * retry at once.
-       */
+      /* The pause is randomized, so that the machines of a fleet do not all retry at once. */
       next_try =
           g_get_monotonic_time () + (gint64) ((double) pause * g_random_double_range (0.5, 1));
       while (!self->is_leaving && pause > 0 &&
@@ -140,9 +138,7 @@ sp_cli_uploader_new (SpStore *store, SpCliHttp *server, const char *url, SpCliSe
   g_mutex_init (&self->lock);
   g_cond_init (&self->cond);
 
-  /* Write the bookmark now, so that the store's quota counts the space that it
-   * takes.
-   */
+  /* Write the bookmark now, so that the store's quota counts the space that it takes. */
   sp_store_set_bookmark (store, url, sp_store_get_bookmark (store, url), NULL);
   self->thread = g_thread_new ("sp-upload", upload_thread, self);
   return self;

@@ -6,8 +6,8 @@
 #include "output/sp-cli-json.h"
 #include "sp-json.h"
 
-/* Members of the outermost object, and their elements, get a line each. Deeper
- * values stay on their parent's line.
+/* Members of the outermost object, and their elements, get a line each. Deeper values stay on their
+ * parent's line.
  */
 #define MAX_INDENTED_DEPTH 2
 

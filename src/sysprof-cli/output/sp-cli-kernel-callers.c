@@ -47,9 +47,7 @@ add_stack (const SpWeightedStack *item, gpointer user_data)
 
   key.entry = key.caller = get_function (self, depth - 1);
 
-  /* Stop before the outermost frame. It belongs to the program, but is only its
-   * start-up code.
-   */
+  /* Stop before the outermost frame. It belongs to the program, but is only its start-up code. */
   while (--depth > 0)
     {
       const SpDocumentFunction *function =

@@ -6,9 +6,8 @@
 #include <stdio.h>
 #include <sysprof.h>
 
-/* The frame `[kernel]` alone does not say why the kernel ran. If it is among
- * @costs, this prints the functions that entered the kernel, each with the
- * program's function that called it.
+/* The frame `[kernel]` alone does not say why the kernel ran. If it is among @costs, this prints
+ * the functions that entered the kernel, each with the program's function that called it.
  */
 void sp_cli_print_kernel_callers (FILE *stream,
                                   SpCallgraph *callgraph,

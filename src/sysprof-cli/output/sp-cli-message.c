@@ -33,8 +33,8 @@ sp_cli_show_progress (double fraction, const char *message, gpointer unused)
   if (next_progress == 0)
     next_progress = now + PROGRESS_DELAY_US;
 
-  /* A new message is shown at once, without rate limiting, because there may be
-   * no further update for a long time.
+  /* A new message is shown at once, without rate limiting, because there may be no further update
+   * for a long time.
    */
   if ((now < next_progress && (last_message == NULL || g_str_equal (message, last_message))) ||
       !sp_cli_is_fancy (stderr))

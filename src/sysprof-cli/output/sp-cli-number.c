@@ -23,8 +23,8 @@ sp_cli_count (gint64 count)
   return number;
 }
 
-/* Formats @value with three digits, in the largest of @units in which it is at
- * least 1. Each unit is @step times the one before it.
+/* Formats @value with three digits, in the largest of @units in which it is at least 1. Each unit
+ * is @step times the one before it.
  */
 static SpCliNumber
 scaled (double value, double step, const char *const *units)

@@ -78,8 +78,8 @@ print_shares (FILE *stream, SpDocument *document)
   };
   g_autoptr (GString) text = g_string_new (NULL);
 
-  /* Leave out a count of zero if the recorder did not keep that count, since it
-   * would wrongly say that nothing was lost.
+  /* Leave out a count of zero if the recorder did not keep that count, since it would wrongly say
+   * that nothing was lost.
    */
   gboolean is_counted = sp_document_lookup_metadata (document, "sampler") != NULL ||
                         g_str_equal (sp_document_get_format (document), "perf");

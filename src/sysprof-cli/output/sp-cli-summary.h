@@ -9,14 +9,13 @@
 /* What `record` ends with: the hottest functions, other metrics, and the quality report. */
 void sp_cli_print_summary (FILE *stream, SpDocument *document);
 
-/* Prints the shares of lost, throttled, truncated and unnamed samples, and each
- * finding with its remedy. Unless @complete is set, prints only the findings
- * that can make the profile misleading.
+/* Prints the shares of lost, throttled, truncated and unnamed samples, and each finding with its
+ * remedy. Unless @complete is set, prints only the findings that can make the profile misleading.
  */
 void sp_cli_print_quality (FILE *stream, SpDocument *document, gboolean complete);
 
-/* Prints @costs of functions, as shares of all of @callgraph. The weight column
- * shows the total cost if @by_total is set, and otherwise the self cost.
+/* Prints @costs of functions, as shares of all of @callgraph. The weight column shows the total
+ * cost if @by_total is set, and otherwise the self cost.
  */
 void sp_cli_print_functions (FILE *stream,
                              SpCallgraph *callgraph,

@@ -137,8 +137,8 @@ lay_out (SpCliTable *self, int width)
         width -= columns[i].width + GAP;
       }
 
-  /* On a narrow terminal, drop other columns from the right to make room for
-   * the last one, which says what the row is about.
+  /* On a narrow terminal, drop other columns from the right to make room for the last one, which
+   * says what the row is about.
    */
   for (guint i = last;
        i-- > 1 && !self->full_names && width < MIN (columns[last].width, MIN_LAST_WIDTH);)

@@ -19,9 +19,7 @@ void sp_cli_table_add_text_column (SpCliTable *self, const char *heading);
 /* Cells fill the rows from left to right. */
 void sp_cli_table_add (SpCliTable *self, SpCliStyle style, const char *text);
 
-/* Adds the name of a function, after the tree lines in @branches (nullable), to
- * the last column.
- */
+/* Adds the name of a function, after the tree lines in @branches (nullable), to the last column. */
 void
 sp_cli_table_add_name (SpCliTable *self, SpCliStyle style, const char *branches, const char *name);
 

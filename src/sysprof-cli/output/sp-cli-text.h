@@ -30,8 +30,8 @@ int sp_cli_get_width (FILE *stream);
 /* Prints untrusted @text, escaped. */
 void sp_cli_print (FILE *stream, SpCliStyle style, const char *text);
 
-/* Prints @lead and then untrusted @text, wrapped, with further lines indented
- * by the width of @lead.
+/* Prints @lead and then untrusted @text, wrapped, with further lines indented by the width of
+ * @lead.
  */
 void sp_cli_print_paragraph (FILE *stream, const char *lead, SpCliStyle style, const char *text);
 
@@ -44,7 +44,7 @@ char *sp_cli_fit (const char *text, int width);
 /* The same, but leaves out its end. */
 char *sp_cli_fit_line (const char *text, int width);
 
-/* The same for a function name. Template arguments are dropped first, and other
- * parts only if it is still too wide.
+/* The same for a function name. Template arguments are dropped first, and other parts only if it is
+ * still too wide.
  */
 char *sp_cli_fit_name (const char *name, int width);

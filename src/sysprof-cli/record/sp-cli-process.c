@@ -12,10 +12,9 @@
 
 #define MIN_DESCRIPTORS 16
 
-/* Fills the numbers of closed standard streams with placeholders. Otherwise a
- * file that we open could get such a number, and our messages would be written
- * into it. The command still finds those streams closed, and writing to them
- * still fails.
+/* Fills the numbers of closed standard streams with placeholders. Otherwise a file that we open
+ * could get such a number, and our messages would be written into it. The command still finds those
+ * streams closed, and writing to them still fails.
  */
 static void
 reserve_standard_streams (void)

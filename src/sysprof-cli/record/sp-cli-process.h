@@ -10,13 +10,12 @@
  */
 gboolean sp_cli_check_descriptors (void);
 
-/* Calls sp_cli_check_descriptors(), and then sp_cli_signals_watch() with one
- * @extra signal, or 0 for none. Returns the signalfd, or -1 after printing a
- * notice.
+/* Calls sp_cli_check_descriptors(), and then sp_cli_signals_watch() with one @extra signal, or 0
+ * for none. Returns the signalfd, or -1 after printing a notice.
  */
 int sp_cli_take_over_signals (int extra);
 
-/* Raises the limit on open files, because each attached thread takes
- * descriptors. Start any command first, or it would inherit the raised limit.
+/* Raises the limit on open files, because each attached thread takes descriptors. Start any command
+ * first, or it would inherit the raised limit.
  */
 void sp_cli_raise_descriptor_limit (void);

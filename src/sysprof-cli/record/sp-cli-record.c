@@ -192,8 +192,8 @@ set_up (Recorder *self, GError **error)
   const SpCliSupervisorCallbacks callbacks = { show_hint, self->last > 0 ? save_snapshot : NULL };
   SpCaptureWriter *writer = NULL;
 
-  /* Open the output before the supervisor blocks signals. Opening a named pipe
-   * waits for a reader, and signals must be able to end that wait.
+  /* Open the output before the supervisor blocks signals. Opening a named pipe waits for a reader,
+   * and signals must be able to end that wait.
    */
   if (!open_output (self, error) ||
       (self->supervisor = sp_cli_supervisor_new (self->profiler, callbacks, self, error)) == NULL)
@@ -321,8 +321,8 @@ get_exit_status (Recorder *self)
   return status;
 }
 
-/* Returns the exit status. Sets @fatal_signal if the process should kill itself
- * with that signal instead.
+/* Returns the exit status. Sets @fatal_signal if the process should kill itself with that signal
+ * instead.
  */
 static int
 run (int argc, char **argv, int *fatal_signal)

@@ -3,7 +3,7 @@
 
 #pragma once
 
-/* `sysprof-cli record`. Returns the exit status. After Ctrl+C or Ctrl+\ it may
- * instead kill the process with SIGINT or SIGQUIT.
+/* `sysprof-cli record`. Returns the exit status. After Ctrl+C or Ctrl+\ it may instead kill the
+ * process with SIGINT or SIGQUIT.
  */
 int sp_cli_record (int argc, char **argv);

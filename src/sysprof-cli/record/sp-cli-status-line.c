@@ -16,8 +16,8 @@
 /* The column where the text begins, from 1, or 0 if there is none. */
 static guint shown_at;
 
-/* The status line is not drawn while we are a background job, or while a
- * full-screen program uses the terminal.
+/* The status line is not drawn while we are a background job, or while a full-screen program uses
+ * the terminal.
  */
 static guint
 get_usable_width (void)

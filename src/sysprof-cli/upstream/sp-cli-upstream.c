@@ -21,9 +21,8 @@ typedef struct
 {
   const char *name;
   char letter;
-  const char *value; /* the name of its value, if it takes one */
-  /* the equivalent flags of `record`; the value is appended to the last */
-  const char *means;
+  const char *value;     /* the name of its value, if it takes one */
+  const char *means;     /* the same as flags of `record`; the value is appended to the last */
   const char *no_effect; /* if there is no equivalent, why the flag has no effect */
 } Flag;
 
@@ -204,9 +203,7 @@ add_sampler (const Given *self, GStrvBuilder *builder)
   if (g_ascii_string_to_unsigned (text, 10, 1, G_MAXUINT64, &size, NULL))
     text = nearest = g_strdup_printf ("%u", (guint) CLAMP (size, MIN_STACK_SIZE, MAX_STACK_SIZE));
 
-  /* With a size of 0 no stack is copied, so only frame pointers can be used to
-   * unwind.
-   */
+  /* With a size of 0 no stack is copied, so only frame pointers can be used to unwind. */
   if (g_str_equal (text, "0"))
     g_strv_builder_add (builder, "--unwind=fp");
   else

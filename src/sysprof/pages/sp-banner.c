@@ -22,8 +22,8 @@ sp_sentence_new (const char *message)
 {
   g_autofree char *text = g_strchomp (g_utf8_make_valid (message, -1));
 
-  /* Capitalize only a plain lower-case word. A first word with other characters
-   * in it is the name of a file or a program.
+  /* Capitalize only a plain lower-case word. A first word with other characters in it is the name
+   * of a file or a program.
    */
   if (g_regex_match_simple ("^[a-z]+ ", text, 0, 0))
     text[0] = g_ascii_toupper (text[0]);

@@ -19,7 +19,7 @@ void sp_banner_show (SpBanner *self,
                      gboolean offer_output);
 void sp_banner_hide (SpBanner *self);
 
-/* Turns an error message from the libraries into a sentence, with a capital and
- * a full stop, in valid UTF-8.
+/* Turns an error message from the libraries into a sentence, with a capital and a full stop, in
+ * valid UTF-8.
  */
 char *sp_sentence_new (const char *message);

@@ -38,8 +38,7 @@ sp_cpu_graph_add (SpCpuGraph *self, double seconds, double cpus)
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
-/* The height of the graph in whole CPUs. A peak just above a whole number does
- * not add another CPU.
+/* The height of the graph in whole CPUs. A peak just above a whole number does not add another CPU.
  */
 static double
 full_scale (SpCpuGraph *self)

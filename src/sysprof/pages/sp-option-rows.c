@@ -72,9 +72,7 @@ next_part (GString *text)
   return g_string_append (text, text->len > 0 ? " · " : "");
 }
 
-/* Options are remembered between runs, so the row summarizes them while it is
- * collapsed.
- */
+/* Options are remembered between runs, so the row summarizes them while it is collapsed. */
 static void
 summarize_sampling (AdwExpanderRow *row)
 {

@@ -53,8 +53,8 @@ compare_items (gconstpointer a_pointer, gconstpointer b_pointer)
   return sp_process_info_get_pid (a->info) - sp_process_info_get_pid (b->info);
 }
 
-/* Updates the item from its process in @by_pid, and removes that entry. If the
- * process has less CPU time than before, its pid has been reused.
+/* Updates the item from its process in @by_pid, and removes that entry. If the process has less CPU
+ * time than before, its pid has been reused.
  */
 static void
 update_item (SpProcessItem *self, GHashTable *by_pid, double seconds)

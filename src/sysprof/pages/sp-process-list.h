@@ -21,10 +21,9 @@ struct _SpProcessItem
 
 void sp_process_item_set_picked (SpProcessItem *self, gboolean picked);
 
-/* Brings @store (of SpProcessItem) up to date with @infos (of SpProcessInfo),
- * listed @seconds after the ones before. The busiest come first. With
- * @keep_order no item is moved or removed, so that the list does not shift
- * under the pointer.
+/* Brings @store (of SpProcessItem) up to date with @infos (of SpProcessInfo), listed @seconds after
+ * the ones before. The busiest come first. With @keep_order no item is moved or removed, so that
+ * the list does not shift under the pointer.
  */
 void
 sp_process_list_update (GListStore *store, GPtrArray *infos, double seconds, gboolean keep_order);

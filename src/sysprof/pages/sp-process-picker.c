@@ -124,8 +124,8 @@ on_listed (GObject *source, GAsyncResult *result, gpointer data)
            gtk_widget_get_focus_child (GTK_WIDGET (self->list)) != NULL ||
            gtk_adjustment_get_value (scroll) > 0;
 
-  /* Detach the model during the update, or the list would scroll to follow the
-   * row that used to be first.
+  /* Detach the model during the update, or the list would scroll to follow the row that used to be
+   * first.
    */
   if (self->n_listings >= 2 && in_use)
     sp_process_list_update (self->store, infos, (now - self->listed_at) / 1e6, TRUE);
@@ -228,8 +228,7 @@ unbind_row (GtkListItemFactory *factory, GtkListItem *list_item)
                                         gtk_list_item_get_child (list_item));
 }
 
-/* By default Space selects the row, which has no visible effect here. Toggle
- * its check box instead.
+/* By default Space selects the row, which has no visible effect here. Toggle its check box instead.
  */
 static gboolean
 on_space (GtkWidget *list, GVariant *args, gpointer data)

@@ -7,13 +7,13 @@
 /* A small function may be inlined into thousands of others, and each costs a run of objdump. */
 #define MAX_HOSTS 50
 
-/* Without a disassembly, up to this many addresses of a Host are looked up to
- * find its source lines.
+/* Without a disassembly, up to this many addresses of a Host are looked up to find its source
+ * lines.
  */
 #define MAX_PROBES 8192
 
-/* A symbol in whose machine code the annotated function was sampled: the
- * function's own, or that of a caller into which it was inlined.
+/* A symbol in whose machine code the annotated function was sampled: the function's own, or that of
+ * a caller into which it was inlined.
  */
 typedef struct
 {
@@ -94,8 +94,8 @@ list_hosts (Reader *reader)
         {
           Place place = look_up (reader, sampled->offset);
 
-          /* If the debug info does not mention the function at this address,
-           * assume that all of the symbol's code belongs to it.
+          /* If the debug info does not mention the function at this address, assume that all of the
+           * symbol's code belongs to it.
            */
           Host host = { place.code.function_offset, place.code.function_size,
                         .is_own = place.is_outermost || place.own == NULL };
@@ -142,9 +142,8 @@ keep (Reader *reader, const char *text)
   return g_string_chunk_insert_const (reader->tallies->annotation->strings, text);
 }
 
-/* Adds an instruction with the weight of all sampled offsets from @offset up to
- * @end. A range is needed because a caller's offset lies inside its call
- * instruction, not at its start.
+/* Adds an instruction with the weight of all sampled offsets from @offset up to @end. A range is
+ * needed because a caller's offset lies inside its call instruction, not at its start.
  */
 static void
 add_instruction (Reader *reader,

@@ -81,9 +81,8 @@ add_offset (SpTallies *self, guint64 offset, SpLineTally *line)
   return tally;
 }
 
-/* Counts the current stack in @tally, at most once. Frames are visited
- * innermost first, so the first visit is the one that knows whether the cost is
- * self.
+/* Counts the current stack in @tally, at most once. Frames are visited innermost first, so the
+ * first visit is the one that knows whether the cost is self.
  */
 static void
 count (SpTally *tally, const Walk *walk, gint64 weight, gboolean is_self)

@@ -47,8 +47,8 @@ typedef struct
   SpLineTally *line; /* nullable */
 } SpOffsetTally;
 
-/* The weight of one function by file, line and offset. First its stacks are
- * added, then its code, and then its sources are listed.
+/* The weight of one function by file, line and offset. First its stacks are added, then its code,
+ * and then its sources are listed.
  */
 typedef struct
 {
@@ -70,14 +70,13 @@ gboolean sp_tallies_add_stacks (SpTallies *self,
                                 guint32 function,
                                 GCancellable *cancellable);
 
-/* Returns the tally of a line, adding an empty one if needed. Returns NULL if
- * the file or line is not known.
+/* Returns the tally of a line, adding an empty one if needed. Returns NULL if the file or line is
+ * not known.
  */
 SpLineTally *sp_tallies_add_line (SpTallies *self, const char *path, guint32 number);
 
-/* Adds the lines that have code but no weight, and with @disassemble the
- * instructions. For each instruction, appends its SpLineTally or NULL to
- * @instruction_lines.
+/* Adds the lines that have code but no weight, and with @disassemble the instructions. For each
+ * instruction, appends its SpLineTally or NULL to @instruction_lines.
  */
 void sp_tallies_add_code (SpTallies *self,
                           SpBinary *binary,
@@ -85,8 +84,7 @@ void sp_tallies_add_code (SpTallies *self,
                           GPtrArray *instruction_lines,
                           GCancellable *cancellable);
 
-/* Makes the annotation's files and lines. @built is when the binary was built,
- * or 0 if that is not known. A source file that was modified later may not
- * match the binary.
+/* Makes the annotation's files and lines. @built is when the binary was built, or 0 if that is not
+ * known. A source file that was modified later may not match the binary.
  */
 void sp_tallies_list_sources (SpTallies *self, SpSymbolOptions *options, gint64 built);

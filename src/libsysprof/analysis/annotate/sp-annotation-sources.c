@@ -6,8 +6,8 @@
 
 #define CONTEXT_LINES 2
 
-/* A gap between two lines with code is shown if it is at most this long. A
- * longer one more likely holds other functions than a comment.
+/* A gap between two lines with code is shown if it is at most this long. A longer one more likely
+ * holds other functions than a comment.
  */
 #define MAX_BRIDGED_LINES 40
 

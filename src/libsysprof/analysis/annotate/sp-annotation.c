@@ -147,8 +147,8 @@ annotate (gpointer data,
     {
       gint64 linked = sp_binary_get_file (binary)->changed;
 
-      /* Take the earlier of the two times: a copy of the binary may be newer
-       * than the recording, but the code that ran cannot be.
+      /* Take the earlier of the two times: a copy of the binary may be newer than the recording,
+       * but the code that ran cannot be.
        */
       if (linked != 0)
         built = built != 0 ? MIN (built, linked) : linked;

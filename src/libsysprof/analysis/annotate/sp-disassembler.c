@@ -29,9 +29,9 @@ static const Architecture architectures[] = {
   { EM_S390, "s390:64-bit", "s390x-linux-gnu" },
 };
 
-/* Copies the code to a file of raw bytes for objdump. That way objdump never
- * parses an untrusted ELF file or sees an untrusted name, and code from a file
- * that is deleted or was never on disk works too.
+/* Copies the code to a file of raw bytes for objdump. That way objdump never parses an untrusted
+ * ELF file or sees an untrusted name, and code from a file that is deleted or was never on disk
+ * works too.
  */
 static int
 copy_code (SpBinary *binary, guint64 vaddr, gsize size, GError **error)
@@ -77,8 +77,7 @@ spawn_objdump (SpBinary *binary,
       return 0;
     }
 
-  /* GSubprocess is not used because it may install a SIGCHLD handler, which a
-   * library must not do.
+  /* GSubprocess is not used because it may install a SIGCHLD handler, which a library must not do.
    */
   return g_spawn_async_with_pipes_and_fds (
              NULL,
@@ -91,8 +90,8 @@ spawn_objdump (SpBinary *binary,
              : 0;
 }
 
-/* Appends the name of the target of a jump or call, which is recognized by a
- * last operand that is a bare address.
+/* Appends the name of the target of a jump or call, which is recognized by a last operand that is a
+ * bare address.
  */
 static void
 name_target (SpBinary *binary, GString *text, guint64 own_start)
@@ -107,9 +106,7 @@ name_target (SpBinary *binary, GString *text, guint64 own_start)
       (name = sp_binary_find_symbol (binary, target, &start, NULL)) == NULL)
     return;
 
-  /* For a jump within the function, give only the offset, since the name can be
-   * very long.
-   */
+  /* For a jump within the function, give only the offset, since the name can be very long. */
   g_string_append_printf (text, " <%s", start == own_start && target != start ? "" : name);
   if (target != start)
     g_string_append_printf (text, "+0x%" G_GINT64_MODIFIER "x", target - start);

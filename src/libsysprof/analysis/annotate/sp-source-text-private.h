@@ -16,8 +16,8 @@ typedef struct
   gint64 modified;     /* in microseconds since 1970 */
 } SpSourceText;
 
-/* Looks in several places for the file that the debug info calls @path. On
- * failure, the error is that for the most likely place.
+/* Looks in several places for the file that the debug info calls @path. On failure, the error is
+ * that for the most likely place.
  */
 SpSourceText *sp_source_text_open (const char *path, SpSymbolOptions *options, GError **error);
 void sp_source_text_free (SpSourceText *self);

@@ -13,9 +13,8 @@
 #define BEFORE SP_DIFF_SIDE_BEFORE
 #define AFTER SP_DIFF_SIDE_AFTER
 
-/* The sum of some observations' weights, and the sum of their squares.
- * Statistically, observations of unequal weight count as much as weight² /
- * squares observations of equal weight.
+/* The sum of some observations' weights, and the sum of their squares. Statistically, observations
+ * of unequal weight count as much as weight² / squares observations of equal weight.
  */
 typedef struct
 {
@@ -117,9 +116,8 @@ find_scales (SpDiff *self, GError **error)
       MAX (sp_callgraph_get_total (before->callgraph), sp_callgraph_get_total (after->callgraph));
   gboolean may_be_empty;
 
-  /* With exact metrics an empty profile can be a real result, such as having no
-   * leaks. But if the query matches nothing in either profile although there is
-   * data, the query is at fault.
+  /* With exact metrics an empty profile can be a real result, such as having no leaks. But if the
+   * query matches nothing in either profile although there is data, the query is at fault.
    */
   self->is_exact = old->is_exact && new->is_exact;
   may_be_empty = self->is_exact && (larger > 0 || (old->total == 0 && new->total == 0));
@@ -243,8 +241,8 @@ sum_add (Sum *sum, const Sum *more)
   sum->squares += more->squares;
 }
 
-/* The callgraph's own costs cannot simply be added up: a stack may hold several
- * functions that share one entry, and must count only once for it.
+/* The callgraph's own costs cannot simply be added up: a stack may hold several functions that
+ * share one entry, and must count only once for it.
  */
 static gboolean
 weigh_functions (SpDiff *self, SpDiffSide side, GCancellable *cancellable, GError **error)
@@ -256,8 +254,8 @@ weigh_functions (SpDiff *self, SpDiffSide side, GCancellable *cancellable, GErro
   g_autofree Sum *stacks = g_new0 (Sum, n_stacks);
   g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (guint32));
 
-  /* A weight in samples is a number of observations. A weight in any other unit
-   * is the size of a single observation.
+  /* A weight in samples is a number of observations. A weight in any other unit is the size of a
+   * single observation.
    */
   if (metric->unit == SP_UNIT_SAMPLES || metric->weights == NULL)
     sp_callgraph_foreach_stack (callgraph, SP_GROUPING_STACK, add_samples, stacks);
@@ -327,9 +325,8 @@ judge_change (SpDiff *self, const Sum sums[2], double risk, SpDiffChange *change
 {
   SpObservedShare shares[2];
 
-  /* Use the largest estimate of an observation's weight. If a function has few,
-   * large observations, its share is just as uncertain in the profile that
-   * happened to get none of them.
+  /* Use the largest estimate of an observation's weight. If a function has few, large observations,
+   * its share is just as uncertain in the profile that happened to get none of them.
    */
   for (guint side = 0; side < 2; side++)
     {
@@ -357,10 +354,9 @@ pooled_count (SpDiff *self, const Sum sums[2])
          (double) sums[AFTER].weight / grain (&self->sides[AFTER].all);
 }
 
-/* Tests each function for a significant change. The allowed risk of a false
- * positive is divided among the functions in proportion to their counts in both
- * profiles together, which do not depend on the change. So a long tail of rare
- * functions does not weaken the test of those that matter.
+/* Tests each function for a significant change. The allowed risk of a false positive is divided
+ * among the functions in proportion to their counts in both profiles together, which do not depend
+ * on the change. So a long tail of rare functions does not weaken the test of those that matter.
  */
 static void
 judge_functions (SpDiff *self)
@@ -380,8 +376,8 @@ judge_functions (SpDiff *self)
     {
       Function *function = &g_array_index (self->functions, Function, i);
 
-      /* A function with no self observations cannot give a false positive, so
-       * it can have the risk of one observation without adding to the total.
+      /* A function with no self observations cannot give a false positive, so it can have the risk
+       * of one observation without adding to the total.
        */
       judge_change (self, function->self,
                     risk * MAX (pooled_count (self, function->self), 1) / all_self,
@@ -424,9 +420,8 @@ compare_entries (gconstpointer a, gconstpointer b)
   if (sizes[0] != sizes[1])
     return sizes[0] > sizes[1] ? -1 : 1;
 
-  /* Among callers whose totals changed by the same amount, the innermost comes
-   * first, as it says most about the cause. SpDiffEntry is the first member of
-   * Function, so the cast is safe.
+  /* Among callers whose totals changed by the same amount, the innermost comes first, as it says
+   * most about the cause. SpDiffEntry is the first member of Function, so the cast is safe.
    */
   order = ranks[0] == 1 ? (int) ((const Function *) entries[1])->depth -
                               (int) ((const Function *) entries[0])->depth

@@ -10,9 +10,8 @@ G_BEGIN_DECLS
 /**
  * SP_DIFF_CONFIDENCE:
  *
- * The probability that the confidence intervals of all self shares contain
- * their true values at the same time. The same goes for the intervals of all
- * total shares.
+ * The probability that the confidence intervals of all self shares contain their true values at the
+ * same time. The same goes for the intervals of all total shares.
  */
 #define SP_DIFF_CONFIDENCE 0.99
 

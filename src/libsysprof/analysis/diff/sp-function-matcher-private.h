@@ -5,8 +5,8 @@
 
 #include "document/sp-document.h"
 
-/* Matches the functions of two documents, by identities that stay the same when
- * the program is rebuilt.
+/* Matches the functions of two documents, by identities that stay the same when the program is
+ * rebuilt.
  */
 typedef struct _SpFunctionMatcher SpFunctionMatcher;
 

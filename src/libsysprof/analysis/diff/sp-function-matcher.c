@@ -5,9 +5,7 @@
 
 #include "analysis/diff/sp-function-matcher-private.h"
 
-/* The suffixes that compilers add to a name, whose numbers differ from build to
- * build.
- */
+/* The suffixes that compilers add to a name, whose numbers differ from build to build. */
 #define CLONE_SUFFIX \
   "(?:\\.(?:cold|constprop|isra|llvm|lto_priv|part|specialized|__uniq)(?:\\.\\d+)*)+"
 #define BUILD_MARKS                                                                \
@@ -76,8 +74,8 @@ match_modules (SpFunctionMatcher *self)
       build_ids[side] = g_hash_table_new (g_str_hash, g_str_equal);
       self->modules[side] = g_new0 (ModuleMatch, n_modules);
 
-      /* Skip module 0, which stands for no module. Its functions are matched
-       * together with those whose module is missing from the other document.
+      /* Skip module 0, which stands for no module. Its functions are matched together with those
+       * whose module is missing from the other document.
        */
       for (guint id = 1; id < n_modules; id++)
         {
@@ -139,9 +137,8 @@ sp_function_matcher_free (SpFunctionMatcher *self)
 static const char *
 lasting_name (SpFunctionMatcher *self, const SpDocumentFunction *function, gboolean rebuilt)
 {
-  /* An unnamed function is known by its offset, which differs in another build.
-   * Pool them all, or each would show as one function removed and another
-   * added.
+  /* An unnamed function is known by its offset, which differs in another build. Pool them all, or
+   * each would show as one function removed and another added.
    */
   if (function->unnamed && rebuilt)
     return g_string_chunk_insert_const (self->strings, POOL_NAME);

@@ -11,8 +11,8 @@
 static double
 normal_quantile (double risk)
 {
-  /* Newton's method. log(erfc()) is concave and this first guess is too high,
-   * so every step moves down towards the root without overshooting.
+  /* Newton's method. log(erfc()) is concave and this first guess is too high, so every step moves
+   * down towards the root without overshooting.
    */
   double z = sqrt (-2 * log (risk));
 
@@ -43,9 +43,8 @@ deviance (double count, double mean, double limit)
 
 /* The expectation above (@direction 1) or below (-1) @count that lies @z deviations from it.
  *
- * It is found from the likelihood ratio. The normal approximation would fail
- * for the rare functions that make up most of a profile, especially when one
- * profile is much larger than the other.
+ * It is found from the likelihood ratio. The normal approximation would fail for the rare functions
+ * that make up most of a profile, especially when one profile is much larger than the other.
  */
 static double
 bound (double count, double limit, double z, int direction)
@@ -53,8 +52,7 @@ bound (double count, double limit, double z, int direction)
   double target = z * z / 2;
   double inner, outer, mean;
 
-  /* Continuity correction: a whole count stands for the range from half below
-   * it to half above it.
+  /* Continuity correction: a whole count stands for the range from half below it to half above it.
    */
   count += direction * 0.5;
   if (count <= 0 || count >= limit)
@@ -64,9 +62,7 @@ bound (double count, double limit, double z, int direction)
   outer = direction > 0 ? MIN (limit, count + z * sqrt (count) + z * z) : 0;
   mean = count + direction * z * sqrt (count * (1 - count / limit));
 
-  /* Newton's method, falling back on bisection when a step would leave the
-   * bracket.
-   */
+  /* Newton's method, falling back on bisection when a step would leave the bracket. */
   for (int i = 0; i < MAX_STEPS; i++)
     {
       double excess, step;
@@ -92,9 +88,8 @@ margin (const SpObservedShare *share, double z, int direction)
   return fabs (bound (share->count, share->limit, z, direction) - share->count) * share->scale;
 }
 
-/* This is the "method of variance estimates recovery" (MOVER). Each end of the
- * interval combines the margins of the two shares in that direction, in the way
- * that independent errors add.
+/* This is the "method of variance estimates recovery" (MOVER). Each end of the interval combines
+ * the margins of the two shares in that direction, in the way that independent errors add.
  */
 void
 sp_share_interval (const SpObservedShare *before,

@@ -6,29 +6,27 @@
 #include "document/sp-document-builder-private.h"
 #include "symbols/sp-symbolizer-private.h"
 
-/* Adds samples whose stacks are still raw addresses to a builder. It returns
- * thread and stack ids for sp_document_builder_add_row() at once, and fills in
- * what they stand for at the end, when the names are known. All of the
- * builder's threads and stacks must be made through it.
+/* Adds samples whose stacks are still raw addresses to a builder. It returns thread and stack ids
+ * for sp_document_builder_add_row() at once, and fills in what they stand for at the end, when the
+ * names are known. All of the builder's threads and stacks must be made through it.
  */
 typedef struct _SpAddressStacks SpAddressStacks;
 
-/* @symbolizer must have been started with @model. Records may still be added to
- * the model, but none may be dropped from it.
+/* @symbolizer must have been started with @model. Records may still be added to the model, but none
+ * may be dropped from it.
  */
 SpAddressStacks *
 sp_address_stacks_new (SpDocumentBuilder *builder, SpSymbolizer *symbolizer, SpProcessModel *model);
 void sp_address_stacks_free (SpAddressStacks *self);
 
-/* Returns one provisional id for all rows of @tid. At the end, each row is
- * assigned to the thread, and the thread name, that the tid had at the row's
- * time.
+/* Returns one provisional id for all rows of @tid. At the end, each row is assigned to the thread,
+ * and the thread name, that the tid had at the row's time.
  */
 guint32
 sp_address_stacks_add_thread (SpAddressStacks *self, SpProcess *process, gint32 tid, gint64 time);
 
-/* @addresses is a stack as docs/capture-format.md defines it. A stack that does
- * not reach its root can say so in its addresses, or with @truncated.
+/* @addresses is a stack as docs/capture-format.md defines it. A stack that does not reach its root
+ * can say so in its addresses, or with @truncated.
  */
 guint32 sp_address_stacks_add_stack (SpAddressStacks *self,
                                      SpProcess *process,
@@ -52,17 +50,16 @@ typedef struct
 /* The same for up to SP_ADDRESS_STACKS_BATCH stacks, which is much faster than one at a time. */
 void sp_address_stacks_add_batch (SpAddressStacks *self, SpAddressStack *batch, guint n_stacks);
 
-/* For call tracing, which records functions and not places in them. Returns an
- * id for the function that starts at @address, ignoring anything that is
- * inlined there.
+/* For call tracing, which records functions and not places in them. Returns an id for the function
+ * that starts at @address, ignoring anything that is inlined there.
  */
 guint32 sp_address_stacks_add_function (SpAddressStacks *self,
                                         SpProcess *process,
                                         gint64 time,
                                         guint64 address);
 
-/* Returns the stack in which the stack @caller (or SP_NO_ID) calls @function,
- * an id from the function above. This does not check the limit on depth.
+/* Returns the stack in which the stack @caller (or SP_NO_ID) calls @function, an id from the
+ * function above. This does not check the limit on depth.
  */
 guint32 sp_address_stacks_add_call (SpAddressStacks *self, guint32 caller, guint32 function);
 

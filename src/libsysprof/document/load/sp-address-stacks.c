@@ -11,8 +11,7 @@
 #include "document/load/sp-thread-table-private.h"
 #include "document/sp-document-private.h"
 
-/* The special items of a stack of locations. Any other item is a location id
- * plus N_SPECIAL_ITEMS.
+/* The special items of a stack of locations. Any other item is a location id plus N_SPECIAL_ITEMS.
  */
 enum
 {
@@ -253,10 +252,9 @@ add_processes (SpAddressStacks *self)
   sp_thread_table_finish (&self->threads, self->builder, ids);
 }
 
-/* Adds a stack of frames to the document for each stack of locations, and
- * returns their ids. Frames carry the offsets of their locations, so different
- * locations almost always give different frames, and little has to be interned
- * again.
+/* Adds a stack of frames to the document for each stack of locations, and returns their ids. Frames
+ * carry the offsets of their locations, so different locations almost always give different frames,
+ * and little has to be interned again.
  */
 static guint32 *
 expand_stacks (SpAddressStacks *self, const SpLocationFrames *table, GCancellable *cancellable)

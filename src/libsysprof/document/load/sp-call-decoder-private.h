@@ -12,8 +12,8 @@ typedef struct _SpCallDecoder SpCallDecoder;
 SpCallDecoder *sp_call_decoder_new (SpDocumentBuilder *builder, SpAddressStacks *stacks);
 void sp_call_decoder_free (SpCallDecoder *self);
 
-/* Call this for the blocks in file order. Returns FALSE if the block is
- * malformed; the events before the fault are kept.
+/* Call this for the blocks in file order. Returns FALSE if the block is malformed; the events
+ * before the fault are kept.
  */
 gboolean
 sp_call_decoder_add_block (SpCallDecoder *self, SpProcess *process, gint64 time, SpCursor block);

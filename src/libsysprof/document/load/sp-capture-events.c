@@ -19,9 +19,9 @@ struct _SpCaptureEvents
   SpDocumentBuilder *builder;
   gint64 start_time;
 
-  /* GNOME Sysprof does not renumber the counter ids of instrumented programs,
-   * so they can collide with its own ids and with each other. A value is
-   * therefore looked up by pid and id first, and only then by id alone.
+  /* GNOME Sysprof does not renumber the counter ids of instrumented programs, so they can collide
+   * with its own ids and with each other. A value is therefore looked up by pid and id first, and
+   * only then by id alone.
    */
   SpIdMap counters_by_pid;
   SpIdMap counters_by_id;
@@ -171,8 +171,8 @@ add_file (SpCaptureEvents *self, const char *stored_path, SpFileData *file)
     path[strlen (path) - 3] = '\0';
   file->item.path = sp_document_builder_intern (self->builder, path, NULL);
 
-  /* If a file is embedded twice, the first copy is used, except that a plain
-   * copy wins over a compressed one.
+  /* If a file is embedded twice, the first copy is used, except that a plain copy wins over a
+   * compressed one.
    */
   if (!g_hash_table_lookup_extended (self->file_ids, file->item.path, NULL, &id))
     {
@@ -233,9 +233,7 @@ add_settings (SpCaptureEvents *self, const char *text)
       if (equals == NULL)
         continue;
 
-      /* Drop an unpaired backslash at the end, about which g_strcompress()
-       * would warn.
-       */
+      /* Drop an unpaired backslash at the end, about which g_strcompress() would warn. */
       for (const char *at = strchr (equals, '\0') - 1; *at == '\\'; at--)
         n_backslashes++;
       equals[strlen (equals) - n_backslashes % 2] = '\0';
@@ -294,9 +292,8 @@ add_log (SpCaptureEvents *self, const SpCaptureLog *log)
   sp_document_builder_add_log (self->builder, log->frame.time, log->frame.pid, log->severity,
                                log->domain, log->message);
 
-  /* GNOME Sysprof logs each loss of samples in this domain. Show that as a
-   * notice only if there is no counter of lost samples, which the quality
-   * report would cover.
+  /* GNOME Sysprof logs each loss of samples in this domain. Show that as a notice only if there is
+   * no counter of lost samples, which the quality report would cover.
    */
   if (g_str_equal (log->domain, "Sampler") && self->upstream_lost == SP_ID_NONE)
     sp_document_builder_add_notice (self->builder, "%s", log->message);
@@ -305,8 +302,8 @@ add_log (SpCaptureEvents *self, const SpCaptureLog *log)
 static void
 add_mark (SpCaptureEvents *self, const SpCaptureMark *mark)
 {
-  /* GTK records some instants as spans that start at time 0, when the machine
-   * booted. Their end is the real time of the event.
+  /* GTK records some instants as spans that start at time 0, when the machine booted. Their end is
+   * the real time of the event.
    */
   gboolean since_boot =
       mark->frame.time == 0 && self->start_time > 0 && mark->duration >= self->start_time;

@@ -5,11 +5,10 @@
 
 #include "document/sp-document-load.h"
 
-/* Loads the uncompressed .syscap in @fd, which must allow pread(). The document
- * keeps a duplicate of @fd. Of a damaged file, the intact part is loaded. A
- * caller that knows why the file ends early, such as a decompressor, can say so
- * in @damage (nullable). Errors do not name the file, so the caller should add
- * that.
+/* Loads the uncompressed .syscap in @fd, which must allow pread(). The document keeps a duplicate
+ * of @fd. Of a damaged file, the intact part is loaded. A caller that knows why the file ends
+ * early, such as a decompressor, can say so in @damage (nullable). Errors do not name the file, so
+ * the caller should add that.
  */
 SpDocument *sp_capture_load (int fd,
                              const char *damage,

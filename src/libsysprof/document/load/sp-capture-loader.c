@@ -165,8 +165,8 @@ read_header (Loader *self)
                            sp_clamp_time (start), sp_clamp_time (end));
 }
 
-/* The time that one sample stands for. A merged capture has a period only if
- * all its recordings agree on it.
+/* The time that one sample stands for. A merged capture has a period only if all its recordings
+ * agree on it.
  */
 static gint64
 find_period (SpDocument *document)

@@ -41,8 +41,8 @@ void sp_heap_events_add (SpHeapEvents *self,
 void
 sp_heap_events_add_frame (SpHeapEvents *self, SpProcess *process, const SpCaptureAllocation *frame);
 
-/* Adds a `heap` block, as docs/capture-format.md defines it. Returns FALSE if
- * it is malformed; the events before the fault are kept.
+/* Adds a `heap` block, as docs/capture-format.md defines it. Returns FALSE if it is malformed; the
+ * events before the fault are kept.
  */
 gboolean
 sp_heap_events_add_block (SpHeapEvents *self, SpProcess *process, gint64 time, SpCursor block);

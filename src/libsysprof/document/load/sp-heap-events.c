@@ -9,9 +9,7 @@
 #include "document/load/sp-stack-decoder-private.h"
 #include "document/sp-document-private.h"
 
-/* One allocation for each row that a metric may have, and one free for each of
- * those.
- */
+/* One allocation for each row that a metric may have, and one free for each of those. */
 #define MAX_EVENTS (2 * (gsize) SP_MAX_ROWS)
 
 void

@@ -8,8 +8,8 @@
 #define N_COUNTER_STEPS 2000
 #define CANCEL_CHECK_EVENTS 65536
 
-/* Used in place of a row for an event that has not happened. SP_ID_NONE cannot
- * be used, since an SpIdMap cannot store it.
+/* Used in place of a row for an event that has not happened. SP_ID_NONE cannot be used, since an
+ * SpIdMap cannot store it.
  */
 #define NEVER (SP_ID_NONE - 1)
 
@@ -38,8 +38,7 @@ typedef struct
   gint64 peak_size;
   guint32 peak_row;
 
-  /* The counter of the heap's size gets two points for each step of time: the
-   * highest and the last.
+  /* The counter of the heap's size gets two points for each step of time: the highest and the last.
    */
   guint32 counter;
   gint64 step;
@@ -131,9 +130,7 @@ play (Replay *self, gsize row)
     }
   else
     {
-      /* If a live pointer is allocated again, it must have been freed without
-       * our seeing it.
-       */
+      /* If a live pointer is allocated again, it must have been freed without our seeing it. */
       guint32 earlier = sp_id_map_lookup (&heap->live, detail->pointer);
 
       if (earlier < NEVER)

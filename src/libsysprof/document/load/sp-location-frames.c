@@ -148,9 +148,7 @@ find_module (SpDocumentBuilder *builder,
       lacks_names;
   guint32 id = sp_id_map_lookup (known, key);
 
-  /* These labels get no module here. The builder recognizes them by name and
-   * assigns one itself.
-   */
+  /* These labels get no module here. The builder recognizes them by name and assigns one itself. */
   if (location->kind == SP_LOCATION_TOKEN &&
       (g_str_equal (location->frames->function, SP_LABEL_KERNEL) ||
        g_str_equal (location->frames->function, SP_LABEL_NOT_SAMPLED)))

@@ -39,9 +39,7 @@ sp_stack_cache_new (void)
 {
   SpStackCache *self = g_new0 (SpStackCache, 1);
 
-  /* Start two laps into the ring, so that empty slots, whose position is 0,
-   * look overwritten.
-   */
+  /* Start two laps into the ring, so that empty slots, whose position is 0, look overwritten. */
   self->position = 2 * N_WORDS;
   return self;
 }

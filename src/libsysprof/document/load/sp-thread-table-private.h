@@ -7,10 +7,9 @@
 #include "document/sp-document-builder-private.h"
 #include "process/sp-process-private.h"
 
-/* Turns the thread ids of a recording into the threads of a document. While
- * rows are added, they refer only to a tid in a process. Afterwards each row is
- * assigned to the thread that had the tid at the row's time, under the name
- * that it had then.
+/* Turns the thread ids of a recording into the threads of a document. While rows are added, they
+ * refer only to a tid in a process. Afterwards each row is assigned to the thread that had the tid
+ * at the row's time, under the name that it had then.
  */
 typedef struct
 {

@@ -5,9 +5,7 @@
 
 #include "document/sp-document-private.h"
 
-/* The document's thread to which the rows of one tid belong during a range of
- * time.
- */
+/* The document's thread to which the rows of one tid belong during a range of time. */
 typedef struct
 {
   gint64 from;
@@ -70,8 +68,8 @@ make_key (RowAssigner *self, guint32 id, const SpDocumentThread *thread)
   return (guint64) owner << 32 | name;
 }
 
-/* Finds the document's thread for the tid @id at @time, and adds one if needed.
- * The first name that the tid is found under reuses the thread whose id is @id.
+/* Finds the document's thread for the tid @id at @time, and adds one if needed. The first name that
+ * the tid is found under reuses the thread whose id is @id.
  */
 static void
 find_stretch (RowAssigner *self, guint32 id, gint64 time)
@@ -99,8 +97,8 @@ find_stretch (RowAssigner *self, guint32 id, gint64 time)
   self->stretches[id] = (Stretch){ time, identity.until, found, TRUE };
 }
 
-/* Gives each row of @metric its final thread id. When a span is cut, its
- * remainder is appended to the metric, and the loop reaches it later.
+/* Gives each row of @metric its final thread id. When a span is cut, its remainder is appended to
+ * the metric, and the loop reaches it later.
  */
 static void
 assign_rows (RowAssigner *self, guint32 metric)

@@ -7,8 +7,8 @@
 
 #include "binary/elf/sp-elf-file-private.h"
 
-/* A package's name usually begins like the name of its file. Packages that
- * share a prefix of up to this length with it are searched first.
+/* A package's name usually begins like the name of its file. Packages that share a prefix of up to
+ * this length with it are searched first.
  */
 #define MAX_HINT_LENGTH 6
 
@@ -16,9 +16,7 @@ static gboolean
 lists_file (const char *info_dir, const char *list, const char *path)
 {
   g_autofree char *list_path = g_build_filename (info_dir, list, NULL);
-  /* Where /lib is a link into /usr, a package may list the file with or without
-   * /usr.
-   */
+  /* Where /lib is a link into /usr, a package may list the file with or without /usr. */
   const char *plain = g_str_has_prefix (path, "/usr/") ? path + strlen ("/usr") : path;
   g_autofree char *line = g_strconcat (plain, "\n", NULL);
   g_autofree char *text = NULL;

@@ -22,9 +22,7 @@
 #define MIN_UNSAMPLED_PERIODS 20
 #define MIN_SHORT_WAITS_SHARE 0.02
 
-/* Finding a module's package is slow, so it is done only for modules with at
- * least this share.
- */
+/* Finding a module's package is slow, so it is done only for modules with at least this share. */
 #define PACKAGE_SEARCH_SHARE 0.05
 
 #define FEW_SAMPLES 100
@@ -209,8 +207,8 @@ assess_short_waits (SpDocument *self)
     if (sp_document_function_of (self, self->stacks.stacks[metric->stacks[row]].item) == label)
       share += (double) metric->weights[row] / metric->total;
 
-  /* Say nothing if short waits are a small part of the waits, or of the wall
-   * time: they cannot then mislead.
+  /* Say nothing if short waits are a small part of the waits, or of the wall time: they cannot then
+   * mislead.
    */
   if (metric == NULL || share < MIN_SHORT_WAITS_SHARE ||
       (wall != NULL &&
@@ -325,9 +323,8 @@ get_separator (guint position, guint n_items)
   return position == 0 ? "" : position + 1 < n_items ? ", " : " and ";
 }
 
-/* Whether @module is a file of this machine, so that this machine's packages
- * are relevant to it. Few profiles name their host, so the file itself is
- * checked too.
+/* Whether @module is a file of this machine, so that this machine's packages are relevant to it.
+ * Few profiles name their host, so the file itself is checked too.
  */
 static gboolean
 is_installed_here (SpDocument *self, const SpDocumentModule *module)
@@ -407,9 +404,7 @@ append_others (SpDocument *self, const GArray *group, GString *summary)
   g_string_append_c (summary, '.');
 }
 
-/* Adds a finding for @group: modules that lack names for the same reason, the
- * worst first.
- */
+/* Adds a finding for @group: modules that lack names for the same reason, the worst first. */
 static void
 assess_group (SpDocument *self, const GArray *group)
 {
@@ -436,8 +431,8 @@ assess_group (SpDocument *self, const GArray *group)
       g_string_free (summary, FALSE), remedy);
 }
 
-/* Groups @modules by the reason that they lack names, and assesses each group.
- * This zeroes their totals.
+/* Groups @modules by the reason that they lack names, and assesses each group. This zeroes their
+ * totals.
  */
 static void
 assess_modules (SpDocument *self, Unnamed *modules)
@@ -476,9 +471,9 @@ set_contains (const SpStackTable *sets, guint32 set, guint32 item)
 
 /* Counts the truncated and the unnamed samples, and the latter per module too.
  *
- * Only two things about a stack matter here: the set of modules that have
- * unnamed code in it, and whether it is truncated. There are few such sets, so
- * they are interned, and samples are summed per set.
+ * Only two things about a stack matter here: the set of modules that have unnamed code in it, and
+ * whether it is truncated. There are few such sets, so they are interned, and samples are summed
+ * per set.
  */
 static void
 count_flaws (SpDocument *self, const SpDocumentMetric *metric, Unnamed *modules)

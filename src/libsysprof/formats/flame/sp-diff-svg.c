@@ -22,9 +22,8 @@ static const SpFlameColor colors[] = {
   [COLOR_SELF_FELL] = { "self-fell", "Own cost fell" },
 };
 
-/* Significance is known per function, not per frame. A frame of a function that
- * changed is coloured if it changed in the same direction by more than this
- * share of its cost.
+/* Significance is known per function, not per frame. A frame of a function that changed is coloured
+ * if it changed in the same direction by more than this share of its cost.
  */
 #define MIN_RELATIVE_CHANGE 0.01
 

@@ -23,9 +23,7 @@ typedef struct
   const char *subtitle;
   SpUnit unit;
 
-  /* A comparison has weights for both profiles, and its widths are those of the
-   * second.
-   */
+  /* A comparison has weights for both profiles, and its widths are those of the second. */
   gboolean is_comparison;
   double scales[SP_NAME_TREE_SIDES]; /* weight → share */
 

@@ -95,8 +95,8 @@ fits (const char *text, double width)
   return g_str_equal (fitted, text);
 }
 
-/* Shortens a name to fit: first its parameters and templates, then its scopes,
- * and only then its end.
+/* Shortens a name to fit: first its parameters and templates, then its scopes, and only then its
+ * end.
  */
 static char *
 fit_name (const char *name, double width)

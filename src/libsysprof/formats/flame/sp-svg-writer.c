@@ -29,8 +29,7 @@ choose_color (const SpNameTree *tree, const SpNameNode *node)
   return label->is_process ? COLOR_PROCESS : label->kind;
 }
 
-/* The SVG file is viewed without Sysprof, so it must itself say what is missing
- * from the profile.
+/* The SVG file is viewed without Sysprof, so it must itself say what is missing from the profile.
  */
 static char *
 describe (SpCallgraph *callgraph)

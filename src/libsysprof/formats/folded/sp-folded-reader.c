@@ -8,8 +8,7 @@
 #include "formats/io/sp-lines-private.h"
 #include "formats/sp-format-private.h"
 
-/* Rows are kept here until the end, since even the last line can change the
- * scale of all weights.
+/* Rows are kept here until the end, since even the last line can change the scale of all weights.
  */
 typedef struct
 {
@@ -153,8 +152,8 @@ read_line (char *text, gsize length, guint64 number, gpointer user_data, GError 
       return TRUE;
     }
 
-  /* A bad weight is an error. Skipping the line could drop the heaviest stacks,
-   * and guessing is not safe: 1,234 can mean 1234 or 1.234.
+  /* A bad weight is an error. Skipping the line could drop the heaviest stacks, and guessing is not
+   * safe: 1,234 can mean 1234 or 1.234.
    */
   if (kind == SP_FOLDED_LINE_BAD_WEIGHT)
     {

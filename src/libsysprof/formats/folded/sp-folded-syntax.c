@@ -73,9 +73,8 @@ cut_blanks (char *text, char *end)
   return end;
 }
 
-/* Text copied from a web page may have a no-break space before the weight. Turn
- * it into plain spaces, unless it follows a digit, where it may be a thousands
- * separator.
+/* Text copied from a web page may have a no-break space before the weight. Turn it into plain
+ * spaces, unless it follows a digit, where it may be a thousands separator.
  */
 static void
 break_last_space (char *text, char *end)

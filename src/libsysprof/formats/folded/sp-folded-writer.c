@@ -5,8 +5,8 @@
 #include "formats/sp-format-private.h"
 #include "formats/sp-name-tree-private.h"
 
-/* The format has no escapes, so characters that would end a field or a line, or
- * act on a terminal, are replaced.
+/* The format has no escapes, so characters that would end a field or a line, or act on a terminal,
+ * are replaced.
  */
 static char *
 fold_name (const char *name, SpCodeKind kind)

@@ -31,9 +31,8 @@ const guint8 *sp_input_peek (SpInput *self, gsize *size, GError **error);
 /* Consumes @size of the bytes that were last peeked at. */
 void sp_input_skip (SpInput *self, gsize size);
 
-/* Returns a new descriptor from which the whole content can be read with
- * pread(): the file itself if that will do, or else a temporary copy. It must
- * be called before any of the input is consumed.
+/* Returns a new descriptor from which the whole content can be read with pread(): the file itself
+ * if that will do, or else a temporary copy. It must be called before any of the input is consumed.
  */
 int sp_input_open_seekable (SpInput *self, guint64 *size, GError **error);
 

@@ -15,9 +15,9 @@
 /* The file, and two rounds of compression: pprof is gzip already, and may be given to zstd. */
 #define MAX_LAYERS 3
 
-/* The limit on how much a large input may expand. Real captures, which may be
- * larger than SP_MAX_EMBEDDED_FILE_SIZE, compress some 10 to 100 times. Data
- * that expands far more than that would only fill the disk.
+/* The limit on how much a large input may expand. Real captures, which may be larger than
+ * SP_MAX_EMBEDDED_FILE_SIZE, compress some 10 to 100 times. Data that expands far more than that
+ * would only fill the disk.
  */
 #define MAX_GROWTH 500
 
@@ -192,8 +192,8 @@ open_file (SpInput *self, const char *path, GError **error)
   if (self->fd < 0 || fstat (self->fd, &info) != 0)
     return sp_set_errno_error (error, errno, "cannot open %s", self->name);
 
-  /* A file that was already partly read, as in `(read header; command) < file`,
-   * is treated like a pipe.
+  /* A file that was already partly read, as in `(read header; command) < file`, is treated like a
+   * pipe.
    */
   self->is_regular = S_ISREG (info.st_mode) && lseek (self->fd, 0, SEEK_CUR) == 0;
   self->file_size = self->is_regular ? info.st_size : 0;

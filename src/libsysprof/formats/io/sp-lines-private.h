@@ -9,8 +9,8 @@
 
 #define SP_MAX_LINE_LENGTH (64 * 1024 * 1024)
 
-/* @line has a NUL at @length and may contain other NULs. The callback may
- * modify it. It need not be valid UTF-8. @number counts from 1.
+/* @line has a NUL at @length and may contain other NULs. The callback may modify it. It need not be
+ * valid UTF-8. @number counts from 1.
  */
 typedef gboolean (
     *SpLineFunc) (char *line, gsize length, guint64 number, gpointer user_data, GError **error);

@@ -78,8 +78,8 @@ append_fixed_point (GString *out, gint64 value, guint n_decimals)
   g_string_append_len (out, at, digits + sizeof digits - at);
 }
 
-/* g_markup_escape_text() is not used because it writes control characters as
- * character references, which XML 1.0 forbids just as it does the characters.
+/* g_markup_escape_text() is not used because it writes control characters as character references,
+ * which XML 1.0 forbids just as it does the characters.
  */
 static void
 append_xml (GString *out, const char *text)

@@ -21,8 +21,8 @@ typedef struct
   gboolean exclude_user_chain;
 } SpPerfEvent;
 
-/* What a perf.data file says about its records. In a piped file this
- * information comes as records, mixed in with the others.
+/* What a perf.data file says about its records. In a piped file this information comes as records,
+ * mixed in with the others.
  */
 typedef struct
 {

@@ -68,8 +68,8 @@ has_flag (const SpPerfHeader *self, guint64 flags, guint place)
   return flags >> (self->big_endian ? 63 - place : place) & 1;
 }
 
-/* The attr of an older perf is shorter. The missing fields read as zeroes, as
- * they do for the kernel.
+/* The attr of an older perf is shorter. The missing fields read as zeroes, as they do for the
+ * kernel.
  */
 static void
 add_event (SpPerfHeader *self, SpCursor attr, SpCursor ids)
@@ -140,9 +140,7 @@ add_build_id (SpPerfHeader *self, SpCursor *cursor)
       g_hash_table_size (self->build_ids) >= MAX_BUILD_IDS)
     return;
 
-  /* Older versions of perf did not store the size, and padded a short build ID
-   * with zeroes.
-   */
+  /* Older versions of perf did not store the size, and padded a short build ID with zeroes. */
   if (misc & MISC_BUILD_ID_SIZE)
     size = bytes[20];
   else
@@ -177,8 +175,8 @@ read_command (SpPerfHeader *self, SpCursor *cursor)
       g_strv_builder_add (builder, word != NULL ? word : "");
     }
 
-  /* Mask secrets before joining the arguments. Afterwards there is no telling
-   * where a password that contains a space ends.
+  /* Mask secrets before joining the arguments. Afterwards there is no telling where a password that
+   * contains a space ends.
    */
   arguments = g_strv_builder_end (builder);
   masked = sp_mask_secret_arguments ((const char *const *) arguments);
@@ -283,8 +281,8 @@ sp_perf_header_add_record (SpPerfHeader *self, const SpPerfRawRecord *record)
     }
 }
 
-/* Reads a section's offset and size from @cursor, and points @content at its
- * bytes. Returns the buffer that holds them, or NULL.
+/* Reads a section's offset and size from @cursor, and points @content at its bytes. Returns the
+ * buffer that holds them, or NULL.
  */
 static guint8 *
 read_section (const SpPerfHeader *self, const SpImport *import, SpCursor *cursor, SpCursor *content)
@@ -421,8 +419,8 @@ sp_perf_header_clear (SpPerfHeader *self)
   g_free (self->command);
 }
 
-/* Infers the machine type from the registers that perf asked for. The machine's
- * name is stored at the end of the file, so a truncated file lacks it.
+/* Infers the machine type from the registers that perf asked for. The machine's name is stored at
+ * the end of the file, so a truncated file lacks it.
  */
 static guint16
 machine_from_registers (guint64 mask)

@@ -1,9 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A file is read twice. The first pass learns about processes and mappings, and
- * skips the samples. The second can then unwind each sample as it comes, so
- * none is ever sorted or kept.
+/* A file is read twice. The first pass learns about processes and mappings, and skips the samples.
+ * The second can then unwind each sample as it comes, so none is ever sorted or kept.
  */
 
 #include "base/sp-limits.h"
@@ -15,7 +14,7 @@
 
 #define RECORDS_PER_CHECK 4096
 
-/* The share of the work that the first pass is. */
+/* The part of the progress bar that the first pass takes. */
 #define FIRST_PASS_SHARE 0.2
 
 /* One place is left for `[truncated]`. */
@@ -143,8 +142,8 @@ add_sample (Import *self, guint32 index, SpPerfRecord *record)
                                            self->addresses, MAX_ADDRESSES, &truncated);
   guint32 thread, stack;
 
-  /* If the event has no stacks at all, the profile gets one notice, and its
-   * samples are not each marked as truncated.
+  /* If the event has no stacks at all, the profile gets one notice, and its samples are not each
+   * marked as truncated.
    */
   if (!has_stacks (event))
     truncated = FALSE;
@@ -370,7 +369,9 @@ import_samples (Import *self, GError **error)
                                    import->progress_data, error);
 }
 
-/* Returns NULL with no error if @first_pass_mode turned out to be too hasty. */
+/* Returns NULL with no error if the first pass, in @first_pass_mode, jumped over records that are
+ * not samples. The caller then tries again without jumping.
+ */
 static SpDocument *
 import_file (const SpImport *import, SpPerfReadMode first_pass_mode, GError **error)
 {

@@ -20,8 +20,8 @@ void sp_perf_metrics_free (SpPerfMetrics *self);
 /* The event behind the default metric, or NULL if nothing was sampled. */
 const SpPerfEvent *sp_perf_metrics_get_main_event (const SpPerfMetrics *self);
 
-/* Call these two with the records in file order. The second ignores records
- * that are not about lost or throttled samples.
+/* Call these two with the records in file order. The second ignores records that are not about lost
+ * or throttled samples.
  */
 void sp_perf_metrics_add_sample (SpPerfMetrics *self,
                                  guint32 event,

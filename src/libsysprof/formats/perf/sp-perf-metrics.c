@@ -66,8 +66,8 @@ is_clock (const SpPerfEvent *event)
          (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
-/* On a machine with two kinds of core, the upper 32 bits of the config select
- * the kind, so they are ignored.
+/* On a machine with two kinds of core, the upper 32 bits of the config select the kind, so they are
+ * ignored.
  */
 static gboolean
 is_cycles (const SpPerfEvent *event)
@@ -150,9 +150,8 @@ sp_perf_metrics_new (SpDocumentBuilder *builder, const SpPerfHeader *header, con
 
   add_cpu_metric (self, sampled);
 
-  /* All samples of a clock event have the same weight. For other events the
-   * kernel adjusts the period to keep up a frequency, so each sample is
-   * weighted by its period, as perf itself does.
+  /* All samples of a clock event have the same weight. For other events the kernel adjusts the
+   * period to keep up a frequency, so each sample is weighted by its period, as perf itself does.
    */
   for (guint32 i = 0; i < n_events; i++)
     {
@@ -185,8 +184,8 @@ sp_perf_metrics_get_main_event (const SpPerfMetrics *self)
   return self->main_event;
 }
 
-/* With `-e '{leader,other}:S'`, only the leader is sampled, and each sample
- * carries the running totals of the other events.
+/* With `-e '{leader,other}:S'`, only the leader is sampled, and each sample carries the running
+ * totals of the other events.
  */
 static void
 add_group_counts (SpPerfMetrics *self,
@@ -250,10 +249,9 @@ sp_perf_metrics_add_sample (SpPerfMetrics *self,
     *value_map_get (&self->last_times, (guint16) record->cpu) = record->time;
 }
 
-/* The kernel reports lost samples once its ring buffer has room again. The loss
- * began after the previous sample of that ring. Without CPU numbers, the
- * previous sample in the file is used, which is the same one unless perf
- * switched to another ring in between.
+/* The kernel reports lost samples once its ring buffer has room again. The loss began after the
+ * previous sample of that ring. Without CPU numbers, the previous sample in the file is used, which
+ * is the same one unless perf switched to another ring in between.
  */
 static void
 add_loss (SpPerfMetrics *self, const SpPerfRecord *record, guint64 count)
@@ -277,8 +275,8 @@ add_throttling (SpPerfMetrics *self, const SpPerfEvent *event, const SpPerfRecor
 
   if (record->type == PERF_RECORD_UNTHROTTLE && *start != 0 && record->time > (gint64) *start)
     {
-      /* Throttling ends at the next tick, but the record of that may come only
-       * when the task next runs. So cap the gap at 10 ms.
+      /* Throttling ends at the next tick, but the record of that may come only when the task next
+       * runs. So cap the gap at 10 ms.
        */
       gint64 duration = MIN (record->time - (gint64) *start, NSEC_PER_SEC / 100);
 
@@ -299,9 +297,8 @@ sp_perf_metrics_add_gap (SpPerfMetrics *self, guint32 event, const SpPerfRecord 
     }
   else if (record->type == PERF_RECORD_LOST_SAMPLES && !(record->misc & MISC_LOST_BY_FILTER))
     {
-      /* At the end perf adds totals of lost samples, with no time. They include
-       * the losses that the kernel has already reported, which must not count
-       * twice.
+      /* At the end perf adds totals of lost samples, with no time. They include the losses that the
+       * kernel has already reported, which must not count twice.
        */
       guint64 repeated = record->time == 0 ? MIN (record->lost.count, self->n_unclaimed) : 0;
 

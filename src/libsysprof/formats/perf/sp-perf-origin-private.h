@@ -7,8 +7,8 @@
 #include "formats/perf/sp-perf-header-private.h"
 #include "process/sp-process-private.h"
 
-/* When and where a perf.data file was recorded. That decides which of this
- * machine's binaries and kernel symbols may be used to read it.
+/* When and where a perf.data file was recorded. That decides which of this machine's binaries and
+ * kernel symbols may be used to read it.
  */
 typedef struct
 {

@@ -41,9 +41,8 @@ sp_perf_origin_init (SpPerfOrigin *self,
   else if (fstat (import->fd, &info) == 0 && info.st_mtime > 0 &&
            info.st_mtime < G_MAXINT64 / 4 / G_USEC_PER_SEC)
     {
-      /* Only `perf record -k` stores the date. But perf's clock counts from
-       * boot, so the file's modification time shows whether it was recorded
-       * during the current boot.
+      /* Only `perf record -k` stores the date. But perf's clock counts from boot, so the file's
+       * modification time shows whether it was recorded during the current boot.
        */
       gint64 written = info.st_mtime * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000;
       gint64 if_this_boot = g_get_real_time () - g_get_monotonic_time () + end / 1000;
@@ -64,8 +63,8 @@ sp_perf_origin_clear (SpPerfOrigin *self)
   g_clear_object (&self->store);
 }
 
-/* The path of @module in perf's build ID cache. perf keeps a copy of each
- * sampled binary there, which survives a rebuild.
+/* The path of @module in perf's build ID cache. perf keeps a copy of each sampled binary there,
+ * which survives a rebuild.
  */
 static char *
 dup_cached_path (const SpModule *module)
@@ -95,8 +94,8 @@ sp_perf_origin_open_binary (const SpProcess *process, const SpMapping *mapping, 
     .not_after = self->end_usec > 0 ? self->end_usec + MAX_DRIFT_USEC : 0,
   };
 
-  /* Errors are ignored here. The symbolizer looks for the binary again, and
-   * tells the user why that fails.
+  /* Errors are ignored here. The symbolizer looks for the binary again, and tells the user why that
+   * fails.
    */
   if (module->kind == SP_MODULE_VDSO && module->build_id == NULL && self->is_this_kernel)
     binary = sp_binary_new_for_vdso (self->options, NULL);

@@ -32,18 +32,17 @@ typedef struct
 /* The records of a perf.data file in file order, with `perf record -z` undone. */
 typedef struct _SpPerfStream SpPerfStream;
 
-/* In a file with stack copies, those are nearly all of the data. These modes
- * say how much of the samples may be skipped.
+/* In a file with stack copies, those are nearly all of the data. These modes say how much of the
+ * samples may be skipped.
  */
 typedef enum
 {
   SP_PERF_READ_ALL,
   /* May give no more of a sample than SP_PERF_SAMPLE_HEAD bytes. */
   SP_PERF_READ_HEADS,
-  /* May also skip several samples at once: it jumps a multiple of a sample's
-   * size ahead, if the same sample header is found there. Other records are
-   * missed only if their sizes happen to add up to the same distance, so the
-   * caller has to check afterwards.
+  /* May also skip several samples at once: it jumps a multiple of a sample's size ahead, if the
+   * same sample header is found there. Other records are missed only if their sizes happen to add
+   * up to the same distance, so the caller has to check afterwards.
    */
   SP_PERF_READ_SOME_HEADS,
 } SpPerfReadMode;

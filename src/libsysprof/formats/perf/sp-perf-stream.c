@@ -14,8 +14,8 @@
 /* Room for the largest record, and small enough to stay in the CPU's cache. */
 #define BUFFER_SIZE (96 * 1024)
 
-/* For samples larger than this, one system call to read the head of each is
- * cheaper than reading them whole.
+/* For samples larger than this, one system call to read the head of each is cheaper than reading
+ * them whole.
  */
 #define LARGE_SAMPLE 3072
 #define SMALL_READ 256
@@ -171,9 +171,8 @@ read_header (SpPerfStream *self, const guint8 *bytes, SpPerfRawRecord *record)
          fail (self, "a record has an impossible header");
 }
 
-/* A sample is often followed by more of exactly the same size, so try to jump
- * over several. The number of samples per jump grows for as long as that guess
- * is right.
+/* A sample is often followed by more of exactly the same size, so try to jump over several. The
+ * number of samples per jump grows for as long as that guess is right.
  */
 static void
 skip_like_samples (SpPerfStream *self, const guint8 *header, gsize size)

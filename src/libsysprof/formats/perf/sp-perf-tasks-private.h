@@ -6,9 +6,8 @@
 #include "formats/perf/sp-perf-header-private.h"
 #include "process/sp-process-model-private.h"
 
-/* Collects the records about processes, threads and mappings, so that they can
- * be applied in order of time. In the file they are ordered by the CPU's ring
- * buffer that they came from.
+/* Collects the records about processes, threads and mappings, so that they can be applied in order
+ * of time. In the file they are ordered by the CPU's ring buffer that they came from.
  */
 typedef struct
 {

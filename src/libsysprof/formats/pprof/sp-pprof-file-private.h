@@ -6,9 +6,9 @@
 #include "formats/io/sp-input-private.h"
 #include "sp-pprof.pb-c.h"
 
-/* The parts of a pprof file, which refer to each other in any order. A part is
- * unpacked only when it is asked for. That way the intact parts of a damaged
- * file can still be read, and memory use stays near the size of the file.
+/* The parts of a pprof file, which refer to each other in any order. A part is unpacked only when
+ * it is asked for. That way the intact parts of a damaged file can still be read, and memory use
+ * stays near the size of the file.
  */
 typedef struct _SpPprofFile SpPprofFile;
 
@@ -33,9 +33,7 @@ typedef enum
 SpPprofFile *sp_pprof_file_read (SpInput *input, GError **error);
 void sp_pprof_file_free (SpPprofFile *self);
 
-/* Describes the first damage that was found, or is NULL. Any function here may
- * find damage.
- */
+/* Describes the first damage that was found, or is NULL. Any function here may find damage. */
 const char *sp_pprof_file_get_damage (SpPprofFile *self);
 void sp_pprof_file_set_damage (SpPprofFile *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 

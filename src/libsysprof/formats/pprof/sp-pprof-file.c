@@ -99,9 +99,9 @@ is_message (const Field *field)
   return TRUE;
 }
 
-/* The format has no magic number, and plain text can parse as a few protobuf
- * fields. But the tag of a sample, and the first tag inside any other part, is
- * a control character that text does not contain.
+/* The format has no magic number, and plain text can parse as a few protobuf fields. But the tag of
+ * a sample, and the first tag inside any other part, is a control character that text does not
+ * contain.
  */
 gboolean
 sp_looks_like_pprof (const guint8 *head, gsize size)
@@ -206,9 +206,7 @@ find_parts (SpPprofFile *self, SpInput *input, GError **error)
           if (++n_parts > MAX_PARTS)
             return refuse (input, "it has over 50 million samples, locations and names", error);
 
-          /* Move the string back by one byte, over its length, to make room for
-           * a final NUL.
-           */
+          /* Move the string back by one byte, over its length, to make room for a final NUL. */
           if (field.number == SP_PPROF_STRINGS)
             {
               guint8 *text = self->data->data + --part.offset;

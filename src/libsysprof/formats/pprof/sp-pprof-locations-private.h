@@ -7,9 +7,8 @@
 #include "document/sp-document-builder-private.h"
 #include "formats/pprof/sp-pprof-file-private.h"
 
-/* Turns pprof's locations into frames. If the file gives no name for a
- * location, the name comes from the binary with the build ID of its mapping, if
- * this machine has that binary.
+/* Turns pprof's locations into frames. If the file gives no name for a location, the name comes
+ * from the binary with the build ID of its mapping, if this machine has that binary.
  */
 typedef struct _SpPprofLocations SpPprofLocations;
 

@@ -57,8 +57,8 @@ guess_kind (const char *path)
   return path[0] == '[' ? SP_CODE_KIND_OTHER : SP_CODE_KIND_PROGRAM;
 }
 
-/* Accept only hex digits, since some writers put Go's own build ids, or hashes
- * of the file, in this field.
+/* Accept only hex digits, since some writers put Go's own build ids, or hashes of the file, in this
+ * field.
  */
 static const char *
 get_build_id (SpPprofLocations *self, const SpPprof__Mapping *item)
@@ -168,8 +168,8 @@ add_line (SpPprofLocations *self,
   if (name == NULL)
     return FALSE;
 
-  /* The source file goes with the frame and not with the function, because
-   * writers repeat a function for each file that it has lines in.
+  /* The source file goes with the frame and not with the function, because writers repeat a
+   * function for each file that it has lines in.
    */
   add_frame (self, sp_document_builder_add_function (self->builder, module, name, NULL),
              sp_pprof_file_get_string (self->file, item->file_index),

@@ -191,8 +191,8 @@ sp_pprof_measures_finish (SpPprofMeasures *self, SpDocumentBuilder *builder)
 {
   gint64 period = find_period (self);
 
-  /* Keep such a profile in samples and not in time, so that a comparison with a
-   * capture can allow for sampling noise.
+  /* Keep such a profile in samples and not in time, so that a comparison with a capture can allow
+   * for sampling noise.
    */
   if (period > 0)
     add_metric (self, builder, 0, self->measures[1].name, period);

@@ -7,9 +7,9 @@
 #include "sp-gzip-stream.h"
 #include "sp-pprof.pb-c.h"
 
-/* Concatenated protobuf messages are read as one message. So each string,
- * function and location is written as a Profile message of its own, just before
- * its first use, and a file that is cut short stays usable.
+/* Concatenated protobuf messages are read as one message. So each string, function and location is
+ * written as a Profile message of its own, just before its first use, and a file that is cut short
+ * stays usable.
  */
 
 /* Offsets in files are made addresses by giving each module a range of this size. */
@@ -81,8 +81,8 @@ get_function (Writer *self, const SpDocumentFrame *frame)
   if (item.id != SP_ID_NONE)
     return item.id;
 
-  /* Leave the symbol name unset. If it equalled the name, pprof would strip the
-   * parameters and so merge overloads.
+  /* Leave the symbol name unset. If it equalled the name, pprof would strip the parameters and so
+   * merge overloads.
    */
   item.id = self->functions.n_items + 1;
   item.name_index = get_string (self, function->name);
@@ -158,9 +158,8 @@ get_location (Writer *self, const guint32 *frames, guint n_frames)
   return id;
 }
 
-/* Whether the inner frame is inlined into the outer one. The inlined flag alone
- * is not enough, since a query may have hidden the frame that it was really
- * inlined into.
+/* Whether the inner frame is inlined into the outer one. The inlined flag alone is not enough,
+ * since a query may have hidden the frame that it was really inlined into.
  */
 static gboolean
 shares_location (Writer *self, guint32 outer_id, guint32 inner_id)
@@ -251,8 +250,8 @@ emit_mapping (Writer *self, guint32 id)
   item.path_index = get_string (self, module->path);
   item.build_id_index = get_string (self, module->build_id);
 
-  /* Without these flags, pprof would symbolize the addresses again, from
-   * whatever file is at the path now.
+  /* Without these flags, pprof would symbolize the addresses again, from whatever file is at the
+   * path now.
    */
   item.has_functions = item.has_files = item.has_lines = item.has_inlines = TRUE;
   EMIT_ITEM (self, mappings, &item);

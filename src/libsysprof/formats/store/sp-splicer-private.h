@@ -10,18 +10,18 @@
  */
 typedef struct _SpSplicer SpSplicer;
 
-/* @filter (nullable) keeps the programs whose path matches, and the stacks that
- * pass through any other binary that does. Within each @step of nanoseconds,
- * equal samples are merged into one row. If @step is SP_SPLICE_SUM_UP, all
- * equal rows of a window are merged, including spans, and marks are left out.
+/* @filter (nullable) keeps the programs whose path matches, and the stacks that pass through any
+ * other binary that does. Within each @step of nanoseconds, equal samples are merged into one row.
+ * If @step is SP_SPLICE_SUM_UP, all equal rows of a window are merged, including spans, and marks
+ * are left out.
  */
 SpSplicer *sp_splicer_new (GRegex *filter, gint64 step);
 void sp_splicer_free (SpSplicer *self);
 
 #define SP_SPLICE_SUM_UP G_MAXINT64
 
-/* Adds the window @from at @start, in microseconds since 1970. If that would
- * overlap the previous window, it goes just after it.
+/* Adds the window @from at @start, in microseconds since 1970. If that would overlap the previous
+ * window, it goes just after it.
  */
 void sp_splicer_add (SpSplicer *self, SpDocument *from, gint64 start);
 void sp_splicer_add_notice (SpSplicer *self, const char *text);

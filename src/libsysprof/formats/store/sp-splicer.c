@@ -263,8 +263,8 @@ add_metric (Window *window, const SpDocumentMetric *metric)
           continue;
         }
 
-      /* Scale the weights of a window that was sampled at another rate, so that
-       * they stand for the same time.
+      /* Scale the weights of a window that was sampled at another rate, so that they stand for the
+       * same time.
        */
       if (metric->period > 0 && ours->item.period > 0 &&
           !__builtin_mul_overflow (weight, metric->period, &scaled) &&

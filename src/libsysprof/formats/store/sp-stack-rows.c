@@ -279,8 +279,8 @@ read_line (Reader *self, char *line)
       g_array_append_val (self->frames, id);
     }
 
-  /* Scale the weights from a machine that samples at another rate, so that they
-   * stand for the same time.
+  /* Scale the weights from a machine that samples at another rate, so that they stand for the same
+   * time.
    */
   common = g_array_index (self->builder->document->metrics, SpMetricData, metric).item.period;
   if (period > 0 && common > 0 && period != common &&

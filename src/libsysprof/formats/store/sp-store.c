@@ -14,9 +14,7 @@
 #define PROFILE_SUFFIX ".syscap.zst"
 #define BOOKMARK_SIZE 21
 
-/* With more windows than this, each window is summed up and shown as a single
- * instant.
- */
+/* With more windows than this, each window is summed up and shown as a single instant. */
 #define MAX_DETAILED_WINDOWS 60
 
 G_DEFINE_BOXED_TYPE (SpStoreEntry, sp_store_entry, sp_store_entry_ref, sp_store_entry_unref)
@@ -157,9 +155,7 @@ sp_store_new (const char *path, GError **error)
   self->path = g_canonicalize_filename (path, NULL);
   name = g_filename_display_name (path);
 
-  /* The marker file is empty if the store's first writer was killed right after
-   * creating it.
-   */
+  /* The marker file is empty if the store's first writer was killed right after creating it. */
   if ((self->fd = open (path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 ||
       (read_head (self, SP_STORE_MARKER, text, sizeof text) == NULL && errno != ENOENT))
     sp_set_errno_error (error, errno, "cannot open the store %s", name);

@@ -49,9 +49,8 @@ typedef struct
   GCancellable *cancellable;
 } SpCopyContext;
 
-/* Opens a profile in any format and reads it once. Another format is first
- * converted to a capture, and a notice of anything that this loses is added to
- * @notices.
+/* Opens a profile in any format and reads it once. Another format is first converted to a capture,
+ * and a notice of anything that this loses is added to @notices.
  */
 SpCaptureCopy *sp_capture_copy_new (const char *path,
                                     const SpCopyContext *context,

@@ -393,9 +393,7 @@ copy_file (SpCaptureCopy *self, Pass *pass, const SpCaptureFileChunk *chunk)
   free (data);
 }
 
-/* Whether a merge writes this frame's information anew, instead of copying the
- * frame.
- */
+/* Whether a merge writes this frame's information anew, instead of copying the frame. */
 static gboolean
 is_rewritten (const SpCaptureFrame *frame)
 {

@@ -93,8 +93,8 @@ agree_on (GPtrArray *copies, const char *key, gboolean if_known)
   return TRUE;
 }
 
-/* A merge leaves secrets unmasked only if every one of its inputs was recorded
- * with the option to keep them.
+/* A merge leaves secrets unmasked only if every one of its inputs was recorded with the option to
+ * keep them.
  */
 static void
 settle_secrets (GPtrArray *copies)

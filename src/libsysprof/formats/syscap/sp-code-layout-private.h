@@ -11,8 +11,7 @@
  */
 typedef struct _SpCodeLayout SpCodeLayout;
 
-/* If @final is set, a reader will not replace the stored names with ones that
- * it finds in binaries.
+/* If @final is set, a reader will not replace the stored names with ones that it finds in binaries.
  */
 SpCodeLayout *sp_code_layout_new (SpDocument *document, SpCaptureWriter *writer, gboolean final);
 void sp_code_layout_free (SpCodeLayout *self);

@@ -7,9 +7,9 @@
 #include "symbols/stored/sp-names-block-private.h"
 #include "symbols/stored/sp-symbols-bundle-private.h"
 
-/* JIT and kernel code keep their addresses, and files are laid out between the
- * two. If a frame's offset is unknown, out of range or taken by other code, it
- * gets an address from a spare range that no file reaches.
+/* JIT and kernel code keep their addresses, and files are laid out between the two. If a frame's
+ * offset is unknown, out of range or taken by other code, it gets an address from a spare range
+ * that no file reaches.
  */
 #define BIT(n) (G_GUINT64_CONSTANT (1) << (n))
 #define JIT_SPARE BIT (57)
@@ -250,8 +250,8 @@ ensure_site (SpCodeLayout *self, const guint32 *frames, guint n_frames)
   return *id;
 }
 
-/* The inlined flag alone is not enough, since a query can remove the function
- * that a frame was inlined into.
+/* The inlined flag alone is not enough, since a query can remove the function that a frame was
+ * inlined into.
  */
 static gboolean
 is_inlined_into (SpCodeLayout *self, guint32 inner, guint32 outer)

@@ -1,8 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Copies a capture unchanged, except that it masks the secrets that an older
- * recorder left in it.
+/* Copies a capture unchanged, except that it masks the secrets that an older recorder left in it.
  */
 
 #include <errno.h>

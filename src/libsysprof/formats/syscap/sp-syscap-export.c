@@ -15,8 +15,8 @@
 /* Above every pid that Linux gives out. */
 #define FIRST_SPARE_ID 10000000
 
-/* A store with more samples than this is exported as `rows` blocks. One frame
- * per sample would take gigabytes for a long period of time.
+/* A store with more samples than this is exported as `rows` blocks. One frame per sample would take
+ * gigabytes for a long period of time.
  */
 #define MAX_STORE_SAMPLES 1000000
 
@@ -113,8 +113,7 @@ write_process (Exporter *self, guint32 id)
 
   *exported = (SpExportedThread){ id, process->pid, process->pid, to_clock (self, process->start) };
 
-  /* Formats without pids give all their processes the same pid, so such
-   * processes get made-up ones.
+  /* Formats without pids give all their processes the same pid, so such processes get made-up ones.
    */
   if (!sp_document_has_times (self->document) ||
       (earlier != SP_ID_NONE &&
@@ -198,9 +197,7 @@ write_metadata (Exporter *self)
   for (guint i = 0; i < sp_document_get_n_metadata (self->document); i++)
     {
       const SpDocumentMetadata *item = sp_document_get_metadata (self->document, i);
-      /* When a metric other than the default is exported, the event is that
-       * metric's name.
-       */
+      /* When a metric other than the default is exported, the event is that metric's name. */
       gboolean other_event = g_str_equal (item->key, "event") && metric != NULL &&
                              metric != sp_document_get_metric (self->document, 0);
       g_autofree char *escaped = g_strescape (other_event ? metric->name : item->value, NULL);
@@ -316,8 +313,8 @@ write_counter (Exporter *self, const SpDocumentCounter *counter)
       gint64 time = counter->times[i];
       SpCaptureCounterValue value = { .as_double = counter->values[i] };
 
-      /* Move the last value from before the range to the start of the range,
-       * where it still applies.
+      /* Move the last value from before the range to the start of the range, where it still
+       * applies.
        */
       if (!self->whole_span && time < self->from &&
           (i + 1 == counter->n_values || counter->times[i + 1] > self->from))
@@ -352,9 +349,7 @@ write_files (Exporter *self)
     }
 }
 
-/* D-Bus messages are written last, since GNOME Sysprof 3.46 stops reading at
- * the first one.
- */
+/* D-Bus messages are written last, since GNOME Sysprof 3.46 stops reading at the first one. */
 static void
 write_bus_messages (Exporter *self)
 {
@@ -415,8 +410,8 @@ run_queries (SpDocument *document, const SpQuery *query, GCancellable *cancellab
   return g_steal_pointer (&callgraphs);
 }
 
-/* Chooses the one metric to write as sample frames, which every reader of
- * captures understands. That is `cpu`, or else the first metric in samples.
+/* Chooses the one metric to write as sample frames, which every reader of captures understands.
+ * That is `cpu`, or else the first metric in samples.
  */
 static gboolean
 choose_samples (GPtrArray *callgraphs,
@@ -467,8 +462,8 @@ write_capture (SpDocument *document,
       (writer = sp_scratch_capture_new (error)) == NULL)
     return NULL;
 
-  /* If the query takes out frames, make the names final, or a reader would
-   * restore those frames from the binaries.
+  /* If the query takes out frames, make the names final, or a reader would restore those frames
+   * from the binaries.
    */
   layout = sp_code_layout_new (document, writer,
                                !sp_query_get_inlines (query) ||

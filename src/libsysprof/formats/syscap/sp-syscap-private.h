@@ -8,8 +8,8 @@
 #include "binary/sp-symbol-options.h"
 #include "blocks/sp-metadata-ids-private.h"
 
-/* Makes a capture in a temporary file. A writer has to seek back to update its
- * header, which a stream cannot do.
+/* Makes a capture in a temporary file. A writer has to seek back to update its header, which a
+ * stream cannot do.
  */
 SpCaptureWriter *sp_scratch_capture_new (GError **error);
 SpCaptureReader *sp_scratch_capture_finish (SpCaptureWriter *writer, GError **error);
@@ -21,8 +21,8 @@ gboolean sp_copy_capture (int fd, GOutputStream *stream, GCancellable *cancellab
 gboolean
 sp_copy_capture_masked (int fd, GOutputStream *stream, GCancellable *cancellable, GError **error);
 
-/* Makes a capture of the rows that pass @query. It has every metric, unless the
- * query names a metric other than the default.
+/* Makes a capture of the rows that pass @query. It has every metric, unless the query names a
+ * metric other than the default.
  */
 SpCaptureReader *sp_capture_from_document (SpDocument *document,
                                            const SpQuery *query,

@@ -61,8 +61,8 @@ write_counter (const Writer *self, const SpDocumentCounter *counter, const char 
     {
       gint64 from = MAX (self->from, 0);
 
-      /* Skip values that were replaced before the range begins, but keep the
-       * one that still applies at its start.
+      /* Skip values that were replaced before the range begins, but keep the one that still applies
+       * at its start.
        */
       if (i + 1 < counter->n_values && counter->times[i + 1] <= from)
         continue;
@@ -86,9 +86,7 @@ write_counters (const Writer *self)
       guint use = GPOINTER_TO_UINT (g_hash_table_lookup (uses, name)) + 1;
       g_autofree char *unique = g_strdup_printf ("%s (%u)", name, use);
 
-      /* Viewers identify a counter by its name alone, so repeated names are
-       * made unique.
-       */
+      /* Viewers identify a counter by its name alone, so repeated names are made unique. */
       write_counter (self, counter, use > 1 ? unique : name);
       g_hash_table_replace (uses, name, GUINT_TO_POINTER (use));
     }

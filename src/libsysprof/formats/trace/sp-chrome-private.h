@@ -18,13 +18,13 @@ typedef struct
   double scale;
 } SpChromeTrace;
 
-/* The end time of a row. It extends to the next row, unless the gap shows that
- * the thread was not running in between.
+/* The end time of a row. It extends to the next row, unless the gap shows that the thread was not
+ * running in between.
  */
 gint64 sp_chrome_trace_get_row_end (const SpChromeTrace *self, const SpTrack *track, guint index);
 
-/* Returns @name, with a space appended if it is reserved. The Firefox Profiler
- * gives events with certain names a special meaning, whatever their type.
+/* Returns @name, with a space appended if it is reserved. The Firefox Profiler gives events with
+ * certain names a special meaning, whatever their type.
  */
 const char *sp_chrome_get_event_name (const char *name);
 

@@ -84,9 +84,7 @@ end_chunk (Profile *self)
   self->in_chunk = FALSE;
 }
 
-/* Leave out the URL and the line, or viewers would take the function for
- * JavaScript.
- */
+/* Leave out the URL and the line, or viewers would take the function for JavaScript. */
 static void
 write_node (Profile *self, guint32 node, guint32 parent, const char *name)
 {

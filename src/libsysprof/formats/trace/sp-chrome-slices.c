@@ -4,11 +4,10 @@
 #include "formats/trace/sp-chrome-private.h"
 #include "formats/trace/sp-slicer-private.h"
 
-/* Slices made from samples are written as complete events, which take half the
- * space. Their times are whole microseconds, because with fractions a viewer's
- * rounding can make a slice outlast its parent, and the viewer then drops it.
- * Traced calls keep their nanoseconds, so each is written as a begin event and
- * an end event.
+/* Slices made from samples are written as complete events, which take half the space. Their times
+ * are whole microseconds, because with fractions a viewer's rounding can make a slice outlast its
+ * parent, and the viewer then drops it. Traced calls keep their nanoseconds, so each is written as
+ * a begin event and an end event.
  */
 typedef struct
 {

@@ -128,8 +128,8 @@ compare_stacks (gconstpointer a, gconstpointer b, gpointer user_data)
   return (int) order->left->len - (int) order->right->len;
 }
 
-/* For rows without times: sorts them by stack and lays them end to end, so that
- * the viewer's flame chart becomes a flame graph.
+/* For rows without times: sorts them by stack and lays them end to end, so that the viewer's flame
+ * chart becomes a flame graph.
  */
 static void
 lay_end_to_end (const SpChromeTrace *self, SpTrack *track)

@@ -91,9 +91,7 @@ write_edge (gboolean enters, guint32 function, gint64 time, gpointer user_data)
   self->has_events = TRUE;
 }
 
-/* Traced calls keep their real times, and back-to-back calls of one function
- * stay separate.
- */
+/* Traced calls keep their real times, and back-to-back calls of one function stay separate. */
 static void
 write_events (Writer *self, const char *name, const SpWeightedStack *rows, guint n_rows)
 {

@@ -6,8 +6,8 @@
 
 #define FIRST_MADE_UP_ID 10000001
 
-/* A track lists every name that its pid had. This caps the list for a pid that
- * is reused thousands of times.
+/* A track lists every name that its pid had. This caps the list for a pid that is reused thousands
+ * of times.
  */
 #define MAX_NAME_LENGTH 200
 
@@ -108,8 +108,8 @@ track_free (gpointer data)
   g_free (track);
 }
 
-/* Whether rows stand for stretches of time. perf's other events, such as
- * cycles, do, because they are sampled. Allocations do not.
+/* Whether rows stand for stretches of time. perf's other events, such as cycles, do, because they
+ * are sampled. Allocations do not.
  */
 static gboolean
 is_timeline (SpCallgraph *callgraph)
