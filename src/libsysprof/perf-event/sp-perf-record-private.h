@@ -37,7 +37,7 @@ typedef struct
   const guint8 *registers; /* 64 bits for each bit of the layout's mask */
   const guint8 *stack;     /* NULL if no copy was asked for, or the task has no user part */
   guint32 stack_size;      /* the bytes that the kernel could copy */
-  guint64 cgroup; /* its id; 0 if absent, or if the sample has other fields after the stack */
+  guint64 cgroup; /* Its id. 0 if absent, or if other fields lie between it and the stack. */
 } SpPerfSample;
 
 /* One record from a perf_event ring or a perf.data file. Pointers lead into the record. */
@@ -46,7 +46,7 @@ typedef struct
   guint32 type; /* PERF_RECORD_*; PERF_RECORD_MMAP2 is given as PERF_RECORD_MMAP */
   guint16 misc;
 
-  /* Whom the record is about: for a fork, the new task. -1 if absent. */
+  /* The task that the record is about; for a fork, the new task. -1 if absent. */
   gint32 pid;
   gint32 tid;
   gint32 cpu;
@@ -87,7 +87,9 @@ typedef struct
       guint64 count;
     } lost;
 
-    /* PERF_RECORD_READ, of an event that is in no group: its count for a thread that has ended. */
+    /* PERF_RECORD_READ for an event that is not in a group: its final count for a thread that has
+     * ended.
+     */
     struct
     {
       guint64 count;

@@ -388,7 +388,8 @@ sp_perf_record_decode (SpPerfRecord *self,
   return !cursor.failed;
 }
 
-/* The word that has the fields @before ahead of it in a sample, and @after behind it in a trailer.
+/* Reads one 64-bit field without decoding the record. In a sample, the fields in the mask @before
+ * precede it. In the sample_id trailer of any other record, those in @after follow it.
  */
 static inline guint64
 peek_field (const SpPerfLayout *layout,

@@ -24,8 +24,9 @@ read_registers (SpRegisters *registers, const SpPerfLayout *layout, const SpPerf
     memcpy (&registers->values[__builtin_ctzll (left)], next, 8);
 }
 
-/* `perf record --call-graph dwarf` leaves the kernel's walk out, so for a 32-bit x86 program it is
- * done here, on the copy. Its registers are numbered like those of a 64-bit one.
+/* `perf record --call-graph dwarf` turns off the kernel's frame-pointer walk, and we cannot unwind
+ * a 32-bit x86 program by CFI. So walk its frame pointers here, on the stack copy. Its registers
+ * have the same perf numbers as those of a 64-bit program.
  */
 static guint
 walk_32_bit_copy (const SpRegisters *registers,
@@ -70,7 +71,9 @@ may_be_in_exec (const SpUnwindInput *input)
   if (registers == NULL)
     return FALSE;
 
-  /* The number of the call is in x8; x86-64 shows only that there is no result yet. */
+  /* On AArch64, x8 holds the number of the system call: 221 is execve, and 281 execveat. On x86-64
+   * we see only that some call is under way, because rax is -ENOSYS until it returns.
+   */
   if (input->machine == EM_AARCH64)
     return (registers->known >> 8 & 1) &&
            (registers->values[8] == 221 || registers->values[8] == 281);
@@ -146,7 +149,9 @@ sp_perf_stack_build (SpUnwinder *unwinder,
         }
     }
 
-  /* The chain may have been asked to leave out the very part that the sample fell in. */
+  /* The event may have been set to leave out the kernel or user part of the chain, even if the
+   * sample fell there. Use the sampled address for that part.
+   */
   if (n < 2 && mode != SP_CAPTURE_CONTEXT_USER && sample->ip != 0)
     {
       addresses[0] = mode;
@@ -171,7 +176,7 @@ sp_perf_stack_build (SpUnwinder *unwinder,
         input.n_chain = walk_32_bit_copy (&registers, sample, chain);
     }
 
-  /* Registers that are of no use here still show that there is a user part. */
+  /* If the sample has user registers, it has a user stack, even when we cannot unwind it. */
   *truncated = sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE;
   if (input.registers == NULL && input.n_chain == 0)
     return n;

@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <sysprof-capture.h>
 
-/* @frame is valid, and may be changed. */
+/* @frame has been validated. The function may modify it. */
 typedef void (*SpFrameFunc) (SpCaptureFrame *frame, gpointer user_data);
 
 /* Reads what a writer on this machine puts into the pipe @fd, until it is closed. Returns FALSE if

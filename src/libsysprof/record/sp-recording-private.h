@@ -9,7 +9,9 @@
 typedef struct _SpTargets
 {
   gboolean whole_system;
-  /* A directory, or NULL. With @whole_system: all of the system that can be named from here. */
+  /* A cgroup directory, or NULL. If @whole_system is set too, we are in a pid namespace, and this
+   * cgroup stands for the part of the system whose processes we can see.
+   */
   char *cgroup;
   GPid spawned; /* or 0 */
   /* Unlike the rest, this is set late: when the command is reaped, before the sources are stopped.
@@ -17,11 +19,11 @@ typedef struct _SpTargets
    */
   SpCpuTimes spawned_cpu_time;
   double delay;
-  char *command; /* that was spawned, quoted for a shell */
+  char *command; /* the spawned command, shell-quoted */
   gboolean keep_secrets;
 } SpTargets;
 
-/* The processes (gint32) that the system or the cgroup holds now. */
+/* The pids (gint32) that are in the system or the cgroup now. */
 GArray *sp_targets_list_processes (const SpTargets *self);
 
 /* What the profiler and the built-in sources share during one recording. Thread-safe. */
@@ -29,27 +31,31 @@ typedef struct _SpRecording SpRecording;
 
 SpRecording *sp_recording_new (SpCaptureWriter *writer, SpSymbolOptions *options);
 SpRecording *sp_recording_ref (SpRecording *self);
-/* The last reference finishes the capture, if nobody has. */
+/* Dropping the last reference calls sp_recording_finish(), unless that was done already. */
 void sp_recording_unref (SpRecording *self);
 
 SpCaptureWriter *sp_recording_get_writer (SpRecording *self);
-/* For the frames that GNOME Sysprof 3.46 stops reading at. They go to the end of the capture. */
+/* A second writer, whose frames are appended at the end of the capture. It is for frame types that
+ * make GNOME Sysprof 3.46 stop reading, so that they hide nothing else from it.
+ */
 SpCaptureWriter *sp_recording_get_trailer (SpRecording *self);
 SpTargets *sp_recording_get_targets (SpRecording *self);
 gint64 sp_recording_get_start_time (SpRecording *self);
 
-/* Has the recording begin now. Call it before the sampler is prepared. */
+/* Sets the start time of the recording to now. Call it before the sampler is prepared. */
 void sp_recording_reset_start_time (SpRecording *self);
 
-/* Has command lines stored as they are. Call it before the sources are prepared. */
+/* Stores command lines without masking credentials. Call it before the sources are prepared. */
 void sp_recording_keep_secrets (SpRecording *self);
 
 SpTracker *sp_recording_lock_tracker (SpRecording *self);
-/* The tracker's account, under the tracker's lock. */
+/* Locks the tracker and returns its CPU account. Unlock with sp_recording_unlock_tracker(). */
 SpCpuAccount *sp_recording_lock_account (SpRecording *self);
 void sp_recording_unlock_tracker (SpRecording *self);
 
-/* Has the samples of @pid and its new descendants add up to their CPU time. */
+/* Adds @pid and its future descendants to the CPU account, which makes their samples add up to the
+ * CPU time that they used.
+ */
 void sp_recording_count_cpu_time (SpRecording *self, GPid pid);
 
 /* See sp_tracker_name_stack(). */
@@ -64,7 +70,7 @@ void sp_recording_add_notice (SpRecording *self, const char *format, ...) G_GNUC
 /* The oldest notice that was not taken yet, or NULL. */
 char *sp_recording_take_notice (SpRecording *self);
 
-/* @count samples went missing between two times. */
+/* Records that @count samples were lost between the times @from and @to. */
 void sp_recording_add_lost (SpRecording *self, int cpu, gint64 from, gint64 to, guint64 count);
 guint64 sp_recording_get_n_lost (SpRecording *self);
 
@@ -74,23 +80,25 @@ void sp_recording_describe (SpRecording *self, const char *settings);
 /* Adds `key=value` lines to `sp.totals.1`. */
 void sp_recording_add_totals (SpRecording *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
-/* The CPU time that the targets used while they were sampled, where it is not counted by process.
+/* Sets the total CPU time that the targets used while they were sampled. It is for samplers that
+ * know only the total, and not the time of each process.
  */
 void sp_recording_set_cpu_time (SpRecording *self, gint64 nanoseconds);
 
 GVariant *sp_recording_list_hottest (SpRecording *self, guint n_functions);
 
-/* Says that another process samples and writes the names. @hottest (nullable) is its latest list.
+/* Says that another process, the privileged helper, takes the samples and writes the names.
+ * @hottest (nullable) is its latest list of the hottest functions.
  */
 void sp_recording_delegate (SpRecording *self, GVariant *hottest);
 
-/* For that process's word on whether @pid runs. */
+/* Records whether @pid is running, as reported by the helper. */
 void sp_recording_set_running (SpRecording *self, gint32 pid, gboolean running);
 
 /* The pids (gint32) that are recorded and have not exited. */
 GArray *sp_recording_list_running (SpRecording *self);
 
-/* Flushes the writer, and explains its first failure. */
+/* Flushes the writer. If any write has failed, @error describes the first failure. */
 gboolean sp_recording_flush (SpRecording *self, GError **error);
 
 /* Writes the names and the totals, once all sources are done. Blocks. */

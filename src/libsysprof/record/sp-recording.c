@@ -172,7 +172,9 @@ is_childless (GPid pid)
 void
 sp_recording_count_cpu_time (SpRecording *self, GPid pid)
 {
-  /* Asking takes a pass over all processes, which is too much for each of a cgroup's. */
+  /* is_childless() reads every process in /proc. That is too slow to repeat for each member of a
+   * cgroup or of the whole system.
+   */
   gboolean is_member = self->targets.whole_system || self->targets.cgroup != NULL;
   gboolean has_no_children = pid == self->targets.spawned || (!is_member && is_childless (pid));
 
@@ -265,7 +267,7 @@ sp_recording_describe (SpRecording *self, const char *settings)
   if (self->targets.keep_secrets)
     g_string_append (text, "secrets=kept\n");
 
-  /* It comes last because a very long one is cut. */
+  /* The command comes last, because a very long value is truncated at its end. */
   if (self->targets.command != NULL)
     {
       g_autofree char *command = self->targets.keep_secrets

@@ -9,7 +9,7 @@
 /* The profiler hands each source the recording before any of its methods is called. */
 void sp_source_set_recording (SpSource *self, SpRecording *recording);
 
-/* Nullable. */
+/* NULL if the source is not part of a recording. */
 SpRecording *sp_source_get_recording (SpSource *self);
 
 /* For built-in sources. Without a recording, emits `failed` and returns NULL. */

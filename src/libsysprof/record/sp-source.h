@@ -24,7 +24,7 @@ G_DECLARE_INTERFACE (SpSource, sp_source, SP, SOURCE, GObject)
  * @start: begins to record
  * @stop: ends the recording, at any time after @prepare. The source then emits `finished`
  *
- * Every method is optional. They are called in this order, once more for each recording.
+ * Every method is optional. They are called in this order, and again for each recording.
  */
 struct _SpSourceInterface
 {

@@ -10,5 +10,5 @@
  */
 void sp_ask_for_short_slice (void);
 
-/* Of the calling thread, in nanoseconds. */
+/* The CPU time of the calling thread, in nanoseconds. */
 gint64 sp_read_own_cpu_time (void);

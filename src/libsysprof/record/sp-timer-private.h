@@ -5,7 +5,8 @@
 
 #include <glib.h>
 
-/* Both attach to the thread-default main context. Release the result with sp_timer_clear(). */
+/* Timers and wakeups attach to the thread-default main context. Release them with sp_timer_clear().
+ */
 
 /* Like g_timeout_add(). */
 GSource *sp_timer_add (guint interval_ms, GSourceFunc func, gpointer user_data);

@@ -53,8 +53,9 @@ get_call_target (SpCode *code, guint64 vaddr)
   return is_direct_call (word) ? vaddr + 4 * signed_field (word, 0, 26) : 0;
 }
 
-/* The stack pointer is at a siginfo_t of 128 bytes, and then a ucontext_t whose x0 is at byte 184.
- * x1 to x30, sp and pc follow. x16, which no caller's rule uses, carries the pc.
+/* In a signal frame the stack pointer is at a siginfo_t of 128 bytes. A ucontext_t follows, with x0
+ * at byte 184 and then x1 to x30, sp and pc. The rule restores the saved pc into x16 and names that
+ * as the return address register, since no caller's rule uses x16.
  */
 static gboolean
 describe_sigreturn (SpCode *code, guint64 vaddr, SpUnwindRule *rule)
@@ -225,8 +226,8 @@ follow_data (SpEmulatorPath *path, guint32 word)
     }
 }
 
-/* A PLT entry is a tail call: adrp x16; ldr x17; add x16; br x17. The header has pushed x16 and the
- * link register before its own.
+/* A PLT entry is a tail call: adrp x16; ldr x17; add x16; br x17. The PLT header ends the same way,
+ * but first pushes x16 and the link register, which has to be undone.
  */
 static SpFlow
 jump_through_got (SpCode *code, SpEmulatorPath *path, guint64 vaddr)

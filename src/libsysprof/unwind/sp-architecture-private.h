@@ -19,7 +19,9 @@ typedef enum
   SP_FLOW_UNKNOWN,
 } SpFlow;
 
-/* All that the unwinder knows of one kind of machine. The data chooses it, not the host. */
+/* Describes one CPU architecture to the unwinder. It is chosen by the recorded data, so it need not
+ * be that of the host.
+ */
 typedef struct
 {
   guint16 machine;
@@ -35,7 +37,9 @@ typedef struct
   guint8 perf_pc;
   guint8 perf_numbers[SP_N_DWARF_REGISTERS]; /* by DWARF number */
 
-  /* Calls leave the return address in @ra, and a frame's record may lie anywhere within it. */
+  /* Whether a call leaves the return address in the register @ra. If so, the frame record (the
+   * saved frame pointer and return address) may lie anywhere in the frame.
+   */
   gboolean has_link_register;
 
   /* Whether the instruction that ends at @vaddr can be a call. */
@@ -55,7 +59,9 @@ typedef struct
   /* See SP_RULE_AFTER_CLONE. */
   gboolean (*follows_clone) (SpCode *code, guint64 vaddr);
 
-  /* Moves @path past one instruction. Its pc stays put if the instruction is not known. */
+  /* Emulates the instruction at the pc of @path, and moves the pc past it. The pc stays if the
+   * instruction is not known. Sets @target for a branch or a jump.
+   */
   SpFlow (*follow) (SpCode *code, SpEmulatorPath *path, guint64 *target);
 } SpArchitecture;
 

@@ -46,7 +46,9 @@ sp_machine_get_register_mask (guint16 machine)
   if (architecture == NULL)
     return 0;
 
-  /* Assembly keeps its CFA, and vfork its return address, in any register it likes. */
+  /* Ask for all general registers: hand-written assembly may base its CFA on any of them, and
+   * vfork() keeps its return address in one.
+   */
   mask = G_GUINT64_CONSTANT (1) << architecture->perf_pc;
   for (guint i = 0; i < architecture->n_registers; i++)
     mask |= G_GUINT64_CONSTANT (1) << architecture->perf_numbers[i];

@@ -5,9 +5,9 @@
 
 #include "unwind/sp-architecture-private.h"
 
-/* Fills @rule, which must be all zeroes, from the CFI row for @vaddr. It sets the kind only for a
- * root and for a row that cannot be followed. The row holds from @vaddr up to @end. Returns FALSE
- * if there is no row.
+/* Fills @rule, which must be zeroed, from the row of call frame information (CFI) for @vaddr. The
+ * rule's kind is set only if the frame has no caller or the row cannot be used. The row holds from
+ * @vaddr up to @end. Returns FALSE if there is no row.
  */
 gboolean sp_cfi_decode (const SpArchitecture *architecture,
                         SpBinary *binary,

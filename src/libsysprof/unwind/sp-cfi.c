@@ -25,8 +25,8 @@ find_branch_target (const Dwarf_Op *ops, gsize n_ops, const Dwarf_Op *branch)
   return n_ops;
 }
 
-/* libdw describes a place. The copy computes the value, so it ends in a load where the place is
- * memory.
+/* Copies a DWARF expression into @rule. libdw's expression gives the location of a register, while
+ * ours must give its value. So a load is appended if the location is in memory.
  */
 static gboolean
 add_expression (SpUnwindRule *rule, guint target, const Dwarf_Op *ops, gsize n_ops)
@@ -116,8 +116,8 @@ decode_register (const SpArchitecture *architecture,
   if (dwarf_frame_register (frame, reg, storage, &ops, &n_ops) != 0)
     return FALSE;
 
-  /* "Undefined" marks the outermost frame when said of the return address. Of any other register
-   * it means unchanged: libdw says so of rbx where the CFI does not mention it.
+  /* For the return address, "undefined" marks the outermost frame. For any other register, treat it
+   * as unchanged: libdw reports rbx as undefined when the CFI does not mention it.
    */
   if (n_ops == 0)
     {

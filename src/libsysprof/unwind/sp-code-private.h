@@ -5,7 +5,7 @@
 
 #include "binary/sp-binary-private.h"
 
-/* A window on the instructions of a binary. Start with only @binary set. */
+/* A small cache of a binary's instruction bytes. Initialize it with only @binary set. */
 typedef struct
 {
   SpBinary *binary;

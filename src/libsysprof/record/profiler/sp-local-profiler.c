@@ -521,7 +521,7 @@ sp_local_profiler_take_spawn_fd (SpLocalProfiler *self, int fd, int child_fd)
 /**
  * sp_local_profiler_remember_signals:
  *
- * Notes which signals this process ignores and blocks now, and has every command that is spawned
+ * Saves which signals this process ignores and blocks now, and makes every command that is spawned
  * later start with exactly those. A program that wraps a command calls this first in `main()`, so
  * that its own handling of signals does not show in the command.
  *

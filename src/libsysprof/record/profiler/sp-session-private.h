@@ -20,8 +20,9 @@ typedef struct
   gboolean keep_secrets;
 } SpSessionPlan;
 
-/* All are called from the main context, never from inside an SpSession function. @stopped is last,
- * and is where the run is freed; the others must not free it.
+/* All are called from the main context, never from inside an SpSession function. @second is called
+ * each time another second has elapsed. @stopped is called last and is where the owner frees the
+ * session; the others must not free it.
  */
 typedef struct
 {
@@ -32,14 +33,18 @@ typedef struct
   void (*stopped) (gpointer user_data);
 } SpSessionCallbacks;
 
-/* Spawns and prepares. If @recording is NULL, the run just fails with @error. */
+/* Spawns the command and prepares the sources. If @recording is NULL, the session only reports
+ * @error and stops.
+ */
 SpSession *sp_session_new (SpRecording *recording,
                            const GError *error,
                            const SpSessionPlan *plan,
                            const SpSessionCallbacks *callbacks,
                            GObject *user_data);
 
-/* If it has not stopped: kills the command and stops the sources, without waiting for them. */
+/* If the session has not stopped, this kills the command and stops the sources without waiting for
+ * them.
+ */
 void sp_session_free (SpSession *self);
 
 /* Ends the command, and then the recording. */
@@ -55,5 +60,5 @@ void sp_session_add_pid (SpSession *self, GPid pid);
 gboolean sp_session_send_signal (SpSession *self, int number);
 double sp_session_get_elapsed (SpSession *self);
 
-/* How the command ended, or -1. */
+/* The command's status as waitpid() gives it, or -1 if no command has ended. */
 int sp_session_get_wait_status (SpSession *self);

@@ -14,7 +14,7 @@
 #include "record/spawn/sp-survivors-private.h"
 
 #define TICK_MS 200
-/* Under a second, even if a tick is late. */
+/* The capture is flushed at least once a second, even if one tick comes late. */
 #define TICKS_PER_FLUSH 4
 #define SPARE_DESCRIPTORS 12
 
@@ -56,7 +56,7 @@ struct _SpSession
   guint n_slots;
   GArray *attached;
   SpChild *child;
-  SpSurvivors *survivors; /* until they are mentioned */
+  SpSurvivors *survivors; /* NULL once the user has been told of them */
   gboolean child_runs;
   int wait_status;
   double delay;
@@ -82,7 +82,7 @@ struct _SpSession
   GCancellable *finishing;
 };
 
-/* Events only note what happened and call this. All that follows from them is done in advance(),
+/* Schedules advance(). Event handlers only set flags and call this. advance() acts on the flags
  * from the main context, so no source or signal handler is ever re-entered.
  */
 static void
@@ -107,7 +107,9 @@ is_ending (SpSession *self)
 void
 sp_session_fail (SpSession *self, const GError *error)
 {
-  /* Whatever trips over a dead child has only the symptom. */
+  /* If the child was killed before it could exec, report that. @error is then only a consequence of
+   * it.
+   */
   if (self->error == NULL &&
       (self->child == NULL || sp_child_check_held (self->child, &self->error)))
     self->error = g_error_copy (error);
@@ -144,7 +146,9 @@ on_child_exited (int wait_status, gpointer user_data)
   self->child_runs = FALSE;
   self->wait_status = wait_status;
 
-  /* Sources that were stopped earlier saw only a part of that time. */
+  /* If the sources were stopped before the command ended, its total CPU time includes time that was
+   * not recorded, so it is not used.
+   */
   if (self->phase < PHASE_ENDING_SOURCES)
     sp_recording_get_targets (self->recording)->spawned_cpu_time =
         sp_child_get_cpu_time (self->child);
@@ -198,7 +202,9 @@ targets_are_gone (SpSession *self)
   return self->attached->len > 0;
 }
 
-/* Binaries, rings and the kernel's symbols would each go missing in a way of their own. */
+/* Warns once if few file descriptors are left. Otherwise binaries, ring buffers and kernel symbols
+ * would each fail to open with a different symptom.
+ */
 static void
 check_descriptors (SpSession *self)
 {
@@ -249,7 +255,7 @@ on_finished (GObject *object, GAsyncResult *result, gpointer user_data)
   SpSession *self = user_data;
   g_autoptr (GError) error = NULL;
 
-  /* Cancelled means that the run was freed. */
+  /* If the task was cancelled, the session has been freed and must not be touched. */
   if (!g_task_propagate_boolean (G_TASK (result), NULL))
     return;
 
@@ -373,7 +379,8 @@ step (SpSession *self)
   if (self->stop_wanted && self->child_runs)
     sp_child_terminate (self->child);
 
-  /* This also kills a command that is still held, which has not run any code of its own. */
+  /* This also kills a command that is still waiting to exec, and so has run none of its own code.
+   */
   if (is_ending (self) && !self->child_runs)
     g_clear_pointer (&self->child, sp_child_free);
 
@@ -404,7 +411,8 @@ report (SpSession *self)
 {
   char *notice;
 
-  /* What a recording would have lacked is of no interest if it could not begin. */
+  /* Notices are held back until the recording has begun. If it never does, only the error matters.
+   */
   while (self->began != 0 && (notice = sp_recording_take_notice (self->recording)) != NULL)
     {
       self->callbacks->notice (notice, self->user_data);
@@ -428,7 +436,7 @@ static gboolean
 advance (gpointer user_data)
 {
   SpSession *self = user_data;
-  /* A signal handler may drop the last reference to the owner, which would free the run. */
+  /* A signal handler may drop the last reference to the owner, which would free the session. */
   G_GNUC_UNUSED g_autoptr (GObject) owner = g_object_ref (self->user_data);
   gboolean done = self->phase == PHASE_DONE;
 
@@ -440,7 +448,7 @@ advance (gpointer user_data)
   return G_SOURCE_CONTINUE;
 }
 
-/* Users often paste the id of a thread. */
+/* @id may be that of any thread, since users often paste one. Its whole process is attached. */
 static gboolean
 attach (SpSession *self, GPid id, GError **error)
 {

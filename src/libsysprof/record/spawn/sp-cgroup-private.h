@@ -5,12 +5,16 @@
 
 #include <gio/gio.h>
 
-/* Cgroups are directories of the hierarchy that holds the perf_event controller. */
+/* A cgroup is given here as the path of its directory, in the hierarchy that has the perf_event
+ * controller.
+ */
 
 /* The cgroup of this process. */
 char *sp_cgroup_find_own (GError **error);
 
-/* The directory for @name, which is one already, or a path such as /proc/PID/cgroup shows. */
+/* The directory of the cgroup @name. @name is either that directory or a path as /proc/PID/cgroup
+ * shows it.
+ */
 char *sp_cgroup_find (const char *name, GError **error);
 
 /* Appends the pids (gint32) in @cgroup and below it. */
@@ -30,11 +34,12 @@ gboolean sp_cgroup_add_process (const char *cgroup, GPid pid);
 /* Moves the processes that are left to the parent, and removes @cgroup. */
 void sp_cgroup_remove (const char *cgroup);
 
-/* Puts the child @pid in a new cgroup below the one that it is in. NULL where that is not allowed.
+/* Moves our child @pid into a new cgroup below its current one, and returns the new cgroup. Returns
+ * NULL where that is not allowed.
  */
 char *sp_cgroup_confine (GPid pid);
 
-/* Undoes that, for all that are in @cgroup by now. */
+/* Undoes sp_cgroup_confine(), for every process that is in @cgroup by now. */
 void sp_cgroup_release (const char *cgroup);
 
 /* Whether pids here are those of the whole machine, and not of a container. */

@@ -13,7 +13,9 @@
 
 #define CHILD_PREFIX "sysprof-sp-"
 #define ROOT_PID_NAMESPACE_INODE 0xeffffffcu
-/* A recorder fills its cgroup within moments, so an empty one of this age was left by a kill. */
+/* A recorder puts its command into a new cgroup within moments. So an empty cgroup of this age was
+ * left behind by a recorder that was killed.
+ */
 #define STALE_SECONDS 60
 #define REMOVE_ATTEMPTS 100
 
@@ -33,8 +35,8 @@ lists_perf_event (const char *list)
   return g_strv_contains ((const char *const *) items, "perf_event");
 }
 
-/* The cgroup of @pid, or ours for 0. The controller is in the unified hierarchy unless a version 1
- * hierarchy claims it.
+/* The cgroup name of @pid, or of this process if @pid is 0. The perf_event controller is in the
+ * unified (version 2) hierarchy unless a version 1 hierarchy has it.
  */
 static char *
 read_name (GPid pid, gboolean *unified)
@@ -208,7 +210,9 @@ remove_stale_children (const char *cgroup)
     }
 }
 
-/* Who was given a cgroup to manage may manage those below it too. */
+/* Gives the new cgroup @to the same owner as its parent @from. A user to whom a cgroup was
+ * delegated must be able to manage the cgroups below it too.
+ */
 static gboolean
 copy_owner (const char *from, const char *to)
 {
@@ -243,7 +247,9 @@ create_below (const char *parent)
   path = g_strdup_printf ("%s/" CHILD_PREFIX "%" G_GINT64_FORMAT "-XXXXXX", parent,
                           (gint64) time (NULL));
 
-  /* Runtimes read their limits from their cgroup, whoever they run as. */
+  /* Language runtimes read their resource limits from their cgroup, so every user must be able to
+   * read it.
+   */
   if (g_mkdtemp_full (path, 0755) == NULL)
     return NULL;
   if (copy_owner (parent, path))
@@ -287,7 +293,9 @@ sp_cgroup_remove (const char *cgroup)
 {
   g_autofree char *parent = g_path_get_dirname (cgroup);
 
-  /* Those that are left may fork meanwhile, and one that is exiting cannot be moved. */
+  /* The remaining processes may fork while we move them, and one that is exiting cannot be moved.
+   * So this may take several attempts.
+   */
   for (guint attempt = 0; !remove_empty_tree (cgroup) && attempt < REMOVE_ATTEMPTS; attempt++)
     {
       g_autoptr (GArray) pids = g_array_new (FALSE, FALSE, sizeof (gint32));

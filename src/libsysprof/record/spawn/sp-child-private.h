@@ -14,7 +14,7 @@ typedef void (*SpChildExitFunc) (int wait_status, gpointer user_data);
 /* See sp_local_profiler_remember_signals(). */
 void sp_child_remember_signals (void);
 
-/* Forks, and holds the child before exec. */
+/* Forks. The child is then "held": it waits for sp_child_release() before it calls exec. */
 SpChild *sp_child_new_held (SpSpawnable *spawnable, GError **error);
 
 /* 0 once it is reaped. */
@@ -23,9 +23,11 @@ GPid sp_child_get_pid (SpChild *self);
 /* Fails if the child was killed while it was held. */
 gboolean sp_child_check_held (SpChild *self, GError **error);
 
-/* Lets the child exec. A command that cannot be run gives G_SPAWN_ERROR: NOENT if it was not found,
- * CHDIR for its directory. @on_exit runs in the thread-default main context, once the child is
- * reaped and all that sp_child_terminate() signalled is gone.
+/* Lets the child exec. If the command cannot be run, the error is in G_SPAWN_ERROR: NOENT if the
+ * program was not found, and CHDIR if its directory cannot be entered.
+ *
+ * @on_exit runs in the thread-default main context, once the child is reaped and every process that
+ * sp_child_terminate() signalled is gone.
  */
 gboolean
 sp_child_release (SpChild *self, SpChildExitFunc on_exit, gpointer user_data, GError **error);
@@ -36,7 +38,9 @@ SpCpuTimes sp_child_get_cpu_time (SpChild *self);
 /* Signals only the child. FALSE if it has been reaped. */
 gboolean sp_child_send_signal (SpChild *self, int number);
 
-/* Sends SIGTERM to the child and its descendants, and SIGKILL to those that linger. */
+/* Sends SIGTERM to the child and its descendants, and SIGKILL to those that are left after a grace
+ * period.
+ */
 void sp_child_terminate (SpChild *self);
 
 /* Kills a child that is still there, with its descendants. */

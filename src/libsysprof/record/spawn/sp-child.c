@@ -20,7 +20,9 @@
 #include "record/spawn/sp-spawnable-private.h"
 
 #define GRACE_USEC (2 * G_USEC_PER_SEC)
-/* A killed process takes a moment to go, or for ever if it is stuck in the kernel. */
+/* How long to wait after SIGKILL. A killed process takes a moment to go, but one that is stuck in
+ * the kernel may never do so.
+ */
 #define KILL_USEC (G_USEC_PER_SEC / 2)
 #define GRACE_POLL_MS 20
 #define EXIT_POLL_MS 5
@@ -143,8 +145,8 @@ run_child (int channel, char **argv, char **env, const char *cwd, SpFdMapping *f
   Failure failure;
   char go;
 
-  /* Yama lets only ancestors trace a process, and the sampler's tracer is a sibling of this one.
-   * So the recorder's other children are admitted for as long as it is held.
+  /* Under Yama only an ancestor may ptrace a process, but the sampler's tracer is a sibling of this
+   * one. So allow the recorder and its descendants to attach until we are released.
    */
   prctl (PR_SET_PTRACER, getppid ());
   if (send (channel, "", 1, MSG_NOSIGNAL) != 1 || TEMP_FAILURE_RETRY (read (channel, &go, 1)) != 1)
@@ -217,7 +219,9 @@ sp_child_new_held (SpSpawnable *spawnable, GError **error)
       return NULL;
     }
 
-  /* Waits until it can be traced. If it has died instead, releasing it says so. */
+  /* Wait until the child has allowed tracing. If it has died instead, sp_child_release() reports
+   * that.
+   */
   TEMP_FAILURE_RETRY (recv (channel[0], &(char){ 0 }, 1, 0));
 
   self = g_new0 (SpChild, 1);
@@ -281,8 +285,10 @@ report_exit_if_done (SpChild *self)
     self->on_exit (self->wait_status, self->user_data);
 }
 
-/* Returns whether the child is gone. A plain wait would also take the stops of the suspend sampler,
- * so it looks first. GLib's child watch does not, and may install a signal handler.
+/* Reaps the child if it has ended, and returns whether it is gone.
+ *
+ * A plain wait would also consume the ptrace stops that the suspend sampler waits for, so this
+ * first looks with WNOWAIT. GLib's child watch does not do that, and may install a signal handler.
  */
 static gboolean
 reap (SpChild *self, int options)

@@ -16,12 +16,15 @@ void sp_process_tree_free (SpProcessTree *self);
 /* Signals every member, including descendants that are new since the last call. */
 void sp_process_tree_signal (SpProcessTree *self, int number);
 
-/* Appends the members (GPid) to @pids, with the descendants that are new. */
+/* Appends the pids (GPid) of all members to @pids, including descendants that are new since the
+ * last call.
+ */
 void sp_process_tree_list (SpProcessTree *self, GArray *pids);
 
 gboolean sp_process_tree_is_alive (SpProcessTree *self);
 
-/* Whether the process @pid has a thread that has not ended. If @start_time is not 0, it must be
- * the one that started then; otherwise it is set.
+/* Whether the process @pid still has a running thread. If *@start_time is 0, it is set to the start
+ * time of the process. Otherwise the process must have that start time, which guards against a
+ * reused pid.
  */
 gboolean sp_pid_is_alive (GPid pid, guint64 *start_time);

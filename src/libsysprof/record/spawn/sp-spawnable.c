@@ -223,7 +223,9 @@ sp_spawnable_take_fd (SpSpawnable *self, int fd, int child_fd)
   g_return_val_if_fail (SP_IS_SPAWNABLE (self), -1);
   g_return_val_if_fail (fd >= 0, -1);
 
-  /* The descriptor's own number cannot hide one that the command would inherit. */
+  /* Prefer the number that @fd has here. No other inherited descriptor can have it, so the command
+   * loses none.
+   */
   if (child_fd < 0)
     for (mapping.child_fd = MAX (fd, 3); find_child_fd (self, mapping.child_fd) >= 0;)
       mapping.child_fd++;

@@ -6,10 +6,9 @@
 #include "record/sp-recording-private.h"
 #include "record/sp-spawnable.h"
 
-/* Finds the descendants of a command that outlive it, daemons included.
- *
- * By then the kernel has given them another parent. Making the recorder a subreaper would keep them
- * in sight, but would change what getppid() tells them.
+/* Finds the descendants of a command that outlive it, daemons included. By then the kernel has
+ * given them another parent. Making the recorder a subreaper would keep them as our descendants,
+ * but would change what getppid() returns to them.
  */
 typedef struct _SpSurvivors SpSurvivors;
 
@@ -17,7 +16,7 @@ typedef struct _SpSurvivors SpSurvivors;
 SpSurvivors *sp_survivors_new (GPid command, SpSpawnable *spawnable);
 void sp_survivors_free (SpSurvivors *self);
 
-/* Adds a notice that names them, if there are any. @is_only_target says that whatever the tracker
- * of @recording knows is a descendant of the command.
+/* Adds a notice that lists the surviving processes, if there are any. Set @is_only_target if the
+ * command was the only target, so that every process which the tracker knows descends from it.
  */
 void sp_survivors_mention (SpSurvivors *self, SpRecording *recording, gboolean is_only_target);

@@ -38,8 +38,11 @@ sp_survivors_free (SpSurvivors *self)
   g_free (self);
 }
 
-/* This finds what the tracker cannot: without a sampler, beside other targets, or after the
- * recording failed. It misses a process that cleared its environment, which the tracker knows.
+/* Whether the environment of @pid has the variable that only this command was given.
+ *
+ * This finds survivors when the tracker cannot: when there is no sampler, when there are other
+ * targets, or after the recording failed. It misses a process that cleared its environment, but the
+ * tracker knows of that one.
  */
 static gboolean
 has_marker (SpSurvivors *self, GPid pid)

@@ -5,18 +5,23 @@
 
 #include <glib.h>
 
-/* Gets the arguments of an exec from /proc, which shows the present and not the time of the exec.
+/* Reads the arguments of an exec from /proc, which shows the process as it is now and not as it was
+ * at the exec.
  *
- * It may be too early: the kernel reports an exec before it has laid out the arguments. It may be
- * too late: if the process has another name by now, it has either renamed itself or run yet another
- * program, and only later events tell which. All zeroes is a reader with nothing to do.
+ * A read may come too early, because the kernel reports an exec before it has laid out the
+ * arguments. It may also come too late. If the process has another name by now, it has either
+ * renamed itself or run yet another program, and only later events tell which.
+ *
+ * A zero-filled reader has nothing to do.
  */
 typedef struct
 {
-  char *name; /* that the main thread has, as far as events have told */
+  char *name; /* the main thread's name, according to the events so far */
   guint n_tries_left;
 
-  /* Arguments that were read while the process had the name @doubted_name. */
+  /* Arguments that were read at @doubted_at, when the process was called @doubted_name. They are
+   * returned once events show that this program has that name.
+   */
   char **doubted;
   char *doubted_name;
   gint64 doubted_at;
@@ -38,7 +43,7 @@ sp_argument_reader_is_waiting (const SpArgumentReader *self)
 char **sp_argument_reader_read (SpArgumentReader *self, gint32 pid);
 char **sp_argument_reader_rename (SpArgumentReader *self, const char *name);
 
-/* The arguments of the shell-quoted @command (nullable), if its program is one that the kernel
- * would call @name. Otherwise NULL.
+/* Splits the shell-quoted @command (nullable) into arguments, if the kernel would give its program
+ * the task name @name. Otherwise returns NULL.
  */
 char **sp_arguments_from_command (const char *command, const char *name);

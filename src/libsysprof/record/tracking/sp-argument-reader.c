@@ -8,12 +8,12 @@
 
 #include "process/sp-procfs-private.h"
 
-/* There is one for each event of the process, so this bounds the cost of a program that has no
- * arguments at all.
+/* A read is tried on each event of the process. This limit bounds the cost for a program that has
+ * no arguments at all.
  */
 #define MAX_TRIES 256
 
-/* The kernel cuts the name of a task to this. */
+/* The kernel truncates the name of a task to this many bytes. */
 #define COMM_LENGTH 15
 
 void

@@ -8,11 +8,14 @@
 #include "process/sp-cpu-clock-private.h"
 #include "process/sp-procfs-private.h"
 
-/* Keeps the samples of a recording in line with the CPU time that the kernel says its targets used.
- * What no sample stands for, such as a thread that ended before its first one, is written as
- * samples with the single frame `[not sampled]` or `[kernel]`, under the process that used it.
+/* Makes the samples of a recording add up to the CPU time that the kernel says its targets used.
  *
- * The tracker owns it and tells it of forks, exits and samples. Use it with the tracker locked.
+ * Some time is covered by no sample, such as that of a thread which ended before its first one. It
+ * is written as extra samples with the single frame `[not sampled]` or `[kernel]`, under the
+ * process that used it.
+ *
+ * The tracker owns the account and reports forks, exits and samples to it. Use it only with the
+ * tracker locked.
  */
 typedef struct _SpCpuAccount SpCpuAccount;
 
@@ -22,13 +25,14 @@ void sp_cpu_account_free (SpCpuAccount *self);
 
 /* For the sampler. */
 
-/* The CPU time that one sample stands for. Without this, the account writes nothing. If the period
- * @is_exact, each sample of user code shows that this much more has been used.
+/* Sets the CPU time that one sample stands for. Until then the account writes nothing. With
+ * @is_exact, each sample of user code proves that one more period has been used.
  */
 void sp_cpu_account_set_period (SpCpuAccount *self, gint64 period, gboolean is_exact);
 
-/* Counts @pid and the descendants that it starts from now on. If it @is_childless, the time of the
- * children that it reaps is all theirs, even of those that the sampler never sees.
+/* Counts @pid and the descendants that it starts from now on. @is_childless says that it has no
+ * children yet. Then all the CPU time of the children that it reaps belongs to the recording, even
+ * that of children which the sampler never sees.
  */
 void sp_cpu_account_add_target (SpCpuAccount *self, gint32 pid, gboolean is_childless);
 
@@ -41,8 +45,9 @@ void sp_cpu_account_note_process (SpCpuAccount *self, gint32 pid, gint64 cpu_tim
 /* A thread of @pid has ended, after using @cpu_time while it was sampled. */
 void sp_cpu_account_note_thread (SpCpuAccount *self, gint32 pid, gint64 cpu_time);
 
-/* The kernel's ticks find a thread that runs in short bursts more or less often by chance. Returns
- * how many of @count samples that were taken so still fit into the CPU time that was used.
+/* Samples that are taken at the kernel's timer ticks may by chance hit a thread that runs in short
+ * bursts too often. Returns how many of @count such samples still fit into the CPU time that was
+ * really used.
  */
 guint sp_cpu_account_limit_ticks (SpCpuAccount *self, guint count);
 
@@ -56,9 +61,9 @@ void sp_cpu_account_add_sample (SpCpuAccount *self, gint64 time, gint32 pid, gbo
 /* All samples up to @time have been added. */
 void sp_cpu_account_flush (SpCpuAccount *self, gint64 time);
 
-/* Writes the rest. @command_time is zero unless the command was reaped before the stop. @counted is
- * the total that perf_event gives, or -1. Returns the CPU time of all targets, or -1 if the account
- * was not in use.
+/* Writes samples for the time that is still uncovered. @command_time is zero unless the command was
+ * reaped before sampling stopped. @counted is the total that perf_event gives, or -1. Returns the
+ * CPU time of all targets, or -1 if the account was not in use.
  */
 gint64 sp_cpu_account_finish (SpCpuAccount *self,
                               gint32 command_pid,

@@ -6,7 +6,9 @@
 #include "process/sp-procfs-private.h"
 #include "symbols/live/sp-name-recorder-private.h"
 
-/* Turns the mappings of live processes into modules, and opens their binaries while it can. */
+/* Turns the mappings of live processes into modules. It opens each binary at once, because the file
+ * may later be deleted or be reachable no more.
+ */
 typedef struct _SpModuleOpener SpModuleOpener;
 
 /* @model and @names must outlive it. */

@@ -33,7 +33,9 @@ sp_module_opener_free (SpModuleOpener *self)
   g_free (self);
 }
 
-/* Without a build ID, a file that was rewritten in place would pass for its predecessor. */
+/* Returns the module for @binary. Different binaries must get different modules even if path and
+ * identity agree, as they do when a file without a build ID is rewritten in place.
+ */
 static SpModule *
 intern_for_binary (SpModuleOpener *self, const SpBinaryRequest *request, SpBinary *binary)
 {
@@ -41,7 +43,8 @@ intern_for_binary (SpModuleOpener *self, const SpBinaryRequest *request, SpBinar
   SpModule *module = sp_process_model_intern_module (self->model, request->path, build_id,
                                                      build_id != NULL ? 0 : request->inode);
 
-  /* Linkers leave the symbol table out of the build ID. Here the inode only tells such twins apart.
+  /* The build ID does not cover the symbol table, so two different files can share it. A counter in
+   * place of the inode keeps their modules apart.
    */
   for (guint64 n = 1; build_id != NULL && module->binary != NULL && module->binary != binary; n++)
     module = sp_process_model_intern_module (self->model, request->path, build_id, n);
@@ -91,7 +94,9 @@ sp_module_opener_open (SpModuleOpener *self, gint32 pid, const SpProcMap *map, c
   if (kind == SP_MODULE_ANONYMOUS)
     return sp_process_model_intern_module (self->model, map->path, NULL, 0);
 
-  /* All 64-bit processes share one vDSO, so ours serves those that are already gone. */
+  /* All 64-bit processes have the same vDSO. Reading our own also works for processes that have
+   * already exited.
+   */
   if (kind == SP_MODULE_VDSO && map->start > G_MAXUINT32 &&
       getauxval (AT_SYSINFO_EHDR) > G_MAXUINT32)
     {

@@ -10,9 +10,11 @@
 #include "process/sp-procfs-private.h"
 #include "record/tracking/sp-cpu-account-private.h"
 
-/* Follows the processes of a recording. Each event goes to the process model and to the capture
- * alike, so that the loader rebuilds what the unwinder saw. A process that it does not know is
- * read from /proc when it first turns up. Give it events in order of time, on one thread at a time.
+/* Follows the processes of a recording. Each event is applied to the process model and also written
+ * to the capture, so that the loader can rebuild the state that the unwinder saw. An unknown
+ * process is read from /proc when it first turns up.
+ *
+ * Give it events in order of time, on one thread at a time.
  */
 typedef struct _SpTracker SpTracker;
 
@@ -26,15 +28,17 @@ void sp_tracker_free (SpTracker *self);
 
 SpCpuAccount *sp_tracker_get_account (SpTracker *self);
 
-/* Reads @pid from /proc, unless it is known, and dates the result @time. Returns the time before
- * which events about it are ignored.
+/* Reads @pid from /proc unless it is known already, and records the result as of @time. Returns the
+ * time before which events about the process are ignored.
  */
 gint64 sp_tracker_scan (SpTracker *self, gint64 time, gint32 pid);
 
-/* @pid is our own child, which is of no interest until it execs the command of the targets. */
+/* Says that @pid is our own forked child. Its events are ignored until it execs the command. */
 void sp_tracker_await_exec (SpTracker *self, gint32 pid);
 
-/* Events are missing from now until @until, so every process has to be read again. */
+/* Says that events were lost up to the time @until, so every process has to be read from /proc
+ * again.
+ */
 void sp_tracker_invalidate (SpTracker *self, gint64 until);
 
 /* A new thread, or a new process if @pid is not @parent_pid. */
@@ -45,10 +49,13 @@ void sp_tracker_fork (SpTracker *self,
                       gint32 pid,
                       gint32 tid);
 
-/* The arguments are those of the spawned command, or else are read from /proc. */
+/* @pid has run a new program. Its arguments are taken from the spawned command if it is that, and
+ * else from /proc.
+ */
 void sp_tracker_exec (SpTracker *self, gint64 time, gint32 pid, const char *name);
 
-/* The same for a caller that has read the @size bytes of @arguments, each ending in a NUL. */
+/* The same, for a caller that has the arguments: @size bytes at @arguments, with a NUL after each.
+ */
 void sp_tracker_exec_with_arguments (SpTracker *self,
                                      gint64 time,
                                      gint32 pid,
@@ -69,12 +76,15 @@ void sp_tracker_map (SpTracker *self,
                      const SpProcMap *map,
                      const char *build_id);
 
-/* The process to unwind a sample in. NULL if its mappings at @time are not known; then @lost says
- * whether the sample was wanted.
+/* Returns the process in which to unwind a sample, or NULL if its mappings at @time are not known.
+ * In that case @lost says whether the sample counts as lost. One that was taken before the
+ * command's exec does not.
  */
 SpProcess *sp_tracker_begin_sample (SpTracker *self, gint64 time, gint32 pid, gboolean *lost);
 
-/* @addresses has room for one more entry, which marks the stack if it is @truncated. */
+/* Writes a sample. @addresses must have room for one more entry, because `[truncated]` is appended
+ * if @truncated is set.
+ */
 void sp_tracker_add_sample (SpTracker *self,
                             SpProcess *process,
                             gint64 time,
@@ -84,8 +94,9 @@ void sp_tracker_add_sample (SpTracker *self,
                             guint n_addresses,
                             gboolean truncated);
 
-/* For time in the kernel of which only the user stack is known. That begins at @addresses[1]. The
- * first entry is made the frame `[kernel]`, and there is room for one more at the end as above.
+/* Writes a sample of time in the kernel for which only the user stack is known. The caller puts
+ * that stack at @addresses[1], and this sets @addresses[0] to the frame `[kernel]`. There must be
+ * room for one more entry at the end, as above.
  */
 void sp_tracker_add_kernel_sample (SpTracker *self,
                                    SpProcess *process,
@@ -95,20 +106,23 @@ void sp_tracker_add_kernel_sample (SpTracker *self,
                                    guint n_addresses,
                                    gboolean truncated);
 
-/* Has the names of a stack stored that another source wrote. It may be ahead of the events. */
+/* Stores the names for a stack that another source has written to the capture. @time may be later
+ * than the events so far; the stack then waits for them.
+ */
 void sp_tracker_name_stack (SpTracker *self,
                             gint64 time,
                             gint32 pid,
                             const guint64 *addresses,
                             guint n_addresses);
 
-/* Nullable. */
+/* NULL if the name is not known. */
 const char *sp_tracker_get_thread_name (SpTracker *self, gint64 time, gint32 pid, gint32 tid);
 
 /* The pids (gint32) that have not exited. */
 GArray *sp_tracker_list_running (SpTracker *self);
 
-/* Starts naming what is new, and forgets what ended well before @time. */
+/* Starts to look up the names of new addresses, and forgets processes that ended well before @time.
+ */
 void sp_tracker_flush (SpTracker *self, gint64 time);
 
 /* Writes the remaining names. */

@@ -16,10 +16,14 @@
 
 typedef struct
 {
-  /* From when the model is right about the process. Earlier events are in it already, or moot. */
+  /* The time from which the model is right about the process. Earlier events are ignored, because
+   * the model includes their effect already or they no longer matter.
+   */
   gint64 known_since;
   gint64 exit_time; /* 0 while it runs */
-  /* A fork whose name and mappings are not in the capture under its own pid. */
+  /* The process was forked, and its inherited name and mappings have not been written to the
+   * capture under its own pid.
+   */
   gboolean implicit;
   SpArgumentReader arguments;
 } PidState;
@@ -111,7 +115,9 @@ reset_state (PidState *state, PidState fresh)
   *state = fresh;
 }
 
-/* Whatever ran under @pid is about to be replaced. */
+/* Tells the name recorder that the program which runs under @pid is ending, by an exit, an exec or
+ * a reuse of the pid.
+ */
 static void
 retire (SpTracker *self, gint32 pid)
 {
@@ -121,7 +127,9 @@ retire (SpTracker *self, gint32 pid)
     sp_name_recorder_end_process (self->names, process);
 }
 
-/* A program that sets its title gives the start of it to its main thread as a name. */
+/* A thread name can hold a secret too: a program that sets its process title also gives the start
+ * of that title to its main thread.
+ */
 static char *
 mask_name (SpTracker *self, const char *name)
 {
@@ -145,7 +153,9 @@ name_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *n
   write_thread (self, time, pid, tid, masked);
 }
 
-/* Gives @arguments to the program that @pid ran at @time. If they are NULL, its name stands in. */
+/* Sets the command line of the program that @pid ran at @time. If @arguments is NULL, the program's
+ * name is used.
+ */
 static void
 set_arguments (SpTracker *self, gint64 time, gint32 pid, char **arguments)
 {
@@ -190,7 +200,9 @@ catch_up_on_arguments (SpTracker *self, gint32 pid, PidState *state)
     }
 }
 
-/* Another program has @pid from @time on. Arguments that were read later than that are its. */
+/* @pid runs another program from @time on. If the previous program's arguments were read after
+ * @time, they really belong to the new one, so they are replaced by the previous program's name.
+ */
 static void
 withdraw_late_arguments (SpTracker *self, gint64 time, gint32 pid, const PidState *state)
 {
@@ -257,7 +269,9 @@ read_process (SpTracker *self, gint64 time, gint32 pid, PidState *state)
     }
   else
     {
-      /* It is gone. Its samples stay unnamed, rather than named by mappings in doubt. */
+      /* The process is gone. Its old mappings may be out of date, so leave its samples unnamed
+       * rather than risk wrong names.
+       */
       SpProcess *before = sp_process_model_lookup (self->model, time, pid);
       g_autofree char *name = g_strdup (before != NULL ? sp_process_get_name (before) : NULL);
 
@@ -439,7 +453,10 @@ sp_tracker_map (SpTracker *self,
     add_mapping (self, time, pid, map, build_id);
 }
 
-/* GNOME Sysprof does not follow forks. Most children exec at once and need none of this. */
+/* Writes the inherited command line and mappings of a forked process under its own pid, because
+ * GNOME Sysprof does not follow forks. This waits for the first sample, since most children exec at
+ * once and do not need it.
+ */
 static void
 repeat_for_fork (SpTracker *self, gint64 time, SpProcess *process)
 {
@@ -447,7 +464,9 @@ repeat_for_fork (SpTracker *self, gint64 time, SpProcess *process)
   const char *command_line = sp_process_get_command_line (process);
   gint32 pid = sp_process_get_pid (process);
 
-  /* The first sample may come after the exit, where these frames would begin another process. */
+  /* The first sample may come after the exit. Frames dated that late would look like a new process
+   * to a reader.
+   */
   time = MIN (time, sp_process_get_end_time (process) - 1);
   if (time < sp_process_get_start_time (process))
     return;
@@ -477,7 +496,7 @@ sp_tracker_begin_sample (SpTracker *self, gint64 time, gint32 pid, gboolean *los
   return process;
 }
 
-/* The first @n_labels of @addresses are no code, and so need no names. */
+/* The first @n_labels of @addresses are labels such as `[kernel]`, which need no symbol lookup. */
 static void
 write_sample (SpTracker *self,
               SpProcess *process,
@@ -544,7 +563,9 @@ sp_tracker_name_stack (SpTracker *self,
 {
   WaitingStack *stack = g_malloc (sizeof *stack + (2 + n_addresses) * sizeof *addresses);
 
-  /* A token as the innermost frame keeps the stack out of the hottest functions. */
+  /* Put a placeholder in the innermost frame, so that this stack does not count towards the hottest
+   * functions.
+   */
   *stack = (WaitingStack){ time, pid, 2 + n_addresses };
   stack->addresses[0] = SP_CAPTURE_JITMAP_BASE;
   stack->addresses[1] = SP_CAPTURE_CONTEXT_USER;

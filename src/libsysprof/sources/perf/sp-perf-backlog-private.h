@@ -9,12 +9,16 @@
 typedef struct
 {
   gint64 time;
-  /* NULL if a side-band ring was full, so that events may be missing from here on. */
+  /* NULL marks the point at which a side-band ring was full. Forks, exits and mappings may be
+   * missing from there on.
+   */
   const struct perf_event_header *record;
   guint32 ring; /* index into SpPerfEvents.rings */
 } SpPerfEntry;
 
-/* The records of all rings up to @time. None that a later batch holds is their cause. */
+/* The records of all rings up to @time. No record here depends on one in a later batch: for
+ * example, a sample never comes before the mapping that it falls in.
+ */
 typedef struct
 {
   GArray *entries; /* SpPerfEntry, in order of time */
@@ -23,10 +27,10 @@ typedef struct
   gboolean is_last;
 } SpPerfBatch;
 
-/* Carries records from one thread that writes to one that reads.
+/* A queue of records from one writing thread to one reading thread.
  *
- * The writer never allocates or takes a lock. On a busy machine whoever holds a lock, be it only
- * the kernel's on our mappings, can be off its CPU for longer than a ring lasts.
+ * The writer never allocates or takes a lock. On a busy machine the holder of a lock, even of the
+ * kernel's lock on our address space, can be preempted for longer than a ring takes to fill.
  */
 typedef struct _SpPerfBacklog SpPerfBacklog;
 
@@ -36,19 +40,19 @@ void sp_perf_backlog_free (SpPerfBacklog *self);
 
 /* For the writer. */
 
-/* Takes the page faults of the memory that is used most. */
+/* Pre-faults the most used part of the memory, so that the writer does not stall on it later. */
 void sp_perf_backlog_warm_up (SpPerfBacklog *self);
 
-/* Whether all that the rings can hold would fit. */
+/* Whether there is room for the full contents of all rings. */
 gboolean sp_perf_backlog_has_room (SpPerfBacklog *self);
 
-/* Adds an entry to the open batch, and returns the place for its record, or NULL without room.
- * @size is a multiple of 8 below 64 KiB, and 0 for no record.
+/* Adds an entry to the open batch. Returns where to copy its record, or NULL if there is no room.
+ * @size is a multiple of 8 below 64 KiB, or 0 for an entry without a record.
  */
 gpointer sp_perf_backlog_add (SpPerfBacklog *self, gint64 time, guint ring, gsize size);
 
-/* Hands the open batch to the reader, with the times of @batch. Unless it is the last, a small
- * one stays open while the reader is behind, or if it is not @due. Returns whether it went.
+/* Hands the open batch to the reader, with the times in @batch, and returns TRUE. A small batch
+ * stays open instead if it is not @due or the reader is behind, unless it is the last one.
  */
 gboolean sp_perf_backlog_offer (SpPerfBacklog *self, const SpPerfBatch *batch, gboolean due);
 

@@ -14,7 +14,9 @@
 #define CHUNKS_PER_BATCH 2
 #define MAX_SMALL_BATCHES 2
 
-/* The lowest free chunk is used next. These stay in memory, and the others only for a burst. */
+/* The lowest free chunk is always used next. This many stay in memory. Higher ones are needed only
+ * in a burst, and go back to the kernel after use.
+ */
 #define WARM_CHUNKS 16
 /* Beyond this the rings are left to fill, and the kernel counts what it drops. */
 #define MAX_WAITING_CHUNKS 1024
@@ -33,7 +35,7 @@ struct _Chunk
   gint in_use;
   guint32 filled;
   Chunk *next;       /* in the same batch */
-  Chunk *next_batch; /* these two in the first chunk of a batch */
+  Chunk *next_batch; /* This field and the next are used only in the first chunk of a batch. */
   SpPerfBatch batch;
 };
 
@@ -42,16 +44,16 @@ struct _SpPerfBacklog
   guint8 *memory;
   Chunk *chunks;
   guint n_chunks;
-  guint n_reserved; /* for one pass over the rings */
+  guint n_reserved; /* chunks that one pass over the rings may need */
   gint n_used;
   sem_t batches;
 
-  /* The writer's. The open batch has @n_open chunks, and never none. */
+  /* Used only by the writer. The open batch has @n_open chunks, and always at least one. */
   Chunk *first;
   Chunk *last;
   guint n_open;
 
-  /* The reader's. */
+  /* Used only by the reader. */
   Chunk *taken;
   SpPerfBatch batch;
 };
@@ -62,7 +64,7 @@ get_bytes (const SpPerfBacklog *self, const Chunk *chunk)
   return self->memory + (chunk - self->chunks) * CHUNK_SIZE;
 }
 
-/* There must be a free one. */
+/* Takes the lowest free chunk. The caller must have checked that there is one. */
 static Chunk *
 claim_chunk (SpPerfBacklog *self)
 {
@@ -92,7 +94,9 @@ open_batch (SpPerfBacklog *self)
 SpPerfBacklog *
 sp_perf_backlog_new (gsize ring_bytes, GError **error)
 {
-  /* Items and the unused ends of chunks add up to no more than the records themselves. */
+  /* The Item headers and the unused ends of chunks take no more space than the records themselves,
+   * so twice the size of the rings is enough.
+   */
   guint n_reserved = 2 * ring_bytes / CHUNK_SIZE + 2;
   guint n_waiting = 2 * MAX_WAITING_CHUNKS;
   SpPerfBacklog *self;
@@ -155,7 +159,7 @@ sp_perf_backlog_add (SpPerfBacklog *self, gint64 time, guint ring, gsize size)
 
   if (self->last->filled + sizeof *item + size > CHUNK_SIZE)
     {
-      /* One is kept for opening the next batch. */
+      /* Keep one chunk free for opening the next batch. */
       if (count_free (self) < 2)
         return NULL;
 
@@ -232,7 +236,9 @@ sp_perf_backlog_take (SpPerfBacklog *self)
         SpPerfEntry entry = { item->time, item->size > 0 ? (gconstpointer) (item + 1) : NULL,
                               item->ring };
 
-        /* A loss is told just before the next record, but some kernels stamp it later than that. */
+        /* The kernel writes PERF_RECORD_LOST just before the next record, but some versions give it
+         * a later time than that record. Keep it first.
+         */
         if (entries->len > 0)
           {
             SpPerfEntry *before = &g_array_index (entries, SpPerfEntry, entries->len - 1);
@@ -246,7 +252,9 @@ sp_perf_backlog_take (SpPerfBacklog *self)
         at += sizeof *item + item->size;
       }
 
-  /* The sort is stable, so at equal times the side band comes before the samples. */
+  /* The sort is stable, and the side-band rings were drained first. So at equal times, forks and
+   * mappings come before samples.
+   */
   g_array_sort (entries, compare_entries);
   return &self->batch;
 }

@@ -14,7 +14,8 @@ typedef struct _SpPerfConverter SpPerfConverter;
 SpPerfConverter *sp_perf_converter_new (const SpPerfEvents *events, SpRecording *recording);
 void sp_perf_converter_free (SpPerfConverter *self);
 
-/* Also feeds @waits, which must outlive it, with the switches from @start on. */
+/* Also passes context switches from the time @start on to @waits, which must outlive the converter.
+ */
 void sp_perf_converter_follow_waits (SpPerfConverter *self, SpWaitTracker *waits, gint64 start);
 
 /* Also merges in the samples of @kernel_time, which must outlive it. */
@@ -25,7 +26,9 @@ void sp_perf_converter_set_end (SpPerfConverter *self, gint64 end);
 
 void sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch);
 
-/* After the last batch. @lost has the kernel's total for each CPU, which includes a last gap that
- * no record followed to tell of. @cpu_time is that of all events, or -1. */
+/* Call this after the last batch. @lost holds the kernel's count of lost samples for each CPU. It
+ * includes losses at the very end, which no later record could report. @cpu_time is the total of
+ * all events, or -1.
+ */
 void
 sp_perf_converter_finish (SpPerfConverter *self, const guint64 *lost, gint64 cpu_time, gint64 time);

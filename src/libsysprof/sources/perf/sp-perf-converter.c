@@ -21,9 +21,9 @@ typedef struct
   gint64 last_record;
   guint64 lost;
   gint32 last_counted_tid;
-  gint64 throttled_at; /* 0 if it is not */
+  gint64 throttled_at; /* 0 if it is not throttled */
 
-  /* Who was seen to be switched in, if @tid is not 0. */
+  /* The thread that was last switched in on this CPU. @tid is 0 if there is none. */
   struct
   {
     gint64 since;
@@ -45,7 +45,9 @@ struct _SpPerfConverter
   SpUnwinder *unwinder;
   SpPerfKernelTime *kernel_time; /* nullable */
   Cpu *cpus;
-  /* tid → for each ring, the id of the one event that is listened to for that thread. */
+  /* tid → for each ring, the id of the one event whose records are used for that thread. See
+   * is_duplicate().
+   */
   GHashTable *listened;
   GHashTable *loading; /* the tids that are in an exec, and have mapped nothing yet */
   guint64 n_duplicates;
@@ -141,8 +143,9 @@ advance_waits (SpPerfConverter *self, SpTracker *tracker, gint64 time)
     sp_wait_tracker_flush (g_steal_pointer (&self->waits), self->waits_end, TRUE);
 }
 
-/* A thread has two sets of events if it inherited one while we attached the other, or if it is a
- * target twice over. Inherited events report the id of their ancestor.
+/* Whether a record repeats one that another event gives. A thread has two sets of events if it
+ * inherited one while we attached the other, or if it is covered by two targets. Only the first
+ * event id that is seen for a thread is used. An inherited event has the id of the original.
  */
 static gboolean
 is_duplicate (SpPerfConverter *self, guint ring, gint32 tid, guint64 id)
@@ -169,7 +172,9 @@ add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfR
   SpProcess *process;
   guint n;
 
-  /* The idle task, one outside our pid namespace, and one that has given up its pid have none. */
+  /* There is no pid for the idle task, for a task outside our pid namespace, or for one that is so
+   * far through its exit that it has released its pid.
+   */
   if (record->pid <= 0 || record->tid <= 0)
     return;
 
@@ -227,7 +232,9 @@ end_slice (SpPerfConverter *self, SpTracker *tracker, guint index, gint64 time)
   cpu->slice.tid = 0;
 }
 
-/* The process of a thread whose waits are wanted, or NULL. Ours would feed on themselves. */
+/* The process of the thread in @record, or NULL if its waits are not recorded. Our own are left
+ * out, because recording them would cause more of them.
+ */
 static SpProcess *
 begin_wait (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRecord *record)
 {
@@ -256,7 +263,10 @@ add_switch_stack (SpPerfConverter *self, SpTracker *tracker, guint ring, const S
   while (n_kernel + 1 < n && !SP_CAPTURE_IS_CONTEXT (addresses[n_kernel + 1]))
     n_kernel++;
 
-  /* What called the scheduler tells waits apart. Its return address becomes an exact one. */
+  /* Drop the scheduler's own frames, which are the same for all waits. Its caller becomes the
+   * innermost frame. Readers take that frame as an exact address, so move the return address back
+   * into the call instruction.
+   */
   if (n_kernel > N_SCHEDULER_FRAMES && addresses[0] == SP_CAPTURE_CONTEXT_KERNEL)
     {
       addresses += N_SCHEDULER_FRAMES;
@@ -350,13 +360,15 @@ add_side_band_record (SpPerfConverter *self,
       break;
 
     case PERF_RECORD_EXIT:
-      /* The kernel takes the events of a task away when it runs a set-user-ID program, and reports
-       * that as an exit. Those of the CPU go on.
+      /* When a task runs a set-user-ID program, the kernel removes its per-task events and reports
+       * that as an exit. The task lives on, and per-CPU events still see it.
        */
       if (g_hash_table_contains (self->loading, GINT_TO_POINTER (record->tid)))
         break;
 
-      /* The events of a task are gone before it is switched out for the last time. */
+      /* A task's events are removed before its last context switch, so no switch record will end
+       * its time slice.
+       */
       if (self->cpus[ring - self->events->n_cpus].slice.tid == record->tid)
         end_slice (self, tracker, ring - self->events->n_cpus, record->time);
       g_hash_table_remove (self->listened, GINT_TO_POINTER (record->tid));
@@ -366,7 +378,9 @@ add_side_band_record (SpPerfConverter *self,
       break;
 
     case PERF_RECORD_COMM:
-      /* A thread may be renamed by another, whose events then report it. Twice does no harm. */
+      /* A thread may be renamed by another thread, whose events then report it. So renames are not
+       * checked for duplicates; applying one twice does no harm.
+       */
       if (!record->comm.exec)
         sp_tracker_rename (tracker, record->time, record->pid, record->tid, record->comm.name);
       else if (!is_duplicate (self, ring, record->tid, record->id))
@@ -446,7 +460,9 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
 
       if (entry->record == NULL)
         {
-          /* With a lost fork, a tid may have passed to a thread with other events. */
+          /* Side-band records were lost. If one was a fork, a tid may now belong to a new thread
+           * with other event ids.
+           */
           g_hash_table_remove_all (self->listened);
           g_hash_table_remove_all (self->loading);
           sp_tracker_invalidate (tracker, batch->drained_at);
@@ -506,7 +522,7 @@ sp_perf_converter_finish (SpPerfConverter *self, const guint64 *lost, gint64 cpu
 {
   const SpPerfSetup *setup = &self->events->setup;
 
-  /* A thread with two sets of events was timed twice too. */
+  /* The CPU time of a thread with two sets of events was counted twice as well. */
   if (cpu_time > 0 && setup->is_clock)
     cpu_time -= MIN (self->n_duplicates * setup->sampler.sample_period, (guint64) cpu_time);
   sp_recording_set_cpu_time (self->recording, cpu_time);

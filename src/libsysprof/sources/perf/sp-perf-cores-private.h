@@ -23,8 +23,9 @@ typedef struct
   guint64 config;
 } SpPerfCoreKind;
 
-/* Lists the kinds that have a core online, with the hardware, cache or raw event of @attr addressed
- * to each. Returns their number, which is 0 for another event, or if all cores are alike.
+/* Fills @kinds with the kinds of core that have a CPU online, each with the type and config that
+ * select the event of @attr on its PMU. Returns their number. That is 0 if all cores are alike, or
+ * if the event is not a hardware, cache or raw one.
  */
 guint sp_perf_list_core_kinds (const struct perf_event_attr *attr,
                                SpPerfCoreKind kinds[SP_PERF_MAX_CORE_KINDS]);

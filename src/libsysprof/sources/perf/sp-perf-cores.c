@@ -16,7 +16,7 @@ read_attribute (const char *pmu, const char *name)
   return g_file_get_contents (path, &text, NULL, NULL) ? text : NULL;
 }
 
-/* Only the PMU of a kind of core has `cpus`. Those outside the cores have `cpumask`. */
+/* Only a PMU inside the cores has a `cpus` file. Uncore PMUs have `cpumask` instead. */
 static gboolean
 read_kind (const char *pmu, SpPerfCoreKind *kind)
 {

@@ -5,12 +5,12 @@
 
 #include "sources/perf/sp-perf-events-private.h"
 
-/* Keeps the samples of a command's cgroup in line with the command's descendants.
+/* Makes the records of a command's cgroup match the command's descendants.
  *
  * Events that are scoped to a cgroup see even the shortest process, but lose a task that moves to
- * another cgroup. So the command also gets events that its descendants inherit. Their samplers stay
- * off, and cost nothing per sample, until a task is seen outside. From then on, this picks those of
- * their records that the cgroup's events did not give.
+ * another cgroup. So the command also gets per-task events, which its descendants inherit. The
+ * inherited samplers stay off, and so cost nothing, until a task is seen outside the cgroup. From
+ * then on, this filter keeps those inherited records that the cgroup's events did not give too.
  */
 
 /* @pid has not run yet, and is in @cgroup. @scoped has the events of that cgroup,
@@ -25,15 +25,17 @@ void sp_perf_descendants_free (SpPerfDescendants *self);
 /* Any thread may call this. */
 void sp_perf_descendants_set_sampling (SpPerfDescendants *self, gboolean sampling);
 
-/* For the thread that empties the rings, with each sample of the side band: turns the samplers on
- * without waiting for the reader, which may be far behind. It neither allocates nor blocks.
+/* Called by the drain thread for each sample in a side-band ring. If the sample is from outside the
+ * cgroup, this turns the inherited samplers on without waiting for the reading thread, which may be
+ * far behind. It neither allocates nor blocks.
  */
 void sp_perf_descendants_watch (SpPerfDescendants *self, const SpPerfRecord *sample);
 
 /* The rest is for the one thread that reads the records. */
 
-/* Whether @record, from the ring at @index, is to be used. Give it all records in order
- * of time. One that is used may get the id of the cgroup's event that it stands in for.
+/* Whether to use @record, which came from the ring at @index. Pass all records, in order of time.
+ * The id of an inherited record is changed to that of the cgroup's event, so that both look like
+ * one event to the caller.
  */
 gboolean sp_perf_descendants_filter (SpPerfDescendants *self, guint index, SpPerfRecord *record);
 

@@ -10,8 +10,9 @@
 
 #define MS G_GINT64_CONSTANT (1000000)
 
-/* The inherited side band is also a clock whose samples hold only the cgroup. This is how long a
- * task that neither forks nor maps can run outside before it is seen there.
+/* The inherited side-band event is also a CPU clock with this period, whose samples say which
+ * cgroup the task is in. So a task that neither forks nor maps can run outside the cgroup for this
+ * long before we notice.
  */
 #define WATCH_PERIOD (5 * MS)
 
@@ -26,7 +27,9 @@ typedef struct
   guint64 scoped_id;
   guint64 inherited_id;
 
-  /* The latest record of the scoped event, other than a sample, until its copy has come. */
+  /* The scoped event's latest record other than a sample. It is kept until the inherited event's
+   * copy of it arrives; see is_copy().
+   */
   guint32 type;
   guint16 misc;
   gint32 tid;
@@ -35,7 +38,9 @@ typedef struct
 typedef struct
 {
   SpPerfSet set;
-  /* Reports context switches from the start: a task may block as soon as it has left. Or -1. */
+  /* An inherited event that reports context switches, or -1. It is on from the start, because a
+   * task may block as soon as it has left the cgroup.
+   */
   int switches;
   guint64 switches_id;
 } Cpu;
@@ -186,7 +191,7 @@ sp_perf_descendants_set_sampling (SpPerfDescendants *self, gboolean sampling)
   apply_locked (self);
 }
 
-/* A cgroup below ours sets this off too, which only costs time. */
+/* A task in a cgroup below ours triggers this too. That is harmless, and only adds overhead. */
 void
 sp_perf_descendants_watch (SpPerfDescendants *self, const SpPerfRecord *sample)
 {
@@ -201,8 +206,9 @@ sp_perf_descendants_watch (SpPerfDescendants *self, const SpPerfRecord *sample)
   g_mutex_unlock (&self->lock);
 }
 
-/* A task that is being created while events are enabled copies them as disabled. So the request is
- * repeated, ever more rarely, for as long as tasks are seen outside.
+/* Called for each record from outside the cgroup. A task that is created just as the events are
+ * being enabled inherits them disabled. So they are enabled again, at growing intervals, for as
+ * long as tasks are seen outside.
  */
 static void
 note_outside (SpPerfDescendants *self, gint64 time)
@@ -242,7 +248,9 @@ get_type (const SpPerfRecord *record)
 static gboolean
 filter_scoped (SpPerfDescendants *self, Ring *ring, const SpPerfRecord *record)
 {
-  /* A cgroup below ours may be gone by the time that we would look for it. */
+  /* A scoped sample proves that its cgroup is ours or below it. Remember that, because the cgroup
+   * may be removed before is_inside() would look for it.
+   */
   if (record->type == PERF_RECORD_SAMPLE)
     {
       if (!g_hash_table_lookup (self->inside, &record->sample.cgroup))
@@ -255,13 +263,14 @@ filter_scoped (SpPerfDescendants *self, Ring *ring, const SpPerfRecord *record)
       ring->tid = record->tid;
     }
 
-  /* Someone may have moved a stranger into the cgroup. */
+  /* Someone may have moved an unrelated process into the cgroup. */
   return is_descendant (self,
                         record->type == PERF_RECORD_FORK ? record->task.parent_pid : record->pid);
 }
 
-/* The kernel writes a fork, name, mapping or switch for the events of the CPU first, and for those
- * of the task right after, without leaving the CPU. So one that comes alone is from outside.
+/* Whether an inherited @record repeats the scoped event's last one. The kernel writes a fork, name,
+ * mapping or switch for per-CPU events first, and for per-task events right after, without leaving
+ * the CPU. So an inherited record with no such predecessor is from outside the cgroup.
  */
 static gboolean
 is_copy (Ring *ring, const SpPerfRecord *record)
@@ -279,7 +288,9 @@ filter_inherited (SpPerfDescendants *self, guint index, const SpPerfRecord *reco
   SpPerfRingKind kind = index / self->events->n_cpus;
   gboolean is_sample = record->type == PERF_RECORD_SAMPLE;
 
-  /* An exit comes in the other order, and does no harm twice. */
+  /* For an exit the per-task record comes first, so is_copy() cannot match it. Handling an exit
+   * twice does no harm.
+   */
   if (record->type == PERF_RECORD_EXIT)
     return TRUE;
 

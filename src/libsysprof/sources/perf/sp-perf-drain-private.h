@@ -17,5 +17,7 @@ void sp_perf_drain_free (SpPerfDrain *self);
 /* Empties the rings once more, which gives the last batch. */
 void sp_perf_drain_stop (SpPerfDrain *self);
 
-/* Waits for the next batch, which ends the one before. One comes about every tenth of a second. */
+/* Waits for the next batch. The previous one becomes invalid. A batch comes about every tenth of a
+ * second.
+ */
 const SpPerfBatch *sp_perf_drain_take (SpPerfDrain *self);

@@ -11,14 +11,16 @@
 #include "sources/perf/sp-perf-descendants-private.h"
 #include "sources/perf/sp-perf-drain-private.h"
 
-/* How soon a new mapping is seen, and so how short-lived a process may be whose files can only
- * be reached through it.
+/* How often the rings are emptied. It decides how soon a new mapping is seen. That matters for a
+ * short-lived process whose files can be opened only through its entry in /proc.
  */
 #define POLL_MS 20
-/* Likewise, how short a wait may be whose stack is to be read. */
+/* The same when there is a wait reader. The stack of a wait that is shorter than this may be
+ * missed.
+ */
 #define READER_POLL_MS 1
 #define BATCH_NS (100 * 1000 * 1000)
-/* A mapping with the longest path. */
+/* The size of a mapping record with the longest possible path. */
 #define MAX_SIDE_BAND_RECORD (PATH_MAX + 256)
 #define HIGHEST_PRIORITY (-20)
 
@@ -35,8 +37,9 @@ struct _SpPerfDrain
   guint64 scratch[65536 / 8];
 };
 
-/* The kernel reserves the full stack size, but mostly fills only part of it. The field is its size,
- * its bytes, and how many of them are valid.
+/* Copies a record to the backlog, without the unused part of its stack copy. The kernel reserves
+ * the full stack size in each sample, but mostly fills only part of it. The stack field consists of
+ * its size, the bytes, and the number of bytes that are valid.
  */
 static gboolean
 copy_record (SpPerfDrain *self,
@@ -76,7 +79,9 @@ copy_record (SpPerfDrain *self,
   return TRUE;
 }
 
-/* Whether the thread is still blocked is quicker to find out by reading it. */
+/* Asks the wait reader for the stack of a thread that has blocked. It may be running again by now,
+ * but reading it is the quickest way to find out.
+ */
 static void
 notify_reader (SpPerfDrain *self, const struct perf_event_header *header)
 {
@@ -129,8 +134,10 @@ drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
       sp_perf_ring_consume (ring, header->size);
     }
 
-  /* The kernel admits a loss only with its next record, too late for the samples in between. The
-   * ring may also have filled up just now, while this thread was off its CPU. */
+  /* The kernel reports a loss only with the ring's next record, which is too late for the samples
+   * in between. So treat a side-band ring that was nearly full as a loss. Read the head again,
+   * because the ring may have filled while this thread was preempted.
+   */
   sp_perf_ring_begin (ring);
   if (side_band && ring->head - first > ring->size - MAX_SIDE_BAND_RECORD)
     sp_perf_backlog_add (self->backlog, last_time, index, 0);
@@ -138,21 +145,25 @@ drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
   return ring->tail != first;
 }
 
-/* Returns whether there was any side band. */
+/* Returns whether any side-band ring had records. */
 static gboolean
 drain_rings (SpPerfDrain *self, SpPerfBatch *batch)
 {
   guint n_cpus = self->events->n_cpus;
   gboolean any_side_band = FALSE;
 
-  /* The time is taken first. Whatever caused a record from before it is then in some ring. */
+  /* Take the time first. Every fork or mapping that an earlier sample depends on is then already in
+   * some ring.
+   */
   batch->time = sp_capture_current_time ();
 
   for (guint i = 0; i < n_cpus; i++)
     any_side_band |= drain_ring (self, n_cpus + i, batch);
   batch->drained_at = sp_capture_current_time ();
 
-  /* The stack of a switch is written before its record, and has to stay there at equal times. */
+  /* The kernel writes the stack of a context switch before the switch record. Draining the stacks
+   * first keeps that order when their times are equal.
+   */
   for (guint i = SP_PERF_RING_SWITCH_STACKS * n_cpus; i < self->events->n_rings; i++)
     drain_ring (self, i, batch);
   for (guint i = 0; i < n_cpus; i++)
@@ -174,7 +185,7 @@ drain_thread (gpointer data)
   gboolean urgent = FALSE;
   gint64 handed_over = 0;
 
-  /* With privilege, this keeps its turn even among hundreds of busy threads. */
+  /* With privilege, this gets the thread a CPU in time even among hundreds of busy threads. */
   setpriority (PRIO_PROCESS, gettid (), HIGHEST_PRIORITY);
   sp_ask_for_short_slice ();
   sp_perf_backlog_warm_up (self->backlog);
@@ -190,7 +201,9 @@ drain_thread (gpointer data)
           continue;
         }
 
-      /* A ring hangs up if the thread that opened it ends. It still fills, on the timeout. */
+      /* A ring reports POLLHUP once the thread that opened it has ended. It still receives records,
+       * so stop polling it and drain it on the timeout.
+       */
       for (guint i = 0; i < n_rings; i++)
         if (fds[i].revents & POLLHUP)
           fds[i].fd = -1;
@@ -208,7 +221,7 @@ drain_thread (gpointer data)
   return NULL;
 }
 
-/* A time namespace shifts our clock, but not that of perf_event. */
+/* How far our monotonic clock is ahead of perf_event's. A time namespace shifts ours only. */
 static gint64
 read_clock_offset (void)
 {

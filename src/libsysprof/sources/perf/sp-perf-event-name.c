@@ -57,7 +57,9 @@ parse_named (const char *name, SpPerfEventKind *kind)
 static gboolean
 parse_cache (const char *name, SpPerfEventKind *kind)
 {
-  /* In the order of enum perf_hw_cache_id, and of the operations with access, then miss. */
+  /* @caches is in the order of enum perf_hw_cache_id. @outcomes follows enum perf_hw_cache_op_id,
+   * with the access and then the miss for each operation.
+   */
   static const char *const caches[] = { "L1-dcache-", "L1-icache-", "LLC-", "dTLB-",
                                         "iTLB-",      "branch-",    "node-" };
   static const char *const outcomes[] = { "loads",        "load-misses", "stores",

@@ -8,25 +8,32 @@
 
 typedef enum
 {
-  SP_PERF_RING_SAMPLES, /* and switch records */
+  SP_PERF_RING_SAMPLES, /* samples and context switch records */
   SP_PERF_RING_SIDE_BAND,
-  SP_PERF_RING_SWITCH_STACKS, /* these come in floods, which must cost no samples */
+  /* Stacks at context switches. They come in floods, and a ring of their own keeps them from
+   * crowding out samples.
+   */
+  SP_PERF_RING_SWITCH_STACKS,
   SP_PERF_N_RING_KINDS,
 } SpPerfRingKind;
 
 typedef struct _SpPerfDescendants SpPerfDescendants;
 
-/* The open events of a recording, and the rings of each CPU that all of them write to. Side-band
- * events report from the moment they are opened, and samplers once they are enabled.
+/* The open events of a recording, and the per-CPU ring buffers that they all write to.
+ *
+ * Side-band events, which report forks, exits, names and mappings, are on from the moment they are
+ * opened. Samplers are off until they are enabled.
  */
 typedef struct
 {
   SpPerfSetup setup;
   guint n_cpus;
-  /* One for each CPU of each kind in turn. The last kind is there only if it is needed. */
+  /* Indexed by SpPerfRingKind * @n_cpus + the index of the CPU. The rings for switch stacks exist
+   * only if they are needed.
+   */
   SpPerfRing *rings;
   guint n_rings;
-  /* If a command has a cgroup of its own, all records have to pass through this. */
+  /* Set if a command has a cgroup of its own. All records must then pass through its filter. */
   SpPerfDescendants *descendants;
   gboolean any_per_cpu; /* some events are for the system or a cgroup, and not for a task */
 
@@ -45,7 +52,9 @@ typedef struct
 
 #define SP_PERF_SET_INIT ((SpPerfSet){ { -1, -1, -1 } })
 
-/* Returns FALSE with errno set, and with nothing to clear. */
+/* Opens the events of @setup for @target. On failure, returns FALSE with errno set and leaves
+ * nothing open.
+ */
 gboolean sp_perf_set_open (SpPerfSet *self,
                            const SpPerfEvents *events,
                            const SpPerfSetup *setup,
@@ -54,14 +63,14 @@ gboolean sp_perf_set_open (SpPerfSet *self,
                            gulong flags);
 void sp_perf_set_clear (SpPerfSet *self);
 
-/* The side band is always on. */
+/* Turns the sampling events on or off. The side-band event is always on. */
 void sp_perf_set_enable (const SpPerfSet *self, gboolean enabled);
 
 /* See sp_perf_events_read_totals(). */
 gint64 sp_perf_set_read_totals (const SpPerfSet *self, guint64 *lost);
 
-/* @cpus holds gint32. Halves the rings, with a notice, until the kernel grants them. @ring_size
- * is 0 for the default.
+/* Creates the rings for @cpus (gint32). If the kernel refuses their size, it is halved until it
+ * fits, and the user gets a notice. @ring_size is 0 for the default.
  */
 SpPerfEvents *sp_perf_events_new (const SpPerfSetup *setup,
                                   const GArray *cpus,
@@ -70,22 +79,22 @@ SpPerfEvents *sp_perf_events_new (const SpPerfSetup *setup,
                                   GError **error);
 void sp_perf_events_free (SpPerfEvents *self);
 
-/* Each of these adds all or nothing. Without the privilege, they give
- * G_IO_ERROR_PERMISSION_DENIED.
+/* Each of these adds either all of its events or none. Without the privilege that they need, they
+ * fail with G_IO_ERROR_PERMISSION_DENIED.
  */
 gboolean sp_perf_events_add_system (SpPerfEvents *self, GError **error);
 gboolean sp_perf_events_add_cgroup (SpPerfEvents *self, const char *cgroup, GError **error);
 gboolean sp_perf_events_add_process (SpPerfEvents *self, GPid pid, GError **error);
 
-/* Like sp_perf_events_add_process(), for a child that has not run yet. With privilege it gets a
- * cgroup of its own: per-task events start a full period in each new process, and so miss those
- * that are short.
+/* Like sp_perf_events_add_process(), for a child that has not run yet. With privilege the child
+ * gets a cgroup of its own, and that is sampled. Per-task events would start a full period anew in
+ * each process, and so miss processes that end sooner.
  */
 gboolean sp_perf_events_add_spawned (SpPerfEvents *self, GPid pid, GError **error);
 
 void sp_perf_events_set_sampling (SpPerfEvents *self, gboolean sampling);
 
-/* Once sampling is off: returns the CPU time that the targets used, or -1, and adds the samples
- * that the kernel dropped on each CPU, as far as it says, to @lost.
+/* Call this once sampling is off. Returns the CPU time that the targets used, or -1. For each CPU
+ * it adds to @lost the samples that the kernel dropped, if the kernel is new enough to count them.
  */
 gint64 sp_perf_events_read_totals (SpPerfEvents *self, guint64 *lost);

@@ -21,7 +21,9 @@
 #define MIN_RING_SIZE (128 * KIB)
 #define MIN_SIDE_BAND_SIZE (64 * KIB)
 
-/* A program that starts threads faster than we attach passes the events on to them by itself. */
+/* Attaching is repeated while new threads turn up, at most this often. If a program starts threads
+ * faster than that, the rest inherit the events from threads that have them.
+ */
 #define MAX_ATTACH_ROUNDS 8
 
 gboolean
@@ -105,10 +107,12 @@ close_rings (SpPerfEvents *self)
 static int
 open_rings (SpPerfEvents *self, const GArray *cpus, gsize size)
 {
-  /* With two CPUs and the usual limits, this just fits beside 4 MiB of samples. */
+  /* With two CPUs and the usual limits on locked memory, this just fits beside 4 MiB of samples. */
   gsize side_band_size = MAX (size / 16, MIN_SIDE_BAND_SIZE);
 
-  /* A command in a cgroup of its own has each record written twice. */
+  /* For a command in a cgroup of its own, each record is written twice: by the cgroup's event and
+   * by the inherited one.
+   */
   if (self->setup.knows_cgroups)
     side_band_size *= 2;
 
@@ -196,7 +200,9 @@ sp_perf_events_free (SpPerfEvents *self)
   g_free (self);
 }
 
-/* Opens a set on every CPU, as an inherited event can only be mapped so. Returns 0 or an errno. */
+/* Opens a set on every CPU, because the kernel lets an inherited event use a ring only if it is
+ * bound to one CPU. Returns 0 or an errno.
+ */
 static int
 open_sets (SpPerfEvents *self, int target, gulong flags)
 {
@@ -251,7 +257,7 @@ set_attach_error (GPid pid, int code, GError **error)
 {
   SpProcStatus status;
 
-  /* The kernel may refuse a process that is ending as it does a privileged one. */
+  /* For a process that is exiting, the kernel may give the same error as for a privileged one. */
   if ((code == EACCES || code == EPERM) && sp_procfs_find_living_thread (pid) == 0)
     code = ESRCH;
 
@@ -366,6 +372,8 @@ sp_perf_events_read_totals (SpPerfEvents *self, guint64 *lost)
   if (self->descendants != NULL)
     cpu_time += sp_perf_descendants_read_totals (self->descendants, lost);
 
-  /* An unscoped event also runs while its CPU is idle. */
+  /* An event for the whole system also runs while its CPU is idle, so its running time is not CPU
+   * time.
+   */
   return self->unscoped ? -1 : cpu_time;
 }

@@ -5,8 +5,9 @@
 
 #include "sources/perf/sp-perf-setup-private.h"
 
-/* Without privilege perf_event drops every sample that falls in the kernel. This has the timer
- * sampler's tracer take those, with the stack of the code that entered the kernel.
+/* Without privilege, perf_event drops every sample that falls in the kernel. This uses the timer
+ * sampler's tracer process to take those samples instead. They get the user stack from which the
+ * kernel was entered.
  */
 typedef struct _SpPerfKernelTime SpPerfKernelTime;
 

@@ -12,8 +12,8 @@ struct _SpPerfKernelTime
 {
   SpRecording *recording;
   SpTracerLink *link;
-  gint64 period;        /* of perf_event, which is what a sample in the capture stands for */
-  gint64 tracer_period; /* as long or longer */
+  gint64 period;        /* perf_event's period, which each sample stands for */
+  gint64 tracer_period; /* at least @period */
   gint64 remainder;     /* the time that has not made up a whole sample yet */
 
   SpCopyUnwinder unwinder;

@@ -3,12 +3,13 @@
 
 #include "sources/perf/sp-perf-period-private.h"
 
-/* A clock with the period of a loop, or a multiple, always finds the loop at the same place. With
- * this much more, that place moves through the whole loop in 62 samples. The divisor is 100 over
- * the golden ratio, which is far from all simple fractions.
+/* If the sampling period equals the period of a loop in the program, or a multiple of it, every
+ * sample hits the same place in the loop. Making it longer by this fraction moves that place
+ * through the whole loop in 62 samples. The divisor is 100 over the golden ratio, which is far from
+ * all simple fractions.
  *
- * A shorter period would not do. The clock stands still while its task is preempted, and a task
- * that loses as much time that way would be in step again.
+ * Making the period shorter would not work. The clock stands still while its task is preempted, and
+ * a task that loses just that fraction of its time would be in step again.
  */
 #define DETUNING (1 / 61.8034)
 

@@ -9,7 +9,7 @@
 /* A buffer that the kernel writes the records of one CPU's events to. */
 typedef struct
 {
-  int fd; /* of a disabled event that owns it, so that it outlives any target */
+  int fd; /* A disabled dummy event that owns the ring, so that the ring outlives any target. */
   int cpu;
   struct perf_event_mmap_page *page;
   const guint8 *data;
@@ -27,15 +27,15 @@ int sp_perf_event_open (const struct perf_event_attr *attr, int pid, int cpu, gu
 gboolean sp_perf_ring_open (SpPerfRing *self, int cpu, gsize size);
 void sp_perf_ring_close (SpPerfRing *self);
 
-/* Opens an event on the ring's CPU that writes to it. That of a task is inherited by its children.
- * Returns -1 with errno set.
+/* Opens an event on the ring's CPU and directs its output to the ring. If @target is a task, its
+ * children inherit the event. Returns the descriptor, or -1 with errno set.
  */
 int sp_perf_ring_add_event (const SpPerfRing *self,
                             const struct perf_event_attr *attr,
                             int target,
                             gulong flags);
 
-/* Takes note of what has been written. */
+/* Reads the kernel's write position. sp_perf_ring_peek() returns the records up to there. */
 void sp_perf_ring_begin (SpPerfRing *self);
 
 /* The next record, or NULL. One that wraps around is joined in @scratch, which holds 64 KiB. */

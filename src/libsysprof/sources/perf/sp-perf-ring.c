@@ -15,7 +15,7 @@
 int
 sp_perf_event_open (const struct perf_event_attr *attr, int pid, int cpu, gulong flags)
 {
-  /* The kernel may write to it. */
+  /* The kernel may write to the attributes, so pass a copy. */
   struct perf_event_attr copy = *attr;
 
   copy.size = sizeof copy;
@@ -106,7 +106,9 @@ sp_perf_ring_peek (SpPerfRing *self, guint64 *scratch)
   if (available == 0)
     return NULL;
 
-  /* Records are multiples of 8 bytes, so a header never wraps. Nothing can follow a bad one. */
+  /* Records are multiples of 8 bytes, so a header never wraps. After a bad header the next record
+   * cannot be found, so the rest is dropped.
+   */
   if (header->size < sizeof *header || header->size % 8 != 0 ||
       header->size > MIN (available, self->size))
     {

@@ -71,7 +71,8 @@ worker_thread (gpointer data)
   return NULL;
 }
 
-/* Call for each process that has events of its own, rather than those of its cgroup or the system.
+/* Sets up CPU accounting and sampling of kernel time for @pid. Call it for each process that has
+ * per-task events, rather than those of its cgroup or the system.
  */
 static void
 note_process (SpPerfSampler *self, GPid pid)
@@ -92,7 +93,9 @@ note_process (SpPerfSampler *self, GPid pid)
                                                   : "What happens in the kernel is not sampled");
 }
 
-/* Without privilege, the system or a cgroup comes down to those of its processes that are ours. */
+/* The fallback when we may not sample the system or a cgroup: attaches to each of its processes
+ * that belongs to this user.
+ */
 static gboolean
 add_own_processes (SpPerfSampler *self, const SpTargets *targets, GError **error)
 {
@@ -209,13 +212,17 @@ sampler_create (const SpSamplerConfig *config,
       sp_recording_unlock_tracker (recording);
     }
 
-  /* Tracing all of a user's processes would keep debuggers from any of them. */
+  /* Not for the system or a cgroup: a process can have only one tracer, so no debugger could attach
+   * to any of the user's processes.
+   */
   if (setup.counts_cpu_time && setup.misses_kernel && config->is_automatic &&
       !targets->whole_system && targets->cgroup == NULL)
     self->kernel_time =
         sp_perf_kernel_time_new (config, (gint64) setup.sampler.sample_period, recording);
 
-  /* The threads come first: a recording of the user's own processes may use up the descriptors. */
+  /* Start the threads before adding targets, because attaching to all of a user's processes may use
+   * up the file descriptors.
+   */
   if ((self->events = sp_perf_events_new (&setup, cpus, config->ring_size, recording, error)) ==
           NULL ||
       (config->off_cpu && !prepare_waits (self, config, error)) ||
@@ -247,8 +254,9 @@ on_repeat (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
-/* A thread that is being created while events are enabled copies them as disabled, and escapes the
- * request. It may pass them on to any number of others. Asking again reaches them all.
+/* Enables the events now, and a few more times at growing intervals. A thread that is created just
+ * as they are enabled inherits them disabled, and may pass them on like that to any number of
+ * others. Enabling them again reaches all of those.
  */
 static void
 enable_events (SpPerfSampler *self)

@@ -7,11 +7,13 @@
 #include "sources/perf/sp-perf-cores-private.h"
 #include "sources/sp-sampler-private.h"
 
-/* What this kernel and our privileges allow of an SpSamplerConfig. */
+/* The perf events for an SpSamplerConfig, reduced to what this kernel and our privileges allow. */
 typedef struct
 {
   struct perf_event_attr sampler;
-  /* Reports forks, exits, names and mappings, which must not drown in a flood of samples. */
+  /* Reports forks, exits, names and mappings. It has rings of its own, so that a flood of samples
+   * cannot make the kernel drop them.
+   */
   struct perf_event_attr side_band;
   /* Takes a stack at each context switch, in the layout of @sampler. Only with @has_switcher. */
   struct perf_event_attr switcher;
@@ -29,7 +31,9 @@ typedef struct
   gboolean knows_cgroups;
 } SpPerfSetup;
 
-/* Tries the events on the calling thread, and gives a notice for what it has to do without. */
+/* Finds out what works by opening test events on the calling thread. Adds a notice for each thing
+ * that the recording has to do without.
+ */
 gboolean sp_perf_setup_init (SpPerfSetup *self,
                              const SpSamplerConfig *config,
                              SpRecording *recording,

@@ -155,7 +155,9 @@ probe_core_kind (SpPerfSetup *self, SpPerfCoreKind *kind)
   struct perf_event_attr attr = sp_perf_setup_get_sampler (self, kind->first_cpu);
   int code = probe_on (&attr, kind->first_cpu);
 
-  /* Older kernels for Arm take no PMU in config, but find it by the CPU. */
+  /* Older kernels for Arm do not accept a PMU type in config. They choose the PMU by the CPU
+   * instead.
+   */
   if (code == ENOENT && probe_on (&self->sampler, kind->first_cpu) == 0)
     {
       kind->type = self->sampler.type;
@@ -166,7 +168,9 @@ probe_core_kind (SpPerfSetup *self, SpPerfCoreKind *kind)
   return code;
 }
 
-/* Returns 0 if any kind of core can count the event. The others get one that never fires. */
+/* Returns 0 if any kind of core can count the event, or else an errno. Kinds that cannot count it
+ * get a dummy event that never fires.
+ */
 static int
 probe_core_kinds (SpPerfSetup *self, const char *event, SpRecording *recording)
 {
@@ -196,7 +200,7 @@ probe_core_kinds (SpPerfSetup *self, const char *event, SpRecording *recording)
   return any ? 0 : code;
 }
 
-/* The field came with Linux 5.7. */
+/* Asks for the cgroup id in each sample, if the kernel has PERF_SAMPLE_CGROUP (Linux 5.7). */
 static void
 ask_for_cgroups (SpPerfSetup *self)
 {
@@ -305,14 +309,16 @@ sp_perf_setup_init (SpPerfSetup *self,
   if (code != 0)
     return set_probe_error (code, config->event, error);
 
-  /* Who may not sample the kernel may not open events for a cgroup either. */
+  /* Events for a cgroup need the same privilege as sampling the kernel. */
   if (sp_recording_get_targets (recording)->spawned != 0 && sp_perf_is_privileged ())
     ask_for_cgroups (self);
 
   if (config->off_cpu)
     init_switcher (self);
 
-  /* Each thread then reports its CPU time when it ends, which may be before its first sample. */
+  /* With inherit_stat, each thread reports its CPU time when it ends. That covers threads which end
+   * before their first sample.
+   */
   self->counts_cpu_time =
       kind.is_clock && !kind.user_only && !kind.kernel_only && !config->follows_only;
   self->sampler.inherit_stat = self->counts_cpu_time && !self->knows_cgroups;
