@@ -26,10 +26,12 @@ typedef struct
   const SpInlineFrame *frames; /* innermost first; all but the last are inlined */
   const SpModule *module;      /* NULL unless the kind is SP_LOCATION_CODE */
 
-  /* In the module, as SpModule counts. For a return address it is the byte before. */
+  /* The offset in the module; see SpModule. For a return address it is that of the byte before. */
   guint64 offset;
 
-  /* The machine code around it, named or not. If that is not known: @offset, and size 0. */
+  /* The range of the function around @offset, whether or not it has a name. If the range is not
+   * known, it begins at @offset and has size 0.
+   */
   guint64 function_offset;
   guint64 function_size;
 } SpLocation;

@@ -9,12 +9,12 @@
 /* The time of a name that holds from the start. */
 #define SP_NAME_ALWAYS 0
 
-/* What one offset of a module was, from some time on. */
+/* The name that one offset of a module has from the time @since on. */
 typedef struct
 {
   guint64 offset;
   gint64 since;
-  SpResolvedOffset name; /* its frames are the set's */
+  SpResolvedOffset name; /* its frames are in SpNameSet.frames */
   guint32 previous;      /* the entry added before it for this offset, or SP_ID_NONE */
 } SpNameEntry;
 
@@ -53,8 +53,9 @@ void sp_name_set_add_symbol (SpNameSet *self,
                              guint64 start,
                              guint64 size);
 
-/* Names @offsets with @binary, whose status and notices it takes. @inlines tells whether the
- * binary was opened to give them. Returns FALSE if it was cancelled.
+/* Looks up @offsets in @binary and adds their names, with the binary's status and notices. @inlines
+ * says whether the binary was opened with inlined functions enabled. Returns FALSE if it was
+ * cancelled.
  */
 gboolean sp_name_set_add_binary (SpNameSet *self,
                                  SpBinary *binary,
@@ -66,7 +67,8 @@ gboolean sp_name_set_add_binary (SpNameSet *self,
 /* Adds a notice unless it is there already. File names in it may be in any encoding. */
 void sp_name_set_add_notice (SpNameSet *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
-/* Takes the status that @error stands for. All but a missing file also give a notice. */
+/* Sets the status that corresponds to @error. Every error except a missing file also adds a notice.
+ */
 void sp_name_set_fail (SpNameSet *self, const GError *error);
 
 static inline const SpNameEntry *
@@ -83,7 +85,9 @@ sp_name_set_lookup (const SpNameSet *self, guint64 offset)
                       : NULL;
 }
 
-/* Gives @location the function and frames of @entry, until the set next changes. */
+/* Fills in the function and frames of @location from @entry. The frames are valid until the set
+ * next changes.
+ */
 void sp_name_set_fill (const SpNameSet *self, const SpNameEntry *entry, SpLocation *location);
 
 /* Copies untrusted text into @strings as valid UTF-8 of at most SP_MAX_NAME_LENGTH bytes. Returns

@@ -50,16 +50,17 @@ void sp_symbolizer_set_kernel (SpSymbolizer *self,
  */
 void sp_symbolizer_set_improve (SpSymbolizer *self, gboolean improve);
 
-/* @model must outlive @self. It may still be fed, but must forget nothing. */
+/* @model must outlive @self. Events may still be added to it, but nothing may be removed. */
 void sp_symbolizer_start (SpSymbolizer *self, SpProcessModel *model);
 
-/* Turns a stack as docs/capture-format.md defines it into location ids, innermost first, and
- * returns how many: @locations needs room for @n_addresses, and markers give none. Ids count from
- * 0, and are shared by all processes that run the same code. A known address costs one hash probe.
+/* Turns a stack, as docs/capture-format.md defines it, into location ids, innermost first, and
+ * returns how many there are. Markers give none. @locations needs room for @n_addresses.
  *
- * The same addresses give the same ids for as long as sp_process_get_version() is the same,
- * unless @depends_on_time (nullable) is set to TRUE, which happens only for code that a jitdump
- * names.
+ * Ids count from 0, and are shared by all processes that run the same code. An address that was
+ * seen before costs one hash probe.
+ *
+ * The same addresses give the same ids for as long as sp_process_get_version() stays the same. The
+ * exception is code that a jitdump names, for which @depends_on_time (nullable) is set to TRUE.
  */
 guint sp_symbolizer_locate (SpSymbolizer *self,
                             SpProcess *process,
@@ -90,12 +91,14 @@ const SpLocation *sp_symbolizer_get_location (const SpSymbolizer *self, guint32 
 /* For the quality report. Where processes differ, as with JITs, it is the worst of them. */
 SpModuleStatus sp_symbolizer_get_module_status (const SpSymbolizer *self, const SpModule *module);
 
-/* Whole sentences on what cost names, here or while recording, each once. NULL-terminated. */
+/* A NULL-terminated list of sentences that explain why names are missing, whether the cause arose
+ * now or while recording. None is repeated.
+ */
 const char *const *sp_symbolizer_get_notices (SpSymbolizer *self);
 
-/* Once resolved: adds the names of all locations to a capture as a block, for processes with the
- * pids that @map_pid (nullable) gives and with @time_shift added to their times. With @isolate,
- * the names hold for those processes only, so that other recordings can share the capture.
+/* Call this after resolving. It writes the names of all locations to a capture as one block. Pids
+ * go through @map_pid (nullable), and @time_shift is added to times. With @isolate the names apply
+ * only to these processes, so that other recordings can share the capture.
  */
 void sp_symbolizer_write (SpSymbolizer *self,
                           SpCaptureWriter *writer,

@@ -66,7 +66,9 @@ wants_everything (SpSymbolizer *self, const SpNameSource *source)
   if (self->improve || source->module->build_id != NULL)
     return TRUE;
 
-  /* A file that fills the gaps of a bundle has to be checked against it, and names all alike. */
+  /* If GNOME Sysprof's bundle lacks any name, look up all addresses in the local file. That allows
+   * checking the file against the bundle, and gives all names the same style.
+   */
   for (guint i = 0; i < source->locations->len; i++)
     if (get_bundled (self, source, get_id (source, i)) == NULL)
       return TRUE;
@@ -86,12 +88,16 @@ list_wanted_offsets (SpSymbolizer *self, const SpNameSource *source)
 
   everything = wants_everything (self, source);
 
-  /* What the recorder could not find, only a build ID can identify now. */
+  /* If the recorder could not read the file, only a build ID can prove that a file found now is the
+   * same one.
+   */
   if (!everything && (stored == NULL || (stored->status < SP_MODULE_STATUS_STRIPPED &&
                                          source->module->build_id == NULL)))
     return offsets;
 
-  /* Names for some processes come from a merge, whose clock is not that of their kernel. */
+  /* Kernel names that apply to only some processes come from a merged capture. Its clock cannot
+   * tell us whether that kernel is the one running now.
+   */
   if (source->module->kind == SP_MODULE_KERNEL && !source->shared)
     return offsets;
 
@@ -148,7 +154,9 @@ find_binary (SpSymbolizer *self, const SpNameSource *source, const Work *fetch, 
       sp_symbolizer_is_this_boot (self))
     return sp_binary_new_for_vdso (self->options, error);
 
-  /* The host's file of the same name is another one, and nothing would give it away. */
+  /* The process saw another file system. The host's file at the same path may be a different one,
+   * and without a build ID we could not detect that.
+   */
   if (source->host_paths != NULL && request.build_id == NULL)
     {
       guint n_paths = g_strv_length (source->host_paths);
@@ -176,12 +184,14 @@ names_agree (const char *a, const char *b)
   g_autofree char *short_a = g_strndup (a, strcspn (a, "(<.@"));
   g_autofree char *short_b = g_strndup (b, strcspn (b, "(<.@"));
 
-  /* Aliases, such as malloc and __libc_malloc, mostly hold one another. */
+  /* Of two aliases, such as malloc and __libc_malloc, one usually contains the other. */
   return strstr (a, short_b) != NULL || strstr (b, short_a) != NULL || g_str_has_prefix (a, "_Z") ||
          g_str_has_prefix (a, "_R");
 }
 
-/* Whether a file without a build ID is not the one that the capture's names were taken from. */
+/* Whether the names @found in a local file mostly disagree with the @recorded ones. For a file
+ * without a build ID, that shows it is not the one that ran.
+ */
 static gboolean
 contradicts (const SpNameSet *found, const SpNameSet *recorded)
 {
@@ -288,7 +298,9 @@ run_task (guint index, gpointer data)
   g_atomic_int_inc (&work->n_done);
 }
 
-/* Gives a location the best name that it has, and returns the set that this is from. */
+/* Gives the location @id the best of its available names, and returns the set that it came from, or
+ * NULL.
+ */
 static const SpNameSet *
 choose_name (SpSymbolizer *self, const SpNameSource *source, guint32 id)
 {
@@ -335,7 +347,8 @@ finish_source (SpSymbolizer *self, SpNameSource *source)
       n_unnamed += sp_symbolizer_get_location (self, get_id (source, i))->n_frames == 0;
     }
 
-  /* A failure on this machine is of no account if it cost no names. */
+  /* A failure to read the file on this machine is not reported if every address has a name anyway.
+   */
   if (found->status < SP_MODULE_STATUS_STRIPPED && n_unnamed == 0 && !self->improve &&
       source->jit == NULL)
     g_ptr_array_set_size (found->notices, 0);
@@ -413,7 +426,7 @@ sp_symbolizer_resolve (SpSymbolizer *self,
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return FALSE;
 
-  /* The binaries hold the strings. */
+  /* Keep the binaries, because they own the strings of the names. */
   for (guint i = 0; i < tasks->len; i++)
     g_array_index (tasks, Task, i).source->binary =
         g_steal_pointer (&g_array_index (tasks, Task, i).binary);

@@ -4,8 +4,8 @@
 #include "symbols/jit/sp-jitdump-private.h"
 #include "symbols/sp-symbolizer-state-private.h"
 
-/* A capture's wall clock is exact to the second, and the two clocks drift apart. Two boots are
- * further apart than this.
+/* How far a capture's clocks may disagree with ours and still be from this boot. Its wall clock is
+ * exact only to the second, and the two clocks drift apart. Two boots differ by more than this.
  */
 #define SAME_BOOT_USEC (3 * G_USEC_PER_SEC)
 
@@ -44,8 +44,8 @@ has_build_ids (const SpProcessModel *model)
   return FALSE;
 }
 
-/* GNOME Sysprof's merge drops the build IDs from map frames. Path and inode still tell the set,
- * unless two sets share them.
+/* GNOME Sysprof's merge drops the build IDs from map frames. So also index @set by path and inode
+ * alone, unless two sets share those.
  */
 static void
 add_set_without_build_id (SpSymbolizer *self, SpNameSet *set)
@@ -108,7 +108,9 @@ sp_name_source_free (SpNameSource *source)
   g_free (source);
 }
 
-/* Only the processes that were there at the start have their mounts in a capture. */
+/* A capture has mount tables only for the processes that existed at its start. Returns the pid of
+ * the nearest such ancestor, or of @process itself, or -1.
+ */
 static gint32
 find_pid_with_mounts (SpSymbolizer *self, const SpProcess *process)
 {
@@ -197,7 +199,9 @@ find_source (SpSymbolizer *self, SpProcess *process, gint64 time, SpModule *modu
       source->debug_dirs = sp_mount_table_list_debug_dirs (self->embedded.mounts, mounts_pid);
     }
 
-  /* The recorder gives a JIT its status once it has read all there is. */
+  /* The recorder stores a JIT's status only once it has read the JIT's files to the end. Without a
+   * status, they may hold more names.
+   */
   if (module != NULL && private && sp_symbolizer_is_this_boot (self) &&
       (scoped == NULL || scoped->status == SP_MODULE_STATUS_UNKNOWN || self->improve))
     open_jit (self, source, process, time);

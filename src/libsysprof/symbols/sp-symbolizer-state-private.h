@@ -9,15 +9,16 @@
 #include "symbols/sp-symbolizer-private.h"
 #include "symbols/stored/sp-embedded-names-private.h"
 
-/* What the files of SpSymbolizer share. */
+/* Internals that are shared by the source files of SpSymbolizer. */
 
-/* A module, as seen by the processes for which its offsets mean the same. That is all of them,
- * unless it is JIT code, is in another mount namespace, or has names stored for only some.
+/* A module, together with the processes in which its offsets have the same names. Usually one
+ * source serves all processes. There are several if the module is JIT code, is seen from another
+ * mount namespace, or has names stored for only some processes.
  */
 typedef struct
 {
   SpModule *module;  /* NULL for addresses outside every mapping */
-  gboolean shared;   /* whether it is the module's default */
+  gboolean shared;   /* whether it is the source for all ordinary processes */
   GArray *processes; /* SpNameScope */
   char **host_paths; /* as sp_mount_table_translate() gives them */
   char **debug_dirs;
@@ -27,15 +28,18 @@ typedef struct
   SpIdMap by_offset; /* to a location, or to a history if SP_HISTORY_BIT is set */
   GArray *locations;
 
-  /* Names from `names` blocks and from `__symbols__`, both nullable, and from this machine. The
-   * last one ends up with the status and the notices that hold.
+  /* The names from `names` blocks (nullable), from GNOME Sysprof's `__symbols__` (nullable), and
+   * from files on this machine. After resolving, @found has the final status and notices.
    */
   const SpNameSet *stored;
   SpNameSet *bundled;
   SpNameSet *found;
 } SpNameSource;
 
-/* JIT code at one address over time: entries of the source's stored or found names. */
+/* An id with this bit set is the index of an SpCodeHistory, not of a location. A history lists the
+ * JIT functions that occupied one address over time, as entries of the source's stored or found
+ * names.
+ */
 #define SP_HISTORY_BIT (1u << 31)
 
 typedef struct
@@ -51,7 +55,9 @@ typedef struct
   guint64 offset;
   gboolean stored;
   GArray
-      *versions; /* SpCodeVersion, oldest first; the first has no beginning, and may be unnamed */
+      /* SpCodeVersion, oldest first. The first holds from the earliest time, and may have no name.
+       */
+      *versions;
 } SpCodeHistory;
 
 /* Where the name of a location is. */
@@ -78,7 +84,10 @@ struct _SpSymbolizer
   guint64 kernel_address;
   SpKernelSymbols *kernel;
 
-  GHashTable *stored_sets; /* by module key, with the process's id in front if it is for one */
+  /* Keyed by module key. For a set that applies to one process, the key starts with the id of that
+   * process.
+   */
+  GHashTable *stored_sets;
   gboolean has_scoped_sets;
   GPtrArray *sources;
   GHashTable *sources_by_key;
@@ -92,7 +101,7 @@ struct _SpSymbolizer
   GPtrArray *token_frames;
   guint32 unmapped; /* the location of every unnamed address outside the mappings */
 
-  /* Of each pid, which location an address of the bundle was given to. */
+  /* pid → an SpIdMap from each address that the bundle named to the location that got the name. */
   GHashTable *bundle_uses;
 
   SpIdMap statuses; /* by module id */

@@ -166,7 +166,7 @@ compare_versions (gconstpointer a, gconstpointer b)
   if (left->since != right->since)
     return left->since < right->since ? -1 : 1;
 
-  /* Makes the version without a name the first. */
+  /* Adding 1 wraps SP_ID_NONE to 0, so the version without a name sorts first. */
   return ((guint32) (left->entry + 1) > (guint32) (right->entry + 1)) ? 1 : -1;
 }
 
@@ -260,8 +260,9 @@ is_same_code (const SpLocation *a, const SpLocation *b)
   return a->offset == b->offset && g_str_equal (a->module->path, b->module->path);
 }
 
-/* A bundle has one name for each pid and address. Where that address meant two things, as after an
- * exec, nothing tells whose the name is, and neither keeps it.
+/* A bundle has only one name for each pid and address. If that address was in two different pieces
+ * of code, as after an exec, we cannot tell which the name belongs to. Both are then marked as
+ * disputed, and neither gets it.
  */
 static void
 take_bundled_name (SpSymbolizer *self,
@@ -334,7 +335,9 @@ locate_address (SpSymbolizer *self, SpProcess *process, gint64 time, const SpSta
            (mapping = sp_process_lookup (process, time, offset)) != NULL)
     module = mapping->module;
 
-  /* The tokens of 32-bit writers look like addresses, and a mapping shows that one is. */
+  /* A jitmap token from a 32-bit writer can equal a real address. If it lies in a mapping, take it
+   * as an address.
+   */
   if (token_name != NULL && (module == NULL || SP_CAPTURE_IS_JITMAP (iter->address)))
     return locate_token (self, iter->address, token_name);
 

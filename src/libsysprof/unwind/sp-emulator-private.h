@@ -5,9 +5,10 @@
 
 #include "unwind/sp-architecture-private.h"
 
-/* Code without CFI still shows where its return address is: follow its instructions up to one that
- * returns, and keep track of what they do to the stack. This file has the search and the
- * bookkeeping, and each architecture says what one instruction does.
+/* Finds unwind rules for code that has no call frame information (CFI). It emulates the
+ * instructions up to one that returns, and tracks what they do to the stack, which shows where the
+ * return address is. This file has the search and the bookkeeping. Each architecture supplies the
+ * effect of a single instruction.
  */
 
 /* A value in terms of the registers at the address where emulation began. */
@@ -38,7 +39,7 @@ struct _SpEmulatorPath
   SpValue sp;
   SpValue registers[2];
 
-  /* Where the path itself has stored each of those registers, and what it held then. */
+  /* For each of @registers: where this path has saved it, and the value that it saved. */
   SpValue stored_at[2];
   SpValue stored[2];
 
@@ -66,22 +67,27 @@ typedef enum
   SP_EMULATOR_RULE,   /* the rule has been filled in */
 } SpEmulatorResult;
 
-/* Looks for a path from @vaddr that returns. */
+/* Fills @rule for @vaddr by looking for a path from there to a return. If @vaddr is not @exact, it
+ * is a return address.
+ */
 SpEmulatorResult sp_emulate_to_return (const SpArchitecture *architecture,
                                        SpCode *code,
                                        guint64 vaddr,
                                        gboolean exact,
                                        SpUnwindRule *rule);
 
-/* Looks for a path to @vaddr from the @start of its function, which need never return. */
+/* Fills @rule for @vaddr by looking for a path to it from the @start of its function. This also
+ * works for a function that never returns.
+ */
 SpEmulatorResult sp_emulate_from_entry (const SpArchitecture *architecture,
                                         SpCode *code,
                                         guint64 start,
                                         guint64 vaddr,
                                         SpUnwindRule *rule);
 
-/* How far the frame pointer lies above the stack pointer at @vaddr, on a path from the @start of
- * its function. Returns FALSE if no path shows it, as after alloca().
+/* Sets @height to how far the frame pointer lies above the stack pointer at @vaddr, by emulating
+ * from the @start of the function. Returns FALSE if no path gives a fixed distance, as after
+ * alloca().
  */
 gboolean sp_emulate_frame_height (const SpArchitecture *architecture,
                                   SpCode *code,

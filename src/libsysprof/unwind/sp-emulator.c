@@ -55,7 +55,7 @@ fits (gint64 offset)
   return offset > G_MININT32 && offset < G_MAXINT32;
 }
 
-/* The rule for where @path began, given that it has just returned. */
+/* Fills @rule for the address at which @path began. @path has just executed a return. */
 static gboolean
 make_rule_from_return (const SpArchitecture *architecture,
                        const SpEmulatorPath *path,
@@ -69,9 +69,9 @@ make_rule_from_return (const SpArchitecture *architecture,
   if (!is_address (cfa) || cfa.offset < 0 || !fits (cfa.offset))
     return FALSE;
 
-  /* A call that never returns is followed by some other function. Where calls push the return
-   * address, a path into that one leaves the stack misaligned; elsewhere it loses the link
-   * register.
+  /* After a call that never returns, the path runs on into some other function, and must be
+   * rejected. Where calls push the return address, that shows as a misaligned stack. Elsewhere the
+   * path has lost the link register, which the next test catches.
    */
   if (path->has_called && cfa.base == SP_VALUE_SP &&
       (cfa.offset - path->sp_at_call) % STACK_ALIGNMENT != 0)
@@ -138,7 +138,7 @@ has_record (const SpEmulatorPath *path)
          slot.offset == fp.offset;
 }
 
-/* The rule for where @path is, given that it began at the start of the function. */
+/* Fills @rule for the address that @path has reached. @path began at the start of the function. */
 static gboolean
 make_rule_from_entry (const SpArchitecture *architecture,
                       const SpEmulatorPath *path,

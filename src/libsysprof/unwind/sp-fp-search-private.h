@@ -6,8 +6,8 @@
 #include "base/sp-id-map-private.h"
 #include "unwind/sp-unwinder-private.h"
 
-/* Unwinds threads whose frame pointer is not known, as those that are read without a stop. All
- * zeroes is a new one. It serves the processes of one model.
+/* Unwinds threads whose frame pointer is not known, because they were read through /proc without
+ * being stopped. Initialize it with zeroes, and use it with the processes of a single model.
  */
 typedef struct
 {
@@ -16,8 +16,9 @@ typedef struct
 
 void sp_fp_search_clear (SpFpSearch *self);
 
-/* Like sp_unwinder_unwind(). Where a rule needs the frame pointer, a candidate is accepted only if
- * the code vouches for it and it leads to the thread's root.
+/* Like sp_unwinder_unwind(), but searches the stack for the frame pointer if a rule needs it. A
+ * candidate is accepted only if it agrees with the function's instructions and the stack then
+ * unwinds to the thread's outermost frame.
  */
 guint sp_fp_search_unwind (SpFpSearch *self,
                            SpUnwinder *unwinder,

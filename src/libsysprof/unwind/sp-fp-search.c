@@ -31,7 +31,10 @@ sp_fp_search_clear (SpFpSearch *self)
   sp_id_map_clear (&self->heights);
 }
 
-/* No frame below the one in question saved the register, so it still holds that frame's value. */
+/* Unwinds again with @fp as the frame pointer, and returns whether that reaches the outermost
+ * frame. @fp can be given as the thread's current register: had an inner frame saved the register,
+ * we would have known its value.
+ */
 static gboolean
 reaches_root (Search *search, guint64 fp)
 {
@@ -75,7 +78,9 @@ find_function (Search *search, guint64 pc)
              NULL;
 }
 
-/* Most frames have a fixed size, which their instructions give away. */
+/* Most frames have a fixed size. Emulating the prologue then gives the frame pointer's distance
+ * from the stack pointer.
+ */
 static gboolean
 try_fixed_size (SpFpSearch *self, Search *search)
 {
@@ -93,8 +98,9 @@ try_fixed_size (SpFpSearch *self, Search *search)
   return height != NO_HEIGHT && reaches_root (search, search->sp + height);
 }
 
-/* Otherwise the frame's record is one whose return address follows a call of this very function.
- * Earlier calls leave stale records in a frame's variables, so it has to be the only one.
+/* For a frame of variable size, scan the stack for a frame record whose return address follows a
+ * direct call of this function. Earlier calls can leave stale records among the local variables, so
+ * a match counts only if it is the only one.
  */
 static gboolean
 try_records (Search *search)

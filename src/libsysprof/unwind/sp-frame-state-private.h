@@ -12,7 +12,7 @@ typedef struct
 {
   const guint8 *bytes;
   guint64 start;
-  guint64 n_starts; /* how many addresses from @start on begin a whole word */
+  guint64 n_starts; /* a word can be read at @start + N for each N below this */
 } SpStackCopy;
 
 static inline gboolean
@@ -50,15 +50,17 @@ sp_frame_state_set (SpFrameState *self, guint reg, gboolean known, guint64 value
   self->values[reg] = value;
 }
 
-/* Becomes the caller's state, as far as the registers that @rule has at offsets from @cfa go. */
+/* Turns @self into the caller's state, restoring only the registers that @rule has saved at offsets
+ * from @cfa. Expressions are not evaluated.
+ */
 void sp_frame_state_restore (SpFrameState *self,
                              const SpArchitecture *architecture,
                              const SpUnwindRule *rule,
                              guint64 cfa,
                              const SpStackCopy *stack);
 
-/* Becomes the caller's state by all of @rule, and gives the caller's @pc. Returns FALSE, with
- * @self unchanged, if that or the stack pointer cannot be known.
+/* Turns @self into the caller's state by applying all of @rule, and sets @pc to the return address.
+ * Returns FALSE, with @self unchanged, if the return address or the stack pointer cannot be found.
  */
 gboolean sp_frame_state_step (SpFrameState *self,
                               const SpArchitecture *architecture,

@@ -229,8 +229,8 @@ sp_frame_state_step (SpFrameState *self,
 
   sp_frame_state_restore (&caller, architecture, rule, cfa, stack);
 
-  /* Until a function has saved its link register, and once it has loaded it again, that is where
-   * the return address is.
+  /* The return address is in the link register itself before the prologue has saved it, and after
+   * the epilogue has reloaded it.
    */
   if (architecture->has_link_register &&
       (!(rule->saved >> ra & 1) || cfa + rule->offsets[ra] < stack->start))

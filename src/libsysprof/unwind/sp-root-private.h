@@ -16,8 +16,8 @@ gboolean sp_root_is_python_loop (SpBinary *binary, guint64 vaddr);
 /* Whether @vaddr is in the code at the entry point. Loads no symbols. */
 gboolean sp_root_is_entry (const SpArchitecture *architecture, SpCode *code, guint64 vaddr);
 
-/* Whether a stack that cannot be followed past @vaddr has lost none of the program's own frames:
- * it is at the entry point, or where the C library calls main() or a thread's function. Frame
- * pointers end there, since the C library seldom keeps them.
+/* Whether @vaddr is in start-up code: at the entry point, or where the C library calls main() or a
+ * thread's function. A stack that cannot be followed past it has lost none of the program's own
+ * frames. Frame-pointer walks usually end there, since the C library seldom keeps frame pointers.
  */
 gboolean sp_root_is_launcher (SpBinary *binary, guint64 vaddr);

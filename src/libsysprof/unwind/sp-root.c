@@ -11,7 +11,7 @@
 
 #define MAX_LAUNCHER_SIZE 4096
 
-/* From the return of main() to the call that is given its result. */
+/* The most bytes between the address that main() returns to and the call of exit(). */
 #define MAX_DISTANCE_TO_EXIT 12
 
 static gboolean
@@ -115,7 +115,9 @@ sp_root_is_launcher (SpBinary *binary, guint64 vaddr)
   if (has_fde && start == entry)
     return TRUE;
 
-  /* The machines that are unwound by CFI know this from their rules. */
+  /* Only 32-bit x86 needs this test. On machines that we unwind by CFI, the frame's rule says so
+   * already.
+   */
   if (sp_binary_get_machine (binary) == EM_386 && sp_cfi_is_outermost (binary, vaddr))
     return TRUE;
 

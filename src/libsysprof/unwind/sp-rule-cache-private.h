@@ -17,7 +17,7 @@ typedef struct
   const SpUnwindRule *rule;
 } SpRuleCacheSlot;
 
-/* A stretch of one binary that has one rule. */
+/* A range of offsets in one binary that all have the same rule. */
 typedef struct
 {
   gconstpointer binary;
@@ -26,14 +26,15 @@ typedef struct
   const SpUnwindRule *rule;
 } SpRuleSpan;
 
-/* Finds the rule for an address. Behind a direct-mapped table by address and process, rules are
- * kept for each binary and offset, which all processes share. Equal rules are stored once, so the
- * few hundred that a program has stay in the CPU's cache.
+/* Finds the unwind rule for an address. The first level is a direct-mapped table, keyed by address
+ * and process. Behind it, rules are kept by binary and offset, and so are shared by all processes.
+ * Equal rules are stored once, so the few hundred that a program has stay in the CPU's cache.
  */
 typedef struct
 {
   SpRuleCacheSlot slots[1 << SP_RULE_CACHE_BITS];
-  SpRuleSpan spans[1 << SP_RULE_CACHE_SPAN_BITS]; /* spare libdw the neighbours of an address */
+  /* Recent CFI rows, so that a nearby address needs no call to libdw. */
+  SpRuleSpan spans[1 << SP_RULE_CACHE_SPAN_BITS];
 
   GPtrArray *rules;
   GHashTable *rule_ids;
@@ -43,7 +44,7 @@ typedef struct
   gpointer open_data;
 } SpRuleCache;
 
-/* Which addresses are meant. */
+/* The address space of a process at one time. */
 typedef struct
 {
   const SpProcess *process;
@@ -61,7 +62,9 @@ const SpUnwindRule *sp_rule_cache_fill (SpRuleCache *self,
                                         guint64 address,
                                         gboolean exact);
 
-/* Never NULL. An @address that is not @exact was found where a return address should be. */
+/* Never returns NULL. @exact is TRUE for the address of an interrupted instruction, and FALSE for a
+ * return address.
+ */
 static inline const SpUnwindRule *
 sp_rule_cache_find (SpRuleCache *self, const SpAddressSpace *space, guint64 address, gboolean exact)
 {

@@ -8,7 +8,7 @@
 #include "unwind/sp-root-private.h"
 #include "unwind/sp-rule-decoder-private.h"
 
-/* Each 256 bytes of code share one place among the spans. */
+/* Each 256 bytes of code share one slot in SpRuleCache.spans. */
 #define SPAN_SHIFT 8
 
 typedef struct
@@ -119,8 +119,9 @@ get_binary_rules (SpRuleCache *self, const SpProcess *process, const SpMapping *
   return rules;
 }
 
-/* Compiled code that is out of reach most likely has no frame pointers, and following them would
- * skip frames. Other files are a runtime's own, such as .NET's assemblies, and do keep them.
+/* The rule for a file that could not be opened. Native compiled code most likely has no frame
+ * pointers, and following them would skip frames, so the walk ends there. Other files belong to a
+ * runtime, such as .NET's assemblies, whose code does keep frame pointers.
  */
 static const SpUnwindRule *
 rule_without_binary (const SpModule *module)
@@ -151,7 +152,9 @@ find_in_binary (SpRuleCache *self, BinaryRules *rules, guint64 offset, gboolean 
   id = intern_rule (self, &decoded);
   sp_id_map_insert (&rules->rule_ids, offset << 1 | exact, id);
 
-  /* Of the rows that compete for a place, the body of a function is worth more than its ends. */
+  /* Of two rows that compete for a slot, keep the longer. That is usually the body of a function,
+   * which gets more samples than its prologue or epilogue.
+   */
   if (extent > 0 && (span->binary != rules || extent > span->end - span->start ||
                      span->start >> SPAN_SHIFT != within >> SPAN_SHIFT))
     *span = (SpRuleSpan){ rules, within, within + extent, self->rules->pdata[id] };
@@ -169,7 +172,9 @@ sp_rule_cache_fill (SpRuleCache *self,
   const SpMapping *mapping = sp_process_lookup (space->process, space->time, address - !exact);
   const SpUnwindRule *rule = &frame_pointer_rule;
 
-  /* Neither of the early returns is remembered: a mapping or a binary may yet appear. */
+  /* The results of the two early returns are not cached, because the mapping or its binary may
+   * still turn up.
+   */
   if (mapping == NULL)
     return &invalid_rule;
 

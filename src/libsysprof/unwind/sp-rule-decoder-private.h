@@ -5,7 +5,9 @@
 
 #include "unwind/sp-architecture-private.h"
 
-/* Works out the rule for an address in one binary, from the best evidence that there is. */
+/* Works out the unwind rule for an address in one binary: from CFI if there is any, else by
+ * emulating its instructions, and as a last resort by frame pointer.
+ */
 typedef struct
 {
   const SpArchitecture *architecture; /* NULL for a binary of another machine */
@@ -16,8 +18,9 @@ typedef struct
 /* Takes no reference to @binary. */
 void sp_rule_decoder_init (SpRuleDecoder *self, SpBinary *binary);
 
-/* Returns for how many bytes the same rule holds, exact or not, counting from the byte that is
- * looked up: @offset if it is @exact, or else the one before. May be 0.
+/* Fills @rule for @offset. The byte that is looked up is @offset if it is @exact, and else the one
+ * before. Returns for how many bytes from there the same rule holds, for exact and return addresses
+ * alike. That may be 0.
  */
 guint64
 sp_rule_decoder_decode (SpRuleDecoder *self, guint64 offset, gboolean exact, SpUnwindRule *rule);

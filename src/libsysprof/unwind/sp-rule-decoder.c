@@ -106,7 +106,9 @@ decode_instructions (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwin
           return;
         }
 
-      /* With no names to go by, this is how Go's switch to its system stack shows. */
+      /* Go's switch to its system stack loads a new stack pointer. Without symbols, that is the
+       * only way to recognise it.
+       */
       if (self->is_go && !exact && result == SP_EMULATOR_LOST)
         {
           reset (rule, SP_RULE_ROOT, 0);
@@ -118,7 +120,9 @@ decode_instructions (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwin
         result = sp_emulate_from_entry (architecture, &self->code, start, vaddr, rule);
     }
 
-  /* The frame pointer is the last resort, unless the function is seen not to set it. */
+  /* Fall back on the frame pointer, unless emulation from the function's start found no frame
+   * record.
+   */
   if (result == SP_EMULATOR_RULE)
     classify (architecture, rule);
   else if (has_symbol && result != SP_EMULATOR_RECORD)
@@ -141,7 +145,9 @@ decode_frame (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwindRule *
     }
   else if (decode_cfi (self, within, rule))
     {
-      /* CFI for aarch64's trampoline, where there is any, describes only the frame record. */
+      /* If AArch64's signal trampoline has CFI at all, that describes only the frame record. Our
+       * own rule restores all registers.
+       */
       SpUnwindRule signal;
 
       if (exact && architecture->has_link_register && (rule->flags & SP_RULE_SIGNAL) &&
@@ -153,7 +159,9 @@ decode_frame (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwindRule *
       decode_instructions (self, vaddr, exact, rule);
     }
 
-  /* On x86-64, glibc's CFI leaves that spot out, which saves reading the code for all others. */
+  /* Mark the instructions just after a clone system call. On x86-64, glibc has no CFI for them, so
+   * only emulated rules need the check. That saves reading the code for all others.
+   */
   if (exact &&
       (architecture->has_link_register ? rule->kind == SP_RULE_GENERAL
                                        : (rule->flags & SP_RULE_TRACED)) &&
@@ -161,13 +169,15 @@ decode_frame (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwindRule *
     rule->flags |= SP_RULE_AFTER_CLONE;
 }
 
-/* @vaddr was found where a return address should be, but no call comes before it. */
+/* For a @vaddr that was found in the place of a return address but does not follow a call. It is
+ * valid only as a thread's start, a signal trampoline or an interrupted goroutine.
+ */
 static void
 decode_entered (SpRuleDecoder *self, guint64 vaddr, SpUnwindRule *rule)
 {
   if (self->architecture->is_thread_start (&self->code, vaddr))
     reset (rule, SP_RULE_ROOT, 0);
-  else if (self->is_go) /* its signal handler fakes a call from wherever a goroutine was */
+  else if (self->is_go) /* Go's signal handler fakes a call from any instruction */
     decode_frame (self, vaddr, TRUE, rule);
   else if (!decode_sigreturn (self, vaddr, rule) &&
            !(decode_cfi (self, vaddr, rule) &&
@@ -190,14 +200,15 @@ sp_rule_decoder_decode (SpRuleDecoder *self, guint64 offset, gboolean exact, SpU
       return 0;
     }
 
-  /* Nearly every address lies inside an ordinary row, and is settled without reading any code. A
-   * pointer to a function or a trampoline does not, since the byte before it is another row's.
+  /* Nearly every address lies inside a simple CFI row, and needs no look at the code. The start of
+   * a function or trampoline does not take this path, because the byte before it is not in the same
+   * row.
    */
   extent = self->is_go ? 0 : decode_cfi (self, within, rule);
   if (extent > 1 && rule->kind == SP_RULE_SIMPLE)
     return extent - 1;
 
-  /* A debug file that stands in for its binary has no code to check. */
+  /* A debug file that is used in place of its binary has no code in which to look for the call. */
   if (exact || sp_code_peek (&self->code, within, 1, &size) == NULL ||
       self->architecture->follows_call (&self->code, within + 1))
     decode_frame (self, within + !exact, exact, rule);

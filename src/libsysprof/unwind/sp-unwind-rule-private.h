@@ -40,9 +40,13 @@ typedef enum
   SP_RULE_HAS_RECORD = 1 << 2,
   /* Read from the instructions rather than from CFI. It knows only sp, fp and pc. */
   SP_RULE_TRACED = 1 << 3,
-  /* Just after the system call that makes a thread: a root if register 0, the result, is 0. */
+  /* Just after the system call that creates a thread. If register 0, the result, is 0, this is the
+   * new thread, and the frame has no caller.
+   */
   SP_RULE_AFTER_CLONE = 1 << 4,
-  /* The frame record may not be at the top of the frame, so the caller's sp does not follow. */
+  /* The frame record may not be at the top of the frame, so the caller's sp cannot be derived from
+   * it.
+   */
   SP_RULE_LOSES_SP = 1 << 5,
 } SpRuleFlags;
 
@@ -56,8 +60,8 @@ typedef struct
   guint32 reg;
 } SpRuleOp;
 
-/* How to get from a frame at some address to its caller. The CFA is the caller's stack pointer.
- * Rules have no padding, since they are interned by their bytes.
+/* How to get from a frame at some address to its caller. The CFA (canonical frame address) is the
+ * caller's stack pointer. The struct has no padding, since rules are hashed and compared as bytes.
  */
 typedef struct
 {
@@ -66,7 +70,10 @@ typedef struct
   guint8 cfa_register; /* SP_RULE_TARGET_CFA if an expression gives it */
   guint8 ra_register;
   gint32 cfa_offset;
-  gint32 ra_offset; /* these two repeat @offsets, for the common case; 0 if not saved */
+  /* This and @fp_offset repeat entries of @offsets, for speed. They are 0 if the register is not
+   * saved.
+   */
+  gint32 ra_offset;
   gint32 fp_offset;
 
   guint32 saved; /* bit N: register N is at CFA + offsets[N] */

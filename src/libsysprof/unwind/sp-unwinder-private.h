@@ -22,7 +22,9 @@ typedef struct
 guint16 sp_machine_get_host (void);
 guint16 sp_machine_from_name (const char *name);
 
-/* The sample_regs_user to ask the kernel for, or 0 if there is no use in registers and a stack. */
+/* The value of sample_regs_user to give the kernel. 0 if we cannot unwind @machine from registers
+ * and a stack copy.
+ */
 guint64 sp_machine_get_register_mask (guint16 machine);
 
 typedef struct
@@ -51,8 +53,8 @@ typedef struct
  */
 typedef struct _SpUnwinder SpUnwinder;
 
-/* Called once for each file or vDSO module that a stack passes through while it has no binary.
- * It may set one. A binary that is set later is used from then on.
+/* Called the first time that a stack passes through a file or vDSO module that has no binary. It
+ * may set one. A binary that is set later is used from then on.
  */
 typedef void (*SpUnwinderOpenFunc) (const SpProcess *process,
                                     const SpMapping *mapping,
@@ -72,8 +74,8 @@ guint sp_unwinder_unwind (SpUnwinder *self,
                           guint max_addresses,
                           gboolean *whole);
 
-/* Whether the last walk ended at a frame whose caller takes the frame pointer to find, which was
- * not known. Gives that frame's address and stack pointer.
+/* Whether the last walk stopped because it needed the frame pointer, and that was not known. Sets
+ * @pc and @sp to those of the frame at which it stopped.
  */
 gboolean sp_unwinder_lacked_fp (const SpUnwinder *self, guint64 *pc, guint64 *sp);
 

@@ -10,7 +10,9 @@
 
 #define TRAIL_LENGTH 256
 
-/* A frame that was stepped over by its stack and frame pointers alone. */
+/* A frame that was unwound on the fast path, which tracks only sp, fp and pc. It is saved so that
+ * catch_up() can restore the other registers later.
+ */
 typedef struct
 {
   const SpUnwindRule *rule;
@@ -23,7 +25,7 @@ struct _SpUnwinder
   SpUnwindRule trampoline_rule;
   Footprint trail[TRAIL_LENGTH];
 
-  /* See sp_unwinder_lacked_fp(). @stuck_pc is 0 if it did not. */
+  /* See sp_unwinder_lacked_fp(). @stuck_pc is 0 if the last walk did not stop for that reason. */
   guint64 stuck_pc;
   guint64 stuck_sp;
 };
@@ -48,7 +50,9 @@ typedef struct
   SpAddressSpace space;
   SpStackCopy stack;
 
-  /* All registers, as they were @n_footprints frames ago. They catch up when a rule needs them. */
+  /* All registers, as they were @n_footprints frames ago. catch_up() brings them up to date when a
+   * rule needs them.
+   */
   SpFrameState state;
   gboolean has_state;
   guint n_footprints;
@@ -87,8 +91,9 @@ get_register (const SpRegisters *registers, guint perf_number, guint64 *value)
   return known;
 }
 
-/* Pointer authentication keeps a signature above the bits that the kernel uses for addresses, and
- * does not say how many those are.
+/* Arm's pointer authentication stores a signature in the bits above the address. The sample does
+ * not say how many address bits the kernel uses, so try each possible width until the address is in
+ * code.
  */
 static G_GNUC_NO_INLINE const SpUnwindRule *
 find_signed_rule (Walk *walk, guint64 *pc)
@@ -180,7 +185,7 @@ leave_footprint (Walk *walk, const SpUnwindRule *rule, guint64 cfa)
   walk->unwinder->trail[walk->n_footprints++] = (Footprint){ rule, cfa };
 }
 
-/* The steps fill in @caller, but for its rule, and return whether they could. */
+/* Each step function fills in all of @caller except its rule, and returns whether it could. */
 
 static G_GNUC_NO_INLINE gboolean
 step_general (Walk *walk, Frame frame, Frame *caller)
@@ -260,8 +265,9 @@ step_frame_pointer (Walk *walk, const Frame *frame, Frame *caller)
   return TRUE;
 }
 
-/* The trampolines of Python 3.12 for x86-64 only align the stack, and make no frame record. They
- * are the one kind of generated code that calls the interpreter's loop.
+/* The perf trampolines of Python 3.12 on x86-64 only align the stack and build no frame record,
+ * unlike other JIT code. They can be recognised as the only generated code that calls the
+ * interpreter's loop.
  */
 static gboolean
 is_python_trampoline (Walk *walk, const Frame *frame)
@@ -278,7 +284,9 @@ is_python_trampoline (Walk *walk, const Frame *frame)
          SP_LANDMARK_PYTHON_LOOP;
 }
 
-/* Everything but a simple rule that works. */
+/* The slow path, for all rules other than simple ones, and for a simple rule that step_simple()
+ * could not apply.
+ */
 static G_GNUC_NO_INLINE gboolean
 step_slowly (Walk *walk, Frame frame, Frame *caller)
 {
@@ -319,8 +327,9 @@ is_root (Walk *walk, const Frame *frame)
                                       frame->pc - !frame->exact) == SP_LANDMARK_LAUNCHER;
 }
 
-/* The kernel followed the frame pointers from the sampled one, through the whole stack. If its way
- * led through the record of @frame, returns the index in its chain of the return address there.
+/* The kernel walks frame pointers through the whole stack, so its chain can go on where our copy
+ * ends. If that walk passed through the frame record of @frame, returns the index in the chain of
+ * that record's return address. Otherwise returns 0.
  */
 static guint
 find_in_chain (const Walk *walk, const Frame *frame)
@@ -404,7 +413,9 @@ follow_rules (Walk *walk, Frame frame)
         }
       else
         {
-          /* A second variable lets the first live in registers. */
+          /* Passing the address of @caller itself would keep the compiler from holding it in
+           * registers.
+           */
           Frame found;
 
           if (!step_slowly (walk, frame, &found))

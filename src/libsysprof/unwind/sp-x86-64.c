@@ -47,7 +47,7 @@ get_call_target (SpCode *code, guint64 vaddr)
              : 0;
 }
 
-/* Prefixes do not matter here: the rest of the instruction is a call without them. */
+/* Prefixes need no handling: without them, the rest of the instruction still decodes as a call. */
 static gboolean
 follows_call (SpCode *code, guint64 vaddr)
 {
@@ -176,8 +176,8 @@ return_from (SpEmulatorPath *path)
   return SP_FLOW_RETURN;
 }
 
-/* A jump through the GOT is a tail call. The one in the PLT's header comes after a push from the
- * GOT, and has that word and the symbol's index on top of the return address.
+/* A jump through the GOT is a tail call. In the PLT header it follows a push from the GOT, so that
+ * word and the symbol's index lie on top of the return address and have to be dropped.
  */
 static SpFlow
 jump_through_got (SpCode *code, SpEmulatorPath *path, guint64 vaddr)
@@ -212,8 +212,8 @@ follow_indirect (SpCode *code, SpEmulatorPath *path, const SpX86Instruction *ins
     }
 }
 
-/* Only the ways in which compilers and people really change rsp and rbp are told apart. Code that
- * computes in rbp otherwise has saved it, and loads it again before it returns.
+/* Emulates only the instructions with which real code changes rsp and rbp. Code that uses rbp as a
+ * general register has saved it first, and reloads it before it returns.
  */
 static void
 follow_data (SpEmulatorPath *path, const SpX86Instruction *instruction)

@@ -24,7 +24,8 @@ typedef struct
   guint8 opcode;
   gboolean wide; /* REX.W */
 
-  /* The register field of ModRM, or the register in the opcode. @group is the former without REX.
+  /* @reg is the register field of ModRM, or the register in the opcode. @group is the ModRM field
+   * without its REX bit.
    */
   int reg;
   int group;

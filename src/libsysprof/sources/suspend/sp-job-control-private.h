@@ -3,11 +3,11 @@
 
 #pragma once
 
-/* A recorder that Ctrl+Z stops while it holds a target's thread would leave that thread stopped.
- * Call these around each such hold, on a thread that blocks all signals.
+/* If Ctrl+Z stopped the recorder while it holds a target's thread in a ptrace stop, that thread
+ * would stay stopped. Call these two around each such hold, on a thread that blocks all signals.
  */
 void sp_job_control_begin_hold (void);
 void sp_job_control_end_hold (void);
 
-/* Has the signals of job control stop this process only once no thread is held. */
+/* Installs handlers that delay a job-control stop of this process until no thread is held. */
 void sp_job_control_install_handlers (void);

@@ -8,7 +8,9 @@
 #include <poll.h>
 #include <signal.h>
 
-/* A thread in an uninterruptible wait may not come to its stop at all. */
+/* How long a job-control stop waits for holds to end. A thread in an uninterruptible wait may never
+ * reach its ptrace stop.
+ */
 #define MAX_WAIT_MS 2000
 
 static gint n_holds;

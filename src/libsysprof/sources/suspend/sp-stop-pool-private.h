@@ -5,8 +5,8 @@
 
 #include "sources/suspend/sp-thread-stop-private.h"
 
-/* Threads that each stop one target at a time, so that a target which is slow to stop holds up
- * nobody else. Use it from one thread.
+/* A pool of worker threads that each stop one target thread at a time, so that a target which is
+ * slow to stop delays no others. Use it from one thread.
  */
 typedef struct _SpStopPool SpStopPool;
 
@@ -24,7 +24,7 @@ SpStopPool *sp_stop_pool_new (gsize stack_size);
 /* Waits a moment for the stops under way. Any that takes longer ends by itself. */
 void sp_stop_pool_free (SpStopPool *self);
 
-/* @cpu is where the thread runs. Returns FALSE if too many are under way. */
+/* Queues a stop of @tid, which runs on @cpu. Returns FALSE if too many stops are under way. */
 gboolean sp_stop_pool_push (SpStopPool *self, gint32 pid, gint32 tid, int cpu);
 
 /* A job that is done, or NULL. */

@@ -26,8 +26,9 @@ struct _SpStopPool
   gboolean closing;
 };
 
-/* A worker keeps off the CPU of its target. There it would have to displace the target, which the
- * scheduler tends to put off until a system call, and samples would gather at those.
+/* A worker avoids the CPU of its target. There it would have to preempt the target, which the
+ * scheduler tends to put off until the target makes a system call. Samples would then be biased
+ * towards system calls.
  */
 typedef struct
 {

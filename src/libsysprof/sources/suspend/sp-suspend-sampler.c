@@ -3,12 +3,16 @@
 
 #include "sources/polling/sp-poller-private.h"
 
-/* Stops each running thread at every look of the poller. */
+/* The sampler `suspend`: each time the poller checks the threads, it stops those that are running
+ * and copies their stacks.
+ */
 
 /* A stop takes some ten microseconds, so higher rates would mostly measure the sampler. */
 #define MAX_FREQUENCY 5000
 
-/* The durations of stops are counted in steps. The last one has all that are longer. */
+/* The durations of stops are counted in a histogram with buckets of STEP_NS. The last bucket also
+ * takes all longer stops.
+ */
 #define STEP_NS 100
 #define N_STEPS 20000
 

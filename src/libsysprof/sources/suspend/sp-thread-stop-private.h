@@ -7,9 +7,9 @@
 
 typedef enum
 {
-  SP_STOP_RUNNING, /* the copy is of a thread that ran */
-  SP_STOP_CALLING, /* of one that ran, and was at the end of a system call */
-  SP_STOP_WAITING, /* of one whose system call the stop interrupted, and which will restart it */
+  SP_STOP_RUNNING, /* the thread was running in user space */
+  SP_STOP_CALLING, /* it was running, and at the end of a system call */
+  SP_STOP_WAITING, /* it was blocked in a system call, which will restart */
   SP_STOP_GONE,
   SP_STOP_DENIED,
 } SpStopOutcome;
@@ -19,13 +19,17 @@ typedef struct
   SpStopOutcome outcome;
   SpThreadCopy *copy; /* for the first three outcomes */
   gint64 time;
-  gint64 duration;    /* for which the thread stood still */
-  gboolean must_exit; /* the calling thread must end, which releases what it still traces */
+  gint64 duration; /* how long the thread was stopped */
+  /* The calling thread must exit, because only that detaches a thread which it is still tracing. */
+  gboolean must_exit;
 } SpStop;
 
-/* Stops a thread with ptrace, copies its registers and stack, and lets it go. It is traced only
- * meanwhile. The calling thread must have no children, and may block for as long as the target is
- * in an uninterruptible wait. @schedstat_fd is its own file of that name, or -1.
+/* Stops a thread with ptrace, copies its registers and stack, and detaches again. The calling
+ * thread must have no children. It may block for as long as the target is in an uninterruptible
+ * wait.
+ *
+ * @schedstat_fd is the caller's /proc/thread-self/schedstat, or -1. @may_spin allows a short busy
+ * wait for the stop.
  */
 void sp_thread_stop (gint32 pid,
                      gint32 tid,

@@ -17,7 +17,9 @@
 #include "process/sp-procfs-private.h"
 #include "record/sp-time-slice-private.h"
 
-/* A thread on another CPU stops within this time. Sleeping would cost it a wake-up more. */
+/* A thread on another CPU stops within this time. Spinning until then spares it the wait for our
+ * wake-up.
+ */
 #define SPIN_NS 40000
 
 #if defined(__x86_64__)
@@ -34,8 +36,11 @@ enum
   I386_SYS_CLOSE = 6,
 };
 
-/* Returns FALSE if the thread is gone. Calls such as epoll_wait() fail with EINTR after any stop.
- * With the result that poll() has, they do so only if a signal handler runs, and restart otherwise.
+/* Returns FALSE if the thread is gone.
+ *
+ * Calls such as epoll_wait() fail with EINTR after any stop. So that result is replaced by
+ * ERESTARTNOHAND, which poll() uses. The call then restarts, and fails only if a signal handler
+ * runs.
  */
 static gboolean
 read_registers (gint32 tid, SpThreadCopy *copy, SpStopOutcome *outcome)
@@ -66,7 +71,7 @@ read_registers (gint32 tid, SpThreadCopy *copy, SpStopOutcome *outcome)
              : result == -EINTR || sp_result_asks_for_restart (result) ? SP_STOP_WAITING
                                                                        : SP_STOP_CALLING;
 
-  /* close() has done its work even then. */
+  /* close() must not be restarted: it has closed the descriptor even if it fails with EINTR. */
   if (call >= 0 && result == -EINTR && call != (copy->is_32_bit ? I386_SYS_CLOSE : SYS_close))
     ptrace (PTRACE_POKEUSER, tid, offsetof (struct user_regs_struct, rax),
             (long) -SP_ERESTARTNOHAND);
@@ -76,8 +81,8 @@ read_registers (gint32 tid, SpThreadCopy *copy, SpStopOutcome *outcome)
 
 #elif defined(__aarch64__)
 
-/* Here the kernel has set up any restart before the stop, and has overwritten the first argument of
- * a call that fails with EINTR. Such a call can therefore not be restarted.
+/* On AArch64 the kernel sets up any restart before the stop. For a call that fails with EINTR, the
+ * result has overwritten the first argument, so we cannot make it restart.
  */
 static gboolean
 read_registers (gint32 tid, SpThreadCopy *copy, SpStopOutcome *outcome)
@@ -119,8 +124,9 @@ read_own_delay (int schedstat_fd)
   return second != NULL ? g_ascii_strtoll (second, NULL, 10) : 0;
 }
 
-/* WNOWAIT leaves a signal with the thread, so that it is delivered even if we are killed. Any id
- * will do, since a thread that execs takes that of its process.
+/* Waits for the traced thread without consuming its stop. With WNOWAIT a pending signal stays with
+ * the thread, and is delivered even if we are killed. It waits for any id, because a thread that
+ * execs takes over the id of its process.
  */
 static gboolean
 peek_stop (siginfo_t *info, int options)
@@ -145,7 +151,9 @@ await_stop (int schedstat_fd, gboolean may_spin, siginfo_t *info)
       running_at = now;
     }
 
-  /* The stop makes us runnable, so it began as long ago as we have then waited for a CPU. */
+  /* The stop made this thread runnable. So it began at the current time minus however long we then
+   * waited for a CPU.
+   */
   delay = read_own_delay (schedstat_fd);
   peek_stop (info, 0);
   return sp_capture_current_time () - (read_own_delay (schedstat_fd) - delay);
@@ -172,7 +180,9 @@ sp_thread_stop (gint32 pid,
       return;
     }
 
-  /* If it has died, reaping it could take the exit status from its parent, which may be us. */
+  /* Assume the worst until the detach. If the thread has died, we must not reap it: that could take
+   * the exit status from its parent, which may be this process.
+   */
   stop->must_exit = TRUE;
   ptrace (PTRACE_INTERRUPT, tid, 0, 0);
   stop->time = await_stop (schedstat_fd, may_spin, &info);
@@ -183,9 +193,11 @@ sp_thread_stop (gint32 pid,
   if (has_copy)
     sp_thread_copy_read_stack (copy, pid, info.si_pid, stack_size);
 
-  /* A stop without an event in the upper bits is for a signal, which has to be passed on. A thread
-   * that job control had stopped goes back to that by itself. It may take our CPU at once, so this
-   * last step is timed by our CPU time.
+  /* If the upper bits of the status hold no ptrace event, the stop was for a signal, which has to
+   * be passed on. A thread that job control had stopped returns to that state by itself.
+   *
+   * The thread may preempt us as soon as it is detached, so the detach is timed by our CPU time and
+   * not by the clock.
    */
   cpu_time = sp_read_own_cpu_time ();
   stop->duration = sp_capture_current_time () - stop->time;
@@ -218,7 +230,7 @@ sp_check_traceable (gint32 pid, GError **error)
   if (sp_machine_get_host () == EM_NONE)
     return refuse (pid, "that works only on x86-64 and AArch64", error);
 
-  /* No process has this id, so only a filter gives another error. */
+  /* No process has the id 0, so any error other than ESRCH comes from a filter such as seccomp. */
   if (ptrace (PTRACE_SEIZE, 0, 0, 0) != 0 && errno != ESRCH)
     return refuse (pid,
                    "ptrace is denied here.\nIn a container, allow perf_event_open or ptrace in its "
@@ -235,7 +247,9 @@ sp_check_traceable (gint32 pid, GError **error)
   if (pid == getpid ())
     return refuse (pid, "a process cannot trace itself. Record it from outside", error);
 
-  /* For a moment, the tracer is one of our own threads. */
+  /* The tracer may be one of our own threads, in the middle of taking a sample. tgkill() succeeds
+   * only for those.
+   */
   if (status.tracer_pid != 0 && syscall (SYS_tgkill, getpid (), status.tracer_pid, 0) != 0)
     {
       g_autofree char *cause = g_strdup_printf (
@@ -246,8 +260,8 @@ sp_check_traceable (gint32 pid, GError **error)
       return refuse (pid, cause, error);
     }
 
-  /* This takes the same right as ptrace does. The files of a thread that has begun to exit belong
-   * to root, so a refusal counts only if the thread still lives afterwards.
+  /* Opening `mem` needs the same permission as ptrace. The files of a thread that has begun to exit
+   * belong to root, so a refusal counts only if the thread is still alive afterwards.
    */
   for (gint32 tid = pid, refused = 0; tid != refused;
        refused = tid, tid = sp_procfs_find_living_thread (pid))

@@ -27,7 +27,7 @@ void sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_st
 /* Copies from the stack pointer upwards, as far as there is memory. */
 void sp_thread_copy_read_stack (SpThreadCopy *self, gint32 pid, gint32 tid, gsize max_size);
 
-/* Gives back the room that the stack did not need. */
+/* Shrinks the allocation to the size of the copied stack. @self may move. */
 SpThreadCopy *sp_thread_copy_trim (SpThreadCopy *self);
 
 typedef enum
@@ -59,8 +59,9 @@ sp_result_asks_for_restart (gint64 result)
 /* Whether a thread that is blocked in @call resumes it after a stop as if nothing had happened. */
 gboolean sp_system_call_survives_stop (const SpSystemCall *call);
 
-/* Looks at a thread without stopping it. If it is blocked, sets @copy, which has only the program
- * counter and the stack pointer. The thread may wake meanwhile, so the caller has to rule that out.
+/* Reads a thread through /proc without stopping it. If it is blocked, sets @call and @copy. The
+ * only registers in @copy are the program counter and the stack pointer. The thread may wake during
+ * the read, so the caller has to check that it did not.
  */
 SpThreadStatus sp_thread_copy_read_blocked (gint32 pid,
                                             gint32 tid,
@@ -73,7 +74,7 @@ typedef struct
 {
   SpUnwinder *unwinder;
   SpFpSearch search;
-  gboolean frame_pointers; /* follow only those, where the copy has one */
+  gboolean frame_pointers; /* use only frame pointers, if the copy has that register */
 } SpCopyUnwinder;
 
 void sp_copy_unwinder_init (SpCopyUnwinder *self, gboolean frame_pointers);

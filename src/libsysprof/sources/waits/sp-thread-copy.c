@@ -14,8 +14,8 @@
 
 #define MAX_CHAIN 1024
 
-/* Machines without an unwinder of their own keep the program counter and the stack pointer where
- * x86-64 does, and get stacks of one frame.
+/* On a machine that we cannot unwind, the program counter and the stack pointer are stored under
+ * x86-64's register numbers, and stacks have one frame.
  */
 static const SpArchitecture *
 get_architecture (void)
@@ -65,7 +65,9 @@ sp_thread_copy_read_stack (SpThreadCopy *self, gint32 pid, gint32 tid, gsize max
   gssize size = process_vm_readv (tid, &(struct iovec){ self->bytes, max_size }, 1,
                                   &(struct iovec){ GSIZE_TO_POINTER (sp), max_size }, 1, 0);
 
-  /* Some seccomp profiles deny that call, and a broker can only pass on a file. */
+  /* Some seccomp profiles deny process_vm_readv(). The sandboxed helper cannot use it either, but
+   * its broker can open /proc/PID/mem for it.
+   */
   if (size < 0 && (errno == EPERM || errno == ENOSYS))
     {
       sp_autofd int fd = sp_open_proc (pid, tid, "mem");
@@ -89,7 +91,7 @@ set_register (SpRegisters *registers, guint number, guint64 value)
   registers->values[number] = value;
 }
 
-/* Others would begin their timeout anew, or return what they have so far. */
+/* Calls that are not listed would restart their timeout, or return a partial result. */
 gboolean
 sp_system_call_survives_stop (const SpSystemCall *call)
 {
@@ -146,7 +148,7 @@ sp_thread_copy_read_blocked (gint32 pid,
   sp = g_ascii_strtoull (at, &at, 16);
   pc = g_ascii_strtoull (at, &at, 16);
 
-  /* So it is for a zombie, and for a thread of the kernel. */
+  /* The program counter is 0 for a zombie and for a kernel thread. */
   if (pc == 0)
     return SP_THREAD_STATUS_GONE;
 
@@ -171,7 +173,7 @@ sp_copy_unwinder_clear (SpCopyUnwinder *self)
   sp_fp_search_clear (&self->search);
 }
 
-/* What the kernel's walk would give. */
+/* Walks the frame pointers in @copy, as the kernel would for a perf sample. */
 static guint
 walk_records (const SpThreadCopy *copy, guint64 chain[MAX_CHAIN])
 {

@@ -12,7 +12,7 @@ typedef struct
 {
   gint32 pid;
   gint32 tid;
-  gint64 from; /* the reading took from then */
+  gint64 from; /* the read began at @from and ended at @to */
   gint64 to;
   SpThreadStatus thread_status;
   SpThreadCopy *copy; /* if it was blocked */
@@ -26,8 +26,10 @@ void sp_wait_reader_free (SpWaitReader *self);
 /* Puts a thread on the list of those to read. */
 void sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid);
 
-/* Begins on the list. */
+/* Wakes the reader's thread, to read the threads that are on the list. */
 void sp_wait_reader_wake (SpWaitReader *self);
 
-/* Appends the new snapshots to @queue, in order of time. None that ended before now comes later. */
+/* Moves the new snapshots to the end of @queue, in order of time. Any snapshot that a later call
+ * gives has an end time after this call.
+ */
 void sp_wait_reader_take (SpWaitReader *self, GQueue *queue);

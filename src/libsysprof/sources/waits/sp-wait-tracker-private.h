@@ -28,15 +28,17 @@ void sp_wait_tracker_fork (SpWaitTracker *self, gint64 time, gint32 pid, gint32 
 void sp_wait_tracker_exec (SpWaitTracker *self, gint64 time, gint32 pid);
 void sp_wait_tracker_exit (SpWaitTracker *self, gint64 time, gint32 tid);
 
-/* Takes the @stack with which @tid is about to be switched out. */
+/* Takes ownership of @stack, with which @tid is about to be switched out. */
 void
 sp_wait_tracker_set_stack (SpWaitTracker *self, gint64 time, gint32 pid, gint32 tid, GBytes *stack);
 
-/* @misc is that of the switch record. */
+/* @misc is the field of that name in the PERF_RECORD_SWITCH header. */
 void
 sp_wait_tracker_switch (SpWaitTracker *self, gint64 time, gint32 pid, gint32 tid, guint16 misc);
 
-/* Switches may be missing between two times, which are then left out. */
+/* Says that switch records may have been lost between @from and @to. That period is left out for
+ * all threads.
+ */
 void sp_wait_tracker_lose (SpWaitTracker *self, gint64 from, gint64 to);
 
 /* Writes what is known up to @time. If it @is_end, also the waits that have only just begun. */

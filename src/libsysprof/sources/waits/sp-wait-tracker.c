@@ -8,9 +8,11 @@
 #include "base/sp-regular-file-private.h"
 #include "sources/waits/sp-wait-writer-private.h"
 
-/* A thread that is slow to leave the kernel is still switched after its exit event. */
+/* How long an ended thread is remembered. One that is slow to leave the kernel still has context
+ * switches after its exit event.
+ */
 #define LINGER_NS G_GINT64_CONSTANT (10000000000)
-/* A thread that was not read this long after it blocked is asked for again. */
+/* If a blocked thread still has no stack after this long, the reader is asked for it again. */
 #define PATIENCE_NS (5 * 1000 * 1000)
 
 typedef enum
@@ -29,7 +31,7 @@ typedef struct
   State state;
   gint64 began;
   gint64 written_until;
-  GBytes *stack; /* while it runs: that of the coming switch */
+  GBytes *stack; /* while it runs: the stack of its coming switch */
   gboolean is_unreadable;
 } Thread;
 
@@ -134,7 +136,9 @@ add_thread (SpWaitTracker *self, gint64 time, gint32 pid, gint32 tid, State stat
 void
 sp_wait_tracker_add_process (SpWaitTracker *self, gint64 time, gint32 pid)
 {
-  /* This takes the same right as an event does. */
+  /* Check that we may inspect the process. Opening its maps needs the same permission as opening a
+   * perf event on it.
+   */
   sp_autofd int maps = sp_open_proc (pid, 0, "maps");
   g_autoptr (GArray) tids = maps >= 0 ? sp_procfs_list_threads (NULL, pid, NULL) : NULL;
 
@@ -192,7 +196,9 @@ unwind_snapshot (SpWaitTracker *self, Thread *thread, const SpWaitSnapshot *snap
   thread->state = STATE_BLOCKED;
 }
 
-/* If the thread has not been switched since before the reading, the copy is of this very wait. */
+/* A snapshot is used only if the thread has had no context switch since before the read began. That
+ * proves that the copied stack belongs to the current wait.
+ */
 static void
 use_snapshot (SpWaitTracker *self, const SpWaitSnapshot *snapshot)
 {
@@ -266,7 +272,9 @@ sp_wait_tracker_exec (SpWaitTracker *self, gint64 time, gint32 pid)
 {
   Thread *leader = find_thread (self, pid);
 
-  /* The other threads have had their exit events, unless one of them ran this and took the pid. */
+  /* An exec ends all other threads, and they have had their exit events. But if the leader has
+   * ended, another thread called exec and took over the pid, and its old tid gets no exit event.
+   */
   if (leader != NULL && leader->state == STATE_ENDED)
     {
       GHashTableIter iter;
@@ -293,7 +301,9 @@ sp_wait_tracker_exit (SpWaitTracker *self, gint64 time, gint32 tid)
     enter (self, thread, STATE_ENDED, time);
 }
 
-/* A thread is new here if it has moved into the cgroup. */
+/* Returns NULL for a thread that has ended. A thread can be unknown here if it has just moved into
+ * the cgroup.
+ */
 static Thread *
 ensure_thread (SpWaitTracker *self, gint64 time, gint32 pid, gint32 tid)
 {
@@ -336,7 +346,9 @@ sp_wait_tracker_switch (SpWaitTracker *self, gint64 time, gint32 pid, gint32 tid
       return;
     }
 
-  /* /proc does not tell a runnable thread from a running one. */
+  /* A thread that is switched in was not running. If we thought so, that came from /proc, which
+   * shows runnable threads as running.
+   */
   if (thread->state == STATE_RUNNING)
     thread->state = STATE_RUNNABLE;
   else if (thread->state == STATE_UNKNOWN)

@@ -6,7 +6,9 @@
 #include "blocks/sp-waits-block-private.h"
 #include "record/tracking/sp-tracker-private.h"
 
-/* A state that lasts is written in pieces of this length, so a capture that is cut short has it. */
+/* A long-lasting state is written in pieces of this length, so that a capture which is cut short
+ * still has most of it.
+ */
 #define SP_WAIT_PIECE_NS G_GINT64_CONSTANT (2000000000)
 
 /* Writes what threads did over time as `waits` blocks. Use it with the tracker locked. */
@@ -16,7 +18,9 @@ typedef struct _SpWaitWriter SpWaitWriter;
 SpWaitWriter *sp_wait_writer_new (SpCaptureWriter *writer, SpTracker *tracker);
 void sp_wait_writer_free (SpWaitWriter *self);
 
-/* A stack for sp_wait_writer_add(), of @addresses as in a sample of @process at @time. */
+/* Packs a stack for sp_wait_writer_add(). @addresses are in the form that a sample of @process at
+ * @time would have.
+ */
 GBytes *sp_wait_stack_new (const SpProcess *process,
                            gint64 time,
                            const guint64 *addresses,

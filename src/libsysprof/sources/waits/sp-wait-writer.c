@@ -81,7 +81,9 @@ open_block (SpWaitWriter *self, gint32 pid, gint64 time)
   return block;
 }
 
-/* Finds the index of @key in @block. A stack that is new there gets one, and is given names. */
+/* Finds the index of the stack @key in @block. A stack that is new to the block gets the next
+ * index, and its addresses are queued for naming.
+ */
 static SpBlockStack
 intern_stack (Block *block, gint64 time, GBytes *key)
 {

@@ -16,7 +16,8 @@ typedef struct
   /* Its table of source lines: where it is in the jitdump, and its size, or 0 if it has none. */
   guint64 lines_position;
   guint32 lines_size;
-  /* The start that the table speaks of, which is another one if the code has moved. */
+  /* The start address that the line table refers to. It differs from @start if the code has moved.
+   */
   guint64 lines_start;
 } SpJitFunction;
 
@@ -44,5 +45,7 @@ sp_jit_code_get_length (const SpJitCode *self)
   return self->functions != NULL ? self->functions->len : 0;
 }
 
-/* Sets @found to the SpJitFunction that cover @address, in the file's order, from the @first on. */
+/* Fills @found with the SpJitFunction that cover @address, in the file's order. Functions whose
+ * index is below @first are skipped.
+ */
 void sp_jit_code_find (SpJitCode *self, guint64 address, guint first, GPtrArray *found);

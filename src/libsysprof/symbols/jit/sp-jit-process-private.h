@@ -16,33 +16,33 @@ typedef struct _SpJitProcess SpJitProcess;
 typedef struct
 {
   gint64 started; /* 0 if not known */
-  gint64 seen;    /* any moment of its life */
+  gint64 seen;    /* any moment at which it was alive */
   gint64 ended;   /* when it, or the recording of it, was over; 0 if that is yet to come */
 } SpJitLifetime;
 
-/* If the process still lives, this learns its user and gets hold of its /tmp, so that its files
- * can be read after it and its namespaces are gone.
+/* If the process is still alive, this reads its user and opens its /tmp. Its files can then be read
+ * even after it and its namespaces are gone.
  */
 SpJitProcess *sp_jit_process_new (gint32 pid, const SpJitLifetime *lifetime);
 SpJitProcess *sp_jit_process_ref (SpJitProcess *self);
 void sp_jit_process_unref (SpJitProcess *self);
 
-/* The process is a fork of @parent at @time, and so began with a copy of its code. Whoever uses
- * @self then also uses @parent.
+/* Says that the process was forked from @parent at @time, and so began with a copy of its code.
+ * Using @self then also uses @parent, so the same thread must own both.
  */
 void sp_jit_process_set_parent (SpJitProcess *self, SpJitProcess *parent, gint64 time);
 
 /* Opens the jitdump that the process mapped as @path. */
 void sp_jit_process_add_jitdump (SpJitProcess *self, const char *path);
 
-/* Reads what the files have gained, and returns whether there was anything. @complete says that
- * no more will come.
+/* Reads what was added to the files since the last call, and returns whether there are new
+ * functions. @complete says that the files will not grow any more.
  */
 gboolean sp_jit_process_read (SpJitProcess *self, gboolean complete);
 
-/* Adds to @set an entry for each function that was at @address at @from or later: all, or with
- * @only_new those that were read since sp_jit_process_mark_seen(). The strings live as long as
- * @self.
+/* Adds an entry to @set for each function that occupied @address at the time @from or later. With
+ * @only_new, it considers only functions that were read since sp_jit_process_mark_seen(). The
+ * strings live as long as @self.
  */
 void sp_jit_process_resolve (SpJitProcess *self,
                              guint64 address,

@@ -19,7 +19,9 @@
 #define MAX_JITDUMPS 16
 #define MAX_ANCESTORS 16
 
-/* Beyond this many, a process's own /tmp can be reached only while it lives. */
+/* At most this many private /tmp directories are kept open. Those of further processes can be
+ * reached only while the process lives.
+ */
 #define MAX_HELD_DIRECTORIES 128
 
 static int n_held_directories;
@@ -86,7 +88,9 @@ hold_tmp (SpJitProcess *self)
   sp_autofd int fd = open (path, O_PATH | O_DIRECTORY | O_CLOEXEC);
   struct stat theirs, ours;
 
-  /* Without its /tmp, the inner pid would lead to the map of a stranger. */
+  /* If we cannot reach its /tmp, its pid inside the namespace would find some other process's map
+   * in ours.
+   */
   if (fd < 0 || fstat (fd, &theirs) != 0)
     {
       self->inner_pid = self->pid;
@@ -119,7 +123,9 @@ sp_jit_process_new (gint32 pid, const SpJitLifetime *lifetime)
   self->dump_paths = g_ptr_array_new_with_free_func (g_free);
   g_mutex_init (&self->mutex);
 
-  /* The user of a process that is gone is not known. Only these two can be trusted then. */
+  /* The user of a process that is gone is not known. Then only files that belong to us or to root
+   * are trusted.
+   */
   self->uids[0] = geteuid ();
   self->uids[1] = 0;
 
@@ -222,7 +228,9 @@ is_from_lifetime (const SpJitProcess *self, const struct statx *info)
           MIN (created, written) <= self->lifetime.ended + WALL_SLACK_USEC);
 }
 
-/* Opens @path under @dir_fd if this process wrote it. Hold the mutex. */
+/* Opens @path under @dir_fd, if its owner and times show that the process wrote it. Call with the
+ * mutex held.
+ */
 static int
 open_file (SpJitProcess *self, int dir_fd, const char *path, const char *shown, GError **error)
 {
@@ -347,7 +355,7 @@ add_function (JitFile *file, const SpJitFunction *function, guint64 address, SpN
   sp_name_set_add (set, function->since, &location);
 }
 
-/* Whether @next had taken the place of @function by @from, or from the very start. */
+/* Whether @next had replaced @function by the time @from, or appeared at the same time as it. */
 static gboolean
 is_superseded (const SpJitFunction *function, const SpJitFunction *next, gint64 from)
 {
@@ -393,7 +401,9 @@ sp_jit_process_resolve_inherited (SpJitProcess *self, guint64 address, SpNameSet
             {
               const SpJitFunction *function = self->found->pdata[j];
 
-              /* Of several without times, nothing tells which was there at the fork. */
+              /* If several functions without timestamps cover the address, we cannot tell which was
+               * there at the fork.
+               */
               if (function->since == SP_NAME_ALWAYS && self->found->len > 1)
                 return;
 

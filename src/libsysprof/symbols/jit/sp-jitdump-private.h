@@ -15,7 +15,9 @@ gboolean sp_jitdump_matches_path (const char *path);
 SpJitdump *sp_jitdump_new (int fd, const char *path);
 void sp_jitdump_free (SpJitdump *self);
 
-/* Adds the whole records that are new to @code. A malformed one fails once, and ends the file. */
+/* Adds the complete records that are new to @code. A malformed record gives an error once, and the
+ * file is not read any further.
+ */
 gboolean sp_jitdump_read (SpJitdump *self, SpJitCode *code, GError **error);
 
 /* Whether the file's times are on a clock other than a capture's, and so were left out. */

@@ -19,8 +19,8 @@ enum
   RECORD_DEBUG_INFO = 2,
 };
 
-/* V8 signs its files in the header's padding. It adds the size of an ELF header to the addresses
- * of its line tables, to suit the files that `perf inject` makes.
+/* V8 puts this signature in the header's padding. It also adds the size of an ELF header to the
+ * addresses in its line tables, to suit the files that `perf inject` makes.
  */
 #define V8_SIGNATURE 0xDEADBEEF
 #define V8_LINE_BIAS 64
@@ -42,7 +42,7 @@ struct _SpJitdump
 
   /* The lines of the function that the next record may load. */
   SpJitFunction next;
-  /* The JIT's id of a function to its place in the list, for moves. */
+  /* Maps the JIT's id of a function to its index in the list. Move records refer to that id. */
   SpIdMap loaded;
 };
 
@@ -292,7 +292,7 @@ sp_jitdump_find_line (SpJitdump *self,
 
       sp_cursor_u32 (&in); /* column */
       name = sp_cursor_string (&in);
-      /* perf's own agents write this for "as before". */
+      /* perf's own agents write this to mean the same file as in the previous entry. */
       if (!g_str_equal (name, "\xff"))
         file = name;
 

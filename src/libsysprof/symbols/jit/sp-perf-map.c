@@ -8,7 +8,9 @@
 /* Holds the longest name and more. Longer lines are malformed. */
 #define BUFFER_SIZE (4 * SP_MAX_NAME_LENGTH)
 
-/* Buffered output that was never flushed ends at a multiple of this. */
+/* If a process dies without flushing its stdio buffer, the file ends at a multiple of this size. A
+ * last line without a newline is then probably cut short.
+ */
 #define STDIO_BLOCK 512
 
 static gboolean

@@ -5,13 +5,14 @@
 
 #include <glib.h>
 
-/* The kernel takes longer to print its symbols than a short recording takes altogether, and its
- * own functions stay put until the next boot. So that part of the table is kept in the user's
- * cache directory, readable only by that user, since it shows where the kernel lies.
+/* The kernel takes longer to print /proc/kallsyms than a short recording takes altogether. Its
+ * built-in functions do not move until the next boot, so that part of the table is cached in the
+ * user's cache directory. Only that user can read the file, since it reveals the kernel's load
+ * address.
  */
 
-/* @text is the start of what /proc/kallsyms shows now. If this boot's table is kept and begins the
- * same way, replaces @text with it.
+/* @text holds the first part of the current /proc/kallsyms. If the cache is from this boot and
+ * begins with the same bytes, replaces @text with the cached table and returns TRUE.
  */
 gboolean sp_kallsyms_cache_load (GByteArray *text);
 

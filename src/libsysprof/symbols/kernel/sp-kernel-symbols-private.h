@@ -18,9 +18,9 @@ SpKernelSymbols *sp_kernel_symbols_new_for_text (GBytes *text);
 
 void sp_kernel_symbols_free (SpKernelSymbols *self);
 
-/* Makes the table fit another boot of the same kernel, in which @symbol was at @address. Only the
- * kernel's own functions are then known, since modules are placed anew each time. Returns FALSE if
- * there is no such symbol.
+/* Shifts the table to fit another boot of the same kernel, in which @symbol was at @address.
+ * Afterwards only built-in functions have names, since modules load at new addresses each time.
+ * Returns FALSE if there is no such symbol.
  */
 gboolean sp_kernel_symbols_relocate (SpKernelSymbols *self, const char *symbol, guint64 address);
 

@@ -13,8 +13,8 @@
 
 #define READ_SIZE 65536
 
-/* The table has no sizes. A function that no symbol of its own module follows is taken to end
- * within this, so that unlisted code after it does not get its name.
+/* The table has no sizes, so a function normally ends at the next symbol. The last function of a
+ * module is limited to this size, so that unlisted code after it does not get its name.
  */
 #define MAX_LAST_SIZE 8192
 #define MAX_FUNCTION_SIZE (1 << 20)
@@ -42,7 +42,7 @@ struct _SpKernelSymbols
   gboolean sorted;
   gboolean hidden;
   guint64 core_end; /* _etext, once it is met */
-  gsize core_size;  /* of the text up to there */
+  gsize core_size;  /* the bytes of @text up to the end of that line */
   gboolean from_cache;
 
   guint64 shift;
@@ -197,8 +197,9 @@ compare_symbols (gconstpointer a, gconstpointer b)
   return (left->address > right->address) - (left->address < right->address);
 }
 
-/* The kernel's own symbols come first and in order, so reading can stop once they pass @highest,
- * unless an address is below them all.
+/* Whether the part that was read so far can name all addresses from @lowest to @highest. Built-in
+ * symbols come first and in order, so reading can stop once they pass @highest, unless @lowest is
+ * below them all.
  */
 static gboolean
 covers (const SpKernelSymbols *self, guint64 lowest, guint64 highest)
@@ -288,7 +289,7 @@ sp_kernel_symbols_relocate (SpKernelSymbols *self, const char *symbol, guint64 a
   return self->hidden;
 }
 
-/* Whether the linker made @symbol to mark an edge of a section. */
+/* Whether @name is a linker symbol that marks the start or end of a section. */
 static gboolean
 is_marker (const char *name)
 {
@@ -298,7 +299,9 @@ is_marker (const char *name)
          g_str_has_suffix (name, "text_start") || g_str_has_suffix (name, "text_end");
 }
 
-/* Of several names for one address, the one that a reader of the source would know. */
+/* Several symbols can share an address. Picks the name that a reader of the source would know: a
+ * global one, with the fewest leading underscores.
+ */
 static const char *
 choose_name (SpKernelSymbols *self, const Symbol *last)
 {
@@ -344,7 +347,9 @@ choose_name (SpKernelSymbols *self, const Symbol *last)
   return self->names->pdata[index];
 }
 
-/* The last of the symbols at the start of the code that holds @address, or NULL. */
+/* The symbol whose code holds @address, or NULL. If several share its start, this is the last of
+ * them.
+ */
 static const Symbol *
 find_symbol (const SpKernelSymbols *self, guint64 address, guint64 *size)
 {

@@ -22,11 +22,11 @@ typedef struct _SpNameRecorder SpNameRecorder;
 SpNameRecorder *
 sp_name_recorder_new (SpCaptureWriter *writer, SpProcessModel *model, SpSymbolOptions *options);
 
-/* Abandons what is not yet written. */
+/* Frees the recorder, and drops any names that were not written yet. */
 void sp_name_recorder_free (SpNameRecorder *self);
 
-/* Call for each executable mapping, after giving it to the model. This is how JIT files are
- * reached while their process lives; other mappings cost next to nothing.
+/* Call this for each executable mapping, after giving it to the model. For JIT code it opens the
+ * process's JIT files while they can still be reached. Other mappings cost next to nothing.
  */
 void sp_name_recorder_add_mapping (SpNameRecorder *self, SpProcess *process, SpModule *module);
 
@@ -36,8 +36,9 @@ void sp_name_recorder_add_mapping (SpNameRecorder *self, SpProcess *process, SpM
 void
 sp_name_recorder_set_module_error (SpNameRecorder *self, SpModule *module, const GError *error);
 
-/* Call for each stack, exactly as it is written to the capture, markers included. A module's
- * addresses wait until its binary is set; one that is still unset at the finish counts as missing.
+/* Call this for each stack, exactly as it is written to the capture, markers included. The
+ * addresses in a module are not named until its binary is set. A module that still has none at the
+ * finish is recorded as missing.
  */
 void sp_name_recorder_add_stack (SpNameRecorder *self,
                                  SpProcess *process,

@@ -6,8 +6,8 @@
 #include "symbols/live/sp-name-worker-private.h"
 #include "symbols/sp-stack-iter-private.h"
 
-/* A short recording never reaches its first regular flush, and would leave all naming to its end.
- * So the first stack flushes, and then pauses that double from this.
+/* A short recording would end before its first regular flush, and leave all naming until then. So
+ * the first stack causes a flush, and more follow at intervals that double from this one.
  */
 #define FIRST_PAUSE_NS 50000000
 #define LAST_PAUSE_NS 800000000
@@ -30,8 +30,9 @@ struct _SpNameRecorder
   SpAddressSlot *cache;
   GHashTable *by_module;
   GHashTable *by_process; /* by id */
-  /* The ids of JIT processes that ended since the last flush, and before that. The kernel samples a
-   * task for a moment after its exit.
+  /* The ids of JIT processes that ended since the last flush [0], and in the interval before that
+   * [1]. They are kept that long because the kernel still samples a task for a moment after its
+   * exit.
    */
   GPtrArray *ended[2];
   GPtrArray *unflushed;
@@ -181,7 +182,9 @@ add_address (SpNameRecorder *self, SpProcess *process, gint64 time, const SpStac
 
       if (mapping == NULL)
         {
-          /* It may have had a name before an exec, or get one later. */
+          /* Record that the address has no name now. It may have had one before an exec, or get one
+           * later, and the bundle must then treat it as ambiguous.
+           */
           sp_bundle_writer_add (self->bundle, pid, iter->address, SP_ID_NONE);
           return SP_ID_NONE;
         }

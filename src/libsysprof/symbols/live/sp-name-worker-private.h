@@ -6,10 +6,10 @@
 #include "symbols/jit/sp-jit-process-private.h"
 #include "symbols/stored/sp-symbols-bundle-private.h"
 
-/* The half of SpNameRecorder that reads files. It works in rounds on a low-priority thread: each
- * names what was requested since the last, modules in parallel, and writes one block.
- *
- * Any thread may call these functions, and all but the last three return at once.
+/* The half of SpNameRecorder that reads files. It works in rounds on a low-priority thread. Each
+ * round names the addresses that were requested since the last one, several modules in parallel,
+ * and writes one block. Any thread may call these functions, and all but the last three return at
+ * once.
  */
 typedef struct _SpNameWorker SpNameWorker;
 
@@ -30,7 +30,7 @@ SpNameUnit *sp_name_worker_add_jit (SpNameWorker *self,
                                     SpJitProcess *jit,
                                     const SpNameScope *scope);
 
-/* The process of a JIT's @unit is gone. The unit must not be used again. */
+/* Says that the process of the JIT @unit has ended. The unit must not be used again. */
 void sp_name_worker_end_unit (SpNameWorker *self, SpNameUnit *unit);
 
 void sp_name_worker_set_module_error (SpNameWorker *self, SpModule *module, const GError *error);
@@ -38,7 +38,9 @@ void sp_name_worker_set_module_error (SpNameWorker *self, SpModule *module, cons
 /* Queues @requests (SpNameRequest) for the next round. */
 void sp_name_worker_request (SpNameWorker *self, SpNameUnit *unit, const GArray *requests);
 
-/* Copies @counts: the samples (guint64) that each location has of its own. */
+/* Copies @counts, which holds the number of samples (guint64) whose innermost frame is each
+ * location.
+ */
 void sp_name_worker_set_counts (SpNameWorker *self, const GArray *counts);
 
 /* Starts a round, or another after the one that is running. */

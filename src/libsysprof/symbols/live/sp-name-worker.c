@@ -24,7 +24,9 @@ struct _SpNameUnit
   GArray *queued;
   gboolean ended;
 
-  /* For the round alone. A JIT's requests stay, since its files may name them anew. */
+  /* Used only by the thread that runs the round. A JIT's requests are kept between rounds, since
+   * new code may replace the old at the same address.
+   */
   GArray *requests;
   guint n_old_requests;
   gboolean last_round;
@@ -51,7 +53,9 @@ struct _SpNameWorker
   SpCaptureWriter *writer;
   gboolean inlines;
   SpKernelSymbols *kernel;
-  /* Ends a round in the background, where it could take long on a busy machine. */
+  /* Cancels the background round when the recording finishes. At its low priority it could take
+   * long on a busy machine.
+   */
   GCancellable *interrupt;
 
   GMutex mutex;
@@ -220,7 +224,9 @@ name_module (SpNameWorker *self, SpNameUnit *unit)
     {
       sp_kernel_symbols_resolve (self->kernel, offsets, n_offsets, unit->set);
 
-      /* Say that these have no name: the table of a later day might give them a wrong one. */
+      /* Store that these addresses have no name. Otherwise the loader would look them up in a later
+       * kallsyms, which might give a wrong one.
+       */
       for (guint i = 0; unit->set->status == SP_MODULE_STATUS_SYMBOLS && i < n_offsets; i++)
         if (sp_name_set_lookup (unit->set, offsets[i]) == NULL)
           sp_name_set_add_symbol (unit->set, offsets[i], NULL, offsets[i], 0);
@@ -269,7 +275,9 @@ name_jit (SpNameUnit *unit)
     sp_jit_process_report (unit->jit, unit->set);
 }
 
-/* The JITs are one task, since a child looks into its parent's code. */
+/* All JIT processes are named in a single task, because a child also reads its parent's
+ * SpJitProcess.
+ */
 static void
 run_task (guint index, gpointer data)
 {

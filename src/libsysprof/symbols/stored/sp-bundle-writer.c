@@ -16,12 +16,12 @@
 /* Bounds the writer's memory, and a bundle to 64 MiB, however long a recording runs. */
 #define MAX_ADDRESSES (2 << 20)
 
-/* One meaning of an address. */
+/* One location that an address has stood for. An address can have several, as after an exec. */
 typedef struct
 {
   guint64 address;
   guint32 location;
-  guint32 other; /* another meaning of the same address, or SP_ID_NONE */
+  guint32 other; /* the address's next Use, or SP_ID_NONE */
 } Use;
 
 typedef struct
@@ -45,7 +45,7 @@ struct _SpBundleWriter
 
   int batches_fd;
   guint n_batches;
-  gboolean keeps_all; /* in memory */
+  gboolean keeps_all; /* no more batches go to the temporary file */
 };
 
 static void
@@ -186,7 +186,7 @@ typedef struct
   GArray *records;
   GString *strings;
   GHashTable *positions;
-  /* Of each location that was met: its name and tag, as positions in the strings plus one. */
+  /* For each location so far: its name and its tag, as positions in @strings plus one. */
   SpIdMap names;
   SpIdMap tags;
 } Encoder;
@@ -292,7 +292,8 @@ add_records (Encoder *self, const PidUses *pid)
                         ? sp_id_map_lookup (&self->tags, use->location)
                         : 0;
 
-      /* One past the highest address suits both readings of the end, unless another begins there.
+      /* Readers may take a record's end as inclusive or as exclusive. One past the highest address
+       * works for both, unless the next record begins there.
        */
       if (open != NULL && open->name == name && open->tag == tag)
         {

@@ -12,7 +12,7 @@ typedef struct
 {
   SpNameTable *table;
   SpMountTable *mounts;
-  /* Takes the notices about these frames, and owns nothing else. */
+  /* Collects the notices about these frames. It holds no names. */
   SpNameSet *report;
 
   SpCaptureJoiner *joiner;
@@ -29,7 +29,9 @@ void sp_embedded_names_clear (SpEmbeddedNames *self);
 
 void sp_embedded_names_add_frame (SpEmbeddedNames *self, const SpCaptureFrame *frame);
 
-/* Once all frames are in. Each gives NULL if the capture has none. */
+/* Call these after the last frame was added. Each returns NULL if the capture lacks what it asks
+ * for.
+ */
 SpSymbolsBundle *sp_embedded_names_get_bundle (SpEmbeddedNames *self);
 GBytes *sp_embedded_names_take_kallsyms (SpEmbeddedNames *self);
 const char *sp_embedded_names_get_token (const SpEmbeddedNames *self, guint64 token);

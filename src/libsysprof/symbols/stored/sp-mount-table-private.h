@@ -27,8 +27,9 @@ void sp_mount_table_add_overlay (SpMountTable *self,
 gboolean sp_mount_table_is_empty (const SpMountTable *self);
 gboolean sp_mount_table_has_process (const SpMountTable *self, gint32 pid);
 
-/* Where on the host the file may be that @pid saw as @path, likeliest first. The list is empty if
- * the host could not see that file system, and NULL if the path is the same or nothing is known.
+/* Returns the host paths at which the file that @pid saw as @path may be, likeliest first. The list
+ * is empty if the host could not see that file system. Returns NULL if the path is the same on the
+ * host, or if nothing is known.
  */
 char **sp_mount_table_translate (SpMountTable *self, gint32 pid, const char *path);
 

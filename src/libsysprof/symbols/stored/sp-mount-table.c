@@ -256,7 +256,9 @@ add_candidate (GPtrArray *candidates, const char *directory, const char *rest)
     g_ptr_array_add (candidates, g_steal_pointer (&path));
 }
 
-/* The innermost mount around @path; of two on one point, the later covers the other. */
+/* The innermost mount that contains @path. Of two on the same mount point, the later hides the
+ * earlier.
+ */
 static const Mount *
 find_mount (const GArray *mounts, const char *path)
 {

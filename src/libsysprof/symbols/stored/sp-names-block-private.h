@@ -17,7 +17,7 @@ typedef struct _SpNameTable SpNameTable;
 SpNameTable *sp_name_table_new (void);
 void sp_name_table_free (SpNameTable *self);
 
-/* A block that fails gives the sets that came before the fault. */
+/* If the block is malformed, the sets before the fault are still added. */
 gboolean
 sp_name_table_add_block (SpNameTable *self, gconstpointer data, gsize size, GError **error);
 
@@ -25,7 +25,9 @@ sp_name_table_add_block (SpNameTable *self, gconstpointer data, gsize size, GErr
  */
 const GPtrArray *sp_name_table_get_sets (const SpNameTable *self);
 
-/* Text that is equal for modules that a block cannot tell apart. @module may be NULL. */
+/* A hash key for @module (nullable). Two modules have the same key if a block would describe them
+ * alike.
+ */
 char *sp_names_block_dup_module_key (const SpModule *module);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpNameTable, sp_name_table_free)
