@@ -115,7 +115,7 @@ test_timers_of_a_killed_tracer_go (void)
 
   second = attach (pid);
   job_ask (job, "after 50");
-  wait_for ("[ $(grep -c ID /proc/%d/timers) = $(ls /proc/%d/task | wc -l) ]", pid, pid);
+  wait_for ("[ $(grep -c ^ID /proc/%d/timers) = $(ls /proc/%d/task | wc -l) ]", pid, pid);
   end_recorder (second, SIGTERM);
   assert_no_timers (pid);
 }
