@@ -24,7 +24,8 @@ sp_recipe_new (SpRecordOptions *options)
 
   if (self->launches)
     {
-      g_autofree char *line = sp_command_line_join ((const char *const *) command);
+      g_auto (GStrv) masked = sp_mask_secret_arguments ((const char *const *) command);
+      g_autofree char *line = sp_command_line_join ((const char *const *) masked);
       g_autofree char *program = g_path_get_basename (command[0]);
 
       sp_recipe_set_names (self, program, line);
@@ -85,7 +86,7 @@ sp_recipe_can_authorize (SpRecipe *self)
 static char *
 read_text (const char *key)
 {
-  return g_strstrip (g_settings_get_string (sp_settings (), key));
+  return g_strstrip (sp_settings_get_text (key));
 }
 
 /* Each of @keys is also a property of the options. */

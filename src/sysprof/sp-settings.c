@@ -130,3 +130,45 @@ sp_settings_create_symbol_options (void)
   sp_symbol_options_set_debuginfod (options, g_settings_get_boolean (settings, "debuginfod"));
   return options;
 }
+
+static char *
+complete_text (const char *key, const char *saved)
+{
+  const char *unsaved = g_object_get_data (G_OBJECT (sp_settings ()), key);
+
+  return g_strdup (saved[0] == 0 && unsaved != NULL ? unsaved : saved);
+}
+
+static gboolean
+load_text (GValue *value, GVariant *saved, gpointer key)
+{
+  g_value_take_string (value, complete_text (key, g_variant_get_string (saved, NULL)));
+  return TRUE;
+}
+
+static GVariant *
+save_text (const GValue *value, const GVariantType *type, gpointer key)
+{
+  const char *text = g_value_get_string (value);
+  g_autofree char *masked = sp_mask_secrets (text);
+  gboolean has_secret = !g_str_equal (masked, text);
+
+  g_object_set_data_full (G_OBJECT (sp_settings ()), key, has_secret ? g_strdup (text) : NULL,
+                          g_free);
+  return g_variant_new_string (has_secret ? "" : text);
+}
+
+void
+sp_settings_bind_text (const char *key, gpointer editable)
+{
+  g_settings_bind_with_mapping (sp_settings (), key, editable, "text", G_SETTINGS_BIND_DEFAULT,
+                                load_text, save_text, g_strdup (key), g_free);
+}
+
+char *
+sp_settings_get_text (const char *key)
+{
+  g_autofree char *saved = g_settings_get_string (sp_settings (), key);
+
+  return complete_text (key, saved);
+}

@@ -13,6 +13,12 @@ GSettings *sp_settings (void);
  */
 gboolean sp_settings_init (gboolean has_session_bus, GError **error);
 
+/* Binds the setting @key to the text of @editable. Text that holds a credential is not saved, but
+ * kept in memory until the app ends. sp_settings_get_text() gives either kind.
+ */
+void sp_settings_bind_text (const char *key, gpointer editable);
+char *sp_settings_get_text (const char *key);
+
 /* Puts @file first among the recent captures. */
 void sp_settings_add_recent (GFile *file);
 void sp_settings_remove_recent (GFile *file);

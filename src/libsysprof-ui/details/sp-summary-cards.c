@@ -169,7 +169,8 @@ add_verdict (GtkWidget *card, SpDocument *document)
   const SpQuality *quality = sp_document_get_quality (document);
   const char *format = sp_document_get_format (document);
   double missing = (double) quality->lost + quality->throttled;
-  g_autofree char *lost = sp_ui_format_percent (missing / (quality->samples + missing));
+  g_autofree char *lost =
+      sp_ui_format_percent (missing / (quality->samples - quality->stackless + missing));
   g_autofree char *truncated =
       sp_ui_format_percent ((double) quality->truncated / quality->samples);
   g_autofree char *unnamed = sp_ui_format_percent ((double) quality->unnamed / quality->samples);

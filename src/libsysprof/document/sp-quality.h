@@ -18,6 +18,7 @@ G_BEGIN_DECLS
  * @unsampled_time: the part of @cpu_time that no sample stands for, or -1 if not known
  * @stop_median: nanoseconds for which the suspend sampler stopped a thread, or 0 if it did not
  * @stop_max: the longest such stop
+ * @stackless: those of @samples that stand for CPU time that got no sample, as `[not sampled]` does
  *
  * How good the data of a document is. Later versions may add fields at the end.
  */
@@ -32,6 +33,7 @@ typedef struct
   gint64 unsampled_time;
   gint64 stop_median;
   gint64 stop_max;
+  guint64 stackless;
 } SpQuality;
 
 /**

@@ -57,6 +57,7 @@ write_quality (SpCliJson *json, SpDocument *document)
   const SpQuality *quality = sp_document_get_quality (document);
 
   sp_cli_json_integer (json, "samples", (gint64) quality->samples);
+  sp_cli_json_integer (json, "stackless", (gint64) quality->stackless);
   sp_cli_json_integer (json, "lost", (gint64) quality->lost);
   sp_cli_json_integer (json, "throttled", (gint64) quality->throttled);
   sp_cli_json_integer (json, "truncated", (gint64) quality->truncated);

@@ -65,7 +65,8 @@ print_shares (FILE *stream, SpDocument *document)
 {
   const SpQuality *quality = sp_document_get_quality (document);
   double samples = (double) quality->samples;
-  double due = samples + (double) quality->lost + (double) quality->throttled;
+  double due =
+      samples - (double) quality->stackless + (double) quality->lost + (double) quality->throttled;
   const struct
   {
     const char *name;

@@ -190,9 +190,9 @@ sp_start_page_init (SpStartPage *self)
   gtk_widget_set_visible (self->privilege_note, geteuid () != 0);
 
   g_settings_bind (settings, "target", self->targets, "visible-child-name", G_SETTINGS_BIND_GET);
-  g_settings_bind (settings, "command", self->command, "text", G_SETTINGS_BIND_DEFAULT);
+  sp_settings_bind_text ("command", self->command);
   g_settings_bind (settings, "directory", self->directory, "text", G_SETTINGS_BIND_DEFAULT);
-  g_settings_bind (settings, "environment", self->environment, "text", G_SETTINGS_BIND_DEFAULT);
+  sp_settings_bind_text ("environment", self->environment);
   g_settings_bind (settings, "cgroup", self->cgroup, "text", G_SETTINGS_BIND_DEFAULT);
   sp_option_rows_add (self->options);
   g_signal_connect_object (gtk_scrolled_window_get_vadjustment (self->scroller), "notify::upper",

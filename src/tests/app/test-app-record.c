@@ -130,6 +130,23 @@ test_journey (void)
 }
 
 static void
+test_password_is_not_saved (void)
+{
+  g_autoptr (SpTestWindow) window = NULL;
+  g_autofree char *remembered = NULL;
+
+  g_settings_set_string (sp_settings (), "command", "");
+  window = sp_test_window_new (NULL, 1200, 800);
+  sp_test_type (window, "touch -- --password=hunter2");
+  sp_test_click (sp_test_find_text (window, "Record"));
+  sp_test_wait_for_tab (window);
+
+  sp_test_sh ("rm -- --password=hunter2");
+  remembered = g_settings_get_string (sp_settings (), "command");
+  g_assert_cmpstr (remembered, ==, "");
+}
+
+static void
 test_live_view_and_stop (void)
 {
   g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 800, 600);
@@ -387,5 +404,6 @@ main (int argc, char **argv)
   g_test_add_func ("/app/record/running-process", test_running_process);
   g_test_add_func ("/app/record/options", test_options);
   g_test_add_func ("/app/record/whole-system", test_whole_system);
+  g_test_add_func ("/app/record/password-is-not-saved", test_password_is_not_saved);
   return g_test_run ();
 }

@@ -125,7 +125,7 @@ test_waits_for_a_paused_recorder (void)
   kill (recorder->pid, SIGSTOP);
   g_assert_true (g_output_stream_printf (g_subprocess_get_stdin_pipe (recorder->process), NULL,
                                          NULL, NULL, "\n"));
-  wait_for ("grep -q futex /proc/$(pgrep -P %d)/wchan", recorder->pid);
+  wait_for ("grep -q futex /proc/$(pgrep -o -P %d)/wchan", recorder->pid);
   kill (recorder->pid, SIGCONT);
   g_assert_cmpint (job_ask (recorder, NULL), ==, 1);
   sp_test_result_free (job_finish (recorder));
@@ -165,7 +165,7 @@ test_packed_marks_read_the_same (void)
   wait_for ("! grep -L '^State:.T' /proc/%d/task/*/status | grep -q .", recorder->pid);
   g_assert_true (g_output_stream_printf (g_subprocess_get_stdin_pipe (recorder->process), NULL,
                                          NULL, NULL, "\n"));
-  wait_for ("grep -q futex /proc/$(pgrep -P %d)/wchan", recorder->pid);
+  wait_for ("grep -q futex /proc/$(pgrep -o -P %d)/wchan", recorder->pid);
   kill (recorder->pid, SIGCONT);
   sp_test_result_free (job_finish (recorder));
 

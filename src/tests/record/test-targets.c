@@ -313,7 +313,9 @@ test_loss_is_counted (gconstpointer ends_while_paused)
 
   /* The ring of each CPU holds seven samples. */
   g_assert_cmpfloat (weigh (folded, "before_spin"), <, 10 * g_get_num_processors ());
-  assert_samples_for (count ("samples") + count ("lost"), ends_while_paused ? 300 : 400);
+  assert_samples_for (count ("samples") - count ("stackless") + count ("lost"),
+                      ends_while_paused ? 300 : 400);
+  assert_samples_for (count ("samples"), ends_while_paused ? 300 : 400);
 
   document = sp_document_new_from_file ("c", NULL, NULL, NULL, NULL, NULL);
   for (guint i = 0; i < sp_document_get_n_gaps (document); i++)

@@ -10,7 +10,8 @@ vpath %.go $(folders)
 
 own_c := $(basename $(notdir $(wildcard $(here)workloads/*.c)))
 own_go := $(basename $(notdir $(wildcard $(here)workloads/*.go)))
-shared := puppet restless roots shapes shares shares-static shares-signed profiled tiny-jit waits
+shared := fragile fragile-static pipes spender
+shared += puppet restless roots shapes shares shares-static shares-signed profiled tiny-jit waits
 
 headers := $(wildcard $(folders:=/*.h))
 compile = $(CC) -O2 -g -D_GNU_SOURCE -fomit-frame-pointer -pthread $(folders:%=-I%) -o $@ $< -lm

@@ -81,7 +81,8 @@ assess_missing (SpDocument *self,
   if (count == 0)
     return;
 
-  share = count / ((double) quality->samples + quality->lost + quality->throttled);
+  share =
+      count / ((double) quality->samples - quality->stackless + quality->lost + quality->throttled);
   text = format_share (share);
   add_finding (self, (SpFinding){ kind, SP_NO_ID, share, share >= SERIOUS_MISSING },
                g_strdup_printf ("%s of the samples (%" G_GUINT64_FORMAT ") %s.", text, count, fate),
@@ -156,10 +157,10 @@ count_stackless (SpDocument *self, const SpDocumentMetric *metric)
 }
 
 static void
-assess_unsampled (SpDocument *self, const SpDocumentMetric *metric, guint64 n_stackless)
+assess_unsampled (SpDocument *self, const SpDocumentMetric *metric)
 {
   SpQuality *quality = &self->quality;
-  double sampled = ((double) metric->total - n_stackless) * metric->period;
+  double sampled = ((double) metric->total - quality->stackless) * metric->period;
   g_autofree char *text = NULL;
   double unexplained;
   double share;
@@ -180,10 +181,11 @@ assess_unsampled (SpDocument *self, const SpDocumentMetric *metric, guint64 n_st
   text = format_share (share);
   add_finding (
       self, (SpFinding){ SP_FINDING_KIND_UNSAMPLED, SP_NO_ID, share, share >= SERIOUS_UNSAMPLED },
-      g_strdup_printf (
-          "%s of the CPU time (%.0f of %.0f ms) has no stack%s.", text, unexplained / 1e6,
-          quality->cpu_time / 1e6,
-          n_stackless > 0 ? ", and is shown under its process as [not sampled] or [kernel]" : ""),
+      g_strdup_printf ("%s of the CPU time (%.0f of %.0f ms) has no stack%s.", text,
+                       unexplained / 1e6, quality->cpu_time / 1e6,
+                       quality->stackless > 0
+                           ? ", and is shown under its process as [not sampled] or [kernel]"
+                           : ""),
       recorded_with (self, "kernel", "true")
           ? "Record at a higher rate with -F, to catch short-lived threads and processes."
           : "Record with --authorize, to sample short-lived threads and processes, and the "
@@ -577,6 +579,7 @@ sp_document_assess_quality (SpDocument *self)
 
   self->quality.samples =
       metric->unit == SP_UNIT_SAMPLES ? (guint64) metric->total : metric->n_rows;
+  self->quality.stackless = count_stackless (self, sp_document_get_metric (self, 0));
   count_flaws (self, metric, modules);
 
   assess_missing (self, SP_FINDING_KIND_LOST, self->quality.lost,
@@ -589,8 +592,7 @@ sp_document_assess_quality (SpDocument *self)
       "were not taken, because the kernel limited the rate",
       "Record at a lower rate with -F, or raise the sysctl kernel.perf_event_max_sample_rate.");
   assess_truncated (self);
-  assess_unsampled (self, sp_document_get_metric (self, 0),
-                    count_stackless (self, sp_document_get_metric (self, 0)));
+  assess_unsampled (self, sp_document_get_metric (self, 0));
   assess_few_samples (self, metric);
   assess_short_waits (self);
   assess_stops (self);

@@ -254,17 +254,6 @@ add_end (SpTargetThread *self, gint64 now)
   return FALSE;
 }
 
-/* A thread that is being sampled has not begun to wait. */
-static gboolean
-is_held_by_tracer (const SpTargetThread *self)
-{
-  SpProcStat stat;
-
-  return self->process->is_traced &&
-         sp_procfs_read_stat (NULL, self->process->pid, self->tid, &stat, NULL) &&
-         stat.state == 't';
-}
-
 gboolean
 sp_target_thread_look (SpTargetThread *self, gint64 now)
 {
@@ -308,7 +297,8 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
       add_running (self, now);
       return TRUE;
     case SP_THREAD_STATUS_BLOCKED:
-      if (has_run && is_held_by_tracer (self))
+      if (has_run && self->process->is_traced &&
+          sp_thread_is_in_ptrace_stop (self->process->pid, self->tid))
         add_running (self, now);
       else
         add_blocked (self, now, g_steal_pointer (&copy));

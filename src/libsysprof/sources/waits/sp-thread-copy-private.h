@@ -69,6 +69,9 @@ SpThreadStatus sp_thread_copy_read_blocked (gint32 pid,
                                             SpSystemCall *call,
                                             SpThreadCopy **copy);
 
+/* A thread that a tracer holds looks blocked, but has not begun to wait for anything of its own. */
+gboolean sp_thread_is_in_ptrace_stop (gint32 pid, gint32 tid);
+
 /* Turns copies into stacks, on one thread at a time. */
 typedef struct
 {

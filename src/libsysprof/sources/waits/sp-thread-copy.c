@@ -10,6 +10,7 @@
 
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
+#include "process/sp-procfs-private.h"
 #include "unwind/sp-architecture-private.h"
 
 #define MAX_CHAIN 1024
@@ -158,6 +159,14 @@ sp_thread_copy_read_blocked (gint32 pid,
   sp_thread_copy_read_stack (*copy, pid, tid, max_size);
   *copy = sp_thread_copy_trim (*copy);
   return SP_THREAD_STATUS_BLOCKED;
+}
+
+gboolean
+sp_thread_is_in_ptrace_stop (gint32 pid, gint32 tid)
+{
+  SpProcStat stat;
+
+  return sp_procfs_read_stat (NULL, pid, tid, &stat, NULL) && stat.state == 't';
 }
 
 void

@@ -15,12 +15,14 @@ typedef struct
   gint64 from; /* the read began at @from and ended at @to */
   gint64 to;
   SpThreadStatus thread_status;
-  SpThreadCopy *copy; /* if it was blocked */
+  SpThreadCopy *copy;        /* if it was blocked */
+  gboolean is_being_sampled; /* it was blocked only because the tracer held it */
 } SpWaitSnapshot;
 
 void sp_wait_snapshot_free (SpWaitSnapshot *self);
 
-SpWaitReader *sp_wait_reader_new (gsize stack_size, GError **error);
+/* @has_tracer says that the threads are traced by sysprof-tracer. */
+SpWaitReader *sp_wait_reader_new (gsize stack_size, gboolean has_tracer, GError **error);
 void sp_wait_reader_free (SpWaitReader *self);
 
 /* Puts a thread on the list of those to read. */

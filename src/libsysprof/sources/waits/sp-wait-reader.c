@@ -13,6 +13,7 @@
 struct _SpWaitReader
 {
   gsize stack_size;
+  gboolean has_tracer;
   GThread *thread;
 
   GMutex lock;
@@ -40,6 +41,8 @@ read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
   *snapshot = (SpWaitSnapshot){ pid, tid, sp_capture_current_time () };
   snapshot->thread_status =
       sp_thread_copy_read_blocked (pid, tid, self->stack_size, &call, &snapshot->copy);
+  snapshot->is_being_sampled =
+      self->has_tracer && snapshot->copy != NULL && sp_thread_is_in_ptrace_stop (pid, tid);
   g_mutex_lock (&self->lock);
 
   snapshot->to = sp_capture_current_time ();
@@ -75,11 +78,12 @@ reader_thread (gpointer data)
 }
 
 SpWaitReader *
-sp_wait_reader_new (gsize stack_size, GError **error)
+sp_wait_reader_new (gsize stack_size, gboolean has_tracer, GError **error)
 {
   SpWaitReader *self = g_new0 (SpWaitReader, 1);
 
   self->stack_size = stack_size;
+  self->has_tracer = has_tracer;
   self->wanted = g_hash_table_new (NULL, NULL);
   g_mutex_init (&self->lock);
   g_cond_init (&self->cond);

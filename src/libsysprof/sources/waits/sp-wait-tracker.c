@@ -209,7 +209,11 @@ use_snapshot (SpWaitTracker *self, const SpWaitSnapshot *snapshot)
     return;
 
   if (snapshot->thread_status == SP_THREAD_STATUS_BLOCKED)
-    unwind_snapshot (self, thread, snapshot);
+    {
+      unwind_snapshot (self, thread, snapshot);
+      if (snapshot->is_being_sampled)
+        thread->state = STATE_RUNNABLE;
+    }
   else if (snapshot->thread_status == SP_THREAD_STATUS_DENIED)
     note_denial (self, thread);
   else if (snapshot->thread_status == SP_THREAD_STATUS_GONE)

@@ -38,7 +38,7 @@ test_user_with_yama_is_told_why_not() {
   local status=0
   start_target
   "${as_user[@]}" sysprof-cli record -o c.syscap -p $target -d 2 2> errors || status=$?
-  assert_contains errors "process $target.*kernel\.yama\.ptrace_scope.*sudo"
+  assert_contains errors "process $target.*kernel\.yama\.ptrace_scope.*--authorize"
   [ $status = 125 ]
   assert_contains /proc/$target/status '^State:\sR'
 }

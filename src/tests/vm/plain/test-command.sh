@@ -16,7 +16,7 @@ test_root() {
 
 test_user_without_perf_event() {
   record_shares shares "${as_user[@]}"
-  assert_info c.syscap '.sampler != "perf"'
+  assert_info c.syscap '.sampler == "timer"'
 }
 
 test_user_with_perf_event() {

@@ -45,3 +45,24 @@ test_python_as_root() {
 test_python_as_user() {
   check_python "${as_user[@]}"
 }
+
+test_parallel_make() {
+  printf 'all: a b c d\na b c d:\n\tshares 600\n' > Makefile
+  "${as_user[@]}" sysprof-cli record -o c.syscap -- make -j4
+  fold c.syscap
+  assert_known_shares
+}
+
+test_redis_under_load() {
+  # shellcheck disable=SC2016
+  "${as_user[@]}" sysprof-cli record -o c.syscap -- sh -ec '
+    redis-server --port 0 --unixsocket socket --save "" > log &
+    until redis-cli -s socket ping > /dev/null 2>&1; do sleep 0.1; done
+    redis-benchmark -s socket -q -n 20000 -t incr
+    redis-cli -s socket get counter:__rand_int__ > count
+    redis-cli -s socket shutdown; wait $!'
+  [ "$(< count)" = 20000 ]
+  fold c.syscap
+  assert_share '^redis-server;.*;aeMain;' 70 100 '^redis-server;'
+  assert_share '^redis-server;.*;aeMain;.*;\[kernel\];' 10 100 '^redis-server;'
+}

@@ -1,0 +1,133 @@
+# SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the default recording of an ordinary user costs, and how close its shares are to root's."""
+
+import collections
+import functools
+import os
+import shutil
+import statistics
+import sys
+from pathlib import Path
+
+import harness
+
+ROUNDS = 15
+NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+DENIED = [*NOBODY, "./deny", "perf_event_open"]
+
+# Each prints the nanoseconds that it took, so that the recorder's start and end do not count.
+TIMED = 'start=$(date +%s%N); ({}) > /dev/null; echo $(($(date +%s%N) - start))'
+
+PYTHON = """
+import json, re
+words = [str(i * 7919) for i in range(40000)]
+for _ in range(40):
+    re.findall(r"1\\d+2", " ".join(sorted(json.loads(json.dumps(words)))))
+"""
+REDIS = """
+./redis-server --port 0 --unixsocket socket --save '' &
+until redis-cli -s socket ping 2> /dev/null; do sleep 0.01; done
+redis-benchmark -s socket -q -n 100000 -t set,get
+redis-cli -s socket shutdown; wait
+"""
+PROGRAMS = {
+    "xz": "xz -c -1 input",
+    "python3": "python3 program.py",
+    "make -j2": "make -B -j2",
+    "redis under load": "sh redis.sh",
+}
+WORST_CASES = {
+    "5,000 forks": "./spender forks 5000",
+    "1,000 runs of `/bin/true`": "for i in $(seq 1000); do /bin/true; done",
+}
+
+
+def prepare(folder: Path) -> None:
+    """Puts the programs, and a recorder that `nobody` can run, into the folder."""
+    folder.chmod(0o777)
+    built = harness.BUILD_ROOT / "src"
+    for path in (harness.CLI, built / "sysprof-tracer/sysprof-tracer",
+                 built / "libsysprof/libsysprof-sp-1.so.0"):
+        shutil.copy(path, folder)
+    os.environ.update(HOME=str(folder), LD_LIBRARY_PATH=str(folder), PATH="/usr/bin:/bin")
+
+    for name in ("deny", "spender"):
+        harness.run(["gcc", "-O2", "-D_GNU_SOURCE", "-o", name, harness.WORKLOADS / f"{name}.c"])
+    Path("input").write_bytes(Path("/usr/bin/python3").read_bytes() * 2)
+    Path("program.py").write_text(PYTHON)
+    # This one program is also the server, whose own package would start a service.
+    Path("redis-server").symlink_to(shutil.which("redis-check-rdb") or "redis-check-rdb")
+    Path("redis.sh").write_text(REDIS)
+
+    sources = [Path(shutil.copy(path, folder)) for path in harness.WORKLOADS.glob("*.[ch]")]
+    objects = " ".join(path.with_suffix(".o").name for path in sources if path.suffix == ".c")
+    Path("Makefile").write_text(f"CFLAGS = -O2 -g -w -D_GNU_SOURCE\nall: {objects}\n")
+
+
+def record(prefix: list[str], command: str) -> harness.Cost:
+    Path("capture.syscap").unlink(missing_ok=True)
+    return harness.run([*prefix, "./sysprof-cli", "record", "--", "sh", "-c", command])
+
+
+def time_recorded(prefix: list[str], command: str) -> float:
+    return float(record(prefix, TIMED.format(command)).output)
+
+
+def time_bare(command: str) -> float:
+    return float(harness.run([*DENIED, "sh", "-c", TIMED.format(command)]).output)
+
+
+def report_slowdown(name: str, command: str, at_most: float | None) -> None:
+    measures = [functools.partial(time_bare, command),
+                functools.partial(time_recorded, DENIED, command),
+                functools.partial(time_recorded, NOBODY, command)]
+    rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
+    bare = statistics.median(times[0] for times in rounds) / 1e9
+
+    for column, mode in ((1, "without perf_event"), (2, "with perf_event")):
+        harness.report(f"Run time of {name}, {mode}", f"{bare:.2f} s alone",
+                       statistics.median(times[column] / times[0] for times in rounds),
+                       at_most=at_most if column == 1 else None)
+
+
+def measure_shares(prefix: list[str], command: str) -> dict[str, float]:
+    """The share of each process and of each function with its callees, outside the kernel."""
+    record(prefix, f"for i in 1 2 3 4 5 6 7 8 9 10; do {command}; done")
+    folded = harness.run([harness.CLI, "export", "capture.syscap", "--format", "folded"]).output
+    weights: collections.Counter[str] = collections.Counter()
+    total = 0
+    for line in folded.splitlines():
+        stack, _, weight = line.rpartition(" ")
+        total += int(weight)
+        for frame in set(stack.split(";")):
+            if not frame.endswith("_[k]") and frame not in ("[kernel]", "[not sampled]"):
+                weights[frame] += int(weight)
+    return {frame: 100 * weight / total for frame, weight in weights.items()}
+
+
+def report_shares(name: str, command: str) -> None:
+    ours, roots = measure_shares(DENIED, command), measure_shares([], command)
+    gaps = {frame: abs(ours.get(frame, 0) - roots.get(frame, 0)) for frame in {*ours, *roots}}
+    worst = max(gaps, key=lambda frame: gaps[frame])
+    harness.report(f"Largest gap to root's shares, {name}",
+                   f"`{worst}`: {ours.get(worst, 0):.1f}%, root {roots.get(worst, 0):.1f}%",
+                   gaps[worst], at_most=3, unit=" points")
+
+
+def main() -> None:
+    if os.geteuid() != 0:
+        sys.exit("This benchmark compares with root's recording, so run it as root.")
+
+    with harness.scratch() as folder:
+        prepare(folder)
+        for name, command in PROGRAMS.items():
+            report_slowdown(name, command, 1.03)
+        for name, command in WORST_CASES.items():
+            report_slowdown(name, command, None)
+        for name, command in PROGRAMS.items():
+            report_shares(name, command)
+
+
+if __name__ == "__main__":
+    main()
