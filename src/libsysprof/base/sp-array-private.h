@@ -13,7 +13,9 @@ sp_array_try_append (GArray *array, gconstpointer item, gsize item_size)
 {
   gsize size = array->len * item_size;
 
-  /* A GArray doubles whenever its size passes a power of two. */
+  /* A GArray doubles whenever its size passes a power of two. Just before that, test whether enough
+   * memory is available.
+   */
   if (G_UNLIKELY (size >= 1 << 24 && ((size - 1) ^ (size + item_size - 1)) > size))
     {
       gpointer room = g_try_malloc (size + size / 8);

@@ -6,8 +6,9 @@
 #include <glib.h>
 #include <linux/perf_event.h>
 
-/* Opens what this process may not. Only the unprivileged child of sysprof-helper has one. Each
- * function returns a close-on-exec descriptor, or -1 with errno set. Any thread may call them.
+/* Opens files and events on behalf of a process that lacks the privilege. Only the unprivileged
+ * child of sysprof-helper has a broker. Each function returns a close-on-exec descriptor, or -1
+ * with errno set. Any thread may call them.
  */
 typedef struct
 {

@@ -14,8 +14,8 @@ sp_open_proc (gint32 pid, gint32 tid, const char *name)
   char path[128];
   int fd;
 
-  /* Anybody may open the first, but it shows addresses only if its opener has privilege. The
-   * second checks its reader.
+  /* Anybody can open these two, so trying them first would not reveal the lack of privilege.
+   * kallsyms shows addresses only if its opener is privileged, and syscall checks its reader.
    */
   if (sp_broker != NULL && (g_str_equal (name, "kallsyms") || g_str_equal (name, "syscall")))
     return sp_broker->open_proc (pid, tid, name);

@@ -18,8 +18,9 @@ const char *sp_decompressor_get_name (const SpDecompressor *self);
 /* Whether the input may end here. */
 gboolean sp_decompressor_is_complete (const SpDecompressor *self);
 
-/* @in_size and @out_size are the room on entry, and what was used on return. Both are 0 once
- * nothing can be done without more input. The message of @error is the bare cause.
+/* On entry, @in_size and @out_size are the sizes of the buffers. On return they are the bytes that
+ * were read and written. Both are 0 if nothing can be done without more input. The message of
+ * @error gives only the cause, without a file name.
  */
 gboolean sp_decompressor_run (SpDecompressor *self,
                               const guint8 *in,

@@ -34,8 +34,8 @@ sp_id_map_hash (guint64 key)
   return ((key ^ (key >> 32)) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15)) >> 32;
 }
 
-/* Begins to fetch the memory that a lookup of @key will need. GCC takes a function that only
- * prefetches for one without effect, and drops the call unless it is inlined first.
+/* Prefetches the memory that a lookup of @key will need. It must always be inlined: GCC considers a
+ * function that only prefetches to have no effect, and drops calls to it.
  */
 static inline __attribute__ ((always_inline)) void
 sp_id_map_prefetch (const SpIdMap *self, guint64 key)

@@ -108,7 +108,9 @@ run_task (GTask *task,
   static GSourceFuncs funcs = { .dispatch = progress_dispatch, .finalize = progress_finalize };
   ProgressSource *source = (ProgressSource *) g_source_new (&funcs, sizeof (ProgressSource));
   Job *job = g_new (Job, 1);
-  /* A task of its own, so that progress can be shut off between the work and the callback. */
+  /* The work runs in a second task, so that progress reports can be stopped after it ends and
+   * before the callback runs.
+   */
   g_autoptr (GTask) worker = g_task_new (NULL, NULL, work_done, job);
 
   g_mutex_init (&source->mutex);

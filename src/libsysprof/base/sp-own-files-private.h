@@ -3,7 +3,8 @@
 
 #pragma once
 
-/* The directory with one of the product's private files, or NULL. It is found from this library,
- * so that the product runs wherever it is put. @in_build_tree is its place before installation.
+/* The directory that holds @file, one of our private modules or programs, or NULL. It is found
+ * relative to this library, so that an installation can be moved. @in_build_tree is the relative
+ * directory in which the file is before installation.
  */
 char *sp_find_own_directory (const char *file, const char *in_build_tree);

@@ -37,7 +37,9 @@ ssize_t
 sp_packet_receive (int socket, void *data, size_t max_size, int *fd)
 {
   Control control = { .bytes = { 0 } };
-  /* Without the padding, which would have room for a second descriptor. */
+  /* CMSG_LEN() leaves out the padding of CMSG_SPACE(), which would have room for a second
+   * descriptor.
+   */
   struct msghdr message = { .msg_iov = &(struct iovec){ data, max_size },
                             .msg_iovlen = 1,
                             .msg_control = &control,

@@ -7,7 +7,7 @@
 
 typedef void (*SpParallelFunc) (guint index, gpointer user_data);
 
-/* Calls @func for each index below @n, in ascending order of start, on up to one thread per
- * processor. The caller's thread is one of them, and the others inherit its priority.
+/* Calls @func for each index below @n, on up to one thread per processor. The calls start in
+ * ascending order. The caller's thread takes part, and the others inherit its priority.
  */
 void sp_parallel_for (guint n, SpParallelFunc func, gpointer user_data);

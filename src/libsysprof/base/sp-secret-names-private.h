@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-/* Where the name of a setting stands. */
+/* The syntax in which the name of a setting appears. */
 typedef enum
 {
   SP_NAME_ASSIGNED,  /* NAME=VALUE or --NAME=VALUE */
@@ -21,7 +21,7 @@ typedef enum
   SP_SECRECY_CERTAIN,
 } SpSecrecy;
 
-/* Whether the @length bytes at @name are what programs call a credential. */
+/* How sure it is that the @length bytes at @name are the name of a credential. */
 SpSecrecy sp_name_get_secrecy (const char *name, gsize length, SpNameUse use);
 
 /* Whether the @length bytes at @value are a credential, given the @secrecy of their name. */

@@ -21,11 +21,13 @@
   "subpass surpass twopass donkey hockey hotkey jockey monkey pubkey sortkey turkey whiskey " \
   "noauth oldpwd"
 
-/* Before a likely part, as in --sort-key. */
+/* These make a following word of LIKELY_ENDINGS harmless, as in --sort-key. */
 #define HARMLESS_QUALIFIERS \
   "cache first foreign group hot join multi one partition public second single sort two"
 
-/* As the last part, these make the value a fact about a credential, as in --password-file. */
+/* As the last part of a name, these mean that the value only describes a credential, as in
+ * --password-file.
+ */
 #define HARMLESS_SUBJECTS                                                                         \
   "age algorithm bucket budget cache cmd command count dir directory enabled endpoint env "       \
   "expiry fd file filename format helper id jar len length lifetime limit method mode name path " \
@@ -125,14 +127,17 @@ sp_name_get_secrecy (const char *name, gsize length, SpNameUse use)
   if (use == SP_NAME_IN_URL && part_is (part, URL_PARTS))
     return SP_SECRECY_LIKELY;
 
-  /* Before a colon, "token.c" is a file. */
+  /* A label counts only by its last part, since in "token.c:12" the text before the colon is a file
+   * name.
+   */
   if (has_certain && use != SP_NAME_AS_LABEL && !part_is (part, HARMLESS_SUBJECTS))
     return SP_SECRECY_CERTAIN;
 
   return last;
 }
 
-/* As in `sort --key=2,3n` and `ffmpeg -pass 2`. */
+/* Whether @value is a short number or column range, as in `sort --key=2,3n` and `ffmpeg -pass 2`.
+ */
 static gboolean
 is_column (const char *value, gsize length)
 {
@@ -151,7 +156,9 @@ is_column (const char *value, gsize length)
   return TRUE;
 }
 
-/* A key in base64 may begin with a slash too, but not with one of these directories. */
+/* Whether @value is the path of a key file. A key in base64 may begin with a slash too, but not
+ * with one of these directories.
+ */
 static gboolean
 is_path (const char *value, gsize length)
 {

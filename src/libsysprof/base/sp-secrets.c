@@ -56,7 +56,7 @@ typedef struct
 {
   guint depth;
   guint32 programs;   /* a bit for each entry of program_options that applies */
-  SpSecrecy expected; /* that of the name whose value comes next */
+  SpSecrecy expected; /* the secrecy of the name whose value is the next word */
   gboolean follows_label;
   gboolean follows_set;
   gboolean is_script;
@@ -86,13 +86,15 @@ find_in_authority (const char *word, guint8 *secret, gsize colon)
   const char *end = memrchr (start, '@', length);
   const char *port = memchr (start, ':', length);
 
-  /* What follows the colon is no port, so it is a password, and may have a slash in it. */
+  /* If what follows the colon is not a port number, it is a password. That may contain a slash, so
+   * look further for the @.
+   */
   if (port != NULL && *start != '[' && port + 1 + strspn (port + 1, G_CSET_DIGITS) < start + length)
     for (const char *at = start + length;
          at < port + MAX_URL_PASSWORD && *at != '\0' && !is_in (*at, SPACES); at++)
       end = *at == '@' ? at : end;
 
-  /* SSH takes no token in place of a user. */
+  /* A user name without a password may be a token, so mask it too, except in an SSH URL. */
   if (end != NULL && (port != NULL || colon < 3 || strncmp (word + colon - 3, "ssh", 3) != 0))
     memset (secret + (start - word), TRUE, end - start);
 }
@@ -109,7 +111,9 @@ find_in_address (const char *word, guint8 *secret, gsize start, gsize colon)
     memset (secret + colon + 1, TRUE, end - (word + colon + 1));
 }
 
-/* A value in a list of settings may hold anything, so it lasts until another setting begins. */
+/* The end of a value in a list of settings. It may contain separators itself, so it lasts until
+ * another setting begins.
+ */
 static gsize
 find_next_setting (const char *word, gsize at, char sign)
 {
@@ -171,14 +175,16 @@ find_in_setting (Scan *self, const char *word, guint8 *secret, gsize start, gsiz
   return end;
 }
 
-/* What one word gives away by itself: URLs, and names with their values attached. */
+/* Finds the secrets that are within one word: in URLs, and in names with their values attached. */
 static void
 find_in_word (Scan *self, const char *word, guint8 *secret)
 {
   for (gsize at = 0; word[at] != '\0';)
     {
       gsize end = at + strspn (word + at, NAME_CHARACTERS);
-      /* After a space, it is found when the word is split. A connection string is not split. */
+      /* A name after a space is left for find_in_line(), which splits the word. The exception is a
+       * connection string, with "; " between its settings.
+       */
       gboolean begins_word =
           at > 0 && is_in (word[at - 1], SPACES) && (at < 2 || word[at - 2] != ';');
 
@@ -280,7 +286,9 @@ scan_word (Scan *self, const char *word, guint8 *secret)
   if (has_words)
     find_in_line (word, secret, self->depth);
 
-  /* A name without dashes is taken for one in `config set NAME VALUE` and in SQL. */
+  /* A word without leading dashes counts as a name only in `config set NAME VALUE`, as SQL's
+   * PASSWORD, and as HTTP's Bearer.
+   */
   if (self->expected == SP_SECRECY_NONE && is_name && !secret[0] &&
       (word[0] == '-' || self->follows_set || g_str_equal (word, "PASSWORD") ||
        g_str_equal (word, "Bearer")))

@@ -15,7 +15,8 @@ sp_temporary_file_open_in (const char *directory, char **path)
 
   *path = NULL;
 
-  /* A file with no name can be given one only through /proc. */
+  /* An O_TMPFILE file can be given a name later only through /proc, so do not use one without it.
+   */
   if (access ("/proc/self/fd", X_OK) == 0)
     fd = open (directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 

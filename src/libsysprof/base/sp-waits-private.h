@@ -9,7 +9,7 @@
 #define SP_LABEL_NOT_SAMPLED "[not sampled]"
 #define SP_LABEL_KERNEL "[kernel]"
 
-/* The thread of a sample that is known only by its process. GNOME Sysprof writes -1 where it
- * has not looked for one.
+/* The thread id for a sample whose process is known but whose thread is not. It cannot be -1, which
+ * GNOME Sysprof writes when it has not looked for a thread.
  */
 #define SP_UNKNOWN_TID (-2)

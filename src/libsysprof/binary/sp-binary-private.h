@@ -25,10 +25,12 @@ G_DECLARE_FINAL_TYPE (SpBinary, sp_binary, SP, BINARY, GObject)
  */
 SpBinary *sp_binary_new (const char *path, SpSymbolOptions *options, GError **error);
 
-/* The vDSO of this process, which is that of every process of its class since boot. */
+/* The vDSO of this process. Until the next boot, every process with the same word size has the same
+ * one.
+ */
 SpBinary *sp_binary_new_for_vdso (SpSymbolOptions *options, GError **error);
 
-/* The path that the binary was asked for by. */
+/* The path under which the binary was requested. */
 const char *sp_binary_get_path (SpBinary *self);
 
 /* Lower-case hex, or NULL. */
@@ -78,9 +80,11 @@ typedef struct
 {
   const char *function;  /* demangled; never NULL or empty */
   const char *decl_file; /* where the function is defined, or NULL */
-  const char *file;      /* where in it the address is, or the call to the next inner frame */
-  guint32 decl_line;     /* 0 if unknown */
-  guint32 line;          /* 0 if unknown */
+  /* The file of the address itself, or for an outer frame that of its call to the next inner frame.
+   */
+  const char *file;
+  guint32 decl_line; /* 0 if unknown */
+  guint32 line;      /* 0 if unknown */
 } SpInlineFrame;
 
 typedef struct
@@ -96,9 +100,10 @@ typedef struct
   guint32 n_frames;
 } SpResolvedOffset;
 
-/* Names @n_offsets file offsets, in any order: fills @results and appends SpInlineFrame to
- * @frames. For a return address, pass the byte before it. Calls on one binary take turns, and
- * calls on different binaries run in parallel. Returns FALSE only if it was cancelled.
+/* Names @n_offsets file offsets, which may be in any order: fills @results and appends
+ * SpInlineFrame to @frames. For a return address, pass the byte before it. Calls on one binary are
+ * serialized, and calls on different binaries run in parallel. Returns FALSE only if it was
+ * cancelled.
  */
 gboolean sp_binary_resolve (SpBinary *self,
                             const guint64 *offsets,

@@ -6,9 +6,9 @@
 #include "base/sp-progress.h"
 #include "binary/sp-binary-private.h"
 
-/* Finds the file behind a mapping, and keeps one SpBinary per build ID (or per file, where that
- * does not vouch for the names) for as long as it lives. Any thread may use it. It holds a bounded
- * number of descriptors, however many binaries there are.
+/* Finds the file behind a mapping. For as long as it lives, it keeps one SpBinary per build ID, or
+ * per file if the build ID does not guarantee the same names. Any thread may use it. It holds a
+ * bounded number of descriptors, however many binaries there are.
  */
 #define SP_TYPE_BINARY_STORE (sp_binary_store_get_type ())
 G_DECLARE_FINAL_TYPE (SpBinaryStore, sp_binary_store, SP, BINARY_STORE, GObject)
@@ -16,9 +16,10 @@ G_DECLARE_FINAL_TYPE (SpBinaryStore, sp_binary_store, SP, BINARY_STORE, GObject)
 /* What is known of a mapping. Only @path is required; leave the rest zero if it is unknown. */
 typedef struct
 {
-  const char *path;     /* as the kernel gave it; may end in " (deleted)", or be "[vdso]" */
-  const char *build_id; /* lower-case hex. If given, it alone decides whether a file is right */
-  guint64 inode;        /* decides otherwise, except under a sysroot */
+  const char *path; /* as the kernel gave it; may end in " (deleted)", or be "[vdso]" */
+  /* Lower-case hex. If it is given, a file is accepted or refused by this alone. */
+  const char *build_id;
+  guint64 inode; /* compared if there is no build ID, except under a sysroot */
 
   /* Without a build ID, a file that was modified after this time (as g_get_real_time() gives it)
    * is refused: file systems reuse inodes. The end of the recording will do.

@@ -16,10 +16,10 @@ struct _SpBinaryStore
   char *download_failure; /* set once the servers have proved unreachable */
 };
 
-/* How far the way to a file vouches for it, when there is no build ID to go by. */
+/* How a file was found. Without a build ID, this decides which checks it must pass. */
 typedef enum
 {
-  TRUST_PATH,    /* it may have been replaced since */
+  TRUST_PATH,    /* by its path; it may have been replaced since */
   TRUST_PROCESS, /* the process had it mapped under this name a moment ago */
   TRUST_USER,    /* a copy in the sysroot, with another inode and time */
 } Trust;
@@ -61,9 +61,9 @@ sp_binary_store_new (SpSymbolOptions *options)
   return self;
 }
 
-/* Files of one build are interchangeable only if they were stripped alike. And GNU ld leaves the
- * symbol table out of the build ID, so that without DWARF, two programs that differ only in the
- * name of a static function have the same one.
+/* The key under which the store keeps @file. Files with the same build ID are interchangeable only
+ * if they were stripped alike. Also, GNU ld leaves the symbol table out of the build ID. So without
+ * DWARF, two programs that differ only in the name of a function have the same ID.
  */
 static char *
 make_key (const SpElfFile *file)
@@ -89,7 +89,9 @@ lookup (SpBinaryStore *self, const char *key)
   return binary != NULL ? g_object_ref (binary) : NULL;
 }
 
-/* For a file that is gone: what was there when it was last seen, or else a stripped copy. */
+/* For a file that is gone: the binary that was last seen with this path and build ID, or else a
+ * stripped one with that ID.
+ */
 static SpBinary *
 recall (SpBinaryStore *self, const char *build_id, const SpDebugSearch *search)
 {
@@ -100,7 +102,9 @@ recall (SpBinaryStore *self, const char *build_id, const SpDebugSearch *search)
   return binary != NULL ? binary : lookup (self, stripped);
 }
 
-/* Returns the store's binary for @file, which is a new one if it has none or has @stale. */
+/* Returns the store's binary for @file. A new one is created if there is none, or if the existing
+ * one is @stale (nullable).
+ */
 static SpBinary *
 adopt (SpBinaryStore *self, SpElfFile *file, const SpDebugSearch *search, SpBinary *stale)
 {
@@ -202,7 +206,9 @@ open_in_process (const SpBinaryRequest *request, const SpDebugSearch *search)
   SpElfFile *file = open_link (request, search, mapping);
   int fd;
 
-  /* There is no name to compare here, but there is a build ID or an inode. */
+  /* The broker gives a descriptor, with no path to compare. So use it only if a build ID or an
+   * inode can verify the file.
+   */
   if (file == NULL && sp_broker != NULL && (request->build_id != NULL || request->inode != 0) &&
       (fd = sp_broker->open_mapped (request->pid, request->start)) >= 0)
     file = verify (request, sp_elf_file_new_take_fd (fd, search->path, NULL), TRUST_PROCESS, NULL);
@@ -233,7 +239,9 @@ open_by_path (SpBinaryStore *self,
   return file;
 }
 
-/* Ours will do if the build ID says so, or if a live process has it where only ours can be. */
+/* Our own vDSO can be used if its build ID matches, or if a live process has its vDSO above 4 GiB.
+ * It is then a 64-bit process like ours.
+ */
 static SpElfFile *
 open_vdso (const SpBinaryRequest *request)
 {
@@ -339,7 +347,8 @@ download_file (SpBinaryStore *self, const SpDownload *download, const char *id, 
   return FALSE;
 }
 
-/* A binary never changes, so one that has gained a file is made anew. */
+/* An SpBinary never changes, so replace it with a new one after a debug file was downloaded for it.
+ */
 static void
 renew (SpBinaryStore *self, SpBinary **binary, const SpDebugSearch *search)
 {

@@ -64,8 +64,9 @@ sp_binary_init (SpBinary *self)
   g_mutex_init (&self->dwarf_mutex);
 }
 
-/* objcopy empties the segments of a debug file. Linkers lay them out in order, each at the first
- * free offset that is congruent to its address, which gives the binary's offsets back.
+/* In a debug file, objcopy has emptied the segments, so their file offsets are not those of the
+ * binary. They can be recomputed: linkers lay segments out in order, each at the first free offset
+ * that is congruent to its address.
  */
 static void
 list_loads (SpBinary *self)

@@ -11,13 +11,13 @@
 #define DELETED_SUFFIX " (deleted)"
 #define CHECKSUM_BLOCK_SIZE (1 << 20)
 
-/* What makes a file the right one, and the best so far. */
+/* One search for a file: what it must match, and the best candidate so far. */
 typedef struct
 {
   const char *build_id;
   gboolean has_checksum;
   guint32 checksum;
-  const SpElfFile *binary; /* never its own debug file */
+  const SpElfFile *binary; /* the binary whose debug file is sought; never a match */
 
   SpElfFile *found;
   char *refusal;
@@ -39,7 +39,9 @@ add_all (GPtrArray *paths, const char *const *more)
     add_unique (paths, g_strdup (*more));
 }
 
-/* A process in another mount namespace has another root mount, even if the directory is ours. */
+/* Whether @pid sees another file system tree. A process in another mount namespace does, even if
+ * its root directory is the same as ours.
+ */
 static gboolean
 has_other_root (int pid)
 {
@@ -130,8 +132,9 @@ sp_debug_files_get_dwarf (const SpDebugFiles *self, SpElfFile *file)
   return has_dwarf (self->separate) ? self->separate : NULL;
 }
 
-/* Reads the link that dwz leaves: a path and a build ID, or in DWARF 5 a version, whether this is
- * itself the shared file, a path and a checksum. Returns the ID.
+/* Reads the link to a dwz file, and returns that file's ID. .gnu_debugaltlink holds a path and a
+ * build ID. DWARF 5's .debug_sup holds a version, a flag that says whether this is itself the
+ * shared file, a path and a checksum.
  */
 static char *
 read_shared_link (SpElfFile *file, char **path)
@@ -267,7 +270,9 @@ try_build_id (const SpDebugSearch *self, Lookup *lookup, const char *suffix, con
     }
 }
 
-/* A debug directory mirrors the whole tree; or only /usr or /app, in Flatpak; or is flat. */
+/* A debug directory may mirror the whole tree, or only the part below /usr or /app as in Flatpak,
+ * or hold the files directly.
+ */
 static void
 try_directories (const SpDebugSearch *self, Lookup *lookup, const char *name)
 {
@@ -333,7 +338,7 @@ find_separate (const SpDebugSearch *self, SpElfFile *file, SpDebugFiles *files)
   if (lookup.has_checksum && link_name[0] != 0)
     try_beside (self, &lookup, link_name);
 
-  /* Without a link to go by, only a build ID can vouch for a file. */
+  /* Also try the usual names. That is safe only with a build ID to verify the file. */
   if (file->build_id != NULL && rate (&lookup, lookup.found) < 2)
     {
       g_autofree char *name = g_path_get_basename (self->path);

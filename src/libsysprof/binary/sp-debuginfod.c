@@ -83,8 +83,8 @@ report_progress (debuginfod_client *client, long done, long total)
   return g_cancellable_is_cancelled (download->cancellable);
 }
 
-/* The library takes a cancelled download for a file that no server has, and leaves an empty one in
- * the cache to fail the next tries.
+/* libdebuginfod treats a cancelled download as a file that no server has. It leaves an empty file
+ * in its cache, which makes later attempts fail, so remove that.
  */
 static void
 forget_miss (const char *build_id, const char *kind)

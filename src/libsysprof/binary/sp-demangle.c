@@ -8,15 +8,16 @@
 #include "base/sp-limits.h"
 #include "binary/sp-demangle-private.h"
 
-/* libiberty keeps its state on the stack. It recurses up to 1,024 deep for a symbol of any length,
- * and for C++ it adds so much per byte of the symbol, and per pair of a template and a reference.
+/* An estimate of the stack that libiberty needs, since it keeps all its state there. It recurses up
+ * to 1,024 deep for a symbol of any length. For C++ it needs more for each byte of the symbol, and
+ * for each pair of a template and a reference.
  */
 #define BASE_STACK (640 * 1024)
 #define STACK_PER_BYTE 300
 #define STACK_PER_PAIR 64
 
-/* That is why it gives up on C++ symbols over 1,024 bytes, which templates easily reach. We lift
- * its limit as far as these allow.
+/* To bound its stack, libiberty refuses C++ symbols over 1,024 bytes, which templates easily reach.
+ * We turn that check off for symbols within these limits.
  */
 #define LIBIBERTY_MAX_LENGTH 1024
 #define MAX_CXX_LENGTH 8192
@@ -60,7 +61,7 @@ typedef struct
 {
   const char *symbol;
   int cxx_options;
-  gsize stack_size; /* that it may take */
+  gsize stack_size; /* the most that demangling may need */
 } Job;
 
 static Job

@@ -74,7 +74,9 @@ find_head (const SpBinaryRequest *request, Mapping *head)
   return FALSE;
 }
 
-/* Takes @bytes. The section headers are usually not loaded, and must then be disowned. */
+/* Takes ownership of @bytes. The section headers are usually not loaded into memory, so the ELF
+ * header's reference to them is cleared.
+ */
 static SpElfFile *
 parse_image (const char *path, guint8 *bytes, gsize size, guint64 load_bias)
 {

@@ -42,7 +42,9 @@ compare_starts (gconstpointer a, gconstpointer b)
   return left->reach < right->reach ? -1 : 1;
 }
 
-/* Skips the digits outside @varying, which for the code of one binary leaves two or three. */
+/* Sorts by start. @varying has the bits in which the starts differ, and digits outside those are
+ * skipped. For the code of one binary that leaves two or three passes.
+ */
 static void
 radix_sort (SpRangeIndex *self, guint64 varying)
 {
@@ -75,7 +77,9 @@ sp_range_index_sort (SpRangeIndex *self)
   guint64 varying = 0;
   guint64 reach = 0;
 
-  /* Until the end, the reach holds the position, which makes qsort() stable. */
+  /* During the sort, @reach holds each range's original position. Comparing by that makes qsort()
+   * stable.
+   */
   for (gsize i = 0; i < self->n_ranges; i++)
     {
       self->ranges[i].reach = i;

@@ -154,7 +154,7 @@ rank_alias (const SpElfSymbol *symbol, guint wanted_type)
          (guint64) is_obsolete (symbol->name) << 32 | MIN (length, G_MAXUINT32);
 }
 
-/* Of the names for the very same code as @first, the best. */
+/* The best name among the symbols that have the same range as @first. */
 static const char *
 choose_alias (const SpSymbolTable *self,
               const SpRangeIndex *index,
@@ -249,9 +249,10 @@ name_stub (SpSymbolTable *self, const SpPltEntry *entry)
   return symbol;
 }
 
-/* A label names the code up to the next symbol. What follows it may also be another function whose
- * symbol was stripped, so the two must not be in different FDEs; and among dynamic symbols, where
- * that is the rule, they must be in the same one.
+/* A label is a symbol without a size, and names the code up to the next symbol. But that code may
+ * also be another function whose symbol was stripped, so the label and @vaddr must not be in
+ * different FDEs. If there are only dynamic symbols, most are stripped, so both must be inside the
+ * same FDE.
  */
 static gboolean
 find_label (SpSymbolTable *self, guint64 vaddr, SpSymbol *symbol)

@@ -1,7 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Knows where captures hold command lines, whoever recorded them. */
+/* Masks secrets in the frames that can hold command lines, in our captures and in GNOME Sysprof's.
+ */
 
 #include "process/sp-capture-secrets-private.h"
 
@@ -24,7 +25,9 @@ sp_recording_value_keeps_secrets (const char *value)
 static char *
 mask_escaped (const char *escaped)
 {
-  /* g_strcompress() warns of an escape that is cut off, and the space completes one. */
+  /* g_strcompress() warns if the text ends in a lone backslash, as a truncated value may. The added
+   * space prevents that.
+   */
   g_autofree char *padded = g_strconcat (escaped, " ", NULL);
   g_autofree char *command = g_strchomp (g_strcompress (padded));
   g_autofree char *masked = sp_mask_secrets (command);
@@ -53,7 +56,9 @@ mask_recording (const char *value)
   return g_strjoinv ("\n", lines);
 }
 
-/* Returns whether the list had secrets. One that cannot be read is dropped. */
+/* Masks the list under @key, and returns whether it changed. A list that cannot be parsed is
+ * removed.
+ */
 static gboolean
 mask_list (GKeyFile *file, const char *key)
 {

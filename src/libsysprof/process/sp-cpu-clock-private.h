@@ -11,21 +11,21 @@
 
 typedef enum
 {
-  SP_CLOCK_TICKS,      /* one tick for each that found a thread running */
-  SP_CLOCK_USER_TICKS, /* the same, for those that found it in user code */
+  SP_CLOCK_TICKS,      /* a tick's length for each timer tick at which a thread ran */
+  SP_CLOCK_USER_TICKS, /* the same, for ticks that found a thread in user code */
   SP_CLOCK_EXACT,      /* as the scheduler measures it, and getrusage() reports it */
 } SpCpuClock;
 
 typedef struct
 {
   gint64 own;
-  gint64 system;   /* the part of that in the kernel, by the ticks */
-  gint64 children; /* of those that it has reaped, with theirs */
+  gint64 system;   /* the part of @own in the kernel, estimated from ticks */
+  gint64 children; /* of its reaped children and their reaped descendants */
 } SpCpuTimes;
 
 gint64 sp_read_process_clock (gint32 pid, SpCpuClock clock);
 
-/* The ticks that found a thread in the kernel. */
+/* The time in the kernel, estimated from the timer ticks that found a thread there. */
 gint64 sp_read_process_system_time (gint32 pid);
 
 /* The time between two ticks of the kernel. */

@@ -16,7 +16,7 @@ sp_read_process_clock (gint32 pid, SpCpuClock clock)
 {
   struct timespec time = { 0 };
 
-  /* This is the id that clock_getcpuclockid() makes, but that knows only the exact clock. */
+  /* Builds the clock id as clock_getcpuclockid() does. That function offers only SP_CLOCK_EXACT. */
   clock_gettime (-8 * (pid + 1) + (int) clock, &time);
   return to_nanoseconds (time);
 }

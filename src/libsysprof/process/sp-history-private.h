@@ -5,8 +5,8 @@
 
 #include <glib.h>
 
-/* The values that something took, each from its time until the next one's. The first also stands
- * for all earlier times. All zeroes is an empty history.
+/* The values of something over time. Each entry holds from its time until that of the next, and the
+ * first also holds for all earlier times. A zero-filled history is empty.
  */
 typedef struct
 {
@@ -25,7 +25,7 @@ typedef struct
 /* @free_value is nullable, here and below. */
 void sp_history_clear (SpHistory *self, GDestroyNotify free_value);
 
-/* Adds an entry after those of its time or earlier. */
+/* Inserts an entry in order of time, after any others of the same time. */
 void sp_history_add (SpHistory *self, gint64 time, gpointer value, guint32 serial);
 
 /* Drops the entries that were superseded at or before @time. */

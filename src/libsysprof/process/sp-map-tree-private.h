@@ -5,8 +5,8 @@
 
 #include "process/sp-module-private.h"
 
-/* A set of disjoint mappings; NULL is the empty set. Copies share their nodes until they are
- * changed, so that neither a fork nor an old state of a process costs more than what differs.
+/* A set of mappings that do not overlap; NULL is the empty set. Copies share their nodes until they
+ * are changed. So a fork, or an old state of a process, takes memory only for what differs.
  */
 typedef struct _SpMapTree SpMapTree;
 

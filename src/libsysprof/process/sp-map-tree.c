@@ -45,7 +45,7 @@ sp_map_tree_free (SpMapTree *self)
   g_free (self);
 }
 
-/* Trades a share in @node for a node that may be changed. */
+/* Copy on write: gives up one reference to @node, and returns a node that only the caller owns. */
 static SpMapTree *
 unshare_node (SpMapTree *node)
 {

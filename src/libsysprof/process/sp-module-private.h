@@ -14,12 +14,13 @@ typedef enum
   SP_MODULE_KERNEL,
 } SpModuleKind;
 
-/* Something that is mapped. A model holds one module for each path, build ID and inode, shared
- * by all processes, for as long as the model lives. The fields never change, and any thread may
- * read them.
+/* A file or other object that is mapped into processes. A model holds one module for each
+ * combination of path, build ID and inode, shared by all processes, for as long as the model lives.
+ * The fields never change, and any thread may read them.
  *
  * Offsets in a file or the vDSO are file offsets. In the other kinds they are the addresses
- * themselves, so an anonymous offset means something only together with a process and a time.
+ * themselves, so an offset in anonymous memory means something only together with a process and a
+ * time.
  */
 typedef struct
 {
@@ -51,7 +52,9 @@ sp_module_get_binary (const SpModule *self)
   return g_atomic_pointer_get (&((SpModule *) self)->binary);
 }
 
-/* The addresses from @start up to, but not including, @end show @module from @offset on. */
+/* @module is mapped, from its @offset on, at the addresses from @start up to but not including
+ * @end.
+ */
 typedef struct
 {
   guint64 start;

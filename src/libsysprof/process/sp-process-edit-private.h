@@ -5,7 +5,9 @@
 
 #include "process/sp-process-private.h"
 
-/* How SpProcessModel changes its processes. Others go through the model. */
+/* The functions with which SpProcessModel changes its processes. All other code must go through the
+ * model.
+ */
 
 /* @serial is the model's counter for versions and epochs. */
 SpProcess *sp_process_new (guint32 id, gint32 pid, gint64 start_time, guint32 *serial);

@@ -8,7 +8,7 @@
 
 typedef enum
 {
-  SP_PROCESS_EVENT_NONE, /* one that turned out to mean nothing */
+  SP_PROCESS_EVENT_NONE, /* an event that was discarded */
   SP_PROCESS_EVENT_FORK,
   SP_PROCESS_EVENT_EXEC,
   SP_PROCESS_EVENT_COMMAND_LINE,
@@ -18,7 +18,9 @@ typedef enum
   SP_PROCESS_EVENT_EXIT,
 } SpProcessEventKind;
 
-/* A frame of the table in docs/capture-format.md. */
+/* One event in the life of a process, as the table of processes in docs/capture-format.md lists
+ * them.
+ */
 typedef struct
 {
   gint64 time;
@@ -38,13 +40,16 @@ void sp_process_event_apply (const SpProcessEvent *self, SpProcessModel *model);
 /* Sorts an array of SpProcessEvent by time, keeping the order of equals. */
 void sp_process_events_sort (GArray *events);
 
-/* What the rest of a capture says about its processes. */
+/* Information from the other frames of a GNOME Sysprof capture, which is needed to interpret its
+ * process events.
+ */
 typedef struct
 {
   SpIdMap processes;     /* the ids that were the pid of a frame other than a fork */
   SpIdMap thread_owners; /* tid → pid, from samples */
   gint64 first_time;
-  gboolean renames_are_main_thread; /* as they are since GNOME Sysprof 45 */
+  /* Only renames of the main thread are recorded, as is so since GNOME Sysprof 45. */
+  gboolean renames_are_main_thread;
 } SpForeignClues;
 
 /* Rewrites the sorted @events of a capture from GNOME Sysprof to mean what ours do. */

@@ -1,8 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* GNOME Sysprof's frames say less than ours, and some say it differently. Each pass below recovers
- * one thing from the evidence that is left.
+/* Converts GNOME Sysprof's process frames to our events. Its frames hold less information than
+ * ours, and some mean something else. Each pass below infers one of the missing pieces.
  */
 
 #include <string.h>
@@ -12,7 +12,9 @@
 
 #define EVENT(events, index) (&g_array_index (events, SpProcessEvent, index))
 
-/* Forks are written for threads too, and name the creating thread rather than its process. */
+/* GNOME Sysprof writes a fork for a new thread too, and gives the creating thread as the parent.
+ * Drop the forks of threads, and make the parent of the others a process.
+ */
 static void
 tell_threads_from_processes (GArray *events, SpForeignClues *clues)
 {
@@ -61,8 +63,9 @@ begin_life (Life *life)
   *life = (Life){ .has_name = TRUE, .has_threads = life->has_threads };
 }
 
-/* A process frame after the first stands for an exec or for any thread's new name. Only exec maps
- * the vDSO again. An exit frame stands for the main thread, which others may outlive.
+/* In GNOME Sysprof's captures, a process frame after the first means either an exec or that some
+ * thread was renamed. It was an exec if the vDSO is mapped again afterwards. An exit frame means
+ * that the main thread ended, and other threads may outlive it.
  */
 static void
 find_execs (GArray *events, const SpForeignClues *clues)
@@ -97,7 +100,9 @@ find_execs (GArray *events, const SpForeignClues *clues)
         {
           life->rename = event;
 
-          /* The scan of /proc may come upon a process whose fork was seen. */
+          /* This is a command line, not a thread name: the scan of /proc may find a process whose
+           * fork was already recorded.
+           */
           if (strlen (event->text) > 15 || strchr (event->text, '/') != NULL)
             continue;
 
@@ -118,8 +123,8 @@ find_execs (GArray *events, const SpForeignClues *clues)
     }
 }
 
-/* Maps of data are written too, without their permissions. Frame pointers that go astray lead into
- * these, and must not pass for the code of a JIT.
+/* GNOME Sysprof also writes data mappings, without their permissions. A frame-pointer walk that
+ * goes wrong yields addresses in these, which must not be taken for JIT code.
  */
 static void
 drop_data_maps (GArray *events)
@@ -135,8 +140,9 @@ drop_data_maps (GArray *events)
     }
 }
 
-/* Maps from the scan of /proc bear the time of the scan, though samples may be older, and the first
- * releases even used two clocks. So a map that replaces nothing counts from its process's start.
+/* Mappings from GNOME Sysprof's scan of /proc have the time of the scan, although samples may be
+ * older. Its first releases even used a different clock for them. So a mapping that replaces no
+ * other is moved back to the start of its process.
  */
 static void
 backdate_maps (GArray *events, gint64 first_time)

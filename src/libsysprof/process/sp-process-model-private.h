@@ -5,10 +5,11 @@
 
 #include "process/sp-process-private.h"
 
-/* Processes, their threads and their mappings over time. Feed it the events of
- * docs/capture-format.md in order of time, and ask about any time. An event that is older than
- * the last one of its process counts from that one's time. An event about an unknown pid makes a
- * process that has always been there.
+/* Processes, their threads and their mappings over time.
+ *
+ * Give it the events of docs/capture-format.md in order of time. It can then answer questions about
+ * any time. An event that is older than the previous one of its process is treated as if it had
+ * that one's time. An event about an unknown pid creates a process that has existed from the start.
  *
  * One thread at a time may change a model. While none does, any number may read it.
  */
@@ -38,7 +39,9 @@ SpProcess *sp_process_model_begin_thread (SpProcessModel *self,
                                           gint32 tid,
                                           const char *name);
 
-/* @tid began with @name (nullable), or took it. If it had ended, it is a new thread. */
+/* The thread @tid has the @name (nullable) from @time on. If a thread with this id had ended, this
+ * begins a new one.
+ */
 SpProcess *sp_process_model_set_thread (SpProcessModel *self,
                                         gint64 time,
                                         gint32 pid,
@@ -57,8 +60,8 @@ SpModule *sp_process_model_intern_module (SpProcessModel *self,
                                           const char *build_id,
                                           guint64 inode);
 
-/* Maps @module over whatever is there. An empty range is ignored, and so is one that says what
- * is already known, so events may overlap with a scan of /proc.
+/* Maps @module over whatever is there. An empty range is ignored. So is a mapping that is already
+ * there, which lets events repeat what a scan of /proc has found.
  */
 SpProcess *sp_process_model_map (SpProcessModel *self,
                                  gint64 time,
@@ -68,16 +71,16 @@ SpProcess *sp_process_model_map (SpProcessModel *self,
                                  guint64 offset,
                                  SpModule *module);
 
-/* The process that had @pid at @time, or NULL. One that has exited is found until the pid is used
- * again, since the kernel still samples a task while it takes it apart.
+/* The process that had @pid at @time, or NULL. A process that has exited is still found until the
+ * pid is reused, because the kernel goes on sampling a task while it frees its resources.
  */
 SpProcess *sp_process_model_lookup (const SpProcessModel *self, gint64 time, gint32 pid);
 
 /* The same, but makes a process without name or mappings where there is none. */
 SpProcess *sp_process_model_ensure (SpProcessModel *self, gint64 time, gint32 pid);
 
-/* Drops the processes, threads, names and mappings that ended before @time, which may then not be
- * asked about. Called now and then, it keeps the memory of a long recording flat.
+/* Drops the processes, threads, names and mappings that ended before @time. Earlier times must not
+ * be asked about afterwards. Calling this now and then keeps memory use flat in a long recording.
  */
 void sp_process_model_forget (SpProcessModel *self, gint64 time);
 

@@ -21,7 +21,9 @@ struct _SpProcessModel
   SpModule *anonymous;
 };
 
-/* The inode counts beside a build ID too: files that differ only in their symbols share one. */
+/* The inode is part of the key even when there is a build ID, because files that differ only in
+ * their symbols have the same build ID.
+ */
 static guint
 module_hash (gconstpointer data)
 {
@@ -98,7 +100,9 @@ sp_process_model_lookup (const SpProcessModel *self, gint64 time, gint32 pid)
   return entry != NULL && entry->time <= time ? entry->value : NULL;
 }
 
-/* Gives @pid to a new process from @time until the pid's next known one. */
+/* Creates a process that has @pid from @time on. If a later process with that pid is already known,
+ * the new one ends where that begins.
+ */
 static SpProcess *
 begin_process (SpProcessModel *self, gint64 time, gint32 pid)
 {
@@ -144,7 +148,8 @@ find_running (const SpProcessModel *self, gint64 time, gint32 pid)
              : NULL;
 }
 
-/* A pid that does something after its exit has been used again, by a fork that was not seen. */
+/* An event for a pid that has exited means that the pid was reused, by a fork that we did not see.
+ */
 static SpProcess *
 ensure_running (SpProcessModel *self, gint64 time, gint32 pid)
 {

@@ -11,7 +11,7 @@
 
 #define MAX_FRAGMENTS 32
 
-/* The kernel cuts the name of a task to this. */
+/* The kernel truncates the name of a task to this many bytes. */
 #define COMM_LENGTH 15
 
 /* How long a new thread may take to be scheduled and name itself. */
@@ -45,8 +45,8 @@ struct _SpProcess
   GHashTable *other_threads; /* tid → Thread; NULL while there are none */
   guint n_running_threads;
 
-  /* An SpMapTree for each epoch. Mappings that replace nothing are added to the tree of the
-   * current epoch, and their own time hides them from questions about the past.
+  /* An SpMapTree for each epoch. A mapping that replaces nothing is added to the tree of the
+   * current epoch. Lookups for an earlier time skip it by its @time.
    */
   SpHistory epochs;
   SpHistory versions;
@@ -211,7 +211,8 @@ name_from_command_line (const char *line)
   return g_strdup (slash + 1);
 }
 
-/* The program is the first argument. A script comes after its interpreter and one option of that.
+/* Looks in the command line for the full form of a name that the kernel truncated. It is the first
+ * argument for a program. For a script it comes after the interpreter and at most one option.
  */
 static void
 complete_name (SpProcess *self)
@@ -241,7 +242,8 @@ sp_process_set_command_line (SpProcess *self, const char *command_line)
   if (command_line[0] == '\0' || g_strcmp0 (command_line, self->command_line) == 0)
     return;
 
-  /* A name copied from the parent says less than the child's own command line. */
+  /* A name that was inherited from the parent is dropped in favour of the child's own command line.
+   */
   if (self->name_is_inherited && self->command_line != NULL)
     {
       sp_history_clear (&self->main_thread.names, g_free);
@@ -295,7 +297,9 @@ sp_process_date_thread_name (const SpProcess *self, gint32 tid, gint64 time)
   if (thread == NULL)
     return time;
 
-  /* A sampler that polls knows only that the name is newer than its last look. */
+  /* The tid was reused. A polling sampler knows only that the name is newer than its previous poll,
+   * so do not date it before the old thread's end.
+   */
   if (thread->end_time != SP_TIME_LATEST)
     return MAX (time, thread->end_time);
 
@@ -306,11 +310,15 @@ sp_process_date_thread_name (const SpProcess *self, gint32 tid, gint64 time)
   return time >= start && (guint64) time - start <= NAMING_NS ? start : time;
 }
 
-/* @name is a new one of the main thread. */
+/* The main thread has the new @name. It becomes the name of the process, unless that has one of its
+ * own already.
+ */
 static void
 offer_name (SpProcess *self, gint64 time, const char *name)
 {
-  /* The kernel names a child after the thread that forked it, which is not a name of its own. */
+  /* A child starts with the name of the thread that forked it. That does not count as a name of its
+   * own.
+   */
   if (self->command_line_is_inherited && time == self->start_time)
     return;
 
@@ -357,7 +365,9 @@ sp_process_set_thread (SpProcess *self, gint64 time, gint32 tid, const char *nam
   if (name != NULL && name[0] == '\0')
     name = NULL;
 
-  /* The name that a process is described with is its own, even if its parent has it too. */
+  /* A name that is given at the start of a process counts as its own, even if it equals the
+   * inherited one.
+   */
   if (tid == self->pid && name != NULL &&
       (known == NULL || time == self->start_time || g_strcmp0 (name, known->value) != 0))
     offer_name (self, time, name);
@@ -434,8 +444,9 @@ sp_process_get_epoch (const SpProcess *self, gint64 time)
   return sp_history_at (&self->epochs, time)->serial;
 }
 
-/* Whether @mapping gives a new meaning to an address that has one. One that covers many others is
- * taken to, so that it merges them and they are not gone through again.
+/* Whether @mapping changes the module or offset of an address that is already mapped. It also
+ * returns TRUE if @mapping covers many fragments, so that they are merged and need not be walked
+ * again.
  */
 static gboolean
 replaces_any (const SpMapTree *tree, const SpMapping *mapping)

@@ -35,13 +35,15 @@ typedef struct
   gboolean kernel_thread;
   gboolean exiting;
   guint32 n_threads;
-  /* In clock ticks: sysconf (_SC_CLK_TCK) to the second. */
+  /* In clock ticks, of which there are sysconf(_SC_CLK_TCK) in a second. */
   guint64 user_time;
   guint64 system_time;
   guint64 children_user_time;
   guint64 children_system_time;
   guint64 start_time;
-  /* Differs after an exec, unless all addresses are the same. 0 during one, and if it is hidden. */
+  /* A hash of the code and stack addresses. It changes with an exec, unless the new program gets
+   * the same addresses. It is 0 during an exec, and if we may not see them.
+   */
   guint64 image;
   int cpu; /* that it last ran on */
 } SpProcStat;
@@ -66,7 +68,8 @@ typedef struct
   guint64 ignored_signals;
   guint64 caught_signals;
 
-  guint n_seccomp_filters; /* G_MAXUINT in the strict mode, and where the kernel does not count */
+  /* G_MAXUINT in seccomp's strict mode, and if the kernel is too old to report the number. */
+  guint n_seccomp_filters;
   gboolean no_new_privileges;
   gboolean has_shadow_stack;
 } SpProcStatus;

@@ -43,7 +43,7 @@ set_malformed_error (GError **error, const char *path)
   return FALSE;
 }
 
-/* Files here report no size, and fail to read once their process is gone. */
+/* Files in /proc report no size, so read until the end. A read fails once their process is gone. */
 static GString *
 read_and_close (int taken_fd, const char *path, GError **error)
 {
@@ -295,7 +295,7 @@ sp_split_arguments (const char *bytes, gsize size)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
-  /* A program that sets its title pads it. */
+  /* A program that sets its process title pads it with NULs or spaces. */
   size = MIN (size, SP_MAX_NAME_LENGTH);
   while (size > 0 && (bytes[size - 1] == '\0' || g_ascii_isspace (bytes[size - 1])))
     size--;

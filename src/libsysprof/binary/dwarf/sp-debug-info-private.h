@@ -20,8 +20,8 @@ SpDebugInfo *sp_debug_info_new (SpElfFile *file,
                                 SpNamePool *pool);
 void sp_debug_info_free (SpDebugInfo *self);
 
-/* Appends the SpInlineFrame chain at @vaddr, if there is anything to tell. @symbol is the symbol
- * that covers it, and names the outermost function. If its name is NULL, DWARF does, and its range
- * is set.
+/* Appends the chain of SpInlineFrame at @vaddr to @frames, if the DWARF has one. @symbol is the
+ * symbol that covers the address, and names the outermost function. If its name is NULL, the name
+ * comes from DWARF, and the range of @symbol is set from there too.
  */
 void sp_debug_info_resolve (SpDebugInfo *self, guint64 vaddr, SpSymbol *symbol, GArray *frames);

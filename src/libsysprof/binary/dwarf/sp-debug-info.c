@@ -64,8 +64,8 @@ index_range (SpDebugInfo *self, guint64 start, guint64 end, gsize unit)
     sp_range_index_add (&self->code, start, end, unit);
 }
 
-/* dwarf_getaranges() gives up on the whole section for one odd set, and in newer versions opens
- * every unit.
+/* Parses .debug_aranges by hand. dwarf_getaranges() gives up on the whole section if one set is
+ * unusual, and in newer versions it opens every unit.
  */
 static void
 index_from_aranges (SpDebugInfo *self)
@@ -268,7 +268,9 @@ sp_debug_info_resolve (SpDebugInfo *self, guint64 vaddr, SpSymbol *symbol, GArra
     {
       name_frame (self, unit, scope, &frame);
 
-      /* Without its caller, an inlined function would seem to be called from the wrong place. */
+      /* If a frame has no name, drop the frames inside it too. They would otherwise appear to be
+       * called from the wrong function.
+       */
       if (frame.function != NULL)
         g_array_append_val (frames, frame);
       else

@@ -23,10 +23,10 @@ typedef enum
   SP_DWARF_N_SECTIONS,
 } SpDwarfSection;
 
-/* The DWARF of one file, opened by libdw but read from disk a unit at a time.
+/* The DWARF of one file. libdw parses it, but we read it from disk one compilation unit at a time.
  *
- * The first entry of every unit is always there. Load a unit before visiting the others, and
- * reach strings and other units only through the functions below.
+ * The first entry (DIE) of every unit is always loaded. Load a unit before visiting its other
+ * entries, and reach strings and other units only through the functions below.
  */
 typedef struct _SpDwarfFile SpDwarfFile;
 

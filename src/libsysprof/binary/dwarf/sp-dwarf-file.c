@@ -10,7 +10,10 @@
 static const struct
 {
   const char *name;
-  gboolean lazy; /* libdw reads the others without telling us where */
+  /* Loaded on demand. That is impossible for sections which libdw reads at offsets that we cannot
+   * foresee.
+   */
+  gboolean lazy;
 } sections[] = {
   [SP_DWARF_INFO] = { ".debug_info", TRUE },
   [SP_DWARF_ABBREV] = { ".debug_abbrev" },
@@ -97,7 +100,9 @@ open_file (SpElfFile *file)
       .lazy = sections[i].lazy,
     };
 
-  /* A shared file may hold strings alone, which libdw does not accept as DWARF. */
+  /* A dwz file may hold nothing but strings, and libdw does not accept that as DWARF. Give it a
+   * dummy line section.
+   */
   if (parts[SP_DWARF_LINE].section == NULL)
     {
       parts[SP_DWARF_LINE].bytes = (const guint8 *) "";

@@ -7,7 +7,8 @@
 #include "binary/dwarf/sp-frame-info-private.h"
 #include "binary/elf/sp-elf-image-private.h"
 
-/* libdw uses the index only if it comes first. Without it, it reads every FDE up to the one wanted.
+/* libdw uses the .eh_frame_hdr index only if that section comes first. Without the index, it reads
+ * every FDE up to the one that is wanted.
  */
 enum
 {
@@ -120,7 +121,7 @@ load_eh_frame (SpFrameInfo *self)
 {
   if (g_once_init_enter (&self->has_loaded_eh))
     {
-      /* libdw refuses the frames along with a damaged index. */
+      /* If the index is damaged, libdw refuses .eh_frame too. So try again without it. */
       if (!open_eh_frame (self, sp_elf_file_find_data (self->file, ".eh_frame_hdr")))
         open_eh_frame (self, NULL);
       g_once_init_leave (&self->has_loaded_eh, TRUE);
@@ -190,7 +191,9 @@ read_fde_encoding (const SpElfFile *file, Elf_Data *data, Dwarf_Off offset)
   return DW_EH_PE_absptr;
 }
 
-/* libdw tells the range of a row, but not that of its FDE. */
+/* Indexes the address range of each FDE, which usually covers one function. libdw gives only the
+ * range of a single CFI row.
+ */
 static void
 load_fdes (SpFrameInfo *self)
 {

@@ -21,13 +21,14 @@ typedef struct _SpFunctionNames SpFunctionNames;
 SpFunctionNames *sp_function_names_new (SpNamePool *pool);
 void sp_function_names_free (SpFunctionNames *self);
 
-/* How to name a function that has no mangled name. gcc gives none to those that are local to a
- * file, though it must match their symbols for inlined and whole copies to add up.
+/* How to name a function that has no mangled name, which gcc omits for functions that are local to
+ * a file. The name must match the demangled symbol, so that inlined and out-of-line copies count as
+ * one function.
  */
 typedef enum
 {
   SP_NAMING_PLAIN,
-  SP_NAMING_SCOPES,    /* after the namespaces and types around it */
+  SP_NAMING_SCOPES,    /* qualified by the enclosing namespaces and types */
   SP_NAMING_SIGNATURE, /* and with its parameters, so that overloads stay apart */
 } SpNaming;
 

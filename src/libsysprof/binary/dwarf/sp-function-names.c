@@ -86,8 +86,9 @@ list_children (SpFunctionNames *self, Dwarf_Die *parent)
   return children;
 }
 
-/* Entries do not know their parents, but lie in order: the last child that does not come after
- * @target is, or holds, @target.
+/* Moves @scope to its child that is, or contains, @target. Returns FALSE if there is no such child,
+ * or if it is @target itself. DWARF entries have no link to their parent, but they are stored in
+ * order, so it is the last child that does not come after @target.
  */
 static gboolean
 step_towards (SpFunctionNames *self, Dwarf_Die *scope, const Dwarf_Die *target)
@@ -113,7 +114,7 @@ name_scope (SpDwarfFile *file, Dwarf_Die *scope, const char *function)
   const char *name = sp_dwarf_file_get_string (file, scope, DW_AT_name);
   Dwarf_Die type;
 
-  /* With type units, a class is only a stand-in here. */
+  /* With type units, the entry of a class is only a stub that refers to its definition. */
   if (name == NULL && sp_dwarf_file_follow (file, scope, DW_AT_signature, &type))
     name = sp_dwarf_file_get_string (file, &type, DW_AT_name);
 
@@ -204,7 +205,9 @@ spell_name (Context *context, Dwarf_Die *declaration, const char *name)
   if (dwarf_diecu (declaration, &unit, NULL, NULL) == NULL)
     return g_steal_pointer (&qualified);
 
-  /* Link-time optimization mixes languages in one unit, but the declaration is in its own. */
+  /* With link-time optimization one unit can mix languages. The declaration is still in its
+   * original unit, so take the language from there.
+   */
   if ((dwarf_hasattr (&unit, DW_AT_language) ? sp_naming_for_unit (&unit) : context->naming) ==
           SP_NAMING_SIGNATURE &&
       (!dwarf_hasattr (declaration, DW_AT_external) || strcmp (qualified, name) != 0))
@@ -227,7 +230,9 @@ describe (SpFunctionNames *self,
   const char *symbol = NULL;
   const char *name = NULL;
 
-  /* Each entry leaves out what the one that it refers to already says. */
+  /* Follow the chain of abstract origins and specifications. Each entry omits the attributes that
+   * the next one has.
+   */
   for (guint hop = 0; hop < MAX_HOPS; hop++)
     {
       if (symbol == NULL)

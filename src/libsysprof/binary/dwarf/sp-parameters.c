@@ -55,8 +55,8 @@ typedef struct
   gboolean is_volatile;
 } Type;
 
-/* Follows the type of @die through qualifiers and aliases, none of which symbols keep in order. An
- * unnamed struct goes by the name of its typedef.
+/* Follows the type of @die through typedefs and qualifiers. Mangled names have no typedefs, and do
+ * not keep the order of qualifiers. An unnamed struct gets the name of its typedef.
  */
 static gboolean
 read_type (TypePrinter *self, Dwarf_Die *die, Type *type)
@@ -94,7 +94,9 @@ read_type (TypePrinter *self, Dwarf_Die *die, Type *type)
   return FALSE;
 }
 
-/* Spells the type of @die. A parameter's own qualifiers are no part of a signature. */
+/* Appends the type of @die. The top-level const or volatile of a parameter is not part of a
+ * signature.
+ */
 static gboolean
 print_type (TypePrinter *self, Dwarf_Die *die, gboolean is_parameter)
 {

@@ -18,8 +18,8 @@ struct _SpScope
   SpRangeIndex *inlines; /* of a function, once they have been listed */
 };
 
-/* Tells which functions of one unit cover an address. A function's inlines are listed only when an
- * address falls in it.
+/* Finds the functions of one unit that cover an address. The inlined copies within a function are
+ * listed only when an address falls in it.
  */
 typedef struct _SpScopes SpScopes;
 

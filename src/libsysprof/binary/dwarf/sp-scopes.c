@@ -66,7 +66,9 @@ may_hold_functions (SpScopes *self, Dwarf_Die *die)
 {
   switch (dwarf_tag (die))
     {
-    /* gcc, which lets us skip a namespace, also keeps the code of its functions outside it. */
+    /* gcc gives a namespace a DW_AT_sibling, and puts the entries that have code outside it. So
+     * such a namespace can be skipped.
+     */
     case DW_TAG_namespace:
       return self->has_nested_functions || !dwarf_hasattr (die, DW_AT_sibling);
     case DW_TAG_module:
@@ -83,9 +85,11 @@ may_hold_functions (SpScopes *self, Dwarf_Die *die)
     }
 }
 
-/* Moves @die to its next sibling, and returns as dwarf_siblingof() does. @end is the zero byte that
- * ends the children of @die, if they have been visited: libdw would parse them all again, at every
- * level of the tree. After the last sibling, @end is the zero byte that follows it, or NULL.
+/* Moves @die to its next sibling, and returns what dwarf_siblingof() would.
+ *
+ * If the children of @die have been visited, pass the zero byte that ends them in @end. That saves
+ * libdw from parsing them all again, at every level of the tree. After the last sibling, @end is
+ * set to the zero byte that follows it, or to NULL.
  */
 static int
 step (Dwarf_Die *die, guint8 **end)
@@ -186,7 +190,9 @@ sp_scopes_free (SpScopes *self)
   g_free (self);
 }
 
-/* gcc does not always keep a copy's ranges within its parent's, so depth decides, not nesting. */
+/* gcc does not always keep the ranges of an inlined copy within those of its parent. So choose by
+ * depth in the tree, and not by how the ranges nest.
+ */
 static SpScope *
 find_deepest (SpScopes *self, SpScope *function, guint64 vaddr)
 {
@@ -212,7 +218,9 @@ sp_scopes_find (SpScopes *self, guint64 vaddr, guint64 *start, guint64 *end)
   const SpRange *range = sp_range_index_find (&self->functions, vaddr);
   SpScope *function;
 
-  /* Functions inside types and functions, such as gcc's lambdas, take a walk of the whole unit. */
+  /* Functions that are nested in types or in other functions, such as gcc's lambdas, can be found
+   * only by walking the whole unit. Do that on the first miss.
+   */
   if (range == NULL && !self->has_nested_functions)
     {
       self->has_nested_functions = TRUE;

@@ -21,8 +21,9 @@ struct _SpSplitDwarf
   gsize index_size;
 };
 
-/* libdw would open these files itself, whatever they are, and would map them. Instead each unit
- * gets an image that also holds the skeleton's share of the addresses and ranges.
+/* The search for one split unit. libdw could open .dwo files itself, but it would open and map
+ * whatever path the DWARF names. Instead each unit gets an SpElfImage, which also holds the
+ * skeleton unit's part of .debug_addr and .debug_ranges.
  */
 typedef struct
 {
@@ -69,7 +70,9 @@ find_sections (Search *search, SpElfFile *file)
       search->sections[SP_DWARF_INFO] = file->sections[i];
 }
 
-/* The table does not say where the share ends, but a unit cannot refer to more than @limit. */
+/* Uses the skeleton's part of @section, which starts at its attribute @base, for the split unit.
+ * Nothing says where that part ends, but the unit cannot refer to more than @limit bytes.
+ */
 static void
 borrow (Search *search, SpElfImagePart *parts, SpDwarfSection section, guint base, gsize limit)
 {
@@ -159,8 +162,9 @@ narrow (SpElfSection *section, guint64 offset, guint64 size)
   section->size = fits ? size : 0;
 }
 
-/* The index is a header, a hash table of ids and then of row numbers, and two tables with a column
- * per section: offsets, under a row that names the columns, and sizes.
+/* A package's index consists of a header, a hash table of unit ids, the row number for each of its
+ * slots, and two tables with one column per section. The first table has the offsets, after a row
+ * that names the columns. The second has the sizes.
  */
 static SpDwarfFile *
 open_packaged (SpSplitDwarf *self, Search *search, Dwarf_Die *unit)

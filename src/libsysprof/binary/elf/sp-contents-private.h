@@ -6,8 +6,8 @@
 #include <gio/gio.h>
 #include <sys/stat.h>
 
-/* The bytes of a file, held so that they outlast its name. Any thread may read them. A file that
- * shrinks gives short reads, never a signal.
+/* The bytes of a file, which stay readable after it is deleted or renamed. Any thread may read
+ * them. A file that shrinks gives short reads, never a signal.
  */
 typedef struct _SpContents SpContents;
 

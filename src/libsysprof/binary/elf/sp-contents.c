@@ -14,10 +14,9 @@
 #define MAX_COPIED_SIZE (128 * 1024)
 #define MAX_DESCRIPTORS 256
 
-/* One of @bytes, @fd and @anchor holds the contents.
- *
- * An anchor is a mapping that stands in for a descriptor once our share of those is used up. It
- * is never dereferenced: the kernel copies out of it, and reports a truncated file as an error.
+/* One of @bytes, @fd and @anchor holds the contents. @anchor is a mapping of the file, which is
+ * used once we hold too many descriptors. It is never dereferenced. The kernel copies out of it for
+ * us, so a truncated file gives an error and not SIGBUS.
  */
 struct _SpContents
 {

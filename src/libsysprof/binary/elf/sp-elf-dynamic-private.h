@@ -5,7 +5,7 @@
 
 #include "binary/elf/sp-elf-file-private.h"
 
-/* Gives a file without section headers the sections that its segments lead to: the dynamic
- * symbols and the call frame information.
+/* For a file without section headers: creates the sections that can be found from its program
+ * headers, which are the dynamic symbols and the call frame information.
  */
 void sp_elf_file_infer_sections (SpElfFile *self, guint64 load_bias);

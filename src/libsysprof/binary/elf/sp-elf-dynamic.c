@@ -52,8 +52,9 @@ read_u32 (const SpElfFile *self, guint64 vaddr, guint32 *value)
   return TRUE;
 }
 
-/* Only the hash tables know how many symbols there are. GNU's holds a bucket count, the first
- * hashed symbol, a Bloom filter, the buckets, then chains whose last entries are odd.
+/* The number of dynamic symbols is recorded only in the hash tables. The GNU table holds a bucket
+ * count, the first hashed symbol, a Bloom filter, the buckets, and then the chains. The last entry
+ * of a chain has its lowest bit set.
  */
 static guint64
 count_symbols (const SpElfFile *self, const Dynamic *dynamic)

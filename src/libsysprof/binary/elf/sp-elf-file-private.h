@@ -30,9 +30,9 @@ typedef struct
   guint64 size;
 } SpElfSection;
 
-/* The headers of an ELF file, in host order. Reference-counted, and constant once made except for
- * its problem. libelf is of no use here: it needs a descriptor or a mapping for as long as it
- * lives.
+/* The headers of an ELF file, in host byte order. It is reference-counted, and only @problem
+ * changes after it is created. We do not use libelf for this, because that needs a descriptor or a
+ * mapping for as long as the file is in use.
  */
 typedef struct
 {
@@ -78,7 +78,9 @@ void sp_elf_file_unref (SpElfFile *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpElfFile, sp_elf_file_unref)
 
-/* Keeps the first problem only. The text continues a sentence that begins with the path. */
+/* Records a problem with the file, unless it has one already. The text continues a sentence that
+ * begins with the path.
+ */
 void sp_elf_file_report (SpElfFile *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 const char *sp_elf_file_get_problem (SpElfFile *self);
 

@@ -55,7 +55,9 @@ sp_elf_file_get_problem (SpElfFile *self)
   return g_atomic_pointer_get (&self->problem);
 }
 
-/* `cp` writes into the file that we hold. A build ID tells that from a mere `touch`. */
+/* `cp` overwrites a file in place, so the one that we hold open can change. Comparing the build ID
+ * tells that from a mere `touch`.
+ */
 static gboolean
 was_rewritten (const SpElfFile *self)
 {
@@ -342,7 +344,8 @@ sp_elf_file_new_take_fd (int fd, const char *name, GError **error)
   if ((self = sp_elf_file_new (name, sp_contents_new_take_fd (fd, &info), 0, error)) == NULL)
     return NULL;
 
-  /* A write moves both times. Alone, the first can be set at will and the second moves on unlink.
+  /* A write updates both mtime and ctime, so take the earlier. Neither will do alone: mtime can be
+   * set to anything, and ctime also changes when the file is unlinked.
    */
   self->changed =
       MIN (sp_timespec_to_microseconds (info.st_mtim), sp_timespec_to_microseconds (info.st_ctim));

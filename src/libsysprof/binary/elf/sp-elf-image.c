@@ -102,8 +102,9 @@ prefault (guint8 *bytes, gsize size)
 #ifdef MADV_POPULATE_WRITE
   gsize slack = (guintptr) bytes % getpagesize ();
 
-  /* This holds the lock of the address space. A thread of low priority, as a recorder has for
-   * names, would be preempted with it, and stall the thread that drains the kernel's rings.
+  /* Populating holds the lock of our address space. The recorder's low-priority naming thread could
+   * be preempted while holding it, which would stall the thread that drains the kernel's rings. So
+   * low-priority threads skip this.
    */
   if (getpriority (PRIO_PROCESS, gettid ()) > getpriority (PRIO_PROCESS, getpid ()))
     return;
@@ -163,7 +164,9 @@ fill_part (SpElfImage *self, Part *part, const SpElfImagePart *source)
 {
   gsize n_chunks = part->data.size / CHUNK_SIZE + 1;
 
-  /* libelf copies the sections of a file in the other byte order as soon as it sees them. */
+  /* libelf copies the sections of a file in the other byte order as soon as it sees them, so those
+   * cannot be loaded lazily.
+   */
   gboolean is_foreign = sp_elf_file_cursor (self->file, NULL, 0).swap;
 
   if (source->section == NULL)

@@ -15,8 +15,9 @@ sp_go_functions_find_section (const SpElfFile *file)
   return section != NULL ? section : sp_elf_file_find_data (file, ".data.rel.ro.gopclntab");
 }
 
-/* The header may leave this to a relocation. Go's code then starts .text, unless the system's
- * linker, which leaves an .init section, has put C code before it.
+/* The start address in the table's header may be 0, to be filled in by a relocation. Go's code is
+ * then at the start of .text, unless the system's linker has put C code before it. An .init section
+ * shows that this linker was used.
  */
 static guint64
 find_code_start (const SpElfFile *file, guint64 stated)
@@ -29,8 +30,9 @@ find_code_start (const SpElfFile *file, guint64 stated)
   return text->vaddr;
 }
 
-/* The header is followed by offsets to names and to a list of (code offset, record offset) pairs,
- * which ends with the end of the code. A record begins with its code offset and its name's.
+/* The header has the offsets of the names and of a list of (code offset, record offset) pairs. The
+ * list ends with the offset of the end of the code. Each record begins with its code offset and the
+ * offset of its name.
  */
 void
 sp_go_functions_load (SpGoFunctions *self, SpElfFile *file)

@@ -103,7 +103,9 @@ decode_x86 (const SpElfFile *file, const Relocations *relocations, SpCursor code
   gboolean has_endbr = skip_bytes (&code, is_i386 ? "\xf3\x0f\x1e\xfb" : "\xf3\x0f\x1e\xfa");
   guint64 slot;
 
-  /* With branch tracking, the lazy half of a stub only pushes the number of its relocation. */
+  /* With indirect branch tracking, a stub is split in two. Its half for lazy binding only pushes
+   * the number of its relocation.
+   */
   if (has_endbr && skip_bytes (&code, "\x68"))
     {
       guint32 index = sp_cursor_u32 (&code) / (is_i386 ? sizeof (Elf32_Rel) : 1);

@@ -14,10 +14,11 @@ struct _SpHelperImport
   int fd;
   GSource *done;
   GThread *thread;
-  SpIdMap tokens; /* the helper's, to ours without SP_CAPTURE_JITMAP_BASE */
+  SpIdMap tokens; /* the helper's jitmap token → ours, without SP_CAPTURE_JITMAP_BASE */
 };
 
-/* Returns whether the recording writes this for itself. */
+/* Returns TRUE if the frame must not be copied, because the recording writes its own version of it.
+ */
 static gboolean
 take_metadata (SpHelperImport *self, SpCaptureMetadata *metadata)
 {
@@ -28,7 +29,7 @@ take_metadata (SpHelperImport *self, SpCaptureMetadata *metadata)
 
   if (g_str_equal (metadata->id, "sp.recording.1"))
     {
-      /* The rest tells of the targets, which we know better. */
+      /* The lines from here on describe the targets. The recording writes those itself. */
       if ((end = strstr (value, "\ntarget=")) != NULL)
         end[1] = 0;
       sp_recording_describe (self->recording, value);
@@ -91,7 +92,9 @@ take_frame (SpCaptureFrame *frame, gpointer user_data)
     case SP_CAPTURE_FRAME_LOG:
       sp_recording_add_notice (self->recording, "%s", ((SpCaptureLog *) frame)->message);
       return;
-    /* Its only counter is that of lost samples. */
+    /* The helper's only counter is that of lost samples, which sp_recording_add_lost() writes for
+     * us.
+     */
     case SP_CAPTURE_FRAME_COUNTER_DEFINE:
     case SP_CAPTURE_FRAME_COUNTER_SET:
       return;

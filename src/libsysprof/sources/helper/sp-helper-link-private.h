@@ -5,8 +5,8 @@
 
 #include <gio/gio.h>
 
-/* The way to a sysprof-helper, which lives for as long as this does. It serves one recording after
- * another, so that the user is asked only once. Use it on one thread.
+/* A connection to a sysprof-helper process, which runs for as long as the link lives. It serves one
+ * recording after another, so that the user is asked only once. Use it on one thread.
  */
 typedef struct
 {
@@ -26,8 +26,8 @@ gboolean sp_helper_is_installed (void);
 /* Starts pkexec. The helper says hello if the user is authorized; otherwise the socket closes. */
 gboolean sp_helper_link_open (SpHelperLink *self, GError **error);
 
-/* Ends the helper, or the prompt. */
+/* Ends the helper, or the authorization prompt if that is still open. */
 void sp_helper_link_close (SpHelperLink *self);
 
-/* Once the socket has closed without a hello: why, as a phrase. */
+/* Call this if the socket closed before SP_HELPER_HELLO came. Returns the reason, as a phrase. */
 char *sp_helper_link_explain (SpHelperLink *self);

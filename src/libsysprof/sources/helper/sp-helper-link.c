@@ -98,7 +98,7 @@ sp_helper_link_close (SpHelperLink *self)
   if (self->pkexec != NULL && !self->is_authorized)
     g_subprocess_send_signal (self->pkexec, SIGTERM);
 
-  /* A command that is held before its exec has a copy of the descriptor. */
+  /* Closing our descriptor is not enough: a command that is waiting to exec has a copy of it. */
   if (self->socket >= 0)
     shutdown (self->socket, SHUT_RDWR);
 

@@ -17,7 +17,7 @@ typedef enum
   SP_HELPER_ADD_PID,    /* i */
   SP_HELPER_STOP,       /* (xxx): the command's SpCpuTimes, or zeroes */
 
-  /* From it. */
+  /* From the helper. */
   SP_HELPER_HELLO,   /* u: its version */
   SP_HELPER_FRAMES,  /* (), with a pipe that the capture comes through */
   SP_HELPER_RUNNING, /* () */
@@ -40,7 +40,7 @@ typedef struct
 
 void sp_helper_message_clear (SpHelperMessage *self);
 
-/* Sinks @body, which is NULL for (). */
+/* Consumes a floating reference to @body. NULL stands for the empty tuple. */
 gboolean sp_helper_send (int socket, SpHelperMessageType type, GVariant *body, int fd);
 
 /* Gives G_IO_ERROR_CLOSED at the end, and G_IO_ERROR_INVALID_DATA for a malformed message. */

@@ -11,7 +11,7 @@
 #include "sources/sp-sampler-source-private.h"
 
 #define MAX_EVENT_NAME 64
-/* The helper reads a longer one from /proc. */
+/* A longer command is left out of the request, and the helper reads it from /proc. */
 #define MAX_COMMAND (SP_HELPER_MAX_MESSAGE_SIZE / 2)
 
 /* A packet is its type in eight bytes, and then its body as GVariant stores it. */

@@ -10,7 +10,8 @@
 
 G_DECLARE_FINAL_TYPE (SpHelperSource, sp_helper_source, SP, HELPER_SOURCE, GObject)
 
-/* Has sysprof-helper do the work of an SpProcSource and of @sampler. If the user is not authorized,
- * it runs @sampler itself, with the notice "No authorization to @purpose". That string is static.
+/* A source that has sysprof-helper do the work of an SpProcSource and of @sampler. If the user is
+ * not authorized, it runs @sampler in this process, with the notice "No authorization to @purpose".
+ * @purpose must be a static string.
  */
 SpSource *sp_helper_source_new (SpHelperLink *link, SpSamplerSource *sampler, const char *purpose);

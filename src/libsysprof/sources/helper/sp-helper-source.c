@@ -16,7 +16,7 @@
 typedef enum
 {
   PHASE_IDLE,
-  PHASE_ASKING,    /* the user, for authorization */
+  PHASE_ASKING,    /* waiting for the user to authorize */
   PHASE_PREPARING, /* the helper has the request */
   PHASE_RUNNING,
   PHASE_DRAINING, /* it has stopped, and its last frames are on their way */
@@ -199,7 +199,7 @@ on_readable (int fd, GIOCondition condition, gpointer user_data)
   SpHelperSource *self = user_data;
   g_auto (SpHelperMessage) message = SP_HELPER_MESSAGE_INIT;
 
-  /* The run was freed, and did not wait. */
+  /* The session was freed without waiting for this source to finish. */
   if (sp_source_get_recording (user_data) == NULL)
     {
       release_link (self, FALSE);
@@ -260,7 +260,7 @@ sp_helper_source_prepare (SpSource *source)
       self->link = sp_helper_link_new ();
     }
 
-  /* An idle helper says nothing, unless it has ended. */
+  /* An idle helper sends nothing, so a readable socket means that it has ended. */
   if (self->link->socket >= 0 && g_poll (&(GPollFD){ self->link->socket, G_IO_IN }, 1, 0) != 0)
     sp_helper_link_close (self->link);
 
@@ -286,7 +286,7 @@ sp_helper_source_get_is_ready (SpSource *source)
   return SP_HELPER_SOURCE (source)->phase >= PHASE_RUNNING;
 }
 
-/* The helper keeps the delay for itself. */
+/* The helper applies the delay and starts by itself, so only the fallback needs starting. */
 static void
 sp_helper_source_start (SpSource *source)
 {

@@ -84,7 +84,7 @@ put_event (CallStream *self, gint64 time, gboolean enters)
   sp_calls_encoder_put_event (&self->encoder, time, enters);
 }
 
-/* Writes the entries of the open functions, up to @depth of them. */
+/* Writes the pending entry events of the outermost @depth open functions. */
 static inline void
 write_entries (CallStream *self, gsize depth)
 {

@@ -40,7 +40,9 @@ map_counter (FrameStream *self, const SpCaptureFrame *frame, guint32 id, gboolea
   if (mapped != SP_ID_NONE)
     return mapped;
 
-  /* One of our values may be read before its definition, which is in another ring. */
+  /* With our collector, a counter's value may be read before its definition, if that is in another
+   * thread's ring.
+   */
   mapped = GPOINTER_TO_UINT (g_hash_table_lookup (context->counters, &key));
   if (self->foreign ? defines : mapped == 0)
     {
@@ -83,7 +85,9 @@ map_values (FrameStream *self, SpCaptureCounterSet *set)
 static void
 map_stack (FrameStream *self, const SpCaptureFrame *frame, guint64 *addresses, guint n_addresses)
 {
-  /* A token that was never defined must not take the name of one of ours. */
+  /* Translate the program's jitmap tokens. One that it never defined becomes invalid, so that it
+   * cannot pick up the name of one of ours.
+   */
   for (guint i = 0; i < n_addresses; i++)
     if (SP_CAPTURE_IS_JITMAP (addresses[i]))
       addresses[i] = SP_CAPTURE_JITMAP_BASE | sp_id_map_lookup (&self->tokens, addresses[i]);
@@ -130,7 +134,8 @@ copy_frame (FrameStream *self, SpCaptureFrame *frame)
       writer = sp_recording_get_trailer (recording);
       break;
 
-    /* Processes and mappings come from the kernel, so a program's own frames on them are dropped.
+    /* We get processes and mappings from the kernel, so the program's own frames about them are
+     * dropped.
      */
     default:
       return;

@@ -78,7 +78,9 @@ define_stack (HeapStream *self, const guint64 *words)
   *stack = (Stack){ .n_addresses = n, .truncated = (words[1] >> 16) & 1 };
   memcpy (stack->addresses, words + 2, n * sizeof *words);
 
-  /* A stored stack begins with an exact address: one inside the call of malloc. */
+  /* Readers take the first address of a stack as exact. Move this return address back into the call
+   * of malloc().
+   */
   if (n > 0)
     stack->addresses[0]--;
 
@@ -117,7 +119,9 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
           heap_stream_flush (stream);
           self->tid = (guint32) word[1];
         }
-      /* After an unload the program sends its stacks again by itself. */
+      /* SP_RECORD_UNLOAD needs no action here: after unloading a library, the program sends its
+       * stacks again.
+       */
       else if (type != SP_RECORD_UNLOAD)
         return -1;
 

@@ -29,7 +29,9 @@ struct _SpInstrumentSource
 
   SpRingServer *server;
   GError *error;
-  /* Whether it would be news that the modules reported nothing. */
+  /* Whether our preloaded modules should have loaded, so that the user is told if they report
+   * nothing.
+   */
   gboolean expects_modules;
   gboolean started;
 };

@@ -5,8 +5,10 @@
 
 #include "record/sp-spawnable.h"
 
-/* Puts our module @name ("trace", "memprof") in front of the command's LD_PRELOAD. */
+/* Puts our preload module @name, "trace" or "memprof", at the front of the command's LD_PRELOAD. */
 gboolean sp_preloading_add (SpSpawnable *spawnable, const char *name, GError **error);
 
-/* Why the command's program takes no preloaded module, as in "is linked statically", or NULL. */
+/* Why no module can be preloaded into the command's program, as a phrase such as "is linked
+ * statically". NULL if there is no known reason.
+ */
 const char *sp_preloading_find_obstacle (SpSpawnable *spawnable);

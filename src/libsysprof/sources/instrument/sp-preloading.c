@@ -34,7 +34,9 @@ sp_preloading_add (SpSpawnable *spawnable, const char *name, GError **error)
       return FALSE;
     }
 
-  /* LD_PRELOAD is split at spaces, and the search path is not. */
+  /* The loader splits LD_PRELOAD at spaces, but not LD_LIBRARY_PATH. So such a directory goes in
+   * the latter.
+   */
   if (strchr (directory, ' ') != NULL)
     prepend (spawnable, "LD_LIBRARY_PATH", directory);
   else

@@ -7,8 +7,9 @@
 
 #include "sources/instrument/sp-stream-private.h"
 
-/* The reading end of a ring. The program can write anything to it at any time, so bytes are copied
- * before they are looked at, and only its tail is ever believed, once checked.
+/* The reading end of a shared-memory ring. The program can write anything to it at any time. So
+ * bytes are copied out before they are parsed, and the only position that we take from it is the
+ * tail, after checking it.
  */
 typedef struct _SpRing SpRing;
 
@@ -22,12 +23,12 @@ SpRing *sp_ring_open (int fd, SpStream *stream);
 /* Makes a ring for GNOME Sysprof's client, and gives the descriptor to send to it. */
 SpRing *sp_ring_create_foreign (SpStream *stream, int *fd);
 
-/* Gives a notice if events are missing. */
+/* Frees the ring, and adds a notice if any of its events were lost. */
 void sp_ring_free (SpRing *self);
 
 SpStream *sp_ring_get_stream (SpRing *self);
 
-/* Reads what the ring holds now, through @chunk. Returns how much that was, or -1 if the ring is
- * over and should be freed.
+/* Passes what the ring holds now to its stream, using @chunk as the buffer. Returns the number of
+ * bytes, or -1 if the ring has ended and should be freed.
  */
 gssize sp_ring_drain (SpRing *self, guint8 *chunk);

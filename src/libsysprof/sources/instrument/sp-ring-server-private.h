@@ -18,7 +18,9 @@ SpRingServer *sp_ring_server_new (SpRecording *recording,
                                   gint64 min_duration,
                                   GError **error);
 
-/* Reads the rings once more. Takes the wakeup @done (nullable), and triggers it after that. */
+/* Makes the thread read the rings once more and end. It then triggers the wakeup @done (nullable),
+ * of which it takes ownership.
+ */
 void sp_ring_server_stop (SpRingServer *self, GSource *done);
 
 /* Once it has stopped: whether any ring of @kind came. */

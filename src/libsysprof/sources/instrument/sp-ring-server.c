@@ -38,7 +38,10 @@ struct _SpRingServer
   GThread *thread;
   GSource *done;
 
-  GPtrArray *rings; /* oldest first, so that a parent's fork is read before its child asks for it */
+  /* Oldest first, so that a parent's fork record is read before the child's record that refers to
+   * it.
+   */
+  GPtrArray *rings;
   gboolean has_foreign;
   guint kinds_seen;
   guint n_refused;
@@ -66,7 +69,9 @@ receive (int socket_fd, gpointer data, gsize size, gint32 *pid, int *fd)
       if (part->cmsg_type == SCM_CREDENTIALS)
         memcpy (pid, CMSG_DATA (part) + offsetof (struct ucred, pid), sizeof *pid);
 
-      /* Padding leaves room for a second descriptor. */
+      /* The buffer's padding has room for a second descriptor. Keep only the last, and close any
+       * other.
+       */
       for (gsize at = 0;
            part->cmsg_type == SCM_RIGHTS && CMSG_LEN (at + sizeof *fd) <= part->cmsg_len;
            at += sizeof *fd)
@@ -97,7 +102,7 @@ accept_own (SpRingServer *self)
   gint32 pid = 0;
   gssize size = receive (self->fds[FD_OWN], &message, sizeof message, &pid, &fd);
 
-  /* Anybody can find an abstract socket. */
+  /* Any process can send to an abstract socket, so the message must hold our secret. */
   if (size != sizeof message || message.secret != self->secret || fd < 0 || pid <= 0)
     return size >= 0;
 
@@ -150,7 +155,7 @@ accept_foreign (SpRingServer *self)
   if (size == sizeof request && memcmp (request, FOREIGN_REQUEST, size) == 0)
     add_ring (self, sp_ring_create_foreign (sp_frame_stream_new (&self->context, pid, TRUE), &fd));
 
-  /* A client waits for its answer for ever, unless the socket closes. */
+  /* GNOME Sysprof's client waits for its answer for ever, unless the socket closes. */
   if (fd < 0 || !send_ring (self->fds[FD_FOREIGN], fd))
     {
       sp_clear_fd (&self->fds[FD_FOREIGN]);

@@ -9,9 +9,11 @@
 #include "base/sp-regular-file-private.h"
 #include "sources/instrument/sp-ring-private.h"
 
-/* Such a client cannot wake us, and drops what does not fit. Pages are taken only as it writes. */
+/* GNOME Sysprof's client cannot wake us, and drops what does not fit, so its ring is large. Memory
+ * is used only as it writes.
+ */
 #define FOREIGN_RING_SIZE (4u << 20)
-/* With less room than this, its next frame may not have fit. */
+/* With less room left than this, the client may have dropped a frame. */
 #define FOREIGN_MARGIN 1024
 
 struct _SpRing
@@ -118,7 +120,9 @@ advance (SpRing *self, guint32 size)
 {
   guint32 before_end = MIN (size, self->size - self->head);
 
-  /* GNOME Sysprof's client leaves unused counter slots as they are. */
+  /* Zero what was read, because GNOME Sysprof's client does not clear the unused counter slots of a
+   * frame.
+   */
   if (self->foreign)
     {
       memset (self->body + self->head, 0, before_end);

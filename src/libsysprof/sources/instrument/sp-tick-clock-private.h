@@ -5,16 +5,16 @@
 
 #include <glib.h>
 
-/* Turns the ticks of ring records into the time of captures. It reads both clocks side by side now
- * and then, and interpolates linearly. The same ticks always give the same time, and later
- * ticks never an earlier one, which keeps the events of different threads in order.
+/* Converts the CPU counter ticks in ring records to capture time. It reads both clocks together now
+ * and then, and interpolates linearly between those points. The same ticks always give the same
+ * time, and later ticks never an earlier one, which keeps the events of different threads in order.
  */
 typedef struct
 {
   gboolean uses_ticks; /* otherwise they are nanoseconds already */
   GArray *points;
 
-  /* The line that was used last. */
+  /* The interval between two points that was used last. */
   guint64 from_ticks;
   guint64 n_ticks;
   gint64 from_time;
@@ -24,7 +24,9 @@ typedef struct
 void sp_tick_clock_init (SpTickClock *self);
 void sp_tick_clock_clear (SpTickClock *self);
 
-/* Picks the line for @ticks. Returns them, or the nearest that there is a line for. */
+/* Selects the interval that contains @ticks. Returns @ticks, clamped to the range that the points
+ * cover.
+ */
 guint64 sp_tick_clock_seek (SpTickClock *self, guint64 ticks);
 
 static inline gint64

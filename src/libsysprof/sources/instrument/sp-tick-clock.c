@@ -49,7 +49,9 @@ sp_tick_clock_init (SpTickClock *self)
 {
   g_autofree char *source = NULL;
 
-  /* The kernel keeps time by the counter only if it runs evenly and agrees between the CPUs. */
+  /* The kernel chooses the TSC as its clock source only if that runs at a steady rate and agrees
+   * between CPUs. Then we can use it too.
+   */
   g_file_get_contents ("/sys/devices/system/clocksource/clocksource0/current_clocksource", &source,
                        NULL, NULL);
   *self = (SpTickClock){ g_strcmp0 (source, "tsc\n") == 0,

@@ -22,7 +22,7 @@ struct _SpTraceFdSource
 
   char *variable;
   int fd;
-  int code; /* why there is no @fd, or 0 if nothing was spawned */
+  int code; /* the errno if @fd could not be made, or 0 */
 };
 
 static void source_iface_init (SpSourceInterface *iface);

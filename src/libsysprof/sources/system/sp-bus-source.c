@@ -16,10 +16,10 @@ struct _SpBusSource
   GObject parent_instance;
 
   GBusType bus_type;
-  char *address; /* instead, if it is set */
+  char *address; /* used in place of @bus_type, if it is set */
 };
 
-/* The connection's thread may outlive the recording by a moment. */
+/* The filter's own state, because the connection's thread may outlive the recording by a moment. */
 typedef struct
 {
   SpCaptureWriter *writer;
@@ -58,7 +58,9 @@ on_message (GDBusConnection *connection,
     sp_capture_writer_add_dbus_message (monitor->writer, sp_capture_current_time (), -1, -1,
                                         monitor->bus, blob, size);
 
-  /* The bus drops a monitor that answers anything. */
+  /* Swallow the message so that GDBus does not reply. The bus disconnects a monitor that sends
+   * anything.
+   */
   g_object_unref (message);
   return NULL;
 }

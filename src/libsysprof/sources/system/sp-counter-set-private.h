@@ -38,8 +38,8 @@ double sp_counter_set_get_interval (SpCounterSet *self);
 gint64 sp_counter_set_change (SpCounterSet *self, gint64 value, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
 
-/* These take a path below the root. The text is NULL if it cannot be read, and valid until the next
- * read. The number is -1 then. The list is sorted, and may be empty.
+/* These take a path below the root. If the file cannot be read, the text is NULL and the number is
+ * -1. The text is valid until the next read. The list is sorted, and may be empty.
  */
 char *sp_counter_set_read (SpCounterSet *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 gint64 sp_counter_set_read_number (SpCounterSet *self, const char *format, ...)

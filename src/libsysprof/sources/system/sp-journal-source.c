@@ -66,7 +66,9 @@ copy_entries (SpJournalSource *self)
       guint level = priority != NULL ? g_ascii_digit_value (priority[0]) : 6;
       guint64 usec;
 
-      /* Without a boot id to fill in, this fails for entries of other boots. */
+      /* With NULL for the boot id, sd_journal_get_monotonic_usec() fails for entries of other
+       * boots, which skips them.
+       */
       if (message == NULL || sd_journal_get_monotonic_usec (self->journal, &usec, NULL) < 0 ||
           (gint64) usec * 1000 < self->start_time)
         continue;

@@ -108,7 +108,7 @@ sp_probe_memory (SpCounterSet *set)
   if (total < 0 || available < 0)
     return;
 
-  /* GNOME Sysprof 3.46 takes this one for a double. */
+  /* GNOME Sysprof 3.46 reads this counter as a double. */
   sp_counter_set_add_double (set, "Memory", "Used", "Bytes that the whole system uses",
                              total - available);
   sp_counter_set_add_integer (set, "Memory", "Available", "Bytes that programs could still get",
@@ -135,7 +135,9 @@ sp_probe_resident (SpCounterSet *set, const GArray *pids)
                                 "Resident bytes of the recorded processes", pages * getpagesize ());
 }
 
-/* Viewers expect a device's two counters together. One that stays idle gets none. */
+/* Viewers expect both counters of a device to be present, so they are added together. A device that
+ * has never been active gets neither.
+ */
 static void
 add_pair (SpCounterSet *set,
           const char *category,
@@ -168,7 +170,9 @@ sp_probe_disk (SpCounterSet *set)
       guint64 fields[5], changes[2];
       char *text;
 
-      /* What a loop, RAID or mapper device does is counted again by the disks below it. */
+      /* Skip loop, RAID and device-mapper devices. Their I/O is counted again by the disks below
+       * them.
+       */
       if (sp_counter_set_list (set, hardware)->len == 0 ||
           (text = sp_counter_set_read (set, "sys/block/%s/stat", device)) == NULL)
         continue;
@@ -290,7 +294,7 @@ sp_probe_energy (SpCounterSet *set)
       for (guint i = 0; i < zones->len; i++)
         {
           const char *zone = zones->pdata[i];
-          /* The intel-rapl-mmio zones measure the same again. */
+          /* The intel-rapl-mmio zones are skipped, because they measure the same energy again. */
           const char *name = g_str_has_prefix (zone, "intel-rapl:")
                                  ? sp_counter_set_read (set, POWERCAP "/%s/name", zone)
                                  : NULL;

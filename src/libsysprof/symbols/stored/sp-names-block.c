@@ -85,7 +85,8 @@ put_entries (Encoder *self, const SpNameSet *set)
   g_autoptr (GArray) entries = g_array_copy (set->entries);
   guint64 previous = 0;
 
-  /* Stable, so of two entries for an offset the later stays the later. */
+  /* The sort is stable, so entries for the same offset stay in the order in which they were added.
+   */
   g_array_sort (entries, compare_offsets);
 
   sp_block_buffer_put (self->sets, entries->len);
@@ -263,7 +264,9 @@ get_text (Decoder *self)
   return string->valid;
 }
 
-/* Reads what a set is for, and finds or makes the table's set for that. */
+/* Reads the module and the processes that a set applies to. Returns the table's set for those,
+ * which is created if need be.
+ */
 static SpNameSet *
 get_set (Decoder *self)
 {

@@ -81,7 +81,9 @@ sp_symbols_bundle_new (GBytes *bytes, GError **error)
 
   self->n_records = position / sizeof (SpBundleRecord);
 
-  /* Nothing marks the byte order, but only in the right one do the names lie among the strings. */
+  /* The bundle does not state its byte order. Choose the one in which more name offsets point into
+   * the strings.
+   */
   n_named = count_named (self);
   self->swap = TRUE;
   self->swap = count_named (self) > n_named;
@@ -98,7 +100,9 @@ sp_symbols_bundle_free (SpSymbolsBundle *self)
   g_free (self);
 }
 
-/* What GNOME Sysprof, or the writer below, stores for an address that has no one name. */
+/* Whether @name is a placeholder, which GNOME Sysprof or our own writer stores for an address that
+ * has no name, or several.
+ */
 static gboolean
 is_placeholder (const char *name)
 {
@@ -131,7 +135,9 @@ sp_symbols_bundle_lookup (SpSymbolsBundle *self, gint32 pid, guint64 address, gu
   if (low == 0)
     return NULL;
 
-  /* An exclusive end still holds the return address of a call that ends the function. */
+  /* Treat the end as inclusive even where it was written as exclusive. If a function ends in a
+   * call, the return address equals its end.
+   */
   record = get_record (self, low - 1);
   if (record.pid != (guint32) pid || address > record.end || !has_name (self, &record))
     return NULL;
