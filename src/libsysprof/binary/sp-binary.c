@@ -71,7 +71,7 @@ sp_binary_init (SpBinary *self)
 static void
 list_loads (SpBinary *self)
 {
-  gboolean is_hollow = FALSE;
+  gboolean has_empty_code = FALSE;
   guint64 free_offset = 0;
 
   self->loads = g_new (SpElfSegment, self->file->n_segments);
@@ -84,10 +84,10 @@ list_loads (SpBinary *self)
         continue;
 
       self->loads[self->n_loads++] = *segment;
-      is_hollow |= (segment->flags & PF_X) && segment->file_size < segment->memory_size;
+      has_empty_code |= (segment->flags & PF_X) && segment->file_size < segment->memory_size;
     }
 
-  for (guint i = 0; i < self->n_loads && is_hollow && sp_elf_file_lacks_code (self->file); i++)
+  for (guint i = 0; i < self->n_loads && has_empty_code && sp_elf_file_lacks_code (self->file); i++)
     {
       SpElfSegment *load = &self->loads[i];
 

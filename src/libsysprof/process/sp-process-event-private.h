@@ -50,7 +50,7 @@ typedef struct
   gint64 first_time;
   /* Only renames of the main thread are recorded, as is so since GNOME Sysprof 45. */
   gboolean renames_are_main_thread;
-} SpForeignClues;
+} SpForeignHints;
 
 /* Rewrites the sorted @events of a capture from GNOME Sysprof to mean what ours do. */
-void sp_process_events_convert_foreign (GArray *events, SpForeignClues *clues);
+void sp_process_events_convert_foreign (GArray *events, SpForeignHints *hints);

@@ -16,7 +16,7 @@
  * Drop the forks of threads, and make the parent of the others a process.
  */
 static void
-tell_threads_from_processes (GArray *events, SpForeignClues *clues)
+drop_thread_forks (GArray *events, SpForeignHints *hints)
 {
   for (guint i = 0; i < events->len; i++)
     {
@@ -26,14 +26,14 @@ tell_threads_from_processes (GArray *events, SpForeignClues *clues)
       if (event->kind != SP_PROCESS_EVENT_FORK)
         continue;
 
-      owner = sp_id_map_lookup (&clues->thread_owners, event->pid);
-      if (owner != SP_ID_NONE && sp_id_map_lookup (&clues->processes, event->pid) == SP_ID_NONE)
+      owner = sp_id_map_lookup (&hints->thread_owners, event->pid);
+      if (owner != SP_ID_NONE && sp_id_map_lookup (&hints->processes, event->pid) == SP_ID_NONE)
         event->pid = owner;
 
-      if (sp_id_map_lookup (&clues->processes, event->other) == SP_ID_NONE)
+      if (sp_id_map_lookup (&hints->processes, event->other) == SP_ID_NONE)
         {
           if (event->pid >= 0)
-            sp_id_map_insert (&clues->thread_owners, event->other, event->pid);
+            sp_id_map_insert (&hints->thread_owners, event->other, event->pid);
           event->kind = SP_PROCESS_EVENT_NONE;
         }
     }
@@ -68,10 +68,10 @@ begin_life (Life *life)
  * that the main thread ended, and other threads may outlive it.
  */
 static void
-find_execs (GArray *events, const SpForeignClues *clues)
+find_execs (GArray *events, const SpForeignHints *hints)
 {
   g_autoptr (GHashTable) lives = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  const SpIdMap *owners = &clues->thread_owners;
+  const SpIdMap *owners = &hints->thread_owners;
 
   for (gsize i = 0; owners->slots != NULL && i <= owners->mask; i++)
     if (owners->slots[i].id != SP_ID_NONE)
@@ -107,7 +107,7 @@ find_execs (GArray *events, const SpForeignClues *clues)
             continue;
 
           event->other = event->pid;
-          event->kind = clues->renames_are_main_thread || !life->has_threads
+          event->kind = hints->renames_are_main_thread || !life->has_threads
                             ? SP_PROCESS_EVENT_THREAD
                             : SP_PROCESS_EVENT_NONE;
         }
@@ -153,7 +153,7 @@ backdate_maps (GArray *events, gint64 first_time)
     {
       SpProcessEvent *event = EVENT (events, i);
       const SpProcess *process = sp_process_model_lookup (model, event->time, event->pid);
-      gboolean is_news =
+      gboolean is_new =
           event->kind == SP_PROCESS_EVENT_MAP &&
           (process == NULL || !sp_process_overlaps (process, event->start, event->end));
       gboolean is_first_name = event->kind == SP_PROCESS_EVENT_COMMAND_LINE &&
@@ -161,7 +161,7 @@ backdate_maps (GArray *events, gint64 first_time)
 
       sp_process_event_apply (event, model);
 
-      if (is_news || is_first_name)
+      if (is_new || is_first_name)
         {
           process = sp_process_model_lookup (model, event->time, event->pid);
           event->time = MAX (first_time, sp_process_get_start_time (process));
@@ -172,10 +172,10 @@ backdate_maps (GArray *events, gint64 first_time)
 }
 
 void
-sp_process_events_convert_foreign (GArray *events, SpForeignClues *clues)
+sp_process_events_convert_foreign (GArray *events, SpForeignHints *hints)
 {
-  tell_threads_from_processes (events, clues);
-  find_execs (events, clues);
+  drop_thread_forks (events, hints);
+  find_execs (events, hints);
   drop_data_maps (events);
-  backdate_maps (events, clues->first_time);
+  backdate_maps (events, hints->first_time);
 }

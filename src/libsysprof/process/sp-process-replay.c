@@ -17,7 +17,7 @@ struct _SpProcessReplay
 {
   GArray *events;
   GStringChunk *strings;
-  SpForeignClues clues;
+  SpForeignHints hints;
   gboolean is_ours;
   gboolean is_settled;
 };
@@ -29,7 +29,7 @@ sp_process_replay_new (void)
 
   self->events = g_array_new (FALSE, FALSE, sizeof (SpProcessEvent));
   self->strings = g_string_chunk_new (4096);
-  self->clues.first_time = SP_TIME_LATEST;
+  self->hints.first_time = SP_TIME_LATEST;
 
   return self;
 }
@@ -39,8 +39,8 @@ sp_process_replay_free (SpProcessReplay *self)
 {
   g_array_unref (self->events);
   g_string_chunk_free (self->strings);
-  sp_id_map_clear (&self->clues.processes);
-  sp_id_map_clear (&self->clues.thread_owners);
+  sp_id_map_clear (&self->hints.processes);
+  sp_id_map_clear (&self->hints.thread_owners);
   g_free (self);
 }
 
@@ -64,19 +64,19 @@ sp_process_replay_covers_frame (const SpCaptureFrame *frame)
 static void
 note_task (SpProcessReplay *self, const SpCaptureFrame *frame, gint32 tid)
 {
-  SpForeignClues *clues = &self->clues;
+  SpForeignHints *hints = &self->hints;
 
   if (self->is_ours)
     return;
 
-  clues->first_time = MIN (clues->first_time, frame->time);
+  hints->first_time = MIN (hints->first_time, frame->time);
 
-  if (sp_id_map_lookup (&clues->processes, frame->pid) == SP_ID_NONE)
-    sp_id_map_insert (&clues->processes, frame->pid, 0);
+  if (sp_id_map_lookup (&hints->processes, frame->pid) == SP_ID_NONE)
+    sp_id_map_insert (&hints->processes, frame->pid, 0);
 
   if (tid != frame->pid && tid > 0 && frame->pid >= 0 &&
-      sp_id_map_lookup (&clues->thread_owners, tid) == SP_ID_NONE)
-    sp_id_map_insert (&clues->thread_owners, tid, frame->pid);
+      sp_id_map_lookup (&hints->thread_owners, tid) == SP_ID_NONE)
+    sp_id_map_insert (&hints->thread_owners, tid, frame->pid);
 }
 
 static SpProcessEvent *
@@ -91,7 +91,7 @@ add_event (SpProcessReplay *self,
   g_array_append_val (self->events, event);
 
   if (kind == SP_PROCESS_EVENT_FORK)
-    self->clues.first_time = MIN (self->clues.first_time, frame->time);
+    self->hints.first_time = MIN (self->hints.first_time, frame->time);
   else
     note_task (self, frame, frame->pid);
 
@@ -138,7 +138,7 @@ add_metadata (SpProcessReplay *self, const SpCaptureMetadata *metadata)
     }
   else if (has_id (frame, "org.gnome.sysprof.version"))
     {
-      self->clues.renames_are_main_thread = TRUE;
+      self->hints.renames_are_main_thread = TRUE;
     }
 }
 
@@ -186,7 +186,7 @@ settle (SpProcessReplay *self)
 
   sp_process_events_sort (self->events);
   if (!self->is_ours)
-    sp_process_events_convert_foreign (self->events, &self->clues);
+    sp_process_events_convert_foreign (self->events, &self->hints);
   self->is_settled = TRUE;
 }
 

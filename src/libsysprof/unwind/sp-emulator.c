@@ -84,7 +84,7 @@ make_rule_from_return (const SpArchitecture *architecture,
       !(fp.loaded && fp.base == cfa.base && fp.offset >= 0 && fp.offset < cfa.offset))
     return FALSE;
 
-  rule->flags |= SP_RULE_TRACED;
+  rule->flags |= SP_RULE_EMULATED;
   rule->cfa_register = cfa.base == SP_VALUE_SP ? architecture->sp : architecture->fp;
   rule->cfa_offset = cfa.offset;
   rule->ra_register = architecture->ra;
@@ -163,7 +163,7 @@ make_rule_from_entry (const SpArchitecture *architecture,
   if (!saved_ra && path->registers[SP_EMULATOR_RA].base != SP_VALUE_LINK)
     return FALSE;
 
-  rule->flags |= SP_RULE_TRACED;
+  rule->flags |= SP_RULE_EMULATED;
   rule->cfa_register = uses_fp ? architecture->fp : architecture->sp;
   rule->cfa_offset = cfa - base.offset;
   rule->ra_register = architecture->ra;

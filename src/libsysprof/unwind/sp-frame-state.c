@@ -196,7 +196,8 @@ sp_frame_state_restore (SpFrameState *self,
   if (rule->kind == SP_RULE_FRAME_POINTER)
     self->known = 0;
   else
-    self->known &= rule->flags & SP_RULE_TRACED ? 1U << architecture->fp : architecture->preserved;
+    self->known &=
+        rule->flags & SP_RULE_EMULATED ? 1U << architecture->fp : architecture->preserved;
 
   sp_frame_state_set (self, architecture->sp, TRUE, cfa);
 

@@ -164,7 +164,7 @@ decode_frame (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwindRule *
    */
   if (exact &&
       (architecture->has_link_register ? rule->kind == SP_RULE_GENERAL
-                                       : (rule->flags & SP_RULE_TRACED)) &&
+                                       : (rule->flags & SP_RULE_EMULATED)) &&
       architecture->follows_clone (&self->code, vaddr))
     rule->flags |= SP_RULE_AFTER_CLONE;
 }

@@ -39,7 +39,7 @@ typedef enum
   /* The frame pointer points at this frame's saved frame pointer and return address. */
   SP_RULE_HAS_RECORD = 1 << 2,
   /* Read from the instructions rather than from CFI. It knows only sp, fp and pc. */
-  SP_RULE_TRACED = 1 << 3,
+  SP_RULE_EMULATED = 1 << 3,
   /* Just after the system call that creates a thread. If register 0, the result, is 0, this is the
    * new thread, and the frame has no caller.
    */

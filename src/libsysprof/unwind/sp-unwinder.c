@@ -8,7 +8,7 @@
 #include "unwind/sp-frame-state-private.h"
 #include "unwind/sp-rule-cache-private.h"
 
-#define TRAIL_LENGTH 256
+#define MAX_SAVED_STEPS 256
 
 /* A frame that was unwound on the fast path, which tracks only sp, fp and pc. It is saved so that
  * catch_up() can restore the other registers later.
@@ -17,13 +17,13 @@ typedef struct
 {
   const SpUnwindRule *rule;
   guint64 cfa;
-} Footprint;
+} SavedStep;
 
 struct _SpUnwinder
 {
   SpRuleCache cache;
   SpUnwindRule trampoline_rule;
-  Footprint trail[TRAIL_LENGTH];
+  SavedStep saved_steps[MAX_SAVED_STEPS];
 
   /* See sp_unwinder_lacked_fp(). @stuck_pc is 0 if the last walk did not stop for that reason. */
   guint64 stuck_pc;
@@ -50,12 +50,12 @@ typedef struct
   SpAddressSpace space;
   SpStackCopy stack;
 
-  /* All registers, as they were @n_footprints frames ago. catch_up() brings them up to date when a
+  /* All registers, as they were @n_saved_steps frames ago. catch_up() brings them up to date when a
    * rule needs them.
    */
   SpFrameState state;
   gboolean has_state;
-  guint n_footprints;
+  guint n_saved_steps;
 
   guint64 *next;
   const guint64 *end;
@@ -162,27 +162,26 @@ catch_up (Walk *walk)
       sp_frame_state_set (&walk->state, reg, known, value);
     }
 
-  for (guint i = 0; i < walk->n_footprints; i++)
+  for (guint i = 0; i < walk->n_saved_steps; i++)
     {
-      const Footprint *footprint = &walk->unwinder->trail[i];
+      const SavedStep *step = &walk->unwinder->saved_steps[i];
 
-      sp_frame_state_restore (&walk->state, architecture, footprint->rule, footprint->cfa,
-                              &walk->stack);
+      sp_frame_state_restore (&walk->state, architecture, step->rule, step->cfa, &walk->stack);
       /* What was loaded is the return address, not what the caller has in that register. */
       sp_frame_state_set (&walk->state, architecture->ra, FALSE, 0);
     }
 
   walk->has_state = TRUE;
-  walk->n_footprints = 0;
+  walk->n_saved_steps = 0;
 }
 
 static inline void
-leave_footprint (Walk *walk, const SpUnwindRule *rule, guint64 cfa)
+save_step (Walk *walk, const SpUnwindRule *rule, guint64 cfa)
 {
-  if (G_UNLIKELY (walk->n_footprints == TRAIL_LENGTH))
+  if (G_UNLIKELY (walk->n_saved_steps == MAX_SAVED_STEPS))
     catch_up (walk);
 
-  walk->unwinder->trail[walk->n_footprints++] = (Footprint){ rule, cfa };
+  walk->unwinder->saved_steps[walk->n_saved_steps++] = (SavedStep){ rule, cfa };
 }
 
 /* Each step function fills in all of @caller except its rule, and returns whether it could. */
@@ -241,7 +240,7 @@ step_simple (Walk *walk, const Frame *frame, Frame *caller)
   if (rule->fp_offset != 0 && cfa + rule->fp_offset >= walk->stack.start)
     caller->knows_fp = sp_stack_copy_read (&walk->stack, cfa + rule->fp_offset, &caller->fp);
 
-  leave_footprint (walk, rule, cfa);
+  save_step (walk, rule, cfa);
   return TRUE;
 }
 
@@ -261,7 +260,7 @@ step_frame_pointer (Walk *walk, const Frame *frame, Frame *caller)
   caller->knows_sp =
       !walk->architecture->has_link_register && !(frame->rule->flags & SP_RULE_LOSES_SP);
 
-  leave_footprint (walk, &rule, caller->sp);
+  save_step (walk, &rule, caller->sp);
   return TRUE;
 }
 
@@ -273,7 +272,7 @@ static gboolean
 is_python_trampoline (Walk *walk, const Frame *frame)
 {
   const SpUnwindRule *callee =
-      walk->n_footprints > 0 ? walk->unwinder->trail[walk->n_footprints - 1].rule : NULL;
+      walk->n_saved_steps > 0 ? walk->unwinder->saved_steps[walk->n_saved_steps - 1].rule : NULL;
 
   if (walk->architecture->has_link_register || callee == NULL || callee->kind != SP_RULE_SIMPLE ||
       (frame->knows_fp && frame->fp == frame->sp))
@@ -406,7 +405,7 @@ follow_rules (Walk *walk, Frame frame)
           if (G_UNLIKELY (!find_rule (walk, &caller)))
             {
               /* Coroutine libraries begin a stack with a return address of zero. */
-              if (caller.pc == 0 && !frame.exact && !(frame.rule->flags & SP_RULE_TRACED))
+              if (caller.pc == 0 && !frame.exact && !(frame.rule->flags & SP_RULE_EMULATED))
                 return TRUE;
               return is_root (walk, &frame);
             }
@@ -474,7 +473,7 @@ sp_unwinder_unwind (SpUnwinder *self,
       (SpStackCopy){ input->stack, frame.sp, input->stack_size >= 8 ? input->stack_size - 7 : 0 };
   walk.state.known = 0;
   walk.has_state = FALSE;
-  walk.n_footprints = 0;
+  walk.n_saved_steps = 0;
   walk.next = addresses + 1;
   walk.end = addresses + max_addresses;
 

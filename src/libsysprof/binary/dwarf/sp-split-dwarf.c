@@ -74,7 +74,11 @@ find_sections (Search *search, SpElfFile *file)
  * Nothing says where that part ends, but the unit cannot refer to more than @limit bytes.
  */
 static void
-borrow (Search *search, SpElfImagePart *parts, SpDwarfSection section, guint base, gsize limit)
+use_skeleton_part (Search *search,
+                   SpElfImagePart *parts,
+                   SpDwarfSection section,
+                   guint base,
+                   gsize limit)
 {
   SpCursor share = sp_elf_image_load (search->file->image, section,
                                       sp_dwarf_get_number (search->skeleton, base, 0), limit);
@@ -102,10 +106,10 @@ open_unit (Search *search, SpElfFile *file, Dwarf_Die *unit)
       };
     }
 
-  borrow (search, parts, SP_DWARF_ADDR, search->version < 5 ? DW_AT_GNU_addr_base : DW_AT_addr_base,
-          limit);
+  use_skeleton_part (search, parts, SP_DWARF_ADDR,
+                     search->version < 5 ? DW_AT_GNU_addr_base : DW_AT_addr_base, limit);
   if (search->version < 5)
-    borrow (search, parts, SP_DWARF_RANGES, DW_AT_GNU_ranges_base, limit);
+    use_skeleton_part (search, parts, SP_DWARF_RANGES, DW_AT_GNU_ranges_base, limit);
 
   if ((split = sp_dwarf_file_new_from_parts (file, parts)) == NULL)
     return NULL;

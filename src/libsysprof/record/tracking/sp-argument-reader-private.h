@@ -19,12 +19,12 @@ typedef struct
   char *name; /* the main thread's name, according to the events so far */
   guint n_tries_left;
 
-  /* Arguments that were read at @doubted_at, when the process was called @doubted_name. They are
-   * returned once events show that this program has that name.
+  /* Arguments that were read at @unconfirmed_at, when the process was called @unconfirmed_name.
+   * They are returned once events show that this program has that name.
    */
-  char **doubted;
-  char *doubted_name;
-  gint64 doubted_at;
+  char **unconfirmed;
+  char *unconfirmed_name;
+  gint64 unconfirmed_at;
 
   gint64 read_at; /* when the arguments that it returned were read, or 0 */
 } SpArgumentReader;

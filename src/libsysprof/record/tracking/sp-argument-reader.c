@@ -28,19 +28,19 @@ void
 sp_argument_reader_clear (SpArgumentReader *self)
 {
   g_free (self->name);
-  g_strfreev (self->doubted);
-  g_free (self->doubted_name);
+  g_strfreev (self->unconfirmed);
+  g_free (self->unconfirmed_name);
   *self = (SpArgumentReader){ 0 };
 }
 
 static char **
 take_if_name_fits (SpArgumentReader *self)
 {
-  if (self->doubted == NULL || !g_str_equal (self->name, self->doubted_name))
+  if (self->unconfirmed == NULL || !g_str_equal (self->name, self->unconfirmed_name))
     return NULL;
 
-  self->read_at = self->doubted_at;
-  return g_steal_pointer (&self->doubted);
+  self->read_at = self->unconfirmed_at;
+  return g_steal_pointer (&self->unconfirmed);
 }
 
 char **
@@ -57,9 +57,9 @@ sp_argument_reader_read (SpArgumentReader *self, gint32 pid)
   else
     {
       self->n_tries_left = 0;
-      self->doubted = g_steal_pointer (&arguments);
-      self->doubted_name = g_strdup (stat.name);
-      self->doubted_at = now;
+      self->unconfirmed = g_steal_pointer (&arguments);
+      self->unconfirmed_name = g_strdup (stat.name);
+      self->unconfirmed_at = now;
     }
 
   return take_if_name_fits (self);

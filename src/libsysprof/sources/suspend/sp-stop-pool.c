@@ -12,7 +12,7 @@
 #include "sources/suspend/sp-job-control-private.h"
 
 #define MAX_WORKERS 256
-#define FAREWELL_USEC (200 * 1000)
+#define SHUTDOWN_USEC (200 * 1000)
 
 /* Shared with the threads, which may outlive their owner. */
 struct _SpStopPool
@@ -136,7 +136,7 @@ sp_stop_pool_new (gsize stack_size)
 void
 sp_stop_pool_free (SpStopPool *self)
 {
-  gint64 deadline = g_get_monotonic_time () + FAREWELL_USEC;
+  gint64 deadline = g_get_monotonic_time () + SHUTDOWN_USEC;
 
   g_mutex_lock (&self->lock);
   self->closing = TRUE;

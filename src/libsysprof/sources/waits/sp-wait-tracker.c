@@ -13,7 +13,7 @@
  */
 #define LINGER_NS G_GINT64_CONSTANT (10000000000)
 /* If a blocked thread still has no stack after this long, the reader is asked for it again. */
-#define PATIENCE_NS (5 * 1000 * 1000)
+#define RETRY_NS (5 * 1000 * 1000)
 
 typedef enum
 {
@@ -157,7 +157,7 @@ sp_wait_tracker_add_process (SpWaitTracker *self, gint64 time, gint32 pid)
 }
 
 static void
-note_denial (SpWaitTracker *self, Thread *thread)
+handle_denial (SpWaitTracker *self, Thread *thread)
 {
   SpProcStat stat;
 
@@ -215,7 +215,7 @@ use_snapshot (SpWaitTracker *self, const SpWaitSnapshot *snapshot)
         thread->state = STATE_RUNNABLE;
     }
   else if (snapshot->thread_status == SP_THREAD_STATUS_DENIED)
-    note_denial (self, thread);
+    handle_denial (self, thread);
   else if (snapshot->thread_status == SP_THREAD_STATUS_GONE)
     thread->state = STATE_ENDED;
   else if (thread->state == STATE_UNKNOWN)
@@ -256,7 +256,7 @@ sp_wait_tracker_end_batch (SpWaitTracker *self, gint64 time)
           (thread->state != STATE_UNKNOWN &&
            (thread->state != STATE_BLOCKED || thread->is_unreadable)))
         g_hash_table_iter_remove (&iter);
-      else if (time - thread->began >= PATIENCE_NS)
+      else if (time - thread->began >= RETRY_NS)
         sp_wait_reader_want (self->reader, thread->pid, thread->tid);
     }
 

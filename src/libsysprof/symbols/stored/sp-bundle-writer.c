@@ -118,7 +118,7 @@ add_use (SpBundleWriter *self, gint32 pid, guint64 address, guint32 location)
 }
 
 static gboolean
-store_lot (SpBundleWriter *self)
+store_batch (SpBundleWriter *self)
 {
   g_autofree StoredUse *batch = g_new (StoredUse, BATCH_SIZE);
   const gsize size = BATCH_SIZE * sizeof *batch;
@@ -172,7 +172,7 @@ read_batches (SpBundleWriter *self)
 void
 sp_bundle_writer_add (SpBundleWriter *self, gint32 pid, guint64 address, guint32 location)
 {
-  if (self->uses->len == BATCH_SIZE && !self->keeps_all && !store_lot (self))
+  if (self->uses->len == BATCH_SIZE && !self->keeps_all && !store_batch (self))
     read_batches (self);
   add_use (self, pid, address, location);
 }
