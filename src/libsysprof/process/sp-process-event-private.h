@@ -48,7 +48,7 @@ typedef struct
   SpIdMap processes;     /* the ids that were the pid of a frame other than a fork */
   SpIdMap thread_owners; /* tid → pid, from samples */
   gint64 first_time;
-  /* Only renames of the main thread are recorded, as is so since GNOME Sysprof 45. */
+  /* Only renames of the main thread are recorded, as they are since GNOME Sysprof 45. */
   gboolean renames_are_main_thread;
 } SpForeignHints;
 
