@@ -75,6 +75,7 @@ struct _SpDocument
   gint64 clock_start;
   gint64 duration;
   int capture_fd;
+  gint64 capture_size; /* of that file, when it was opened */
 
   SpQuality quality;
   GArray *findings;

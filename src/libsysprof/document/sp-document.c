@@ -3,6 +3,8 @@
 
 #include "document/sp-document-private.h"
 
+#include <sys/stat.h>
+
 #include "base/sp-regular-file-private.h"
 #include "document/load/sp-capture-loader-private.h"
 
@@ -106,6 +108,26 @@ int
 sp_document_get_capture_fd (SpDocument *self)
 {
   return self->capture_fd;
+}
+
+static gint64
+read_capture_size (SpDocument *self)
+{
+  struct stat info;
+
+  return fstat (self->capture_fd, &info) == 0 ? info.st_size : 0;
+}
+
+void
+sp_document_note_capture_size (SpDocument *self)
+{
+  self->capture_size = read_capture_size (self);
+}
+
+gboolean
+sp_document_capture_has_shrunk (SpDocument *self)
+{
+  return read_capture_size (self) < self->capture_size;
 }
 
 /**

@@ -29,3 +29,7 @@ SpDocument *sp_capture_load_reader (SpCaptureReader *reader,
 
 /* The .syscap that @self was loaded from, or -1. The document owns it; read it with pread(). */
 int sp_document_get_capture_fd (SpDocument *self);
+
+/* Whether that file is shorter now than when its size was noted. */
+void sp_document_note_capture_size (SpDocument *self);
+gboolean sp_document_capture_has_shrunk (SpDocument *self);

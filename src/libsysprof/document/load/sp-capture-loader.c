@@ -415,6 +415,7 @@ sp_capture_load_reader (SpCaptureReader *reader,
       return NULL;
     }
 
+  sp_document_note_capture_size (builder->document);
   if (damage != NULL)
     sp_document_builder_set_damage (builder, "%s", damage);
 

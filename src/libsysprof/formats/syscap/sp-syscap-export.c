@@ -537,7 +537,15 @@ sp_export_syscap (const SpExport *export, GError **error)
   g_autoptr (SpCaptureReader) reader = NULL;
 
   if (fd >= 0 && selects_everything (export->document, export->query))
-    return sp_copy_capture_masked (fd, export->stream, export->cancellable, error);
+    {
+      if (!sp_document_capture_has_shrunk (export->document))
+        return sp_copy_capture_masked (fd, export->stream, export->cancellable, error);
+
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT,
+                           "the capture's file has changed since it was opened, so a copy would "
+                           "lack data. Export it in another format");
+      return FALSE;
+    }
 
   reader = sp_capture_from_document (export->document, export->query, export->cancellable, error);
   return reader != NULL && sp_copy_capture (sp_capture_reader_get_fd (reader), export->stream,
