@@ -83,7 +83,7 @@ test_recorder_is_suspended (gconstpointer user)
   g_assert_cmpint (result->status, ==, 0);
   sp_assert_contains (result->err, "were lost");
   g_assert_cmpint (count ("lost"), >, 400);
-  assert_samples_for (count ("samples") + count ("lost"), 1000);
+  assert_samples_for (count ("samples") - count ("stackless") + count ("lost"), 1000);
 
   folded = fold ();
   g_assert_cmpfloat (weigh (folded, "main;first;sixty"), >, 150);
