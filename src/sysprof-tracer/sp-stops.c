@@ -18,6 +18,13 @@
 #define MAX_WAKE_UP_NS (2 * SP_MS)
 #define RESUME_NS (SP_MS / 5)
 
+static gboolean
+is_from_timer (const siginfo_t *info)
+{
+  return info->si_signo == SP_TIMER_SIGNAL && info->si_code == SI_TIMER &&
+         GPOINTER_TO_SIZE (info->si_value.sival_ptr) == SP_TIMER_COOKIE;
+}
+
 /* Whether a signal is meant to interrupt a system call. One that kills need not be. */
 static gboolean
 interrupts (const SpProcStatus *status, int number)
@@ -217,8 +224,7 @@ handle_signal (SpThread *thread, int number)
   if (ptrace (PTRACE_GETSIGINFO, thread->tid, 0, &info) != 0)
     return;
 
-  if (number == SP_TIMER_SIGNAL && info.si_code == SI_TIMER &&
-      GPOINTER_TO_SIZE (info.si_value.sival_ptr) == SP_TIMER_COOKIE)
+  if (is_from_timer (&info))
     {
       handle_timer (thread, &info);
       return;
@@ -263,7 +269,27 @@ handle_trap (SpThread *thread)
   sp_thread_resume (thread, 0);
 }
 
-/* The thread was asked to stop just as it made a call. It goes back, to stop before the call. */
+/* Before it reports the entry of a call, the kernel does work that it otherwise leaves for the way
+ * out, and so may raise the timer's signal.
+ */
+static gboolean
+has_timer_signal (const SpThread *thread)
+{
+  siginfo_t pending[8];
+  long n = ptrace (PTRACE_PEEKSIGINFO, thread->tid,
+                   &(struct __ptrace_peeksiginfo_args){ .nr = G_N_ELEMENTS (pending) }, pending);
+  guint64 mask = 0;
+
+  while (n > 0 && !is_from_timer (&pending[n - 1]))
+    n--;
+
+  return n > 0 && ptrace (PTRACE_GETSIGMASK, thread->tid, sizeof mask, &mask) == 0 &&
+         !(mask & SP_SIGNAL_BIT (SP_TIMER_SIGNAL));
+}
+
+/* A stop or a signal of ours came just as the thread made a call, and would cut it short. The
+ * thread goes back, to take that before the call.
+ */
 static gboolean
 put_off_call (SpThread *thread)
 {
@@ -301,13 +327,21 @@ handle_call (SpThread *thread, gboolean was_interrupted)
       return;
     }
 
+  if (is_entry && !thread->injection.is_active)
+    was_interrupted = was_interrupted || has_timer_signal (thread);
+
   if (thread->injection.is_active)
     {
       if (!is_entry && info.stack_pointer == thread->injection.final_sp && !sp_timers_work (thread))
         sp_inject_finish (thread);
     }
   else if (is_entry && was_interrupted && put_off_call (thread))
-    thread->is_in_call = FALSE;
+    {
+      /* The stop that was asked for does not come any more, so this one stands in for it. */
+      thread->is_in_call = FALSE;
+      if (thread->off_tick.is_active)
+        sp_sampling_handle_stop (thread, SP_PLACE_USER);
+    }
   else if (is_entry || was_in_call)
     {
       if (thread->off_tick.is_active)
