@@ -10,6 +10,7 @@
   (PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
    PTRACE_O_TRACESYSGOOD)
 
+#define MIN_USER_STRETCH_NS (40 * SP_MS)
 #define SEARCH_INTERVAL_NS (10 * SP_MS)
 #define MAX_SEARCH_INTERVAL_NS (100 * SP_MS)
 
@@ -73,6 +74,23 @@ sp_tracer_attach (SpTracer *self, gint32 pid, gboolean awaits_exec)
   return NULL;
 }
 
+/* Where a cut call cannot be resumed, the process must have kept to user code for a while. */
+static gboolean
+may_stop_running (SpTraceeProcess *process)
+{
+  gint64 system_time, cpu_time;
+
+  if (SP_CPU_KEEPS_ARGUMENTS)
+    return TRUE;
+
+  system_time = sp_read_process_system_time (process->pid);
+  cpu_time = sp_read_process_clock (process->pid, SP_CLOCK_EXACT);
+  if (system_time != process->seen_system_time || process->user_time_since == 0)
+    process->user_time_since = cpu_time;
+  process->seen_system_time = system_time;
+  return cpu_time - process->user_time_since >= MIN_USER_STRETCH_NS;
+}
+
 /* The thread that a stop would harm least, or NULL if it is better to wait. Best is one that is
  * blocked in a call that restarts. One that runs may be in any call, though the common ones are
  * repaired. It is not needed for leaving, since its timer stops it soon.
@@ -108,6 +126,7 @@ choose_thread (SpTraceeProcess *process)
       effect = thread_status == SP_THREAD_STATUS_BLOCKED
                    ? sp_repair_judge_call (process->pid, &call)
                    : SP_INTERRUPT_UNSAFE;
+      thread->repair.blocked_call = effect != SP_INTERRUPT_UNSAFE ? call : (SpSystemCall){ -1 };
       if (effect == SP_INTERRUPT_SAFE)
         return thread;
 
@@ -118,7 +137,7 @@ choose_thread (SpTraceeProcess *process)
           fallback_runs = FALSE;
         }
       else if (thread_status == SP_THREAD_STATUS_RUNNING && fallback == NULL &&
-               !process->has_timers && !process->tracer->is_leaving)
+               !process->has_timers && !process->tracer->is_leaving && may_stop_running (process))
         {
           fallback = thread;
           fallback_runs = TRUE;
@@ -141,7 +160,10 @@ sp_tracer_search_for_stops (SpTracer *self, gint64 now)
       if (!sp_timers_have_work (key))
         g_hash_table_iter_remove (&iter);
       else if ((thread = choose_thread (key)) != NULL)
-        sp_thread_interrupt (thread);
+        {
+          thread->repair.was_blocked = TRUE;
+          sp_thread_interrupt (thread);
+        }
     }
 
   self->next_search = now + CLAMP (20 * (sp_capture_current_time () - now), SEARCH_INTERVAL_NS,

@@ -70,21 +70,14 @@ sp_cpu_may_be_after_fault (const SpCpu *cpu)
   return TRUE;
 }
 
-/* The result has overwritten the first argument. The kernel keeps a copy, but /proc shows it only
- * for a thread that is in a call, which this one is no longer. So it is put back in for a moment.
- */
+/* The result has overwritten the first argument, and ptrace does not give the kernel's copy. */
 gboolean
 sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
 {
-  g_autofree SpThreadCopy *copy = NULL;
-  SpThreadStatus thread_status;
-
-  if (!sp_cpu_is_after_call (tid, cpu) || !set_call_number (tid, (int) cpu->regs[NUMBER_REGISTER]))
-    return FALSE;
-
-  thread_status = sp_thread_copy_read_blocked (tid, tid, 0, call, &copy);
-  set_call_number (tid, -1);
-  return thread_status == SP_THREAD_STATUS_BLOCKED && call->number >= 0;
+  return call->number >= 0 && cpu->regs[NUMBER_REGISTER] == (guint64) call->number &&
+         memcmp (cpu->regs + 1, call->arguments + 1, sizeof call->arguments - sizeof *cpu->regs) ==
+             0 &&
+         sp_cpu_is_after_call (tid, cpu);
 }
 
 void

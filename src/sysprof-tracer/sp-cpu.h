@@ -25,6 +25,10 @@ typedef struct user_regs_struct SpCpu;
 #define SP_STUB_IS_EXACT TRUE
 /* The registers tell a thread that comes from a system call or a fault from one that does not. */
 #define SP_CPU_SHOWS_ORIGIN TRUE
+/* They still hold the arguments of a call that has ended. Where they do not, a call that was cut
+ * short can be resumed only if its entry was seen, so every call is watched.
+ */
+#define SP_CPU_KEEPS_ARGUMENTS TRUE
 #else
 #define SP_CPU_PC(cpu) ((cpu)->pc)
 #define SP_CPU_SP(cpu) ((cpu)->sp)
@@ -32,6 +36,7 @@ typedef struct user_regs_struct SpCpu;
 #define SP_STUB_N_SAVED 6
 #define SP_STUB_IS_EXACT FALSE
 #define SP_CPU_SHOWS_ORIGIN FALSE
+#define SP_CPU_KEEPS_ARGUMENTS FALSE
 #endif
 
 /* Whether the thread has just come out of a system call. */
@@ -40,7 +45,9 @@ gboolean sp_cpu_is_after_call (gint32 tid, const SpCpu *cpu);
 /* Whether the thread may have just come out of a page fault. */
 gboolean sp_cpu_may_be_after_fault (const SpCpu *cpu);
 
-/* The system call that it has come out of, with its arguments. FALSE if that is not certain. */
+/* Sets @call to the system call that it has come out of. Returns FALSE if that is not certain. On
+ * entry @call is the one that /proc showed just before the stop, or has a negative number.
+ */
 gboolean sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call);
 
 /* For a thread at or after a system call: goes back to its instruction, to make @call instead. */

@@ -234,6 +234,12 @@ plan_rest (const SpThread *thread, const SpSystemCall *call, guint64 n_done, SpS
 }
 
 gboolean
+sp_repair_wants_calls (const SpThread *thread)
+{
+  return thread->repair.n_watched > 0 || !SP_CPU_KEEPS_ARGUMENTS;
+}
+
+gboolean
 sp_repair_is_suspect (const SpThread *thread, const SpCpu *cpu)
 {
   gint64 result = (gint64) SP_CPU_RESULT (cpu);
@@ -260,13 +266,7 @@ identify_call (SpThread *thread, const SpCpu *cpu)
   self->deadline = 0;
   self->is_final = FALSE;
 
-  /* A thread that returns from a signal handler looks the same, but its call was cut by right. */
-  if (!SP_CPU_SHOWS_ORIGIN && is_at (cpu, self->handled_pc, self->handled_sp))
-    {
-      self->n_watched = N_WATCHED_CALLS;
-      return FALSE;
-    }
-
+  self->call = self->was_blocked ? self->blocked_call : (SpSystemCall){ -1 };
   return sp_cpu_get_finished_call (thread->tid, cpu, &self->call);
 }
 
@@ -312,19 +312,15 @@ sp_repair_resume_call (SpThread *thread, const SpCpu *cpu)
 }
 
 void
-sp_repair_yield_to_signal (SpThread *thread, const SpCpu *cpu)
+sp_repair_yield_to_signal (SpThread *thread)
 {
   SpRepair *self = &thread->repair;
 
   if (self->state == SP_REPAIR_PREPARED)
     {
       self->state = SP_REPAIR_NONE;
-      cpu = &self->original;
-      sp_cpu_write (thread->tid, cpu);
+      sp_cpu_write (thread->tid, &self->original);
     }
-
-  self->handled_pc = SP_CPU_PC (cpu);
-  self->handled_sp = SP_CPU_SP (cpu);
 }
 
 void
@@ -366,7 +362,7 @@ sp_repair_exit_call (SpThread *thread, gint64 result)
 
   if (self->state == SP_REPAIR_RUNNING)
     end_part (thread, result);
-  else if (self->n_watched > 0 && sp_cpu_read (thread->tid, &self->original))
+  else if (sp_repair_wants_calls (thread) && sp_cpu_read (thread->tid, &self->original))
     {
       self->call = thread->call;
       self->deadline = 0;

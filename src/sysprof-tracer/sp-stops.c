@@ -238,7 +238,7 @@ handle_signal (SpThread *thread, int number)
       gboolean is_own = (number == SIGPIPE || number == SIGXFSZ) && info.si_pid == status.inner_pid;
 
       if (is_own || interrupts (&status, number))
-        sp_repair_yield_to_signal (thread, &cpu);
+        sp_repair_yield_to_signal (thread);
       else
         {
           sp_repair_resume_call (thread, &cpu);
@@ -265,6 +265,7 @@ handle_trap (SpThread *thread)
         sp_repair_resume_call (thread, &cpu);
     }
 
+  thread->repair.was_blocked &= thread->injection.is_active;
   let_others_take_ignored_signal (thread);
   sp_thread_resume (thread, 0);
 }
@@ -337,10 +338,10 @@ handle_call (SpThread *thread, gboolean was_interrupted)
     }
   else if (is_entry && was_interrupted && put_off_call (thread))
     {
-      /* The stop that was asked for does not come any more, so this one stands in for it. */
+      /* It is not asked to stop again before the call, or it might never get to make it. */
       thread->is_in_call = FALSE;
       if (thread->off_tick.is_active)
-        sp_sampling_handle_stop (thread, SP_PLACE_USER);
+        sp_sampling_handle_stop (thread, SP_PLACE_CALL_ENTRY);
     }
   else if (is_entry || was_in_call)
     {

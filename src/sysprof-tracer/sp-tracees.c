@@ -83,7 +83,7 @@ void
 sp_thread_resume (SpThread *self, int number)
 {
   SpTracer *tracer = self->process->tracer;
-  gboolean is_optional = self->off_tick.is_active || self->repair.n_watched > 0;
+  gboolean is_optional = self->off_tick.is_active || sp_repair_wants_calls (self);
   gboolean is_watched = self->injection.is_active || self->repair.state != SP_REPAIR_NONE ||
                         self->reexec_sp != 0 ||
                         (is_optional && (!tracer->is_leaving || self->is_in_call));

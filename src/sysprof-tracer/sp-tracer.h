@@ -51,6 +51,10 @@ typedef struct
   guint n_ended_threads;  /* since the timers were last listed */
   GArray *surplus_timers; /* the ids (int) to delete */
 
+  /* Its clocks at the last look for a thread to stop. */
+  gint64 seen_system_time;
+  gint64 user_time_since; /* its CPU time when the system time last grew */
+
   guint n_samples; /* since its exec */
   GArray *code;    /* the start and the end (guint64) of each mapping that the recorder was sent */
   gint64 maps_sent_at;
@@ -87,9 +91,9 @@ typedef struct
   gboolean is_final; /* the call has ended by itself */
   guint n_watched;   /* this many further calls are watched */
 
-  /* Where a signal handler last interrupted a call. */
-  guint64 handled_pc;
-  guint64 handled_sp;
+  /* What it was blocked in when it was asked to stop. */
+  gboolean was_blocked;
+  SpSystemCall blocked_call;
 } SpRepair;
 
 /* Sampling between the kernel's ticks. */
@@ -278,12 +282,14 @@ gboolean sp_timers_work (SpThread *thread);
 
 /* sp-repair.c */
 
-/* Whether @result may be that of a call that was cut short. It is a quick first test. */
+/* Whether the calls of @thread are to be watched, in case one is cut short. */
+gboolean sp_repair_wants_calls (const SpThread *thread);
+/* Whether the thread may be in a call that was cut short. It is a quick first test. */
 gboolean sp_repair_is_suspect (const SpThread *thread, const SpCpu *cpu);
 /* At a stop that the program would not have had untraced: resumes the call that it cut short. */
 void sp_repair_resume_call (SpThread *thread, const SpCpu *cpu);
 /* Before a signal that is meant to interrupt the program: leaves the call cut short. */
-void sp_repair_yield_to_signal (SpThread *thread, const SpCpu *cpu);
+void sp_repair_yield_to_signal (SpThread *thread);
 void sp_repair_enter_call (SpThread *thread);
 void sp_repair_exit_call (SpThread *thread, gint64 result);
 

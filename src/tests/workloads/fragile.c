@@ -372,7 +372,11 @@ main (int argc, char **argv)
   sigaddset (&alarm, SIGALRM);
   sigprocmask (SIG_BLOCK, &alarm, NULL);
   if (argc > 3 && strcmp (argv[3], "crowded") == 0)
-    pthread_create (&thread, NULL, keep_busy, NULL);
+    {
+      /* The first ignored signal is what makes a recorder look out for the others. */
+      epoll_wait (epoll_create1 (0), &(struct epoll_event){ 0 }, 1, 100);
+      pthread_create (&thread, NULL, keep_busy, NULL);
+    }
   sigprocmask (SIG_UNBLOCK, &alarm, NULL);
 
   end = now_ns () + strtol (argv[2], NULL, 10) * 1000000;

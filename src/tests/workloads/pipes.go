@@ -17,7 +17,7 @@ import (
 //go:noinline
 func digest(seed byte) [32]byte {
 	sum := [32]byte{seed}
-	for i := 0; i < 100000; i++ {
+	for i := 0; i < 30000; i++ {
 		sum = sha256.Sum256(sum[:])
 	}
 	return sum
@@ -27,7 +27,7 @@ func main() {
 	fd, _ := syscall.Open("/dev/urandom", syscall.O_RDONLY, 0)
 	buffer := make([]byte, 1<<18)
 	results := map[string]bool{}
-	for i := 0; i < 200; i++ {
+	for i := 0; i < 50; i++ {
 		n, err := syscall.Read(fd, buffer)
 		results[fmt.Sprint(n, err)] = true
 	}

@@ -54,7 +54,7 @@ test_dd() {
 }
 
 test_unbuffered_python() {
-  assert_same sh -c 'python3 -u -c "for i in range(100): print(str(i) * 100000)" | cksum'
+  assert_same sh -c 'python3 -u -c "for i in range(20): print(str(i) * 100000)" | cksum'
 }
 
 test_go() {

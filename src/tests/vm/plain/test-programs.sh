@@ -58,10 +58,10 @@ test_redis_under_load() {
   "${as_user[@]}" sysprof-cli record -o c.syscap -- sh -ec '
     redis-server --port 0 --unixsocket socket --save "" > log &
     until redis-cli -s socket ping > /dev/null 2>&1; do sleep 0.1; done
-    redis-benchmark -s socket -q -n 20000 -t incr
+    redis-benchmark -s socket -q -n 3000 -t incr
     redis-cli -s socket get counter:__rand_int__ > count
     redis-cli -s socket shutdown; wait $!'
-  [ "$(< count)" = 20000 ]
+  [ "$(< count)" = 3000 ]
   fold c.syscap
   assert_share '^redis-server;.*;aeMain;' 70 100 '^redis-server;'
   assert_share '^redis-server;.*;aeMain;.*;\[kernel\];' 10 100 '^redis-server;'

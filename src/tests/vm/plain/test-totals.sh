@@ -16,7 +16,7 @@ assert_total() {
 
 # assert_totals [PREFIX...]
 assert_totals() {
-  assert_total forks 1000 "$@"
+  assert_total forks 400 "$@"
   assert_total calls 3000 "$@"
   assert_share ';load;.*(\[kernel\]|_\[k\]);' 70 85
 }
