@@ -18,6 +18,9 @@
 #define MAX_WAKE_UP_NS (2 * SP_MS)
 #define RESUME_NS (SP_MS / 5)
 
+/* On a machine so slow that each try takes a tick, the call is made all the same, and repaired. */
+#define MAX_PUT_OFFS 2
+
 static gboolean
 is_from_timer (const siginfo_t *info)
 {
@@ -336,8 +339,11 @@ handle_call (SpThread *thread, gboolean was_interrupted)
       if (!is_entry && info.stack_pointer == thread->injection.final_sp && !sp_timers_work (thread))
         sp_inject_finish (thread);
     }
-  else if (is_entry && was_interrupted && put_off_call (thread))
+  else if (is_entry && was_interrupted && thread->n_put_offs < MAX_PUT_OFFS &&
+           put_off_call (thread))
     {
+      thread->n_put_offs++;
+
       /* It is not asked to stop again before the call, or it might never get to make it. */
       thread->is_in_call = FALSE;
       if (thread->off_tick.is_active)
@@ -355,6 +361,7 @@ handle_call (SpThread *thread, gboolean was_interrupted)
       if (was_interrupted)
         thread->repair.n_watched += 2;
 
+      thread->n_put_offs = 0;
       if (is_entry)
         sp_repair_enter_call (thread);
       else

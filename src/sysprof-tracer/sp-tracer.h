@@ -127,6 +127,7 @@ typedef struct
   gboolean is_in_call;
   SpSystemCall call;
   gint64 entered_at;
+  guint n_put_offs; /* how often it has been sent back from the entry of that call */
 
   /* Its stack pointer after an exec that it has to repeat untraced, or 0. */
   guint64 reexec_sp;

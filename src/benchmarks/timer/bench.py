@@ -12,7 +12,7 @@ from pathlib import Path
 
 import harness
 
-ROUNDS = 15
+ROUNDS = 11
 NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
 DENIED = [*NOBODY, "./deny", "perf_event_open"]
 

@@ -297,7 +297,7 @@ test_waits_without_perf (void)
   sp_test_sh ("gcc -O2 -o deny \"$WORKLOADS/deny.c\" && gcc -O2 -o waits \"$WORKLOADS/waits.c\" &&"
               "%s ./deny perf_event_open sysprof-cli collect run --store s --interval 0.2 --window "
               "0.1 -- ./waits mix 2> log &&"
-              "[ $(grep -c 'suspend sampler' log) = 1 ]",
+              "sysprof-cli info s --json | jq -e '.sampler == \"timer\"'",
               sp_test_unprivileged ());
   waits = sp_test_output ("sysprof-cli export s --format folded --metric off-cpu");
   g_assert_cmpfloat (weigh (waits, "listen_for_events"), >, 200e6);

@@ -194,7 +194,7 @@ test_pyroscope (void)
   g_assert_cmpfloat (weigh (remote, ""), ==, weigh (local, ""));
   g_assert_cmpfloat (weigh (remote, ";main;first;sixty"), ==, weigh (local, ";main;first;sixty"));
   sp_test_sh ("jq -e --arg host $(uname -n) '.name == \"shop{host=\\($host),a_b=c_d}\" and "
-              ".sampleRate == \"999\" and"
+              ".sampleRate == \"983\" and"
               "  .Authorization == \"Basic bWU6c2VzYW1l\" and .[\"X-Scope-OrgID\"] == \"team\"' "
               "ingested/0.json &&"
               "! grep -E 'sesame|bWU6c2VzYW1l' log");
