@@ -123,7 +123,7 @@ draw_heading (const SpChartLayout *self,
   const SpDocumentThread *thread =
       sp_document_get_thread (sp_callgraph_get_document (self->callgraph), self->threads[position]);
   g_autofree char *name = sp_ui_format_line (thread->name, 80);
-  g_autofree char *number = g_strdup_printf ("%d", thread->tid);
+  g_autofree char *number = thread->tid > 0 ? g_strdup_printf ("%d", thread->tid) : g_strdup ("");
   g_autoptr (PangoLayout) title = sp_text_new (widget, name, SP_TEXT_SMALL | SP_TEXT_BOLD);
   g_autoptr (PangoLayout) detail = sp_text_new (widget, number, SP_TEXT_SMALL);
   double y = (double) self->first_rows[position] * look->row_height;

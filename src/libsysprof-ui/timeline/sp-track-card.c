@@ -112,7 +112,9 @@ describe_row (GString *card,
       g_autofree char *amount =
           metric->weights != NULL ? sp_ui_format_amount (metric->unit, metric->weights[row]) : NULL;
       /* Translators: a thread id and a time */
-      g_autofree char *place = g_strdup_printf (_("Thread %d at %s"), thread->tid, when);
+      g_autofree char *place =
+          thread->tid > 0 ? g_strdup_printf (_("Thread %d at %s"), thread->tid, when)
+                          : g_strdup (when);
       g_autofree char *note = g_strjoin (" · ", place, amount, NULL);
 
       sp_card_add_title (card, NULL, thread->name);

@@ -232,7 +232,7 @@ sort_series (SpDocument *self)
 {
   g_autofree guint32 *new_ids = g_new (guint32, self->series->len);
 
-  /* Store each series' old id in n_marks for now, so that it is still known after the sort. */
+  /* Store each series' old id in n_marks, so that it is still known after the sort. */
   for (guint i = 0; i < self->series->len; i++)
     g_array_index (self->series, SpSeriesData, i).item.n_marks = i;
 

@@ -141,7 +141,7 @@ typedef struct
 /**
  * SpDocumentThread:
  * @name: its name, or else that of its process
- * @tid: its thread id, or 0 if the format has none
+ * @tid: its thread id, or 0 if that is not known
  * @process: its process
  * @generation: how many threads of the process had @tid before it
  * @whole: the entry that stands for the thread under all its names; its own id if it had only one

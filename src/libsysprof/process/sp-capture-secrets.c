@@ -9,8 +9,9 @@
 #include <string.h>
 
 #include "base/sp-secrets.h"
+#include "blocks/sp-metadata-ids-private.h"
 
-#define RECORDING_ID "sp.recording.1"
+#define RECORDING_ID SP_RECORDING_ID
 #define COMMAND_KEY "command="
 
 gboolean

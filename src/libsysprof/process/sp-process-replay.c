@@ -6,12 +6,13 @@
 #include <string.h>
 
 #include "base/sp-secrets.h"
+#include "blocks/sp-metadata-ids-private.h"
 #include "process/sp-process-event-private.h"
 
-#define RECORDING_ID "sp.recording.1"
-#define EXEC_ID "sp.exec.1"
-#define THREAD_ID "sp.thread.1"
-#define THREAD_EXIT_ID "sp.thread-exit.1"
+#define RECORDING_ID SP_RECORDING_ID
+#define EXEC_ID SP_EXEC_ID
+#define THREAD_ID SP_THREAD_ID
+#define THREAD_EXIT_ID SP_THREAD_EXIT_ID
 
 struct _SpProcessReplay
 {

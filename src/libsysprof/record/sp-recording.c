@@ -7,6 +7,7 @@
 #include "base/sp-capture-boxed.h"
 #include "base/sp-regular-file-private.h"
 #include "base/sp-secrets.h"
+#include "blocks/sp-metadata-ids-private.h"
 #include "record/sp-recording-private.h"
 #include "record/spawn/sp-cgroup-private.h"
 #include "record/spawn/sp-process-tree-private.h"
@@ -223,7 +224,7 @@ sp_recording_add_lost (SpRecording *self, int cpu, gint64 from, gint64 to, guint
       g_strdup_printf ("%" G_GUINT64_FORMAT " %" G_GINT64_FORMAT, count, MAX (to - from, 0));
 
   self->n_lost += count;
-  sp_capture_writer_add_metadata (self->writer, from, cpu, -1, "sp.lost.1", value);
+  sp_capture_writer_add_metadata (self->writer, from, cpu, -1, SP_LOST_ID, value);
 
   /* This counter is how GNOME Sysprof shows a loss. */
   if (self->lost_counter == 0)
@@ -278,7 +279,7 @@ sp_recording_describe (SpRecording *self, const char *settings)
       g_string_append_printf (text, "command=%s\n", escaped);
     }
 
-  sp_capture_writer_add_metadata (self->writer, self->start_time, -1, -1, "sp.recording.1",
+  sp_capture_writer_add_metadata (self->writer, self->start_time, -1, -1, SP_RECORDING_ID,
                                   text->str);
 }
 
@@ -396,7 +397,7 @@ sp_recording_finish (SpRecording *self)
     self->cpu_time = counted;
   if (self->cpu_time >= 0)
     sp_recording_add_totals (self, "cpu-ns=%" G_GINT64_FORMAT "\n", self->cpu_time);
-  sp_capture_writer_add_metadata (self->writer, end_time, -1, -1, "sp.totals.1", self->totals->str);
+  sp_capture_writer_add_metadata (self->writer, end_time, -1, -1, SP_TOTALS_ID, self->totals->str);
   append_trailer (self);
   sp_capture_writer_set_time_range (self->writer, self->start_time, end_time);
   sp_capture_writer_flush (self->writer);

@@ -3,6 +3,7 @@
 
 #include "document/load/sp-capture-events-private.h"
 
+#include "blocks/sp-metadata-ids-private.h"
 #include "document/sp-document-private.h"
 
 /* The values of a counter whose definition comes later in the file. */
@@ -268,19 +269,19 @@ add_gap (SpCaptureEvents *self, const SpCaptureMetadata *frame, gboolean throttl
 static void
 add_metadata (SpCaptureEvents *self, const SpCaptureMetadata *frame)
 {
-  if (g_str_equal (frame->id, "sp.recording.1"))
+  if (g_str_equal (frame->id, SP_RECORDING_ID))
     {
       self->n_recordings++;
       add_settings (self, frame->value);
     }
-  else if (g_str_equal (frame->id, "sp.totals.1"))
+  else if (g_str_equal (frame->id, SP_TOTALS_ID))
     {
       self->n_endings++;
       add_settings (self, frame->value);
     }
-  else if (g_str_equal (frame->id, "sp.lost.1"))
+  else if (g_str_equal (frame->id, SP_LOST_ID))
     add_gap (self, frame, FALSE);
-  else if (g_str_equal (frame->id, "sp.throttled.1"))
+  else if (g_str_equal (frame->id, SP_THROTTLED_ID))
     add_gap (self, frame, TRUE);
   else if (!g_str_has_prefix (frame->id, "sp."))
     sp_document_builder_add_metadata (self->builder, frame->id, frame->value);

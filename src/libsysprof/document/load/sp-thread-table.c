@@ -3,6 +3,7 @@
 
 #include "document/load/sp-thread-table-private.h"
 
+#include "base/sp-waits-private.h"
 #include "document/sp-document-private.h"
 
 /* The document's thread to which the rows of one tid belong during a range of time. */
@@ -140,7 +141,8 @@ sp_thread_table_finish (SpThreadTable *self, SpDocumentBuilder *builder, const g
       const SpThreadTableTid *item = &g_array_index (self->tids, SpThreadTableTid, i);
 
       sp_document_builder_add_thread (
-          builder, processes[sp_process_get_id (item->process)], item->tid,
+          builder, processes[sp_process_get_id (item->process)],
+          item->tid != SP_UNKNOWN_TID ? item->tid : 0,
           sp_process_get_thread_name (item->process, item->tid, item->last_time));
     }
 

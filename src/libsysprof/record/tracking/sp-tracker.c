@@ -5,6 +5,7 @@
 
 #include "base/sp-secrets.h"
 #include "base/sp-waits-private.h"
+#include "blocks/sp-metadata-ids-private.h"
 #include "record/sp-recording-private.h"
 #include "record/tracking/sp-argument-reader-private.h"
 #include "record/tracking/sp-module-opener-private.h"
@@ -141,7 +142,7 @@ write_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *
 {
   g_autofree char *value = g_strdup_printf ("%d %s", tid, name != NULL ? name : "");
 
-  sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.thread.1", value);
+  sp_capture_writer_add_metadata (self->writer, time, -1, pid, SP_THREAD_ID, value);
 }
 
 static void
@@ -183,7 +184,7 @@ begin_program (SpTracker *self, gint64 time, gint32 pid, const char *name, char 
 
   retire (self, pid);
   sp_process_model_exec (self->model, time, pid, masked);
-  sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.exec.1", masked);
+  sp_capture_writer_add_metadata (self->writer, time, -1, pid, SP_EXEC_ID, masked);
   set_arguments (self, time, pid, arguments);
 }
 
@@ -423,7 +424,7 @@ sp_tracker_end_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid)
   else if (tid != pid)
     {
       g_snprintf (value, sizeof value, "%d", tid);
-      sp_capture_writer_add_metadata (self->writer, time, -1, pid, "sp.thread-exit.1", value);
+      sp_capture_writer_add_metadata (self->writer, time, -1, pid, SP_THREAD_EXIT_ID, value);
     }
 }
 

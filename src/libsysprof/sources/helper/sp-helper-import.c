@@ -5,6 +5,7 @@
 
 #include "base/sp-id-map-private.h"
 #include "base/sp-regular-file-private.h"
+#include "blocks/sp-metadata-ids-private.h"
 #include "record/sp-frame-pipe-private.h"
 #include "record/sp-timer-private.h"
 
@@ -24,19 +25,19 @@ take_metadata (SpHelperImport *self, SpCaptureMetadata *metadata)
 {
   char *value = metadata->value, *end;
 
-  if (g_str_equal (metadata->id, "sp.exec.1"))
+  if (g_str_equal (metadata->id, SP_EXEC_ID))
     sp_recording_set_running (self->recording, metadata->frame.pid, TRUE);
 
-  if (g_str_equal (metadata->id, "sp.recording.1"))
+  if (g_str_equal (metadata->id, SP_RECORDING_ID))
     {
       /* The lines from here on describe the targets. The recording writes those itself. */
       if ((end = strstr (value, "\ntarget=")) != NULL)
         end[1] = 0;
       sp_recording_describe (self->recording, value);
     }
-  else if (g_str_equal (metadata->id, "sp.totals.1"))
+  else if (g_str_equal (metadata->id, SP_TOTALS_ID))
     sp_recording_add_totals (self->recording, "%s", value);
-  else if (g_str_equal (metadata->id, "sp.lost.1"))
+  else if (g_str_equal (metadata->id, SP_LOST_ID))
     {
       guint64 count = g_ascii_strtoull (value, &end, 10);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/sp-limits.h"
+#include "blocks/sp-metadata-ids-private.h"
 #include "perf-event/sp-perf-stack-private.h"
 #include "sources/perf/sp-perf-converter-private.h"
 #include "sources/perf/sp-perf-descendants-private.h"
@@ -434,7 +435,7 @@ write_gaps (SpPerfConverter *self)
                                cpu->throttled.to - cpu->throttled.from);
 
           sp_capture_writer_add_metadata (sp_recording_get_writer (self->recording),
-                                          cpu->throttled.from, number, -1, "sp.throttled.1", value);
+                                          cpu->throttled.from, number, -1, SP_THROTTLED_ID, value);
         }
 
       cpu->dropped.count = cpu->throttled.count = 0;
