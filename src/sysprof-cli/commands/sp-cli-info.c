@@ -13,10 +13,16 @@
 static guint
 count_threads (SpDocument *document)
 {
+  gboolean has_ids = sp_document_lookup_metadata (document, "sampler") != NULL;
   guint count = 0;
 
   for (guint i = 0; i < sp_document_get_n_threads (document); i++)
-    count += sp_document_get_thread (document, i)->whole == i;
+    {
+      const SpDocumentThread *thread = sp_document_get_thread (document, i);
+
+      /* `[unknown thread]` only holds time that some of the others used. */
+      count += thread->whole == i && (thread->tid != 0 || !has_ids);
+    }
 
   return count;
 }
