@@ -15,6 +15,7 @@
 #define SECOND G_GINT64_CONSTANT (1000000000)
 #define SUBMIT_PERIODS 5
 #define FLUSH_NS (SECOND / 2)
+#define MAX_FLUSH_LAG_NS (10 * SECOND)
 
 typedef struct
 {
@@ -115,6 +116,31 @@ add_roots (SpPoller *self, gint64 now, const GArray *pids, GError **error)
   return added_all;
 }
 
+/* A flush says that all samples up to its time have been passed on. The CPU time of one that is
+ * still held would otherwise be written as not sampled.
+ */
+static void
+flush (SpPoller *self, gint64 now)
+{
+  gint64 time = now;
+  GHashTableIter iter;
+  gpointer value;
+
+  for (g_hash_table_iter_init (&iter, self->tree.processes);
+       g_hash_table_iter_next (&iter, NULL, &value);)
+    {
+      const GArray *held = ((SpTargetProcess *) value)->held;
+
+      for (guint i = 0; i < held->len; i++)
+        if (g_array_index (held, SpPollerEvent, i).type == SP_POLLER_EVENT_SAMPLE)
+          time = MIN (time, g_array_index (held, SpPollerEvent, i).time);
+    }
+
+  sp_event_writer_add (
+      self->tree.event_writer,
+      &(SpPollerEvent){ SP_POLLER_EVENT_FLUSH, .time = MAX (time, now - MAX_FLUSH_LAG_NS) });
+}
+
 static gpointer
 schedule_thread (gpointer data)
 {
@@ -141,8 +167,7 @@ schedule_thread (gpointer data)
       tick (self, now, sampling);
 
       if (now - flushed_at >= FLUSH_NS)
-        sp_event_writer_add (self->tree.event_writer,
-                             &(SpPollerEvent){ SP_POLLER_EVENT_FLUSH, .time = flushed_at = now });
+        flush (self, flushed_at = now);
       if (now - submitted_at >= SUBMIT_PERIODS * period)
         {
           submitted_at = now;

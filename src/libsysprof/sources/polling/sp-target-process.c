@@ -3,6 +3,8 @@
 
 #include "sources/polling/sp-targets-private.h"
 
+#include "record/sp-time-slice-private.h"
+
 #define MS G_GINT64_CONSTANT (1000000)
 
 /* A young process maps its libraries, and may be gone soon, so it is rescanned at every tick. */
@@ -385,7 +387,7 @@ read_steady_maps (SpTargetProcess *self, SpProcStat *stat)
 void
 sp_target_process_rescan (SpTargetProcess *self, gint64 now)
 {
-  gint64 began = sp_capture_current_time (), interval;
+  gint64 began = sp_read_own_cpu_time (), interval;
   SpProcStat stat;
   GArray *maps = read_steady_maps (self, &stat);
 
@@ -401,7 +403,7 @@ sp_target_process_rescan (SpTargetProcess *self, gint64 now)
   if (self->is_traced)
     read_names (self, now);
 
-  interval = MAX (RESCAN_DUTY * (sp_capture_current_time () - began), MIN_RESCAN_INTERVAL_NS);
+  interval = MAX (RESCAN_DUTY * (sp_read_own_cpu_time () - began), MIN_RESCAN_INTERVAL_NS);
   self->has_run = FALSE;
   self->next_rescan = now + (self->is_traced                   ? TRACED_RESCAN_FACTOR * interval
                              : now - self->found_at > YOUTH_NS ? interval

@@ -58,11 +58,13 @@ test_redis_under_load() {
   "${as_user[@]}" sysprof-cli record -o c.syscap -- sh -ec '
     redis-server --port 0 --unixsocket socket --save "" > log &
     until redis-cli -s socket ping > /dev/null 2>&1; do sleep 0.1; done
-    redis-benchmark -s socket -q -n 3000 -t incr
+    redis-benchmark -s socket -q -n 6000 -t incr
     redis-cli -s socket get counter:__rand_int__ > count
     redis-cli -s socket shutdown; wait $!'
-  [ "$(< count)" = 3000 ]
+  [ "$(< count)" = 6000 ]
   fold c.syscap
-  assert_share '^redis-server;.*;aeMain;' 70 100 '^redis-server;'
-  assert_share '^redis-server;.*;aeMain;.*;\[kernel\];' 10 100 '^redis-server;'
+
+  # Under emulation, loading its libraries takes about as long as serving the requests.
+  assert_share '^redis-server;_start;.*;main;aeMain;' 20 100 '^redis-server;'
+  assert_share ';(read|write|epoll_p?wait);\[kernel\];' 20 100 '^redis-server;.*;aeMain;'
 }
