@@ -40,9 +40,11 @@ weigh() {
 }
 
 # assert_share REGEX MIN MAX [WHOLE]: of the stacks that match WHOLE, or of all, MIN to MAX percent
-# match REGEX. Each frame, the last one too, is followed by a semicolon.
+# match REGEX. Each frame, the last one too, is followed by a semicolon. CPU time without a stack is
+# left out, since emulation makes much of it.
 assert_share() {
   local part whole
+  sed -i -E '/^[^;]*;\[(not sampled|kernel)\] [0-9]+$/d' folded
   part=$(weigh "$1")
   whole=$(weigh "${4:-.}")
   if ((whole == 0 || part * 100 < whole * $2 || part * 100 > whole * $3)); then
