@@ -8,7 +8,7 @@
 
 #define OPTIONS                                                                          \
   (PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
-   PTRACE_O_TRACESYSGOOD)
+   PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD)
 
 #define MIN_USER_STRETCH_NS (40 * SP_MS)
 #define SEARCH_INTERVAL_NS (10 * SP_MS)
@@ -119,7 +119,8 @@ choose_thread (SpTraceeProcess *process)
       SpSystemCall call;
       SpThreadStatus thread_status;
 
-      if (thread->is_listening || thread->is_new || thread->repair.state != SP_REPAIR_NONE)
+      if (thread->is_listening || thread->is_new || thread->repair.state == SP_REPAIR_PREPARED ||
+          (thread->repair.state == SP_REPAIR_RUNNING && thread->repair.n_done > 0))
         continue;
 
       thread_status = sp_thread_copy_read_blocked (process->pid, thread->tid, 0, &call, &copy);

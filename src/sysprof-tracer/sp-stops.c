@@ -14,9 +14,8 @@
   (SP_SIGNAL_BIT (SIGSTOP) | SP_SIGNAL_BIT (SIGTSTP) | SP_SIGNAL_BIT (SIGTTIN) | \
    SP_SIGNAL_BIT (SIGTTOU))
 
-/* How long a woken thread may take to get to a signal, and a resumed one to get past that place. */
+/* How long a woken thread may take to get to a signal. */
 #define MAX_WAKE_UP_NS (2 * SP_MS)
-#define RESUME_NS (SP_MS / 5)
 
 /* On a machine so slow that each try takes a tick, the call is made all the same, and repaired. */
 #define MAX_PUT_OFFS 2
@@ -160,13 +159,15 @@ handle_exec (SpTracer *self, gint32 pid)
     begin_thread (thread, &status, sp_admission_check_program (self, pid));
 }
 
-/* Its parent hears of a traced process's end only once it is reaped here. */
+/* A parent can reap a traced process only after we have, but its pidfd is readable before. GLib
+ * takes that for an exit with status 0. So a thread is let go when it begins to exit. Only one that
+ * was killed too quickly for that stop ends here as a zombie.
+ */
 static void
-handle_exit (SpTracer *self, gint32 tid)
+handle_exit (SpTracer *self, gint32 tid, gboolean is_zombie)
 {
   SpThread *thread = sp_thread_find (self, tid);
-  SpTraceeProcess *process = thread != NULL ? thread->process : NULL, *parent;
-  gint64 since_resume;
+  SpTraceeProcess *process = thread != NULL ? thread->process : NULL;
 
   if (process != NULL && process->threads->len > 1)
     {
@@ -182,17 +183,13 @@ handle_exit (SpTracer *self, gint32 tid)
           (SpTracerEvent){ SP_TRACER_EXIT, .pid = process->pid, .tid = tid,
                            .cpu_time = sp_read_process_clock (process->pid, SP_CLOCK_EXACT) },
           NULL, 0);
-
-      /* See let_others_take_ignored_signal(): SIGCHLD is ignored by default. */
-      parent = g_hash_table_lookup (self->processes, GINT_TO_POINTER (process->parent_pid));
-      if (parent != NULL && parent->threads->len > 1 &&
-          (since_resume = sp_capture_current_time () - parent->resumed_at) < RESUME_NS)
-        g_usleep ((RESUME_NS - since_resume) / 1000);
-
       sp_thread_remove (thread);
     }
 
-  waitpid (tid, NULL, __WALL | WNOHANG);
+  if (is_zombie)
+    waitpid (tid, NULL, __WALL | WNOHANG);
+  else
+    ptrace (PTRACE_DETACH, tid, 0, 0);
 }
 
 static void
@@ -421,8 +418,8 @@ sp_tracer_handle_stop (SpTracer *self)
       info.si_pid == 0)
     return FALSE;
 
-  if (info.si_code != CLD_TRAPPED)
-    handle_exit (self, info.si_pid);
+  if (info.si_code != CLD_TRAPPED || info.si_status >> 8 == PTRACE_EVENT_EXIT)
+    handle_exit (self, info.si_pid, info.si_code != CLD_TRAPPED);
   else if (info.si_status >> 8 == PTRACE_EVENT_EXEC)
     handle_exec (self, info.si_pid);
   else

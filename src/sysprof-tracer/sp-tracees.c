@@ -91,7 +91,6 @@ sp_thread_resume (SpThread *self, int number)
   ptrace (is_watched ? PTRACE_SYSCALL : PTRACE_CONT, self->tid, 0, (long) number);
   self->is_listening = FALSE;
   self->is_in_call &= is_watched;
-  self->process->resumed_at = sp_capture_current_time ();
 
   if (is_watched)
     g_hash_table_add (tracer->watched, self);

@@ -42,7 +42,6 @@ typedef struct
   gint32 pid;
   gint32 parent_pid;
   GPtrArray *threads; /* SpThread */
-  gint64 resumed_at;  /* when one of its threads last went on */
 
   guint64 stub; /* its address, or 0 if that is not known yet */
   gboolean has_timers;

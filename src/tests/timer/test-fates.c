@@ -62,6 +62,36 @@ test_leaves_nothing_behind (gconstpointer number)
   job_ask (job, "after 30");
 }
 
+/* Attaching has cut the wait short and resumed it, and it goes on beyond the recording. */
+static void
+test_leaves_a_resumed_wait (void)
+{
+  g_autoptr (Job) job = job_start ("exec ./waits forever");
+  GPid pid = job_ask (job, NULL);
+  g_autoptr (Job) recorder = attach (pid);
+
+  end_recorder (recorder, SIGTERM);
+  assert_left_alone (pid);
+  assert_no_timers (pid);
+}
+
+/* This process is the parent, and GLib waits for its children through a pidfd. */
+static void
+test_parent_gets_the_exit_status (void)
+{
+  for (guint i = 0; i < 10; i++)
+    {
+      g_autoptr (Job) job = job_start ("exec ./waits forever");
+      g_autoptr (Job) recorder = attach (job_ask (job, NULL));
+      g_autoptr (SpTestResult) end = NULL;
+
+      kill (job->pid, SIGTERM);
+      end = job_finish (job);
+      g_assert_cmpint (end->status, ==, 128 + SIGTERM);
+      sp_test_result_free (job_finish (recorder));
+    }
+}
+
 static void
 test_stopped_recorder_holds_nobody_up (void)
 {
@@ -212,7 +242,7 @@ main (int argc, char **argv)
 {
   sp_test_init (&argc, &argv);
   sp_test_sh (
-      "for name in puppet restless shares; do"
+      "for name in puppet restless shares waits; do"
       "  gcc -O2 -D_GNU_SOURCE -o $name \"$WORKLOADS/$name.c\" || exit; done;"
       "echo 'int main (int n, char **argv) { setpgid (0, 0); execvp (argv[1], argv + 1); }' |"
       "gcc -include unistd.h -o own-group -x c -");
@@ -227,6 +257,8 @@ main (int argc, char **argv)
                    test_recording_goes_on_without_its_tracer);
   g_test_add_func ("/fates/timers-of-a-killed-tracer-go", test_timers_of_a_killed_tracer_go);
   g_test_add_func ("/fates/killed-tracer-loses-no-signal", test_killed_tracer_loses_no_signal);
+  g_test_add_func ("/fates/leaves-a-resumed-wait", test_leaves_a_resumed_wait);
+  g_test_add_func ("/fates/parent-gets-the-exit-status", test_parent_gets_the_exit_status);
   g_test_add_func ("/fates/job-control-still-works", test_job_control_still_works);
   g_test_add_func ("/fates/ctrl-z-on-suspend-sampler", test_ctrl_z_on_suspend_sampler);
   g_test_add_data_func ("/fates/exited-process/suspend", "suspend",
