@@ -100,7 +100,7 @@ store_capture (SpStoreWriter *writer, Job *job, GError **error)
   g_autoptr (SpCaptureReader) reader = sp_capture_writer_create_reader (job->capture);
 
   if (reader == NULL)
-    return sp_set_errno_error (error, errno, "cannot read the trace") - 1;
+    return sp_set_errno_error (error, errno, "cannot read the raw capture") - 1;
 
   return sp_store_writer_add (writer, &job->limits, &job->file, sp_capture_reader_get_fd (reader),
                               error)

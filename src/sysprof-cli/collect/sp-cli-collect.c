@@ -23,8 +23,8 @@ static const struct
   { "stop", send_request, "Pause the periodic windows" },
   { "start", send_request, "Resume them" },
   { "once", send_request, "Record a window now, under a TAG" },
-  { "process", send_request, "Turn raw traces into profiles" },
-  { "reset", send_request, "Delete every trace and profile" },
+  { "process", send_request, "Turn raw captures into profiles" },
+  { "reset", send_request, "Delete every raw capture and profile" },
 };
 
 static void
@@ -56,10 +56,10 @@ do_without_collector (const char *path, gboolean resets, GError **error)
 
   count =
       (resets ? sp_scheduler_reset_finish : sp_scheduler_process_finish) (scheduler, result, error);
-  return count >= 0
-             ? g_strdup_printf (resets ? "Deleted %d profile%s.\n" : "Processed %d trace%s.\n",
-                                count, sp_cli_plural (count))
-             : NULL;
+  return count >= 0 ? g_strdup_printf (resets ? "Deleted %d profile%s.\n"
+                                              : "Processed %d raw capture%s.\n",
+                                       count, sp_cli_plural (count))
+                    : NULL;
 }
 
 static int

@@ -39,7 +39,8 @@ on_processed (GObject *scheduler, GAsyncResult *result, gpointer user_data)
   Request *request = user_data;
   g_autoptr (GError) error = NULL;
   int count = sp_scheduler_process_finish (SP_SCHEDULER (scheduler), result, &error);
-  g_autofree char *text = g_strdup_printf ("Processed %d trace%s.\n", count, sp_cli_plural (count));
+  g_autofree char *text =
+      g_strdup_printf ("Processed %d raw capture%s.\n", count, sp_cli_plural (count));
 
   for (guint i = 0; i < request->collector->uploaders->len; i++)
     sp_cli_uploader_wake (request->collector->uploaders->pdata[i]);
@@ -91,7 +92,7 @@ describe (SpCliCollector *self)
 {
   g_autoptr (GPtrArray) entries = sp_store_list (sp_scheduler_get_store (self->scheduler));
   GString *text = g_string_new (NULL);
-  guint n_traces = 0, n_tagged = 0;
+  guint n_raw = 0, n_tagged = 0;
   guint64 size = 0, max_size;
   double interval, window;
 
@@ -99,7 +100,7 @@ describe (SpCliCollector *self)
     {
       const SpStoreEntry *entry = entries->pdata[i];
 
-      n_traces += entry->is_raw;
+      n_raw += entry->is_raw;
       n_tagged += !entry->is_raw && entry->tag != NULL;
       size += entry->size;
     }
@@ -110,9 +111,9 @@ describe (SpCliCollector *self)
                           sp_scheduler_get_is_scheduled (self->scheduler) ? "running" : "stopped");
   g_string_append_printf (text, "Schedule: %g s every %g s\n", window, interval);
   g_string_append_printf (text, "Sampler:  %s\n", sp_scheduler_get_sampler (self->scheduler));
-  g_string_append_printf (text, "Profiles: %u, %u of them tagged\n", entries->len - n_traces,
+  g_string_append_printf (text, "Profiles: %u, %u of them tagged\n", entries->len - n_raw,
                           n_tagged);
-  g_string_append_printf (text, "Traces:   %u\n", n_traces);
+  g_string_append_printf (text, "Raw:      %u\n", n_raw);
   g_string_append_printf (text, "Size:     %s of %s\n",
                           sp_cli_weight ((gint64) size, SP_UNIT_BYTES).text,
                           sp_cli_weight ((gint64) max_size, SP_UNIT_BYTES).text);

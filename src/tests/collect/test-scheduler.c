@@ -142,11 +142,11 @@ test_collections_never_overlap (Fixture *self, gconstpointer unused)
   for (guint i = 0; i < entries->len; i++)
     {
       SpStoreEntry *entry = entries->pdata[i];
-      g_autoptr (SpDocument) trace = sp_store_load (store, entry, NULL, NULL);
+      g_autoptr (SpDocument) raw = sp_store_load (store, entry, NULL, NULL);
 
       g_assert_true (entry->is_raw);
-      g_assert_cmpint (sp_document_get_clock_start (trace), >=, end);
-      end = sp_document_get_clock_start (trace) + sp_document_get_duration (trace);
+      g_assert_cmpint (sp_document_get_clock_start (raw), >=, end);
+      end = sp_document_get_clock_start (raw) + sp_document_get_duration (raw);
       if (entry->tag != NULL)
         g_assert_cmpstr (entry->tag, ==, n_tagged++ == 0 ? "one" : "two/../ä b");
     }
@@ -154,10 +154,10 @@ test_collections_never_overlap (Fixture *self, gconstpointer unused)
 }
 
 static void
-test_profile_equals_its_trace (Fixture *self, gconstpointer unused)
+test_profile_equals_its_raw_capture (Fixture *self, gconstpointer unused)
 {
   g_autofree char *before = NULL, *after = NULL;
-  g_autoptr (GPtrArray) traces = NULL, profiles = NULL;
+  g_autoptr (GPtrArray) raws = NULL, profiles = NULL;
 
   /* The ratio of the sizes grows with the number of samples, so the work ends the window. */
   g_object_set (self->scheduler, "window", 3600.0, "interval", 7200.0, NULL);
@@ -166,7 +166,7 @@ test_profile_equals_its_trace (Fixture *self, gconstpointer unused)
   g_assert_true (sp_scheduler_terminate_periodic (self->scheduler, NULL));
   settle (self);
   before = sp_test_output ("sysprof-cli export s/*.trace --format folded");
-  traces = list_store ();
+  raws = list_store ();
 
   g_assert_cmpint (process (self, NULL), ==, 1);
   after = sp_test_output ("sysprof-cli export s/*.syscap.zst --format folded");
@@ -175,12 +175,12 @@ test_profile_equals_its_trace (Fixture *self, gconstpointer unused)
   g_assert_cmpstr (after, ==, before);
   g_assert_cmpuint (profiles->len, ==, 1);
   g_assert_cmpuint (((SpStoreEntry *) profiles->pdata[0])->size, <,
-                    ((SpStoreEntry *) traces->pdata[0])->size / 2);
+                    ((SpStoreEntry *) raws->pdata[0])->size / 2);
   g_assert_cmpint (process (self, NULL), ==, 0);
 }
 
 static void
-test_trace_stays_until_its_profile_is_written (Fixture *self, gconstpointer unused)
+test_raw_capture_stays_until_its_profile_is_written (Fixture *self, gconstpointer unused)
 {
   g_autoptr (GError) error = NULL;
 
@@ -237,8 +237,9 @@ main (int argc, char **argv)
   sp_test_init (&argc, &argv);
   ADD ("schedule-and-terminate", test_schedule_and_terminate);
   ADD ("collections-never-overlap", test_collections_never_overlap);
-  ADD ("profile-equals-its-trace", test_profile_equals_its_trace);
-  ADD ("trace-stays-until-its-profile-is-written", test_trace_stays_until_its_profile_is_written);
+  ADD ("profile-equals-its-raw-capture", test_profile_equals_its_raw_capture);
+  ADD ("raw-capture-stays-until-its-profile-is-written",
+       test_raw_capture_stays_until_its_profile_is_written);
   ADD ("has-one-writer", test_has_one_writer);
   g_test_add_func ("/scheduler/file-names", test_file_names);
   return g_test_run ();
