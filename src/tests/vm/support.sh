@@ -48,7 +48,7 @@ assert_share() {
   part=$(weigh "$1")
   whole=$(weigh "${4:-.}")
   if ((whole == 0 || part * 100 < whole * $2 || part * 100 > whole * $3)); then
-    awk '{ print $NF, $0 }' folded | sort -nr | sed 15q | cut -d ' ' -f 2- >&2
+    awk '{ print $NF, $0 }' folded | sort -nr | sed -n 1,15p | cut -d ' ' -f 2- >&2
     fail "$1 has $part of $whole, and not $2% to $3%"
   fi
 }

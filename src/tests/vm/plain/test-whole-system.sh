@@ -2,11 +2,17 @@
 # The whole system, with events that are scoped to no cgroup.
 # shellcheck disable=SC2154
 
+# The recorder is sampled too, and under emulation its share depends on the host.
+fold_without_recorder() {
+  fold "$1"
+  sed -i '/^sysprof-cli;/d' folded
+}
+
 test_root_sees_every_process() {
   "${as_user[@]}" dd if=/dev/urandom of=/dev/null bs=1M &
   wait_until runs $! dd
   sysprof-cli record -a -o c.syscap -- shares 2000
-  fold c.syscap
+  fold_without_recorder c.syscap
   assert_known_shares
   assert_share '^dd;.*;__libc_start_main;.*;vfs_read_\[k\];' 80 100 '^dd;'
   assert_share '^dd;' 25 70
@@ -14,8 +20,8 @@ test_root_sees_every_process() {
 
 test_idle_time_is_left_out() {
   sysprof-cli record -a -o c.syscap -- shares 2000
-  fold c.syscap
-  assert_share '^shares;' 60 100
+  fold_without_recorder c.syscap
+  assert_share '^shares;' 75 100
 }
 
 test_user_gets_their_own_processes() {
