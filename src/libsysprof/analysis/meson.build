@@ -4,8 +4,10 @@ libsysprof_sources += files(
   'sp-callgraph-functions.c',
   'sp-callgraph-stacks.c',
   'sp-callgraph.c',
+  'sp-foreign-code.c',
   'sp-lanes.c',
   'sp-mark-statistics.c',
+  'sp-own-code.c',
   'sp-paths.c',
   'sp-query.c',
   'sp-selection.c',
@@ -18,6 +20,7 @@ libsysprof_public_headers += [
   'analysis/sp-callgraph.h',
   'analysis/sp-lanes.h',
   'analysis/sp-mark-statistics.h',
+  'analysis/sp-own-code.h',
   'analysis/sp-query.h',
   'analysis/sp-short-name.h',
 ]

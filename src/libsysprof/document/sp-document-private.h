@@ -97,6 +97,8 @@ struct _SpDocument
   GArray *gaps;
   GArray *metadata;
   GArray *files; /* SpFileData */
+
+  guint8 *own_functions; /* by function; made by the first sp_document_is_own_function() */
 };
 
 static inline guint32

@@ -64,6 +64,7 @@ sp_document_finalize (GObject *object)
     g_array_unref (tables[i]);
 
   sp_stack_table_clear (&self->stacks);
+  g_free (self->own_functions);
   g_ptr_array_unref (self->notices);
   g_clear_pointer (&self->date, g_date_time_unref);
   g_string_chunk_free (self->strings);

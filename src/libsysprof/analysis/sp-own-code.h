@@ -1,0 +1,15 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "document/sp-document.h"
+
+G_BEGIN_DECLS
+
+/* Whether a function is the user's own code. The first call takes time in proportion to the
+ * document, and later ones are instant.
+ */
+SP_EXPORT gboolean sp_document_is_own_function (SpDocument *self, guint32 function);
+
+G_END_DECLS
