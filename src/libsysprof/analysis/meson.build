@@ -4,6 +4,7 @@ libsysprof_sources += files(
   'sp-callgraph-functions.c',
   'sp-callgraph-stacks.c',
   'sp-callgraph.c',
+  'sp-filter.c',
   'sp-foreign-code.c',
   'sp-lanes.c',
   'sp-mark-statistics.c',

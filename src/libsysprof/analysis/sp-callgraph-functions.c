@@ -119,29 +119,44 @@ typedef enum
   MATCH_EXACT,
   MATCH_SHORTENED,
   MATCH_UNSCOPED,
+  MATCH_CUT,
   MATCH_NONE,
 } Match;
+
+/* Whether @name is @form without its outer scopes. */
+static gboolean
+is_unscoped (const char *form, const char *name)
+{
+  gssize scope = (gssize) strlen (form) - (gssize) strlen (name);
+
+  return scope >= 2 && g_str_has_suffix (form, name) && g_str_has_prefix (form + scope - 2, "::");
+}
+
+/* Whether @name is @form with `…` for its middle, as a narrow table shows it. */
+static gboolean
+is_cut (const char *form, const char *name)
+{
+  const char *gap = strstr (name, "…");
+
+  return gap != NULL && gap > name && strncmp (form, name, gap - name) == 0 &&
+         g_str_has_suffix (form + (gap - name), gap + strlen ("…"));
+}
 
 static Match
 match_name (const char *full, const char *name)
 {
-  if (g_str_equal (full, name))
-    return MATCH_EXACT;
+  g_auto (GStrv) forms = sp_list_name_forms (full);
+  Match match = MATCH_NONE;
 
-  for (SpShortening shortening = 0; shortening <= SP_SHORTENING_BARE; shortening++)
-    {
-      g_autofree char *shortened = sp_shorten_name (full, shortening);
-      gssize scope = (gssize) strlen (shortened) - (gssize) strlen (name);
+  for (guint i = 0; forms[i] != NULL; i++)
+    if (g_str_equal (forms[i], name))
+      return i == 0 ? MATCH_EXACT : MATCH_SHORTENED;
+    else if (is_unscoped (forms[i], name))
+      match = MATCH_UNSCOPED;
+    else if (forms[i + 1] == NULL && is_cut (forms[i], name))
+      match = MIN (match, MATCH_CUT);
 
-      if (g_str_equal (shortened, name))
-        return MATCH_SHORTENED;
-
-      if (shortening == SP_SHORTENING_BARE && scope >= 2 && g_str_has_suffix (shortened, name) &&
-          g_str_has_prefix (shortened + scope - 2, "::"))
-        return MATCH_UNSCOPED;
-    }
-
-  return MATCH_NONE;
+  return match;
 }
 
 /**
@@ -150,14 +165,14 @@ match_name (const char *full, const char *name)
  * @name: what a user typed
  *
  * Finds the functions with weight that have that very name, or else have it once shortened by
- * sp_shorten_name(), or else without some of their scopes too.
+ * sp_shorten_name(), or else without some of their scopes too, or else with `…` for its middle.
  *
  * Returns: (transfer full) (element-type guint32): the functions, the heaviest first; maybe none
  */
 GArray *
 sp_callgraph_find_functions (SpCallgraph *self, const char *name)
 {
-  Match best = MATCH_UNSCOPED;
+  Match best = MATCH_CUT;
   const GArray *costs;
   GArray *found;
 

@@ -62,7 +62,7 @@ sp_callgraph_is_call (const SpCallgraph *self, const SpRowRange *range, gsize ro
   const SpDocumentMetric *metric = self->selection.metric;
 
   return metric->calls != NULL && metric->calls[row] && metric->times[row] >= range->from &&
-         self->paths->frame_functions[self->document->stacks.stacks[metric->stacks[row]].item] !=
+         sp_paths_function_of (self->paths, &self->document->stacks.stacks[metric->stacks[row]]) !=
              SP_NO_ID;
 }
 

@@ -190,9 +190,8 @@ is_own (Classifier *self, guint32 id)
 {
   const SpDocumentFunction *function = sp_document_function_at (self->document, id);
   const Module *module = &self->modules[function->module];
-  gboolean is_label = *function->name == '[';
 
-  if (!module->may_be_own || is_label)
+  if (!module->may_be_own || sp_function_is_label (function))
     return FALSE;
 
   if (self->files[id] != NULL && !is_own_source (self, self->files[id]))

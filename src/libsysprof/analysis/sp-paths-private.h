@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/sp-query-private.h"
+#include "document/sp-stack-table-private.h"
 
 /* A stack of functions. Paths are numbered depth first, so those that begin with a path are the
  * ones from its own id up to its @end.
@@ -25,9 +26,22 @@ typedef struct
   guint32 n_paths;
   guint32 *of_stack; /* the path of each of the document's stacks */
 
-  guint32 *frame_functions; /* the function of each frame, or SP_NO_ID if it is left out */
+  /* The function of each frame, or SP_NO_ID if it is left out. The second table is for a frame that
+   * is the outermost of its stack.
+   */
+  guint32 *frame_functions;
+  guint32 *outermost_functions;
+  guint32 empty_frame; /* stands for a stack whose every frame is left out */
   gboolean collapse_recursion;
 } SpPaths;
+
+/* The function of the innermost frame of @stack, or SP_NO_ID if that frame is left out. */
+static inline guint32
+sp_paths_function_of (const SpPaths *self, const SpStack *stack)
+{
+  return (stack->caller != SP_ID_NONE ? self->frame_functions
+                                      : self->outermost_functions)[stack->item];
+}
 
 /* Returns a reference. */
 SpPaths *sp_paths_get (SpDocument *document,

@@ -3,6 +3,7 @@
 
 #include "analysis/sp-paths-private.h"
 
+#include "analysis/sp-own-code.h"
 #include "base/sp-huge-pages-private.h"
 #include "document/sp-document-private.h"
 
@@ -34,6 +35,7 @@ paths_clear (gpointer data)
   g_free (self->paths);
   g_free (self->of_stack);
   g_free (self->frame_functions);
+  g_free (self->outermost_functions);
 }
 
 void
@@ -89,14 +91,14 @@ sp_paths_read_frames (const SpPaths *self, SpDocument *document, guint32 stack, 
   guint32 *ids;
 
   for (guint32 i = stack; i != SP_ID_NONE; i = stacks[i].caller)
-    n_frames += self->frame_functions[stacks[i].item] != SP_NO_ID;
+    n_frames += sp_paths_function_of (self, &stacks[i]) != SP_NO_ID;
 
   g_array_set_size (frames, MAX (n_frames, 1));
   ids = (guint32 *) frames->data;
-  ids[0] = SP_FRAME_HIDDEN;
+  ids[0] = self->empty_frame;
 
   for (guint32 i = stack, at = n_frames; at > 0; i = stacks[i].caller)
-    if (self->frame_functions[stacks[i].item] != SP_NO_ID)
+    if (sp_paths_function_of (self, &stacks[i]) != SP_NO_ID)
       ids[--at] = stacks[i].item;
 
   if (!self->collapse_recursion || n_frames == 0)
@@ -110,7 +112,7 @@ sp_paths_read_frames (const SpPaths *self, SpDocument *document, guint32 stack, 
 
       ids[n_kept++] = ids[i];
       for (guint j = 0; j < n_functions; j++)
-        functions[j] = self->frame_functions[ids[n_kept - 1 - j]];
+        functions[j] = sp_document_function_of (document, ids[n_kept - 1 - j]);
 
       /* Keep the inner repetition of the cycle, since it has the line that was running. */
       length = find_cycle (functions, n_functions);
@@ -176,14 +178,14 @@ build (SpPaths *self, SpDocument *document, GCancellable *cancellable, GError **
   const SpStack *stacks = document->stacks.stacks;
   guint32 n_stacks = document->stacks.n_stacks;
   g_auto (SpStackTable) table = { 0 };
-  guint32 hidden = sp_stack_table_push (&table, SP_ID_NONE, SP_FRAME_HIDDEN);
+  guint32 hidden = sp_stack_table_push (&table, SP_ID_NONE, self->empty_frame);
 
   self->of_stack = sp_new_huge (guint32, n_stacks);
 
   for (guint32 i = 0; i < n_stacks; i++)
     {
       guint32 path = stacks[i].caller != SP_ID_NONE ? self->of_stack[stacks[i].caller] : SP_ID_NONE;
-      guint32 function = self->frame_functions[stacks[i].item];
+      guint32 function = sp_paths_function_of (self, &stacks[i]);
 
       if (i % CANCEL_CHECK_STACKS == 0 && g_cancellable_set_error_if_cancelled (cancellable, error))
         return FALSE;
@@ -241,14 +243,55 @@ get_cache (SpDocument *document)
   return g_object_get_qdata (G_OBJECT (document), key);
 }
 
+/* Decides which frames are left out. Returns whether any is. */
+static gboolean
+choose_frames (SpPaths *self, SpDocument *document, const SpQuery *query, const guint8 *hidden)
+{
+  gboolean any_left_out = FALSE;
+
+  self->frame_functions = g_new (guint32, document->frames->len);
+  self->outermost_functions = g_new (guint32, document->frames->len);
+
+  for (guint i = 0; i < document->frames->len; i++)
+    {
+      const SpDocumentFrame *frame = &g_array_index (document->frames, SpDocumentFrame, i);
+      gboolean left_out = hidden[frame->function] || (frame->inlined && !query->inlines);
+      gboolean is_other =
+          query->own_code_only && !sp_document_is_own_function (document, frame->function);
+
+      /* Under a label that begins a stack, such as `[truncated]`, the user's code may well have
+       * run, so that time must not become `[other code]`.
+       */
+      gboolean is_label =
+          is_other && sp_function_is_label (sp_document_function_at (document, frame->function));
+
+      self->frame_functions[i] = left_out || is_other ? SP_NO_ID : frame->function;
+      self->outermost_functions[i] =
+          is_label && !left_out ? frame->function : self->frame_functions[i];
+      any_left_out |= left_out || is_other;
+    }
+
+  return any_left_out;
+}
+
+static gboolean
+have_same_shape (const SpPaths *self, const SpPaths *other, guint n_frames)
+{
+  gsize size = n_frames * sizeof (guint32);
+
+  return self->collapse_recursion == other->collapse_recursion &&
+         self->empty_frame == other->empty_frame &&
+         memcmp (self->frame_functions, other->frame_functions, size) == 0 &&
+         memcmp (self->outermost_functions, other->outermost_functions, size) == 0;
+}
+
 SpPaths *
 sp_paths_get (SpDocument *document, const SpQuery *query, GCancellable *cancellable, GError **error)
 {
   g_autoptr (SpPaths) self = g_atomic_rc_box_new0 (SpPaths);
   g_autofree guint8 *hidden = g_malloc0 (document->functions->len);
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = NULL;
-  gboolean shaped = query->collapse_recursion;
-  guint n_frames = document->frames->len;
+  gboolean shaped;
   Slot *slot;
 
   for (guint i = 0; i < query->filters->len; i++)
@@ -261,15 +304,10 @@ sp_paths_get (SpDocument *document, const SpQuery *query, GCancellable *cancella
     }
 
   self->collapse_recursion = query->collapse_recursion;
-  self->frame_functions = g_new (guint32, n_frames);
-  for (guint i = 0; i < n_frames; i++)
-    {
-      const SpDocumentFrame *frame = &g_array_index (document->frames, SpDocumentFrame, i);
-      gboolean left_out = hidden[frame->function] || (frame->inlined && !query->inlines);
-
-      self->frame_functions[i] = left_out ? SP_NO_ID : frame->function;
-      shaped |= left_out;
-    }
+  self->empty_frame = query->own_code_only && !sp_query_has_filter (query, SP_FILTER_KIND_HIDE)
+                          ? SP_FRAME_OTHER_CODE
+                          : SP_FRAME_HIDDEN;
+  shaped = choose_frames (self, document, query, hidden) || query->collapse_recursion;
 
   /* Hold the lock while building, since another query that waits for it usually wants the same
    * paths.
@@ -277,9 +315,7 @@ sp_paths_get (SpDocument *document, const SpQuery *query, GCancellable *cancella
   slot = shaped ? &get_cache (document)->shaped : &get_cache (document)->plain;
   locker = g_mutex_locker_new (&slot->mutex);
 
-  if (slot->paths == NULL || slot->paths->collapse_recursion != self->collapse_recursion ||
-      memcmp (slot->paths->frame_functions, self->frame_functions, n_frames * sizeof (guint32)) !=
-          0)
+  if (slot->paths == NULL || !have_same_shape (slot->paths, self, document->frames->len))
     {
       g_clear_pointer (&slot->paths, sp_paths_unref);
       if (!build (self, document, cancellable, error))

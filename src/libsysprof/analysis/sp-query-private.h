@@ -23,6 +23,7 @@ struct _SpQuery
   gint64 to;
   gboolean collapse_recursion;
   gboolean inlines;
+  gboolean own_code_only;
   GArray *filters;
 };
 
@@ -33,6 +34,12 @@ sp_query_filter_at (const SpQuery *self, guint position)
 }
 
 gboolean sp_query_has_filter (const SpQuery *self, SpFilterKind kind);
+
+void sp_filter_set_function (SpFilter *self, SpDocument *document, guint32 function);
+void sp_filter_set_module (SpFilter *self, SpDocument *document, guint32 module);
+
+/* Returns a pattern for exactly @text if that reads as the name of a function, or else NULL. */
+GRegex *sp_filter_compile_name (const char *text);
 
 /* Sets @matches to TRUE if the pattern matches @text, and otherwise leaves it. Fails if matching
  * takes too much work.

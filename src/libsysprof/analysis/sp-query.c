@@ -65,66 +65,6 @@ add_filter (SpQuery *self, SpFilter filter)
     g_array_append_val (self->filters, filter);
 }
 
-static char *
-describe_origin (const SpDocumentModule *module, const SpDocumentFunction *function)
-{
-  return g_strjoin ("\n", module->path, module->build_id != NULL ? module->build_id : "",
-                    function != NULL ? function->file : NULL, NULL);
-}
-
-static gboolean
-has_names (const SpFilter *self, const SpDocumentModule *module, const SpDocumentFunction *function)
-{
-  return (self->function == NULL || g_str_equal (self->function, function->name)) &&
-         g_str_equal (self->module, module->name);
-}
-
-gboolean
-sp_filter_match_text (const SpFilter *self, const char *text, guint8 *matches, GError **error)
-{
-  g_autoptr (GError) cause = NULL;
-
-  if (!*matches && g_regex_match_full (self->pattern, text, -1, 0, 0, NULL, &cause))
-    *matches = TRUE;
-
-  if (cause != NULL)
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                 "cannot match \"%s\": it takes too much backtracking. Use a simpler expression",
-                 g_regex_get_pattern (self->pattern));
-
-  return cause == NULL;
-}
-
-gboolean
-sp_filter_match_functions (const SpFilter *self,
-                           SpDocument *document,
-                           guint8 *matches,
-                           GError **error)
-{
-  guint n_functions = sp_document_get_n_functions (document);
-
-  for (guint i = 0; i < n_functions; i++)
-    {
-      const SpDocumentFunction *function = sp_document_get_function (document, i);
-      const SpDocumentModule *module = sp_document_get_module (document, function->module);
-      g_autofree char *origin = NULL;
-
-      if (self->pattern != NULL)
-        {
-          if (!sp_filter_match_text (self, function->name, &matches[i], error))
-            return FALSE;
-        }
-      else if (has_names (self, module, function))
-        {
-          if (self->origin != NULL)
-            origin = describe_origin (module, self->function != NULL ? function : NULL);
-          matches[i] |= g_strcmp0 (origin, self->origin) == 0;
-        }
-    }
-
-  return TRUE;
-}
-
 gboolean
 sp_query_has_filter (const SpQuery *self, SpFilterKind kind)
 {
@@ -173,6 +113,7 @@ sp_query_copy (const SpQuery *self)
   copy->to = self->to;
   copy->collapse_recursion = self->collapse_recursion;
   copy->inlines = self->inlines;
+  copy->own_code_only = self->own_code_only;
 
   for (guint i = 0; i < self->filters->len; i++)
     {
@@ -227,7 +168,7 @@ sp_query_equal (const SpQuery *self, const SpQuery *other)
   return self->filters->len == other->filters->len &&
          g_strcmp0 (self->metric, other->metric) == 0 && self->from == other->from &&
          self->to == other->to && self->collapse_recursion == other->collapse_recursion &&
-         self->inlines == other->inlines;
+         self->inlines == other->inlines && self->own_code_only == other->own_code_only;
 }
 
 /**
@@ -361,6 +302,37 @@ sp_query_set_inlines (SpQuery *self, gboolean inlines)
 }
 
 /**
+ * sp_query_get_own_code_only:
+ * @self: a query
+ *
+ * Returns: whether only the user's own code is shown
+ */
+gboolean
+sp_query_get_own_code_only (const SpQuery *self)
+{
+  g_return_val_if_fail (self != NULL, FALSE);
+
+  return self->own_code_only;
+}
+
+/**
+ * sp_query_set_own_code_only:
+ * @self: a query
+ * @own_code_only: off by default
+ *
+ * Charges each function that fails sp_document_is_own_function() to the nearest caller that passes
+ * it. A stack with no such function becomes `[other code]`. A label that begins a stack, such as
+ * `[not sampled]`, stays. The total does not change.
+ */
+void
+sp_query_set_own_code_only (SpQuery *self, gboolean own_code_only)
+{
+  g_return_if_fail (self != NULL);
+
+  self->own_code_only = !!own_code_only;
+}
+
+/**
  * sp_query_add_number:
  * @self: a query
  * @kind: PID, TID, PROCESS or THREAD
@@ -384,7 +356,8 @@ sp_query_add_number (SpQuery *self, SpFilterKind kind, gint64 number)
  * @pattern: a regular expression, which may match anywhere in a name
  * @error: set if @pattern is not valid
  *
- * Adds a filter, unless the query has it.
+ * Adds a filter, unless the query has it. A function matches by any of sp_list_name_forms(). A
+ * pattern that is itself such a form, like `parse(char const*)`, is taken as plain text.
  *
  * Returns: whether @pattern is valid
  */
@@ -405,7 +378,11 @@ sp_query_add_pattern (SpQuery *self, SpFilterKind kind, const char *pattern, GEr
       return FALSE;
     }
 
-  if (!(regex = g_regex_new (pattern, 0, 0, &cause)))
+  regex = g_regex_new (pattern, 0, 0, &cause);
+  if (regex == NULL && takes_function (kind))
+    regex = sp_filter_compile_name (pattern);
+
+  if (regex == NULL)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
                    "%s. Put a backslash before a character that stands for itself", cause->message);
@@ -429,28 +406,13 @@ sp_query_add_pattern (SpQuery *self, SpFilterKind kind, const char *pattern, GEr
 void
 sp_query_add_function (SpQuery *self, SpFilterKind kind, SpDocument *document, guint32 function)
 {
-  const SpDocumentFunction *chosen;
-  const SpDocumentModule *module;
   SpFilter filter = { .kind = kind };
 
   g_return_if_fail (self != NULL);
   g_return_if_fail (takes_function (kind));
   g_return_if_fail (function < sp_document_get_n_functions (document));
 
-  chosen = sp_document_get_function (document, function);
-  module = sp_document_get_module (document, chosen->module);
-  filter.function = g_strdup (chosen->name);
-  filter.module = g_strdup (module->name);
-
-  for (guint i = 0; i < sp_document_get_n_functions (document) && filter.origin == NULL; i++)
-    {
-      const SpDocumentFunction *other = sp_document_get_function (document, i);
-
-      if (i != function &&
-          has_names (&filter, sp_document_get_module (document, other->module), other))
-        filter.origin = describe_origin (module, chosen);
-    }
-
+  sp_filter_set_function (&filter, document, function);
   add_filter (self, filter);
 }
 
@@ -467,20 +429,13 @@ sp_query_add_function (SpQuery *self, SpFilterKind kind, SpDocument *document, g
 void
 sp_query_add_module (SpQuery *self, SpFilterKind kind, SpDocument *document, guint32 module)
 {
-  const SpDocumentModule *chosen;
   SpFilter filter = { .kind = kind };
 
   g_return_if_fail (self != NULL);
   g_return_if_fail (takes_function (kind));
   g_return_if_fail (module < sp_document_get_n_modules (document));
 
-  chosen = sp_document_get_module (document, module);
-  filter.module = g_strdup (chosen->name);
-
-  for (guint i = 0; i < sp_document_get_n_modules (document) && filter.origin == NULL; i++)
-    if (i != module && g_str_equal (chosen->name, sp_document_get_module (document, i)->name))
-      filter.origin = describe_origin (chosen, NULL);
-
+  sp_filter_set_module (&filter, document, module);
   add_filter (self, filter);
 }
 

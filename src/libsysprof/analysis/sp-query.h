@@ -69,6 +69,10 @@ SP_EXPORT void sp_query_set_collapse_recursion (SpQuery *self, gboolean collapse
 SP_EXPORT gboolean sp_query_get_inlines (const SpQuery *self);
 SP_EXPORT void sp_query_set_inlines (SpQuery *self, gboolean inlines);
 
+/* Off by default. Charges all other code to the nearest frame of the user's own. */
+SP_EXPORT gboolean sp_query_get_own_code_only (const SpQuery *self);
+SP_EXPORT void sp_query_set_own_code_only (SpQuery *self, gboolean own_code_only);
+
 /* Adding a filter that the query already has does nothing. */
 
 /* For PID, TID, PROCESS and THREAD. */

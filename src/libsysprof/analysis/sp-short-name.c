@@ -305,3 +305,35 @@ sp_shorten_name (const char *name, SpShortening shortening)
 
   return g_strdup (start < text->len ? text->str + start : name);
 }
+
+/**
+ * sp_list_name_forms:
+ * @name: the name of a function
+ *
+ * Lists the forms in which a user may have seen a name, and so may search for it.
+ *
+ * Returns: (transfer full): @name, and then each different result of sp_shorten_name()
+ */
+GStrv
+sp_list_name_forms (const char *name)
+{
+  guint n_forms = 0;
+  GStrv forms;
+
+  g_return_val_if_fail (name != NULL, NULL);
+
+  forms = g_new0 (char *, SP_SHORTENING_SCOPES + 3);
+  forms[n_forms++] = g_strdup (name);
+  if (!is_native (name))
+    return forms;
+
+  for (SpShortening shortening = 0; shortening <= SP_SHORTENING_SCOPES; shortening++)
+    {
+      g_autofree char *form = sp_shorten_name (name, shortening);
+
+      if (!g_str_equal (form, forms[n_forms - 1]))
+        forms[n_forms++] = g_steal_pointer (&form);
+    }
+
+  return forms;
+}

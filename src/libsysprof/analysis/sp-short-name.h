@@ -27,4 +27,7 @@ typedef enum
 /* Any other name comes back as it is. Free the result. */
 SP_EXPORT char *sp_shorten_name (const char *name, SpShortening shortening);
 
+/* @name, and then each different way in which a view may show it. Free the result. */
+SP_EXPORT GStrv sp_list_name_forms (const char *name);
+
 G_END_DECLS

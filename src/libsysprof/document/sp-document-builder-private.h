@@ -19,9 +19,11 @@ typedef struct _SpDocumentBuilder SpDocumentBuilder;
 /* Every document has these frames, and a function with the same id for each. */
 enum
 {
-  SP_FRAME_TRUNCATED, /* `[truncated]`: push it first if a stack does not reach its root */
-  SP_FRAME_NO_STACK,  /* `[no stack]`: what a row with an empty stack gets */
-  SP_FRAME_HIDDEN,    /* `[hidden]`: what is left when a query hides a whole stack */
+  SP_FRAME_TRUNCATED,  /* `[truncated]`: push it first if a stack does not reach its root */
+  SP_FRAME_NO_STACK,   /* `[no stack]`: what a row with an empty stack gets */
+  SP_FRAME_HIDDEN,     /* `[hidden]`: what is left when a query hides a whole stack */
+  SP_FRAME_OTHER_CODE, /* `[other code]`: the same for a stack with none of the user's own code */
+  SP_N_SPECIAL_FRAMES,
 };
 
 /* The module of functions that have none. */

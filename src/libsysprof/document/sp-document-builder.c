@@ -14,6 +14,7 @@ sp_document_builder_new (const char *format)
     [SP_FRAME_TRUNCATED] = "[truncated]",
     [SP_FRAME_NO_STACK] = "[no stack]",
     [SP_FRAME_HIDDEN] = "[hidden]",
+    [SP_FRAME_OTHER_CODE] = "[other code]",
   };
   SpDocumentBuilder *self = g_new0 (SpDocumentBuilder, 1);
 

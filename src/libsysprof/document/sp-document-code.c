@@ -100,7 +100,7 @@ sp_document_builder_add_function (SpDocumentBuilder *self,
   if (name == NULL || *name == '\0')
     name = "[unknown]";
 
-  for (id = 0; *name == '[' && id <= SP_FRAME_HIDDEN && id < functions->len; id++)
+  for (id = 0; *name == '[' && id < SP_N_SPECIAL_FRAMES && id < functions->len; id++)
     if (g_str_equal (name, sp_document_function_at (self->document, id)->name))
       return id;
 
@@ -181,7 +181,7 @@ sp_document_builder_add_frame (SpDocumentBuilder *self,
   guint64 key;
   guint32 id;
 
-  if (function <= SP_FRAME_HIDDEN && function < frames->len)
+  if (function < SP_N_SPECIAL_FRAMES && function < frames->len)
     return function;
 
   frame.file =

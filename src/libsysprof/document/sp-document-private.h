@@ -113,6 +113,13 @@ sp_document_function_at (const SpDocument *self, guint32 function)
   return &g_array_index (self->functions, SpDocumentFunction, function);
 }
 
+/* Whether it is no code, but a name such as `[kernel]` for a kind of cost. */
+static inline gboolean
+sp_function_is_label (const SpDocumentFunction *function)
+{
+  return *function->name == '[' && g_str_has_suffix (function->name, "]");
+}
+
 static inline guint32
 sp_document_whole_thread_of (const SpDocument *self, guint32 thread)
 {

@@ -143,6 +143,9 @@ test_find_functions (void)
 
   g_assert_cmpuint (find (graph, "run"), !=, find (graph, "Job::run"));
   g_assert_cmpuint (find (graph, "app::Job<…>::run()"), ==, find (graph, "Job::run"));
+  g_assert_cmpuint (find (graph, "Job<…>::run()"), ==, find (graph, "Job::run"));
+  g_assert_cmpuint (find (graph, "sum(int)"), ==, find (graph, "app::sum(int)"));
+  g_assert_cmpuint (find (graph, "app::c…sum"), ==, find (graph, "checksum"));
   g_assert_cmpuint (overloads->len, ==, 2);
   g_assert_cmpuint (g_array_index (overloads, guint32, 0), ==, find (graph, "app::sum(double)"));
   g_assert_cmpuint (none->len, ==, 0);

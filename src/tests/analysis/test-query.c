@@ -132,6 +132,79 @@ test_collapse_recursion (void)
                     "p;main;ping;pong 4\np;main;ping;pong;ping 8\np;main;walk;leaf 3\n");
 }
 
+static void
+test_own_code_only (void)
+{
+  g_autoptr (SpDocument) document =
+      sp_test_document_new ("p;libc.so.6`start;main;libc.so.6`qsort;compare;libc.so.6`strcmp 1\n"
+                            "p;libc.so.6`start;main;std::sort<int>()_[i] 2\n"
+                            "p;libc.so.6`start;main;save;libc.so.6`write;ksys_write_[k] 4\n"
+                            "p;libc.so.6`start;main;save;libc.so.6`write;[kernel] 8\n"
+                            "p;libc.so.6`clone;libc.so.6`helper;[kernel] 16\n"
+                            "p;[kernel] 32\n"
+                            "p;[not sampled] 64\n"
+                            "p;[truncated];libc.so.6`memcpy 128\n"
+                            "p;[truncated];libc.so.6`qsort;compare 256\n");
+  g_autoptr (SpQuery) query = sp_query_new ();
+  g_autoptr (SpQuery) copy = NULL;
+
+  sp_query_set_own_code_only (query, TRUE);
+  copy = sp_query_copy (query);
+  g_assert_false (sp_query_equal (copy, NULL));
+  sp_assert_folded (document, copy,
+                    "p;[kernel] 32\np;[not sampled] 64\np;[other code] 16\np;[truncated] 128\n"
+                    "p;[truncated];compare 256\np;main 2\np;main;compare 1\np;main;save 12\n");
+
+  /* A filter still sees the functions that are charged to others. */
+  add_pattern (query, SP_FILTER_KIND_FOCUS, "^write$");
+  sp_assert_folded (document, query, "p;main;save 12\n");
+  add_pattern (query, SP_FILTER_KIND_HIDE, "main|save");
+  sp_assert_folded (document, query, "p;[hidden] 12\n");
+}
+
+static void
+test_patterns_match_shown_names (void)
+{
+  static const struct
+  {
+    const char *pattern;
+    gint64 weight;
+  } cases[] = {
+    { "^app::Table::find$", 3 },
+    { "^Table::find$", 3 },
+    { "Table<int, long>::find", 1 },
+    { "app::Table<…>::find(int const&) const", 1 },
+    { "app::Table<…>::find(…)", 3 },
+    { "^parse$", 4 },
+    { "parse(char**)", 4 },
+    { "^Row::fmt$", 8 },
+    { "main.(*DB).Get", 16 },
+    { "[kernel]", 32 },
+    { "app::List::operator[]", 64 },
+    { "(parse|fmt)", 12 },
+    { "^(?!app::)", 60 },
+  };
+  g_autoptr (SpDocument) document =
+      sp_test_document_new ("p;app::Table<int, long>::find(int const&) const 1\n"
+                            "p;app::Table<char, long>::find(char const&) const 2\n"
+                            "p;parse(char**) 4\n"
+                            "p;<app::Row as core::fmt::Display>::fmt 8\n"
+                            "p;main.(*DB).Get 16\n"
+                            "p;[kernel] 32\n"
+                            "p;app::List::operator[](long) 64\n");
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (SpQuery) query = sp_query_new ();
+      g_autoptr (SpCallgraph) callgraph = NULL;
+
+      g_test_message ("%s", cases[i].pattern);
+      add_pattern (query, SP_FILTER_KIND_FOCUS, cases[i].pattern);
+      callgraph = sp_callgraph_new (document, query, NULL, NULL);
+      g_assert_cmpint (sp_callgraph_get_total (callgraph), ==, cases[i].weight);
+    }
+}
+
 static guint32
 find_function (SpDocument *document, const char *module, const char *name)
 {
@@ -244,6 +317,8 @@ main (int argc, char **argv)
   g_test_add_func ("/query/focus-ignore-hide", test_focus_ignore_hide);
   g_test_add_func ("/query/inlines", test_inlines);
   g_test_add_func ("/query/collapse-recursion", test_collapse_recursion);
+  g_test_add_func ("/query/own-code-only", test_own_code_only);
+  g_test_add_func ("/query/patterns-match-shown-names", test_patterns_match_shown_names);
   g_test_add_func ("/query/exact-function-and-module", test_exact_function_and_module);
   g_test_add_func ("/query/is-a-value", test_is_a_value);
   g_test_add_func ("/query/errors", test_errors);

@@ -96,7 +96,7 @@ test_frames_and_stacks_are_interned (void)
       }
 
   document = finish (builder);
-  g_assert_cmpuint (sp_document_get_n_frames (document), ==, 3 + 2 + 2048);
+  g_assert_cmpuint (sp_document_get_n_frames (document), ==, SP_N_SPECIAL_FRAMES + 2 + 2048);
   g_assert_cmpuint (sp_document_get_n_stacks (document), ==, 1 + 2 + 4096);
 }
 

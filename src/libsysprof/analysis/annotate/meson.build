@@ -4,7 +4,11 @@ libsysprof_sources += files(
   'sp-annotation-sources.c',
   'sp-annotation.c',
   'sp-disassembler.c',
+  'sp-line-costs.c',
   'sp-source-text.c',
 )
 
-libsysprof_public_headers += 'analysis/annotate/sp-annotation.h'
+libsysprof_public_headers += [
+  'analysis/annotate/sp-annotation.h',
+  'analysis/annotate/sp-line-costs.h',
+]

@@ -37,13 +37,14 @@ typedef struct
   SpResolvedOffset code;
   const char *host;
   const char *innermost;
-  const SpInlineFrame *own; /* the annotated function's innermost frame here, or NULL */
+  const SpInlineFrame *own; /* the innermost frame of the function or its closures, or NULL */
   gboolean is_outermost;
 } Place;
 
 static Place
 look_up (Reader *reader, guint64 offset)
 {
+  const SpInlineFrame *closure = NULL;
   Place place = { 0 };
 
   g_array_set_size (reader->frames, 0);
@@ -58,7 +59,10 @@ look_up (Reader *reader, guint64 offset)
       if (i == 0)
         place.innermost = frame->function;
       if (place.own == NULL && place.is_outermost)
-        place.own = frame;
+        place.own = closure != NULL ? closure : frame;
+      else if (closure == NULL && frame->line != 0 &&
+               sp_tallies_is_closure (reader->tallies, frame->function))
+        closure = frame;
     }
 
   return place;

@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "analysis/annotate/sp-annotation-private.h"
+#include "analysis/sp-own-code.h"
+#include "analysis/sp-short-name.h"
 
 typedef struct
 {
@@ -10,6 +12,7 @@ typedef struct
   guint32 function;
   GCancellable *cancellable;
   GArray *frames;
+  gboolean is_own;
   guint64 n_stacks;
   gboolean has_weight_without_line;
 } Walk;
@@ -95,12 +98,76 @@ count (SpTally *tally, const Walk *walk, gint64 weight, gboolean is_self)
   tally->self += is_self ? weight : 0;
 }
 
+/* A compiler names a closure after the function that it is written in, and then one of these. */
+static gboolean
+is_closure_suffix (const char *suffix)
+{
+  static const char *const beginnings[] = {
+    "::{{closure}}", "::{closure#", "::{async_",         /* Rust */
+    "::{lambda",     "::<lambda",   "::'lambda", "::$_", /* C++ */
+    ".func",         "-range",                           /* Go */
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (beginnings); i++)
+    if (g_str_has_prefix (suffix, beginnings[i]))
+      return *suffix == ':' || g_ascii_isdigit (suffix[strlen (beginnings[i])]);
+
+  return FALSE;
+}
+
+gboolean
+sp_tallies_is_closure (SpTallies *self, const char *name)
+{
+  gpointer is_closure;
+
+  if (!g_hash_table_lookup_extended (self->closures, name, NULL, &is_closure))
+    {
+      g_autofree char *bare = sp_shorten_name (name, SP_SHORTENING_BARE);
+
+      is_closure = GINT_TO_POINTER (g_str_has_prefix (bare, self->bare_name) &&
+                                    is_closure_suffix (bare + strlen (self->bare_name)));
+      g_hash_table_insert (self->closures, (gpointer) name, is_closure);
+    }
+
+  return GPOINTER_TO_INT (is_closure);
+}
+
+/* A frame whose line gets the cost of a stack. */
+typedef struct
+{
+  const SpDocumentFrame *frame;
+  gboolean is_self;
+} Charge;
+
+static SpLineTally *
+charge_line (Walk *walk, Charge charge, gint64 weight)
+{
+  SpLineTally *line = sp_tallies_add_line (walk->tallies, charge.frame->file, charge.frame->line);
+  SpFileTally *file;
+
+  if (line == NULL)
+    {
+      walk->has_weight_without_line = TRUE;
+      return NULL;
+    }
+
+  file = g_hash_table_lookup (walk->tallies->files, charge.frame->file);
+  count (&line->tally, walk, weight, charge.is_self);
+  count (&file->tally, walk, weight, charge.is_self);
+  return line;
+}
+
+/* Each call of the function is charged to one line. That is a line of its innermost closure, if the
+ * stack goes on into one. An iterator chain would otherwise have all its cost on its last line.
+ */
 static gboolean
 count_stack (const SpWeightedStack *stack, gpointer data)
 {
   Walk *walk = data;
   SpDocument *document = sp_callgraph_get_document (walk->callgraph);
   gboolean is_running = TRUE; /* no call lies between this frame and the innermost */
+  gboolean is_self = TRUE;    /* nothing does, except for inlined code of libraries */
+  Charge closure = { NULL };
 
   sp_callgraph_read_stack (walk->callgraph, stack->stack, walk->frames);
   walk->n_stacks++;
@@ -112,24 +179,23 @@ count_stack (const SpWeightedStack *stack, gpointer data)
 
       if (frame->function == walk->function)
         {
-          SpLineTally *line = sp_tallies_add_line (walk->tallies, frame->file, frame->line);
-
-          if (line != NULL)
-            {
-              SpFileTally *file = g_hash_table_lookup (walk->tallies->files, frame->file);
-
-              count (&line->tally, walk, stack->weight, i == walk->frames->len);
-              count (&file->tally, walk, stack->weight, i == walk->frames->len);
-            }
-          else
-            walk->has_weight_without_line = TRUE;
+          SpLineTally *line = charge_line (
+              walk, closure.frame != NULL ? closure : (Charge){ frame, is_self }, stack->weight);
 
           if (frame->offset != 0)
             count (&add_offset (walk->tallies, frame->offset, line)->tally, walk, stack->weight,
                    is_running);
+          closure.frame = NULL;
+          is_self = FALSE;
         }
+      else if (closure.frame == NULL && frame->line != 0 &&
+               sp_tallies_is_closure (walk->tallies,
+                                      sp_document_get_function (document, frame->function)->name))
+        closure = (Charge){ frame, is_self };
 
       is_running &= frame->inlined;
+      is_self &= frame->inlined && walk->is_own &&
+                 !sp_document_is_own_function (document, frame->function);
     }
 
   return !g_cancellable_is_cancelled (walk->cancellable);
@@ -154,6 +220,8 @@ sp_tallies_init (SpTallies *self, SpAnnotation *annotation, const SpDocumentFunc
 {
   self->annotation = annotation;
   self->function = function;
+  self->bare_name = sp_shorten_name (function->name, SP_SHORTENING_BARE);
+  self->closures = g_hash_table_new (NULL, NULL);
   self->files = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, file_tally_free);
   self->offsets = g_tree_new_full (compare_offsets, NULL, g_free, NULL);
 }
@@ -161,6 +229,8 @@ sp_tallies_init (SpTallies *self, SpAnnotation *annotation, const SpDocumentFunc
 void
 sp_tallies_clear (SpTallies *self)
 {
+  g_clear_pointer (&self->bare_name, g_free);
+  g_clear_pointer (&self->closures, g_hash_table_unref);
   g_clear_pointer (&self->files, g_hash_table_unref);
   g_clear_pointer (&self->offsets, g_tree_unref);
 }
@@ -172,7 +242,11 @@ sp_tallies_add_stacks (SpTallies *self,
                        GCancellable *cancellable)
 {
   g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (guint32));
-  Walk walk = { self, callgraph, function, cancellable, frames };
+  Walk walk = {
+    self,     callgraph,
+    function, cancellable,
+    frames,   sp_document_is_own_function (sp_callgraph_get_document (callgraph), function)
+  };
 
   if (!sp_callgraph_foreach_stack (callgraph, SP_GROUPING_STACK, count_stack, &walk))
     return FALSE;

@@ -54,8 +54,10 @@ typedef struct
 {
   SpAnnotation *annotation;
   const SpDocumentFunction *function;
-  GHashTable *files; /* path → SpFileTally */
-  GTree *offsets;    /* SpOffsetTally → itself, in order */
+  char *bare_name;      /* of the function */
+  GHashTable *closures; /* a name → whether it is a closure of the function */
+  GHashTable *files;    /* path → SpFileTally */
+  GTree *offsets;       /* SpOffsetTally → itself, in order */
 } SpTallies;
 
 void
@@ -63,6 +65,12 @@ sp_tallies_init (SpTallies *self, SpAnnotation *annotation, const SpDocumentFunc
 void sp_tallies_clear (SpTallies *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpTallies, sp_tallies_clear)
+
+/* Whether the function called @name is a closure or lambda that is written inside the annotated
+ * one.
+ * @name must outlive @self.
+ */
+gboolean sp_tallies_is_closure (SpTallies *self, const char *name);
 
 /* Adds the weight of the stacks that hold @function. Returns FALSE if it was cancelled. */
 gboolean sp_tallies_add_stacks (SpTallies *self,

@@ -2,11 +2,9 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "analysis/annotate/sp-annotation-private.h"
+#include "analysis/annotate/sp-source-text-private.h"
 #include "base/sp-job-private.h"
 #include "binary/sp-debug-search-private.h"
-
-/* The date of a recording is cut to whole seconds. */
-#define DATE_SLACK G_USEC_PER_SEC
 
 /**
  * SpAnnotation:
@@ -72,17 +70,6 @@ sp_annotation_add_notice (SpAnnotation *self, const char *format, ...)
     g_ptr_array_add (self->notices, notice);
 }
 
-/* In microseconds since 1970, or 0 if it is not known. */
-static gint64
-get_end_of_recording (SpDocument *document)
-{
-  GDateTime *date = sp_document_get_date (document);
-
-  return date != NULL ? g_date_time_to_unix (date) * G_USEC_PER_SEC +
-                            sp_document_get_duration (document) / 1000 + DATE_SLACK
-                      : 0;
-}
-
 static SpBinary *
 open_binary (SpTallies *tallies,
              const Request *request,
@@ -95,7 +82,7 @@ open_binary (SpTallies *tallies,
   g_autoptr (SpBinaryStore) store = sp_binary_store_new (request->options);
   gboolean disassemble = request->flags & SP_ANNOTATION_FLAGS_DISASSEMBLE;
   SpBinaryRequest file = { module->path, module->build_id,
-                           .not_after = get_end_of_recording (document) };
+                           .not_after = sp_get_end_of_recording (document) };
   g_autoptr (GError) error = NULL;
   const char *obstacle = NULL;
   SpBinary *binary = NULL;
@@ -133,7 +120,7 @@ annotate (gpointer data,
   g_autoptr (GPtrArray) instruction_lines = g_ptr_array_new ();
   g_autoptr (SpBinary) binary = NULL;
   g_auto (SpTallies) tallies = { 0 };
-  gint64 built = get_end_of_recording (document);
+  gint64 built = sp_get_end_of_recording (document);
 
   sp_tallies_init (&tallies, self, sp_document_get_function (document, request->function));
 

@@ -40,8 +40,12 @@ typedef struct
  * @text: (nullable): without the line end; %NULL if the file or the line is missing
  * @file: the index of its file
  * @number: counting from 1
- * @self: the weight of the stacks that end on it
+ * @self: the weight of the stacks that end on it. In the user's own code, that includes the code
+ *   of libraries that was inlined there
  * @total: the weight of the stacks that pass through it, however often
+ *
+ * A stack that goes on into a closure of the function counts for the closure's line, and not for
+ * the line that called it.
  *
  * A file has the lines that the function spans, and some around them, in order. There are gaps
  * between far-apart stretches.

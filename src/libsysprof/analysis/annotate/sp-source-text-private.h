@@ -6,6 +6,7 @@
 #include <gio/gio.h>
 
 #include "binary/sp-symbol-options.h"
+#include "document/sp-document.h"
 
 /* A source file, as valid UTF-8 with `\n` line ends. */
 typedef struct
@@ -26,5 +27,10 @@ guint sp_source_text_get_n_lines (const SpSourceText *self);
 
 /* Copies line @number, counting from 1, into @strings. NULL if there is no such line. */
 const char *sp_source_text_get_line (const SpSourceText *self, guint number, GStringChunk *strings);
+
+/* In microseconds since 1970, or 0 if it is not known. A source file that was modified later may
+ * not be the one that was compiled.
+ */
+gint64 sp_get_end_of_recording (SpDocument *document);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpSourceText, sp_source_text_free)

@@ -10,6 +10,19 @@
 
 #define MAX_SOURCE_SIZE (64 << 20)
 
+/* The date of a recording is cut to whole seconds. */
+#define DATE_SLACK G_USEC_PER_SEC
+
+gint64
+sp_get_end_of_recording (SpDocument *document)
+{
+  GDateTime *date = sp_document_get_date (document);
+
+  return date != NULL ? g_date_time_to_unix (date) * G_USEC_PER_SEC +
+                            sp_document_get_duration (document) / 1000 + DATE_SLACK
+                      : 0;
+}
+
 /* Compilers count CR LF and a lone CR as one line end each. */
 static void
 split_lines (SpSourceText *self)

@@ -465,10 +465,11 @@ write_capture (SpDocument *document,
   /* If the query takes out frames, make the names final, or a reader would restore those frames
    * from the binaries.
    */
-  layout = sp_code_layout_new (document, writer,
-                               !sp_query_get_inlines (query) ||
-                                   sp_query_get_collapse_recursion (query) ||
-                                   has_filter (query, SP_FILTER_KIND_HIDE, SP_FILTER_KIND_HIDE));
+  layout =
+      sp_code_layout_new (document, writer,
+                          !sp_query_get_inlines (query) || sp_query_get_own_code_only (query) ||
+                              sp_query_get_collapse_recursion (query) ||
+                              has_filter (query, SP_FILTER_KIND_HIDE, SP_FILTER_KIND_HIDE));
   self = (Exporter){
     .document = document,
     .callgraphs = callgraphs,
