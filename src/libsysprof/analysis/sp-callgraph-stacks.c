@@ -5,8 +5,8 @@
 
 #include "analysis/sp-callgraph-private.h"
 
-guint32 *
-sp_callgraph_group_by_process_name (SpCallgraph *self)
+static guint32 *
+group_by_process (SpCallgraph *self, gboolean by_title)
 {
   SpDocument *document = self->document;
   guint32 *groups = g_new (guint32, document->threads->len);
@@ -15,8 +15,9 @@ sp_callgraph_group_by_process_name (SpCallgraph *self)
   for (guint i = 0; i < document->threads->len; i++)
     {
       guint32 process = sp_document_get_thread (document, i)->process;
+      const SpDocumentProcess *item = sp_document_get_process (document, process);
       /* Names are interned, so the pointer identifies the name. */
-      guint64 name = GPOINTER_TO_SIZE (sp_document_get_process (document, process)->name);
+      guint64 name = GPOINTER_TO_SIZE (by_title ? item->title : item->name);
 
       if (sp_id_map_lookup (&firsts, name) == SP_ID_NONE)
         sp_id_map_insert (&firsts, name, process);
@@ -24,6 +25,12 @@ sp_callgraph_group_by_process_name (SpCallgraph *self)
     }
 
   return groups;
+}
+
+guint32 *
+sp_callgraph_group_by_process_name (SpCallgraph *self)
+{
+  return group_by_process (self, FALSE);
 }
 
 static inline SpWeightedStack
@@ -132,8 +139,8 @@ sp_callgraph_foreach_stack (SpCallgraph *self,
   if (grouping == SP_GROUPING_ROW)
     return foreach_row (self, func, user_data);
 
-  if (grouping == SP_GROUPING_PROCESS_NAME)
-    groups = sp_callgraph_group_by_process_name (self);
+  if (grouping == SP_GROUPING_PROCESS_NAME || grouping == SP_GROUPING_PROCESS_TITLE)
+    groups = group_by_process (self, grouping == SP_GROUPING_PROCESS_TITLE);
   else if (grouping == SP_GROUPING_THREAD)
     {
       groups = g_new (guint32, self->document->threads->len);

@@ -63,6 +63,7 @@ typedef struct
  * @SP_GROUPING_PROCESS_NAME: one per distinct stack and process name
  * @SP_GROUPING_THREAD: one per distinct stack and thread
  * @SP_GROUPING_ROW: one per row, in order of time
+ * @SP_GROUPING_PROCESS_TITLE: one per distinct stack and process title
  */
 typedef enum
 {
@@ -70,6 +71,7 @@ typedef enum
   SP_GROUPING_PROCESS_NAME,
   SP_GROUPING_THREAD,
   SP_GROUPING_ROW,
+  SP_GROUPING_PROCESS_TITLE,
 } SpGrouping;
 
 /**

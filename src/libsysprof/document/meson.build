@@ -7,6 +7,7 @@ libsysprof_sources += files(
   'sp-document-secrets.c',
   'sp-document-tables.c',
   'sp-document-threads.c',
+  'sp-document-titles.c',
   'sp-document.c',
   'sp-rows.c',
   'sp-stack-table.c',

@@ -358,6 +358,7 @@ sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, 
     return NULL;
 
   sp_document_builder_mask_secrets (self);
+  sp_document_builder_title_processes (self);
   sp_document_join_renamed_threads (document);
   settle_span (self);
 

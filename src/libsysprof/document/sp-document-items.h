@@ -125,6 +125,10 @@ typedef struct
  * @end: when it ended, or the document's duration if that was later
  * @pid: its process id, or 0 if the format has none
  * @parent: the process that forked it or that it replaced by exec, or %SP_NO_ID
+ * @arguments: what follows the program in @command_line; may be empty
+ * @source: (nullable): if it is a compiler or an assembler, the one source file that it works on
+ * @title: @name, and then @source if it has one, such as `cc1 parse.c`. The folders of @source are
+ *   left out, unless another source file has the same name
  *
  * One program in one process. An exec, or the reuse of a pid, begins another.
  */
@@ -136,6 +140,9 @@ typedef struct
   gint64 end;
   int pid;
   guint32 parent;
+  const char *arguments;
+  const char *source;
+  const char *title;
 } SpDocumentProcess;
 
 /**

@@ -172,6 +172,7 @@ sp_document_read_extents (SpDocument *self, const GArray *extents, guint64 size,
 
 /* Steps of sp_document_builder_finish(). */
 void sp_document_builder_mask_secrets (SpDocumentBuilder *self);
+void sp_document_builder_title_processes (SpDocumentBuilder *self);
 void sp_document_join_renamed_threads (SpDocument *self);
 void sp_document_index_events (SpDocument *self);
 void sp_document_assess_quality (SpDocument *self);

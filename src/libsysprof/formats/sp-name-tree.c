@@ -103,7 +103,7 @@ descend (Builder *self, guint32 parent, guint32 label)
 static guint32
 descend_to_process (Builder *self, guint32 process)
 {
-  const char *name = sp_document_get_process (self->document, process)->name;
+  const char *name = sp_document_get_process (self->document, process)->title;
   guint32 *label = &self->process_labels[process];
 
   if (self->diff != NULL || g_str_equal (name, SP_NO_PROCESS_NAME))
@@ -159,7 +159,7 @@ add_callgraph (Builder *self, SpCallgraph *callgraph, guint side)
   self->side = side;
   self->function_labels = function_labels;
   self->process_labels = process_labels;
-  sp_callgraph_foreach_stack (callgraph, SP_GROUPING_PROCESS_NAME, add_stack, self);
+  sp_callgraph_foreach_stack (callgraph, SP_GROUPING_PROCESS_TITLE, add_stack, self);
 }
 
 static int

@@ -1,4 +1,4 @@
-foreach name : ['call-tree', 'callgraph', 'lanes', 'own-code', 'query', 'spans']
+foreach name : ['call-tree', 'callgraph', 'commands', 'lanes', 'own-code', 'query', 'spans']
   tests += {'name': name, 'suite': 'analysis', 'deps': test_document_dep}
 endforeach
 

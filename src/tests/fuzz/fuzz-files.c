@@ -32,12 +32,15 @@ use_metric (SpDocument *document, const SpDocumentMetric *metric, gsize choice)
   g_autoptr (SpCallTree) tree = NULL;
   g_autoptr (SpCallChart) chart = NULL;
   g_autoptr (SpLanes) lanes = NULL;
+  g_autoptr (GArray) commands = NULL;
+  g_autoptr (GArray) lines = NULL;
   const SpCost *costs;
   gint64 sum = 0;
   guint n_costs;
 
   sp_query_set_metric (query, metric->name);
   sp_query_set_collapse_recursion (query, choice % 2);
+  sp_query_set_own_code_only (query, choice % 5 == 0);
   if ((graph = sp_callgraph_new (document, query, NULL, NULL)) == NULL)
     return;
 
@@ -55,6 +58,9 @@ use_metric (SpDocument *document, const SpDocumentMetric *metric, gsize choice)
   tree = sp_call_tree_new (graph, 0, SP_NO_ID, NULL, NULL);
   lanes = sp_lanes_new (document, query, NULL, NULL);
   chart = sp_call_chart_new (document, metric->name, NULL, NULL);
+  commands = sp_callgraph_list_commands (graph);
+  lines = sp_callgraph_list_lines (graph, NULL, 0);
+  g_assert_true (sum == 0 || (commands->len > 0 && lines->len > 0));
   g_assert_true (tree == NULL || sp_call_tree_get_root (tree)->total == sum);
   g_assert_true (lanes == NULL || sp_lanes_get_metric (lanes) == metric);
   g_assert_true (chart == NULL || metric->has_spans || metric->n_rows == 0);

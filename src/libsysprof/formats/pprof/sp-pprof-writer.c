@@ -198,8 +198,8 @@ emit_sample (const SpWeightedStack *stack, gpointer user_data)
   Writer *self = user_data;
   const SpDocumentThread *thread = sp_document_get_thread (self->document, stack->thread);
   const SpDocumentProcess *process = sp_document_get_process (self->document, thread->process);
-  SpPprof__Label labels[4];
-  SpPprof__Label *pointers[] = { &labels[0], &labels[1], &labels[2], &labels[3] };
+  SpPprof__Label labels[5];
+  SpPprof__Label *pointers[] = { &labels[0], &labels[1], &labels[2], &labels[3], &labels[4] };
   gint64 values[] = { stack->weight, stack->weight * self->period };
   SpPprof__Sample item = SP_PPROF__SAMPLE__INIT;
   const guint32 *frames;
@@ -231,6 +231,8 @@ emit_sample (const SpWeightedStack *stack, gpointer user_data)
       add_label (self, &item, "process", process->name);
       add_label (self, &item, "thread", thread->name);
     }
+  if (process->source != NULL)
+    add_label (self, &item, "source", process->source);
   add_number_label (self, &item, "pid", process->pid);
   add_number_label (self, &item, "tid", thread->tid);
 

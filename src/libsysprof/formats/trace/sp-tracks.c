@@ -64,8 +64,8 @@ find_track (Sorter *self, guint32 thread_id)
     }
 
   track = g_ptr_array_index (self->result->tracks, sp_id_map_lookup (&self->by_ids, key));
-  add_name (process_name, process->name);
-  add_name (track->thread_name, thread->name);
+  add_name (process_name, process->title);
+  add_name (track->thread_name, thread->name == process->name ? process->title : thread->name);
   return track;
 }
 
