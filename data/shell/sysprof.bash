@@ -13,7 +13,7 @@ _sysprof_values() {
   case $1 in
     --format) echo folded svg pprof speedscope chrome syscap ;;
     --metric) echo cpu off-cpu wall trace allocated leaked peak allocations ;;
-    --view) echo functions tree bottom-up modules processes threads marks ;;
+    --view) echo functions lines tree bottom-up modules processes process-tree threads marks ;;
     --sort) echo self total ;;
     --normalize) echo total time none ;;
     --when-full) echo drop skip ;;

@@ -4,6 +4,8 @@ cli_sources = files(
   'commands/sp-cli-dump.c',
   'commands/sp-cli-export.c',
   'commands/sp-cli-info.c',
+  'commands/sp-cli-report-commands.c',
+  'commands/sp-cli-report-lines.c',
   'commands/sp-cli-report-lists.c',
   'commands/sp-cli-report-tree.c',
   'commands/sp-cli-report.c',

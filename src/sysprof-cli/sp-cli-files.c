@@ -129,42 +129,6 @@ list_similar_functions (SpCallgraph *callgraph, const char *name)
   return g_string_free (list, FALSE);
 }
 
-/* Matches @name against shortened names, because the user may have copied it from a report. */
-static void
-find_by_shown_name (SpCallgraph *callgraph, const char *name, GArray *functions)
-{
-  SpDocument *document = sp_callgraph_get_document (callgraph);
-  guint n_costs;
-  const SpCost *costs = sp_callgraph_get_costs (callgraph, SP_COST_KIND_FUNCTION, &n_costs);
-
-  for (SpShortening shortening = SP_SHORTENING_TEMPLATES;
-       shortening <= SP_SHORTENING_PARAMETERS && functions->len == 0; shortening++)
-    for (guint i = 0; i < n_costs; i++)
-      {
-        g_autofree char *shown =
-            sp_shorten_name (sp_document_get_function (document, costs[i].id)->name, shortening);
-
-        if (g_str_equal (shown, name))
-          g_array_append_val (functions, costs[i].id);
-      }
-}
-
-/* Finds an overload by a @name that includes its parameters. The name may leave out outer
- * namespaces and classes.
- */
-static void
-find_overload (SpCallgraph *callgraph, const char *name, GArray *functions)
-{
-  SpDocument *document = sp_callgraph_get_document (callgraph);
-  g_autofree char *suffix = g_strconcat ("::", name, NULL);
-  guint n_costs;
-  const SpCost *costs = sp_callgraph_get_costs (callgraph, SP_COST_KIND_FUNCTION, &n_costs);
-
-  for (guint i = 0; i < n_costs; i++)
-    if (g_str_has_suffix (sp_document_get_function (document, costs[i].id)->name, suffix))
-      g_array_append_val (functions, costs[i].id);
-}
-
 GArray *
 sp_cli_find_functions (SpCallgraph *callgraph, const char *name)
 {
@@ -172,10 +136,6 @@ sp_cli_find_functions (SpCallgraph *callgraph, const char *name)
   g_autoptr (GArray) functions = sp_callgraph_find_functions (callgraph, valid);
   g_autofree char *similar = NULL;
 
-  if (functions->len == 0 && strstr (valid, "…") != NULL)
-    find_by_shown_name (callgraph, valid, functions);
-  if (functions->len == 0 && strchr (valid, '(') != NULL)
-    find_overload (callgraph, valid, functions);
   if (functions->len > 0)
     return g_steal_pointer (&functions);
 

@@ -187,3 +187,22 @@ sp_cli_options_limit (SpCliOptions *self, const char *option, const char *text, 
   *limit = value > 0 ? value : G_MAXUINT;
   return TRUE;
 }
+
+gboolean
+sp_cli_options_source_maps (SpCliOptions *self, char **maps)
+{
+  for (; maps != NULL && *maps != NULL; maps++)
+    {
+      g_auto (GStrv) parts = g_strsplit (*maps, "=", 2);
+
+      if (g_strv_length (parts) != 2 || *parts[0] == 0 || *parts[1] == 0)
+        {
+          self->status =
+              sp_cli_misuse (self->command, "--source-map: “%s” is not of the form OLD=NEW", *maps);
+          return FALSE;
+        }
+      sp_symbol_options_add_source_map (self->symbols, parts[0], parts[1]);
+    }
+
+  return TRUE;
+}

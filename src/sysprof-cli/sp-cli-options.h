@@ -58,4 +58,7 @@ sp_cli_options_number (SpCliOptions *self, const char *option, const char *text,
 gboolean
 sp_cli_options_limit (SpCliOptions *self, const char *option, const char *text, guint *limit);
 
+/* Adds the values of --source-map, which may be NULL, to the symbol options. */
+gboolean sp_cli_options_source_maps (SpCliOptions *self, char **maps);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpCliOptions, sp_cli_options_free)

@@ -121,6 +121,13 @@ parse_no_inline (const char *option, const char *value, gpointer query, GError *
   return TRUE;
 }
 
+static gboolean
+parse_mine (const char *option, const char *value, gpointer query, GError **error)
+{
+  sp_query_set_own_code_only (query, TRUE);
+  return TRUE;
+}
+
 /* G_OPTION_FLAG_FILENAME keeps GLib from converting the value, so a UTF-8 pattern works in the C
  * locale too.
  */
@@ -143,6 +150,7 @@ static const GOptionEntry entries[] = {
   VALUE ("focus", parse_pattern, "Keep the stacks with a matching function", "REGEX"),
   VALUE ("ignore", parse_pattern, "Drop the stacks with a matching function", "REGEX"),
   VALUE ("hide", parse_pattern, "Charge matching functions to their callers", "REGEX"),
+  FLAG ("mine", parse_mine, "Charge libraries and the kernel to your own code"),
   FLAG ("collapse-recursion", parse_collapse_recursion, "Show a recursive call once"),
   FLAG ("no-inline", parse_no_inline, "Charge inlined functions to their hosts"),
   { NULL },

@@ -355,25 +355,6 @@ annotate (SpCliOptions *options,
   return status;
 }
 
-static gboolean
-add_source_maps (SpCliOptions *options, char **maps)
-{
-  for (; maps != NULL && *maps != NULL; maps++)
-    {
-      g_auto (GStrv) parts = g_strsplit (*maps, "=", 2);
-
-      if (g_strv_length (parts) != 2 || *parts[0] == 0 || *parts[1] == 0)
-        {
-          options->status =
-              sp_cli_misuse ("annotate", "--source-map: “%s” is not of the form OLD=NEW", *maps);
-          return FALSE;
-        }
-      sp_symbol_options_add_source_map (options->symbols, parts[0], parts[1]);
-    }
-
-  return TRUE;
-}
-
 int
 sp_cli_annotate (int argc, char **argv)
 {
@@ -400,7 +381,8 @@ sp_cli_annotate (int argc, char **argv)
   int status;
 
   sp_cli_options_add_query (options);
-  if (!sp_cli_options_parse (options, argc, argv, 2, 2) || !add_source_maps (options, source_maps))
+  if (!sp_cli_options_parse (options, argc, argv, 2, 2) ||
+      !sp_cli_options_source_maps (options, source_maps))
     return options->status;
 
   callgraph = sp_cli_load_callgraph (options, options->operands[0]);

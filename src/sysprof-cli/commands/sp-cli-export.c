@@ -43,6 +43,7 @@ check_query (SpCliOptions *options, SpDocument *document)
   g_autoptr (SpCallgraph) callgraph = NULL;
 
   sp_query_set_inlines (everything, sp_query_get_inlines (options->query));
+  sp_query_set_own_code_only (everything, sp_query_get_own_code_only (options->query));
   sp_query_set_collapse_recursion (everything, sp_query_get_collapse_recursion (options->query));
   if (sp_query_equal (options->query, everything))
     return TRUE;

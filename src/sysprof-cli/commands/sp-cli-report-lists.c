@@ -28,8 +28,8 @@ list_costs (const SpCliReport *self, SpCostKind kind)
   return list;
 }
 
-static void
-print_remainder (const SpCliReport *self, guint n_rows)
+void
+sp_cli_report_print_remainder (const SpCliReport *self, guint n_rows)
 {
   if (n_rows > self->limit)
     printf ("… and %s more; --limit 0 shows all\n", sp_cli_count (n_rows - self->limit).text);
@@ -105,7 +105,7 @@ show_functions (const SpCliReport *self,
     {
       sp_cli_print_functions (stdout, self->callgraph, (const SpCost *) costs->data, n_shown,
                               heading, by_total, self->full_names);
-      print_remainder (self, costs->len);
+      sp_cli_report_print_remainder (self, costs->len);
     }
 }
 
@@ -156,7 +156,7 @@ sp_cli_report_callers (const SpCliReport *self, GArray *functions)
   if (self->json != NULL)
     sp_cli_json_end (self->json);
   else
-    print_remainder (self, functions->len);
+    sp_cli_report_print_remainder (self, functions->len);
 }
 
 typedef void (*RowFunc) (const SpCliReport *self, SpCliTable *table, const SpCost *cost);
@@ -198,7 +198,7 @@ show_list (const SpCliReport *self,
   else
     {
       sp_cli_table_print (table, stdout);
-      print_remainder (self, costs->len);
+      sp_cli_report_print_remainder (self, costs->len);
     }
 }
 
@@ -354,7 +354,7 @@ print_marks (const SpCliReport *self, GArray *rows)
     }
 
   sp_cli_table_print (table, stdout);
-  print_remainder (self, rows->len);
+  sp_cli_report_print_remainder (self, rows->len);
 }
 
 void

@@ -14,16 +14,19 @@
 typedef enum
 {
   VIEW_FUNCTIONS,
+  VIEW_LINES,
   VIEW_TREE,
   VIEW_BOTTOM_UP,
   VIEW_MODULES,
   VIEW_PROCESSES,
+  VIEW_PROCESS_TREE,
   VIEW_THREADS,
   VIEW_MARKS,
 } View;
 
-static const char *const view_names[] = { "functions", "tree",    "bottom-up", "modules",
-                                          "processes", "threads", "marks",     NULL };
+static const char *const view_names[] = { "functions", "lines",     "tree",         "bottom-up",
+                                          "modules",   "processes", "process-tree", "threads",
+                                          "marks",     NULL };
 static const char *const sort_names[] = { "self", "total", NULL };
 
 static void
@@ -54,6 +57,12 @@ show_view (const SpCliReport *self, View view, GArray *functions, GError **error
       return sp_cli_report_tree (
           self, view == VIEW_BOTTOM_UP,
           functions != NULL ? g_array_index (functions, guint32, 0) : SP_NO_ID, error);
+    case VIEW_LINES:
+      sp_cli_report_lines (self);
+      break;
+    case VIEW_PROCESS_TREE:
+      sp_cli_report_process_tree (self);
+      break;
     case VIEW_MODULES:
       sp_cli_report_modules (self);
       break;
@@ -101,7 +110,7 @@ print_text (SpCliReport *self, View view, GArray *functions, GError **error)
   if (view != VIEW_MARKS)
     {
       print_heading (self);
-      if (sp_callgraph_get_total (self->callgraph) == 0)
+      if (sp_callgraph_get_total (self->callgraph) == 0 && view != VIEW_PROCESS_TREE)
         return TRUE;
       putchar ('\n');
     }
@@ -114,6 +123,7 @@ sp_cli_report (int argc, char **argv)
 {
   g_autofree char *view_name = NULL, *callers = NULL, *root = NULL, *sort = NULL,
                   *limit_text = NULL, *min_text = NULL, *depth_text = NULL;
+  g_auto (GStrv) source_maps = NULL;
   SpCliReport report = { 0 };
   SpCliJson json = { 0 };
   gboolean as_json = FALSE;
@@ -123,8 +133,7 @@ sp_cli_report (int argc, char **argv)
     { "callers", 0, 0, G_OPTION_ARG_FILENAME, &callers,
       "Show what calls FUNCTION, and what it calls", "FUNCTION" },
     { "root", 0, 0, G_OPTION_ARG_FILENAME, &root, "Begin the tree at FUNCTION", "FUNCTION" },
-    { "sort", 0, 0, G_OPTION_ARG_FILENAME, &sort, "Order functions and modules by this cost",
-      "self|total" },
+    { "sort", 0, 0, G_OPTION_ARG_FILENAME, &sort, "Order a list by this cost", "self|total" },
     { "limit", 'n', 0, G_OPTION_ARG_FILENAME, &limit_text,
       "Show N rows of a list, or 0 for all (default: 30)", "N" },
     { "min-percent", 0, 0, G_OPTION_ARG_FILENAME, &min_text,
@@ -132,6 +141,8 @@ sp_cli_report (int argc, char **argv)
     { "depth", 0, 0, G_OPTION_ARG_FILENAME, &depth_text, "Show N levels of a tree, or 0 for all",
       "N" },
     { "full-names", 0, 0, G_OPTION_ARG_NONE, &report.full_names, "Do not shorten names" },
+    { "source-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &source_maps,
+      "Look under NEW for sources that were under OLD", "OLD=NEW" },
     { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Write JSON, with every function" },
     { NULL },
   };
@@ -139,7 +150,8 @@ sp_cli_report (int argc, char **argv)
       "report", "FILE",
       "Shows where the time went. Self is the cost of a function's own code, and total\n"
       "includes what it calls.\n\n"
-      "Views: functions, tree, bottom-up, modules, processes, threads, marks",
+      "Views: functions, lines, tree, bottom-up, modules, processes, process-tree,\n"
+      "threads, marks",
       entries);
   g_autoptr (SpCallgraph) callgraph = NULL;
   g_autoptr (GArray) functions = NULL;
@@ -149,7 +161,8 @@ sp_cli_report (int argc, char **argv)
   gboolean is_tree;
 
   sp_cli_options_add_query (options);
-  if (!sp_cli_options_parse (options, argc, argv, 1, 1))
+  if (!sp_cli_options_parse (options, argc, argv, 1, 1) ||
+      !sp_cli_options_source_maps (options, source_maps))
     return options->status;
 
   view = root != NULL ? VIEW_TREE : VIEW_FUNCTIONS;
@@ -172,9 +185,21 @@ sp_cli_report (int argc, char **argv)
   if (root != NULL && !is_tree)
     return sp_cli_misuse ("report", "--root goes with the views tree and bottom-up");
 
+  if (view == VIEW_LINES)
+    sp_query_set_own_code_only (options->query, TRUE);
+
   callgraph = sp_cli_load_callgraph (options, options->operands[0]);
   if (callgraph == NULL)
     return SP_CLI_EXIT_ERROR;
+
+  if (view == VIEW_PROCESS_TREE && !sp_document_has_times (sp_callgraph_get_document (callgraph)))
+    {
+      sp_cli_notice ("%s has no process tree: a %s profile does not tell when commands ran. "
+                     "`--view processes` lists those that it has",
+                     options->operands[0],
+                     sp_document_get_format (sp_callgraph_get_document (callgraph)));
+      return SP_CLI_EXIT_ERROR;
+    }
 
   if ((callers != NULL || root != NULL) &&
       (functions = sp_cli_find_functions (callgraph, callers != NULL ? callers : root)) == NULL)
@@ -182,13 +207,15 @@ sp_cli_report (int argc, char **argv)
 
   report.document = sp_callgraph_get_document (callgraph);
   report.callgraph = callgraph;
+  report.symbols = options->symbols;
   report.json = as_json ? &json : NULL;
   report.min_share = min_percent / 100;
   report.by_total = order != 0;
   if (!(as_json ? write_json : print_text) (&report, view, functions, &error))
     return sp_cli_fail (error);
 
-  if (!as_json && view != VIEW_MARKS)
+  /* The findings are about stacks and names, which these two views do not show. */
+  if (!as_json && view != VIEW_MARKS && view != VIEW_PROCESS_TREE)
     sp_cli_warn_of_quality (report.document, options->operands[0]);
   return SP_CLI_EXIT_OK;
 }

@@ -12,6 +12,7 @@ typedef struct
 {
   SpDocument *document;
   SpCallgraph *callgraph;
+  SpSymbolOptions *symbols;
   SpCliJson *json;  /* the open object that a view adds its members to, or NULL for text */
   guint limit;      /* rows of a list */
   double min_share; /* tree nodes with a smaller share are left out */
@@ -20,8 +21,13 @@ typedef struct
   gboolean full_names;
 } SpCliReport;
 
+/* Says how many of @n_rows the limit left out, if any. */
+void sp_cli_report_print_remainder (const SpCliReport *self, guint n_rows);
+
 void sp_cli_report_functions (const SpCliReport *self);
 void sp_cli_report_callers (const SpCliReport *self, GArray *functions);
+void sp_cli_report_lines (const SpCliReport *self);
+void sp_cli_report_process_tree (const SpCliReport *self);
 void sp_cli_report_modules (const SpCliReport *self);
 void sp_cli_report_processes (const SpCliReport *self);
 void sp_cli_report_threads (const SpCliReport *self);

@@ -18,7 +18,7 @@ typedef struct
 typedef struct
 {
   const char *text;
-  const char *branches; /* the tree lines; not NULL if the cell is a function name */
+  const char *branches; /* the tree lines; not NULL if the cell is a function name or in a tree */
   SpCliStyle style;
   gboolean is_line;
 } Cell;
@@ -103,6 +103,16 @@ sp_cli_table_add_line (SpCliTable *self, SpCliStyle style, const char *text)
   g_array_index (self->cells, Cell, self->cells->len - 1).is_line = TRUE;
 }
 
+void
+sp_cli_table_add_branch_line (SpCliTable *self,
+                              SpCliStyle style,
+                              const char *branches,
+                              const char *text)
+{
+  sp_cli_table_add_name (self, style, branches, text);
+  g_array_index (self->cells, Cell, self->cells->len - 1).is_line = TRUE;
+}
+
 /* The width at which nothing would be cut. */
 static gint64
 measure_all (SpCliTable *self)
@@ -170,7 +180,7 @@ print_last_cell (SpCliTable *self, FILE *stream, const Cell *cell, int width)
       width -= sp_cli_measure (branches);
     }
 
-  if (cell->branches != NULL && !self->full_names)
+  if (cell->branches != NULL && !cell->is_line && !self->full_names)
     text = sp_cli_fit_name (cell->text, width);
   else
     text = cell->is_line ? sp_cli_fit_line (cell->text, width) : sp_cli_fit (cell->text, width);

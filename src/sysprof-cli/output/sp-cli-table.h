@@ -26,6 +26,12 @@ sp_cli_table_add_name (SpCliTable *self, SpCliStyle style, const char *branches,
 /* Adds code or a command to the last column. If it is too long, its end is cut. */
 void sp_cli_table_add_line (SpCliTable *self, SpCliStyle style, const char *text);
 
+/* The same, after the tree lines in @branches. */
+void sp_cli_table_add_branch_line (SpCliTable *self,
+                                   SpCliStyle style,
+                                   const char *branches,
+                                   const char *text);
+
 /* Leaves out columns that are empty throughout. */
 void sp_cli_table_print (SpCliTable *self, FILE *stream);
 

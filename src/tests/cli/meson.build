@@ -1,4 +1,4 @@
-foreach name : ['cli-annotate', 'cli-commands', 'cli-report', 'cli-terminal']
+foreach name : ['cli-annotate', 'cli-build', 'cli-commands', 'cli-mine', 'cli-report', 'cli-terminal']
   tests += {
     'name': name,
     'suite': 'cli',

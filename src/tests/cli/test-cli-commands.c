@@ -45,7 +45,7 @@ test_wrong_usage (void)
     { "report", "report needs FILE" },
     { "report app.syscap app.folded", "“app.folded” is one argument too many" },
     { "report app.syscap --frob", "--frob" },
-    { "report app.syscap --view pie", "“pie” is not one of functions, tree" },
+    { "report app.syscap --view pie", "“pie” is not one of functions, lines" },
     { "report app.syscap --limit -1", "--limit" },
     { "report app.syscap --min-percent nan", "--min-percent" },
     { "report app.syscap --pid 1,x", "--pid" },

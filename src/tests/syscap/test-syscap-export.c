@@ -157,6 +157,7 @@ test_recording (void)
               "sysprof-cli record -q -f -o c -- ./a spin 50 fork spin 50 exec ./b spin 50");
 
   assert_same_report ("c --hide '^run$|work_a' --no-inline");
+  assert_same_report ("c --mine");
   assert_same_report ("c --focus '^main$'");
 
   expected = sp_test_output ("sysprof-cli annotate c work_b --focus '^main$' --asm; sysprof-cli "
