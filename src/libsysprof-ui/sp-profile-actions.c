@@ -139,6 +139,15 @@ set_collapse_recursion (GSimpleAction *action, GVariant *value, gpointer data)
 }
 
 static void
+set_mine (GSimpleAction *action, GVariant *value, gpointer data)
+{
+  g_autoptr (SpQuery) query = copy_query (data);
+
+  sp_query_set_own_code_only (query, g_variant_get_boolean (value));
+  sp_view_state_set_query (SP_PROFILE_VIEW (data)->state, query);
+}
+
+static void
 set_show_timeline (GSimpleAction *action, GVariant *value, gpointer data)
 {
   g_object_set (data, "show-timeline", g_variant_get_boolean (value), NULL);
@@ -185,6 +194,7 @@ sp_profile_actions_install (SpProfileView *self)
     { "page", show_page, "s" },
     { "nth-page", show_nth_page, "i" },
     { "metric", NULL, "s", "''", set_metric },
+    { "mine", NULL, NULL, "false", set_mine },
     { "inlines", NULL, NULL, "true", set_inlines },
     { "collapse-recursion", NULL, NULL, "false", set_collapse_recursion },
     { "show-timeline", NULL, NULL, "true", set_show_timeline },
@@ -199,6 +209,7 @@ sp_profile_actions_install (SpProfileView *self)
     { "<Control>plus|<Control>equal", "profile.zoom-in" },
     { "<Control>minus", "profile.zoom-out" },
     { "<Control>0", "profile.zoom-reset" },
+    { "<Control>m", "profile.mine" },
     { "F9", "profile.show-timeline" },
   };
   GtkWidget *widget = GTK_WIDGET (self);
@@ -296,6 +307,8 @@ sp_profile_actions_update (SpProfileView *self, SpChange changes)
   g_simple_action_set_enabled (get_action (self, "zoom-to-selection"),
                                sp_query_get_time_range (query, NULL, NULL));
 
+  g_simple_action_set_state (get_action (self, "mine"),
+                             g_variant_new_boolean (sp_query_get_own_code_only (query)));
   g_simple_action_set_state (get_action (self, "inlines"),
                              g_variant_new_boolean (sp_query_get_inlines (query)));
   g_simple_action_set_state (get_action (self, "collapse-recursion"),

@@ -24,7 +24,8 @@ G_BEGIN_DECLS
  * - `profile.zoom-in`, `profile.zoom-out`, `profile.zoom-to-selection` and `profile.zoom-reset`
  *   change the range that the timeline shows.
  * - `profile.page` takes the name of a page, and `profile.metric` the name of a metric.
- * - `profile.inlines`, `profile.collapse-recursion` and `profile.show-timeline` are toggles.
+ * - `profile.mine`, `profile.inlines`, `profile.collapse-recursion` and `profile.show-timeline` are
+ *   toggles.
  */
 SP_EXPORT
 G_DECLARE_FINAL_TYPE (SpProfileView, sp_profile_view, SP, PROFILE_VIEW, GtkWidget)
@@ -102,7 +103,7 @@ SP_EXPORT const SpQuery *sp_profile_view_get_query (SpProfileView *self);
  * sp_profile_view_set_page:
  * @self: a profile view
  * @name: `summary`, `flame-graph`, `flame-chart`, `call-tree`, `functions`, `source`, `compare`,
- * `marks`, `counters`, `logs`, `processes`, `dbus` or `files`
+ * `marks`, `counters`, `logs`, `processes`, `process-tree`, `dbus` or `files`
  *
  * Shows a page. While the document has nothing for that page, the first page that has something is
  * shown instead.

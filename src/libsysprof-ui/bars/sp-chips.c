@@ -80,7 +80,7 @@ format_filter (SpDocument *document, const SpQuery *query, guint position)
 
   id = sp_query_get_filter_number (query, position);
   if (kind == SP_FILTER_KIND_PROCESS && id < sp_document_get_n_processes (document))
-    return g_strdup_printf ("%s %d", sp_document_get_process (document, id)->name,
+    return g_strdup_printf ("%s %d", sp_document_get_process (document, id)->title,
                             sp_document_get_process (document, id)->pid);
   if (kind == SP_FILTER_KIND_THREAD && id < sp_document_get_n_threads (document))
     return g_strdup_printf ("%s %d", sp_document_get_thread (document, id)->name,

@@ -44,7 +44,10 @@ sp_matches_new (SpDocument *document, const char *search, GCancellable *cancella
 
   for (guint32 i = 0; i < self->n_found && !g_cancellable_is_cancelled (cancellable); i++)
     {
-      self->found[i] = sp_matches_has_text (self, sp_document_get_function (document, i)->name);
+      g_auto (GStrv) forms = sp_list_name_forms (sp_document_get_function (document, i)->name);
+
+      for (guint j = 0; forms[j] != NULL && !self->found[i]; j++)
+        self->found[i] = sp_matches_has_text (self, forms[j]);
       if (self->found[i])
         g_array_append_val (self->functions, i);
     }

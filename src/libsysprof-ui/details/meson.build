@@ -13,6 +13,7 @@ libsysprof_ui_sources += files(
   'sp-logs-page.c',
   'sp-marks-page.c',
   'sp-parts.c',
+  'sp-process-tree-page.c',
   'sp-processes-page.c',
   'sp-source-page.c',
   'sp-summary-cards.c',

@@ -14,6 +14,7 @@ G_DECLARE_FINAL_TYPE (SpCountersPage, sp_counters_page, SP, COUNTERS_PAGE, SpLis
 G_DECLARE_FINAL_TYPE (SpFilesPage, sp_files_page, SP, FILES_PAGE, SpListPage)
 G_DECLARE_FINAL_TYPE (SpLogsPage, sp_logs_page, SP, LOGS_PAGE, SpListPage)
 G_DECLARE_FINAL_TYPE (SpMarksPage, sp_marks_page, SP, MARKS_PAGE, SpListPage)
+G_DECLARE_FINAL_TYPE (SpProcessTreePage, sp_process_tree_page, SP, PROCESS_TREE_PAGE, SpListPage)
 G_DECLARE_FINAL_TYPE (SpProcessesPage, sp_processes_page, SP, PROCESSES_PAGE, SpListPage)
 G_DECLARE_FINAL_TYPE (SpSourcePage, sp_source_page, SP, SOURCE_PAGE, SpPage)
 G_DECLARE_FINAL_TYPE (SpSummaryPage, sp_summary_page, SP, SUMMARY_PAGE, SpPage)

@@ -32,6 +32,9 @@ struct _SpListPageClass
   /* Optional: may change a listing before it is filled. */
   void (*prepare) (SpListPage *self, SpListing *listing);
 
+  /* Optional: called for each new listing. Returns those of its rows that the table shows. */
+  GArray *(*show_listing) (SpListPage *self, SpListing *listing);
+
   /* Called for a new selection and a new listing, while a row is selected. */
   void (*show_details) (SpListPage *self, guint row);
 };

@@ -136,12 +136,14 @@ listed (gpointer owner, gpointer data)
   SpListPagePrivate *priv = get_private (owner);
   SpListing *listing = ((Job *) data)->listing;
   gboolean same_document = priv->listing != NULL && priv->listing->document == listing->document;
-  gboolean is_index = SP_LIST_PAGE_GET_CLASS (owner)->is_index;
-  gboolean keeps_row =
-      same_document && has_row (listing->rows, sp_table_get_selected (priv->table));
+  SpListPageClass *klass = SP_LIST_PAGE_GET_CLASS (owner);
+  gboolean is_index = klass->is_index;
+  GArray *rows = klass->show_listing != NULL ? klass->show_listing (owner, listing)
+                                             : g_array_ref (listing->rows);
+  gboolean keeps_row = same_document && has_row (rows, sp_table_get_selected (priv->table));
 
   keep (&priv->listing, listing);
-  sp_table_set_rows (priv->table, g_array_ref (listing->rows), listing);
+  sp_table_set_rows (priv->table, rows, listing);
   if (!keeps_row)
     {
       sp_table_select (priv->table, is_index && listing->rows->len > 0

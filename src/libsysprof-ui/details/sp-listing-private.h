@@ -21,7 +21,8 @@ struct _SpListing
   SpDocument *document;
   SpMatches *matches;
   gint64 from, to;
-  guint subject; /* for a second table, the row that is selected in the first */
+  guint
+      subject; /* for a second table, the row that is selected in the first; else the page's own */
 
   GArray *rows;  /* of guint */
   GArray *items; /* data of the page's own choosing, or NULL */

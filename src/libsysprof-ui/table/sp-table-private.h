@@ -17,6 +17,7 @@ typedef enum
   SP_COLUMN_DIM,    /* the same, in a dimmer colour */
   SP_COLUMN_NUMBER, /* right-aligned and tabular */
   SP_COLUMN_SHARE,  /* a number with a bar beside it */
+  SP_COLUMN_SPAN,   /* only a bar */
 } SpColumnStyle;
 
 typedef enum
@@ -33,7 +34,8 @@ typedef struct
   char *text;
   char *detail;    /* dimmer text after it */
   char *tooltip;   /* if NULL, text that does not fit is its own tooltip */
-  double fraction; /* the length of the bar of SP_COLUMN_SHARE */
+  double fraction; /* the length of the bar of SP_COLUMN_SHARE or SP_COLUMN_SPAN */
+  double offset;   /* where that bar begins, from 0 to 1 */
   GdkRGBA color;   /* of the bar, or else of a dot before the text */
   gboolean dimmed;
   gboolean bold;

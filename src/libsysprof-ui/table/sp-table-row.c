@@ -215,7 +215,8 @@ draw_bar (GtkSnapshot *snapshot, const SpCell *cell, double x, double width, int
 
   sp_draw_rounded (snapshot, sp_palette_ink (0.08), x, y, width, BAR_HEIGHT, 3);
   if (fraction > 0)
-    sp_draw_rounded (snapshot, color, x, y, MAX (round (width * fraction), 2), BAR_HEIGHT, 3);
+    sp_draw_rounded (snapshot, color, x + MIN (round (width * cell->offset), width - 2), y,
+                     MAX (round (width * fraction), 2), BAR_HEIGHT, 3);
 }
 
 /* The text comes first, and the detail gets what room is left. */
@@ -245,6 +246,12 @@ draw_cell (SpTableRow *self, GtkSnapshot *snapshot, guint column)
   int height = gtk_widget_get_height (GTK_WIDGET (self));
   double x = layout->x[column] + SP_CELL_PADDING;
   double end = layout->x[column] + layout->width[column] - SP_CELL_PADDING;
+
+  if (style == SP_COLUMN_SPAN)
+    {
+      draw_bar (snapshot, cell, x, end - x, height);
+      return;
+    }
 
   ensure_text (self, slot, style);
 

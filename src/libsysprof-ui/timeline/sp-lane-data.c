@@ -15,6 +15,7 @@ sp_lane_data_new (SpDocument *document, const SpQuery *query, guint function, co
   self->query = sp_query_copy (query);
   sp_query_set_time_range (self->query, G_MININT64, G_MAXINT64);
   sp_query_set_collapse_recursion (self->query, FALSE);
+  sp_query_set_own_code_only (self->query, FALSE);
   sp_query_remove_filters (self->query, SP_FILTER_KIND_HIDE);
 
   if (old != NULL && old->document == document)

@@ -349,7 +349,7 @@ sp_lane_format (const SpLane *lane, SpDocument *document, char **detail)
   switch (lane->type)
     {
     case SP_LANE_PROCESS:
-      name = sp_document_get_process (document, lane->id)->name;
+      name = sp_document_get_process (document, lane->id)->title;
       number = sp_document_get_process (document, lane->id)->pid;
       break;
     case SP_LANE_THREAD:

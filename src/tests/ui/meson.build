@@ -4,7 +4,7 @@ if get_option('gtk')
     link_with: static_library('sp-test-view', 'sp-test-view.c', dependencies: test_ui_dep),
   )
 
-  foreach name : ['flame-chart', 'flame-graph', 'profile-view', 'tables', 'timeline']
+  foreach name : ['flame-chart', 'flame-graph', 'process-tree', 'profile-view', 'tables', 'timeline']
     tests += {
       'name': name,
       'suite': 'ui',

@@ -48,6 +48,35 @@ test_chips_and_history (void)
 }
 
 static void
+test_my_code_switch (void)
+{
+  SpProfileView *view = sp_test_view_open (
+      sp_test_document_new ("app;main;app::Table<int>::save();libc.so.6`write 70\napp;main 30\n"),
+      "functions");
+  GtkSwitch *toggle = sp_test_find_named (view, "mine");
+
+  sp_assert_contains (sp_test_view_read (view, "functions"), "write");
+  sp_test_click (toggle);
+  sp_assert_lacks (sp_test_view_read (view, "functions"), "write");
+  g_assert_true (g_regex_match_simple ("^70.0%\t70\t.*save", sp_test_view_read (view, "functions"),
+                                       G_REGEX_MULTILINE, 0));
+
+  /* The search finds a name as it is shown. */
+  sp_view_state_set_search (view->state, "Table<…>::save");
+  assert_shows (view, "matched", "70.0% matched\n");
+  sp_view_state_set_search (view->state, "");
+
+  sp_test_press (view, "alt+Left");
+  sp_assert_contains (sp_test_view_read (view, "functions"), "write");
+  g_assert_false (gtk_switch_get_active (toggle));
+  sp_test_press (view, "ctrl+m");
+  sp_assert_lacks (sp_test_view_read (view, "functions"), "write");
+  g_assert_true (gtk_switch_get_active (toggle));
+
+  sp_test_view_close (view);
+}
+
+static void
 test_old_content_stays_until_the_new_is_ready (void)
 {
   SpProfileView *view = sp_test_view_open (sp_test_document_new (PROFILE), "functions");
@@ -246,6 +275,7 @@ int
 main (int argc, char **argv)
 {
   sp_test_view_init (&argc, &argv);
+  g_test_add_func ("/view/my-code-switch", test_my_code_switch);
   g_test_add_func ("/view/history", test_chips_and_history);
   g_test_add_func ("/view/new-document", test_old_content_stays_until_the_new_is_ready);
   g_test_add_func ("/view/stale-queries", test_stale_queries_are_dropped);
