@@ -130,10 +130,12 @@ list_similar_functions (SpCallgraph *callgraph, const char *name)
 }
 
 GArray *
-sp_cli_find_functions (SpCallgraph *callgraph, const char *name)
+sp_cli_find_functions (SpCallgraph *callgraph, const char *name, gboolean with_closures)
 {
   g_autofree char *valid = g_utf8_make_valid (name, -1);
-  g_autoptr (GArray) functions = sp_callgraph_find_functions (callgraph, valid);
+  g_autoptr (GArray) functions = with_closures
+                                     ? sp_callgraph_find_functions_and_closures (callgraph, valid)
+                                     : sp_callgraph_find_functions (callgraph, valid);
   g_autofree char *similar = NULL;
 
   if (functions->len > 0)

@@ -29,7 +29,7 @@ void sp_cli_warn_of_quality (SpDocument *document, const char *operand);
 /* Returns the ids (guint32) of the functions that match @name and have a cost, the most costly
  * first. The array is never empty.
  */
-GArray *sp_cli_find_functions (SpCallgraph *callgraph, const char *name);
+GArray *sp_cli_find_functions (SpCallgraph *callgraph, const char *name, gboolean with_closures);
 
 /* Opens @path, where `-` is standard output. An existing file is replaced only when the output is
  * committed. Refuses to replace one of @inputs (nullable), to send binary data to a terminal, and

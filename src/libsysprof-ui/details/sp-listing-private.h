@@ -21,8 +21,9 @@ struct _SpListing
   SpDocument *document;
   SpMatches *matches;
   gint64 from, to;
-  guint
-      subject; /* for a second table, the row that is selected in the first; else the page's own */
+
+  /* For a second table, the row that is selected in the first. A page may use it otherwise. */
+  guint subject;
 
   GArray *rows;  /* of guint */
   GArray *items; /* data of the page's own choosing, or NULL */

@@ -1,6 +1,7 @@
 libsysprof_sources += files(
   'sp-call-chart.c',
   'sp-call-tree.c',
+  'sp-callgraph-find.c',
   'sp-callgraph-functions.c',
   'sp-callgraph-stacks.c',
   'sp-callgraph.c',

@@ -5,8 +5,6 @@
 
 #include "analysis/sp-callgraph-private.h"
 
-#include "analysis/sp-short-name.h"
-
 static int
 compare_totals (gconstpointer a, gconstpointer b)
 {
@@ -112,90 +110,4 @@ sp_callgraph_sum_functions (SpCallgraph *self, const guint32 *functions, guint n
       path++;
 
   return sum;
-}
-
-typedef enum
-{
-  MATCH_EXACT,
-  MATCH_SHORTENED,
-  MATCH_UNSCOPED,
-  MATCH_CUT,
-  MATCH_NONE,
-} Match;
-
-/* Whether @name is @form without its outer scopes. */
-static gboolean
-is_unscoped (const char *form, const char *name)
-{
-  gssize scope = (gssize) strlen (form) - (gssize) strlen (name);
-
-  return scope >= 2 && g_str_has_suffix (form, name) && g_str_has_prefix (form + scope - 2, "::");
-}
-
-/* Whether @name is @form with `…` for its middle, as a narrow table shows it. */
-static gboolean
-is_cut (const char *form, const char *name)
-{
-  const char *gap = strstr (name, "…");
-
-  return gap != NULL && gap > name && strncmp (form, name, gap - name) == 0 &&
-         g_str_has_suffix (form + (gap - name), gap + strlen ("…"));
-}
-
-static Match
-match_name (const char *full, const char *name)
-{
-  g_auto (GStrv) forms = sp_list_name_forms (full);
-  Match match = MATCH_NONE;
-
-  for (guint i = 0; forms[i] != NULL; i++)
-    if (g_str_equal (forms[i], name))
-      return i == 0 ? MATCH_EXACT : MATCH_SHORTENED;
-    else if (is_unscoped (forms[i], name))
-      match = MATCH_UNSCOPED;
-    else if (forms[i + 1] == NULL && is_cut (forms[i], name))
-      match = MIN (match, MATCH_CUT);
-
-  return match;
-}
-
-/**
- * sp_callgraph_find_functions:
- * @self: a callgraph
- * @name: what a user typed
- *
- * Finds the functions with weight that have that very name, or else have it once shortened by
- * sp_shorten_name(), or else without some of their scopes too, or else with `…` for its middle.
- *
- * Returns: (transfer full) (element-type guint32): the functions, the heaviest first; maybe none
- */
-GArray *
-sp_callgraph_find_functions (SpCallgraph *self, const char *name)
-{
-  Match best = MATCH_CUT;
-  const GArray *costs;
-  GArray *found;
-
-  g_return_val_if_fail (SP_IS_CALLGRAPH (self), NULL);
-  g_return_val_if_fail (name != NULL, NULL);
-
-  costs = self->tables[SP_COST_KIND_FUNCTION].costs;
-  found = g_array_new (FALSE, FALSE, sizeof (guint32));
-
-  for (guint i = 0; i < costs->len; i++)
-    {
-      guint32 function = g_array_index (costs, SpCost, i).id;
-      Match match = match_name (sp_document_function_at (self->document, function)->name, name);
-
-      if (match < best)
-        {
-          g_array_set_size (found, 0);
-          best = match;
-        }
-
-      if (match == best)
-        g_array_append_val (found, function);
-    }
-
-  return found;
 }

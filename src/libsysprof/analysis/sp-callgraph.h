@@ -126,6 +126,9 @@ SP_EXPORT const SpCost *sp_callgraph_lookup_cost (SpCallgraph *self, SpCostKind 
  */
 SP_EXPORT GArray *sp_callgraph_find_functions (SpCallgraph *self, const char *name);
 
+/* The same, with those of their closures that ran without them on the stack. */
+SP_EXPORT GArray *sp_callgraph_find_functions_and_closures (SpCallgraph *self, const char *name);
+
 /* The rest take time in proportion to the distinct stacks, or to the rows. */
 
 /* An SpCost for each function that directly calls @function, or that it calls, by total. The total

@@ -12,6 +12,8 @@ typedef enum
   SP_FOREIGN_INSTALLED,
   /* The path of a runtime, a shell, a language's own library or one of our preloads. */
   SP_FOREIGN_RUNTIME,
+  /* The name of a program whose job is to run the command in its arguments. */
+  SP_FOREIGN_LAUNCHER,
   /* The path of a source file of a standard library or an installed package. */
   SP_FOREIGN_SOURCE,
   /* The name of a function that a compiler, a linker or a standard library adds to a binary. */

@@ -36,6 +36,10 @@ static const char *const patterns[] = {
       "         | ld(-linux.* | -musl.*)?) (-[0-9.]+)? \\.so [0-9.]*$"
       "| /(jdk | jre | openjdk)[-0-9][^/]*/lib/ | /Microsoft\\.\\w+\\.App/",
 
+  [SP_FOREIGN_LAUNCHER] =
+      "^(env | time | timeout | nice | ionice | nohup | stdbuf | setsid | taskset | numactl | chrt"
+      "  | flock | sudo | doas | runuser | setpriv | unshare | chroot | dbus-run-session | tini)$",
+
   [SP_FOREIGN_SOURCE] =
       "^/(usr/(include | bin | lib[^/]* | share | local/(include | go) | [^/]+-linux-[^/]+)"
       "   | nix/store | gnu/store | rustc | rust/deps | usr/src/rustc-[^/]+)/"

@@ -28,7 +28,9 @@ typedef struct
   gboolean has_jvm;
 } Classifier;
 
-/* Returns, for each process, whether the recording began with it or it replaced one that did. */
+/* Returns, for each process, whether the recording began with it, or it took over from one that did
+ * by exec or as the child of a launcher such as `timeout`.
+ */
 static guint8 *
 find_targets (SpDocument *document)
 {
@@ -37,10 +39,15 @@ find_targets (SpDocument *document)
   for (guint i = 0; i < document->processes->len; i++)
     {
       const SpDocumentProcess *process = sp_document_get_process (document, i);
+      const SpDocumentProcess *parent = NULL;
 
-      targets[i] = process->parent == SP_NO_ID ||
-                   (targets[process->parent] &&
-                    sp_document_get_process (document, process->parent)->pid == process->pid);
+      if (process->parent != SP_NO_ID)
+        parent = sp_document_get_process (document, process->parent);
+
+      targets[i] =
+          parent == NULL || (targets[process->parent] &&
+                             (parent->pid == process->pid ||
+                              sp_foreign_rule_matches (SP_FOREIGN_LAUNCHER, parent->name)));
     }
 
   return targets;
@@ -100,7 +107,8 @@ classify_modules (Classifier *self)
         continue;
       else if (!sp_foreign_rule_matches (SP_FOREIGN_INSTALLED, module->path))
         self->modules[i].may_be_own = TRUE;
-      else if (module->kind == SP_CODE_KIND_PROGRAM)
+      else if (module->kind == SP_CODE_KIND_PROGRAM &&
+               !sp_foreign_rule_matches (SP_FOREIGN_LAUNCHER, module->name))
         {
           /* Whoever records an installed program wants to know about that program. */
           if (of_targets == NULL)

@@ -10,6 +10,8 @@
 /* Rust's `<Type as Trait>` is shortened inside, to this depth. */
 #define MAX_NESTING 4
 
+#define MAX_HOSTS 16
+
 typedef struct
 {
   GString *text;
@@ -336,4 +338,49 @@ sp_list_name_forms (const char *name)
     }
 
   return forms;
+}
+
+/* A compiler names a closure after the function that it is written in, and then one of these. */
+static gboolean
+is_closure_suffix (const char *suffix)
+{
+  static const char *const beginnings[] = {
+    "::{{closure}}", "::{closure#", "::{async_",         /* Rust */
+    "::{lambda",     "::<lambda",   "::'lambda", "::$_", /* C++ */
+    ".func",         "-range",                           /* Go */
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (beginnings); i++)
+    if (g_str_has_prefix (suffix, beginnings[i]))
+      return *suffix == ':' || g_ascii_isdigit (suffix[strlen (beginnings[i])]);
+
+  return FALSE;
+}
+
+/**
+ * sp_list_closure_hosts:
+ * @name: the name of a function
+ *
+ * Tells in which functions a closure or lambda of Rust, C++ or Go is written. A closure inside
+ * another has several, of which only the 16 outermost are listed.
+ *
+ * Returns: (transfer full): their names as with %SP_SHORTENING_BARE, the outermost first; none if
+ *   @name is no closure
+ */
+GStrv
+sp_list_closure_hosts (const char *name)
+{
+  g_autofree char *bare = NULL;
+  guint n_hosts = 0;
+  GStrv hosts;
+
+  g_return_val_if_fail (name != NULL, NULL);
+
+  bare = sp_shorten_name (name, SP_SHORTENING_BARE);
+  hosts = g_new0 (char *, MAX_HOSTS + 1);
+  for (const char *at = bare; n_hosts < MAX_HOSTS && (at = strpbrk (at, ":.-")) != NULL; at++)
+    if (at > bare && is_closure_suffix (at))
+      hosts[n_hosts++] = g_strndup (bare, at - bare);
+
+  return hosts;
 }

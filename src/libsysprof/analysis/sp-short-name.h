@@ -30,4 +30,7 @@ SP_EXPORT char *sp_shorten_name (const char *name, SpShortening shortening);
 /* @name, and then each different way in which a view may show it. Free the result. */
 SP_EXPORT GStrv sp_list_name_forms (const char *name);
 
+/* The bare names of the functions that the closure @name is written in. Free the result. */
+SP_EXPORT GStrv sp_list_closure_hosts (const char *name);
+
 G_END_DECLS

@@ -127,8 +127,8 @@ typedef struct
  * @parent: the process that forked it or that it replaced by exec, or %SP_NO_ID
  * @arguments: what follows the program in @command_line; may be empty
  * @source: (nullable): if it is a compiler or an assembler, the one source file that it works on
- * @title: @name, and then @source if it has one, such as `cc1 parse.c`. The folders of @source are
- *   left out, unless another source file has the same name
+ * @title: @name, and then @source if it has one, such as `cc1 parse.c`. Of the folders of @source
+ * it has only as many as tell it from the other source files
  *
  * One program in one process. An exec, or the reuse of a pid, begins another.
  */

@@ -11,6 +11,9 @@
   "|clang(\\+\\+|-cl|-tidy)?|flang|nvcc|tcc|rustc|clippy-driver|javac|valac|ghc|ocamlopt|s?ccache" \
   "|as|nasm|yasm)(-[0-9.]+)?$"
 
+/* Source files whose paths end in this many equal parts get the same title. */
+#define MAX_PATH_PARTS 32
+
 static gboolean
 is_source (const char *word)
 {
@@ -65,13 +68,12 @@ find_arguments (const SpDocumentProcess *process)
   return line;
 }
 
-/* Returns the source file in the arguments of @process, or NULL if there are none or several. */
+/* Returns the source file among the @words of a command line, or NULL if there are none or several.
+ */
 static const char *
-find_source (SpDocumentBuilder *self, const SpDocumentProcess *process)
+find_source (const char *program, char **words)
 {
-  g_auto (GStrv) words =
-      g_strsplit (process->command_line != NULL ? process->command_line : "", " ", -1);
-  gboolean takes_d = strstr (process->name, "gdc") != NULL || g_str_equal (process->name, "d21");
+  gboolean takes_d = strstr (program, "gdc") != NULL || g_str_equal (program, "d21");
   const char *source = NULL;
 
   for (guint i = 1; words[0] != NULL && words[i] != NULL; i++)
@@ -86,58 +88,95 @@ find_source (SpDocumentBuilder *self, const SpDocumentProcess *process)
       source = words[i];
     }
 
-  return sp_document_builder_intern (self, source, NULL);
+  return source;
 }
 
-static const char *
-get_base_name (const char *path)
+/* An assembler reads only a temporary file. It takes the source of its driver, or else that of the
+ * compiler that wrote the file, for which @origins maps outputs to sources.
+ */
+static void
+set_source (SpDocumentBuilder *self, guint index, GHashTable *origins)
 {
-  const char *slash = strrchr (path, '/');
+  SpDocumentProcess *processes = (SpDocumentProcess *) self->document->processes->data;
+  SpDocumentProcess *process = &processes[index];
+  g_auto (GStrv) words =
+      g_strsplit (process->command_line != NULL ? process->command_line : "", " ", -1);
+  const char *source = process->parent < index ? processes[process->parent].source : NULL;
+
+  if (source == NULL && (source = find_source (process->name, words)) == NULL)
+    return;
+
+  process->source =
+      g_hash_table_lookup (origins, source) ?: sp_document_builder_intern (self, source, NULL);
+  for (guint i = 1; words[0] != NULL && words[i] != NULL; i++)
+    if (g_str_equal (words[i - 1], "-o") && is_source (words[i]))
+      g_hash_table_insert (origins, g_strdup (words[i]), (gpointer) process->source);
+}
+
+/* Returns the end of @path that has one more part than @tail, a shorter end of it. */
+static const char *
+grow_tail (const char *path, const char *tail)
+{
+  const char *slash = memrchr (path, '/', tail - path - 1);
 
   return slash != NULL ? slash + 1 : path;
+}
+
+/* @paths maps each path to its last part. Lengthens those, by whole parts, until they differ. */
+static void
+shorten_paths (GHashTable *paths)
+{
+  gboolean has_grown = TRUE;
+
+  for (guint n_parts = 0; has_grown && n_parts < MAX_PATH_PARTS; n_parts++)
+    {
+      g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+      g_autoptr (GHashTable) shared = g_hash_table_new (g_str_hash, g_str_equal);
+      GHashTableIter iter;
+      gpointer path, tail;
+
+      for (g_hash_table_iter_init (&iter, paths); g_hash_table_iter_next (&iter, NULL, &tail);)
+        if (!g_hash_table_add (seen, tail))
+          g_hash_table_add (shared, tail);
+
+      has_grown = FALSE;
+      for (g_hash_table_iter_init (&iter, paths); g_hash_table_iter_next (&iter, &path, &tail);)
+        if (g_hash_table_contains (shared, tail) && tail != path)
+          {
+            g_hash_table_iter_replace (&iter, (gpointer) grow_tail (path, tail));
+            has_grown = TRUE;
+          }
+    }
 }
 
 void
 sp_document_builder_title_processes (SpDocumentBuilder *self)
 {
   g_autoptr (GRegex) compiler = g_regex_new (COMPILER, G_REGEX_RAW, 0, NULL);
-  g_autoptr (GHashTable) paths = g_hash_table_new (g_str_hash, g_str_equal); /* by base name */
-  g_autoptr (GHashTable) ambiguous = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) origins = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) tails = g_hash_table_new (NULL, NULL);
   SpDocumentProcess *processes = (SpDocumentProcess *) self->document->processes->data;
   guint n_processes = self->document->processes->len;
 
   for (guint i = 0; i < n_processes; i++)
     {
-      SpDocumentProcess *process = &processes[i];
-      const char *other;
+      const char *source;
 
-      process->arguments = find_arguments (process);
-      if (!g_regex_match (compiler, process->name, 0, NULL))
-        continue;
-
-      /* The driver knows better than what it runs: the assembler reads only a temporary file. */
-      if (process->parent < i)
-        process->source = processes[process->parent].source;
-      if (process->source == NULL && (process->source = find_source (self, process)) == NULL)
-        continue;
-
-      other = g_hash_table_lookup (paths, get_base_name (process->source));
-      if (other == NULL)
-        g_hash_table_insert (paths, (gpointer) get_base_name (process->source),
-                             (gpointer) process->source);
-      else if (other != process->source)
-        g_hash_table_add (ambiguous, (gpointer) get_base_name (process->source));
+      processes[i].arguments = find_arguments (&processes[i]);
+      if (g_regex_match (compiler, processes[i].name, 0, NULL))
+        set_source (self, i, origins);
+      if ((source = processes[i].source) != NULL)
+        g_hash_table_insert (tails, (gpointer) source,
+                             (gpointer) grow_tail (source, source + strlen (source)));
     }
+
+  shorten_paths (tails);
 
   for (guint i = 0; i < n_processes; i++)
     {
-      const char *source = processes[i].source;
-      g_autofree char *title = NULL;
+      g_autofree char *title = g_strjoin (" ", processes[i].name,
+                                          g_hash_table_lookup (tails, processes[i].source), NULL);
 
-      if (source != NULL && !g_hash_table_contains (ambiguous, get_base_name (source)))
-        source = get_base_name (source);
-
-      title = g_strjoin (" ", processes[i].name, source, NULL);
       processes[i].title = sp_document_builder_intern (self, title, NULL);
     }
 }

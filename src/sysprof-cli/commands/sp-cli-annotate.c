@@ -387,7 +387,7 @@ sp_cli_annotate (int argc, char **argv)
 
   callgraph = sp_cli_load_callgraph (options, options->operands[0]);
   if (callgraph == NULL ||
-      (functions = sp_cli_find_functions (callgraph, options->operands[1])) == NULL)
+      (functions = sp_cli_find_functions (callgraph, options->operands[1], TRUE)) == NULL)
     return SP_CLI_EXIT_ERROR;
 
   listing.callgraph = callgraph;

@@ -129,8 +129,7 @@ compare_lives (gconstpointer a, gconstpointer b, gpointer commands)
                          : (left->total < right->total) - (left->total > right->total);
 }
 
-/* How many commands to list of @order, in which those with the most time on the chain come first.
- */
+/* How many commands of @order to list. It begins with those that have most time on the chain. */
 static guint
 count_notable (const Tree *self, GArray *order)
 {
@@ -192,8 +191,7 @@ print_chain (const Tree *self)
   putchar ('\n');
 }
 
-/* Returns, for each command, whether to show it: those that ran longest, and the ones above them.
- */
+/* Returns whether to show each command: those that ran longest, and the ones above them. */
 static guint8 *
 choose_rows (const Tree *self, guint *n_shown)
 {

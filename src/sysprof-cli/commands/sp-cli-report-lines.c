@@ -81,17 +81,14 @@ name_files (const SpCliReport *self, const SpLineCost *lines, guint n_lines)
   return names;
 }
 
-/* The source gets most of the room. The end of a lambda's name tells nothing, so the function that
+/* The source gets most of the room. The end of a closure's name tells nothing, so the function that
  * it is written in stands for it.
  */
 static char *
 fit_function (const char *name)
 {
-  g_autofree char *bare = sp_shorten_name (name, SP_SHORTENING_BARE);
-  char *lambda = strstr (bare, "::{lambda") ?: strstr (bare, "::$_");
-
-  if (lambda != NULL)
-    *lambda = '\0';
+  g_auto (GStrv) hosts = sp_list_closure_hosts (name);
+  g_autofree char *bare = sp_shorten_name (hosts[0] != NULL ? hosts[0] : name, SP_SHORTENING_BARE);
 
   return sp_cli_fit_name (bare, MIN (sp_cli_get_width (stdout) / 5, MAX_FUNCTION_WIDTH));
 }
@@ -156,21 +153,21 @@ print_lines (const SpCliReport *self, const SpLineCost *lines, guint n_lines)
   sp_cli_table_print (table, stdout);
 }
 
-/* Whether most of the cost of the user's own code has no line. */
+/* Whether most of the cost is in functions of the user's own that have no line. */
 static gboolean
 lacks_lines (const SpCliReport *self, GArray *lines)
 {
-  double balance = 0;
+  gint64 sum = 0;
 
   for (guint i = 0; i < lines->len; i++)
     {
       const SpLineCost *line = &g_array_index (lines, SpLineCost, i);
 
-      if (sp_document_is_own_function (self->document, line->function))
-        balance += (double) (line->file == NULL ? line->self : -line->self);
+      if (line->file == NULL && sp_document_is_own_function (self->document, line->function))
+        sum += line->self;
     }
 
-  return balance > 0;
+  return sum > sp_callgraph_get_total (self->callgraph) / 2;
 }
 
 void

@@ -118,6 +118,23 @@ print_text (SpCliReport *self, View view, GArray *functions, GError **error)
   return show_view (self, view, functions, error);
 }
 
+/* A report that is one row of `[other code]` would otherwise look like a fault. */
+static void
+explain_other_code (SpCallgraph *callgraph)
+{
+  SpDocument *document = sp_callgraph_get_document (callgraph);
+  gint64 whole = sp_callgraph_get_total (callgraph);
+  guint n_costs;
+  const SpCost *costs = sp_callgraph_get_costs (callgraph, SP_COST_KIND_FUNCTION, &n_costs);
+
+  for (guint i = 0; i < n_costs; i++)
+    if (costs[i].self > whole / 2 &&
+        g_str_equal (sp_document_get_function (document, costs[i].id)->name, "[other code]"))
+      sp_cli_notice ("%s of the cost has none of your code in its stacks, only installed programs, "
+                     "runtimes and libraries. `--view modules` without `--mine` tells which",
+                     sp_cli_percent ((double) costs[i].self, (double) whole).text);
+}
+
 int
 sp_cli_report (int argc, char **argv)
 {
@@ -202,7 +219,8 @@ sp_cli_report (int argc, char **argv)
     }
 
   if ((callers != NULL || root != NULL) &&
-      (functions = sp_cli_find_functions (callgraph, callers != NULL ? callers : root)) == NULL)
+      (functions = sp_cli_find_functions (callgraph, callers != NULL ? callers : root, FALSE)) ==
+          NULL)
     return SP_CLI_EXIT_ERROR;
 
   report.document = sp_callgraph_get_document (callgraph);
@@ -216,6 +234,9 @@ sp_cli_report (int argc, char **argv)
 
   /* The findings are about stacks and names, which these two views do not show. */
   if (!as_json && view != VIEW_MARKS && view != VIEW_PROCESS_TREE)
-    sp_cli_warn_of_quality (report.document, options->operands[0]);
+    {
+      explain_other_code (callgraph);
+      sp_cli_warn_of_quality (report.document, options->operands[0]);
+    }
   return SP_CLI_EXIT_OK;
 }

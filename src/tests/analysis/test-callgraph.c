@@ -151,6 +151,43 @@ test_find_functions (void)
   g_assert_cmpuint (none->len, ==, 0);
 }
 
+static void
+test_find_closures_and_go_names (void)
+{
+  static const char *const cases[][2] = {
+    { "score", "app::score::{{closure}} app::score " },
+    { "gone", "app::gone::{closure#1} app::gone::{closure#0} " },
+    { "app::order", "app::order() " },
+    { "run", "run " },
+    { "Sort", "example.org/db.(*DB).Sort " },
+    { "db.(*DB).Sort", "example.org/db.(*DB).Sort " },
+    { "py", "" },
+  };
+  g_autoptr (SpCallgraph) graph = callgraph_from_folded (
+      "p;app::score 1\n"
+      "p;fold;app::score::{{closure}};app::score::{{closure}}::{{closure}} 9\n"
+      "p;fold;app::gone::{closure#0} 2\n"
+      "p;fold;app::gone::{closure#1} 3\n"
+      "p;app::order();app::order()::{lambda()#1}::operator()() const 4\n"
+      "p;run 1\n"
+      "p;other::run::{{closure}} 5\n"
+      "p;example.org/db.(*DB).Sort;example.org/db.(*DB).Sort.func1 6\n"
+      "p;py::work:/srv/app.py 7\n");
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (GArray) found = sp_callgraph_find_functions_and_closures (graph, cases[i][0]);
+      g_autoptr (GString) names = g_string_new (NULL);
+
+      for (guint j = 0; j < found->len; j++)
+        g_string_append_printf (names, "%s ",
+                                sp_document_get_function (sp_callgraph_get_document (graph),
+                                                          g_array_index (found, guint32, j))
+                                    ->name);
+      g_assert_cmpstr (names->str, ==, cases[i][1]);
+    }
+}
+
 static gboolean
 append_item (const SpWeightedStack *item, gpointer user_data)
 {
@@ -305,6 +342,7 @@ main (int argc, char **argv)
   g_test_add_func ("/callgraph/modules-threads-and-processes", test_modules_threads_and_processes);
   g_test_add_func ("/callgraph/empty", test_empty);
   g_test_add_func ("/callgraph/find-functions", test_find_functions);
+  g_test_add_func ("/callgraph/find-closures-and-go-names", test_find_closures_and_go_names);
   g_test_add_func ("/callgraph/groupings", test_groupings);
   g_test_add_func ("/callgraph/random-queries", test_random_queries);
   g_test_add_func ("/callgraph/collapsing-keeps-costs", test_collapsing_keeps_costs);

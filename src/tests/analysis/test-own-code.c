@@ -47,11 +47,12 @@ assert_classified (const Function *functions, gsize n_functions, gsize n_in_targ
   g_autoptr (SpDocument) document = NULL;
 
   sp_document_builder_add_metric (builder, "cpu", SP_UNIT_SAMPLES, 0);
-  sp_document_builder_add_process (builder, 10, "env", NULL, SP_NO_ID, 0, 1);
-  sp_document_builder_add_process (builder, 10, "target", NULL, 0, 1, 9);
-  sp_document_builder_add_process (builder, 11, "child", NULL, 1, 2, 8);
-  sp_document_builder_add_thread (builder, 1, 10, NULL);
-  sp_document_builder_add_thread (builder, 2, 11, NULL);
+  sp_document_builder_add_process (builder, 9, "sh", NULL, SP_NO_ID, 0, 1);
+  sp_document_builder_add_process (builder, 9, "timeout", NULL, 0, 1, 9);
+  sp_document_builder_add_process (builder, 10, "target", NULL, 1, 1, 9);
+  sp_document_builder_add_process (builder, 11, "child", NULL, 2, 2, 8);
+  sp_document_builder_add_thread (builder, 2, 10, NULL);
+  sp_document_builder_add_thread (builder, 3, 11, NULL);
 
   for (gsize i = 0; i < n_functions; i++)
     {
@@ -106,10 +107,11 @@ test_installed_program_counts_if_recorded (void)
     { OWN, "/usr/bin/redis-check-rdb", "dictFind" },
     { OTHER, "/usr/lib/libjemalloc.so.2", "malloc" },
     { OTHER, "/usr/bin/python3.11", "PyEval_EvalCode" },
+    { OTHER, "/usr/bin/env", "main" },
     { OTHER, "/usr/bin/sort", "main" },
   };
 
-  assert_classified (functions, G_N_ELEMENTS (functions), 3);
+  assert_classified (functions, G_N_ELEMENTS (functions), 4);
 }
 
 static void

@@ -138,6 +138,19 @@ test_lines_as_text (void)
   sp_assert_contains (folded->err, "build with -g");
 }
 
+static void
+test_no_own_code (void)
+{
+  g_autoptr (SpTestResult) result = NULL;
+
+  fixture_write ("library.folded", "std::sort<int>();std::swap<int>() 9\nwork 1\n");
+  result = sp_test_run ("sysprof-cli report library.folded --view lines");
+
+  sp_assert_contains (result->out, "90.0%  [other code]\n");
+  sp_assert_contains (result->err, "90.0% of the cost has none of your code");
+  sp_assert_lacks (result->err, "build with -g");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -165,5 +178,6 @@ main (int argc, char **argv)
                         test_libraries_are_charged_to_their_callers);
   g_test_add_func ("/cli/mine/memory", test_memory);
   g_test_add_func ("/cli/mine/lines-as-text", test_lines_as_text);
+  g_test_add_func ("/cli/mine/no-own-code", test_no_own_code);
   return g_test_run ();
 }

@@ -98,23 +98,6 @@ count (SpTally *tally, const Walk *walk, gint64 weight, gboolean is_self)
   tally->self += is_self ? weight : 0;
 }
 
-/* A compiler names a closure after the function that it is written in, and then one of these. */
-static gboolean
-is_closure_suffix (const char *suffix)
-{
-  static const char *const beginnings[] = {
-    "::{{closure}}", "::{closure#", "::{async_",         /* Rust */
-    "::{lambda",     "::<lambda",   "::'lambda", "::$_", /* C++ */
-    ".func",         "-range",                           /* Go */
-  };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (beginnings); i++)
-    if (g_str_has_prefix (suffix, beginnings[i]))
-      return *suffix == ':' || g_ascii_isdigit (suffix[strlen (beginnings[i])]);
-
-  return FALSE;
-}
-
 gboolean
 sp_tallies_is_closure (SpTallies *self, const char *name)
 {
@@ -122,10 +105,9 @@ sp_tallies_is_closure (SpTallies *self, const char *name)
 
   if (!g_hash_table_lookup_extended (self->closures, name, NULL, &is_closure))
     {
-      g_autofree char *bare = sp_shorten_name (name, SP_SHORTENING_BARE);
+      g_auto (GStrv) hosts = sp_list_closure_hosts (name);
 
-      is_closure = GINT_TO_POINTER (g_str_has_prefix (bare, self->bare_name) &&
-                                    is_closure_suffix (bare + strlen (self->bare_name)));
+      is_closure = GINT_TO_POINTER (g_strv_contains ((const char *const *) hosts, self->bare_name));
       g_hash_table_insert (self->closures, (gpointer) name, is_closure);
     }
 
@@ -242,11 +224,8 @@ sp_tallies_add_stacks (SpTallies *self,
                        GCancellable *cancellable)
 {
   g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (guint32));
-  Walk walk = {
-    self,     callgraph,
-    function, cancellable,
-    frames,   sp_document_is_own_function (sp_callgraph_get_document (callgraph), function)
-  };
+  gboolean is_own = sp_document_is_own_function (sp_callgraph_get_document (callgraph), function);
+  Walk walk = { self, callgraph, function, cancellable, frames, is_own };
 
   if (!sp_callgraph_foreach_stack (callgraph, SP_GROUPING_STACK, count_stack, &walk))
     return FALSE;

@@ -66,10 +66,7 @@ void sp_tallies_clear (SpTallies *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpTallies, sp_tallies_clear)
 
-/* Whether the function called @name is a closure or lambda that is written inside the annotated
- * one.
- * @name must outlive @self.
- */
+/* Whether @name, which must outlive @self, is that of a closure inside the annotated function. */
 gboolean sp_tallies_is_closure (SpTallies *self, const char *name);
 
 /* Adds the weight of the stacks that hold @function. Returns FALSE if it was cancelled. */
