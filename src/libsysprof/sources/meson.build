@@ -17,6 +17,7 @@ libsysprof_sources += files(
   'perf/sp-perf-drain.c',
   'perf/sp-perf-event-name.c',
   'perf/sp-perf-events.c',
+  'perf/sp-perf-execs.c',
   'perf/sp-perf-kernel-time.c',
   'perf/sp-perf-period.c',
   'perf/sp-perf-ring.c',

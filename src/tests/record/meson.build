@@ -1,6 +1,7 @@
 tests += {'name': 'backlog', 'suite': 'record'}
 tests += {'name': 'converter', 'suite': 'record'}
 tests += {'name': 'destinations', 'suite': 'record', 'depends': [sysprof_agent, sysprof_cli]}
+tests += {'name': 'execs', 'suite': 'record'}
 tests += {'name': 'life-cycle', 'suite': 'record'}
 tests += {'name': 'owners', 'suite': 'record', 'parallel': false}
 tests += {'name': 'tracker', 'suite': 'record'}

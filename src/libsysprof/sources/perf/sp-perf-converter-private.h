@@ -21,6 +21,9 @@ void sp_perf_converter_follow_waits (SpPerfConverter *self, SpWaitTracker *waits
 /* Also merges in the samples of @kernel_time, which must outlive it. */
 void sp_perf_converter_follow_kernel_time (SpPerfConverter *self, SpPerfKernelTime *kernel_time);
 
+/* Takes the arguments of new programs from @execs, which must outlive it. */
+void sp_perf_converter_follow_execs (SpPerfConverter *self, SpPerfExecs *execs);
+
 /* The waits end at @end, when sampling was turned off. Call it before the last batch. */
 void sp_perf_converter_set_end (SpPerfConverter *self, gint64 end);
 

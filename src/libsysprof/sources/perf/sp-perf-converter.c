@@ -45,6 +45,7 @@ struct _SpPerfConverter
   SpRecording *recording;
   SpUnwinder *unwinder;
   SpPerfKernelTime *kernel_time; /* nullable */
+  SpPerfExecs *execs;            /* nullable */
   Cpu *cpus;
   /* tid → for each ring, the id of the one event whose records are used for that thread. See
    * is_duplicate().
@@ -111,6 +112,12 @@ sp_perf_converter_follow_waits (SpPerfConverter *self, SpWaitTracker *waits, gin
   self->waits_start = start;
   add_running_to_waits (self, sp_recording_lock_tracker (self->recording));
   sp_recording_unlock_tracker (self->recording);
+}
+
+void
+sp_perf_converter_follow_execs (SpPerfConverter *self, SpPerfExecs *execs)
+{
+  self->execs = execs;
 }
 
 void
@@ -339,6 +346,22 @@ add_sampler_record (SpPerfConverter *self,
   cpu->last_record = record->time;
 }
 
+/* The recorded command keeps the arguments that the user gave, which the tracker knows. */
+static void
+add_exec (SpPerfConverter *self, SpTracker *tracker, const SpPerfRecord *record)
+{
+  g_autoptr (GString) arguments = NULL;
+
+  if (self->execs != NULL && record->pid != sp_recording_get_targets (self->recording)->spawned)
+    arguments = sp_perf_execs_take (self->execs, record->time, record->pid);
+
+  if (arguments != NULL)
+    sp_tracker_exec_with_arguments (tracker, record->time, record->pid, record->comm.name,
+                                    arguments->str, arguments->len);
+  else
+    sp_tracker_exec (tracker, record->time, record->pid, record->comm.name);
+}
+
 static void
 add_side_band_record (SpPerfConverter *self,
                       SpTracker *tracker,
@@ -390,7 +413,7 @@ add_side_band_record (SpPerfConverter *self,
             g_hash_table_add (self->loading, GINT_TO_POINTER (record->tid));
           if (self->waits != NULL)
             sp_wait_tracker_exec (self->waits, record->time, record->pid);
-          sp_tracker_exec (tracker, record->time, record->pid, record->comm.name);
+          add_exec (self, tracker, record);
         }
       break;
 
@@ -498,6 +521,9 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
   advance_waits (self, tracker, batch->time);
   if (self->waits != NULL)
     sp_wait_tracker_end_batch (self->waits, batch->time);
+
+  if (self->execs != NULL)
+    sp_perf_execs_forget (self->execs, batch->time);
 
   for (guint i = 0; batch->is_last && i < self->events->n_cpus; i++)
     {

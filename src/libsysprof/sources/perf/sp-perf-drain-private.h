@@ -5,6 +5,7 @@
 
 #include "sources/perf/sp-perf-backlog-private.h"
 #include "sources/perf/sp-perf-events-private.h"
+#include "sources/perf/sp-perf-execs-private.h"
 #include "sources/waits/sp-wait-reader-private.h"
 
 /* A thread that does nothing but copy records out of the rings, so that no slow file delays it. */
@@ -21,3 +22,6 @@ void sp_perf_drain_stop (SpPerfDrain *self);
  * second.
  */
 const SpPerfBatch *sp_perf_drain_take (SpPerfDrain *self);
+
+/* The arguments of the execs in the batches. The drain owns it. */
+SpPerfExecs *sp_perf_drain_get_execs (SpPerfDrain *self);

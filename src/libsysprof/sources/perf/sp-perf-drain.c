@@ -28,6 +28,8 @@ struct _SpPerfDrain
 {
   SpPerfEvents *events;
   SpWaitReader *reader;
+  SpPerfExecs *execs;
+  gint32 last_exec; /* the process whose exec was the latest side-band record, or 0 */
   GThread *thread;
   int stop_wanted;
   int abandoned; /* nobody takes batches any more */
@@ -105,6 +107,21 @@ notify_descendants (SpPerfDrain *self, const struct perf_event_header *header)
     sp_perf_descendants_watch (descendants, &record);
 }
 
+/* Where two events report an exec, the second record follows the first directly. */
+static void
+notify_execs (SpPerfDrain *self, gint64 time, const struct perf_event_header *header)
+{
+  gint32 last_exec = self->last_exec;
+  SpPerfRecord record;
+
+  self->last_exec = 0;
+  if (header->type == PERF_RECORD_COMM &&
+      sp_perf_record_decode (&record, &self->events->setup.side_band_layout, header,
+                             header->size) &&
+      record.comm.exec && (self->last_exec = record.pid) != last_exec)
+    sp_perf_execs_add (self->execs, time, record.pid, record.comm.name);
+}
+
 /* Returns whether the ring had anything. */
 static gboolean
 drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
@@ -131,6 +148,8 @@ drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
         notify_reader (self, header);
       if (side_band && header->type == PERF_RECORD_SAMPLE)
         notify_descendants (self, header);
+      if (side_band)
+        notify_execs (self, time, header);
       sp_perf_ring_consume (ring, header->size);
     }
 
@@ -160,6 +179,7 @@ drain_rings (SpPerfDrain *self, SpPerfBatch *batch)
   for (guint i = 0; i < n_cpus; i++)
     any_side_band |= drain_ring (self, n_cpus + i, batch);
   batch->drained_at = sp_capture_current_time ();
+  sp_perf_execs_advance (self->execs, batch->time);
 
   /* The kernel writes the stack of a context switch before the switch record. Draining the stacks
    * first keeps that order when their times are equal.
@@ -253,7 +273,8 @@ sp_perf_drain_new (SpPerfEvents *events, SpWaitReader *reader, GError **error)
 
   if (self->stop_fd < 0)
     sp_set_errno_error (error, errno, "cannot start the sampler");
-  else if ((self->backlog = sp_perf_backlog_new (ring_bytes, error)) != NULL)
+  else if ((self->execs = sp_perf_execs_new (error)) != NULL &&
+           (self->backlog = sp_perf_backlog_new (ring_bytes, error)) != NULL)
     self->thread = g_thread_try_new ("sp-perf-drain", drain_thread, self, error);
 
   if (self->thread == NULL)
@@ -279,6 +300,7 @@ sp_perf_drain_free (SpPerfDrain *self)
     }
 
   sp_clear_fd (&self->stop_fd);
+  g_clear_pointer (&self->execs, sp_perf_execs_free);
   g_clear_pointer (&self->backlog, sp_perf_backlog_free);
   g_free (self);
 }
@@ -287,4 +309,10 @@ const SpPerfBatch *
 sp_perf_drain_take (SpPerfDrain *self)
 {
   return sp_perf_backlog_take (self->backlog);
+}
+
+SpPerfExecs *
+sp_perf_drain_get_execs (SpPerfDrain *self)
+{
+  return self->execs;
 }

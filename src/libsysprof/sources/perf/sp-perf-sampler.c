@@ -44,6 +44,7 @@ worker_thread (gpointer data)
   gint64 time = 0;
 
   g_async_queue_pop (self->go);
+  sp_perf_converter_follow_execs (converter, sp_perf_drain_get_execs (self->drain));
   sp_perf_converter_follow_kernel_time (converter, self->kernel_time);
   if (self->waits != NULL && self->start_time != 0)
     sp_perf_converter_follow_waits (converter, self->waits, self->start_time);
