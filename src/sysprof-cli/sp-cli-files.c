@@ -142,7 +142,11 @@ sp_cli_find_functions (SpCallgraph *callgraph, const char *name, gboolean with_c
     return g_steal_pointer (&functions);
 
   similar = list_similar_functions (callgraph, valid);
-  if (*similar != 0)
+  if (*similar == 0 && sp_query_get_own_code_only (sp_callgraph_get_query (callgraph)))
+    sp_cli_notice ("no function of your own code named “%s” was sampled. Leave out --mine to look "
+                   "in libraries too",
+                   name);
+  else if (*similar != 0)
     sp_cli_notice ("no function named “%s” was sampled. Similar names: %s", name, similar);
   else
     sp_cli_notice (

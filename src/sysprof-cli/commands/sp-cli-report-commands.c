@@ -14,6 +14,9 @@
 #define MAX_CHAIN_ROWS 10
 #define MIN_CHAIN_SHARE 0.005
 
+/* The other commands of the chain get a row for each program that has this share of it in all. */
+#define MIN_PROGRAM_SHARE 0.05
+
 typedef struct
 {
   const SpCliReport *report;
@@ -29,6 +32,14 @@ typedef struct
   guint n_added;
   gsize indent; /* the length in bytes of the tree lines that precede its children */
 } Level;
+
+/* The commands of one program that are on the chain, but have no row of their own. */
+typedef struct
+{
+  const char *name;
+  guint n_commands;
+  gint64 time;
+} Program;
 
 static const SpDocumentProcess *
 get_process (const Tree *self, guint index)
@@ -114,7 +125,9 @@ compare_starts (gconstpointer a, gconstpointer b, gpointer commands)
   const SpCommand *left = (const SpCommand *) commands + *(const guint *) a;
   const SpCommand *right = (const SpCommand *) commands + *(const guint *) b;
 
-  return (left->start > right->start) - (left->start < right->start);
+  /* A parent, which comes first in the list, may begin together with its child. */
+  return left->start != right->start ? (left->start > right->start) - (left->start < right->start)
+                                     : (left > right) - (left < right);
 }
 
 static int
@@ -143,26 +156,76 @@ count_notable (const Tree *self, GArray *order)
   return count;
 }
 
+static int
+compare_programs (gconstpointer a, gconstpointer b)
+{
+  const Program *left = a, *right = b;
+
+  return (left->time < right->time) - (left->time > right->time);
+}
+
+/* Adds up the commands of @order from @first on by program, and returns those that took long. */
+static GArray *
+list_notable_programs (const Tree *self, GArray *order, guint first)
+{
+  g_autoptr (GHashTable) positions = g_hash_table_new (g_str_hash, g_str_equal);
+  GArray *programs = g_array_new (FALSE, FALSE, sizeof (Program));
+  guint count = 0;
+
+  for (guint i = first; i < order->len; i++)
+    {
+      guint index = g_array_index (order, guint, i);
+      const char *name = get_process (self, index)->name;
+      guint position = GPOINTER_TO_UINT (g_hash_table_lookup (positions, name)); /* from 1 */
+
+      if (position == 0)
+        {
+          g_array_append_vals (programs, &(Program){ name }, 1);
+          position = programs->len;
+          g_hash_table_insert (positions, (gpointer) name, GUINT_TO_POINTER (position));
+        }
+
+      g_array_index (programs, Program, position - 1).n_commands++;
+      g_array_index (programs, Program, position - 1).time += self->commands[index].chain_time;
+    }
+
+  g_array_sort (programs, compare_programs);
+  while (count < programs->len && (double) g_array_index (programs, Program, count).time >=
+                                      MIN_PROGRAM_SHARE * (double) self->length)
+    count++;
+
+  return g_array_set_size (programs, count);
+}
+
+static void
+add_step (const Tree *self, SpCliTable *table, gint64 time, const char *start, const char *text)
+{
+  sp_cli_table_add (table, PLAIN, sp_cli_percent ((double) time, (double) self->length).text);
+  sp_cli_table_add (table, PLAIN, sp_cli_duration ((double) time).text);
+  sp_cli_table_add (table, DIM, start);
+  sp_cli_table_add_line (table, PLAIN, text);
+}
+
 static void
 print_chain (const Tree *self)
 {
   g_autoptr (GArray) order = g_array_new (FALSE, FALSE, sizeof (guint));
+  g_autoptr (GArray) programs = NULL;
   g_autoptr (SpCliTable) table = sp_cli_table_new (self->report->full_names);
   g_autofree char *heading = g_strdup_printf ("The chain that decided the length of %s:",
                                               sp_cli_duration ((double) self->length).text);
   gint64 rest = self->length;
-  guint n_on_chain;
+  guint n_rows, n_left;
 
   for (guint i = 0; i < self->n_commands; i++)
     if (self->commands[i].is_on_chain)
       g_array_append_val (order, i);
-  n_on_chain = order->len;
 
-  if (self->report->limit != G_MAXUINT)
-    {
-      g_array_sort_with_data (order, compare_chain_times, (gpointer) self->commands);
-      g_array_set_size (order, count_notable (self, order));
-    }
+  g_array_sort_with_data (order, compare_chain_times, (gpointer) self->commands);
+  n_rows = self->report->limit != G_MAXUINT ? count_notable (self, order) : order->len;
+  n_left = order->len - n_rows;
+  programs = list_notable_programs (self, order, n_rows);
+  g_array_set_size (order, n_rows);
   g_array_sort_with_data (order, compare_starts, (gpointer) self->commands);
 
   sp_cli_table_add_number_column (table, "Share");
@@ -175,18 +238,26 @@ print_chain (const Tree *self)
       const SpCommand *command = &self->commands[index];
       g_autofree char *text = describe (self, index);
 
-      sp_cli_table_add (table, PLAIN,
-                        sp_cli_percent ((double) command->chain_time, (double) self->length).text);
-      sp_cli_table_add (table, PLAIN, sp_cli_duration ((double) command->chain_time).text);
-      sp_cli_table_add (table, DIM, format_time (command->start).text);
-      sp_cli_table_add_line (table, PLAIN, text);
+      add_step (self, table, command->chain_time, format_time (command->start).text, text);
       rest -= command->chain_time;
+    }
+
+  for (guint i = 0; i < programs->len; i++)
+    {
+      const Program *program = &g_array_index (programs, Program, i);
+      g_autofree char *text =
+          g_strdup_printf ("%s shorter run%s of %s", sp_cli_count (program->n_commands).text,
+                           program->n_commands > 1 ? "s" : "", program->name);
+
+      add_step (self, table, program->time, "", text);
+      rest -= program->time;
+      n_left -= program->n_commands;
     }
 
   sp_cli_print_paragraph (stdout, "", SP_CLI_STYLE_BOLD, heading);
   sp_cli_table_print (table, stdout);
-  if (order->len < n_on_chain)
-    printf ("… and %s more, with %s of it\n", sp_cli_count (n_on_chain - order->len).text,
+  if (n_left > 0)
+    printf ("… and %s more, with %s of it\n", sp_cli_count (n_left).text,
             sp_cli_percent ((double) rest, (double) self->length).text);
   putchar ('\n');
 }

@@ -113,19 +113,33 @@ test_limits (void)
                         "does not tell when commands ran");
 }
 
+/* No one of these is long, but together they are most of the run. */
+static void
+test_many_short_commands (void)
+{
+  g_autofree char *text = NULL;
+
+  g_free (record ("", "-- sh -c 'for i in $(seq 40); do sleep 0.02; done'"));
+  text = sp_test_output ("sysprof-cli report c --view process-tree");
+
+  g_assert_true (g_regex_match_simple ("s  +\\d\\d shorter runs of sleep\n", text, 0, 0));
+}
+
 int
 main (int argc, char **argv)
 {
   fixture_init (&argc, &argv);
   g_unsetenv ("MAKEFLAGS");
   fixture_write ("Makefile", makefile);
-  sp_test_sh (
-      "cc -o deny \"$WORKLOADS/deny.c\" && cp /bin/sleep nap && for name in early late; do for i "
-      "in $(seq 60); do "
-      "echo \"int $name$i (int *a, int n) { int s = 0; while (n--) s += a[n] %% $i; return s; }\"; "
-      "done >$name.c; done && chmod a+r Makefile *.c");
+  fixture_write ("generate.sh", "for i in $(seq 60); do\n"
+                                "  echo \"int $1$i (int *a, int n) {\"\n"
+                                "  echo \"  int s = 0; while (n--) s += a[n] % $i; return s; }\"\n"
+                                "done > $1.c\n");
+  sp_test_sh ("cc -o deny \"$WORKLOADS/deny.c\" && cp /bin/sleep nap && "
+              "sh generate.sh early && sh generate.sh late && chmod a+r Makefile *.c");
 
   add_for_each_default ("/cli/build/chain", test_chain);
   g_test_add_func ("/cli/build/limits", test_limits);
+  g_test_add_func ("/cli/build/many-short-commands", test_many_short_commands);
   return g_test_run ();
 }

@@ -149,6 +149,7 @@ test_no_own_code (void)
   sp_assert_contains (result->out, "90.0%  [other code]\n");
   sp_assert_contains (result->err, "90.0% of the cost has none of your code");
   sp_assert_lacks (result->err, "build with -g");
+  fixture_assert_fails ("report library.folded --mine --callers std::swap", 1, "Leave out --mine");
 }
 
 int
