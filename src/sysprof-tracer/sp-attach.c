@@ -4,15 +4,27 @@
 #include <errno.h>
 #include <sys/ptrace.h>
 
+#include "base/sp-broker-private.h"
+#include "base/sp-regular-file-private.h"
 #include "sp-tracer.h"
 
 #define OPTIONS                                                                          \
   (PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
    PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD)
 
-#define MIN_USER_STRETCH_NS (40 * SP_MS)
 #define SEARCH_INTERVAL_NS (10 * SP_MS)
 #define MAX_SEARCH_INTERVAL_NS (100 * SP_MS)
+
+/* For so long after a signal or a fork, a thread is likely to get another signal. */
+#define EXPOSURE_NS (200 * SP_MS)
+
+static gboolean
+has_children (gint32 pid, gint32 tid)
+{
+  sp_autofd int fd = sp_open_proc (pid, tid, "children");
+
+  return read (fd, &(char){ 0 }, 1) > 0;
+}
 
 /* Returns 0 or an errno. A thread that is traced passes that on to those that it creates. */
 static int
@@ -34,7 +46,8 @@ seize_threads (SpTracer *self, gint32 pid, const SpProcStatus *status)
 
           if (ptrace (PTRACE_SEIZE, tid, 0, OPTIONS) == 0)
             {
-              sp_thread_add (self, tid, status);
+              sp_thread_add (self, tid, status)->exposed_at =
+                  has_children (pid, tid) ? sp_capture_current_time () : 0;
               found_new = TRUE;
             }
           else if (errno != ESRCH)
@@ -74,23 +87,6 @@ sp_tracer_attach (SpTracer *self, gint32 pid, gboolean awaits_exec)
   return NULL;
 }
 
-/* Where a cut call cannot be resumed, the process must have kept to user code for a while. */
-static gboolean
-may_stop_running (SpTraceeProcess *process)
-{
-  gint64 system_time, cpu_time;
-
-  if (SP_CPU_KEEPS_ARGUMENTS)
-    return TRUE;
-
-  system_time = sp_read_process_system_time (process->pid);
-  cpu_time = sp_read_process_clock (process->pid, SP_CLOCK_EXACT);
-  if (system_time != process->seen_system_time || process->user_time_since == 0)
-    process->user_time_since = cpu_time;
-  process->seen_system_time = system_time;
-  return cpu_time - process->user_time_since >= MIN_USER_STRETCH_NS;
-}
-
 /* The thread that a stop would harm least, or NULL if it is better to wait. Best is one that is
  * blocked in a call that restarts. One that runs may be in any call, though the common ones are
  * repaired. It is not needed for leaving, since its timer stops it soon.
@@ -125,7 +121,7 @@ choose_thread (SpTraceeProcess *process)
 
       thread_status = sp_thread_copy_read_blocked (process->pid, thread->tid, 0, &call, &copy);
       effect = thread_status == SP_THREAD_STATUS_BLOCKED
-                   ? sp_repair_judge_call (process->pid, &call)
+                   ? sp_call_judge_interrupt (process->pid, &call)
                    : SP_INTERRUPT_UNSAFE;
       thread->repair.blocked_call = effect != SP_INTERRUPT_UNSAFE ? call : (SpSystemCall){ -1 };
       if (effect == SP_INTERRUPT_SAFE)
@@ -138,7 +134,7 @@ choose_thread (SpTraceeProcess *process)
           fallback_runs = FALSE;
         }
       else if (thread_status == SP_THREAD_STATUS_RUNNING && fallback == NULL &&
-               !process->has_timers && !process->tracer->is_leaving && may_stop_running (process))
+               !process->has_timers && !process->tracer->is_leaving)
         {
           fallback = thread;
           fallback_runs = TRUE;
@@ -161,10 +157,7 @@ sp_tracer_search_for_stops (SpTracer *self, gint64 now)
       if (!sp_timers_have_work (key))
         g_hash_table_iter_remove (&iter);
       else if ((thread = choose_thread (key)) != NULL)
-        {
-          thread->repair.was_blocked = TRUE;
-          sp_thread_interrupt (thread);
-        }
+        sp_thread_interrupt (thread);
     }
 
   self->next_search = now + CLAMP (20 * (sp_capture_current_time () - now), SEARCH_INTERVAL_NS,
@@ -213,14 +206,50 @@ sp_tracer_leave (SpTracer *self)
       sp_thread_interrupt (thread);
 }
 
+/* Exiting takes a moment, in which an ignored signal could still wake a thread and nobody would
+ * repair its call. One that is let go at a stop has no such moment. So the tracer waits for the
+ * next stop of a thread that is likely to get a signal.
+ */
+static gboolean
+is_exposed (const SpThread *thread)
+{
+  return thread->exposed_at != 0 && sp_capture_current_time () < thread->exposed_at + EXPOSURE_NS;
+}
+
+static gboolean
+is_needed (const SpThread *thread)
+{
+  return sp_timers_have_work (thread->process) || thread->injection.is_active ||
+         thread->reexec_sp != 0 ||
+         (thread->repair.state != SP_REPAIR_NONE && thread->repair.n_done > 0);
+}
+
 static gboolean
 is_unfinished (gpointer key, gpointer value, gpointer user_data)
 {
   const SpThread *thread = value;
 
-  return sp_timers_have_work (thread->process) || thread->injection.is_active ||
-         thread->is_interrupted || thread->reexec_sp != 0 || may_enter_watched_call (thread) ||
-         (thread->repair.state != SP_REPAIR_NONE && thread->repair.n_done > 0);
+  return is_needed (thread) || thread->is_interrupted || may_enter_watched_call (thread) ||
+         is_exposed (thread);
+}
+
+void
+sp_tracer_resume_or_release (SpThread *thread, int number)
+{
+  gboolean may_go = thread->process->tracer->is_leaving && !is_needed (thread);
+
+  /* A new thread may have created its timer since they were listed. */
+  if (may_go)
+    sp_timers_reset (thread->process, FALSE);
+
+  if (may_go && !is_needed (thread))
+    {
+      sp_signal_wait_for_taker (thread);
+      if (ptrace (PTRACE_DETACH, thread->tid, 0, (long) number) == 0)
+        sp_thread_remove (thread);
+    }
+  else
+    sp_thread_resume (thread, number);
 }
 
 gboolean
@@ -229,7 +258,6 @@ sp_tracer_has_left (SpTracer *self)
   if (!self->is_leaving || g_hash_table_find (self->threads, is_unfinished, NULL) != NULL)
     return FALSE;
 
-  /* A new thread may have created its timer since they were listed. */
   reset_all_timers (self);
   return g_hash_table_find (self->threads, is_unfinished, NULL) == NULL;
 }

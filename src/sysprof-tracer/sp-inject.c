@@ -14,6 +14,8 @@
  * survives if the tracer is killed at any moment.
  */
 
+#define MAX_GUARD_SIZE ((guint64) 128 * 1024)
+
 /* It goes into the padding at the end of the vDSO, which every program has, static or not. */
 typedef struct
 {
@@ -121,6 +123,45 @@ is_in_restartable_sequence (gint32 tid, guint64 pc)
          sp_memory_read (tid, area[1], sequence, sizeof sequence) && pc - sequence[1] < sequence[2];
 }
 
+static guint64
+get_frame_address (guint64 sp)
+{
+  return sp - SP_RED_ZONE - sizeof (Frame);
+}
+
+/* The stacks of coroutines may lie side by side, and what is below one belongs to another. */
+gboolean
+sp_inject_has_room (const SpThread *thread, guint64 low, guint64 high)
+{
+  g_autoptr (GArray) maps = sp_procfs_read_maps (NULL, thread->process->pid, NULL);
+
+  for (guint i = 1; maps != NULL && i < maps->len; i++)
+    {
+      const SpProcMap *map = &g_array_index (maps, SpProcMap, i), *guard = map - 1;
+
+      if (map->start <= get_frame_address (low) && high < map->end)
+        return g_str_equal (map->path, "[stack]") ||
+               (!guard->readable && guard->end == map->start &&
+                guard->end - guard->start <= MAX_GUARD_SIZE);
+    }
+
+  return FALSE;
+}
+
+static gboolean
+save_below_stack (SpThread *thread)
+{
+  SpInjection *injection = &thread->injection;
+  Frame frame;
+
+  if (!sp_memory_read (thread->tid, get_frame_address (SP_CPU_SP (&injection->original)), &frame,
+                       sizeof frame))
+    return FALSE;
+
+  injection->below_stack = g_bytes_new (&frame, sizeof frame);
+  return TRUE;
+}
+
 static gint64
 resolve_argument (const SpThread *thread, guint64 frame, guint index, gint64 argument)
 {
@@ -145,7 +186,7 @@ resolve_argument (const SpThread *thread, guint64 frame, guint index, gint64 arg
 static gboolean
 enter_stub (SpThread *thread, const SpBatch *batch, SpCpu cpu, gboolean is_watched)
 {
-  guint64 address = SP_CPU_SP (&cpu) - SP_RED_ZONE - sizeof (Frame), all = G_MAXUINT64;
+  guint64 address = get_frame_address (SP_CPU_SP (&cpu)), all = G_MAXUINT64;
   Frame frame = { .end = { -1 }, .event = batch->event, .mask = { thread->injection.mask } };
   guint first = G_N_ELEMENTS (frame.records) - batch->n_calls - is_watched;
   gsize unused = first * sizeof (Record);
@@ -200,9 +241,19 @@ sp_inject (SpThread *thread, const SpBatch *batch, gboolean is_fresh)
   if (is_fresh && (SP_STUB_IS_EXACT || !thread->is_new))
     return enter_stub (thread, batch, *cpu, FALSE);
 
+  /* The stub's calls replace what the kernel remembers of the thread's own. */
+  if (!injection->is_returning)
+    {
+      injection->call = thread->repair.blocked_call;
+      if (!sp_cpu_get_finished_call (thread->tid, cpu, &injection->call))
+        injection->call.number = -1;
+    }
+
   g_clear_pointer (&injection->vectors, g_bytes_unref);
-  return (is_fresh || (!is_in_restartable_sequence (thread->tid, SP_CPU_PC (cpu)) &&
-                       sp_cpu_save_vectors (thread->tid, &injection->vectors))) &&
+  g_clear_pointer (&injection->below_stack, g_bytes_unref);
+  return (is_fresh ||
+          (!is_in_restartable_sequence (thread->tid, SP_CPU_PC (cpu)) &&
+           sp_cpu_save_vectors (thread->tid, &injection->vectors) && save_below_stack (thread))) &&
          ptrace (PTRACE_GETSIGMASK, thread->tid, sizeof injection->mask, &injection->mask) == 0 &&
          enter_stub (thread, batch, *cpu, TRUE);
 }
@@ -213,9 +264,13 @@ sp_inject_finish (SpThread *thread)
   SpInjection *injection = &thread->injection;
 
   injection->is_active = FALSE;
+  injection->is_returning = TRUE;
   sp_cpu_write (thread->tid, &injection->original);
   if (injection->vectors != NULL)
     sp_cpu_restore_vectors (thread->tid, injection->vectors);
+  if (injection->below_stack != NULL)
+    sp_memory_write (thread->tid, get_frame_address (SP_CPU_SP (&injection->original)),
+                     g_bytes_get_data (injection->below_stack, NULL), sizeof (Frame));
 
   /* The kernel restarts an interrupted call only on its way through the handling of signals. This
    * takes the thread there, before it runs any instruction.

@@ -2,12 +2,8 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include <errno.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
-#include <sys/uio.h>
 
-#include "base/sp-regular-file-private.h"
 #include "sp-tracer.h"
 
 /* The timers cut no system call short, but two rare things do. The kernel drops an ignored signal
@@ -20,223 +16,29 @@
  */
 
 /* In a process with several threads, the one that a signal woke is not always the one that takes
- * it, and then does not stop. So after one cut call this many more are watched to their end.
+ * it, and then does not stop. So calls are watched to their end where such a signal is likeliest:
+ * after one cut call, and in a thread that has started a thread or a child and may now wait for it.
+ * A thread earns further watched calls by the time that it spends in them, so one that mostly waits
+ * stays watched.
  */
 #define N_WATCHED_CALLS 200
-
-#define MEMORY_DEVICES_MAJOR 1
-
-typedef enum
-{
-  FILE_OTHER, /* regular files above all, which only a fatal signal interrupts */
-  FILE_PIPE,
-  FILE_SOCKET,
-  FILE_TERMINAL,  /* or any other device */
-  FILE_GENERATOR, /* /dev/zero, /dev/urandom and their like */
-} FileKind;
-
-static FileKind
-get_file_kind (gint32 tid, guint64 fd)
-{
-  g_autofree char *path = g_strdup_printf ("/proc/%d/fd/%d", tid, (int) fd);
-  struct stat info;
-
-  if (stat (path, &info) != 0)
-    return FILE_OTHER;
-  if (S_ISCHR (info.st_mode))
-    return major (info.st_rdev) == MEMORY_DEVICES_MAJOR ? FILE_GENERATOR : FILE_TERMINAL;
-
-  return S_ISFIFO (info.st_mode) ? FILE_PIPE : S_ISSOCK (info.st_mode) ? FILE_SOCKET : FILE_OTHER;
-}
-
-static gboolean
-get_socket_option (gint32 pid, guint64 fd, int option, void *value, socklen_t size)
-{
-  sp_autofd int pidfd = (int) syscall (SYS_pidfd_open, pid, 0);
-  sp_autofd int copy = (int) syscall (SYS_pidfd_getfd, pidfd, (int) fd, 0);
-
-  return getsockopt (copy, SOL_SOCKET, option, value, &size) == 0;
-}
-
-static gboolean
-is_epoll_wait (long number)
-{
-#ifdef SYS_epoll_wait
-  if (number == SYS_epoll_wait)
-    return TRUE;
-#endif
-  return number == SYS_epoll_pwait;
-}
-
-static gint64
-read_timespec (gint32 tid, guint64 address)
-{
-  struct timespec time;
-
-  if (!sp_memory_read (tid, address, &time, sizeof time))
-    return 0;
-
-  return MIN ((guint64) time.tv_sec, G_MAXINT32) * 1000000000 + (guint32) time.tv_nsec;
-}
-
-static gint64
-read_socket_timeout (gint32 pid, guint64 fd, int option)
-{
-  struct timeval time = { 0 };
-
-  get_socket_option (pid, fd, option, &time, sizeof time);
-  return MIN (time.tv_sec, G_MAXINT32) * 1000000000 + time.tv_usec * 1000;
-}
-
-/* The timeout of a call that would begin it anew, or 0. Sets @result to what it returns then. */
-static gint64
-get_timeout (gint32 pid, const SpSystemCall *call, gint64 *result)
-{
-  const guint64 *arguments = call->arguments;
-
-  *result = 0;
-  if (is_epoll_wait (call->number))
-    return MAX ((gint32) arguments[3], 0) * SP_MS;
-  if (call->number == SYS_epoll_pwait2)
-    return read_timespec (pid, arguments[3]);
-  if (call->number == SYS_io_getevents)
-    return read_timespec (pid, arguments[4]);
-
-  *result = -EAGAIN;
-  switch (call->number)
-    {
-    case SYS_rt_sigtimedwait:
-      return read_timespec (pid, arguments[2]);
-    case SYS_semtimedop:
-      return read_timespec (pid, arguments[3]);
-    case SYS_accept:
-    case SYS_accept4:
-    case SYS_read:
-    case SYS_readv:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-      return read_socket_timeout (pid, arguments[0], SO_RCVTIMEO);
-    case SYS_sendfile:
-    case SYS_sendmsg:
-    case SYS_sendto:
-    case SYS_write:
-    case SYS_writev:
-      return read_socket_timeout (pid, arguments[0], SO_SNDTIMEO);
-    default:
-      return 0;
-    }
-}
-
-/* A datagram is short by nature, and so is what has arrived of a stream. */
-static gboolean
-waits_for_all (const SpThread *thread, guint64 fd, guint64 flags)
-{
-  int type = 0;
-
-  return (flags & (MSG_WAITALL | MSG_PEEK | MSG_OOB | MSG_DONTWAIT)) == MSG_WAITALL &&
-         get_socket_option (thread->process->pid, fd, SO_TYPE, &type, sizeof type) &&
-         type == SOCK_STREAM;
-}
-
-/* Sets the buffer and the length of @rest to the first part of a vector beyond @n_done. */
-static gint64
-skip_vector (gint32 tid, guint64 vector, guint64 n_parts, guint64 n_done, SpSystemCall *rest)
-{
-  struct iovec part;
-
-  for (guint i = 0; i < MIN (n_parts, UIO_MAXIOV); i++, n_done -= part.iov_len)
-    {
-      if (!sp_memory_read (tid, vector + i * sizeof part, &part, sizeof part))
-        break;
-      if (n_done >= part.iov_len)
-        continue;
-
-      rest->arguments[1] = GPOINTER_TO_SIZE (part.iov_base) + n_done;
-      return (gint64) (rest->arguments[2] = part.iov_len - n_done);
-    }
-
-  return 0;
-}
-
-/* For a call whose @length argument counts what it is to move, from the one before if @has_buffer.
- */
-static gint64
-skip_bytes (SpSystemCall *rest, guint length, gboolean has_buffer, guint64 n_done)
-{
-  /* The most that the kernel moves in one call. */
-  guint64 wanted = MIN (rest->arguments[length], G_MAXINT32 & -getpagesize ());
-
-  if (n_done >= wanted)
-    return 0;
-
-  rest->arguments[length - 1] += has_buffer ? n_done : 0;
-  return (gint64) (rest->arguments[length] = wanted - n_done);
-}
-
-/* If only a signal, an error or a timeout makes @call stop at @n_done, sets @rest to a call that
- * goes on from there, and returns how much that asks for. Returns 0 otherwise.
- */
-static gint64
-plan_rest (const SpThread *thread, const SpSystemCall *call, guint64 n_done, SpSystemCall *rest)
-{
-  const guint64 *arguments = call->arguments;
-  gint32 tid = thread->tid;
-  struct msghdr message;
-  gint64 n_asked;
-
-  *rest = *call;
-
-  switch (call->number)
-    {
-    case SYS_getrandom:
-      return skip_bytes (rest, 1, TRUE, n_done);
-    case SYS_sendto:
-      return skip_bytes (rest, 2, TRUE, n_done);
-    case SYS_copy_file_range:
-      return skip_bytes (rest, 4, FALSE, n_done);
-    case SYS_sendfile:
-      n_asked = skip_bytes (rest, 3, FALSE, n_done);
-      return n_asked > 0 && get_file_kind (tid, arguments[0]) != FILE_PIPE ? n_asked : 0;
-    case SYS_recvfrom:
-      n_asked = skip_bytes (rest, 2, TRUE, n_done);
-      return n_asked > 0 && waits_for_all (thread, arguments[0], arguments[3]) ? n_asked : 0;
-
-    case SYS_pread64:
-    case SYS_read:
-    case SYS_write:
-      n_asked = skip_bytes (rest, 2, TRUE, n_done);
-      break;
-    case SYS_readv:
-    case SYS_writev:
-      rest->number = call->number == SYS_readv ? SYS_read : SYS_write;
-      n_asked = skip_vector (tid, arguments[1], arguments[2], n_done, rest);
-      break;
-
-    case SYS_recvmsg:
-    case SYS_sendmsg:
-      *rest = (SpSystemCall){ call->number == SYS_sendmsg ? SYS_sendto : SYS_recvfrom,
-                              { arguments[0], 0, 0, arguments[2] } };
-      if (!sp_memory_read (tid, arguments[1], &message, sizeof message) ||
-          (call->number == SYS_recvmsg &&
-           (message.msg_controllen > 0 || !waits_for_all (thread, arguments[0], arguments[2]))))
-        return 0;
-      return skip_vector (tid, GPOINTER_TO_SIZE (message.msg_iov), message.msg_iovlen, n_done,
-                          rest);
-
-    default:
-      return 0;
-    }
-
-  if (n_asked > 0 && rest->number == SYS_write)
-    return get_file_kind (tid, arguments[0]) != FILE_OTHER ? n_asked : 0;
-
-  return n_asked > 0 && get_file_kind (tid, arguments[0]) == FILE_GENERATOR ? n_asked : 0;
-}
+#define N_WATCHED_AFTER_CREATION 16
+#define MAX_WATCHED_CREATIONS 32
+#define NS_PER_WATCHED_CALL (5 * SP_MS)
 
 gboolean
 sp_repair_wants_calls (const SpThread *thread)
 {
   return thread->repair.n_watched > 0 || !SP_CPU_KEEPS_ARGUMENTS;
+}
+
+void
+sp_repair_note_creation (SpThread *thread, gboolean is_thread)
+{
+  SpTraceeProcess *process = thread->process;
+
+  if ((is_thread || process->threads->len > 1) && process->n_creations++ < MAX_WATCHED_CREATIONS)
+    thread->repair.n_watched = MAX (thread->repair.n_watched, N_WATCHED_AFTER_CREATION);
 }
 
 gboolean
@@ -266,8 +68,9 @@ identify_call (SpThread *thread, const SpCpu *cpu)
   self->deadline = 0;
   self->is_final = FALSE;
 
-  self->call = self->was_blocked ? self->blocked_call : (SpSystemCall){ -1 };
-  return sp_cpu_get_finished_call (thread->tid, cpu, &self->call);
+  self->call = thread->injection.is_returning ? thread->injection.call : self->blocked_call;
+  return thread->injection.is_returning ? self->call.number >= 0
+                                        : sp_cpu_get_finished_call (thread->tid, cpu, &self->call);
 }
 
 void
@@ -287,11 +90,12 @@ sp_repair_resume_call (SpThread *thread, const SpCpu *cpu)
   self->n_done = MAX (result, 0);
 
   /* close() has done its work even if it fails. */
-  if (result > 0 ? plan_rest (thread, &self->call, result, &rest) == 0 : rest.number == SYS_close)
+  if (result > 0 ? sp_call_plan_rest (thread, &self->call, result, &rest) == 0
+                 : rest.number == SYS_close)
     return;
 
   /* The start of a call that was not watched is not known, so its timeout counts from now. */
-  if ((timeout = get_timeout (thread->process->pid, &self->call, &expired)) > 0 &&
+  if ((timeout = sp_call_get_timeout (thread->process->pid, &self->call, &expired)) > 0 &&
       self->deadline == 0)
     self->deadline = (self->is_known ? thread->entered_at : now) + timeout;
 
@@ -307,7 +111,9 @@ sp_repair_resume_call (SpThread *thread, const SpCpu *cpu)
     }
 
   self->original = *cpu;
-  self->n_watched = N_WATCHED_CALLS;
+
+  /* A transfer may have been short by itself. The next part shows whether it was. */
+  self->n_watched = MAX (self->n_watched, result > 0 ? 1 : N_WATCHED_CALLS);
   sp_cpu_write (thread->tid, &next);
 }
 
@@ -335,6 +141,15 @@ sp_repair_enter_call (SpThread *thread)
     self->n_watched--;
 }
 
+static void
+earn_watched_calls (SpThread *thread)
+{
+  gint64 n_earned = (sp_capture_current_time () - thread->entered_at) / NS_PER_WATCHED_CALL;
+
+  if (thread->process->threads->len > 1)
+    thread->repair.n_watched = MIN (thread->repair.n_watched + n_earned, N_WATCHED_CALLS);
+}
+
 /* Gives the program back its own registers, with the result of all parts together. */
 static void
 end_part (SpThread *thread, gint64 result)
@@ -344,6 +159,9 @@ end_part (SpThread *thread, gint64 result)
 
   self->state = SP_REPAIR_NONE;
   self->is_final = result <= 0 && !was_cut;
+
+  if (!self->is_final)
+    self->n_watched = N_WATCHED_CALLS;
 
   if (self->n_done > 0)
     result = self->n_done + MAX (result, 0);
@@ -372,6 +190,7 @@ sp_repair_exit_call (SpThread *thread, gint64 result)
   else
     return;
 
+  earn_watched_calls (thread);
   self->is_known = TRUE;
   result = (gint64) SP_CPU_RESULT (&self->original);
 
@@ -379,33 +198,7 @@ sp_repair_exit_call (SpThread *thread, gint64 result)
    * handler comes after that stop, and takes the repair back.
    */
   if (!self->is_final &&
-      (result == -EINTR || (result > 0 && plan_rest (thread, &self->call, result, &rest) > 0)))
+      (result == -EINTR ||
+       (result > 0 && sp_call_plan_rest (thread, &self->call, result, &rest) > 0)))
     sp_thread_interrupt (thread);
-}
-
-SpInterruptEffect
-sp_repair_judge_call (gint32 pid, const SpSystemCall *call)
-{
-  gint64 expired;
-
-  switch (call->number)
-    {
-    case SYS_read:
-    case SYS_readv:
-      if (get_file_kind (pid, call->arguments[0]) == FILE_OTHER)
-        return SP_INTERRUPT_UNSAFE;
-      break;
-    case SYS_accept:
-    case SYS_accept4:
-    case SYS_epoll_pwait2:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-    case SYS_rt_sigtimedwait:
-      break;
-    default:
-      if (!is_epoll_wait (call->number) && !sp_system_call_survives_stop (call))
-        return SP_INTERRUPT_UNSAFE;
-    }
-
-  return get_timeout (pid, call, &expired) > 0 ? SP_INTERRUPT_DELAYS : SP_INTERRUPT_SAFE;
 }

@@ -18,9 +18,11 @@
  * ticks, for longer each time.
  */
 #define MAX_BUDGET 8.0
-#define BUDGET_PER_MS 0.4
-#define SLEEP_COST 0.25 /* a loop that sleeps until its next turn is not slowed by a late start */
-#define MIN_TICKS_BETWEEN_TRIES 8
+#define BUDGET_PER_MS 0.1
+#define SLEEP_COST 0.05 /* a loop that sleeps until its next turn is not slowed by a late start */
+#define EARLY_STOP_COST 0.5
+#define MIN_TICKS_BETWEEN_TRIES 16
+#define N_TICKS_TO_SETTLE 16
 #define MAX_DOUBLINGS 6
 
 /* The sample that was taken at the last stop. */
@@ -182,6 +184,7 @@ try_off_tick (SpThread *thread)
 
   self->is_active = TRUE;
   self->budget = MAX_BUDGET;
+  self->low_sp = G_MAXUINT64;
   self->period_end = thread->cpu_time + tracer->config.period / 2;
   draw_next_sample (thread);
   self->deadline = sp_capture_current_time () + self->due - thread->cpu_time;
@@ -220,20 +223,27 @@ sp_sampling_handle_stop (SpThread *thread, SpPlace place)
     draw_next_sample (thread);
 
   if (count > 0 && sp_cpu_read (thread->tid, &cpu))
-    take_sample (thread, &cpu, count, place == SP_PLACE_CALL_EXIT);
+    {
+      take_sample (thread, &cpu, count, place == SP_PLACE_CALL_EXIT);
+      self->low_sp = MIN (self->low_sp, SP_CPU_SP (&cpu));
+      self->high_sp = MAX (self->high_sp, SP_CPU_SP (&cpu));
+    }
 
-  /* The budget grows with the time that the thread runs or sleeps, not while it waits for a CPU. */
-  passed = place == SP_PLACE_CALL_EXIT && is_sleep (&thread->call) ? now - thread->entered_at
-                                                                   : thread->cpu_time - before;
+  /* The budget grows with the time that the thread runs or is in a call, not while it is preempted.
+   */
+  passed = place == SP_PLACE_CALL_EXIT ? now - thread->entered_at : thread->cpu_time - before;
   self->budget = MIN (self->budget + BUDGET_PER_MS * (double) passed / SP_MS, MAX_BUDGET);
   self->deadline = place != SP_PLACE_CALL_ENTRY ? now + self->due - thread->cpu_time : 0;
 
   /* A stop that came too early found a thread that has to wait for a CPU. */
   if (place == SP_PLACE_CALL_ENTRY)
     self->budget -= is_sleep (&thread->call) ? SLEEP_COST : 1;
-  else if (place == SP_PLACE_USER && count == 0)
-    self->budget -= 2;
-  else if (count > 0 && ++self->n_ticks % (4 * MIN_TICKS_BETWEEN_TRIES) == 0)
+  else if (place == SP_PLACE_USER && count == 0 && !thread->injection.is_returning)
+    self->budget -= EARLY_STOP_COST;
+
+  self->n_ticks += count;
+  self->has_settled = self->n_ticks >= N_TICKS_TO_SETTLE;
+  if (self->n_ticks >= 4 * N_TICKS_TO_SETTLE)
     self->n_failures = 0;
 
   if (self->budget < 0 || !thread->process->tracer->is_sampling)

@@ -10,13 +10,6 @@
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
-#define STOP_SIGNALS                                                             \
-  (SP_SIGNAL_BIT (SIGSTOP) | SP_SIGNAL_BIT (SIGTSTP) | SP_SIGNAL_BIT (SIGTTIN) | \
-   SP_SIGNAL_BIT (SIGTTOU))
-
-/* How long a woken thread may take to get to a signal. */
-#define MAX_WAKE_UP_NS (2 * SP_MS)
-
 /* On a machine so slow that each try takes a tick, the call is made all the same, and repaired. */
 #define MAX_PUT_OFFS 2
 
@@ -25,38 +18,6 @@ is_from_timer (const siginfo_t *info)
 {
   return info->si_signo == SP_TIMER_SIGNAL && info->si_code == SI_TIMER &&
          GPOINTER_TO_SIZE (info->si_value.sival_ptr) == SP_TIMER_COOKIE;
-}
-
-/* Whether a signal is meant to interrupt a system call. One that kills need not be. */
-static gboolean
-interrupts (const SpProcStatus *status, int number)
-{
-  return ((status->caught_signals | (STOP_SIGNALS & ~status->ignored_signals)) &
-          SP_SIGNAL_BIT (number)) != 0;
-}
-
-/* A thread that goes on from a stop takes any signal that waits for its process. If that one is
- * ignored and has woken another thread, the other would not stop, and its call would stay cut.
- */
-static void
-let_others_take_ignored_signal (const SpThread *thread)
-{
-  struct __ptrace_peeksiginfo_args first = { 0, PTRACE_PEEKSIGINFO_SHARED, 1 };
-  gint64 end = 0;
-  SpProcStatus status;
-  siginfo_t info;
-
-  while (thread->process->threads->len > 1 &&
-         ptrace (PTRACE_PEEKSIGINFO, thread->tid, &first, &info) == 1 &&
-         sp_procfs_read_status (NULL, thread->tid, &status, NULL) &&
-         !interrupts (&status, info.si_signo) &&
-         !(status.blocked_signals & SP_SIGNAL_BIT (info.si_signo)))
-    {
-      end = end != 0 ? end : sp_capture_current_time () + MAX_WAKE_UP_NS;
-      if (sp_capture_current_time () > end)
-        break;
-      g_usleep (20);
-    }
 }
 
 /* A new thread is reported twice, by itself and by its creator, in either order. */
@@ -178,6 +139,12 @@ handle_exit (SpTracer *self, gint32 tid, gboolean is_zombie)
     }
   else if (process != NULL)
     {
+      SpTraceeProcess *parent =
+          g_hash_table_lookup (self->processes, GINT_TO_POINTER (process->parent_pid));
+
+      if (parent != NULL)
+        parent->exiting_child = process->pid;
+
       sp_outbox_add (
           self,
           (SpTracerEvent){ SP_TRACER_EXIT, .pid = process->pid, .tid = tid,
@@ -197,6 +164,8 @@ handle_timer (SpThread *thread, const siginfo_t *info)
 {
   SpCpu cpu;
 
+  thread->timer_id = info->si_timerid;
+
   if (sp_cpu_read (thread->tid, &cpu) &&
       !sp_inject_holds_address (thread->process, SP_CPU_PC (&cpu)))
     {
@@ -210,7 +179,6 @@ handle_timer (SpThread *thread, const siginfo_t *info)
         sp_timers_work (thread);
     }
 
-  let_others_take_ignored_signal (thread);
   sp_thread_resume (thread, 0);
 }
 
@@ -237,16 +205,14 @@ handle_signal (SpThread *thread, int number)
       /* A write raises these two by itself, to tell why it has ended. */
       gboolean is_own = (number == SIGPIPE || number == SIGXFSZ) && info.si_pid == status.inner_pid;
 
-      if (is_own || interrupts (&status, number))
+      if (is_own || sp_signal_interrupts (&status, number))
         sp_repair_yield_to_signal (thread);
       else
-        {
-          sp_repair_resume_call (thread, &cpu);
-          let_others_take_ignored_signal (thread);
-        }
+        sp_repair_resume_call (thread, &cpu);
     }
 
-  sp_thread_resume (thread, number);
+  thread->exposed_at = sp_capture_current_time ();
+  sp_tracer_resume_or_release (thread, number);
 }
 
 /* We asked for this stop, or the thread has got SIGCONT. */
@@ -265,9 +231,9 @@ handle_trap (SpThread *thread)
         sp_repair_resume_call (thread, &cpu);
     }
 
-  thread->repair.was_blocked &= thread->injection.is_active;
-  let_others_take_ignored_signal (thread);
-  sp_thread_resume (thread, 0);
+  thread->injection.is_returning = FALSE;
+  thread->repair.blocked_call.number = -1;
+  sp_tracer_resume_or_release (thread, 0);
 }
 
 /* Before it reports the entry of a call, the kernel does work that it otherwise leaves for the way
@@ -363,6 +329,11 @@ handle_call (SpThread *thread, gboolean was_interrupted)
         sp_repair_enter_call (thread);
       else
         sp_repair_exit_call (thread, info.exit.rval);
+
+      /* The call is over and will not be restarted, so a stop has nothing to cut. */
+      if (!is_entry && !sp_result_asks_for_restart (info.exit.rval) && info.exit.rval != -EINTR &&
+          sp_timers_need_restart (thread))
+        sp_thread_interrupt (thread);
     }
 
   sp_thread_resume (thread, 0);
@@ -396,11 +367,16 @@ handle_stop (SpTracer *self, gint32 tid, int event, int number)
     handle_trap (thread);
   else if (event != 0)
     {
-      /* The creator is held until the new process is reported, so that its exec comes after. */
-      if (ptrace (PTRACE_GETEVENTMSG, tid, 0, &child) == 0 &&
-          !sp_thread_find (self, (gint32) child))
+      gboolean has_child = ptrace (PTRACE_GETEVENTMSG, tid, 0, &child) == 0;
+
+      sp_repair_note_creation (thread, event == PTRACE_EVENT_CLONE);
+      if (event != PTRACE_EVENT_CLONE)
+        thread->exposed_at = sp_capture_current_time ();
+      sp_tracer_resume_or_release (thread, 0);
+
+      /* The new process is reported now, so that an exec of its creator comes after it. */
+      if (has_child && !sp_thread_find (self, (gint32) child))
         ensure_thread (self, (gint32) child, &status);
-      sp_thread_resume (thread, 0);
     }
   else if (number == SYSCALL_STOP)
     handle_call (thread, was_interrupted);

@@ -136,8 +136,45 @@ find_unarmed (const SpTraceeProcess *process)
 }
 
 gboolean
+sp_timers_need_restart (const SpThread *thread)
+{
+  return thread->is_timer_paused && !thread->off_tick.has_settled && !thread->process->is_refused &&
+         !thread->process->tracer->is_leaving;
+}
+
+/* A thread that is sampled between the ticks would otherwise stop twice for each sample. */
+static gboolean
+needs_pause (const SpThread *thread)
+{
+  return thread->off_tick.has_settled && !thread->is_timer_paused && !thread->keeps_timer &&
+         !thread->process->is_refused && !thread->process->tracer->is_leaving;
+}
+
+static gboolean
+toggle_pause (SpThread *thread)
+{
+  SpBatch batch = { 0 };
+
+  thread->keeps_timer =
+      !thread->is_timer_paused &&
+      !sp_inject_has_room (thread, thread->off_tick.low_sp, thread->off_tick.high_sp);
+  if (thread->keeps_timer)
+    return FALSE;
+
+  /* The batch's sigevent is all zeros, and so serves as a time that stops the timer. */
+  add_call (&batch, SYS_timer_settime, thread->timer_id, 0,
+            thread->is_timer_paused ? SP_ARGUMENT_PERIOD : SP_ARGUMENT_EVENT, 0);
+  if (!sp_inject (thread, &batch, FALSE))
+    return FALSE;
+
+  thread->is_timer_paused = !thread->is_timer_paused;
+  return TRUE;
+}
+
+gboolean
 sp_timers_work (SpThread *thread)
 {
+  gboolean toggles = needs_pause (thread) || sp_timers_need_restart (thread);
   SpTraceeProcess *process = thread->process;
   SpThread *unarmed = NULL;
   const char *reason;
@@ -145,7 +182,8 @@ sp_timers_work (SpThread *thread)
   SpProcStatus status;
   guint n_left;
 
-  if (!sp_timers_have_work (process) || !sp_procfs_read_status (NULL, thread->tid, &status, NULL))
+  if (!(toggles || sp_timers_have_work (process)) ||
+      !sp_procfs_read_status (NULL, thread->tid, &status, NULL))
     return FALSE;
 
   if ((reason = sp_admission_check_thread (process->tracer, &status)) != NULL)
@@ -155,6 +193,9 @@ sp_timers_work (SpThread *thread)
       process->is_refused = TRUE;
       return FALSE;
     }
+
+  if (toggles)
+    return toggle_pause (thread);
 
   /* Timers that a killed tracer left behind go first, or their threads would be sampled twice. */
   n_left = add_deletions (&batch, process->surplus_timers);

@@ -40,7 +40,11 @@ sp_thread_add (SpTracer *tracer, gint32 tid, const SpProcStatus *status)
   SpThread *self = g_new (SpThread, 1);
 
   *self = (SpThread){
-    .process = ensure_process (tracer, status), .tid = tid, .name_fd = -1, .clock_fd = -1
+    .process = ensure_process (tracer, status),
+    .tid = tid,
+    .name_fd = -1,
+    .clock_fd = -1,
+    .repair.blocked_call.number = -1,
   };
   g_ptr_array_add (self->process->threads, self);
   g_hash_table_insert (tracer->threads, GINT_TO_POINTER (tid), self);
@@ -58,6 +62,7 @@ sp_thread_remove (SpThread *self)
   g_hash_table_remove (tracer->watched, self);
   g_ptr_array_remove_fast (process->threads, self);
   g_clear_pointer (&self->injection.vectors, g_bytes_unref);
+  g_clear_pointer (&self->injection.below_stack, g_bytes_unref);
   sp_clear_fd (&self->name_fd);
   sp_clear_fd (&self->clock_fd);
   g_free (self);
@@ -83,14 +88,17 @@ void
 sp_thread_resume (SpThread *self, int number)
 {
   SpTracer *tracer = self->process->tracer;
-  gboolean is_optional = self->off_tick.is_active || sp_repair_wants_calls (self);
+  gboolean is_optional =
+      self->off_tick.is_active || sp_repair_wants_calls (self) || sp_timers_need_restart (self);
   gboolean is_watched = self->injection.is_active || self->repair.state != SP_REPAIR_NONE ||
                         self->reexec_sp != 0 ||
                         (is_optional && (!tracer->is_leaving || self->is_in_call));
 
+  sp_signal_wait_for_taker (self);
   ptrace (is_watched ? PTRACE_SYSCALL : PTRACE_CONT, self->tid, 0, (long) number);
   self->is_listening = FALSE;
   self->is_in_call &= is_watched;
+  self->repair.is_known &= is_watched || self->is_interrupted;
 
   if (is_watched)
     g_hash_table_add (tracer->watched, self);

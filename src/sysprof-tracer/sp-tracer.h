@@ -50,9 +50,9 @@ typedef struct
   guint n_ended_threads;  /* since the timers were last listed */
   GArray *surplus_timers; /* the ids (int) to delete */
 
-  /* Its clocks at the last look for a thread to stop. */
-  gint64 seen_system_time;
-  gint64 user_time_since; /* its CPU time when the system time last grew */
+  guint n_creations;    /* of threads and children, since its exec */
+  gint32 exiting_child; /* the last one that was let go, or 0 */
+  gint64 next_hold;     /* before this time, no thread is held for a signal */
 
   guint n_samples; /* since its exec */
   GArray *code;    /* the start and the end (guint64) of each mapping that the recorder was sent */
@@ -68,8 +68,11 @@ typedef struct
   gboolean is_active;
   SpCpu original;
   GBytes *vectors;
+  GBytes *below_stack; /* what the calls have overwritten */
   guint64 mask;
-  guint64 final_sp; /* its stack pointer in the last call */
+  guint64 final_sp;      /* its stack pointer in the last call */
+  gboolean is_returning; /* the stub has ended, and the stop after it is still to come */
+  SpSystemCall call;     /* the one that @original has come out of, or one with a negative number */
 } SpInjection;
 
 typedef enum
@@ -90,8 +93,7 @@ typedef struct
   gboolean is_final; /* the call has ended by itself */
   guint n_watched;   /* this many further calls are watched */
 
-  /* What it was blocked in when it was asked to stop. */
-  gboolean was_blocked;
+  /* What it was blocked in when it was asked to stop, or a call with a negative number. */
   SpSystemCall blocked_call;
 } SpRepair;
 
@@ -99,11 +101,14 @@ typedef struct
 typedef struct
 {
   gboolean is_active;
-  gint64 due;        /* the thread's CPU time at its next sample */
-  gint64 period_end; /* the end of the period that this sample stands for */
-  gint64 deadline;   /* when it will have used that much, or 0 while it is in the kernel */
-  double budget;     /* in system calls */
-  guint n_ticks;     /* samples since it was last turned on or off */
+  gint64 due;           /* the thread's CPU time at its next sample */
+  gint64 period_end;    /* the end of the period that this sample stands for */
+  gint64 deadline;      /* when it will have used that much, or 0 while it is in the kernel */
+  double budget;        /* in system calls */
+  guint n_ticks;        /* samples since it was last turned on or off */
+  gboolean has_settled; /* it has lasted long enough for the timer to be paused */
+  guint64 low_sp;       /* the range of its stack pointer in those samples */
+  guint64 high_sp;
   guint n_failures;
 } SpOffTick;
 
@@ -115,6 +120,11 @@ typedef struct
   gboolean is_unarmed;     /* it is counted in its process's @n_unarmed */
   gboolean is_listening;   /* job control has stopped it */
   gboolean is_interrupted; /* it has been asked to stop, and has not yet */
+  gint64 exposed_at;       /* when it last had a signal, or a child that is going to send one */
+
+  int timer_id;             /* as its last signal gave it */
+  gboolean is_timer_paused; /* for sampling between the ticks */
+  gboolean keeps_timer;     /* it may not be paused */
 
   int name_fd;
   char name[16]; /* as it was last read */
@@ -205,6 +215,13 @@ gboolean sp_thread_read_cpu_time (SpThread *self);
 /* Tells the recorder that the process gets no samples, because it @reason. */
 void sp_process_refuse (SpTraceeProcess *self, const char *reason);
 
+/* sp-signals.c */
+
+/* Whether the signal @number is meant to interrupt a system call. One that kills need not be. */
+gboolean sp_signal_interrupts (const SpProcStatus *status, int number);
+/* Call before a stopped thread goes on. Waits until it cannot take a signal from another. */
+void sp_signal_wait_for_taker (const SpThread *thread);
+
 /* sp-stops.c */
 
 /* Deals with one stop or exit. Returns FALSE if there was none. */
@@ -218,6 +235,10 @@ char *sp_tracer_attach (SpTracer *self, gint32 pid, gboolean awaits_exec);
 void sp_tracer_search_for_stops (SpTracer *self, gint64 now);
 /* Begins to delete all timers. */
 void sp_tracer_leave (SpTracer *self);
+/* As sp_thread_resume(), but if the tracer is leaving and has no more use for @thread, that is no
+ * longer traced, and is freed.
+ */
+void sp_tracer_resume_or_release (SpThread *thread, int number);
 /* Whether exiting would leave nothing behind in any target. */
 gboolean sp_tracer_has_left (SpTracer *self);
 
@@ -266,6 +287,8 @@ gboolean sp_inject_init (void);
 gboolean sp_inject (SpThread *thread, const SpBatch *batch, gboolean is_fresh);
 /* At the exit of the last call: puts the thread back as it was. */
 void sp_inject_finish (SpThread *thread);
+/* Whether a thread whose stack pointer stays between @low and @high has its stack to itself. */
+gboolean sp_inject_has_room (const SpThread *thread, guint64 low, guint64 high);
 gboolean sp_inject_holds_address (const SpTraceeProcess *process, guint64 address);
 
 /* sp-timers.c */
@@ -277,13 +300,18 @@ void sp_timers_reset (SpTraceeProcess *process, gboolean rearm);
 void sp_timers_note_ended_thread (SpTraceeProcess *process);
 /* Whether it has timers to create or delete that cannot wait for its next new thread. */
 gboolean sp_timers_have_work (const SpTraceeProcess *process);
-/* Has the stopped @thread do the next part of that. Returns whether it will. */
+/* Whether the timer of @thread was paused for sampling between the ticks, and that has ended. */
+gboolean sp_timers_need_restart (const SpThread *thread);
+/* Has the stopped @thread do the next part of all that, or pause its timer. Returns whether it
+ * will. */
 gboolean sp_timers_work (SpThread *thread);
 
 /* sp-repair.c */
 
 /* Whether the calls of @thread are to be watched, in case one is cut short. */
 gboolean sp_repair_wants_calls (const SpThread *thread);
+/* Call when @thread has created a thread or a process. */
+void sp_repair_note_creation (SpThread *thread, gboolean is_thread);
 /* Whether the thread may be in a call that was cut short. It is a quick first test. */
 gboolean sp_repair_is_suspect (const SpThread *thread, const SpCpu *cpu);
 /* At a stop that the program would not have had untraced: resumes the call that it cut short. */
@@ -293,6 +321,19 @@ void sp_repair_yield_to_signal (SpThread *thread);
 void sp_repair_enter_call (SpThread *thread);
 void sp_repair_exit_call (SpThread *thread, gint64 result);
 
+/* sp-calls.c */
+
+/* The timeout of a call that would begin it anew, or 0. Sets @result to what it returns then. */
+gint64 sp_call_get_timeout (gint32 pid, const SpSystemCall *call, gint64 *result);
+
+/* If only a signal, an error or a timeout makes @call stop at @n_done, sets @rest to a call that
+ * goes on from there, and returns how much that asks for. Returns 0 otherwise.
+ */
+gint64 sp_call_plan_rest (const SpThread *thread,
+                          const SpSystemCall *call,
+                          guint64 n_done,
+                          SpSystemCall *rest);
+
 typedef enum
 {
   SP_INTERRUPT_UNSAFE,
@@ -301,7 +342,7 @@ typedef enum
 } SpInterruptEffect;
 
 /* What a stop would do to a thread of @pid that is blocked in @call. */
-SpInterruptEffect sp_repair_judge_call (gint32 pid, const SpSystemCall *call);
+SpInterruptEffect sp_call_judge_interrupt (gint32 pid, const SpSystemCall *call);
 
 /* sp-sampling.c */
 

@@ -4,6 +4,7 @@
 
 import collections
 import functools
+import math
 import os
 import shutil
 import statistics
@@ -13,6 +14,8 @@ from pathlib import Path
 import harness
 
 ROUNDS = 11
+# At 250 samples a second, this leaves a share of one half with a standard error of 0.6 points.
+SHARE_SECONDS = 30
 NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
 DENIED = [*NOBODY, "./deny", "perf_event_open"]
 
@@ -91,9 +94,9 @@ def report_slowdown(name: str, command: str, at_most: float | None) -> None:
                        at_most=at_most if column == 1 else None)
 
 
-def measure_shares(prefix: list[str], command: str) -> dict[str, float]:
+def measure_shares(prefix: list[str], command: str, n_runs: int) -> dict[str, float]:
     """The share of each process and of each function with its callees, outside the kernel."""
-    record(prefix, f"for i in 1 2 3 4 5 6 7 8 9 10; do {command}; done")
+    record(prefix, f"for i in $(seq {n_runs}); do {command}; done")
     folded = harness.run([harness.CLI, "export", "capture.syscap", "--format", "folded"]).output
     weights: collections.Counter[str] = collections.Counter()
     total = 0
@@ -106,13 +109,20 @@ def measure_shares(prefix: list[str], command: str) -> dict[str, float]:
     return {frame: 100 * weight / total for frame, weight in weights.items()}
 
 
-def report_shares(name: str, command: str) -> None:
-    ours, roots = measure_shares(DENIED, command), measure_shares([], command)
+def report_gap(title: str, ours: dict[str, float], roots: dict[str, float],
+               at_most: float | None) -> None:
     gaps = {frame: abs(ours.get(frame, 0) - roots.get(frame, 0)) for frame in {*ours, *roots}}
     worst = max(gaps, key=lambda frame: gaps[frame])
-    harness.report(f"Largest gap to root's shares, {name}",
-                   f"`{worst}`: {ours.get(worst, 0):.1f}%, root {roots.get(worst, 0):.1f}%",
-                   gaps[worst], at_most=3, unit=" points")
+    harness.report(title, f"`{worst}`: {ours.get(worst, 0):.1f}%, root {roots.get(worst, 0):.1f}%",
+                   gaps[worst], at_most=at_most, unit=" points")
+
+
+def report_shares(name: str, command: str) -> None:
+    """Root's second recording shows how far apart two runs are with the same sampler."""
+    n_runs = math.ceil(SHARE_SECONDS * 1e9 / time_bare(command))
+    roots, ours, again = (measure_shares(prefix, command, n_runs) for prefix in ([], DENIED, []))
+    report_gap(f"Largest gap to root's shares, {name}", ours, roots, 3)
+    report_gap(f"Largest gap between two of root's recordings, {name}", again, roots, None)
 
 
 def main() -> None:

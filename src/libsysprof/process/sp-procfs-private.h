@@ -17,6 +17,7 @@ typedef struct
   guint64 inode;
   guint32 major;
   guint32 minor;
+  gboolean readable;
   gboolean executable;
   char *path; /* "" for anonymous memory; keeps any " (deleted)" */
 } SpProcMap;

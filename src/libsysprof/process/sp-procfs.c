@@ -102,6 +102,7 @@ parse_map (char *at, SpProcMap *map)
       strnlen (at, 5) < 5)
     return FALSE;
 
+  map->readable = at[0] == 'r';
   map->executable = at[2] == 'x';
   at += 5;
 

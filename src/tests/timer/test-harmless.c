@@ -5,9 +5,10 @@
 
 /* A recorded program must print the same, and end the same, as a bare one. */
 
-static const char *const scenes[] = { "devices",     "pipe",        "socket",
-                                      "terminal",    "receive",     "timeouts",
-                                      "interrupted", "small-stack", "signals" };
+static const char *const scenes[] = { "devices", "pipe",      "socket",      "terminal",
+                                      "receive", "timeouts",  "interrupted", "small-stack",
+                                      "splice",  "datagrams", "completions", "children",
+                                      "signals" };
 
 /* The last scene handles all signals, so none of the noise would be ignored. */
 #define N_NOISY_SCENES (G_N_ELEMENTS (scenes) - 1)

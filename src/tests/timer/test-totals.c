@@ -198,6 +198,16 @@ test_loop_in_step_with_the_ticks (gconstpointer frame_us)
   sp_assert_share (weigh (folded, ";physics"), weigh (folded, ""), 0.3);
 }
 
+/* The timer is paused while a thread is sampled between the ticks, and must then run again. */
+static void
+test_phases (void)
+{
+  g_autofree char *folded = record_spender (without_perf_event (), "", "phases 2000");
+
+  assert_near (folded, ";compute_without_calls", 0.5);
+  assert_near (folded, ";make_calls", 0.5);
+}
+
 /* In a container that allows ptrace and little else. */
 static void
 test_known_shares (gconstpointer calls)
@@ -266,6 +276,7 @@ main (int argc, char **argv)
                         test_loop_in_step_with_the_ticks);
   g_test_add_data_func ("/totals/loop-in-step/4-ms", GUINT_TO_POINTER (4000),
                         test_loop_in_step_with_the_ticks);
+  g_test_add_func ("/totals/phases", test_phases);
   g_test_add_data_func ("/totals/known-shares", "perf_event_open", test_known_shares);
   g_test_add_data_func ("/totals/needs-only-ptrace", "perf_event_open,process_vm_readv,pidfd_open",
                         test_known_shares);

@@ -9,6 +9,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <linux/io_uring.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -22,6 +24,7 @@
 #include <sys/sendfile.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -148,6 +151,107 @@ write_socket (void)
   while (now_ns () < end);
 
   finish_reader (reader, ends[1]);
+}
+
+/* A splice moves what its pipe holds, here 64 KiB, into a socket that takes less at once. */
+static void
+splice_to_socket (void)
+{
+  int ends[2], through[2];
+  pid_t reader = socketpair (AF_UNIX, SOCK_STREAM, 0, ends) == 0 ? fork_reader (ends) : -1;
+
+  setsockopt (ends[1], SOL_SOCKET, SO_SNDBUF, &(int){ 4096 }, sizeof (int));
+  note ("pipe", pipe (through));
+  do
+    for (size_t at = 0; at < SIZE; at += 65536)
+      {
+        note ("fill", write (through[1], pattern + at, 65536));
+        note ("splice", splice (through[0], NULL, ends[1], NULL, SIZE, 0));
+      }
+  while (now_ns () < end);
+
+  finish_reader (reader, ends[1]);
+}
+
+static void
+exchange_datagrams (void)
+{
+  struct mmsghdr messages[64];
+  struct iovec parts[64];
+  int ends[2];
+  pid_t echo = socketpair (AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0 ? fork () : -1;
+
+  /* The child takes 64 messages one by one, and then sends them back one by one. */
+  close (ends[echo == 0]);
+  while (echo == 0)
+    for (size_t i = 0; i < 128; i++)
+      if ((i < 64 ? read (ends[0], buffer + i * 16384, 16384)
+                  : write (ends[0], buffer + (i - 64) * 16384, 16384)) != 16384)
+        _exit (0);
+
+  do
+    for (int is_back = 0; is_back < 2; is_back++)
+      {
+        for (size_t i = 0; i < 64; i++)
+          {
+            parts[i] = (struct iovec){ (is_back ? buffer : pattern) + i * 16384, 16384 };
+            messages[i].msg_hdr = (struct msghdr){ .msg_iov = &parts[i], .msg_iovlen = 1 };
+          }
+
+        if (is_back)
+          note ("recvmmsg", recvmmsg (ends[1], messages, 64, 0, NULL));
+        else
+          note ("sendmmsg", sendmmsg (ends[1], messages, 64, 0));
+      }
+  while (now_ns () < end);
+
+  note ("bytes differ", memcmp (buffer, pattern, SIZE) != 0);
+  finish_reader (echo, ends[1]);
+}
+
+/* Nothing completes, so each wait must end by its timeout. A kernel may refuse either interface. */
+static void
+wait_for_completions (void)
+{
+  struct timespec timeout = { 0, 12000000 };
+  struct io_uring_getevents_arg extension = { .ts = (size_t) &timeout };
+  long ring = syscall (SYS_io_uring_setup, 4, &(struct io_uring_params){ 0 });
+  aio_context_t context = 0;
+  struct io_event event;
+
+  note ("io_setup", syscall (SYS_io_setup, 4, &context));
+  do
+    {
+      long long start = now_ns ();
+
+      note ("io_getevents", syscall (SYS_io_getevents, context, 1, 1, &event, &timeout));
+      note ("io_uring_enter",
+            syscall (SYS_io_uring_enter, ring, 0, 1, IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG,
+                     &extension, sizeof extension));
+      note ("early", now_ns () - start < 24000000);
+      SPIN (5);
+    }
+  while (now_ns () < end);
+}
+
+/* The kernel sends SIGCHLD, which this program ignores, while it waits for something else. */
+static void
+outlast_children (void)
+{
+  int poller = epoll_create1 (0);
+  struct epoll_event event;
+
+  do
+    {
+      pid_t child = fork ();
+
+      if (child == 0)
+        _exit (usleep (2000));
+
+      note ("epoll_wait", epoll_wait (poller, &event, 1, 6));
+      note ("reaped", waitpid (child, NULL, 0) == child);
+    }
+  while (now_ns () < end);
 }
 
 static void
@@ -293,7 +397,7 @@ spin_on_small_stack (void)
       __asm__ volatile("");
 }
 
-/* There is no room for a signal frame. The bytes below the stack show if one was pushed. */
+/* There is no room for a signal frame. The bytes below the stack show if anything was pushed. */
 static void
 use_small_stack (void)
 {
@@ -301,7 +405,7 @@ use_small_stack (void)
 
   memcpy (buffer, pattern, SIZE);
   getcontext (&inner);
-  inner.uc_stack = (stack_t){ .ss_sp = buffer + SIZE / 2, .ss_size = 1024 };
+  inner.uc_stack = (stack_t){ .ss_sp = buffer + SIZE / 2, .ss_size = 448 };
   inner.uc_link = &outer;
   makecontext (&inner, spin_on_small_stack, 0);
   swapcontext (&outer, &inner);
@@ -350,11 +454,13 @@ main (int argc, char **argv)
     const char *name;
     void (*run) (void);
   } scenes[] = {
-    { "devices", read_devices },        { "pipe", write_pipe },
-    { "socket", write_socket },         { "terminal", write_terminal },
-    { "receive", receive_all },         { "timeouts", wait_with_timeouts },
-    { "signals", watch_signals },       { "interrupted", be_interrupted },
-    { "small-stack", use_small_stack },
+    { "devices", read_devices },         { "pipe", write_pipe },
+    { "socket", write_socket },          { "terminal", write_terminal },
+    { "receive", receive_all },          { "timeouts", wait_with_timeouts },
+    { "signals", watch_signals },        { "interrupted", be_interrupted },
+    { "small-stack", use_small_stack },  { "splice", splice_to_socket },
+    { "datagrams", exchange_datagrams }, { "completions", wait_for_completions },
+    { "children", outlast_children },
   };
   pthread_t thread;
   sigset_t alarm;
@@ -372,11 +478,7 @@ main (int argc, char **argv)
   sigaddset (&alarm, SIGALRM);
   sigprocmask (SIG_BLOCK, &alarm, NULL);
   if (argc > 3 && strcmp (argv[3], "crowded") == 0)
-    {
-      /* The first ignored signal is what makes a recorder look out for the others. */
-      epoll_wait (epoll_create1 (0), &(struct epoll_event){ 0 }, 1, 100);
-      pthread_create (&thread, NULL, keep_busy, NULL);
-    }
+    pthread_create (&thread, NULL, keep_busy, NULL);
   sigprocmask (SIG_UNBLOCK, &alarm, NULL);
 
   end = now_ns () + strtol (argv[2], NULL, 10) * 1000000;

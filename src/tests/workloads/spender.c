@@ -74,6 +74,34 @@ spend_in_faults (void)
   compute ((double) amount / 2);
 }
 
+FRAME static void
+compute_without_calls (double ms)
+{
+  for (long long end = thread_cpu_ns () + (long long) (ms * 1e6); thread_cpu_ns () < end;)
+    for (int i = 0; i < 50000000; i++)
+      __asm__ volatile("");
+}
+
+FRAME static void
+make_calls (double ms)
+{
+  for (long long end = thread_cpu_ns () + (long long) (ms * 1e6); thread_cpu_ns () < end;)
+    getppid ();
+}
+
+/* Long stretches with almost no system calls take turns with equally long ones full of them. */
+static void
+spend_in_phases (void)
+{
+  for (int i = 0; i < 2; i++)
+    {
+      long long start = thread_cpu_ns ();
+
+      compute_without_calls ((double) amount / 4);
+      make_calls ((double) (thread_cpu_ns () - start) / 1e6);
+    }
+}
+
 static void
 spend_in_forks (void)
 {
@@ -170,6 +198,8 @@ main (int argc, char **argv)
     spend_in_calls ();
   else if (strcmp (argv[1], "faults") == 0)
     spend_in_faults ();
+  else if (strcmp (argv[1], "phases") == 0)
+    spend_in_phases ();
   else if (strcmp (argv[1], "forks") == 0)
     spend_in_forks ();
   else if (strcmp (argv[1], "threads") == 0)

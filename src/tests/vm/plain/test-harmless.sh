@@ -2,7 +2,8 @@
 # An ordinary user's default recording changes nothing that a program sees.
 # shellcheck disable=SC2154
 
-scenes=(devices pipe socket terminal receive timeouts interrupted small-stack)
+scenes=(devices pipe socket terminal receive timeouts interrupted small-stack splice datagrams
+  completions children)
 
 # assert_same COMMAND...
 assert_same() {

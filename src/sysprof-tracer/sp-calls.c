@@ -1,0 +1,336 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <linux/io_uring.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <sys/uio.h>
+
+#include "base/sp-regular-file-private.h"
+#include "sp-tracer.h"
+
+/* What a signal does to each system call, and which call makes up for it. */
+
+#define MEMORY_DEVICES_MAJOR 1
+
+/* Later flags give io_uring_enter() an absolute timeout, or keep the timeout elsewhere. */
+#define KNOWN_RING_FLAGS ((guint64) IORING_ENTER_REGISTERED_RING * 2 - 1)
+
+typedef enum
+{
+  FILE_OTHER, /* regular files above all, which only a fatal signal interrupts */
+  FILE_PIPE,
+  FILE_SOCKET,
+  FILE_TERMINAL,  /* or any other device */
+  FILE_GENERATOR, /* /dev/zero, /dev/urandom and their like */
+} FileKind;
+
+static FileKind
+get_file_kind (gint32 tid, guint64 fd)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/fd/%d", tid, (int) fd);
+  struct stat info;
+
+  if (stat (path, &info) != 0)
+    return FILE_OTHER;
+  if (S_ISCHR (info.st_mode))
+    return major (info.st_rdev) == MEMORY_DEVICES_MAJOR ? FILE_GENERATOR : FILE_TERMINAL;
+
+  return S_ISFIFO (info.st_mode) ? FILE_PIPE : S_ISSOCK (info.st_mode) ? FILE_SOCKET : FILE_OTHER;
+}
+
+static gboolean
+get_socket_option (gint32 pid, guint64 fd, int option, void *value, socklen_t size)
+{
+  sp_autofd int pidfd = (int) syscall (SYS_pidfd_open, pid, 0);
+  sp_autofd int copy = (int) syscall (SYS_pidfd_getfd, pidfd, (int) fd, 0);
+
+  return getsockopt (copy, SOL_SOCKET, option, value, &size) == 0;
+}
+
+static gboolean
+is_epoll_wait (long number)
+{
+#ifdef SYS_epoll_wait
+  if (number == SYS_epoll_wait)
+    return TRUE;
+#endif
+  return number == SYS_epoll_pwait;
+}
+
+static gint64
+read_timespec (gint32 tid, guint64 address)
+{
+  struct timespec time;
+
+  if (!sp_memory_read (tid, address, &time, sizeof time))
+    return 0;
+
+  return MIN ((guint64) time.tv_sec, G_MAXINT32) * 1000000000 + (guint32) time.tv_nsec;
+}
+
+static gint64
+read_socket_timeout (gint32 pid, guint64 fd, int option)
+{
+  struct timeval time = { 0 };
+
+  get_socket_option (pid, fd, option, &time, sizeof time);
+  return MIN (time.tv_sec, G_MAXINT32) * 1000000000 + time.tv_usec * 1000;
+}
+
+static gint64
+read_ring_timeout (gint32 pid, const SpSystemCall *call)
+{
+  struct io_uring_getevents_arg extension;
+
+  return (call->arguments[3] & IORING_ENTER_EXT_ARG) && !(call->arguments[3] & ~KNOWN_RING_FLAGS) &&
+                 sp_memory_read (pid, call->arguments[4], &extension, sizeof extension)
+             ? read_timespec (pid, extension.ts)
+             : 0;
+}
+
+gint64
+sp_call_get_timeout (gint32 pid, const SpSystemCall *call, gint64 *result)
+{
+  const guint64 *arguments = call->arguments;
+
+  *result = 0;
+  if (is_epoll_wait (call->number))
+    return MAX ((gint32) arguments[3], 0) * SP_MS;
+  if (call->number == SYS_epoll_pwait2)
+    return read_timespec (pid, arguments[3]);
+  if (call->number == SYS_io_getevents || call->number == SYS_io_pgetevents)
+    return read_timespec (pid, arguments[4]);
+
+  *result = -ETIME;
+  if (call->number == SYS_io_uring_enter)
+    return read_ring_timeout (pid, call);
+
+  *result = -EAGAIN;
+  switch (call->number)
+    {
+    case SYS_rt_sigtimedwait:
+      return read_timespec (pid, arguments[2]);
+    case SYS_semtimedop:
+      return read_timespec (pid, arguments[3]);
+    case SYS_accept:
+    case SYS_accept4:
+    case SYS_read:
+    case SYS_readv:
+    case SYS_recvfrom:
+    case SYS_recvmmsg:
+    case SYS_recvmsg:
+      return read_socket_timeout (pid, arguments[0], SO_RCVTIMEO);
+    case SYS_sendfile:
+    case SYS_sendmmsg:
+    case SYS_sendmsg:
+    case SYS_sendto:
+    case SYS_write:
+    case SYS_writev:
+      return read_socket_timeout (pid, arguments[0], SO_SNDTIMEO);
+    case SYS_splice:
+      return read_socket_timeout (pid, arguments[2], SO_SNDTIMEO);
+    default:
+      return 0;
+    }
+}
+
+static gboolean
+is_stream (const SpThread *thread, guint64 fd)
+{
+  int type = 0;
+
+  return get_socket_option (thread->process->pid, fd, SO_TYPE, &type, sizeof type) &&
+         type == SOCK_STREAM;
+}
+
+/* A datagram is short by nature, and so is what has arrived of a stream. */
+static gboolean
+waits_for_all (const SpThread *thread, guint64 fd, guint64 flags)
+{
+  return (flags & (MSG_WAITALL | MSG_PEEK | MSG_OOB | MSG_DONTWAIT)) == MSG_WAITALL &&
+         is_stream (thread, fd);
+}
+
+/* Sets the buffer and the length of @rest to the first part of a vector beyond @n_done. */
+static gint64
+skip_vector (gint32 tid, guint64 vector, guint64 n_parts, guint64 n_done, SpSystemCall *rest)
+{
+  struct iovec part;
+
+  for (guint i = 0; i < MIN (n_parts, UIO_MAXIOV); i++, n_done -= part.iov_len)
+    {
+      if (!sp_memory_read (tid, vector + i * sizeof part, &part, sizeof part))
+        break;
+      if (n_done >= part.iov_len)
+        continue;
+
+      rest->arguments[1] = GPOINTER_TO_SIZE (part.iov_base) + n_done;
+      return (gint64) (rest->arguments[2] = part.iov_len - n_done);
+    }
+
+  return 0;
+}
+
+/* For a call whose @length argument counts what it is to move, from the one before if @has_buffer.
+ */
+static gint64
+skip_bytes (SpSystemCall *rest, guint length, gboolean has_buffer, guint64 n_done)
+{
+  /* The most that the kernel moves in one call. */
+  guint64 wanted = MIN (rest->arguments[length], G_MAXINT32 & -getpagesize ());
+
+  if (n_done >= wanted)
+    return 0;
+
+  rest->arguments[length - 1] += has_buffer ? n_done : 0;
+  return (gint64) (rest->arguments[length] = wanted - n_done);
+}
+
+/* For sendmmsg() and recvmmsg(). On a stream the last message may be partial, which their result
+ * does not tell.
+ */
+static gint64
+skip_messages (const SpThread *thread, SpSystemCall *rest, guint64 n_done)
+{
+  guint64 wanted = MIN ((guint32) rest->arguments[2], UIO_MAXIOV);
+
+  if (n_done >= wanted || (rest->arguments[3] & (MSG_DONTWAIT | MSG_WAITFORONE)) ||
+      is_stream (thread, rest->arguments[0]))
+    return 0;
+
+  rest->arguments[1] += n_done * sizeof (struct mmsghdr);
+  return (gint64) (rest->arguments[2] = wanted - n_done);
+}
+
+/* For io_getevents(), which takes the least and the most events that it is to return. */
+static gint64
+skip_events (SpSystemCall *rest, guint64 n_done)
+{
+  if (n_done >= rest->arguments[1])
+    return 0;
+
+  rest->arguments[2] -= n_done;
+  rest->arguments[3] += n_done * sizeof (struct io_event);
+  return (gint64) (rest->arguments[1] -= n_done);
+}
+
+gint64
+sp_call_plan_rest (const SpThread *thread,
+                   const SpSystemCall *call,
+                   guint64 n_done,
+                   SpSystemCall *rest)
+{
+  const guint64 *arguments = call->arguments;
+  gint32 tid = thread->tid;
+  struct msghdr message;
+  gint64 n_asked;
+
+  *rest = *call;
+
+  switch (call->number)
+    {
+    case SYS_getrandom:
+      return skip_bytes (rest, 1, TRUE, n_done);
+    case SYS_sendto:
+      return skip_bytes (rest, 2, TRUE, n_done);
+    case SYS_copy_file_range:
+      return skip_bytes (rest, 4, FALSE, n_done);
+    case SYS_sendfile:
+      n_asked = skip_bytes (rest, 3, FALSE, n_done);
+      return n_asked > 0 && get_file_kind (tid, arguments[0]) != FILE_PIPE ? n_asked : 0;
+    case SYS_recvfrom:
+      n_asked = skip_bytes (rest, 2, TRUE, n_done);
+      return n_asked > 0 && waits_for_all (thread, arguments[0], arguments[3]) ? n_asked : 0;
+    case SYS_recvmmsg:
+    case SYS_sendmmsg:
+      return skip_messages (thread, rest, n_done);
+    case SYS_io_getevents:
+    case SYS_io_pgetevents:
+      return skip_events (rest, n_done);
+
+    /* It returns how many requests it has submitted, even if its wait for their end is cut. */
+    case SYS_io_uring_enter:
+      rest->arguments[1] = 0;
+      return (arguments[3] & IORING_ENTER_GETEVENTS) && n_done == (guint32) arguments[1]
+                 ? (guint32) arguments[2]
+                 : 0;
+
+    /* It moves what the pipe holds, and having moved some does not wait for more. */
+    case SYS_splice:
+      rest->arguments[5] |= SPLICE_F_NONBLOCK;
+      n_asked = skip_bytes (rest, 4, FALSE, n_done);
+      return n_asked > 0 && get_file_kind (tid, arguments[2]) != FILE_PIPE ? n_asked : 0;
+
+    case SYS_pread64:
+    case SYS_read:
+    case SYS_write:
+      n_asked = skip_bytes (rest, 2, TRUE, n_done);
+      break;
+
+    /* The files whose calls can be cut have no position, so an offset does not matter. */
+    case SYS_preadv:
+    case SYS_preadv2:
+    case SYS_readv:
+      rest->number = SYS_read;
+      n_asked = skip_vector (tid, arguments[1], arguments[2], n_done, rest);
+      break;
+    case SYS_pwritev2:
+    case SYS_writev:
+      if (call->number == SYS_pwritev2 && (arguments[5] & RWF_NOWAIT))
+        return 0;
+      rest->number = SYS_write;
+      n_asked = skip_vector (tid, arguments[1], arguments[2], n_done, rest);
+      break;
+
+    case SYS_recvmsg:
+    case SYS_sendmsg:
+      *rest = (SpSystemCall){ call->number == SYS_sendmsg ? SYS_sendto : SYS_recvfrom,
+                              { arguments[0], 0, 0, arguments[2] } };
+      if (!sp_memory_read (tid, arguments[1], &message, sizeof message) ||
+          (call->number == SYS_recvmsg &&
+           (message.msg_controllen > 0 || !waits_for_all (thread, arguments[0], arguments[2]))))
+        return 0;
+      return skip_vector (tid, GPOINTER_TO_SIZE (message.msg_iov), message.msg_iovlen, n_done,
+                          rest);
+
+    default:
+      return 0;
+    }
+
+  if (n_asked > 0 && rest->number == SYS_write)
+    return get_file_kind (tid, arguments[0]) != FILE_OTHER ? n_asked : 0;
+
+  return n_asked > 0 && get_file_kind (tid, arguments[0]) == FILE_GENERATOR ? n_asked : 0;
+}
+
+SpInterruptEffect
+sp_call_judge_interrupt (gint32 pid, const SpSystemCall *call)
+{
+  gint64 expired;
+
+  switch (call->number)
+    {
+    case SYS_read:
+    case SYS_readv:
+      if (get_file_kind (pid, call->arguments[0]) == FILE_OTHER)
+        return SP_INTERRUPT_UNSAFE;
+      break;
+    case SYS_accept:
+    case SYS_accept4:
+    case SYS_epoll_pwait2:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_rt_sigtimedwait:
+      break;
+    default:
+      if (!is_epoll_wait (call->number) && !sp_system_call_survives_stop (call))
+        return SP_INTERRUPT_UNSAFE;
+    }
+
+  return sp_call_get_timeout (pid, call, &expired) > 0 ? SP_INTERRUPT_DELAYS : SP_INTERRUPT_SAFE;
+}
