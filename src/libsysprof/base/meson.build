@@ -19,5 +19,6 @@ libsysprof_public_headers += [
   'base/sp-limits.h',
   'base/sp-macros.h',
   'base/sp-progress.h',
+  'base/sp-run-ending.h',
   'base/sp-secrets.h',
 ]

@@ -5,4 +5,5 @@ libsysprof_sources += files(
   'sp-block-iter.c',
   'sp-block-kinds.c',
   'sp-names-framing.c',
+  'sp-run-frame.c',
 )

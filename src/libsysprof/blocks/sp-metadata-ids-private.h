@@ -6,6 +6,7 @@
 /* The ids of our metadata frames. docs/capture-format.md describes their values. */
 #define SP_RECORDING_ID "sp.recording.1"
 #define SP_TOTALS_ID "sp.totals.1"
+#define SP_RUN_ID "sp.run.1"
 #define SP_EXEC_ID "sp.exec.1"
 #define SP_THREAD_ID "sp.thread.1"
 #define SP_THREAD_EXIT_ID "sp.thread-exit.1"

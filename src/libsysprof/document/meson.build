@@ -4,6 +4,7 @@ libsysprof_sources += files(
   'sp-document-events.c',
   'sp-document-files.c',
   'sp-document-rows.c',
+  'sp-document-runs.c',
   'sp-document-secrets.c',
   'sp-document-tables.c',
   'sp-document-threads.c',

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "blocks/sp-run-frame-private.h"
 #include "document/sp-document.h"
 
 /* Makes a document, on one thread.
@@ -43,6 +44,8 @@ sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, 
 void sp_document_builder_set_span (SpDocumentBuilder *self, gint64 start, gint64 end);
 /* For formats without times. Give every row the time 0. @duration may be 0. */
 void sp_document_builder_set_timeless (SpDocumentBuilder *self, gint64 duration);
+/* Without this call, the runs are inferred from the metadata and the processes. */
+void sp_document_builder_add_run (SpDocumentBuilder *self, SpRunFrame run);
 void sp_document_builder_set_date (SpDocumentBuilder *self, GDateTime *date);
 /* The CPU time that the targets used while sampling was on. */
 void sp_document_builder_set_cpu_time (SpDocumentBuilder *self, gint64 cpu_time);

@@ -21,6 +21,7 @@ sp_document_builder_new (const char *format)
   self->document = g_object_new (SP_TYPE_DOCUMENT, NULL);
   self->names = g_hash_table_new (g_str_hash, g_str_equal);
   self->notices = g_hash_table_new (g_str_hash, g_str_equal);
+  self->runs = g_array_new (FALSE, FALSE, sizeof (SpRunFrame));
   self->document->format = sp_document_builder_intern (self, format, NULL);
 
   sp_document_builder_add_module (self, "", NULL, SP_CODE_KIND_OTHER);
@@ -41,6 +42,7 @@ sp_document_builder_free (SpDocumentBuilder *self)
   g_clear_error (&self->error);
   g_hash_table_unref (self->names);
   g_hash_table_unref (self->notices);
+  g_array_unref (self->runs);
   sp_id_map_clear (&self->modules);
   sp_id_map_clear (&self->functions);
   sp_id_map_clear (&self->namesakes);
@@ -361,6 +363,7 @@ sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, 
   sp_document_builder_title_processes (self);
   sp_document_join_renamed_threads (document);
   settle_span (self);
+  sp_document_builder_settle_runs (self);
 
   for (guint i = 0; i < document->metrics->len; i++)
     publish_metric (&g_array_index (document->metrics, SpMetricData, i), document->clock_start);

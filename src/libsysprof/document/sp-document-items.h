@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/sp-macros.h"
+#include "base/sp-run-ending.h"
 
 G_BEGIN_DECLS
 
@@ -203,6 +204,22 @@ typedef struct
   gboolean has_spans;
   gboolean is_exact;
 } SpDocumentMetric;
+
+/**
+ * SpDocumentRun:
+ * @start: when it began
+ * @duration: the elapsed time of its command, or else the length of its recording; 0 if not known
+ * @ending: whether it covers a whole command
+ *
+ * One of the recordings that a document holds. A row belongs to the last run that had begun by its
+ * time, or else to the first.
+ */
+typedef struct
+{
+  gint64 start;
+  gint64 duration;
+  SpRunEnding ending;
+} SpDocumentRun;
 
 /**
  * SpDocumentMark:

@@ -88,6 +88,7 @@ struct _SpDocument
   GArray *processes;
   GArray *threads;
   GArray *metrics; /* SpMetricData */
+  GArray *runs;
 
   GArray *marks;
   GArray *series;   /* SpSeriesData */
@@ -135,6 +136,7 @@ struct _SpDocumentBuilder
   gboolean has_span;
   gint64 start;
   gint64 end;
+  GArray *runs; /* SpRunFrame */
 
   GHashTable *names; /* interned string → its id, from 1 */
   GHashTable *notices;
@@ -173,6 +175,7 @@ sp_document_read_extents (SpDocument *self, const GArray *extents, guint64 size,
 /* Steps of sp_document_builder_finish(). */
 void sp_document_builder_mask_secrets (SpDocumentBuilder *self);
 void sp_document_builder_title_processes (SpDocumentBuilder *self);
+void sp_document_builder_settle_runs (SpDocumentBuilder *self);
 void sp_document_join_renamed_threads (SpDocument *self);
 void sp_document_index_events (SpDocument *self);
 void sp_document_assess_quality (SpDocument *self);

@@ -58,7 +58,7 @@ sp_document_finalize (GObject *object)
   GArray *tables[] = { self->findings,  self->frames,   self->functions, self->modules,
                        self->processes, self->threads,  self->metrics,   self->marks,
                        self->series,    self->counters, self->logs,      self->bus_messages,
-                       self->gaps,      self->metadata, self->files };
+                       self->gaps,      self->metadata, self->files,     self->runs };
 
   for (gsize i = 0; i < G_N_ELEMENTS (tables); i++)
     g_array_unref (tables[i]);
@@ -95,6 +95,7 @@ sp_document_init (SpDocument *self)
   self->processes = new_table (sizeof (SpDocumentProcess), NULL);
   self->threads = new_table (sizeof (SpDocumentThread), NULL);
   self->metrics = new_table (sizeof (SpMetricData), clear_metric);
+  self->runs = new_table (sizeof (SpDocumentRun), NULL);
   self->marks = new_table (sizeof (SpDocumentMark), NULL);
   self->series = new_table (sizeof (SpSeriesData), clear_series);
   self->counters = new_table (sizeof (SpCounterData), clear_counter);

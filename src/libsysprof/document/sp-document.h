@@ -36,6 +36,9 @@ SP_EXPORT const char *sp_document_get_damage (SpDocument *self);
 SP_EXPORT const char *const *sp_document_get_notices (SpDocument *self);
 SP_EXPORT const SpQuality *sp_document_get_quality (SpDocument *self);
 
+SP_EXPORT guint sp_document_get_n_runs (SpDocument *self);
+SP_EXPORT const SpDocumentRun *sp_document_get_run (SpDocument *self, guint id);
+
 /* Findings come worst first. */
 SP_EXPORT guint sp_document_get_n_findings (SpDocument *self);
 SP_EXPORT const SpFinding *sp_document_get_finding (SpDocument *self, guint id);

@@ -18,6 +18,8 @@ SP_EXPORT void sp_local_profiler_remember_signals (void);
 SP_EXPORT void sp_local_profiler_fail (SpLocalProfiler *self, const GError *error);
 SP_EXPORT GPid sp_local_profiler_get_command_pid (SpLocalProfiler *self);
 SP_EXPORT gboolean sp_local_profiler_send_signal (SpLocalProfiler *self, int number);
+SP_EXPORT gboolean sp_local_profiler_ran_out_of_time (SpLocalProfiler *self);
+SP_EXPORT void sp_local_profiler_note_interruption (SpLocalProfiler *self);
 SP_EXPORT gboolean sp_local_profiler_get_wait_status (SpLocalProfiler *self, int *wait_status);
 SP_EXPORT guint64 sp_local_profiler_get_n_samples (SpLocalProfiler *self);
 SP_EXPORT guint64 sp_local_profiler_get_n_lost (SpLocalProfiler *self);

@@ -178,6 +178,7 @@ write_json (SpDocument *document, SpCallgraph *callgraph)
   sp_cli_json_string (&json, "sampler", get_sampler (document));
   sp_cli_json_string (&json, "event", sp_document_lookup_metadata (document, "event"));
   sp_cli_json_integer (&json, "duration_ns", sp_document_get_duration (document));
+  sp_cli_json_integer (&json, "runs", sp_document_get_n_runs (document));
   sp_cli_json_boolean (&json, "damaged", sp_document_get_damage (document) != NULL);
   sp_cli_json_string (&json, "damage", sp_document_get_damage (document));
   sp_cli_json_integer (&json, "threads", count_threads (document));
@@ -295,6 +296,8 @@ print_text (SpDocument *document, SpCallgraph *callgraph, const char *path)
   print_field ("Command", sp_document_lookup_metadata (document, "command"));
   if (sp_document_has_times (document))
     print_field ("Duration", sp_cli_duration ((double) sp_document_get_duration (document)).text);
+  if (sp_document_get_n_runs (document) > 1)
+    print_field ("Runs", sp_cli_count (sp_document_get_n_runs (document)).text);
   print_sampler (document);
 
   for (guint i = 0; i < sp_document_get_n_metrics (document); i++)

@@ -70,8 +70,8 @@ int
 sp_cli_merge (int argc, char **argv)
 {
   return rewrite (argc, argv, "FILE…", G_MAXUINT,
-                  "Joins profiles into one capture, keeping their processes, counters and names\n"
-                  "apart.",
+                  "Joins profiles into one capture, keeping their runs, processes, counters and\n"
+                  "names apart.",
                   merge);
 }
 

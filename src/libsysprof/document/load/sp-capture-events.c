@@ -269,7 +269,11 @@ add_gap (SpCaptureEvents *self, const SpCaptureMetadata *frame, gboolean throttl
 static void
 add_metadata (SpCaptureEvents *self, const SpCaptureMetadata *frame)
 {
-  if (g_str_equal (frame->id, SP_RECORDING_ID))
+  SpRunFrame run;
+
+  if (sp_run_frame_parse (&frame->frame, &run))
+    sp_document_builder_add_run (self->builder, run);
+  else if (g_str_equal (frame->id, SP_RECORDING_ID))
     {
       self->n_recordings++;
       add_settings (self, frame->value);

@@ -35,8 +35,11 @@ typedef struct
   Heap *heaps;        /* by process */
   guint32 *free_rows; /* by row */
   gint64 size;
+
+  /* Each run has a peak of its own. */
+  guint run;
   gint64 peak_size;
-  guint32 peak_row;
+  guint32 *peak_rows; /* by run */
 
   /* The counter of the heap's size gets two points for each step of time: the highest and the last.
    */
@@ -113,6 +116,18 @@ add_point (Replay *self, gsize row, Point point)
   self->last = point;
 }
 
+/* Moves on to the run that has @time, and returns whether that is another. */
+static inline gboolean
+advance_run (Replay *self, gint64 time)
+{
+  const GArray *runs = self->events->builder->runs;
+  guint old = self->run;
+
+  while (self->run + 1 < runs->len && g_array_index (runs, SpRunFrame, self->run + 1).start <= time)
+    self->run++;
+  return self->run != old;
+}
+
 static inline void
 play (Replay *self, gsize row)
 {
@@ -147,10 +162,10 @@ play (Replay *self, gsize row)
   heap->size += change;
   self->size += change;
 
-  if (self->size > self->peak_size)
+  if (advance_run (self, rows->times[row]) || self->size > self->peak_size)
     {
       self->peak_size = self->size;
-      self->peak_row = row;
+      self->peak_rows[self->run] = row;
     }
 
   add_point (self, row, (Point){ rows->times[row], self->size });
@@ -185,17 +200,22 @@ add_survivors (Replay *self)
   guint32 peak = sp_document_builder_add_metric (builder, "peak", SP_UNIT_BYTES, 0);
   const SpRows *rows = &self->events->rows;
 
+  self->run = 0;
   for (gsize row = 0; row < rows->n_rows; row++)
     if (rows->weights[row] > 0)
       {
         const SpHeapDetail *detail = detail_at (self->events, row);
         const Heap *heap = &self->heaps[detail->process];
+        guint32 peak_row;
+
+        advance_run (self, rows->times[row]);
+        peak_row = self->peak_rows[self->run];
 
         if (self->free_rows[row] == NEVER && !heap->ends_in_exec)
           sp_document_builder_add_row (builder, leaked, rows->times[row], rows->threads[row],
                                        detail->stack, rows->weights[row]);
 
-        if (row <= self->peak_row && self->peak_row < MIN (self->free_rows[row], heap->end_row))
+        if (row <= peak_row && peak_row < MIN (self->free_rows[row], heap->end_row))
           sp_document_builder_add_row (builder, peak, rows->times[row], rows->threads[row],
                                        detail->stack, rows->weights[row]);
       }
@@ -212,6 +232,8 @@ run (Replay *self, GCancellable *cancellable)
   if (builder->error != NULL)
     return;
 
+  g_array_sort (builder->runs, sp_run_frame_compare);
+  self->peak_rows = g_new0 (guint32, builder->runs->len + 1);
   self->free_rows = g_new (guint32, rows->n_rows);
   self->counter = sp_document_builder_add_counter (builder, "Memory", "Heap",
                                                    "Bytes allocated and not freed", TRUE);
@@ -247,4 +269,5 @@ sp_heap_events_replay (SpHeapEvents *self, SpProcessModel *model, GCancellable *
     sp_id_map_clear (&replay.heaps[i].live);
   g_free (replay.heaps);
   g_free (replay.free_rows);
+  g_free (replay.peak_rows);
 }

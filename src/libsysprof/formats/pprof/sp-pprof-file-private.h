@@ -30,6 +30,9 @@ typedef enum
 /* pprof has no field to say that a metric is exact, so our export says it in a comment. */
 #define SP_PPROF_EXACT_COMMENT "Every event was counted. Nothing was sampled."
 
+/* The same for a profile that covers a fixed amount of work, and not a stretch of time. */
+#define SP_PPROF_WHOLE_COMMENT "One command was recorded from its start to its end."
+
 SpPprofFile *sp_pprof_file_read (SpInput *input, GError **error);
 void sp_pprof_file_free (SpPprofFile *self);
 

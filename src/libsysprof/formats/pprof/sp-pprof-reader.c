@@ -136,6 +136,8 @@ read_document (Reader *self, GCancellable *cancellable, GError **error)
 {
   gint64 start = sp_pprof_file_get_number (self->file, SP_PPROF_START);
   gint64 duration = sp_pprof_file_get_number (self->file, SP_PPROF_DURATION);
+  const char *comment = sp_pprof_file_get_string (
+      self->file, sp_pprof_file_get_number (self->file, SP_PPROF_COMMENT));
   g_autoptr (GDateTime) date =
       start > 0 ? g_date_time_new_from_unix_utc (start / 1000000000) : NULL;
 
@@ -147,6 +149,10 @@ read_document (Reader *self, GCancellable *cancellable, GError **error)
 
   if (date != NULL)
     sp_document_builder_set_date (self->builder, date);
+
+  if (g_strcmp0 (comment, SP_PPROF_WHOLE_COMMENT) == 0)
+    sp_document_builder_add_run (self->builder,
+                                 (SpRunFrame){ 0, MAX (duration, 0), SP_RUN_ENDING_EXIT });
 
   sp_document_builder_set_timeless (self->builder, MAX (duration, 0));
   return sp_document_builder_finish (self->builder, cancellable, error);

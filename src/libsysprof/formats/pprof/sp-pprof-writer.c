@@ -295,13 +295,18 @@ emit_header (Writer *self)
   SpPprof__Profile header = SP_PPROF__PROFILE__INIT;
   SpPprof__Measure measures[2];
   SpPprof__Measure *pointers[] = { &measures[0], &measures[1] };
+  const SpDocumentRun *run = sp_document_get_run (self->document, 0);
   gint64 from, to, comment;
+  gboolean is_whole =
+      !sp_query_get_time_range (sp_callgraph_get_query (self->callgraph), &from, &to) &&
+      sp_document_get_n_runs (self->document) == 1 && run->ending == SP_RUN_ENDING_EXIT;
 
   get_string (self, "");
 
-  if (metric->is_exact)
+  if (metric->is_exact || is_whole)
     {
-      comment = get_string (self, SP_PPROF_EXACT_COMMENT);
+      comment =
+          get_string (self, metric->is_exact ? SP_PPROF_EXACT_COMMENT : SP_PPROF_WHOLE_COMMENT);
       header.n_comment_index = 1;
       header.comment_index = &comment;
     }
@@ -319,9 +324,8 @@ emit_header (Writer *self)
   header.period_measure = pointers[header.n_measures - 1];
   header.period = MAX (self->period, 1);
 
-  sp_query_get_time_range (sp_callgraph_get_query (self->callgraph), &from, &to);
   from = CLAMP (from, 0, duration);
-  header.duration_ns = CLAMP (to, from, duration) - from;
+  header.duration_ns = is_whole ? run->duration : CLAMP (to, from, duration) - from;
 
   if (date == NULL ||
       __builtin_mul_overflow (g_date_time_to_unix (date), 1000000000, &header.start_unix_ns) ||

@@ -25,6 +25,7 @@ typedef struct
   gint64 end_time;
   char *recording; /* the values of its metadata, or NULL */
   char *totals;
+  GArray *runs;     /* SpRunFrame */
   SpIdMap counters; /* each defined id → its id in the copy, or 0 until it is first used */
   gboolean has_late_frames;
   gboolean has_other_blocks;

@@ -33,6 +33,7 @@ sp_capture_copy_free (SpCaptureCopy *self)
   g_clear_pointer (&self->reader, sp_capture_reader_unref);
   sp_id_map_clear (&self->counters);
   sp_id_map_clear (&self->ids);
+  g_clear_pointer (&self->runs, g_array_unref);
   g_free (self->name);
   g_free (self->damage);
   g_free (self->recording);
@@ -93,6 +94,7 @@ static void
 scan_frame (SpCaptureCopy *self, const SpCaptureFrame *frame, gpointer data)
 {
   const SpCaptureCounterDefine *define = (const SpCaptureCounterDefine *) frame;
+  SpRunFrame run;
 
   sp_process_replay_add_frame (self->replay, frame);
   sp_symbolizer_add_frame (self->symbolizer, frame);
@@ -102,6 +104,10 @@ scan_frame (SpCaptureCopy *self, const SpCaptureFrame *frame, gpointer data)
     {
       self->first_sample_time = MIN (self->first_sample_time, frame->time);
       self->end_time = MAX (self->end_time, frame->time);
+    }
+  else if (sp_run_frame_parse (frame, &run))
+    {
+      g_array_append_val (self->runs, run);
     }
   else if (is_metadata (frame, SP_RECORDING_ID) && self->recording == NULL)
     {
@@ -190,6 +196,7 @@ sp_capture_copy_new (const char *path,
   if (!open_reader (self, path, context, notices, error))
     return NULL;
 
+  self->runs = g_array_new (FALSE, FALSE, sizeof (SpRunFrame));
   self->replay = sp_process_replay_new ();
   self->symbolizer = sp_symbolizer_new (context->options, NULL);
   self->start_time = self->first_sample_time = sp_capture_reader_get_start_time (self->reader);
@@ -398,7 +405,8 @@ static gboolean
 is_rewritten (const SpCaptureFrame *frame)
 {
   return frame->type == SP_CAPTURE_FRAME_JITMAP || sp_process_replay_covers_frame (frame) ||
-         is_metadata (frame, SP_RECORDING_ID) || is_metadata (frame, SP_TOTALS_ID);
+         is_metadata (frame, SP_RECORDING_ID) || is_metadata (frame, SP_TOTALS_ID) ||
+         is_metadata (frame, SP_RUN_ID);
 }
 
 static void

@@ -26,10 +26,19 @@ shifted (const SpCaptureCopy *copy, gint64 time)
   return (guint64) time + copy->time_shift;
 }
 
+/* The times in a capture of several runs were shifted, and those of a format without a clock begin
+ * at 0.
+ */
+static gboolean
+has_machines_clock (const SpCaptureCopy *copy)
+{
+  return copy->runs->len <= 1 && copy->wall_usec > 0 && copy->start_time != 0;
+}
+
 static gboolean
 ran_together (const SpCaptureCopy *a, const SpCaptureCopy *b)
 {
-  return a->wall_usec > 0 && b->wall_usec > 0 &&
+  return has_machines_clock (a) && has_machines_clock (b) &&
          ABS ((a->wall_usec - a->start_time / 1000) - (b->wall_usec - b->start_time / 1000)) <
              SAME_CLOCK_USEC &&
          a->start_time < b->end_time && b->start_time < a->end_time;
@@ -154,6 +163,59 @@ write_totals (GPtrArray *copies, SpCaptureWriter *writer)
                                   totals);
 }
 
+/* Gives @copy at least one run, with the times that it has in the new capture. */
+static void
+place_runs (SpCaptureCopy *copy)
+{
+  g_autofree char *target = dup_line (copy->recording, "target");
+  g_autofree char *cpu_time = dup_line (copy->totals, "cpu-ns");
+  SpRunFrame whole = {
+    copy->start_time, (gint64) MIN ((guint64) copy->end_time - copy->start_time, G_MAXINT64),
+    sp_run_ending_from_target (target != NULL ? strchr (target, '=') + 1 : NULL, cpu_time != NULL)
+  };
+
+  g_array_sort (copy->runs, sp_run_frame_compare);
+  for (guint i = 0; i < copy->runs->len; i++)
+    sp_run_frame_clip (&g_array_index (copy->runs, SpRunFrame, i), copy->start_time, G_MAXINT64);
+  if (copy->runs->len == 0)
+    g_array_append_val (copy->runs, whole);
+
+  /* What was recorded before the command began must not go to the profile before it. */
+  g_array_index (copy->runs, SpRunFrame, 0).start = copy->first_sample_time;
+  for (guint i = 0; i < copy->runs->len; i++)
+    {
+      SpRunFrame *run = &g_array_index (copy->runs, SpRunFrame, i);
+
+      run->start = shifted (copy, run->start);
+    }
+}
+
+/* Each profile keeps its runs, except that those recorded together are parts of one. */
+static void
+write_runs (GPtrArray *copies, SpCaptureWriter *writer)
+{
+  for (guint i = 0; i < copies->len; i++)
+    place_runs (get_copy (copies, i));
+
+  for (guint i = copies->len; i-- > 0;)
+    {
+      const SpCaptureCopy *copy = get_copy (copies, i);
+      const SpRunFrame *runs = (const SpRunFrame *) copy->runs->data;
+      SpRunFrame *whole = NULL;
+
+      for (guint j = i; j-- > 0 && whole == NULL;)
+        if (ran_together (get_copy (copies, j), copy))
+          whole = &g_array_index (get_copy (copies, j)->runs, SpRunFrame, 0);
+
+      if (whole != NULL)
+        *whole =
+            (SpRunFrame){ MIN (whole->start, runs->start), MAX (whole->duration, runs->duration),
+                          whole->ending == runs->ending ? runs->ending : SP_RUN_ENDING_CUT };
+      for (guint j = 0; whole == NULL && j < copy->runs->len; j++)
+        sp_run_frame_write (runs[j], writer);
+    }
+}
+
 /* Adds a notice that is also true of the new capture, and so is stored in it. Takes @notice. */
 static void
 add_lasting_notice (const SpCaptureCopy *copy, GPtrArray *notices, char *notice)
@@ -265,7 +327,10 @@ write_copies (GPtrArray *copies,
   arrange (copies, writer);
   settle_secrets (copies);
   if (merging)
-    write_recording (copies, writer);
+    {
+      write_recording (copies, writer);
+      write_runs (copies, writer);
+    }
 
   for (guint i = 0; i < copies->len; i++)
     {

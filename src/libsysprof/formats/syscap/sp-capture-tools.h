@@ -49,7 +49,7 @@ SP_EXPORT gboolean sp_symbolize_capture (const char *path,
  *
  * Joins profiles into one capture. Processes, counters and names stay apart: a process or thread
  * id that an earlier profile has used is replaced by a free one. Profiles that were recorded at
- * the same time on one machine stay aligned, and others follow each other.
+ * the same time on one machine stay aligned. Others follow each other, and stay separate runs.
  *
  * Returns: whether all of it was written
  */

@@ -217,6 +217,22 @@ write_metadata (Exporter *self)
 }
 
 static void
+write_runs (Exporter *self)
+{
+  for (guint i = 0; i < sp_document_get_n_runs (self->document); i++)
+    {
+      const SpDocumentRun *run = sp_document_get_run (self->document, i);
+      SpRunFrame frame = { run->start, run->duration, run->ending };
+
+      if (!self->whole_span)
+        sp_run_frame_clip (&frame, self->from, self->to);
+      frame.start = to_clock (self, frame.start);
+      if (self->whole_span || frame.duration > 0)
+        sp_run_frame_write (frame, self->writer);
+    }
+}
+
+static void
 write_totals (Exporter *self)
 {
   const SpQuality *quality = sp_document_get_quality (self->document);
@@ -488,6 +504,7 @@ write_capture (SpDocument *document,
 
   write_header (&self, query);
   write_metadata (&self);
+  write_runs (&self);
   write_tasks (&self);
   if ((code = write_rows (&self)) == 0)
     {

@@ -7,6 +7,7 @@
 #include "base/sp-capture-boxed.h"
 #include "binary/sp-symbol-options.h"
 #include "blocks/sp-metadata-ids-private.h"
+#include "blocks/sp-run-frame-private.h"
 
 /* Makes a capture in a temporary file. A writer has to seek back to update its header, which a
  * stream cannot do.

@@ -50,6 +50,7 @@ struct _SpLocalProfiler
 
   /* Of the last recording. */
   double elapsed;
+  gboolean ran_out_of_time;
   int wait_status;
   guint64 n_lost;
 };
@@ -114,6 +115,7 @@ on_stopped (gpointer user_data)
 
   self->elapsed = sp_session_get_elapsed (self->session);
   self->wait_status = sp_session_get_wait_status (self->session);
+  self->ran_out_of_time = sp_session_ran_out_of_time (self->session);
   self->n_lost = sp_local_profiler_get_n_lost (self);
   self->is_running = FALSE;
   g_clear_pointer (&self->session, sp_session_free);
@@ -581,6 +583,36 @@ sp_local_profiler_send_signal (SpLocalProfiler *self, int number)
   g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), FALSE);
 
   return self->session != NULL && sp_session_send_signal (self->session, number);
+}
+
+/**
+ * sp_local_profiler_ran_out_of_time:
+ * @self: a profiler that has stopped
+ *
+ * Returns: whether its duration ended the recording, and with it any command
+ */
+gboolean
+sp_local_profiler_ran_out_of_time (SpLocalProfiler *self)
+{
+  g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), FALSE);
+
+  return self->ran_out_of_time;
+}
+
+/**
+ * sp_local_profiler_note_interruption:
+ * @self: a profiler
+ *
+ * Says that the command was asked to end, as by Ctrl+C on its terminal. The capture then counts as
+ * cut by time, even if the command exits in order.
+ */
+void
+sp_local_profiler_note_interruption (SpLocalProfiler *self)
+{
+  g_return_if_fail (SP_IS_LOCAL_PROFILER (self));
+
+  if (self->session != NULL)
+    sp_session_note_interruption (self->session);
 }
 
 /**

@@ -58,6 +58,8 @@ GPid sp_session_get_command_pid (SpSession *self);
 
 void sp_session_add_pid (SpSession *self, GPid pid);
 gboolean sp_session_send_signal (SpSession *self, int number);
+gboolean sp_session_ran_out_of_time (SpSession *self);
+void sp_session_note_interruption (SpSession *self);
 double sp_session_get_elapsed (SpSession *self);
 
 /* The command's status as waitpid() gives it, or -1 if no command has ended. */

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "base/sp-regular-file-private.h"
+#include "blocks/sp-run-frame-private.h"
 #include "record/profiler/sp-session-private.h"
 #include "record/sp-timer-private.h"
 #include "record/spawn/sp-cgroup-private.h"
@@ -66,10 +68,12 @@ struct _SpSession
   gboolean stop_wanted;  /* the command is to end, and then the recording */
   gboolean is_cut_short; /* the recording is to end now, and the command runs on */
   gboolean delay_is_over;
+  gboolean ran_out_of_time;
+  gboolean is_interrupted; /* the command was asked to end */
   GError *error;
   gboolean error_reported;
 
-  gint64 began; /* 0 until running */
+  gint64 began; /* 0 until running; in the nanoseconds of the capture */
   gint64 ended;
   gint64 seconds_reported;
   guint n_ticks;
@@ -145,6 +149,7 @@ on_child_exited (int wait_status, gpointer user_data)
 
   self->child_runs = FALSE;
   self->wait_status = wait_status;
+  self->is_interrupted |= is_ending (self) || WIFSIGNALED (wait_status);
 
   /* If the sources were stopped before the command ended, its total CPU time includes time that was
    * not recorded, so it is not used.
@@ -164,7 +169,10 @@ add_timer (SpSession *self, double seconds, GSourceFunc func)
 static gboolean
 on_duration_over (gpointer user_data)
 {
-  sp_session_stop (user_data);
+  SpSession *self = user_data;
+
+  self->ran_out_of_time = !is_ending (self);
+  sp_session_stop (self);
   return G_SOURCE_REMOVE;
 }
 
@@ -326,6 +334,7 @@ static void
 begin (SpSession *self)
 {
   g_autoptr (GError) error = NULL;
+  gint64 now;
 
   check_descriptors (self);
   self->phase = PHASE_DELAYED;
@@ -339,6 +348,8 @@ begin (SpSession *self)
   if (is_ending (self))
     return;
 
+  /* On a busy machine the command may have done much by the time that its release returns. */
+  now = sp_capture_current_time ();
   if (self->child != NULL && !sp_child_release (self->child, on_child_exited, self, &error))
     {
       sp_session_fail (self, error);
@@ -346,7 +357,7 @@ begin (SpSession *self)
     }
 
   self->child_runs = self->child != NULL;
-  self->began = g_get_monotonic_time ();
+  self->began = now;
   self->callbacks->running (self->user_data);
 }
 
@@ -362,6 +373,24 @@ mention_survivors (SpSession *self)
                         !targets->whole_system && targets->cgroup == NULL &&
                             self->attached->len == 1);
   g_clear_pointer (&self->survivors, sp_survivors_free);
+}
+
+/* Notes how long the command took, and whether the capture holds all of its work and no other. */
+static void
+write_run (SpSession *self)
+{
+  const SpTargets *targets = sp_recording_get_targets (self->recording);
+  gboolean is_whole = !self->is_interrupted && !self->child_runs && self->delay <= 0 &&
+                      !targets->whole_system && targets->cgroup == NULL && self->attached->len == 1;
+  SpRunFrame run = { self->began, self->ended - self->began,
+                     is_whole ? SP_RUN_ENDING_EXIT : SP_RUN_ENDING_CUT };
+
+  if (targets->spawned == 0 || self->began == 0)
+    return;
+
+  sp_run_frame_clip (&run, self->began + (gint64) MIN (self->delay * 1e9, (double) run.duration),
+                     G_MAXINT64);
+  sp_run_frame_write (run, sp_recording_get_writer (self->recording));
 }
 
 static void
@@ -388,7 +417,8 @@ step (SpSession *self)
       (self->is_cut_short || (self->stop_wanted && !self->child_runs)))
     {
       self->phase = PHASE_ENDING_SOURCES;
-      self->ended = g_get_monotonic_time ();
+      self->ended = sp_capture_current_time ();
+      write_run (self);
       stop_sources (self);
     }
 
@@ -654,6 +684,18 @@ sp_session_get_command_pid (SpSession *self)
 }
 
 gboolean
+sp_session_ran_out_of_time (SpSession *self)
+{
+  return self->ran_out_of_time;
+}
+
+void
+sp_session_note_interruption (SpSession *self)
+{
+  self->is_interrupted = TRUE;
+}
+
+gboolean
 sp_session_send_signal (SpSession *self, int number)
 {
   return self->child_runs && sp_child_send_signal (self->child, number);
@@ -662,9 +704,9 @@ sp_session_send_signal (SpSession *self, int number)
 double
 sp_session_get_elapsed (SpSession *self)
 {
-  gint64 end = self->ended != 0 ? self->ended : g_get_monotonic_time ();
+  gint64 end = self->ended != 0 ? self->ended : sp_capture_current_time ();
 
-  return self->began != 0 ? (double) (end - self->began) / G_USEC_PER_SEC : 0;
+  return self->began != 0 ? (double) (end - self->began) / 1e9 : 0;
 }
 
 int
