@@ -73,7 +73,7 @@ label_function (Builder *self, guint32 id)
 {
   const SpDocumentFunction *function = sp_document_get_function (self->document, id);
   const SpDiffEntry *entry =
-      self->diff != NULL ? sp_diff_lookup (self->diff, self->side, id) : NULL;
+      self->diff != NULL ? sp_diff_lookup_in (self->diff, self->callgraph, id) : NULL;
   const char *module = sp_document_get_module (self->document, function->module)->name;
 
   return intern_label (self, (SpNameLabel){
@@ -258,9 +258,15 @@ build (SpCallgraph *callgraph, SpDiff *diff, SpNameFunc name_func, GCancellable 
   g_array_append_vals (self->labels, &(SpNameLabel){ "all", "" }, 1);
   g_array_set_size (branches, 1);
 
-  add_callgraph (&builder, callgraph, 0);
-  if (diff != NULL)
-    add_callgraph (&builder, sp_diff_get_callgraph (diff, SP_DIFF_SIDE_AFTER), SP_DIFF_SIDE_AFTER);
+  if (diff == NULL)
+    add_callgraph (&builder, callgraph, 0);
+  for (guint side = 0; diff != NULL && side < SP_NAME_TREE_SIDES; side++)
+    {
+      g_autoptr (GPtrArray) callgraphs = sp_diff_list_callgraphs (diff, side);
+
+      for (guint i = 0; i < callgraphs->len; i++)
+        add_callgraph (&builder, callgraphs->pdata[i], side);
+    }
   sp_id_map_clear (&builder.children);
 
   link_children_by_name (&builder);
@@ -277,7 +283,7 @@ sp_name_tree_new (SpCallgraph *callgraph, SpNameFunc name_func, GCancellable *ca
 SpNameTree *
 sp_name_tree_new_for_diff (SpDiff *diff, GCancellable *cancellable)
 {
-  return build (sp_diff_get_callgraph (diff, SP_DIFF_SIDE_BEFORE), diff, NULL, cancellable);
+  return build (NULL, diff, NULL, cancellable);
 }
 
 void

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "analysis/diff/sp-diff.h"
-#include "analysis/diff/sp-share-interval-private.h"
+#include "analysis/diff/sp-intervals-private.h"
 #include "document/sp-document-builder-private.h"
 #include "support/sp-test.h"
 
@@ -160,17 +160,17 @@ test_noise_in_weights (void)
 }
 
 static void
-test_three_points_are_found (void)
+test_a_few_points_are_found (void)
 {
-  /* Noise is greatest at a share of one half. */
-  static const double shares[] = { 0.01, 0.1, 0.485 };
+  /* The noise, and the margin for a single run, are greatest at a share of one half. */
+  static const double shares[][2] = { { 0.01, 0.04 }, { 0.1, 0.135 }, { 0.47, 0.53 } };
 
   for (guint i = 0; i < G_N_ELEMENTS (shares); i++)
     for (guint seed = 0; seed < N_PAIRS; seed++)
       {
         g_autoptr (SpDiff) diff =
-            draw_pair (seed, (Distribution){ 500, 1, shares[i], 20000 },
-                       (Distribution){ 500, 1, shares[i] + 0.03, 20000 }, SP_NORMALIZATION_TOTAL);
+            draw_pair (seed, (Distribution){ 500, 1, shares[i][0], 20000 },
+                       (Distribution){ 500, 1, shares[i][1], 20000 }, SP_NORMALIZATION_TOTAL);
         const SpDiffEntry *first = sp_diff_get_entry (diff, 0);
 
         g_assert_cmpstr (first->name, ==, "f0");
@@ -249,7 +249,7 @@ main (int argc, char **argv)
   g_test_add_func ("/diff/statistics/noise-between-unequal-profiles",
                    test_noise_between_unequal_profiles);
   g_test_add_func ("/diff/statistics/noise-in-weights", test_noise_in_weights);
-  g_test_add_func ("/diff/statistics/three-points-are-found", test_three_points_are_found);
+  g_test_add_func ("/diff/statistics/a-few-points-are-found", test_a_few_points_are_found);
   g_test_add_func ("/diff/statistics/intervals-hold-the-truth", test_intervals_hold_the_truth);
   g_test_add_func ("/diff/statistics/large-counts-give-the-textbook-interval",
                    test_large_counts_give_the_textbook_interval);

@@ -278,6 +278,56 @@ test_metric_says_whether_it_is_exact (void)
       }
 }
 
+/* A line for each move, and then for each function whose net change is significant. */
+static void
+assert_explanation (const char *before, const char *after, const char *expected)
+{
+  static const char *const kinds[] = { "renamed", "to caller", "to callee" };
+  g_autoptr (SpDiff) diff = compare (sp_test_document_new (before), sp_test_document_new (after),
+                                     SP_NORMALIZATION_NONE, NULL);
+  g_autoptr (GString) text = g_string_new (NULL);
+  double base = sp_diff_get_summary (diff)->total.before_weight;
+
+  for (guint i = 0; i < sp_diff_get_n_moves (diff); i++)
+    {
+      const SpDiffMove *move = sp_diff_get_move (diff, i);
+
+      g_string_append_printf (text, "%s %s %s %.0f\n", move->from->name, kinds[move->kind],
+                              move->to->name, move->amount * base);
+    }
+
+  for (guint i = 0; i < sp_diff_get_n_entries (diff); i++)
+    if (sp_diff_get_entry (diff, i)->net.significant)
+      g_string_append_printf (text, "%s %+.0f\n", sp_diff_get_entry (diff, i)->name,
+                              sp_diff_get_entry (diff, i)->net.delta * base);
+
+  g_assert_cmpstr (text->str, ==, expected);
+}
+
+static void
+test_moved_cost_is_no_change (void)
+{
+  const char *old = "p;main;parse 1000\np;main;parse;scan 3000\np;main;draw 2000\n";
+
+  assert_explanation (old, "p;main;parse 4000\np;main;draw 2000\n", "scan to caller parse 3000\n");
+  assert_explanation ("p;main;parse 4000\np;main;draw 2000\n", old, "parse to callee scan 3000\n");
+  assert_explanation (old, "p;main;parse 1000\np;main;parse;lex 3000\np;main;draw 2000\n",
+                      "scan renamed lex 3000\n");
+}
+
+static void
+test_a_move_hides_no_rise (void)
+{
+  const char *old = "p;main;parse 1000\np;main;parse;scan 3000\np;main;draw 2000\n";
+
+  assert_explanation (old, "p;main;parse 7000\np;main;draw 2000\n",
+                      "scan to caller parse 3000\nparse +3000\n");
+
+  /* These two are neither caller and callee, nor one in the place of the other. */
+  assert_explanation (old, "p;main;parse 1000\np;main;parse;scan 1000\np;main;draw 4100\n",
+                      "draw +2100\nscan -2000\n");
+}
+
 static void
 test_async (void)
 {
@@ -317,6 +367,8 @@ main (int argc, char **argv)
   g_test_add_func ("/diff/weights-are-not-counts", test_weights_are_not_counts);
   g_test_add_func ("/diff/refusals", test_refusals);
   g_test_add_func ("/diff/metric-says-whether-it-is-exact", test_metric_says_whether_it_is_exact);
+  g_test_add_func ("/diff/moved-cost-is-no-change", test_moved_cost_is_no_change);
+  g_test_add_func ("/diff/a-move-hides-no-rise", test_a_move_hides_no_rise);
   g_test_add_func ("/diff/async", test_async);
   return g_test_run ();
 }

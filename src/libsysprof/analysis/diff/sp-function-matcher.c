@@ -19,7 +19,7 @@
 
 typedef struct
 {
-  const char *key; /* interned; NULL if the other document has no such module */
+  const char *key; /* interned; NULL if the other side has no such module */
   gboolean rebuilt;
 } ModuleMatch;
 
@@ -31,8 +31,8 @@ typedef struct
 
 struct _SpFunctionMatcher
 {
-  SpDocument *documents[2];
-  ModuleMatch *modules[2];
+  GPtrArray *documents;
+  ModuleMatch **modules; /* by document, and then by module */
   GRegex *build_marks;
   GStringChunk *strings;
   GHashTable *identities; /* Identity, of interned strings → number */
@@ -61,39 +61,45 @@ intern_without (SpFunctionMatcher *self, const char *text, const GRegex *unwante
 }
 
 static void
-match_modules (SpFunctionMatcher *self)
+match_modules (SpFunctionMatcher *self, guint n_before)
 {
   g_autoptr (GRegex) version = g_regex_new (LIBRARY_VERSION, 0, 0, NULL);
   GHashTable *keys[2], *build_ids[2];
 
   for (guint side = 0; side < 2; side++)
     {
-      guint n_modules = sp_document_get_n_modules (self->documents[side]);
-
       keys[side] = g_hash_table_new (NULL, NULL);
       build_ids[side] = g_hash_table_new (g_str_hash, g_str_equal);
-      self->modules[side] = g_new0 (ModuleMatch, n_modules);
+    }
+
+  for (guint i = 0; i < self->documents->len; i++)
+    {
+      guint n_modules = sp_document_get_n_modules (self->documents->pdata[i]);
+      guint side = i >= n_before;
+
+      self->modules[i] = g_new0 (ModuleMatch, n_modules);
 
       /* Skip module 0, which stands for no module. Its functions are matched together with those
-       * whose module is missing from the other document.
+       * whose module is missing from the other side.
        */
       for (guint id = 1; id < n_modules; id++)
         {
-          const SpDocumentModule *module = sp_document_get_module (self->documents[side], id);
+          const SpDocumentModule *module = sp_document_get_module (self->documents->pdata[i], id);
 
-          self->modules[side][id].key = intern_without (self, module->name, version);
-          g_hash_table_add (keys[side], (gpointer) self->modules[side][id].key);
+          self->modules[i][id].key = intern_without (self, module->name, version);
+          g_hash_table_add (keys[side], (gpointer) self->modules[i][id].key);
           if (module->build_id != NULL)
             g_hash_table_insert (build_ids[side], (gpointer) module->build_id,
                                  (gpointer) module->name);
         }
     }
 
-  for (guint side = 0; side < 2; side++)
-    for (guint id = 1; id < sp_document_get_n_modules (self->documents[side]); id++)
+  for (guint i = 0; i < self->documents->len; i++)
+    for (guint id = 1; id < sp_document_get_n_modules (self->documents->pdata[i]); id++)
       {
-        const SpDocumentModule *module = sp_document_get_module (self->documents[side], id);
-        ModuleMatch *match = &self->modules[side][id];
+        guint side = i >= n_before;
+        const SpDocumentModule *module = sp_document_get_module (self->documents->pdata[i], id);
+        ModuleMatch *match = &self->modules[i][id];
 
         if (!g_hash_table_contains (keys[!side], match->key))
           match->key = NULL;
@@ -110,24 +116,26 @@ match_modules (SpFunctionMatcher *self)
 }
 
 SpFunctionMatcher *
-sp_function_matcher_new (SpDocument *before, SpDocument *after)
+sp_function_matcher_new (GPtrArray *documents, guint n_before)
 {
   SpFunctionMatcher *self = g_new0 (SpFunctionMatcher, 1);
 
-  self->documents[0] = before;
-  self->documents[1] = after;
+  self->documents = g_ptr_array_ref (documents);
+  self->modules = g_new0 (ModuleMatch *, documents->len);
   self->build_marks = g_regex_new (BUILD_MARKS, 0, 0, NULL);
   self->strings = g_string_chunk_new (16384);
   self->identities = g_hash_table_new_full (identity_hash, identity_equal, g_free, NULL);
-  match_modules (self);
+  match_modules (self, n_before);
   return self;
 }
 
 void
 sp_function_matcher_free (SpFunctionMatcher *self)
 {
-  g_free (self->modules[0]);
-  g_free (self->modules[1]);
+  for (guint i = 0; i < self->documents->len; i++)
+    g_free (self->modules[i]);
+  g_free (self->modules);
+  g_ptr_array_unref (self->documents);
   g_regex_unref (self->build_marks);
   g_string_chunk_free (self->strings);
   g_hash_table_unref (self->identities);
@@ -151,12 +159,13 @@ lasting_name (SpFunctionMatcher *self, const SpDocumentFunction *function, gbool
 
 guint32
 sp_function_matcher_identify (SpFunctionMatcher *self,
-                              guint side,
+                              guint document,
                               guint32 function,
                               const char **name)
 {
-  const SpDocumentFunction *item = sp_document_get_function (self->documents[side], function);
-  const ModuleMatch *module = &self->modules[side][item->module];
+  const SpDocumentFunction *item =
+      sp_document_get_function (self->documents->pdata[document], function);
+  const ModuleMatch *module = &self->modules[document][item->module];
   Identity identity = { lasting_name (self, item, module->rebuilt), module->key };
   gpointer number;
 

@@ -42,10 +42,14 @@ choose_color (const SpFlame *flame, const SpNameNode *node)
 {
   const SpDiffEntry *entry = sp_name_tree_get_label (flame->tree, node->label)->entry;
 
-  if (entry != NULL && takes_part (flame, &entry->self, node->self))
+  /* Cost that only moved is no change. */
+  if (entry == NULL || (entry->moved != 0 && !entry->net.significant))
+    return COLOR_UNCHANGED;
+
+  if (takes_part (flame, &entry->self, node->self))
     return entry->self.delta > 0 ? COLOR_SELF_ROSE : COLOR_SELF_FELL;
 
-  if (entry != NULL && takes_part (flame, &entry->total, node->total))
+  if (takes_part (flame, &entry->total, node->total))
     return entry->total.delta > 0 ? COLOR_TOTAL_ROSE : COLOR_TOTAL_FELL;
 
   return COLOR_UNCHANGED;
@@ -56,10 +60,15 @@ describe_side (SpDiff *diff, SpDiffSide side)
 {
   SpCallgraph *callgraph = sp_diff_get_callgraph (diff, side);
   gboolean damaged = sp_document_get_damage (sp_callgraph_get_document (callgraph)) != NULL;
+  const SpDiffSummary *summary = sp_diff_get_summary (diff);
+  gboolean is_before = side == SP_DIFF_SIDE_BEFORE;
+  guint n_runs = is_before ? summary->n_before_runs : summary->n_after_runs;
   g_autofree char *total = sp_flame_format_weight (sp_callgraph_get_metric (callgraph)->unit,
-                                                   sp_callgraph_get_total (callgraph));
+                                                   is_before ? summary->total.before_weight
+                                                             : summary->total.after_weight);
+  g_autofree char *runs = n_runs > 1 ? g_strdup_printf (" in %u runs", n_runs) : g_strdup ("");
 
-  return g_strconcat (total, damaged ? " (from a damaged file)" : "", NULL);
+  return g_strconcat (total, runs, damaged ? " (from a damaged file)" : "", NULL);
 }
 
 static char *

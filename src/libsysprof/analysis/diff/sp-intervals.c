@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/diff/sp-share-interval-private.h"
+#include "analysis/diff/sp-intervals-private.h"
 
 #define MAX_STEPS 100
 
@@ -103,4 +103,56 @@ sp_share_interval (const SpObservedShare *before,
 
   *low = delta - hypot (margin (after, z, -1), margin (before, z, 1));
   *high = delta + hypot (margin (after, z, 1), margin (before, z, -1));
+}
+
+/* The same for Student's t. This inverts Peizer and Pratt's approximation, which is within 4% from
+ * four degrees of freedom on, and errs on the wide side down to two.
+ */
+static double
+student_quantile (double risk, double freedom)
+{
+  double z = normal_quantile (CLAMP (risk, 1e-100, 0.5));
+  double divisor = freedom - 2.0 / 3 + 0.1 / freedom;
+
+  return sqrt (freedom * expm1 (MIN (z * z * (freedom - 5.0 / 6) / (divisor * divisor), 100)));
+}
+
+static double
+run_variance (const SpRunSums *runs, guint n_runs)
+{
+  double excess = runs->squares - runs->sum * runs->sum / n_runs;
+
+  /* Equal values leave a rounding error. */
+  return n_runs > 1 && excess > 1e-13 * runs->squares ? excess / (n_runs - 1) : 0;
+}
+
+double
+sp_run_interval (const SpRunSums runs[2], const guint n_runs[2], double min_freedom, double risk)
+{
+  double variance = 0, unreliability = 0, freedom;
+
+  if (n_runs[0] < 2 && n_runs[1] < 2)
+    return 0;
+
+  for (guint side = 0; side < 2; side++)
+    {
+      /* A single run is taken to vary as the other side's runs do. */
+      guint model = n_runs[side] > 1 ? side : !side;
+      double part = run_variance (&runs[model], n_runs[model]) / n_runs[side];
+
+      variance += part;
+      unreliability += part * part / (n_runs[model] - 1);
+    }
+
+  if (unreliability <= 0)
+    return 0;
+
+  /* Between sides of equal size, Student's test hardly minds unequal variances. Otherwise the
+   * degrees of freedom are Welch and Satterthwaite's.
+   */
+  if (n_runs[0] == n_runs[1] || MIN (n_runs[0], n_runs[1]) == 1)
+    freedom = n_runs[0] + n_runs[1] - 2;
+  else
+    freedom = variance * variance / unreliability;
+  return student_quantile (risk, MAX (freedom, min_freedom)) * sqrt (variance);
 }

@@ -21,3 +21,24 @@ void sp_share_interval (const SpObservedShare *before,
                         double risk,
                         double *low,
                         double *high);
+
+/* The sum of a value over runs, and of its square. A run in which it is 0 need not be added. */
+typedef struct
+{
+  double sum;
+  double squares;
+} SpRunSums;
+
+static inline void
+sp_run_sums_add (SpRunSums *self, double value)
+{
+  self->sum += value;
+  self->squares += value * value;
+}
+
+/* Returns half the width of an interval for the difference of two sides' means, which misses it
+ * with a chance of about @risk. It is 0 if neither side has two runs. The estimate of the variance
+ * is given at least @min_freedom degrees of freedom.
+ */
+double
+sp_run_interval (const SpRunSums runs[2], const guint n_runs[2], double min_freedom, double risk);
