@@ -26,6 +26,7 @@ struct _SpCliSupervisor
   int terminal; /* the controlling terminal, or -1 */
 
   gboolean is_interrupted; /* the next Ctrl+C ends the command */
+  gboolean was_asked_to_end;
   guint hint_timer;
   int fatal_signal;
 };
@@ -80,11 +81,14 @@ on_key (SpCliSupervisor *self, int number)
   if (sp_profiler_get_spawn (self->profiler) && sp_cli_signal_is_ignored (number))
     return;
 
+  self->was_asked_to_end = TRUE;
   if (command == 0)
     {
       end_recording (self, number);
       return;
     }
+
+  sp_local_profiler_note_interruption (SP_LOCAL_PROFILER (self->profiler));
 
   /* A program such as `timeout` moves to a process group of its own, which the terminal does not
    * signal. Run directly from a shell, it would have led the foreground group and received the
@@ -126,7 +130,10 @@ on_signal (int fd, GIOCondition condition, gpointer user_data)
     /* Forward it: language runtimes print their stacks on SIGQUIT. */
     kill (get_command (self), SIGQUIT);
   else
-    sp_profiler_stop (self->profiler);
+    {
+      self->was_asked_to_end = TRUE;
+      sp_profiler_stop (self->profiler);
+    }
 
   return G_SOURCE_CONTINUE;
 }
@@ -186,6 +193,18 @@ sp_cli_supervisor_free (SpCliSupervisor *self)
   close (self->signal_fd);
   g_object_unref (self->profiler);
   g_free (self);
+}
+
+void
+sp_cli_supervisor_set_profiler (SpCliSupervisor *self, SpProfiler *profiler)
+{
+  g_set_object (&self->profiler, profiler);
+}
+
+gboolean
+sp_cli_supervisor_was_interrupted (SpCliSupervisor *self)
+{
+  return self->was_asked_to_end;
 }
 
 void

@@ -26,8 +26,14 @@ SpCliSupervisor *sp_cli_supervisor_new (SpProfiler *profiler,
                                         GError **error);
 void sp_cli_supervisor_free (SpCliSupervisor *self);
 
+/* Replaces the profiler, which has stopped, for another run. */
+void sp_cli_supervisor_set_profiler (SpCliSupervisor *self, SpProfiler *profiler);
+
 /* Starts the profiler, and returns when it has stopped. */
 void sp_cli_supervisor_run (SpCliSupervisor *self);
+
+/* Whether a signal or a key has asked to end a run. */
+gboolean sp_cli_supervisor_was_interrupted (SpCliSupervisor *self);
 
 /* Returns SIGINT or SIGQUIT if this process should now kill itself with that signal, or else 0. A
  * shell aborts a loop or a script only if its child was killed by the signal; an exit status of 130

@@ -1,6 +1,5 @@
 cli_sources = files(
   'commands/sp-cli-annotate.c',
-  'commands/sp-cli-diff.c',
   'commands/sp-cli-dump.c',
   'commands/sp-cli-export.c',
   'commands/sp-cli-info.c',
@@ -27,6 +26,7 @@ cli_sources = files(
 cli_deps = [cli_common_dep, libsysprof_dep, m_dep, output_common_dep]
 
 subdir('record')
+subdir('compare')
 subdir('upstream')
 subdir('collect')
 subdir('fleet')

@@ -25,6 +25,7 @@ static const Command commands[] = {
   { "info", sp_cli_info, "Tell what a profile holds, and how good its data is" },
   { "report", sp_cli_report, "Show where the time went" },
   { "annotate", sp_cli_annotate, "Show the cost of a function's lines and instructions" },
+  { "compare", sp_cli_compare, "Run two commands, and tell whether and where they differ" },
   { "diff", sp_cli_diff, "Compare two profiles, telling changes from noise" },
   { "export", sp_cli_export, "Write a flame graph, or another tool's format" },
   { "merge", sp_cli_merge, "Join profiles into one capture" },

@@ -5,6 +5,7 @@
 
 /* Each takes an argv that starts with the subcommand's name, and returns the exit status. */
 int sp_cli_annotate (int argc, char **argv);
+int sp_cli_compare (int argc, char **argv);
 int sp_cli_diff (int argc, char **argv);
 int sp_cli_dump (int argc, char **argv);
 int sp_cli_export (int argc, char **argv);

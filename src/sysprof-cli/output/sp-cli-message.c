@@ -56,6 +56,13 @@ sp_cli_show_progress (double fraction, const char *message, gpointer unused)
   next_progress = now + PROGRESS_INTERVAL_US;
 }
 
+void
+sp_cli_show_progress_now (double fraction, const char *message)
+{
+  next_progress = 1;
+  sp_cli_show_progress (fraction, message, NULL);
+}
+
 static void
 print_notice (const char *format, va_list args)
 {

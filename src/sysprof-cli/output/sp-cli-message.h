@@ -21,5 +21,8 @@ int sp_cli_misuse (const char *command, const char *format, ...) G_GNUC_PRINTF (
  */
 void sp_cli_show_progress (double fraction, const char *message, gpointer unused);
 
+/* The same without the wait, for work that will give no further update for some time. */
+void sp_cli_show_progress_now (double fraction, const char *message);
+
 /* Removes that line. */
 void sp_cli_clear_progress (void);

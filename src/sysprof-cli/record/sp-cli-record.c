@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "output/sp-cli-message.h"
 #include "output/sp-cli-number.h"
@@ -10,6 +11,7 @@
 #include "record/sp-cli-flight.h"
 #include "record/sp-cli-process.h"
 #include "record/sp-cli-record.h"
+#include "record/sp-cli-runs.h"
 #include "record/sp-cli-status-line.h"
 #include "sp-cli-output.h"
 #include "sp-cli-signals.h"
@@ -23,14 +25,19 @@ typedef struct
   gboolean quiet;
   gboolean has_command;
   double last; /* the seconds of --last, or 0 to keep everything */
+  guint repeat;
 
+  SpRecordOptions *options;
   SpProfiler *profiler;
   SpCliSupervisor *supervisor;
   SpOutputFile *file;
   gboolean is_direct;  /* the output is a pipe, a device or a descriptor */
   SpCliFlight *flight; /* with --last */
+  SpCliRuns *runs;     /* with --repeat */
+  GHashTable *notices; /* those that were shown */
   const char *hint;    /* if set, shown instead of the progress */
   gint64 start_time;
+  double elapsed; /* of the runs that are kept */
   gboolean published;
   int failure_status; /* the exit status for a failure, or 0 */
 } Recorder;
@@ -42,6 +49,9 @@ recorder_clear (Recorder *self)
   g_clear_pointer (&self->supervisor, sp_cli_supervisor_free);
   g_clear_object (&self->file);
   g_clear_pointer (&self->flight, sp_cli_flight_free);
+  g_clear_pointer (&self->runs, sp_cli_runs_free);
+  g_clear_pointer (&self->notices, g_hash_table_unref);
+  g_clear_object (&self->options);
   g_free (self->output);
 }
 
@@ -64,6 +74,9 @@ on_failed (Recorder *self, const GError *error)
 static void
 on_notice (Recorder *self, const char *text)
 {
+  if (!g_hash_table_add (self->notices, g_strdup (text)))
+    return;
+
   sp_cli_status_line_hide ();
   sp_cli_notice ("%s", text);
 }
@@ -89,7 +102,8 @@ on_running (Recorder *self)
     return;
 
   self->start_time = sp_capture_current_time ();
-  self->published = self->flight != NULL || sp_output_file_publish (self->file, &error);
+  self->published =
+      self->flight != NULL || self->runs != NULL || sp_output_file_publish (self->file, &error);
   if (!self->published)
     sp_local_profiler_fail (SP_LOCAL_PROFILER (self->profiler), error);
   else if (!self->has_command)
@@ -114,15 +128,24 @@ save_snapshot (gpointer user_data)
   sp_cli_flight_snapshot (((Recorder *) user_data)->flight);
 }
 
+static double
+get_duration (Recorder *self)
+{
+  double duration;
+
+  g_object_get (self->options, "duration", &duration, NULL);
+  return duration;
+}
+
 static gboolean
 parse_arguments (Recorder *self, int argc, char **argv, GError **error)
 {
-  g_autoptr (SpRecordOptions) options = sp_record_options_new ();
+  SpRecordOptions *options = self->options = sp_record_options_new ();
   g_autoptr (GOptionContext) context = g_option_context_new ("[-- COMMAND…]");
   GOptionGroup *group = sp_record_options_create_option_group (options);
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_auto (GStrv) command = NULL;
-  g_autofree char *last = NULL;
+  g_autofree char *last = NULL, *repeat = NULL;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
       "Where to save (capture.syscap); - is standard output, .zst compresses", "FILE" },
@@ -130,6 +153,8 @@ parse_arguments (Recorder *self, int argc, char **argv, GError **error)
     { "quiet", 'q', 0, G_OPTION_ARG_NONE, &self->quiet, "Print no progress and no summary" },
     { "last", 0, 0, G_OPTION_ARG_FILENAME, &last,
       "Keep only this much of the past; SIGUSR2 saves it", "SECONDS" },
+    { "repeat", 0, 0, G_OPTION_ARG_FILENAME, &repeat, "Record N runs, and keep them apart for diff",
+      "N" },
     { NULL },
   };
 
@@ -142,7 +167,8 @@ parse_arguments (Recorder *self, int argc, char **argv, GError **error)
   g_option_context_set_main_group (context, group);
   g_option_group_add_entries (group, entries);
   if (!g_option_context_parse (context, &argc, &argv, error) ||
-      (last != NULL && !sp_cli_parse_seconds ("--last", last, &self->last, error)))
+      (last != NULL && !sp_cli_parse_seconds ("--last", last, &self->last, error)) ||
+      (repeat != NULL && !sp_cli_parse_runs ("--repeat", repeat, 1, &self->repeat, error)))
     return FALSE;
 
   for (int i = argc > 1 && g_str_equal (argv[1], "--") ? 2 : 1; i < argc; i++)
@@ -150,6 +176,15 @@ parse_arguments (Recorder *self, int argc, char **argv, GError **error)
   command = g_strv_builder_end (builder);
   g_object_set (options, "command", command, NULL);
   self->has_command = command[0] != NULL;
+
+  if (self->repeat > 1 && (self->last > 0 || (!self->has_command && get_duration (self) <= 0)))
+    {
+      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                           self->last > 0
+                               ? "--repeat and --last cannot be used together"
+                               : "--repeat needs a command or --duration, to end each run");
+      return FALSE;
+    }
 
   if (self->output == NULL)
     self->output = g_strdup ("capture.syscap");
@@ -199,6 +234,10 @@ set_up (Recorder *self, GError **error)
       (self->supervisor = sp_cli_supervisor_new (self->profiler, callbacks, self, error)) == NULL)
     return FALSE;
 
+  self->notices = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  if (self->repeat > 1)
+    return sp_cli_runs_begin (self->runs = sp_cli_runs_new (), self->profiler, error);
+
   if (self->last <= 0)
     writer = sp_output_file_begin_capture (self->file, error);
   else if ((self->flight = sp_cli_flight_new (self->file, self->output, get_output_flags (self),
@@ -224,6 +263,72 @@ record (Recorder *self)
   sp_cli_status_line_hide ();
 }
 
+/* Whether the last run ended as it should: by itself and with success, or by --duration. */
+static gboolean
+run_is_whole (Recorder *self)
+{
+  int status = 0;
+
+  if (self->failure_status != 0 || !self->published ||
+      sp_cli_supervisor_was_interrupted (self->supervisor))
+    return FALSE;
+
+  return !sp_local_profiler_get_wait_status (SP_LOCAL_PROFILER (self->profiler), &status) ||
+         status == 0 || sp_local_profiler_ran_out_of_time (SP_LOCAL_PROFILER (self->profiler));
+}
+
+static gboolean
+prepare_next_run (Recorder *self, GError **error)
+{
+  g_autoptr (SpProfiler) profiler = sp_record_options_create_profiler (self->options, error);
+
+  if (profiler == NULL || !sp_cli_output_divert_command (self->file, profiler, error) ||
+      !sp_cli_runs_begin (self->runs, profiler, error))
+    return FALSE;
+
+  g_set_object (&self->profiler, profiler);
+  sp_cli_supervisor_set_profiler (self->supervisor, profiler);
+  return TRUE;
+}
+
+/* Stops at the first run that is not whole. That one would spoil a comparison, so it is kept only
+ * if there is no other.
+ */
+static void
+record_repeatedly (Recorder *self)
+{
+  off_t input_position = lseek (STDIN_FILENO, 0, SEEK_CUR);
+  g_autoptr (GError) error = NULL;
+
+  for (guint n_runs = 1;; n_runs++)
+    {
+      record (self);
+      if (n_runs > 1 && !run_is_whole (self))
+        {
+          sp_cli_runs_drop_last (self->runs);
+          sp_cli_notice (
+              "run %u of %u failed or was interrupted. The capture has the runs before it", n_runs,
+              self->repeat);
+          return;
+        }
+
+      self->elapsed += sp_profiler_get_elapsed (self->profiler);
+      if (self->published && !run_is_whole (self))
+        sp_cli_notice ("the first run failed or was interrupted, so it was not repeated");
+      if (n_runs == self->repeat || !run_is_whole (self))
+        return;
+
+      /* If the command reads a file, each run gets all of it. */
+      if (input_position >= 0)
+        lseek (STDIN_FILENO, input_position, SEEK_SET);
+      if (!prepare_next_run (self, &error))
+        {
+          on_failed (self, error);
+          return;
+        }
+    }
+}
+
 /* Quotes @path so that the user can paste it into a command line. */
 static char *
 quote_path (const char *path)
@@ -244,7 +349,7 @@ load_capture (Recorder *self)
   SpDocument *document;
 
   sp_symbol_options_set_debuginfod (options, FALSE);
-  if (self->flight != NULL)
+  if (self->flight != NULL || self->runs != NULL)
     document =
         sp_document_new_from_file (self->output, options, NULL, sp_cli_show_progress, NULL, NULL);
   else
@@ -261,16 +366,22 @@ print_summary (Recorder *self)
   g_autofree char *path =
       sp_cli_is_stdout (self->output) ? g_strdup ("standard output") : quote_path (self->output);
   guint64 n_samples = sp_local_profiler_get_n_samples (SP_LOCAL_PROFILER (self->profiler));
+  guint n_runs = self->runs != NULL ? sp_cli_runs_get_length (self->runs) : 1;
+  g_autofree char *runs = n_runs > 1 ? g_strdup_printf (" of %u runs", n_runs) : g_strdup ("");
 
-  /* After a failure, only the file knows how many samples reached it. */
-  if (self->failure_status != 0 && document == NULL)
+  /* After a failure or several runs, only the file knows how many samples reached it. */
+  if ((self->failure_status != 0 || self->runs != NULL) && document == NULL)
     return;
-  if (self->failure_status != 0)
+  if (self->failure_status != 0 || self->runs != NULL)
     n_samples = sp_document_get_quality (document)->samples;
 
-  fprintf (stderr, "\nRecorded %s sample%s in %s to %s\n", sp_cli_count (n_samples).text,
-           sp_cli_plural (n_samples),
-           sp_cli_duration (sp_profiler_get_elapsed (self->profiler) * 1e9).text, path);
+  fprintf (
+      stderr, "\nRecorded %s sample%s%s in %s to %s\n", sp_cli_count (n_samples).text,
+      sp_cli_plural (n_samples), runs,
+      sp_cli_duration (
+          (self->runs != NULL ? self->elapsed : sp_profiler_get_elapsed (self->profiler)) * 1e9)
+          .text,
+      path);
   if (self->flight != NULL)
     fprintf (
         stderr, "It has the last %s of that.\n",
@@ -289,6 +400,8 @@ print_summary (Recorder *self)
 static gboolean
 save (Recorder *self, GError **error)
 {
+  if (self->runs != NULL)
+    return sp_cli_runs_save (self->runs, self->file, error);
   if (self->flight == NULL)
     return sp_output_file_commit (self->file, NULL, error);
 
@@ -345,12 +458,16 @@ run (int argc, char **argv, int *fatal_signal)
       return SP_CLI_EXIT_OWN_FAILURE;
     }
 
-  record (&self);
+  if (self.runs != NULL)
+    record_repeatedly (&self);
+  else
+    record (&self);
   if (self.published && !save (&self, &error))
     on_failed (&self, error);
 
-  /* A flight recorder that could not save has left the file as it was. */
-  if (self.published && !self.quiet && (self.flight == NULL || error == NULL))
+  /* A capture that is written only at the end, and could not be, left the file as it was. */
+  if (self.published && !self.quiet &&
+      ((self.flight == NULL && self.runs == NULL) || error == NULL))
     print_summary (&self);
 
   *fatal_signal = sp_cli_supervisor_get_fatal_signal (self.supervisor);

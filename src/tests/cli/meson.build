@@ -1,4 +1,5 @@
-foreach name : ['cli-annotate', 'cli-build', 'cli-commands', 'cli-mine', 'cli-report', 'cli-terminal']
+foreach name : ['cli-annotate', 'cli-build', 'cli-commands', 'cli-compare', 'cli-diff', 'cli-mine',
+                'cli-report', 'cli-terminal']
   tests += {
     'name': name,
     'suite': 'cli',

@@ -6,8 +6,8 @@
 static void
 test_help (void)
 {
-  static const char *const commands[] = { "record", "info",  "report",    "annotate", "diff",
-                                          "export", "merge", "symbolize", "dump" };
+  static const char *const commands[] = { "record",  "info",   "report", "annotate",  "diff",
+                                          "compare", "export", "merge",  "symbolize", "dump" };
   g_autofree char *help = sp_test_output ("sysprof-cli --help");
   g_autofree char *version = sp_test_output ("sysprof-cli --version");
   g_autoptr (GRegex) option = g_regex_new ("(?<= )--[a-z-]+", 0, 0, NULL);
@@ -167,100 +167,6 @@ test_merge_and_symbolize_in_place (void)
                        "app 900\napp 900\nhelper 100\nhelper 100\n");
 }
 
-static void
-test_diff (void)
-{
-  g_autoptr (SpTestResult) failed = NULL;
-
-  fixture_write ("slow.folded", "main;parse;scan 1000\nmain;draw 800\nmain 200\n");
-  fixture_assert_output ("diff app.folded slow.folded | head -n -1",
-                         "Before  app.folded, cpu: 1,000 samples\n"
-                         "After   slow.folded, cpu: 2,000 samples\n"
-                         "\n"
-                         "Changes in self:\n"
-                         "Points       Interval  Before  After  Function\n"
-                         " +10.0  +4.6 to +15.3   30.0%  40.0%  draw\n"
-                         " -10.0  -15.3 to -4.6   60.0%  50.0%  scan\n"
-                         "\n"
-                         "Changes in total only:\n"
-                         "Points       Interval  Before  After  Function\n"
-                         " -10.0  -15.8 to -4.1   60.0%  50.0%  parse\n"
-                         "\n");
-  fixture_assert_list ("diff app.folded slow.folded --json --normalize none -n 1", "functions",
-                       "name", "draw\n");
-
-  failed = sp_test_run (
-      "sysprof-cli diff app.folded slow.folded --fail-above 9.5 --json --svg diff.svg");
-  g_assert_cmpint (failed->status, ==, 3);
-  sp_assert_contains (failed->err, "draw rose by 10.00 points");
-  sp_assert_contains (
-      failed->out,
-      "\"name\": \"draw\", \"module\": \"\", \"failed\": true, \"self\": {\"before\": 300, "
-      "\"after\": 800, \"before_percent\": 30, \"after_percent\": 40, \"points\": 10,");
-  sp_test_sh ("grep -q '<svg' diff.svg");
-}
-
-static void
-test_diff_passes_what_is_small_or_unsure (void)
-{
-  g_autofree char *text = NULL;
-
-  fixture_write ("more.folded", "main;parse;scan 5000\nmain;draw 4000\nmain 1000\n");
-  fixture_write ("few.folded", "main;parse;scan 5\nmain;draw 5\n");
-  sp_test_sh ("sysprof-cli diff app.folded more.folded --fail-above 10");
-  text = sp_test_output ("sysprof-cli diff app.folded few.folded --fail-above 0 --all");
-  sp_assert_contains (text, "None of 4 functions changed");
-  sp_assert_contains (text, " +20.0  ");
-  fixture_assert_fails ("diff app.syscap app.syscap --pid 99", 1, "nothing that matches the query");
-}
-
-static void
-test_diff_points_out_settings (void)
-{
-  g_autoptr (SpTestResult) result =
-      sp_test_run ("sed s/event=cpu-clock/event=cs-switch/ app.syscap > other.syscap && "
-                   "sysprof-cli diff app.syscap other.syscap");
-
-  g_assert_cmpint (result->status, ==, 0);
-  sp_assert_contains (result->err, "one with event=cpu-clock, the other with event=cs-switch");
-}
-
-/* A single allocation is no sampling noise, and a program without leaks can be compared. */
-static void
-test_diff_of_leaks (void)
-{
-  static const struct
-  {
-    const char *arguments;
-    int status;
-    const char *shown;
-  } cases[] = {
-    { "100 200 --normalize none", 3, "+100.0 to +100.0" },
-    { "200 100 --normalize none", 0, "-50.0 to -50.0" },
-    { "100 200", 0, "None of" },
-    { "100 100 --normalize none", 0, "functions changed. " },
-    { "0 100", 3, "+100.0 to +100.0" },
-    { "100 0 --normalize none", 0, "-100.0 to -100.0" },
-    { "0 0", 0, "None of 0" },
-    { "100 200 --focus nothing", 1, "" },
-  };
-
-  fixture_write ("leak.c", "#include <stdlib.h>\n"
-                           "int main (int c, char **v) { return !malloc (atoi (v[1])); }\n");
-  sp_test_sh ("gcc -o leak leak.c && for n in 0 100 200; do "
-              "sysprof-cli record -q --memprof -o $n -- ./leak $n || exit; done");
-
-  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
-    {
-      g_autoptr (SpTestResult) result = sp_test_run (
-          "sysprof-cli diff %s --metric leaked --fail-above 1 --svg leaks.svg", cases[i].arguments);
-
-      g_assert_cmpint (result->status, ==, cases[i].status);
-      sp_assert_contains (result->out, cases[i].shown);
-      sp_test_sh ("xmllint --noout leaks.svg && ! grep -Eq '[^a-z](nan|inf)[^a-z]' leaks.svg");
-    }
-}
-
 int
 main (int argc, char **argv)
 {
@@ -273,10 +179,5 @@ main (int argc, char **argv)
   g_test_add_func ("/cli/commands/dump-any-format", test_dump_any_format);
   g_test_add_func ("/cli/commands/export", test_export);
   g_test_add_func ("/cli/commands/merge-and-symbolize-in-place", test_merge_and_symbolize_in_place);
-  g_test_add_func ("/cli/commands/diff", test_diff);
-  g_test_add_func ("/cli/commands/diff-passes-what-is-small-or-unsure",
-                   test_diff_passes_what_is_small_or_unsure);
-  g_test_add_func ("/cli/commands/diff-points-out-settings", test_diff_points_out_settings);
-  g_test_add_func ("/cli/commands/diff-of-leaks", test_diff_of_leaks);
   return g_test_run ();
 }
