@@ -9,6 +9,7 @@ libsysprof_ui_sources = files(
   'sp-profile-view.c',
   'core/sp-canvas.c',
   'core/sp-card.c',
+  'core/sp-diff-text.c',
   'core/sp-draw.c',
   'core/sp-format.c',
   'core/sp-function-menu.c',

@@ -242,6 +242,16 @@ sp_profile_view_get_baseline (SpProfileView *self)
 }
 
 void
+sp_profile_view_add_runs (SpProfileView *self, SpDiffSide side, SpDocument *runs)
+{
+  g_return_if_fail (SP_IS_PROFILE_VIEW (self));
+  g_return_if_fail (side <= SP_DIFF_SIDE_AFTER);
+  g_return_if_fail (SP_IS_DOCUMENT (runs));
+
+  sp_view_state_add_runs (self->state, side, runs);
+}
+
+void
 sp_profile_view_set_symbol_options (SpProfileView *self, SpSymbolOptions *options)
 {
   g_return_if_fail (SP_IS_PROFILE_VIEW (self));

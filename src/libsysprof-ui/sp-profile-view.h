@@ -74,6 +74,17 @@ sp_profile_view_set_baseline (SpProfileView *self, SpDocument *baseline, const c
 SP_EXPORT SpDocument *sp_profile_view_get_baseline (SpProfileView *self);
 
 /**
+ * sp_profile_view_add_runs:
+ * @self: a profile view
+ * @side: whether they are of the baseline's program, or of the document's
+ * @runs: a profile of one run or more
+ *
+ * Counts more runs on one side of the Compare page, until the baseline or the document of that side
+ * is set again.
+ */
+SP_EXPORT void sp_profile_view_add_runs (SpProfileView *self, SpDiffSide side, SpDocument *runs);
+
+/**
  * sp_profile_view_set_symbol_options:
  * @self: a profile view
  * @options: (nullable): where the Source page looks for binaries and source files

@@ -18,11 +18,18 @@ struct _SpLiveRun
   SpProfiler *profiler;
   gboolean stopping;
   gboolean interrupted;
+
+  /* Of the repeats that are over. */
+  guint n_done;
+  double seconds_done;
+  guint64 samples_done;
 };
 
 G_DEFINE_FINAL_TYPE (SpLiveRun, sp_live_run, G_TYPE_OBJECT)
 
 static guint notice_signal, waiting_signal, stopping_signal, finished_signal;
+
+static gboolean create_profiler (SpLiveRun *self, GError **error);
 
 static void
 begin_stopping (SpLiveRun *self)
@@ -53,28 +60,54 @@ on_failed (SpLiveRun *self, const GError *error)
   g_signal_emit (self, waiting_signal, 0);
 }
 
-static gboolean
-ran_out_of_time (SpLiveRun *self)
+static double
+get_time_limit (SpRun *run)
 {
   double duration;
 
-  g_object_get (self->run->recipe->options, "duration", &duration, NULL);
-  return duration > 0 && sp_profiler_get_elapsed (self->profiler) >= duration;
+  g_object_get (run->recipe->options, "duration", &duration, NULL);
+  return duration;
+}
+
+static gboolean
+start_next_repeat (SpLiveRun *self)
+{
+  double seconds = sp_live_run_get_elapsed (self);
+  guint64 samples = sp_live_run_get_n_samples (self);
+
+  if (!create_profiler (self, &self->run->failure))
+    return FALSE;
+
+  self->n_done++;
+  self->seconds_done = seconds;
+  self->samples_done = samples;
+  sp_profiler_start (self->profiler);
+  return TRUE;
 }
 
 static void
 on_stopped (SpLiveRun *self)
 {
   SpCaptureWriter *writer = sp_profiler_get_writer (self->profiler);
+  gboolean is_whole;
   int status;
 
-  if (writer != NULL)
-    self->run->writer = sp_capture_writer_ref (writer);
-
   /* The exit status is of no interest if we or Ctrl+C ended the command. */
-  if (!self->stopping && !self->interrupted && !ran_out_of_time (self) &&
+  if (!self->stopping && !self->interrupted &&
+      !sp_local_profiler_ran_out_of_time (SP_LOCAL_PROFILER (self->profiler)) &&
       sp_local_profiler_get_wait_status (SP_LOCAL_PROFILER (self->profiler), &status))
     self->run->wait_status = status;
+
+  /* A repeat that is not whole would spoil a comparison, so it is kept only if it is the first. */
+  is_whole = writer != NULL && !self->stopping && !self->interrupted &&
+             self->run->failure == NULL && self->run->wait_status == 0;
+  if (writer != NULL && self->n_done == 0)
+    self->run->writer = sp_capture_writer_ref (writer);
+  else if (is_whole)
+    g_ptr_array_add (self->run->repeats, sp_capture_writer_ref (writer));
+
+  if (is_whole && self->n_done + 1 < self->run->n_repeats && start_next_repeat (self))
+    return;
 
   begin_stopping (self);
   g_signal_emit (self, finished_signal, 0);
@@ -84,9 +117,8 @@ on_stopped (SpLiveRun *self)
  * a terminal, it writes to that directly, so that prompts and colours work.
  */
 static gboolean
-connect_streams (SpLiveRun *self, GError **error)
+connect_streams (SpLiveRun *self, SpLocalProfiler *profiler, GError **error)
 {
-  SpLocalProfiler *profiler = SP_LOCAL_PROFILER (self->profiler);
   gboolean shared = self->run->recipe->shares_streams;
   int fd;
 
@@ -106,20 +138,41 @@ connect_streams (SpLiveRun *self, GError **error)
   return TRUE;
 }
 
+/* Replaces the profiler, if there is one, with one that has not started. */
+static gboolean
+create_profiler (SpLiveRun *self, GError **error)
+{
+  const SpRecipe *recipe = self->run->recipe;
+  g_autoptr (SpProfiler) profiler = sp_record_options_create_profiler (recipe->options, error);
+
+  if (profiler == NULL ||
+      (recipe->launches && !connect_streams (self, SP_LOCAL_PROFILER (profiler), error)))
+    return FALSE;
+
+  if (self->profiler != NULL)
+    g_signal_handlers_disconnect_by_data (self->profiler, self);
+  g_set_object (&self->profiler, profiler);
+  g_signal_connect_swapped (profiler, "notice", G_CALLBACK (on_notice), self);
+  g_signal_connect_swapped (profiler, "failed", G_CALLBACK (on_failed), self);
+  g_signal_connect_swapped (profiler, "stopped", G_CALLBACK (on_stopped), self);
+  return TRUE;
+}
+
 SpLiveRun *
 sp_live_run_new (SpRun *run, GError **error)
 {
   g_autoptr (SpLiveRun) self = g_object_new (SP_TYPE_LIVE_RUN, NULL);
 
-  self->run = g_object_ref (run);
-  self->profiler = sp_record_options_create_profiler (run->recipe->options, error);
-  if (self->profiler == NULL || (run->recipe->launches && !connect_streams (self, error)))
-    return NULL;
+  if (run->n_repeats > 1 && !run->recipe->launches && get_time_limit (run) <= 0)
+    {
+      g_set_error_literal (
+          error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+          _("Repeating needs a program to launch, or a time limit to end each run."));
+      return NULL;
+    }
 
-  g_signal_connect_swapped (self->profiler, "notice", G_CALLBACK (on_notice), self);
-  g_signal_connect_swapped (self->profiler, "failed", G_CALLBACK (on_failed), self);
-  g_signal_connect_swapped (self->profiler, "stopped", G_CALLBACK (on_stopped), self);
-  return g_steal_pointer (&self);
+  self->run = g_object_ref (run);
+  return create_profiler (self, error) ? g_steal_pointer (&self) : NULL;
 }
 
 SpRun *
@@ -132,6 +185,24 @@ SpLocalProfiler *
 sp_live_run_get_profiler (SpLiveRun *self)
 {
   return SP_LOCAL_PROFILER (self->profiler);
+}
+
+guint
+sp_live_run_get_repeat (SpLiveRun *self)
+{
+  return self->n_done + 1;
+}
+
+double
+sp_live_run_get_elapsed (SpLiveRun *self)
+{
+  return self->seconds_done + sp_profiler_get_elapsed (self->profiler);
+}
+
+guint64
+sp_live_run_get_n_samples (SpLiveRun *self)
+{
+  return self->samples_done + sp_local_profiler_get_n_samples (SP_LOCAL_PROFILER (self->profiler));
 }
 
 static void
@@ -174,6 +245,7 @@ sp_live_run_interrupt (SpLiveRun *self)
   else
     on_notice (self, _("Waiting for the command to end. Press Ctrl+C again to end it"));
 
+  sp_local_profiler_note_interruption (SP_LOCAL_PROFILER (self->profiler));
   self->interrupted = TRUE;
   if (terminal >= 0)
     close (terminal);

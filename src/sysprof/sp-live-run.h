@@ -15,7 +15,15 @@ G_DECLARE_FINAL_TYPE (SpLiveRun, sp_live_run, SP, LIVE_RUN, GObject)
 
 SpLiveRun *sp_live_run_new (SpRun *run, GError **error);
 SpRun *sp_live_run_get_run (SpLiveRun *self);
+
+/* The repeat under way: its profiler, and its number from 1. */
 SpLocalProfiler *sp_live_run_get_profiler (SpLiveRun *self);
+guint sp_live_run_get_repeat (SpLiveRun *self);
+
+/* Of all repeats so far. */
+double sp_live_run_get_elapsed (SpLiveRun *self);
+guint64 sp_live_run_get_n_samples (SpLiveRun *self);
+
 void sp_live_run_start (SpLiveRun *self);
 void sp_live_run_stop (SpLiveRun *self);
 

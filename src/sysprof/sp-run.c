@@ -4,7 +4,10 @@
 #include "config.h"
 
 #include <errno.h>
+#include <gio/gunixoutputstream.h>
 #include <glib/gi18n.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "sp-run.h"
 #include "sp-settings.h"
@@ -12,12 +15,13 @@
 G_DEFINE_FINAL_TYPE (SpRun, sp_run, G_TYPE_OBJECT)
 
 SpRun *
-sp_run_new_for_recipe (SpRecipe *recipe, guint number)
+sp_run_new_for_recipe (SpRecipe *recipe, guint number, guint n_repeats)
 {
   SpRun *self = g_object_new (SP_TYPE_RUN, NULL);
 
   self->recipe = sp_recipe_ref (recipe);
   self->number = number;
+  self->n_repeats = n_repeats;
   return self;
 }
 
@@ -55,9 +59,10 @@ sp_run_dup_label (SpRun *self)
 char *
 sp_run_dup_summary (SpRun *self)
 {
-  g_autofree char *samples = NULL;
+  g_autofree char *samples = NULL, *times = NULL;
   const SpDocumentMetric *metric;
-  double seconds;
+  double seconds = 0;
+  guint n_runs;
 
   if (self->document == NULL)
     return g_strdup ("");
@@ -72,12 +77,18 @@ sp_run_dup_summary (SpRun *self)
   if (!sp_document_has_times (self->document))
     return g_steal_pointer (&samples);
 
-  seconds = sp_document_get_duration (self->document) / 1e9;
+  n_runs = sp_document_get_n_runs (self->document);
+  times = n_runs > 1 ? g_strdup_printf ("%u × ", n_runs) : g_strdup ("");
+  for (guint i = 0; i < n_runs; i++)
+    seconds += (double) sp_document_get_run (self->document, i)->duration / 1e9 / n_runs;
+  if (n_runs == 1)
+    seconds = sp_document_get_duration (self->document) / 1e9;
+
   if (seconds < 1)
-    /* Translators: milliseconds, then a number of samples */
-    return g_strdup_printf (_("%.0f ms · %s"), seconds * 1000, samples);
-  /* Translators: seconds, then a number of samples */
-  return g_strdup_printf (_("%'.1f s · %s"), seconds, samples);
+    /* Translators: nothing or "10 × ", milliseconds, then a number of samples */
+    return g_strdup_printf (_("%s%.0f ms · %s"), times, seconds * 1000, samples);
+  /* Translators: nothing or "10 × ", seconds, then a number of samples */
+  return g_strdup_printf (_("%s%'.1f s · %s"), times, seconds, samples);
 }
 
 char *
@@ -155,6 +166,84 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
   finish_loading (task, document, error);
 }
 
+static SpCaptureReader *
+read_back (SpCaptureWriter *writer, GError **error)
+{
+  SpCaptureReader *reader = sp_capture_writer_create_reader (writer);
+
+  if (reader == NULL)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,
+                 _("The recording cannot be read back: %s"), g_strerror (errno));
+  return reader;
+}
+
+/* A path from which the library reads all of @fd. */
+static char *
+rewind_to_path (int fd)
+{
+  lseek (fd, 0, SEEK_SET);
+  return g_strdup_printf ("/dev/fd/%d", fd);
+}
+
+/* Writes one capture that holds every repeat as a run. */
+static gboolean
+join_repeats (SpRun *self, GOutputStream *stream, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GPtrArray) readers =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) sp_capture_reader_unref);
+  g_auto (GStrv) paths = g_new0 (char *, self->repeats->len + 2);
+  g_autoptr (SpSymbolOptions) symbols = sp_symbol_options_new ();
+
+  for (guint i = 0; i <= self->repeats->len; i++)
+    {
+      SpCaptureReader *reader =
+          read_back (i == 0 ? self->writer : self->repeats->pdata[i - 1], error);
+
+      if (reader == NULL)
+        return FALSE;
+      g_ptr_array_add (readers, reader);
+      paths[i] = rewind_to_path (sp_capture_reader_get_fd (reader));
+    }
+
+  sp_symbol_options_set_debuginfod (symbols, FALSE);
+  return sp_merge_captures ((const char *const *) paths, symbols, stream, NULL, cancellable, NULL,
+                            NULL, error);
+}
+
+static void
+load_repeats_in_thread (GTask *task, gpointer self, gpointer symbols, GCancellable *cancellable)
+{
+  int fd = memfd_create ("sysprof-runs", MFD_CLOEXEC);
+  g_autofree char *path = NULL;
+  g_autoptr (GOutputStream) stream = fd >= 0 ? g_unix_output_stream_new (fd, TRUE) : NULL;
+  SpDocument *document = NULL;
+  GError *error = NULL;
+
+  if (stream == NULL)
+    g_set_error (&error, G_IO_ERROR, G_IO_ERROR_FAILED,
+                 _("The runs cannot be joined: %s"), g_strerror (errno));
+  else if (join_repeats (self, stream, cancellable, &error))
+    {
+      path = rewind_to_path (fd);
+      document = sp_document_new_from_file (path, symbols, cancellable, NULL, NULL, &error);
+    }
+
+  if (document != NULL)
+    g_task_return_pointer (task, document, g_object_unref);
+  else
+    g_task_return_error (task, error);
+}
+
+static void
+on_repeats_loaded (GObject *source, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (GTask) task = data;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (SpDocument) document = g_task_propagate_pointer (G_TASK (result), &error);
+
+  finish_loading (task, document, error);
+}
+
 void
 sp_run_load (SpRun *self,
              SpProgressFunc progress,
@@ -168,7 +257,15 @@ sp_run_load (SpRun *self,
   g_autoptr (GError) error = NULL;
   const char *path;
 
-  if (self->writer != NULL)
+  if (self->repeats->len > 0)
+    {
+      g_autoptr (GTask) joining =
+          g_task_new (self, cancellable, on_repeats_loaded, g_steal_pointer (&task));
+
+      g_task_set_task_data (joining, g_steal_pointer (&symbols), g_object_unref);
+      g_task_run_in_thread (joining, load_repeats_in_thread);
+    }
+  else if (self->writer != NULL)
     {
       sp_document_new_from_writer_async (self->writer, symbols, cancellable, progress,
                                          progress_data, NULL, on_loaded, g_steal_pointer (&task));
@@ -193,14 +290,14 @@ write_capture (SpRun *self, const char *path, GError **error)
     return sp_document_export_to_file (self->document, NULL, SP_EXPORT_FORMAT_SYSCAP, path,
                                        SP_OUTPUT_FLAGS_OVERWRITE, NULL, error);
 
-  if ((reader = sp_capture_writer_create_reader (self->writer)) == NULL)
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,
-                   _("The recording cannot be read back: %s"), g_strerror (errno));
-      return FALSE;
-    }
+  if ((output = sp_output_file_new (path, SP_OUTPUT_FLAGS_OVERWRITE, error)) == NULL)
+    return FALSE;
 
-  return (output = sp_output_file_new (path, SP_OUTPUT_FLAGS_OVERWRITE, error)) != NULL &&
+  if (self->repeats->len > 0)
+    return join_repeats (self, G_OUTPUT_STREAM (output), NULL, error) &&
+           sp_output_file_commit (output, NULL, error);
+
+  return (reader = read_back (self->writer, error)) != NULL &&
          sp_output_file_copy_fd (output, sp_capture_reader_get_fd (reader), NULL, error) &&
          sp_output_file_commit (output, NULL, error);
 }
@@ -254,6 +351,7 @@ sp_run_finalize (GObject *object)
   g_clear_error (&self->failure);
   g_clear_pointer (&self->recipe, sp_recipe_unref);
   g_clear_pointer (&self->writer, sp_capture_writer_unref);
+  g_ptr_array_unref (self->repeats);
   G_OBJECT_CLASS (sp_run_parent_class)->finalize (object);
 }
 
@@ -266,4 +364,5 @@ sp_run_class_init (SpRunClass *klass)
 static void
 sp_run_init (SpRun *self)
 {
+  self->repeats = g_ptr_array_new_with_free_func ((GDestroyNotify) sp_capture_writer_unref);
 }

@@ -20,17 +20,19 @@ struct _SpRun
 
   /* For recordings. */
   SpRecipe *recipe;
-  guint number; /* counts the runs of a tab from 1 */
-  SpCaptureWriter *writer;
-  SpOutputLog *output; /* NULL if no output is collected */
-  GError *failure;     /* what ended the recording early */
-  int wait_status;     /* of a command that ended by itself, or else 0 */
+  guint number;            /* counts the runs of a tab from 1 */
+  guint n_repeats;         /* how often to record it; at least 1 */
+  SpCaptureWriter *writer; /* of the first time */
+  GPtrArray *repeats;      /* of SpCaptureWriter: those of the later times */
+  SpOutputLog *output;     /* NULL if no output is collected */
+  GError *failure;         /* what ended the recording early */
+  int wait_status;         /* of a command that ended by itself, or else 0 */
 
   /* For files. */
   SpSymbolOptions *symbols;
 };
 
-SpRun *sp_run_new_for_recipe (SpRecipe *recipe, guint number);
+SpRun *sp_run_new_for_recipe (SpRecipe *recipe, guint number, guint n_repeats);
 
 /* Without @symbols, names are looked for where the preferences say. */
 SpRun *sp_run_new_for_file (GFile *file, SpSymbolOptions *symbols);
@@ -40,7 +42,7 @@ char *sp_run_dup_name (SpRun *self);
 /* A name that also tells the runs of one recipe apart. */
 char *sp_run_dup_label (SpRun *self);
 
-/* Such as "4.2 s · 4,180 samples", or "" before it is loaded. */
+/* Such as "4.2 s · 4,180 samples" or "10 × 420 ms · 4,180 samples", or "" before it is loaded. */
 char *sp_run_dup_summary (SpRun *self);
 
 /* A name for a file made from the run, ending in @suffix. */

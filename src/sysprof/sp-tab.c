@@ -34,6 +34,10 @@ struct _SpTab
   SpLiveRun *recording;
   GCancellable *loading;
 
+  /* The runs that join a side of the comparison once all of them are loaded, or NULL. */
+  GPtrArray *chosen;
+  SpDiffSide chosen_side;
+
   /* The view has been given the shown run, and is not yet ready to be seen. */
   gboolean awaits_view;
 };
@@ -413,37 +417,63 @@ sp_tab_open (SpTab *self, GFile *file, SpSymbolOptions *symbols)
 }
 
 static void
-show_comparison (SpTab *self, SpRun *baseline)
+show_comparison (SpTab *self, SpDiffSide side, const GPtrArray *runs)
 {
-  g_autofree char *name = sp_run_dup_label (baseline);
+  g_autofree char *label = sp_run_dup_label (runs->pdata[0]);
+  /* Translators: the name of a profile, and how many others go with it */
+  g_autofree char *name = g_strdup_printf (_("%s and %u more"), label, runs->len - 1);
 
-  sp_profile_view_set_baseline (self->view, baseline->document, name);
+  for (guint i = 0; i < runs->len; i++)
+    if (i == 0 && side == SP_DIFF_SIDE_BEFORE)
+      sp_profile_view_set_baseline (self->view, SP_RUN (runs->pdata[i])->document,
+                                    runs->len > 1 ? name : label);
+    else
+      sp_profile_view_add_runs (self->view, side, SP_RUN (runs->pdata[i])->document);
   sp_profile_view_set_page (self->view, "compare");
 }
 
 static void
-on_baseline_loaded (GObject *source, GAsyncResult *result, gpointer data)
+on_chosen_loaded (GObject *source, GAsyncResult *result, gpointer data)
 {
   g_autoptr (SpTab) self = data;
+  g_autoptr (GPtrArray) chosen = g_steal_pointer (&self->chosen);
   g_autoptr (GError) error = NULL;
 
   if (!finish_loading (self, SP_RUN (source), result, &error))
     return;
 
-  if (error == NULL)
-    show_comparison (self, SP_RUN (source));
-  else if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-    sp_show_error (GTK_WIDGET (self), _("Could Not Open the Baseline"), error);
   fall_back (self);
+  if (error == NULL)
+    sp_tab_compare_runs (self, self->chosen_side, chosen);
+  else if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    sp_show_error (GTK_WIDGET (self), _("Could Not Open the Profile"), error);
+}
+
+void
+sp_tab_compare_runs (SpTab *self, SpDiffSide side, GPtrArray *runs)
+{
+  guint n_loaded = 0;
+
+  while (n_loaded < runs->len && SP_RUN (runs->pdata[n_loaded])->document != NULL)
+    n_loaded++;
+
+  if (n_loaded == runs->len)
+    show_comparison (self, side, runs);
+  else if (self->loading == NULL && self->recording == NULL)
+    {
+      self->chosen = g_ptr_array_ref (runs);
+      self->chosen_side = side;
+      load (self, runs->pdata[n_loaded], on_chosen_loaded);
+    }
 }
 
 void
 sp_tab_compare (SpTab *self, SpRun *baseline)
 {
-  if (baseline->document != NULL)
-    show_comparison (self, baseline);
-  else if (self->loading == NULL && self->recording == NULL)
-    load (self, baseline, on_baseline_loaded);
+  g_autoptr (GPtrArray) runs = g_ptr_array_new_with_free_func (g_object_unref);
+
+  g_ptr_array_add (runs, g_object_ref (baseline));
+  sp_tab_compare_runs (self, SP_DIFF_SIDE_BEFORE, runs);
 }
 
 static void
@@ -477,13 +507,13 @@ next_recipe (SpTab *self, GError **error)
   return sp_recipe_ref (self->shown->recipe);
 }
 
-void
-sp_tab_record (SpTab *self, SpRecipe *given)
+static void
+record (SpTab *self, SpRecipe *given, guint n_repeats)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (SpRecipe) recipe = given != NULL ? sp_recipe_ref (given) : next_recipe (self, &error);
   g_autoptr (SpRun) run =
-      recipe != NULL ? sp_run_new_for_recipe (recipe, self->runs->len + 1) : NULL;
+      recipe != NULL ? sp_run_new_for_recipe (recipe, self->runs->len + 1, n_repeats) : NULL;
   g_autoptr (SpLiveRun) recording = run != NULL ? sp_live_run_new (run, &error) : NULL;
   GtkWidget *live;
 
@@ -513,6 +543,18 @@ sp_tab_record (SpTab *self, SpRecipe *given)
       show_page (self, self->recording_page);
     }
   sp_live_run_start (recording);
+}
+
+void
+sp_tab_record (SpTab *self, SpRecipe *given)
+{
+  record (self, given, self->shown != NULL ? MAX (self->shown->n_repeats, 1) : 1);
+}
+
+void
+sp_tab_record_repeatedly (SpTab *self, guint n_runs)
+{
+  record (self, NULL, n_runs);
 }
 
 void
@@ -580,6 +622,7 @@ sp_tab_finalize (GObject *object)
   SpTab *self = SP_TAB (object);
 
   g_ptr_array_unref (self->runs);
+  g_clear_pointer (&self->chosen, g_ptr_array_unref);
   g_clear_object (&self->failed_output);
   G_OBJECT_CLASS (sp_tab_parent_class)->finalize (object);
 }

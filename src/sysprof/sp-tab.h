@@ -47,6 +47,8 @@ void sp_tab_open (SpTab *self, GFile *file, SpSymbolOptions *symbols);
  * else uses the choices on the start page.
  */
 void sp_tab_record (SpTab *self, SpRecipe *given);
+/* The same without a recipe, for @n_runs runs in one profile. Recording again keeps that number. */
+void sp_tab_record_repeatedly (SpTab *self, guint n_runs);
 void sp_tab_record_authorized (SpTab *self);
 void sp_tab_stop (SpTab *self);
 /* See sp_live_run_interrupt(). */
@@ -55,6 +57,8 @@ void sp_tab_show_run (SpTab *self, SpRun *run);
 
 /* Loads @baseline if need be, and shows the comparison. */
 void sp_tab_compare (SpTab *self, SpRun *baseline);
+/* The same for several @runs (SpRun), which replace the baseline or join the run on show. */
+void sp_tab_compare_runs (SpTab *self, SpDiffSide side, GPtrArray *runs);
 
 /* Ends the recording and the loading, before the tab is closed. */
 void sp_tab_abandon (SpTab *self);

@@ -5,9 +5,10 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-baseline-chooser.h"
 #include "sp-dialogs.h"
 #include "sp-preferences.h"
+#include "sp-repeat-sheet.h"
+#include "sp-run-chooser.h"
 #include "sp-saving.h"
 #include "sp-shortcuts.h"
 #include "sp-window-actions.h"
@@ -59,6 +60,12 @@ record (GSimpleAction *action, GVariant *parameter, gpointer window)
 }
 
 static void
+record_repeatedly (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  sp_repeat_sheet_show (sp_window_get_tab (window));
+}
+
+static void
 record_authorized (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   sp_tab_record_authorized (sp_window_get_tab (window));
@@ -90,7 +97,13 @@ export_profile (GSimpleAction *action, GVariant *name, gpointer window)
 static void
 compare (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
-  sp_choose_baseline (sp_window_get_tab (window));
+  sp_choose_runs (sp_window_get_tab (window), SP_DIFF_SIDE_BEFORE);
+}
+
+static void
+add_runs (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  sp_choose_runs (sp_window_get_tab (window), SP_DIFF_SIDE_AFTER);
 }
 
 static SpRun *
@@ -164,11 +177,13 @@ sp_window_actions_add (SpWindow *window)
     { "open-store", open_store },
     { "open-uri", open_uri, "s" },
     { "record", record },
+    { "record-repeatedly", record_repeatedly },
     { "record-authorized", record_authorized },
     { "stop", stop },
     { "save", save },
     { "export", export_profile, "s" },
     { "compare", compare },
+    { "add-runs", add_runs },
     { "compare-with-run", compare_with_run, "u" },
     { "show-run", show_run, "u", "uint32 0" },
     { "search", search },
@@ -200,12 +215,14 @@ sp_window_actions_update (SpWindow *window)
   gboolean is_idle = !sp_tab_is_loading (tab) && !sp_tab_is_recording (tab);
 
   enable (window, "record", sp_tab_can_record (tab));
+  enable (window, "record-repeatedly", sp_tab_can_record (tab));
   enable (window, "record-authorized", sp_tab_can_authorize (tab));
   enable (window, "stop", sp_tab_can_stop (tab));
   enable (window, "save", run != NULL && (run->document != NULL || run->writer != NULL));
   enable (window, "export", has_profile && !sp_tab_is_loading (tab));
   enable (window, "search", has_profile);
   enable (window, "compare", has_profile && is_idle);
+  enable (window, "add-runs", has_profile && is_idle);
   enable (window, "compare-with-run", has_profile);
   enable (window, "show-output", sp_tab_get_output (tab) != NULL);
   g_simple_action_set_state (enable (window, "show-run", !sp_tab_is_loading (tab)),

@@ -39,6 +39,10 @@ void sp_view_state_set_baseline (SpViewState *self, SpDocument *baseline, const 
 const char *sp_view_state_get_baseline_name (SpViewState *self);
 SpDocument *sp_view_state_get_baseline (SpViewState *self);
 
+/* Further documents that count on one side of the comparison. The caller frees the list. */
+void sp_view_state_add_runs (SpViewState *self, SpDiffSide side, SpDocument *document);
+GPtrArray *sp_view_state_list_more_runs (SpViewState *self, SpDiffSide side);
+
 /* Where to look for binaries and sources, or NULL for the defaults. */
 void sp_view_state_set_symbol_options (SpViewState *self, SpSymbolOptions *options);
 SpSymbolOptions *sp_view_state_get_symbol_options (SpViewState *self);

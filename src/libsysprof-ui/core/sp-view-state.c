@@ -17,6 +17,7 @@ struct _SpViewState
   SpDocument *document;
   SpDocument *baseline;
   char *baseline_name;
+  GPtrArray *more_runs[2]; /* of SpDocument, by SpDiffSide; or NULL */
   SpSymbolOptions *symbol_options;
   SpCallgraph *callgraph;
   guint function;
@@ -262,9 +263,16 @@ sp_view_state_new (void)
   return g_object_new (SP_TYPE_VIEW_STATE, NULL);
 }
 
+static void
+drop_more_runs (SpViewState *self, SpDiffSide side)
+{
+  sp_worker_discard (g_steal_pointer (&self->more_runs[side]), (GDestroyNotify) g_ptr_array_unref);
+}
+
 void
 sp_view_state_set_document (SpViewState *self, SpDocument *document)
 {
+  drop_more_runs (self, SP_DIFF_SIDE_AFTER);
   g_set_object (&self->next_document, document);
   sp_query_free (self->next_query);
   self->next_query = first_query_new (document);
@@ -323,7 +331,27 @@ sp_view_state_set_baseline (SpViewState *self, SpDocument *baseline, const char 
   self->baseline_name =
       baseline == NULL ? NULL : g_utf8_make_valid (name != NULL ? name : _("Baseline"), -1);
   g_set_object (&self->baseline, baseline);
+  drop_more_runs (self, SP_DIFF_SIDE_BEFORE);
   emit_changed (self, SP_CHANGE_BASELINE);
+}
+
+void
+sp_view_state_add_runs (SpViewState *self, SpDiffSide side, SpDocument *document)
+{
+  if (self->more_runs[side] == NULL)
+    self->more_runs[side] = g_ptr_array_new_with_free_func (g_object_unref);
+  g_ptr_array_add (self->more_runs[side], g_object_ref (document));
+  emit_changed (self, SP_CHANGE_BASELINE);
+}
+
+GPtrArray *
+sp_view_state_list_more_runs (SpViewState *self, SpDiffSide side)
+{
+  GPtrArray *documents = g_ptr_array_new_with_free_func (g_object_unref);
+
+  for (guint i = 0; self->more_runs[side] != NULL && i < self->more_runs[side]->len; i++)
+    g_ptr_array_add (documents, g_object_ref (self->more_runs[side]->pdata[i]));
+  return documents;
 }
 
 const char *
@@ -554,6 +582,8 @@ sp_view_state_finalize (GObject *object)
   sp_worker_discard (self->callgraph, g_object_unref);
   sp_worker_discard (self->document, g_object_unref);
   sp_worker_discard (self->baseline, g_object_unref);
+  drop_more_runs (self, SP_DIFF_SIDE_BEFORE);
+  drop_more_runs (self, SP_DIFF_SIDE_AFTER);
   sp_worker_discard (self->next_document, g_object_unref);
   sp_query_free (self->next_query);
   g_ptr_array_unref (self->history);

@@ -6,6 +6,7 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
+#include "core/sp-diff-text-private.h"
 #include "core/sp-format-private.h"
 #include "core/sp-palette-private.h"
 #include "core/sp-worker-private.h"
@@ -13,18 +14,25 @@
 #include "details/sp-parts-private.h"
 #include "graphs/sp-flame-graph-private.h"
 
+#define MAX_NAME_CHARS 240
+#define MAX_TOOLTIP_CHARS 1000
+
+/* In the order of the drop-down list. */
+static const SpNormalization normalizations[] = { SP_NORMALIZATION_AUTO, SP_NORMALIZATION_NONE,
+                                                  SP_NORMALIZATION_TIME, SP_NORMALIZATION_TOTAL };
+
 /* One comparison, made on another thread. */
 typedef struct
 {
   SpCallgraph *after;
-  SpDocument *baseline;
+  GPtrArray *baselines; /* of SpDocument */
+  GPtrArray *more_after;
   SpNormalization normalization;
   SpMatches *matches;
 
   SpDiff *diff; /* reused from the last comparison if only the search changed */
   GError *error;
   GArray *rows;
-  guint n_rose, n_fell;
   gboolean one_sided; /* some filters could not be applied to the baseline */
 } Comparison;
 
@@ -34,7 +42,8 @@ struct _SpComparePage
 
   GtkStack *stack;
   GtkWidget *invitation, *problem, *result, *bar, *export_button, *baseline_button;
-  GtkLabel *verdict, *totals;
+  GtkWidget *remedy;
+  GtkLabel *verdict, *warning, *basis;
   GtkDropDown *normalization;
   SpFlameGraph *graph;
   SpTable *table;
@@ -52,7 +61,8 @@ comparison_free (gpointer data)
   g_autofree Comparison *self = data;
 
   g_object_unref (self->after);
-  g_object_unref (self->baseline);
+  g_ptr_array_unref (self->baselines);
+  g_ptr_array_unref (self->more_after);
   sp_matches_unref (self->matches);
   g_clear_object (&self->diff);
   g_clear_error (&self->error);
@@ -75,25 +85,49 @@ query_for_baseline (const SpQuery *query)
   return copy;
 }
 
+static gboolean
+add_callgraphs (GPtrArray *callgraphs,
+                const GPtrArray *documents,
+                const SpQuery *query,
+                GCancellable *cancellable,
+                GError **error)
+{
+  for (guint i = 0; i < documents->len; i++)
+    {
+      SpCallgraph *callgraph = sp_callgraph_new (documents->pdata[i], query, cancellable, error);
+
+      if (callgraph == NULL)
+        return FALSE;
+      g_ptr_array_add (callgraphs, callgraph);
+    }
+
+  return TRUE;
+}
+
 static void
 compare (gpointer data, GCancellable *cancellable)
 {
   Comparison *self = data;
   g_autoptr (SpQuery) query = query_for_baseline (sp_callgraph_get_query (self->after));
-  g_autoptr (SpCallgraph) before = NULL;
+  g_autoptr (GPtrArray) before = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GPtrArray) after = g_ptr_array_new_with_free_func (g_object_unref);
 
   self->one_sided = !sp_query_equal (query, sp_callgraph_get_query (self->after));
   self->rows = g_array_new (FALSE, FALSE, sizeof (guint));
+  g_ptr_array_add (after, g_object_ref (self->after));
+
+  /* A selection in one run is not a repeat of the whole of the others. */
   if (self->diff == NULL &&
-      (before = sp_callgraph_new (self->baseline, query, cancellable, &self->error)) != NULL)
-    self->diff = sp_diff_new (before, self->after, self->normalization, cancellable, &self->error);
+      add_callgraphs (before, self->baselines, query, cancellable, &self->error) &&
+      (self->one_sided ||
+       add_callgraphs (after, self->more_after, query, cancellable, &self->error)))
+    self->diff = sp_diff_new_for_runs (before, after, self->normalization, 1 - SP_DIFF_CONFIDENCE,
+                                       cancellable, &self->error);
 
   for (guint i = 0; self->diff != NULL && i < sp_diff_get_n_entries (self->diff); i++)
     {
       const SpDiffEntry *entry = sp_diff_get_entry (self->diff, i);
 
-      self->n_rose += entry->self.significant && entry->self.delta > 0;
-      self->n_fell += entry->self.significant && entry->self.delta < 0;
       if (sp_matches_has_text (self->matches, entry->name) ||
           sp_matches_has_text (self->matches, entry->module))
         g_array_append_val (self->rows, i);
@@ -106,69 +140,56 @@ get_entry (gpointer self, guint row)
   return sp_diff_get_entry (SP_COMPARE_PAGE (self)->diff, row);
 }
 
-static char *
-format_points (double delta)
-{
-  if (fabs (delta) < 0.0005)
-    return g_strdup_printf ("%.1f", 0.0);
-  return g_strdup_printf ("%s%.1f", delta > 0 ? "+" : "−", fabs (delta) * 100);
-}
-
 static void
-set_change (SpCell *cell, const SpDiffChange *change)
+set_change (SpComparePage *self, SpCell *cell, const SpDiffChange *change)
 {
-  g_autofree char *low = format_points (change->low);
-  g_autofree char *high = format_points (change->high);
-
-  cell->text = format_points (change->delta);
+  cell->text = sp_diff_text_delta (self->diff, change->delta);
   cell->dimmed = !change->significant;
   cell->bold = change->significant;
   cell->fraction = MIN (fabs (change->delta) * 4, 1);
   cell->color = sp_palette_change_fill (!change->significant ? 0 : change->delta > 0 ? 1 : -1);
-  cell->tooltip = g_strdup_printf (
-      change->significant
-      ? _("The true change is between %s and %s percentage points")
-      : _("May be noise: the true change is between %s and %s percentage points"), low, high);
+  cell->tooltip = sp_diff_text_interval (self->diff, change);
 }
 
 static void
-self_change_cell (gpointer self, guint row, SpCell *cell)
+change_cell (gpointer self, guint row, SpCell *cell)
 {
-  set_change (cell, &get_entry (self, row)->self);
+  set_change (self, cell, &get_entry (self, row)->net);
 }
 
 static void
 total_change_cell (gpointer self, guint row, SpCell *cell)
 {
-  set_change (cell, &get_entry (self, row)->total);
+  set_change (self, cell, &get_entry (self, row)->total);
 }
 
 static void
 before_cell (gpointer self, guint row, SpCell *cell)
 {
-  cell->text = sp_ui_format_percent (get_entry (self, row)->self.before);
-  cell->dimmed = !get_entry (self, row)->self.significant;
+  cell->text = sp_diff_text_cost (SP_COMPARE_PAGE (self)->diff, get_entry (self, row)->net.before);
+  cell->dimmed = !get_entry (self, row)->net.significant;
 }
 
 static void
 after_cell (gpointer self, guint row, SpCell *cell)
 {
-  cell->text = sp_ui_format_percent (get_entry (self, row)->self.after);
-  cell->dimmed = !get_entry (self, row)->self.significant;
+  cell->text = sp_diff_text_cost (SP_COMPARE_PAGE (self)->diff, get_entry (self, row)->net.after);
+  cell->dimmed = !get_entry (self, row)->net.significant;
 }
 
 static void
 function_cell (gpointer self, guint row, SpCell *cell)
 {
   const SpDiffEntry *entry = get_entry (self, row);
-  gboolean is_gone = entry->after_function == SP_NO_ID;
-  SpCallgraph *callgraph = sp_diff_get_callgraph (
-      SP_COMPARE_PAGE (self)->diff, is_gone ? SP_DIFF_SIDE_BEFORE : SP_DIFF_SIDE_AFTER);
+  g_autofree char *name = sp_shorten_name (entry->name, SP_SHORTENING_TEMPLATES);
 
-  sp_cell_set_function (cell, sp_callgraph_get_document (callgraph),
-                        is_gone ? entry->before_function : entry->after_function);
-  cell->color.alpha = 0;
-  cell->dimmed = !entry->self.significant && !entry->total.significant;
+  cell->text = sp_ui_format_line (name, MAX_NAME_CHARS);
+  cell->detail = sp_diff_text_moves (SP_COMPARE_PAGE (self)->diff, entry);
+  if (cell->detail == NULL && entry->module[0] != '\0' && !g_str_has_prefix (name, entry->module))
+    cell->detail = sp_ui_format_line (entry->module, MAX_NAME_CHARS);
+  if (!g_str_equal (cell->text, entry->name))
+    cell->tooltip = sp_ui_format_line (entry->name, MAX_TOOLTIP_CHARS);
+  cell->dimmed = !entry->net.significant && !entry->total.significant && entry->moved == 0;
 }
 
 static guint
@@ -190,55 +211,34 @@ get_function (gpointer owner, guint row)
                        sp_diff_get_entry ((SpDiff *) diff, b)->field); \
   }
 
-DEFINE_ENTRY_COMPARE (compare_self_changes, self.delta)
+DEFINE_ENTRY_COMPARE (compare_changes, net.delta)
 DEFINE_ENTRY_COMPARE (compare_total_changes, total.delta)
-DEFINE_ENTRY_COMPARE (compare_befores, self.before)
-DEFINE_ENTRY_COMPARE (compare_afters, self.after)
+DEFINE_ENTRY_COMPARE (compare_befores, net.before)
+DEFINE_ENTRY_COMPARE (compare_afters, net.after)
 
 static const SpColumn columns[] = {
-  { N_ ("Self Change"), SP_COLUMN_SHARE, 13, self_change_cell, compare_self_changes },
-  { N_ ("Self Before"), SP_COLUMN_NUMBER, 9, before_cell, compare_befores },
-  { N_ ("Self After"), SP_COLUMN_NUMBER, 9, after_cell, compare_afters },
-  { N_ ("Total Change"), SP_COLUMN_SHARE, 13, total_change_cell, compare_total_changes },
+  { N_ ("Own Change"), SP_COLUMN_SHARE, 16, change_cell, compare_changes },
+  { N_ ("Before"), SP_COLUMN_NUMBER, 9, before_cell, compare_befores },
+  { N_ ("After"), SP_COLUMN_NUMBER, 9, after_cell, compare_afters },
+  { N_ ("Total Change"), SP_COLUMN_SHARE, 16, total_change_cell, compare_total_changes },
   { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell },
 };
-
-static char *
-describe_total (SpDiff *diff, SpDiffSide side)
-{
-  SpCallgraph *callgraph = sp_diff_get_callgraph (diff, side);
-  const SpDocumentMetric *metric = sp_callgraph_get_metric (callgraph);
-
-  /* Counts of samples would mislead if the two were taken at different rates. */
-  if (metric->unit == SP_UNIT_SAMPLES && metric->period > 0)
-    return sp_ui_format_duration (
-        MIN ((double) sp_callgraph_get_total (callgraph) * metric->period, 9e18));
-  return sp_ui_format_amount (metric->unit, sp_callgraph_get_total (callgraph));
-}
 
 static void
 show_verdict (SpComparePage *self, const Comparison *comparison)
 {
-  g_autofree char *before = describe_total (self->diff, SP_DIFF_SIDE_BEFORE);
-  g_autofree char *after = describe_total (self->diff, SP_DIFF_SIDE_AFTER);
-  g_autofree char *totals = g_strdup_printf (
-      comparison->one_sided ? _("Total cost: %s in the whole baseline, %s in this selection")
-                            : _("Total cost: %s before, %s now"), before, after);
-  g_autofree char *rose = g_strdup_printf (
-      ngettext ("%u function costs more", "%u functions cost more", comparison->n_rose),
-      comparison->n_rose);
-  g_autofree char *fell = g_strdup_printf (
-      ngettext ("%u function costs less", "%u functions cost less", comparison->n_fell),
-      comparison->n_fell);
-  g_autofree char *both = g_strjoin (" · ", rose, fell, NULL);
+  const SpDiffSummary *summary = sp_diff_get_summary (self->diff);
+  const char *itself = _("The same run is on both sides, so it is compared with itself.");
+  const char *one_sided = _("This selection is compared with the whole baseline.");
+  g_autofree char *verdict = sp_diff_text_verdict (self->diff);
+  g_autofree char *basis = sp_diff_text_basis (self->diff);
 
-  if (comparison->n_rose + comparison->n_fell == 0)
-    gtk_label_set_label (self->verdict, _("No function’s self cost changed beyond noise"));
-  else
-    gtk_label_set_label (self->verdict, comparison->n_fell == 0   ? rose
-                                        : comparison->n_rose == 0 ? fell
-                                                                  : both);
-  gtk_label_set_label (self->totals, totals);
+  gtk_label_set_label (self->verdict, verdict);
+  gtk_label_set_label (self->basis, basis);
+  gtk_label_set_label (self->warning, comparison->one_sided ? one_sided : itself);
+  gtk_widget_set_visible (GTK_WIDGET (self->warning),
+                          comparison->one_sided || summary->has_common_run);
+  gtk_widget_set_visible (self->remedy, !summary->variation_is_known);
 }
 
 static void
@@ -311,11 +311,13 @@ sp_compare_page_update (SpPage *page, SpChange changes)
   if (gtk_stack_get_visible_child (self->stack) == self->invitation)
     gtk_stack_set_visible_child (self->stack, self->result);
 
-  comparison =
-      (Comparison){ g_object_ref (sp_view_state_get_callgraph (state)), g_object_ref (baseline),
-                    gtk_drop_down_get_selected (self->normalization),
-                    sp_matches_ref (sp_view_state_get_matches (state)),
-                    self->diff_is_stale ? NULL : g_object_ref (self->diff) };
+  comparison = (Comparison){ g_object_ref (sp_view_state_get_callgraph (state)),
+                             sp_view_state_list_more_runs (state, SP_DIFF_SIDE_BEFORE),
+                             sp_view_state_list_more_runs (state, SP_DIFF_SIDE_AFTER),
+                             normalizations[gtk_drop_down_get_selected (self->normalization)],
+                             sp_matches_ref (sp_view_state_get_matches (state)),
+                             self->diff_is_stale ? NULL : g_object_ref (self->diff) };
+  g_ptr_array_insert (comparison.baselines, 0, g_object_ref (baseline));
   sp_worker_start (&self->worker, state, compare, compared, self,
                    g_memdup2 (&comparison, sizeof comparison), comparison_free);
 }
@@ -344,19 +346,45 @@ export_svg (SpComparePage *self)
   sp_page_save_file (SP_PAGE (self), "comparison.svg", write_svg, self->diff, 0);
 }
 
+/* A button that is visible only while the window has @action, and it is enabled. */
+static GtkWidget *
+create_offer (const char *label, const char *tooltip, const char *action)
+{
+  GtkWidget *button = g_object_new (GTK_TYPE_BUTTON, "label", label, "tooltip-text", tooltip,
+                                    "action-name", action, "valign", GTK_ALIGN_CENTER, NULL);
+
+  g_object_bind_property (button, "sensitive", button, "visible", G_BINDING_SYNC_CREATE);
+  return button;
+}
+
+static GtkWidget *
+create_verdict (SpComparePage *self)
+{
+  GtkWidget *strip = g_object_new (GTK_TYPE_BOX, "spacing", 12, "css-classes",
+                                   (const char *[]){ "verdict", "horizontal", NULL }, NULL);
+  GtkWidget *lines = gtk_box_new (GTK_ORIENTATION_VERTICAL, 2);
+  const char *tooltip = _("Record the same several times, to measure how much the runs vary");
+
+  self->verdict = GTK_LABEL (sp_label_new ("", "heading", TRUE));
+  self->warning = GTK_LABEL (sp_label_new ("", "warning", TRUE));
+  self->basis = GTK_LABEL (sp_label_new ("", "dim-label", TRUE));
+  gtk_box_append (GTK_BOX (lines), GTK_WIDGET (self->verdict));
+  gtk_box_append (GTK_BOX (lines), GTK_WIDGET (self->warning));
+  gtk_box_append (GTK_BOX (lines), GTK_WIDGET (self->basis));
+
+  self->remedy = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0);
+  gtk_box_append (GTK_BOX (self->remedy),
+                  create_offer (_("Record Repeatedly…"), tooltip, "win.record-repeatedly"));
+  gtk_box_append (GTK_BOX (strip), lines);
+  gtk_box_append (GTK_BOX (strip), self->remedy);
+  return strip;
+}
+
 static GtkWidget *
 create_result (SpComparePage *self)
 {
   SpViewState *state = sp_page_get_state (SP_PAGE (self));
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
-  GtkWidget *strip = g_object_new (GTK_TYPE_BOX, "spacing", 12, "css-classes",
-                                   (const char *[]){ "verdict", NULL }, NULL);
-
-  self->verdict = g_object_new (GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, "css-classes",
-                                (const char *[]){ "heading", NULL }, NULL);
-  self->totals = GTK_LABEL (sp_label_new ("", "dim-label numeric", FALSE));
-  gtk_box_append (GTK_BOX (strip), GTK_WIDGET (self->verdict));
-  gtk_box_append (GTK_BOX (strip), GTK_WIDGET (self->totals));
 
   self->graph = SP_FLAME_GRAPH (sp_flame_graph_new (state));
   self->table = SP_TABLE (
@@ -366,7 +394,7 @@ create_result (SpComparePage *self)
   gtk_widget_set_size_request (GTK_WIDGET (self->graph), -1, 115);
   gtk_widget_set_size_request (GTK_WIDGET (self->table), -1, 80);
 
-  gtk_box_append (GTK_BOX (box), strip);
+  gtk_box_append (GTK_BOX (box), create_verdict (self));
   gtk_box_append (GTK_BOX (box),
                   g_object_new (GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL,
                                 "start-child", self->graph, "end-child", self->table,
@@ -379,22 +407,19 @@ static GtkWidget *
 create_bar (SpComparePage *self)
 {
   GtkWidget *bar = sp_page_bar_new ();
-  const char *const scales[] = {
-    [SP_NORMALIZATION_TOTAL] =
-        _("Share of Each Profile"), [SP_NORMALIZATION_TIME] =
-                                         _("Cost per Second"), [SP_NORMALIZATION_NONE] =
-                                                                    _("Absolute Cost"), NULL,
-                                         };
+  const char *const scales[] = { _("Automatic"), _("Absolute Cost"), _("Cost per Second"), _("Share of Each Profile"), NULL };
+  const char *tooltip = _("Automatic compares the absolute cost of commands that ran to their end, and the cost per second of recordings that were cut by time");
+  GtkWidget *add_button =
+      create_offer (_("Add Runs…"), _("Count more runs of the program on show"), "win.add-runs");
 
   self->baseline_button = sp_page_bar_add_button (
       bar, "", _("Choose another baseline"), G_CALLBACK (choose_baseline), self);
-  gtk_box_append (GTK_BOX (bar),
-                  sp_label_new (_("Changes are in percentage points"), "hint", FALSE));
+  gtk_widget_add_css_class (add_button, "flat");
+  gtk_box_append (GTK_BOX (bar), add_button);
+  gtk_box_append (GTK_BOX (bar), sp_label_new ("", "hint", FALSE));
 
   self->normalization = GTK_DROP_DOWN (gtk_drop_down_new_from_strings (scales));
-  g_object_set (self->normalization, "valign", GTK_ALIGN_CENTER, "tooltip-text",
-                _("Shares show what grew relative to the rest. Absolute cost suits two runs that did the same work."),
-                   NULL);
+  g_object_set (self->normalization, "valign", GTK_ALIGN_CENTER, "tooltip-text", tooltip, NULL);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->normalization),
                                   GTK_ACCESSIBLE_PROPERTY_LABEL, _("What to compare"), -1);
   g_signal_connect_swapped (self->normalization, "notify::selected",
@@ -425,7 +450,7 @@ sp_compare_page_constructed (GObject *object)
                     "css-classes", (const char *[]){ "compact", NULL }, NULL);
   sp_status_page_set_text (self->invitation,
                            _("Did It Get Faster?"),
-                              _("Compare with an earlier profile to see which functions really changed, and which only differ by sampling noise."));
+                              _("Compare with an earlier profile to see whether the cost really changed, and which functions explain it."));
   self->problem = g_object_new (ADW_TYPE_STATUS_PAGE, "icon-name", "dialog-warning-symbolic",
                                 "css-classes", (const char *[]){ "compact", NULL }, NULL);
   self->result = create_result (self);

@@ -6,6 +6,7 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
+#include "core/sp-diff-text-private.h"
 #include "core/sp-draw-private.h"
 #include "core/sp-format-private.h"
 #include "core/sp-palette-private.h"
@@ -66,7 +67,7 @@ get_entry (SpFlamePainter *self, const SpCallNode *node)
 }
 
 /* The relative change, from -1 for a function that is gone to 1 for a new one. It is 0 if noise can
- * explain the change.
+ * explain the change, or if the cost only moved.
  */
 static double
 get_change (const SpDiffEntry *entry)
@@ -76,7 +77,10 @@ get_change (const SpDiffEntry *entry)
   if (entry == NULL)
     return 0;
 
-  change = entry->total.significant ? &entry->total : &entry->self;
+  /* The total of a function that is new includes the cost that moved to it. */
+  change = entry->total.significant && (entry->moved == 0 || entry->total.before_weight > 0)
+               ? &entry->total
+               : &entry->net;
 
   return change->significant ? change->delta / MAX (change->before, change->after) : 0;
 }
@@ -185,12 +189,12 @@ add_weight (SpFlamePainter *self, GString *card, const char *format, gint64 weig
   sp_card_add_item (card, NULL, text, amount);
 }
 
-/* @format has two %s, for the shares before and after. */
+/* @format has two %s, for the costs before and after. */
 static void
-add_change (GString *card, const char *format, const SpDiffChange *change)
+add_change (SpFlamePainter *self, GString *card, const char *format, const SpDiffChange *change)
 {
-  g_autofree char *before = sp_ui_format_percent (change->before);
-  g_autofree char *after = sp_ui_format_percent (change->after);
+  g_autofree char *before = sp_diff_text_cost (self->diff, change->before);
+  g_autofree char *after = sp_diff_text_cost (self->diff, change->after);
   g_autofree char *text = g_strdup_printf (format, before, after);
 
   sp_card_add_item (card, NULL, text,
@@ -240,10 +244,14 @@ sp_flame_painter_describe (SpFlamePainter *self, const SpFlameBox *box, gboolean
 
   if (entry != NULL)
     {
+      g_autofree char *moves = sp_diff_text_moves (self->diff, entry);
+
       sp_card_add_gap (card);
       sp_card_add_note (card, _("Since the baseline, under all its callers"));
-      add_change (card, _("Total %s → %s"), &entry->total);
-      add_change (card, _("Self %s → %s"), &entry->self);
+      add_change (self, card, _("Total %s → %s"), &entry->total);
+      add_change (self, card, _("Self %s → %s"), &entry->self);
+      if (moves != NULL)
+        sp_card_add_note (card, moves);
     }
 
   return g_string_free (card, FALSE);

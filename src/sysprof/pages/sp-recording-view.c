@@ -101,12 +101,18 @@ tick (gpointer data)
 {
   SpRecordingView *self = data;
   SpLocalProfiler *profiler = sp_live_run_get_profiler (self->recording);
-  Reading now = { sp_profiler_get_elapsed (SP_PROFILER (profiler)),
-                  sp_local_profiler_get_n_samples (profiler) };
+  SpRun *run = sp_live_run_get_run (self->recording);
+  Reading now = { sp_live_run_get_elapsed (self->recording),
+                  sp_live_run_get_n_samples (self->recording) };
   Reading *earlier = &self->readings[self->n_ticks % RATE_TICKS];
   unsigned long long lost = sp_local_profiler_get_n_lost (profiler);
   unsigned long long samples = now.samples;
   guint seconds = now.seconds;
+
+  if (run->n_repeats > 1)
+    /* Translators: the name of a program, which repeat this is, and how many there will be */
+    set_text (self->title, _("Recording %s, %u of %u"), run->recipe->name,
+                              sp_live_run_get_repeat (self->recording), run->n_repeats);
 
   set_text (self->elapsed, "%u:%02u", seconds / 60, seconds % 60);
   set_text (self->samples, "%'llu", samples);
@@ -138,6 +144,10 @@ on_notice (SpRecordingView *self, const char *text)
 {
   g_autofree char *valid = g_utf8_make_valid (text, -1);
   const char *before = gtk_label_get_label (self->notices);
+
+  /* Each repeat gives the same notices. */
+  if (strstr (before, valid) != NULL)
+    return;
 
   set_text (self->notices, "%s%s%s", before, before[0] != '\0' ? "\n" : "", valid);
   gtk_widget_set_visible (GTK_WIDGET (self->notices), TRUE);

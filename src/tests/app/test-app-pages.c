@@ -237,7 +237,7 @@ test_compare (void)
   sp_test_click (sp_test_find_text (page, "Choose a Baseline…"));
   sp_test_choose_file (window, "before.folded");
 
-  sp_wait_for_text (page, "1 function costs more · 1 function costs less");
+  sp_wait_for_text (page, "1 function costs more. 1 function costs less.");
   sp_assert_contains (sp_test_text (page), "Baseline: before.folded");
   sp_assert_contains (
       table_text (page, 0),
@@ -256,6 +256,62 @@ test_compare (void)
   sp_wait_until (sp_test_find_dialog (window) != NULL);
   sp_test_click (sp_test_find_text (sp_test_find_dialog (window), "after.folded"));
   sp_wait_for_text (window, "changed beyond noise");
+  sp_assert_contains (sp_test_text (window), "compared with itself");
+}
+
+static void
+record_two_parts (const char *name, const char *program, int draw_ms)
+{
+  sp_test_sh ("sysprof-cli record -q -o %s -- ./%s 100 %d", name, program, draw_ms);
+}
+
+static void
+tick_run (SpWindow *window, guint position)
+{
+  sp_wait_until (sp_test_find_dialog (window) != NULL);
+  sp_test_click (sp_test_find_nth (sp_test_find_dialog (window), "GtkCheckButton", position));
+}
+
+static void
+test_compare_runs (void)
+{
+  g_autoptr (SpTestWindow) window = NULL;
+  g_autofree char *verdict = NULL;
+  GtkWidget *page;
+
+  sp_test_sh ("gcc -O2 -g -o old \"$WORKLOADS/two-parts.c\" &&"
+              "gcc -O2 -g -Dparse=scan -o new \"$WORKLOADS/two-parts.c\"");
+  record_two_parts ("old1", "old", 40);
+  record_two_parts ("old2", "old", 40);
+  record_two_parts ("new1", "new", 200);
+  record_two_parts ("new2", "new", 200);
+
+  window = sp_test_window_new ("old1", 1300, 900);
+  sp_test_window_open (window, "old2");
+  sp_test_wait_for_tab (window);
+  sp_test_window_open (window, "new1");
+  sp_test_wait_for_tab (window);
+
+  sp_test_press (window, "ctrl+d");
+  tick_run (window, 0);
+  tick_run (window, 1);
+  sp_test_click (sp_test_find_text (sp_test_find_dialog (window), "Use the Ticked Runs"));
+  sp_wait_for_text (window, "Runs: 2 before, 1 after.");
+  page = sp_test_show_page (window, "compare");
+  sp_assert_contains (sp_test_text (page), "Baseline: old1 and 1 more");
+  sp_assert_contains (sp_test_text (page), "The variation between runs is unknown");
+
+  sp_test_click (sp_test_find_text (page, "Add Runs…"));
+  sp_wait_until (sp_test_find_dialog (window) != NULL);
+  sp_test_click (sp_test_find_text (sp_test_find_dialog (window), "From Files…"));
+  sp_test_choose_file (window, "new2");
+  sp_wait_for_text (page, "Runs: 2 before, 2 after.");
+
+  /* The verdict is that of the command line, apart from the typography. */
+  verdict = sp_test_output ("sysprof-cli diff old? --vs new? | head -n 1 | sed 's/-/−/g'");
+  sp_assert_contains (sp_test_text (page), verdict);
+  sp_assert_lacks (sp_test_text (page), "costs less");
+  g_assert_true (g_regex_match_simple ("^\\+\\d+ ms\t.*\tdraw", table_text (page, 0), 0, 0));
 }
 
 static gboolean
@@ -362,6 +418,7 @@ main (int argc, char **argv)
   g_test_add_func ("/app/pages/processes", test_processes);
   g_test_add_func ("/app/pages/metadata-and-files", test_metadata_and_files);
   g_test_add_func ("/app/pages/compare", test_compare);
+  g_test_add_func ("/app/pages/compare-runs", test_compare_runs);
   g_test_add_func ("/app/pages/source", test_source);
   g_test_add_func ("/app/pages/every-page", test_every_page);
   return g_test_run ();

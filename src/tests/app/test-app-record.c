@@ -192,7 +192,7 @@ test_record_again (void)
   g_assert_cmpfloat (shown_share (window, "thirty"), ==, 0);
 
   sp_test_click (sp_test_find_text (window, "Compare With Run 1"));
-  sp_wait_for_text (view, "1 function costs more");
+  sp_wait_for_text (view, "CPU time per second ");
   g_assert_true (sp_profile_view_get_baseline (view) == first);
 
   gtk_widget_activate_action (GTK_WIDGET (window), "win.show-run", "u", 1);
@@ -205,6 +205,46 @@ test_record_again (void)
   answer (window, "is not saved", "Discard");
   sp_wait_for_text (window, "Record a Profile");
   sp_test_sh ("sysprof-cli report run-1.syscap | grep -q thirty");
+}
+
+static guint
+count_runs (SpWindow *window)
+{
+  return sp_document_get_n_runs (sp_tab_get_run (sp_window_get_tab (window))->document);
+}
+
+static void
+test_record_repeatedly (void)
+{
+  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 1200, 800);
+  GtkWidget *sheet;
+
+  /* The sixth time is the third repeat of the second recording. */
+  g_settings_set_string (
+      sp_settings (), "command",
+      "echo >> times; test $(wc -l < times) != 6 || exec sleep 600; ./shares 30");
+  gtk_widget_activate_action (GTK_WIDGET (window), "win.record-repeatedly", NULL);
+  sp_wait_until ((sheet = sp_test_find_dialog (window)) != NULL);
+  sp_wait_for_text (sheet, "Number of Runs");
+  gtk_spin_button_set_value (sp_test_find (sheet, "GtkSpinButton"), 3);
+  sp_test_click (sp_test_find_text (sheet, "Record"));
+  sp_wait_for_text (window, "3 × ");
+  sp_test_wait_for_tab (window);
+  g_assert_cmpuint (count_runs (window), ==, 3);
+
+  sp_test_press (window, "ctrl+s");
+  sp_test_choose_file (window, "three.syscap");
+  sp_wait_for_text (window, "Saved");
+  sp_test_sh ("sysprof-cli info three.syscap | grep -E 'Runs +3'");
+
+  /* Recording again repeats as often, and Stop drops the repeat that it cuts short. */
+  sp_test_press (window, "F5");
+  sp_wait_for_text (window, ", 3 of 3");
+  sp_test_press (window, "shift+F5");
+  sp_wait_for_text (window, "Compare With Run 1");
+  sp_test_wait_for_tab (window);
+  sp_test_click (sp_test_find_text (window, "Compare With Run 1"));
+  sp_wait_for_text (window, "Runs: 3 before, 2 after.");
 }
 
 static void
@@ -395,6 +435,7 @@ main (int argc, char **argv)
 
   g_test_add_func ("/app/record/journey", test_journey);
   g_test_add_func ("/app/record/live-view-and-stop", test_live_view_and_stop);
+  g_test_add_func ("/app/record/repeatedly", test_record_repeatedly);
   g_test_add_func ("/app/record/again", test_record_again);
   g_test_add_func ("/app/record/closing-asks", test_closing_asks);
   g_test_add_func ("/app/record/closing-ends-the-command", test_closing_ends_the_command);

@@ -240,26 +240,33 @@ test_deep_stack_begins_where_it_branches (void)
   sp_test_view_close (view);
 }
 
+/* Both profiles cover the same time, so the share of `same` falls although its cost does not. */
 static void
 test_comparison_greys_out_noise (void)
 {
   g_autoptr (SpDocument) before =
-      sp_test_document_new ("app;main;slower 2000\napp;main;faster 5000\napp;main;same 3000\n");
-  SpProfileView *view = sp_test_view_open (
-      sp_test_document_new ("app;main;slower 4000\napp;main;faster 2980\napp;main;same 3020\n"),
-      "compare");
-  GdkRGBA slower, faster, same;
+      sp_test_document_new ("app;main;slower 2000@0\napp;main;faster 5000@0\napp;main;same 3000@0\n"
+                            "app;main;old 3000@9999\n");
+  SpProfileView *view =
+      sp_test_view_open (sp_test_document_new ("app;main;slower 12000@0\napp;main;faster 2500@0\n"
+                                               "app;main;same 3020@0\napp;main;new 3000@9999\n"),
+                         "compare");
+  GdkRGBA slower, faster, same, renamed;
 
   sp_profile_view_set_baseline (view, before, "before");
   slower = get_color (view, "slower");
   faster = get_color (view, "faster");
   same = get_color (view, "same");
+  renamed = get_color (view, "new");
   g_assert_cmpfloat (slower.red - slower.blue, >, 0.2);
   g_assert_cmpfloat (faster.blue - faster.red, >, 0.2);
   g_assert_cmpfloat_with_epsilon (same.red, same.blue, 0.03);
+  g_assert_cmpfloat_with_epsilon (renamed.red, renamed.blue, 0.03);
 
   point_at (view, "same", "");
-  sp_assert_contains (sp_test_view_read (view, "hover-card"), "Self 30.0% → 30.2%  may be noise");
+  sp_assert_contains (sp_test_view_read (view, "hover-card"), "Self 300 ms → 302 ms  may be noise");
+  point_at (view, "new", "");
+  sp_assert_contains (sp_test_view_read (view, "hover-card"), "300 ms moved here from old");
 
   sp_test_view_close (view);
 }

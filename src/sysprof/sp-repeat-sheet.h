@@ -5,5 +5,5 @@
 
 #include "sp-tab.h"
 
-/* Asks what to compare the profile of @tab with: another open profile, or a file. */
-void sp_choose_baseline (SpTab *tab);
+/* Asks how often to record, and then does so in @tab. */
+void sp_repeat_sheet_show (SpTab *tab);
