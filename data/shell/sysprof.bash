@@ -15,7 +15,7 @@ _sysprof_values() {
     --metric) echo cpu off-cpu wall trace allocated leaked peak allocations ;;
     --view) echo functions lines tree bottom-up modules processes process-tree threads marks ;;
     --sort) echo self total ;;
-    --normalize) echo total time none ;;
+    --normalize) echo auto none time total ;;
     --when-full) echo drop skip ;;
     --sampler) echo auto perf timer suspend none ;;
     --unwind) echo auto fp ;;
