@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,9 +19,24 @@ struct _SpCliRunner
   SpCliOptions *options;
   SpRecordOptions *record_options;
   SpCliSupervisor *supervisor;
+  gboolean needs_shell;
   GHashTable *notices; /* those that were shown */
   GError *error;       /* of the current recording */
 };
+
+/* Returns the words of @command if a shell would do nothing but start a program, or else NULL. */
+static GStrv
+split_simple_command (const char *command)
+{
+  g_auto (GStrv) words = NULL;
+  g_autofree char *program = NULL;
+
+  if (strpbrk (command, "\n|&;<>()$`\\*?[#~") != NULL ||
+      !g_shell_parse_argv (command, NULL, &words, NULL) ||
+      (program = g_find_program_in_path (words[0])) == NULL)
+    return NULL;
+  return g_steal_pointer (&words);
+}
 
 SpCliRunner *
 sp_cli_runner_new (SpCliOptions *options, guint frequency)
@@ -42,6 +58,14 @@ sp_cli_runner_new (SpCliOptions *options, guint frequency)
   for (guint i = 0; i < G_N_ELEMENTS (needs); i++)
     if (g_strcmp0 (sp_query_get_metric (options->query), needs[i][0]) == 0)
       g_object_set (self->record_options, needs[i][1], TRUE, NULL);
+
+  /* A shell adds to the cost, so either all commands have one or none has. */
+  for (guint i = 0; i < options->n_operands; i++)
+    {
+      g_auto (GStrv) words = split_simple_command (options->operands[i]);
+
+      self->needs_shell |= words == NULL;
+    }
 
   return self;
 }
@@ -85,10 +109,12 @@ redirect (SpProfiler *profiler, int fd, int child_fd, GError **error)
 static SpProfiler *
 create_profiler (SpCliRunner *self, const char *command, int output)
 {
+  const char *const shell[] = { "/bin/sh", "-c", command, NULL };
+  g_auto (GStrv) words = self->needs_shell ? NULL : split_simple_command (command);
   g_autoptr (SpProfiler) profiler = NULL;
 
-  g_object_set (self->record_options, "command", (const char *[]){ "/bin/sh", "-c", command, NULL },
-                NULL);
+  g_object_set (self->record_options, "command",
+                words != NULL ? (const char *const *) words : shell, NULL);
   if ((profiler = sp_record_options_create_profiler (self->record_options, &self->error)) == NULL ||
       !redirect (profiler, open ("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO, &self->error) ||
       !redirect (profiler, fcntl (output, F_DUPFD_CLOEXEC, 3), STDOUT_FILENO, &self->error) ||

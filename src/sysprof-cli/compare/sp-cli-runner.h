@@ -11,11 +11,11 @@
  */
 typedef struct _SpCliRunner SpCliRunner;
 
-/* Records what the query of @options needs. @frequency is 0 for the default. */
+/* Records the operands of @options, with what its query needs. @frequency is 0 for the default. */
 SpCliRunner *sp_cli_runner_new (SpCliOptions *options, guint frequency);
 void sp_cli_runner_free (SpCliRunner *self);
 
-/* Runs @command once, adds its capture to @runs, and returns the answer to the query. If the run
+/* Runs @command, one of the operands, once, adds its capture to @runs, and returns the answer to the query. If the run
  * fails or is interrupted, it adds nothing and returns NULL.
  */
 SpCallgraph *sp_cli_runner_run (SpCliRunner *self, const char *command, SpCliRuns *runs);

@@ -83,6 +83,22 @@ test_failed_run_stops_it (void)
 }
 
 static void
+test_shell_only_where_needed (void)
+{
+  static const char *const cases[][2] = {
+    { "\"./two 9 '0'\" './two 9 0'", "./two 9 0\n" },
+    { "'./two 9 0' './two 9 0 > /dev/null'", "/bin/sh -c " },
+    { "'./two 9 0' 'A=1 ./two 9 0'", "/bin/sh -c " },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      sp_test_sh ("sysprof-cli compare --runs 1 --warmup 0 -f --keep direct %s", cases[i][0]);
+      assert_run ("sysprof-cli info direct/old.syscap", 0, cases[i][1]);
+    }
+}
+
+static void
 test_interruption_passes_no_gate (void)
 {
   assert_run (
@@ -155,6 +171,7 @@ main (int argc, char **argv)
   g_test_add_func ("/cli/compare/order-is-random-and-interleaved",
                    test_order_is_random_and_interleaved);
   g_test_add_func ("/cli/compare/failed-run-stops-it", test_failed_run_stops_it);
+  g_test_add_func ("/cli/compare/shell-only-where-needed", test_shell_only_where_needed);
   g_test_add_func ("/cli/compare/interruption-passes-no-gate", test_interruption_passes_no_gate);
   g_test_add_func ("/cli/compare/other-metrics", test_other_metrics);
   g_test_add_func ("/cli/compare/repeat", test_repeat);
