@@ -117,20 +117,22 @@ is_flawed (SpDocument *document)
   return FALSE;
 }
 
-/* The runs of a side tend to have the same flaws, so only the first that has any is named. */
+/* A short run can seem flawed by the chance of a sample or two, so this speaks only if half of a
+ * side's profiles do. They tend to have the same flaws, and only the first is named.
+ */
 static void
 warn_of_quality (const SpCliComparison *self, SpDiffSide side)
 {
   g_autoptr (GPtrArray) callgraphs = sp_diff_list_callgraphs (self->diff, side);
-  guint n_names = g_strv_length (self->names[side]);
+  guint n_names = g_strv_length (self->names[side]), n_flawed = 0, first = 0;
 
   for (guint i = 0; i < callgraphs->len; i++)
-    if (is_flawed (sp_callgraph_get_document (callgraphs->pdata[i])))
-      {
-        sp_cli_warn_of_quality (sp_callgraph_get_document (callgraphs->pdata[i]),
-                                self->names[side][MIN (i, n_names - 1)]);
-        return;
-      }
+    if (is_flawed (sp_callgraph_get_document (callgraphs->pdata[i])) && n_flawed++ == 0)
+      first = i;
+
+  if (2 * n_flawed >= callgraphs->len)
+    sp_cli_warn_of_quality (sp_callgraph_get_document (callgraphs->pdata[first]),
+                            self->names[side][MIN (first, n_names - 1)]);
 }
 
 static void
