@@ -160,7 +160,17 @@ change_cell (gpointer self, guint row, SpCell *cell)
 static void
 total_change_cell (gpointer self, guint row, SpCell *cell)
 {
-  set_change (self, cell, &get_entry (self, row)->total);
+  const SpDiffEntry *entry = get_entry (self, row);
+  SpDiffChange change = entry->total;
+
+  /* A function that only took the place of another, or gave its own up, did not change. */
+  if (entry->moved != 0 && !entry->net.significant &&
+      (change.before_weight == 0 || change.after_weight == 0))
+    change.significant = FALSE;
+
+  set_change (self, cell, &change);
+  if (change.significant != entry->total.significant)
+    g_clear_pointer (&cell->tooltip, g_free);
 }
 
 static void

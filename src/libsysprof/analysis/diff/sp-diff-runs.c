@@ -216,9 +216,8 @@ check_not_empty (SpDiff *self, GError **error)
 
   for (SpDiffSide side = BEFORE; side <= AFTER; side++)
     {
-      gboolean may_be_empty = self->summary.is_exact
-                                  ? has_match[!side] || (!has_data[BEFORE] && !has_data[AFTER])
-                                  : has_spans && has_match[!side] && !has_data[side];
+      gboolean may_be_empty = (self->summary.is_exact || (has_spans && !has_data[side])) &&
+                              (has_match[!side] || (!has_data[BEFORE] && !has_data[AFTER]));
 
       if (!has_match[side] && !may_be_empty)
         {
