@@ -50,7 +50,7 @@ def prepare() -> list[int]:
     """Builds `stages`, and returns the counts that give each stage the same time."""
     pages = sorted((harness.SOURCE_ROOT / "docs").glob("*.md"))
     Path("text").write_bytes(b"".join(page.read_bytes() for page in pages)[:150000])
-    Path("lines").write_bytes(Path("text").read_bytes() * 16)
+    Path("lines").write_bytes(Path("text").read_bytes() * 8)
     harness.run(["gcc", "-O2", "-g", "-o", "stages", Path(__file__).with_name("stages.c"),
                  "-lz", "-lzstd"])
     times = harness.run(stages([400] * len(STAGES)).split()).output.split()
@@ -58,12 +58,13 @@ def prepare() -> list[int]:
 
 
 def compare(old: str, new: str) -> Any:
-    return json.loads(harness.run([harness.CLI, "compare", "--runs", RUNS, "--json", old, new]).output)
+    cost = harness.run([harness.CLI, "compare", "--runs", RUNS, "--json", old, new])
+    return json.loads(cost.output)
 
 
 def finds_change(result: Any) -> bool:
     """Whether anything at all is called significant."""
-    changes = [function[key] for function in result["functions"] for key in ("self", "net", "total")]
+    changes = [entry[key] for entry in result["functions"] for key in ("self", "net", "total")]
     return any(change["significant"] for change in [result["total"], result["elapsed"], *changes])
 
 
@@ -78,9 +79,9 @@ def hyperfine_names_faster(old: str, new: str) -> str | None:
 
 
 def count_false_alarms(counts: list[int]) -> None:
-    commands = ["gzip -c lines", "xz -c text", "sort -f lines", "/usr/bin/python3 -c 'import json, re'",
+    commands = ["gzip -c lines", "xz -2 -c text", "sort -f lines",
+                "/usr/bin/python3 -c 'import json, re'",
                 stages([count // 10 for count in counts])] * UNCHANGED_ROUNDS
-    commands = [f"{command} > /dev/null" for command in commands]
     ours = theirs = 0
     for command in commands:
         ours += finds_change(compare(command, command))
@@ -92,16 +93,18 @@ def count_false_alarms(counts: list[int]) -> None:
 
 def count_findings(what: str, counts: list[int], turns: int) -> None:
     """Each stage in turn does a quarter more work."""
-    ours = theirs = 0
+    ours = theirs = n_first = 0
     for name in STAGES * CHANGED_ROUNDS:
         more = [count * 5 // 4 if stage == name else count for stage, count in zip(STAGES, counts)]
         old, new = stages(counts, turns), stages(more, turns)
         first = compare(old, new)["functions"][0]
-        ours += first["name"] == name and first["net"]["significant"] and first["net"]["points"] > 0
+        is_first = first["name"] == name and first["net"]["points"] > 0
+        n_first += is_first
+        ours += is_first and first["net"]["significant"]
         theirs += hyperfine_names_faster(old, new) == "old"
     n_trials = len(STAGES) * CHANGED_ROUNDS
-    harness.report(f"A 25% rise in a fifth of the time is named first, {what}",
-                   f"{ours} of {n_trials}; hyperfine finds {theirs}, and names none",
+    harness.report(f"A 25% rise in a fifth of the time is found and named first, {what}",
+                   f"{ours} of {n_trials}, and first in `--all` in {n_first}; hyperfine {theirs}",
                    100 * ours / n_trials, at_least=90, unit="%")
 
 
