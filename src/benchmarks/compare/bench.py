@@ -5,6 +5,7 @@
 import contextlib
 import json
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -47,12 +48,11 @@ def stages(counts: list[int], turns: int = TURNS) -> str:
 
 
 def prepare() -> list[int]:
-    """Builds `stages`, and returns the counts that give each stage the same time."""
+    """Makes the inputs, and returns the counts that give each stage the same time."""
     pages = sorted((harness.SOURCE_ROOT / "docs").glob("*.md"))
     Path("text").write_bytes(b"".join(page.read_bytes() for page in pages)[:150000])
     Path("lines").write_bytes(Path("text").read_bytes() * 8)
-    harness.run(["gcc", "-O2", "-g", "-o", "stages", Path(__file__).with_name("stages.c"),
-                 "-lz", "-lzstd"])
+    shutil.copy(harness.BUILD_ROOT / "src/benchmarks/compare/stages", ".")
     times = harness.run(stages([400] * len(STAGES)).split()).output.split()
     return [4 * round(100 * STAGE_SECONDS / float(seconds)) for seconds in times]
 

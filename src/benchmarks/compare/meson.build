@@ -1,0 +1,1 @@
+executable('stages', 'stages.c', dependencies: [dependency('zlib'), dependency('libzstd')])
