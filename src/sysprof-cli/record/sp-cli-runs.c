@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include "output/sp-cli-message.h"
@@ -24,6 +25,11 @@ SpCliRuns *
 sp_cli_runs_new (void)
 {
   SpCliRuns *self = g_new (SpCliRuns, 1);
+
+  /* Each command begins as a copy of this process, and pays for unmapping it. With a fixed
+   * threshold, the large buffers of one run go back to the kernel before the next.
+   */
+  mallopt (M_MMAP_THRESHOLD, 128 * 1024);
 
   self->fds = g_array_new (FALSE, FALSE, sizeof (int));
   g_array_set_clear_func (self->fds, close_fd);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <glib-unix.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -198,6 +199,11 @@ sp_child_new_held (SpSpawnable *spawnable, GError **error)
       sp_set_errno_error (error, errno, "cannot start %s", argv[0]);
       return NULL;
     }
+
+  /* The command is charged for unmapping its copy of our memory, which happens in its exec. Earlier
+   * recordings leave tens of megabytes that malloc() keeps, so later runs would seem slower.
+   */
+  malloc_trim (0);
 
   /* Our signal handlers must not run in the child. */
   sigfillset (&all);
