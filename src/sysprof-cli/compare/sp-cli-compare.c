@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "commands/sp-cli-commands.h"
 #include "compare/sp-cli-comparison.h"
@@ -274,6 +275,9 @@ run (int argc, char **argv, int *fatal_signal)
   if (rate != NULL && !g_ascii_string_to_unsigned (rate, 10, 1, MAX_FREQUENCY, &frequency, NULL))
     return sp_cli_misuse ("compare", "--frequency: “%s” is not a whole number from 1 to %d", rate,
                           MAX_FREQUENCY);
+  for (guint i = 0; i < 2; i++)
+    if (options->operands[i][strspn (options->operands[i], " \t\n")] == '\0')
+      return sp_cli_misuse ("compare", "the %s command is empty", i == 0 ? "old" : "new");
   if (runs != NULL && budget != NULL)
     return sp_cli_misuse ("compare", "--runs and --budget cannot be used together");
   if (!sp_cli_comparison_prepare (&self.report, options, NULL))

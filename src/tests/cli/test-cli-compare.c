@@ -154,6 +154,7 @@ static void
 test_wrong_usage (void)
 {
   fixture_assert_fails ("compare true", 2, "compare");
+  fixture_assert_fails ("compare true ' '", 2, "the new command is empty");
   fixture_assert_fails ("compare --runs 0 true true", 2, "not a whole number from 1 to 200");
   fixture_assert_fails ("compare -F x true true", 2, "--frequency");
   fixture_assert_fails ("compare --runs 3 --budget 5 true true", 2, "cannot be used together");

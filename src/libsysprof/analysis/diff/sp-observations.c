@@ -67,6 +67,7 @@ double
 sp_estimate_observation (SpDocument *document, const SpDocumentMetric *metric, gboolean has_repeats)
 {
   g_autoptr (GArray) weights = list_stack_weights (document, metric);
+  guint quartile = weights->len / 4;
   double divisor, light;
 
   if (weights->len == 0)
@@ -79,7 +80,7 @@ sp_estimate_observation (SpDocument *document, const SpDocumentMetric *metric, g
   /* Every stack was seen at least once, and in most profiles the light ones were seen just once.
    * The very lightest are no guide, because perf begins with a period of one event.
    */
-  light = (double) g_array_index (weights, gint64, weights->len / 4);
+  light = (double) g_array_index (weights, gint64, quartile);
   if (has_repeats || weights->len < MIN_STACKS)
     light = MIN (light, (double) metric->total / ASSUMED_OBSERVATIONS);
   return MAX (light, divisor);
