@@ -94,7 +94,7 @@
       <summary>Whether to record the power that the processor draws</summary>
     </key>
     <key name="off-cpu" type="b">
-      <default>false</default>
+      <default>true</default>
       <summary>Whether to record where threads wait</summary>
     </key>
     <key name="memprof" type="b">

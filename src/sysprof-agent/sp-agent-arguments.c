@@ -18,7 +18,7 @@ typedef struct
   char *power_profile;
   gboolean counters[G_N_ELEMENTS (counter_kinds)];
   gboolean clear_env, decode, perf, memprof, compositor, gjs, tracefd, scheduler;
-  gboolean session_bus, system_bus, no_throttle, off_cpu, trace_functions;
+  gboolean session_bus, system_bus, no_throttle, off_cpu, no_waits, trace_functions;
 } Flags;
 
 static void
@@ -50,9 +50,9 @@ parse_flags (SpAgentArguments *self, Flags *flags, int *argc, char ***argv, GErr
       "Set a variable for the command", "KEY=VALUE" },
     { "clear-env", 0, 0, G_OPTION_ARG_NONE, &flags->clear_env,
       "Give the command no other variables" },
-    { "perf", 0, 0, G_OPTION_ARG_NONE, &flags->perf, "Sample the command's stacks" },
-    { "off-cpu", 0, 0, G_OPTION_ARG_NONE, &flags->off_cpu,
-      "Sample, and record where threads wait" },
+    { "perf", 0, 0, G_OPTION_ARG_NONE, &flags->perf, "Sample the command's stacks and waits" },
+    { "no-waits", 0, 0, G_OPTION_ARG_NONE, &flags->no_waits, "Do not record where threads wait" },
+    { "off-cpu", 0, 0, G_OPTION_ARG_NONE, &flags->off_cpu, "The same as --perf" },
     { "scheduler", 0, 0, G_OPTION_ARG_NONE, &flags->scheduler,
       "Sample, and record which thread ran on which CPU" },
     { "memprof", 0, 0, G_OPTION_ARG_NONE, &flags->memprof, "Record every allocation" },
@@ -159,8 +159,8 @@ create_profiler (const Flags *flags, char **command, GError **error)
   g_object_set (options, "command", command, "environment", environment, "directory",
                 flags->directory, "sampler",
                 flags->perf || flags->off_cpu || flags->scheduler ? "auto" : "none", "counters",
-                counters->len > 0 ? counters->str : "none", "off-cpu", flags->off_cpu, "scheduler",
-                flags->scheduler, "memprof", flags->memprof, "trace-functions",
+                counters->len > 0 ? counters->str : "none", "off-cpu", !flags->no_waits,
+                "scheduler", flags->scheduler, "memprof", flags->memprof, "trace-functions",
                 flags->trace_functions, "use-trace-fd", flags->tracefd, "session-bus",
                 flags->session_bus, "system-bus", flags->system_bus, NULL);
   return sp_record_options_create_profiler (options, error);

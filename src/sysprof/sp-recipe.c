@@ -94,8 +94,7 @@ static void
 copy_switches (SpRecordOptions *options, const char *const *keys)
 {
   for (; *keys != NULL; keys++)
-    if (g_settings_get_boolean (sp_settings (), *keys))
-      g_object_set (options, *keys, TRUE, NULL);
+    g_object_set (options, *keys, g_settings_get_boolean (sp_settings (), *keys), NULL);
 }
 
 static void

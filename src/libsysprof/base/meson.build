@@ -12,6 +12,7 @@ libsysprof_sources += files(
   'sp-secret-names.c',
   'sp-secrets.c',
   'sp-temporary-file.c',
+  'sp-waits.c',
 )
 
 libsysprof_public_headers += [
@@ -21,4 +22,5 @@ libsysprof_public_headers += [
   'base/sp-progress.h',
   'base/sp-run-ending.h',
   'base/sp-secrets.h',
+  'base/sp-wait-cause.h',
 ]

@@ -28,3 +28,22 @@ sp_array_try_append (GArray *array, gconstpointer item, gsize item_size)
   g_array_append_vals (array, item, 1);
   return TRUE;
 }
+
+/* How many of the sorted @items come before @key. Each has @size bytes. */
+static inline guint
+sp_array_count_before (const GArray *items, gsize size, gconstpointer key, GCompareFunc compare)
+{
+  guint low = 0, high = items->len;
+
+  while (low < high)
+    {
+      guint middle = low + (high - low) / 2;
+
+      if (compare (items->data + middle * size, key) < 0)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+
+  return low;
+}

@@ -73,6 +73,9 @@ gboolean sp_binary_find_fde (SpBinary *self, guint64 vaddr, guint64 *start, guin
  */
 const char *sp_binary_find_symbol (SpBinary *self, guint64 vaddr, guint64 *start, guint64 *end);
 
+/* The same for a variable in .data or .bss. Keep the result, because this is slow. */
+const char *sp_binary_find_variable (SpBinary *self, guint64 vaddr, guint64 *start, guint64 *end);
+
 /* One function of an inline chain. The strings are valid UTF-8 of at most SP_MAX_NAME_LENGTH
  * bytes. They live as long as the binary, in which equal strings have equal pointers.
  */

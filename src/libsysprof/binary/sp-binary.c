@@ -299,6 +299,27 @@ sp_binary_find_symbol (SpBinary *self, guint64 vaddr, guint64 *start, guint64 *e
   return symbol.name;
 }
 
+static gboolean
+is_in_section (SpBinary *self, const char *name, guint64 vaddr)
+{
+  guint64 start, size;
+
+  return sp_binary_find_section (self, name, &start, &size) && vaddr - start < size;
+}
+
+const char *
+sp_binary_find_variable (SpBinary *self, guint64 vaddr, guint64 *start, guint64 *end)
+{
+  SpSymbol symbol;
+
+  if (!(is_in_section (self, ".data", vaddr) || is_in_section (self, ".bss", vaddr)) ||
+      !sp_symbol_table_find_variable (self->symbols, vaddr, &symbol))
+    return NULL;
+
+  set_range (start, end, symbol.start, symbol.end);
+  return symbol.name;
+}
+
 static void
 resolve_offset (SpBinary *self, guint64 offset, SpResolvedOffset *result, GArray *frames)
 {

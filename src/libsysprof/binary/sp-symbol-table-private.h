@@ -30,3 +30,6 @@ sp_symbol_table_new (SpElfFile *file, SpElfFile *debug_file, SpFrameInfo *frames
 void sp_symbol_table_free (SpSymbolTable *self);
 
 gboolean sp_symbol_table_find (SpSymbolTable *self, guint64 vaddr, SpSymbol *symbol);
+
+/* The same for a variable. It reads all symbols for each call. */
+gboolean sp_symbol_table_find_variable (SpSymbolTable *self, guint64 vaddr, SpSymbol *symbol);

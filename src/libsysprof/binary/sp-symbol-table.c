@@ -307,3 +307,35 @@ sp_symbol_table_find (SpSymbolTable *self, guint64 vaddr, SpSymbol *symbol)
   *symbol = *found;
   return TRUE;
 }
+
+gboolean
+sp_symbol_table_find_variable (SpSymbolTable *self, guint64 vaddr, SpSymbol *symbol)
+{
+  Source last = SOURCE_STATIC;
+
+  load_own_sources (self);
+  if (self->sources[SOURCE_STATIC].n_symbols == 0)
+    {
+      G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+      if (self->named == NULL)
+        build_index (self);
+      last = SOURCE_SEPARATE;
+    }
+
+  for (Source source = 0; source <= last; source++)
+    for (guint32 i = 0; i < self->sources[source].n_symbols; i++)
+      {
+        SpElfSymbol item = sp_elf_symbols_get (&self->sources[source], i);
+
+        if (item.type == STT_OBJECT && vaddr - item.vaddr < item.size && item.name[0] != 0)
+          {
+            const char *name = sp_name_pool_add_symbol (self->pool, item.name);
+
+            *symbol = (SpSymbol){ name, name, item.vaddr, item.vaddr + item.size };
+            return TRUE;
+          }
+      }
+
+  return FALSE;
+}

@@ -24,12 +24,6 @@ typedef enum
   SP_SPAN_ALL_BITS = SP_SPAN_STATE_MASK | SP_SPAN_HAS_STACK | SP_SPAN_CONTINUES,
 } SpSpanKind;
 
-static inline void
-sp_waits_encoder_begin (SpBlockEncoder *self, gint64 start)
-{
-  sp_block_encoder_begin (self, SP_BLOCK_WAITS, start, 0);
-}
-
 /* @stack may be NULL. SP_SPAN_HAS_STACK is added to @kind if it is not. */
 static inline void
 sp_waits_encoder_put (SpBlockEncoder *self,

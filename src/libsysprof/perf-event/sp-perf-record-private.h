@@ -33,6 +33,8 @@ typedef struct
   guint32 n_counts;
   const guint8 *chain; /* 64-bit addresses and markers */
   guint32 n_chain;
+  const guint8 *raw; /* the fields of a tracepoint */
+  guint32 raw_size;
   guint32 register_abi;    /* PERF_SAMPLE_REGS_ABI_NONE if there are no user registers */
   const guint8 *registers; /* 64 bits for each bit of the layout's mask */
   const guint8 *stack;     /* NULL if no copy was asked for, or the task has no user part */

@@ -207,7 +207,7 @@ read_sample (SpPerfRecord *self, const SpPerfLayout *layout, SpCursor *cursor)
     }
 
   if (HAS (RAW))
-    sp_cursor_take (cursor, sp_cursor_u32 (cursor));
+    sample->raw = sp_cursor_take (cursor, sample->raw_size = sp_cursor_u32 (cursor));
   if (HAS (BRANCH_STACK))
     skip_branches (layout, cursor);
 

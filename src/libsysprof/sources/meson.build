@@ -24,6 +24,7 @@ libsysprof_sources += files(
   'perf/sp-perf-sampler.c',
   'perf/sp-perf-setup.c',
   'perf/sp-perf-source.c',
+  'perf/sp-perf-wakeups.c',
   'sp-blocking-source.c',
   'sp-proc-source.c',
   'sp-record-flags.c',

@@ -33,6 +33,8 @@ parse_switch (const char *flag, const char *text, gpointer options, GError **err
 
   if (g_str_equal (property, "no-authorize"))
     g_object_set (options, "authorize", FALSE, "always-authorize", FALSE, NULL);
+  else if (g_str_equal (property, "no-waits"))
+    g_object_set (options, "off-cpu", FALSE, NULL);
   else if (g_str_equal (property, "authorize"))
     g_object_set (options, "always-authorize", TRUE, NULL);
   else
@@ -192,7 +194,8 @@ static const GOptionEntry entries[] = {
   FLAG ("ring-size", 0, parse_count, "BYTES", "Sample buffer per CPU (4M or more)"),
   FLAG ("debug-dir", 0, parse_debug_dir, "DIR", "Also look for debug files here"),
   SWITCH ("keep-secrets", 0, "Store arguments that look like passwords, instead of masking them"),
-  SWITCH ("off-cpu", 0, "Also record where threads wait"),
+  SWITCH ("no-waits", 0, "Do not record where threads wait"),
+  SWITCH ("off-cpu", 0, "Record where threads wait, which is the default"),
   SWITCH ("memprof", 0, "Record every allocation of the command"),
   SWITCH ("trace-functions", 0, "Record every call in code built with -finstrument-functions"),
   FLAG ("trace-depth", 0, parse_count, "COUNT", "Charge deeper calls to their callers"),

@@ -161,7 +161,7 @@ sp_record_options_class_init (SpRecordOptionsClass *klass)
   properties[PROP_AUTHORIZE] = g_param_spec_boolean ("authorize", NULL, NULL, FALSE, flags);
   properties[PROP_ALWAYS_AUTHORIZE] =
       g_param_spec_boolean ("always-authorize", NULL, NULL, FALSE, flags);
-  properties[PROP_OFF_CPU] = g_param_spec_boolean ("off-cpu", NULL, NULL, FALSE, flags);
+  properties[PROP_OFF_CPU] = g_param_spec_boolean ("off-cpu", NULL, NULL, TRUE, flags);
   properties[PROP_TRACE_FUNCTIONS] =
       g_param_spec_boolean ("trace-functions", NULL, NULL, FALSE, flags);
   properties[PROP_MEMPROF] = g_param_spec_boolean ("memprof", NULL, NULL, FALSE, flags);

@@ -334,10 +334,11 @@ sp_sampler_source_class_init (SpSamplerSourceClass *klass)
   /**
    * SpSamplerSource:off-cpu:
    *
-   * Whether to record where threads wait, for the metrics `off-cpu` and `wall`.
+   * Whether to record where threads wait, for the metrics `off-cpu`, `wall`, `blocking` and
+   * `critical-path`.
    */
   g_object_class_install_property (object_class, PROP_OFF_CPU,
-                                   g_param_spec_boolean ("off-cpu", NULL, NULL, FALSE, flags));
+                                   g_param_spec_boolean ("off-cpu", NULL, NULL, TRUE, flags));
 }
 
 static void

@@ -41,9 +41,9 @@ sp_sampler_check (const char *name, const SpSamplerConfig *config, GError **erro
   if (sampler == NULL && !is_none && !g_str_equal (name, "auto"))
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
                  "there is no sampler named “%s”. Use auto, perf, timer, suspend or none", name);
-  else if (is_none && (needs_perf || config->off_cpu))
+  else if (is_none && needs_perf)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                         "events, waits and the scheduler's slices need a sampler");
+                         "events and the scheduler's slices need a sampler");
   else if (sampler != NULL && sampler != &sp_perf_sampler && needs_perf)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
                  "the %s sampler goes by time alone. Other events, a period and the scheduler's "

@@ -243,7 +243,7 @@ sp_cli_collect_config_parse (SpCliCollectConfig *self, int argc, char **argv, GE
   g_autoptr (GOptionContext) context = NULL;
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
-  self->options = g_object_new (SP_TYPE_RECORD_OPTIONS, "counters", "none", NULL);
+  self->options = g_object_new (SP_TYPE_RECORD_OPTIONS, "counters", "none", "off-cpu", FALSE, NULL);
   self->labels = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   context = create_context (self);
   if (!read_files (self, argv, error) || !g_option_context_parse (context, &argc, &argv, error))

@@ -323,7 +323,7 @@ make_waits (Example *self, guint n_events)
 {
   SpBlockEncoder encoder = { 0 };
 
-  sp_waits_encoder_begin (&encoder, self->start);
+  sp_block_encoder_begin (&encoder, SP_BLOCK_WAITS, self->start, 0);
   for (guint i = 0; i < n_events; i++)
     {
       gint32 tid = random_tid (self);
@@ -540,7 +540,7 @@ test_bytes_are_as_documented (void)
   sp_rows_encoder_put (&rows, 102, TRUE, 4, &first);
   assert_bytes (&rows, "\7wall\0\1\1\1\5\4\0\5\x80\1\5");
 
-  sp_waits_encoder_begin (&waits, 100);
+  sp_block_encoder_begin (&waits, SP_BLOCK_WAITS, 100, 0);
   sp_waits_encoder_put (&waits, 7, 98, 4, SP_SPAN_BLOCKED | SP_SPAN_CONTINUES, &first);
   sp_waits_encoder_put (&waits, 0, 99, 1, SP_SPAN_RUNNABLE, NULL);
   assert_bytes (&waits, "\0\7\3\4\x0e\0\5\x80\1\5\0\2\1\1");

@@ -60,6 +60,7 @@ struct _SpPerfConverter
   gint64 waits_start;
   gint64 waits_end;
   gint32 own_pid;
+  GHashTable *outer_tids; /* for sp_waking_format_decode() */
 
   guint64 addresses[SP_MAX_STACK_DEPTH];
 };
@@ -75,6 +76,7 @@ sp_perf_converter_new (const SpPerfEvents *events, SpRecording *recording)
   self->cpus = g_new0 (Cpu, events->n_cpus);
   self->listened = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->loading = g_hash_table_new (NULL, NULL);
+  self->outer_tids = g_hash_table_new (NULL, NULL);
   self->waits_end = G_MAXINT64;
   self->own_pid = getpid ();
   self->flushed_at = sp_capture_current_time ();
@@ -90,6 +92,7 @@ sp_perf_converter_free (SpPerfConverter *self)
   sp_unwinder_free (self->unwinder);
   g_hash_table_unref (self->listened);
   g_hash_table_unref (self->loading);
+  g_hash_table_unref (self->outer_tids);
   g_free (self->cpus);
   g_free (self);
 }
@@ -287,6 +290,33 @@ add_switch_stack (SpPerfConverter *self, SpTracker *tracker, guint ring, const S
                              sp_wait_stack_new (process, record->time, addresses, n, truncated));
 }
 
+/* The event of a thread also fires when another wakes it, and that one may be no target. */
+static void
+add_wakeup (SpPerfConverter *self, SpTracker *tracker, const SpPerfRecord *record)
+{
+  const SpPerfSetup *setup = &self->events->setup;
+  g_autoptr (GBytes) stack = NULL;
+  SpProcess *process;
+  gboolean lost, truncated;
+  SpFactKind kind;
+  gint32 woken;
+  guint n;
+
+  if (self->waits == NULL || !sp_wait_tracker_follows (self->waits, record->tid))
+    return;
+
+  woken = sp_waking_format_decode (&setup->waking, record, self->outer_tids, &kind);
+  if (woken == record->tid || !sp_wait_tracker_follows (self->waits, woken) ||
+      (process = sp_tracker_begin_sample (tracker, record->time, record->pid, &lost)) == NULL)
+    return;
+
+  n = sp_perf_stack_build (self->unwinder, &setup->waker_layout, record, process, self->addresses,
+                           SP_MAX_STACK_DEPTH - 1, &truncated);
+  stack = sp_wait_stack_new (process, record->time, self->addresses, n, truncated);
+  sp_wait_tracker_add_wakeup (self->waits, record->time, record->pid, record->tid, kind, woken,
+                              stack);
+}
+
 static void
 add_switch (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRecord *record)
 {
@@ -468,7 +498,6 @@ write_gaps (SpPerfConverter *self)
 void
 sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
 {
-  const SpPerfSetup *setup = &self->events->setup;
   SpPerfDescendants *descendants = self->events->descendants;
   SpTracker *tracker = sp_recording_lock_tracker (self->recording);
 
@@ -495,8 +524,7 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
           continue;
         }
 
-      if (!sp_perf_record_decode (&record,
-                                  side_band ? &setup->side_band_layout : &setup->sampler_layout,
+      if (!sp_perf_record_decode (&record, sp_perf_events_get_layout (self->events, entry->ring),
                                   entry->record, entry->record->size))
         continue;
 
@@ -511,6 +539,8 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
         add_side_band_record (self, tracker, entry->ring, &record);
       else if (kind == SP_PERF_RING_SAMPLES)
         add_sampler_record (self, tracker, entry->ring, &record);
+      else if (record.type == PERF_RECORD_SAMPLE && kind == SP_PERF_RING_WAKEUPS)
+        add_wakeup (self, tracker, &record);
       else if (record.type == PERF_RECORD_SAMPLE)
         add_switch_stack (self, tracker, entry->ring, &record);
     }

@@ -23,7 +23,8 @@ SpPerfDescendants *sp_perf_descendants_new (const SpPerfEvents *events,
 void sp_perf_descendants_free (SpPerfDescendants *self);
 
 /* Any thread may call this. */
-void sp_perf_descendants_set_sampling (SpPerfDescendants *self, gboolean sampling);
+void
+sp_perf_descendants_set_sampling (SpPerfDescendants *self, gboolean sampling, gboolean wait_stacks);
 
 /* Called by the drain thread for each sample in a side-band ring. If the sample is from outside the
  * cgroup, this turns the inherited samplers on without waiting for the reading thread, which may be

@@ -53,8 +53,9 @@ struct _SpPerfDescendants
   Cpu *cpus;
   Ring *rings;
 
-  GMutex lock; /* for the next two, and for turning the events on and off */
+  GMutex lock; /* for the next three, and for turning the events on and off */
   gboolean sampling;
+  gboolean wait_stacks;
   gboolean any_left;
 
   gint64 enabled_at;
@@ -178,16 +179,17 @@ apply_locked (SpPerfDescendants *self)
         ioctl (self->cpus[i].switches,
                self->sampling ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
       if (self->any_left)
-        sp_perf_set_enable (&self->cpus[i].set, self->sampling);
+        sp_perf_set_enable (&self->cpus[i].set, self->sampling, self->wait_stacks);
     }
 }
 
 void
-sp_perf_descendants_set_sampling (SpPerfDescendants *self, gboolean sampling)
+sp_perf_descendants_set_sampling (SpPerfDescendants *self, gboolean sampling, gboolean wait_stacks)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->sampling = sampling;
+  self->wait_stacks = wait_stacks;
   apply_locked (self);
 }
 

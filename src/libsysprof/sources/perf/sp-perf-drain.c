@@ -10,6 +10,7 @@
 #include "record/sp-time-slice-private.h"
 #include "sources/perf/sp-perf-descendants-private.h"
 #include "sources/perf/sp-perf-drain-private.h"
+#include "sources/waits/sp-allowance-private.h"
 
 /* How often the rings are emptied. It decides how soon a new mapping is seen. That matters for a
  * short-lived process whose files can be opened only through its entry in /proc.
@@ -18,7 +19,14 @@
 /* The same when there is a wait reader. The stack of a wait that is shorter than this may be
  * missed.
  */
-#define READER_POLL_MS 1
+#define READER_POLL_MS 2
+/* A stack costs the target several microseconds. So beyond the first so many, switches and wake-ups
+ * get one in this time on average. They are taken in runs, since turning events on costs more
+ * still.
+ */
+#define WAIT_STACK_PRICE_NS (1000 * 1000)
+#define WAIT_STACK_BURST 3000
+#define WAIT_STACK_RUN 40
 #define BATCH_NS (100 * 1000 * 1000)
 /* The size of a mapping record with the longest possible path. */
 #define MAX_SIDE_BAND_RECORD (PATH_MAX + 256)
@@ -36,6 +44,11 @@ struct _SpPerfDrain
   int stop_fd;
   SpPerfBacklog *backlog;
   gint64 clock_offset;
+  gint32 own_pid;
+  SpAllowance wait_stacks;
+  guint n_wait_stacks; /* since they were last paid for */
+  gboolean is_thinning;
+  gint32 wanted[64]; /* some of the threads that the reader has been asked for in this round */
   guint64 scratch[65536 / 8];
 };
 
@@ -81,19 +94,48 @@ copy_record (SpPerfDrain *self,
   return TRUE;
 }
 
-/* Asks the wait reader for the stack of a thread that has blocked. It may be running again by now,
- * but reading it is the quickest way to find out.
+/* Asks the wait reader for a thread that has blocked. It may be running again by now, but reading
+ * it is the quickest way to find out. The reader also has to know the processes, sooner than the
+ * converter does.
  */
 static void
-notify_reader (SpPerfDrain *self, const struct perf_event_header *header)
+notify_reader (SpPerfDrain *self,
+               const SpPerfLayout *layout,
+               const struct perf_event_header *header)
 {
   const guint16 mask = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+  gboolean blocks =
+      (header->type == PERF_RECORD_SWITCH || header->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
+      (header->misc & mask) == PERF_RECORD_MISC_SWITCH_OUT;
   SpPerfRecord record;
+  gint32 *slot;
 
-  if (header->type == PERF_RECORD_SWITCH &&
-      sp_perf_record_decode (&record, &self->events->setup.sampler_layout, header, header->size) &&
-      (header->misc & mask) == PERF_RECORD_MISC_SWITCH_OUT)
-    sp_wait_reader_want (self->reader, record.pid, record.tid);
+  if (!(blocks || header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT) ||
+      !sp_perf_record_decode (&record, layout, header, header->size) || record.tid <= 0 ||
+      record.pid == self->own_pid)
+    return;
+
+  slot = &self->wanted[record.tid % G_N_ELEMENTS (self->wanted)];
+  if (blocks && *slot != record.tid)
+    sp_wait_reader_want (self->reader, record.pid, *slot = record.tid);
+  else if (!blocks && record.pid == record.tid)
+    (header->type == PERF_RECORD_FORK ? sp_descriptors_add_process
+                                      : sp_descriptors_remove_process) (
+        sp_wait_reader_get_descriptors (self->reader), record.pid);
+}
+
+static void
+pay_for_wait_stacks (SpPerfDrain *self, gint64 now)
+{
+  gboolean is_thinning;
+
+  sp_allowance_spend (&self->wait_stacks, now, self->n_wait_stacks);
+  self->n_wait_stacks = 0;
+
+  is_thinning =
+      sp_allowance_get (&self->wait_stacks, now) < (self->is_thinning ? WAIT_STACK_RUN : 1);
+  if (is_thinning != self->is_thinning)
+    sp_perf_events_set_thinning (self->events, self->is_thinning = is_thinning);
 }
 
 static void
@@ -126,9 +168,8 @@ notify_execs (SpPerfDrain *self, gint64 time, const struct perf_event_header *he
 static gboolean
 drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
 {
-  const SpPerfSetup *setup = &self->events->setup;
   gboolean side_band = index - SP_PERF_RING_SIDE_BAND * self->events->n_cpus < self->events->n_cpus;
-  const SpPerfLayout *layout = side_band ? &setup->side_band_layout : &setup->sampler_layout;
+  const SpPerfLayout *layout = sp_perf_events_get_layout (self->events, index);
   SpPerfRing *ring = &self->events->rings[index];
   guint64 first = ring->tail;
   const struct perf_event_header *header;
@@ -145,7 +186,8 @@ drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
 
       last_time = time;
       if (self->reader != NULL)
-        notify_reader (self, header);
+        notify_reader (self, layout, header);
+      self->n_wait_stacks += index >= SP_PERF_RING_SWITCH_STACKS * self->events->n_cpus;
       if (side_band && header->type == PERF_RECORD_SAMPLE)
         notify_descendants (self, header);
       if (side_band)
@@ -175,6 +217,7 @@ drain_rings (SpPerfDrain *self, SpPerfBatch *batch)
    * some ring.
    */
   batch->time = sp_capture_current_time ();
+  memset (self->wanted, 0, sizeof self->wanted);
 
   for (guint i = 0; i < n_cpus; i++)
     any_side_band |= drain_ring (self, n_cpus + i, batch);
@@ -189,6 +232,7 @@ drain_rings (SpPerfDrain *self, SpPerfBatch *batch)
   for (guint i = 0; i < n_cpus; i++)
     drain_ring (self, i, batch);
 
+  pay_for_wait_stacks (self, batch->time);
   if (self->reader != NULL)
     sp_wait_reader_wake (self->reader);
 
@@ -268,6 +312,8 @@ sp_perf_drain_new (SpPerfEvents *events, SpWaitReader *reader, GError **error)
 
   self->events = events;
   self->reader = reader;
+  self->own_pid = getpid ();
+  self->wait_stacks = sp_allowance_make (WAIT_STACK_PRICE_NS, WAIT_STACK_BURST);
   self->clock_offset = read_clock_offset ();
   self->stop_fd = eventfd (0, EFD_CLOEXEC);
 

@@ -14,6 +14,7 @@ typedef enum
    * crowding out samples.
    */
   SP_PERF_RING_SWITCH_STACKS,
+  SP_PERF_RING_WAKEUPS,
   SP_PERF_N_RING_KINDS,
 } SpPerfRingKind;
 
@@ -28,8 +29,8 @@ typedef struct
 {
   SpPerfSetup setup;
   guint n_cpus;
-  /* Indexed by SpPerfRingKind * @n_cpus + the index of the CPU. The rings for switch stacks exist
-   * only if they are needed.
+  /* Indexed by SpPerfRingKind * @n_cpus + the index of the CPU. The rings of the last two kinds
+   * exist only if they are needed.
    */
   SpPerfRing *rings;
   guint n_rings;
@@ -38,7 +39,10 @@ typedef struct
   gboolean any_per_cpu; /* some events are for the system or a cgroup, and not for a task */
 
   /*< private >*/
+  GMutex lock; /* for changes to the next three */
   GArray *sets;
+  gboolean sampling;
+  gboolean is_thinning;
   char *own_cgroup;
   gboolean unscoped;
 } SpPerfEvents;
@@ -50,7 +54,7 @@ typedef struct
   guint cpu_index;
 } SpPerfSet;
 
-#define SP_PERF_SET_INIT ((SpPerfSet){ { -1, -1, -1 } })
+#define SP_PERF_SET_INIT ((SpPerfSet){ { -1, -1, -1, -1 } })
 
 /* Opens the events of @setup for @target. On failure, returns FALSE with errno set and leaves
  * nothing open.
@@ -63,8 +67,20 @@ gboolean sp_perf_set_open (SpPerfSet *self,
                            gulong flags);
 void sp_perf_set_clear (SpPerfSet *self);
 
-/* Turns the sampling events on or off. The side-band event is always on. */
-void sp_perf_set_enable (const SpPerfSet *self, gboolean enabled);
+/* Turns the sampler on or off, and the events that take the stacks of switches and wake-ups. The
+ * side-band event is always on.
+ */
+void sp_perf_set_enable (const SpPerfSet *self, gboolean samples, gboolean wait_stacks);
+
+static inline const SpPerfLayout *
+sp_perf_events_get_layout (const SpPerfEvents *self, guint ring)
+{
+  SpPerfRingKind kind = ring / self->n_cpus;
+
+  return kind == SP_PERF_RING_SIDE_BAND ? &self->setup.side_band_layout
+         : kind == SP_PERF_RING_WAKEUPS ? &self->setup.waker_layout
+                                        : &self->setup.sampler_layout;
+}
 
 /* See sp_perf_events_read_totals(). */
 gint64 sp_perf_set_read_totals (const SpPerfSet *self, guint64 *lost);
@@ -93,6 +109,9 @@ gboolean sp_perf_events_add_process (SpPerfEvents *self, GPid pid, GError **erro
 gboolean sp_perf_events_add_spawned (SpPerfEvents *self, GPid pid, GError **error);
 
 void sp_perf_events_set_sampling (SpPerfEvents *self, gboolean sampling);
+
+/* While this is set, switches and wake-ups get no stacks. Any thread may call it. */
+void sp_perf_events_set_thinning (SpPerfEvents *self, gboolean is_thinning);
 
 /* Call this once sampling is off. Returns the CPU time that the targets used, or -1. For each CPU
  * it adds to @lost the samples that the kernel dropped, if the kernel is new enough to count them.

@@ -20,6 +20,8 @@
 /* Holds the largest sample. */
 #define MIN_RING_SIZE (128 * KIB)
 #define MIN_SIDE_BAND_SIZE (64 * KIB)
+/* The rate of these stacks is bounded, whatever that of the samples is. */
+#define MAX_WAIT_RING_SIZE (2 * MIB)
 
 /* Attaching is repeated while new threads turn up, at most this often. If a program starts threads
  * faster than that, the rest inherit the events from threads that have them.
@@ -35,21 +37,23 @@ sp_perf_set_open (SpPerfSet *self,
                   gulong flags)
 {
   static const SpPerfRingKind order[] = { SP_PERF_RING_SIDE_BAND, SP_PERF_RING_SAMPLES,
-                                          SP_PERF_RING_SWITCH_STACKS };
+                                          SP_PERF_RING_SWITCH_STACKS, SP_PERF_RING_WAKEUPS };
   const struct perf_event_attr attrs[] = {
     [SP_PERF_RING_SAMPLES] = sp_perf_setup_get_sampler (setup, events->rings[cpu_index].cpu),
     [SP_PERF_RING_SIDE_BAND] = setup->side_band,
     [SP_PERF_RING_SWITCH_STACKS] = setup->switcher,
+    [SP_PERF_RING_WAKEUPS] = setup->waker,
   };
 
   *self = SP_PERF_SET_INIT;
   self->cpu_index = cpu_index;
-  for (guint i = 0; i < G_N_ELEMENTS (order) - !setup->has_switcher; i++)
+  for (guint i = 0; i < events->n_rings / events->n_cpus; i++)
     {
       const SpPerfRing *ring = &events->rings[order[i] * events->n_cpus + cpu_index];
 
-      if ((self->fds[order[i]] = sp_perf_ring_add_event (ring, &attrs[order[i]], target, flags)) <
-          0)
+      /* A security module may deny tracepoints, and the recording is of use without wake-ups. */
+      self->fds[order[i]] = sp_perf_ring_add_event (ring, &attrs[order[i]], target, flags);
+      if (self->fds[order[i]] < 0 && order[i] != SP_PERF_RING_WAKEUPS)
         {
           int code = errno;
 
@@ -69,14 +73,19 @@ sp_perf_set_clear (SpPerfSet *self)
     sp_clear_fd (&self->fds[i]);
 }
 
-void
-sp_perf_set_enable (const SpPerfSet *self, gboolean enabled)
+static void
+enable (int fd, gboolean enabled)
 {
-  gulong request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+  if (fd >= 0)
+    ioctl (fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
 
-  if (self->fds[SP_PERF_RING_SWITCH_STACKS] >= 0)
-    ioctl (self->fds[SP_PERF_RING_SWITCH_STACKS], request, 0);
-  ioctl (self->fds[SP_PERF_RING_SAMPLES], request, 0);
+void
+sp_perf_set_enable (const SpPerfSet *self, gboolean samples, gboolean wait_stacks)
+{
+  enable (self->fds[SP_PERF_RING_WAKEUPS], wait_stacks);
+  enable (self->fds[SP_PERF_RING_SWITCH_STACKS], wait_stacks);
+  enable (self->fds[SP_PERF_RING_SAMPLES], samples);
 }
 
 gint64
@@ -108,17 +117,22 @@ static int
 open_rings (SpPerfEvents *self, const GArray *cpus, gsize size)
 {
   /* With two CPUs and the usual limits on locked memory, this just fits beside 4 MiB of samples. */
-  gsize side_band_size = MAX (size / 16, MIN_SIDE_BAND_SIZE);
+  gsize sizes[] = {
+    [SP_PERF_RING_SAMPLES] = size,
+    [SP_PERF_RING_SIDE_BAND] = MAX (size / 16, MIN_SIDE_BAND_SIZE),
+    [SP_PERF_RING_SWITCH_STACKS] = CLAMP (size / 2, MIN_RING_SIZE, MAX_WAIT_RING_SIZE),
+    [SP_PERF_RING_WAKEUPS] = CLAMP (size / 4, MIN_RING_SIZE, MAX_WAIT_RING_SIZE),
+  };
 
   /* For a command in a cgroup of its own, each record is written twice: by the cgroup's event and
    * by the inherited one.
    */
   if (self->setup.knows_cgroups)
-    side_band_size *= 2;
+    sizes[SP_PERF_RING_SIDE_BAND] *= 2;
 
   for (guint i = 0; i < self->n_rings; i++)
     if (!sp_perf_ring_open (&self->rings[i], g_array_index (cpus, gint32, i % self->n_cpus),
-                            i / self->n_cpus == SP_PERF_RING_SIDE_BAND ? side_band_size : size))
+                            sizes[i / self->n_cpus]))
       {
         int code = errno;
 
@@ -157,7 +171,8 @@ sp_perf_events_new (const SpPerfSetup *setup,
 
   self->setup = *setup;
   self->n_cpus = cpus->len;
-  self->n_rings = cpus->len * (SP_PERF_N_RING_KINDS - !setup->has_switcher);
+  self->n_rings = cpus->len * (SP_PERF_N_RING_KINDS - !setup->has_switcher - !setup->has_waker);
+  g_mutex_init (&self->lock);
   self->rings = g_new0 (SpPerfRing, self->n_rings);
   self->sets = g_array_new (FALSE, FALSE, sizeof (SpPerfSet));
   g_array_set_clear_func (self->sets, (GDestroyNotify) sp_perf_set_clear);
@@ -197,7 +212,16 @@ sp_perf_events_free (SpPerfEvents *self)
     sp_cgroup_release (self->own_cgroup);
   g_free (self->own_cgroup);
   g_free (self->rings);
+  g_mutex_clear (&self->lock);
   g_free (self);
+}
+
+static void
+keep_sets (SpPerfEvents *self, guint n_sets)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  g_array_set_size (self->sets, n_sets);
 }
 
 /* Opens a set on every CPU, because the kernel lets an inherited event use a ring only if it is
@@ -216,11 +240,13 @@ open_sets (SpPerfEvents *self, int target, gulong flags)
         {
           int code = errno;
 
-          g_array_set_size (self->sets, n_before);
+          keep_sets (self, n_before);
           return code;
         }
 
+      g_mutex_lock (&self->lock);
       g_array_append_val (self->sets, set);
+      g_mutex_unlock (&self->lock);
     }
 
   return 0;
@@ -269,7 +295,7 @@ set_attach_error (GPid pid, int code, GError **error)
                      : "it is privileged, or forbids being inspected");
   else if (code == EMFILE)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_TOO_MANY_OPEN_FILES,
-                 "cannot attach to process %d: each thread takes two descriptors per CPU, and "
+                 "cannot attach to process %d: each thread takes descriptors for each CPU, and "
                  "that is too many open files. Raise `ulimit -n`",
                  pid);
   else if (code == ESRCH)
@@ -313,7 +339,7 @@ sp_perf_events_add_process (SpPerfEvents *self, GPid pid, GError **error)
           code = open_sets (self, tid, 0);
           if (code != 0 && code != ESRCH)
             {
-              g_array_set_size (self->sets, n_before);
+              keep_sets (self, n_before);
               return set_attach_error (pid, code, error);
             }
         }
@@ -343,7 +369,7 @@ sp_perf_events_add_spawned (SpPerfEvents *self, GPid pid, GError **error)
           return TRUE;
         }
 
-      g_array_set_size (self->sets, n_before);
+      keep_sets (self, n_before);
       self->any_per_cpu = any_per_cpu;
       sp_cgroup_release (cgroup);
     }
@@ -351,14 +377,35 @@ sp_perf_events_add_spawned (SpPerfEvents *self, GPid pid, GError **error)
   return sp_perf_events_add_process (self, pid, error);
 }
 
+static void
+apply_locked (SpPerfEvents *self)
+{
+  SpPerfDescendants *descendants = g_atomic_pointer_get (&self->descendants);
+  gboolean wait_stacks = self->sampling && !self->is_thinning;
+
+  for (guint i = 0; i < self->sets->len; i++)
+    sp_perf_set_enable (&g_array_index (self->sets, SpPerfSet, i), self->sampling, wait_stacks);
+
+  if (descendants != NULL)
+    sp_perf_descendants_set_sampling (descendants, self->sampling, wait_stacks);
+}
+
 void
 sp_perf_events_set_sampling (SpPerfEvents *self, gboolean sampling)
 {
-  for (guint i = 0; i < self->sets->len; i++)
-    sp_perf_set_enable (&g_array_index (self->sets, SpPerfSet, i), sampling);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  if (self->descendants != NULL)
-    sp_perf_descendants_set_sampling (self->descendants, sampling);
+  self->sampling = sampling;
+  apply_locked (self);
+}
+
+void
+sp_perf_events_set_thinning (SpPerfEvents *self, gboolean is_thinning)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->is_thinning = is_thinning;
+  apply_locked (self);
 }
 
 gint64

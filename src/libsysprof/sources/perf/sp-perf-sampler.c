@@ -227,9 +227,8 @@ sampler_create (const SpSamplerConfig *config,
    */
   if ((self->events = sp_perf_events_new (&setup, cpus, config->ring_size, recording, error)) ==
           NULL ||
-      (config->off_cpu && !prepare_waits (self, config, error)) ||
-      (self->drain = sp_perf_drain_new (self->events, setup.has_switcher ? NULL : self->reader,
-                                        error)) == NULL ||
+      (config->off_cpu && !config->follows_only && !prepare_waits (self, config, error)) ||
+      (self->drain = sp_perf_drain_new (self->events, self->reader, error)) == NULL ||
       (self->worker = g_thread_try_new ("sp-perf-unwind", worker_thread, self, error)) == NULL ||
       !add_targets (self, pids, error))
     {

@@ -5,6 +5,7 @@
 
 #include "perf-event/sp-perf-record-private.h"
 #include "sources/perf/sp-perf-cores-private.h"
+#include "sources/perf/sp-perf-wakeups-private.h"
 #include "sources/sp-sampler-private.h"
 
 /* The perf events for an SpSamplerConfig, reduced to what this kernel and our privileges allow. */
@@ -17,7 +18,11 @@ typedef struct
   struct perf_event_attr side_band;
   /* Takes a stack at each context switch, in the layout of @sampler. Only with @has_switcher. */
   struct perf_event_attr switcher;
+  /* Takes the stack of a thread that wakes another. Only with @has_waker, and then both exist. */
+  struct perf_event_attr waker;
+  SpWakingFormat waking;
   SpPerfLayout sampler_layout;
+  SpPerfLayout waker_layout;
   SpPerfLayout side_band_layout;
   SpPerfCoreKind core_kinds[SP_PERF_MAX_CORE_KINDS];
   guint n_core_kinds; /* 0 unless the event differs by the kind of core */
@@ -26,6 +31,7 @@ typedef struct
   gboolean counts_cpu_time; /* the samples are meant to add up to all of it */
   gboolean misses_kernel;   /* for lack of privilege */
   gboolean has_switcher;
+  gboolean has_waker;
   gboolean scheduler;
   /* Samples say which cgroup they are from, so a command can be given one of its own. */
   gboolean knows_cgroups;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
 #include "sources/perf/sp-perf-event-name-private.h"
 #include "sources/perf/sp-perf-period-private.h"
@@ -104,7 +105,7 @@ init_attrs (SpPerfSetup *self, const SpSamplerConfig *config, const SpPerfEventK
     .exclude_callchain_kernel = kind->user_only,
     .exclude_idle = kind->is_clock,
     .sample_id_all = 1,
-    .context_switch = config->scheduler || config->off_cpu,
+    .context_switch = config->scheduler || (config->off_cpu && !config->follows_only),
   };
 
   if (!config->frame_pointers && registers != 0)
@@ -228,6 +229,21 @@ init_switcher (SpPerfSetup *self)
   self->has_switcher = probe (&self->switcher) == 0;
 }
 
+/* This event is not tried first, because closing the last event of a tracepoint takes the kernel
+ * tens of milliseconds. Whoever may read its format and sample the kernel may open it.
+ */
+static void
+init_waker (SpPerfSetup *self)
+{
+  self->has_waker =
+      self->has_switcher && sp_broker == NULL && sp_waking_format_read (&self->waking);
+  self->waker = self->switcher;
+  self->waker.type = PERF_TYPE_TRACEPOINT;
+  self->waker.config = self->waking.id;
+  self->waker.sample_type |= PERF_SAMPLE_RAW;
+  sp_perf_layout_init (&self->waker_layout, &self->waker, sp_machine_get_host ());
+}
+
 static int
 probe_clock (gboolean in_kernel)
 {
@@ -313,8 +329,11 @@ sp_perf_setup_init (SpPerfSetup *self,
   if (sp_recording_get_targets (recording)->spawned != 0 && sp_perf_is_privileged ())
     ask_for_cgroups (self);
 
-  if (config->off_cpu)
-    init_switcher (self);
+  if (config->off_cpu && !config->follows_only)
+    {
+      init_switcher (self);
+      init_waker (self);
+    }
 
   /* With inherit_stat, each thread reports its CPU time when it ends. That covers threads which end
    * before their first sample.
@@ -343,5 +362,7 @@ sp_perf_setup_describe (const SpPerfSetup *self,
                           self->sampler.sample_stack_user > 0 ? "auto" : "fp",
                           self->sampler.sample_stack_user);
   g_string_append_printf (text, "kernel=%s\n", self->sampler.exclude_kernel ? "false" : "true");
+  if (config->off_cpu)
+    g_string_append (text, "waits=timed\n");
   sp_recording_describe (recording, text->str);
 }

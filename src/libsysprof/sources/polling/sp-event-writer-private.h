@@ -5,7 +5,7 @@
 
 #include "blocks/sp-waits-block-private.h"
 #include "record/sp-recording-private.h"
-#include "sources/waits/sp-thread-copy-private.h"
+#include "sources/waits/sp-observer-private.h"
 
 /* The poller's slow half: a thread that opens binaries, unwinds and writes frames. */
 typedef struct _SpEventWriter SpEventWriter;
@@ -21,9 +21,10 @@ typedef enum
   SP_POLLER_EVENT_SAMPLE, /* @copy, worth @count samples */
   SP_POLLER_EVENT_LOST,   /* @count samples up to @end */
   SP_POLLER_EVENT_STACK,  /* @copy is the stack of the wait that @tid is in. NULL if it has none */
-  SP_POLLER_EVENT_SPAN,   /* of @kind, up to @end */
-  SP_POLLER_EVENT_END,    /* of @tid */
-  SP_POLLER_EVENT_CPU_TIME, /* that the process has used since it began */
+  SP_POLLER_EVENT_OBSERVATION, /* @observation, of the wait that @tid is in */
+  SP_POLLER_EVENT_SPAN,        /* of @kind, up to @end */
+  SP_POLLER_EVENT_END,         /* of @tid */
+  SP_POLLER_EVENT_CPU_TIME,    /* that the process has used since it began */
   SP_POLLER_EVENT_EXIT,
   SP_POLLER_EVENT_FLUSH,
 } SpPollerEventType;
@@ -45,6 +46,7 @@ typedef struct
     char name[64];
     SpProcMap map;
     GBytes *arguments;
+    SpObservation *observation;
     gint64 cpu_time;
     guint count;
     SpSpanKind kind;

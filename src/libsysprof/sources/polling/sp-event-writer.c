@@ -36,6 +36,8 @@ sp_poller_event_clear (gpointer data)
     g_free (event->map.path);
   else if (event->type == SP_POLLER_EVENT_EXEC)
     g_bytes_unref (event->arguments);
+  else if (event->type == SP_POLLER_EVENT_OBSERVATION)
+    g_free (event->observation);
 }
 
 static GArray *
@@ -80,6 +82,17 @@ write_stack (SpEventWriter *self, const SpPollerEvent *event)
                        sp_wait_stack_new (process, event->time, self->addresses + 1, n, truncated));
   if (truncated && g_async_queue_length (self->truncated) < MAX_TRUNCATED)
     g_async_queue_push (self->truncated, GINT_TO_POINTER (event->tid));
+}
+
+static void
+write_observation (SpEventWriter *self, const SpPollerEvent *event)
+{
+  gboolean lost;
+  SpProcess *process = sp_tracker_begin_sample (self->tracker, event->time, event->pid, &lost);
+
+  if (process != NULL)
+    sp_wait_writer_add_observation (self->waits, process, event->tid, event->time,
+                                    event->observation);
 }
 
 /* A change is dated as early as it may have been, which can be before the tracker's own scan. */
@@ -144,6 +157,9 @@ write_event (SpEventWriter *self, const SpPollerEvent *event)
       g_hash_table_remove (self->stacks, tid);
       if (event->copy != NULL)
         write_stack (self, event);
+      break;
+    case SP_POLLER_EVENT_OBSERVATION:
+      write_observation (self, event);
       break;
     case SP_POLLER_EVENT_SPAN:
       sp_wait_writer_add (self->waits, event->pid, event->tid, event->kind, event->time, event->end,

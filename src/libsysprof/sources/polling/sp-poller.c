@@ -42,6 +42,8 @@ visit (SpTargetProcess *process, gint64 now, gboolean sampling)
   if ((is_stale || process->held->len > 0) && now >= process->next_rescan)
     sp_target_process_rescan (process, now);
 
+  /* The tracer samples it, so the looks are only for its waits. */
+  sampling &= !process->is_traced || process->tree->descriptors != NULL;
   for (guint i = process->threads->len; sampling && i-- > 0;)
     if (!sp_target_thread_look (process->threads->pdata[i], now))
       g_ptr_array_remove_index_fast (process->threads, i);
@@ -228,10 +230,11 @@ sp_poller_describe (const SpSamplerConfig *config,
                     gint64 period)
 {
   guint frequency = SECOND / period;
-  g_autofree char *text = g_strdup_printf (
-      "sampler=%s\nevent=cpu-clock\nfrequency=%u\nperiod-ns=%" G_GINT64_FORMAT
-      "\nunwind=%s\nstack-size=%u\n",
-      name, frequency, period, config->frame_pointers ? "fp" : "auto", config->stack_size);
+  g_autofree char *text =
+      g_strdup_printf ("sampler=%s\nevent=cpu-clock\nfrequency=%u\nperiod-ns=%" G_GINT64_FORMAT
+                       "\nunwind=%s\nstack-size=%u\n%s",
+                       name, frequency, period, config->frame_pointers ? "fp" : "auto",
+                       config->stack_size, config->off_cpu ? "waits=sampled\n" : "");
 
   sp_recording_describe (recording, config->follows_only ? "sampler=none\n" : text);
   if (config->follows_only)
@@ -261,6 +264,7 @@ sp_poller_new (const SpSamplerConfig *config,
   tree.recording = sp_recording_ref (recording);
   tree.event_writer = sp_event_writer_new (recording, config->frame_pointers, error);
   tree.stack_size = config->stack_size;
+  tree.descriptors = config->off_cpu && !config->follows_only ? sp_descriptors_new () : NULL;
   tree.processes =
       g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) sp_target_process_free);
   tree.threads = g_hash_table_new (NULL, NULL);
@@ -333,6 +337,7 @@ sp_poller_free (gpointer state)
   sp_target_finder_clear (&self->finder);
   g_hash_table_unref (self->tree.processes);
   g_hash_table_unref (self->tree.threads);
+  g_clear_pointer (&self->tree.descriptors, sp_descriptors_free);
   self->method->free (self->method_data);
   g_clear_pointer (&self->tree.event_writer, sp_event_writer_free);
   sp_recording_unref (self->tree.recording);

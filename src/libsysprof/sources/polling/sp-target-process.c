@@ -40,6 +40,8 @@ add_process (SpTargetTree *tree, gint64 now, gint32 pid)
   self->rescanned_at = self->found_at = now;
   self->has_run = TRUE;
   g_hash_table_insert (tree->processes, GINT_TO_POINTER (pid), self);
+  if (tree->descriptors != NULL)
+    sp_descriptors_add_process (tree->descriptors, pid);
   return self;
 }
 
@@ -122,6 +124,8 @@ sp_target_process_new (SpTargetTree *tree, gint64 now, gint32 pid, gint32 parent
 void
 sp_target_process_free (SpTargetProcess *self)
 {
+  if (self->tree->descriptors != NULL)
+    sp_descriptors_remove_process (self->tree->descriptors, self->pid);
   g_ptr_array_unref (self->threads);
   g_array_set_clear_func (self->held, sp_poller_event_clear);
   g_array_unref (self->held);

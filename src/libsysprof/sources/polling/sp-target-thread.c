@@ -96,7 +96,7 @@ sp_target_thread_free (SpTargetThread *self)
 void
 sp_target_thread_cut_span (SpTargetThread *self)
 {
-  if (self->seen_at <= self->since)
+  if (self->seen_at <= self->since || self->process->tree->descriptors == NULL)
     return;
 
   sp_target_process_hold (self->process, (SpPollerEvent){ SP_POLLER_EVENT_SPAN, .tid = self->tid,
@@ -205,6 +205,20 @@ add_running (SpTargetThread *self, gint64 now)
     }
 }
 
+/* The wait has lasted up to @now, so the moment before that lies in its span. */
+static void
+observe (SpTargetThread *self, gint64 now)
+{
+  SpObservation *observation = sp_observe_wait (self->process->tree->descriptors,
+                                                self->process->pid, self->tid, &self->call);
+
+  self->observe_at =
+      sp_observation_has_holder (observation) ? now + SP_LOCK_OBSERVATION_INTERVAL_NS : 0;
+  sp_target_process_hold (self->process,
+                          (SpPollerEvent){ SP_POLLER_EVENT_OBSERVATION, .tid = self->tid,
+                                           .time = now - 1, .observation = observation });
+}
+
 /* Takes @copy. */
 static void
 add_blocked (SpTargetThread *self, gint64 now, SpThreadCopy *copy)
@@ -217,8 +231,8 @@ add_blocked (SpTargetThread *self, gint64 now, SpThreadCopy *copy)
   for (guint i = 0; i < SP_N_REGISTERS; i++)
     place = place * 31 + copy->registers.values[i];
 
-  if (self->is_returning && place == self->place &&
-      self->clock.cpu_time - self->resumed.cpu_time < MAX_RETURN_NS)
+  if (tree->descriptors == NULL || (self->is_returning && place == self->place &&
+                                    self->clock.cpu_time - self->resumed.cpu_time < MAX_RETURN_NS))
     g_free (copy);
   else if (read_clock (self, &clock) && clock.cpu_time == self->clock.cpu_time &&
            !sp_event_writer_is_overloaded (tree->event_writer))
@@ -231,10 +245,13 @@ add_blocked (SpTargetThread *self, gint64 now, SpThreadCopy *copy)
       self->kind = state;
       self->place = place;
       self->was_stopped_in_wait = FALSE;
+      observe (self, now);
     }
   else
     {
-      state = SP_SPAN_SHORT_WAIT;
+      /* Each look is a span of its own, like those of the short waits that were read. */
+      sp_target_thread_cut_span (self);
+      self->kind = state = SP_SPAN_SHORT_WAIT;
       g_free (copy);
     }
 
@@ -282,6 +299,8 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
   if (((!has_run && !self->is_returning) || self->is_stopping) && is_waiting)
     {
       pass_time (self, SP_SPAN_BLOCKED, now - self->seen_at);
+      if (self->observe_at != 0 && now >= self->observe_at)
+        observe (self, now);
       return TRUE;
     }
 
@@ -310,6 +329,20 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
     default:
       return add_end (self, now);
     }
+}
+
+void
+sp_target_thread_exit (SpTargetThread *self, gint64 time, gint64 cpu_time)
+{
+  gint64 rest = time - self->seen_at;
+  gint64 running = MIN (cpu_time - (gint64) self->clock.cpu_time, rest);
+
+  if (self->seen_at == 0 || running < 0)
+    return;
+
+  if (is_in (self, SP_SPAN_BLOCKED))
+    pass_time (self, SP_SPAN_BLOCKED, rest - running);
+  pass_time (self, SP_SPAN_RUNNING, running);
 }
 
 void

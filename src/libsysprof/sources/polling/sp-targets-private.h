@@ -63,7 +63,8 @@ typedef struct
   gint64 since;
   gint64 blocked_at;
   SpSystemCall call;
-  guint64 place; /* stands for its registers */
+  guint64 place;     /* stands for its registers */
+  gint64 observe_at; /* when the holder of its lock is to be looked at again, or 0 */
   gboolean was_stopped_in_wait;
   gboolean is_returning; /* to its wait, from that stop */
 } SpTargetThread;
@@ -76,6 +77,7 @@ struct _SpTargetTree
   SpTracerLink *tracer; /* for the timer sampler, or NULL */
   gint64 period;        /* between looks */
   gsize stack_size;
+  SpDescriptors *descriptors; /* NULL if waits are not recorded */
 
   GHashTable *processes; /* by pid */
   GHashTable *threads;   /* by tid */
@@ -139,6 +141,9 @@ void sp_target_thread_finish_stop (SpTargetThread *self, SpStop *stop);
 
 /* Stops it for the sake of the stack of its wait, if it cannot notice that. */
 void sp_target_thread_stop_in_wait (SpTargetThread *self);
+
+/* Accounts for the time from the last look to its exit at @time, when it had used @cpu_time. */
+void sp_target_thread_exit (SpTargetThread *self, gint64 time, gint64 cpu_time);
 
 /* Passes on its open span, as far as it goes. */
 void sp_target_thread_cut_span (SpTargetThread *self);

@@ -107,6 +107,8 @@ add_event (Timers *self, SpTargetTree *tree, SpTracerMessage *message)
       sp_target_process_end_thread (process, event->time, event->tid);
       break;
     case SP_TRACER_EXIT:
+      if (process->threads->len == 1)
+        sp_target_thread_exit (process->threads->pdata[0], event->time, event->cpu_time);
       sp_target_process_finish (process, event->time, TRUE);
       g_hash_table_remove (tree->processes, GINT_TO_POINTER (event->pid));
       break;

@@ -24,6 +24,9 @@ SpThreadCopy *sp_thread_copy_new (gsize max_size);
 void sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct *regs);
 #endif
 
+/* Returns how many of the @size bytes could be read. */
+gsize sp_thread_read_memory (gint32 pid, gint32 tid, guint64 address, void *data, gsize size);
+
 /* Copies from the stack pointer upwards, as far as there is memory. */
 void sp_thread_copy_read_stack (SpThreadCopy *self, gint32 pid, gint32 tid, gsize max_size);
 

@@ -58,25 +58,32 @@ sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct 
 
 #endif
 
+gsize
+sp_thread_read_memory (gint32 pid, gint32 tid, guint64 address, void *data, gsize size)
+{
+  gssize n_read = process_vm_readv (tid, &(struct iovec){ data, size }, 1,
+                                    &(struct iovec){ GSIZE_TO_POINTER (address), size }, 1, 0);
+
+  /* Some seccomp profiles deny process_vm_readv(). The sandboxed helper cannot use it either, but
+   * its broker can open /proc/PID/mem for it.
+   */
+  if (n_read < 0 && (errno == EPERM || errno == ENOSYS))
+    {
+      sp_autofd int fd = sp_open_proc (pid, tid, "mem");
+
+      n_read = fd >= 0 ? pread (fd, data, size, (off_t) address) : -1;
+    }
+
+  return MAX (n_read, 0);
+}
+
 void
 sp_thread_copy_read_stack (SpThreadCopy *self, gint32 pid, gint32 tid, gsize max_size)
 {
   const SpArchitecture *architecture = get_architecture ();
   guint64 sp = self->registers.values[architecture->perf_numbers[architecture->sp]];
-  gssize size = process_vm_readv (tid, &(struct iovec){ self->bytes, max_size }, 1,
-                                  &(struct iovec){ GSIZE_TO_POINTER (sp), max_size }, 1, 0);
 
-  /* Some seccomp profiles deny process_vm_readv(). The sandboxed helper cannot use it either, but
-   * its broker can open /proc/PID/mem for it.
-   */
-  if (size < 0 && (errno == EPERM || errno == ENOSYS))
-    {
-      sp_autofd int fd = sp_open_proc (pid, tid, "mem");
-
-      size = fd >= 0 ? pread (fd, self->bytes, max_size, (off_t) sp) : -1;
-    }
-
-  self->size = MAX (size, 0);
+  self->size = sp_thread_read_memory (pid, tid, sp, self->bytes, max_size);
 }
 
 SpThreadCopy *

@@ -3,9 +3,11 @@
 
 #pragma once
 
-#include "sources/waits/sp-thread-copy-private.h"
+#include "sources/waits/sp-observer-private.h"
 
-/* A thread that reads the stacks of blocked threads, without stopping them. Thread-safe. */
+/* A thread that reads the stacks of blocked threads and what they wait for, without stopping them.
+ * It uses a small part of a CPU at most, so of very many waits it reads a sample. Thread-safe.
+ */
 typedef struct _SpWaitReader SpWaitReader;
 
 typedef struct
@@ -15,8 +17,12 @@ typedef struct
   gint64 from; /* the read began at @from and ended at @to */
   gint64 to;
   SpThreadStatus thread_status;
-  SpThreadCopy *copy;        /* if it was blocked */
-  gboolean is_being_sampled; /* it was blocked only because the tracer held it */
+  SpThreadCopy *copy; /* if it was blocked */
+
+  /* Observing can take longer than the wait lasts. So it has a snapshot of its own, with nothing
+   * else in it, whose @from is the @to of the one that found the thread blocked.
+   */
+  SpObservation *observation;
 } SpWaitSnapshot;
 
 void sp_wait_snapshot_free (SpWaitSnapshot *self);
@@ -24,6 +30,8 @@ void sp_wait_snapshot_free (SpWaitSnapshot *self);
 /* @has_tracer says that the threads are traced by sysprof-tracer. */
 SpWaitReader *sp_wait_reader_new (gsize stack_size, gboolean has_tracer, GError **error);
 void sp_wait_reader_free (SpWaitReader *self);
+
+SpDescriptors *sp_wait_reader_get_descriptors (SpWaitReader *self);
 
 /* Puts a thread on the list of those to read. */
 void sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid);

@@ -6,47 +6,85 @@
 #include <sysprof-capture.h>
 
 #include "record/sp-time-slice-private.h"
+#include "sources/waits/sp-allowance-private.h"
 
 /* If the unwinder falls this far behind, waits go without their stacks. */
 #define MAX_SNAPSHOTS 4096
+
+/* Reading takes at most this part of a CPU, after the first so much. */
+#define READ_PRICE 60
+#define READ_BURST_NS G_GINT64_CONSTANT (50000000)
 
 struct _SpWaitReader
 {
   gsize stack_size;
   gboolean has_tracer;
+  SpDescriptors *descriptors;
   GThread *thread;
 
   GMutex lock;
   GCond cond;
   gboolean stopping;
-  GHashTable *wanted; /* tid → pid */
+  GHashTable *wanted;     /* tid → pid */
+  GHashTable *locked_out; /* the same, for those that were last seen to wait for a lock's holder */
+  gint64 locks_due;
   GQueue snapshots;
+  SpAllowance allowance;
 };
 
 void
 sp_wait_snapshot_free (SpWaitSnapshot *self)
 {
   g_free (self->copy);
+  g_free (self->observation);
   g_free (self);
 }
 
-/* Call with the lock held. */
-static void
+/* Returns its end time. */
+static gint64
+push_snapshot (SpWaitReader *self, SpWaitSnapshot snapshot)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  snapshot.to = sp_capture_current_time ();
+  g_queue_push_tail (&self->snapshots, g_memdup2 (&snapshot, sizeof snapshot));
+  return snapshot.to;
+}
+
+/* Returns whether the thread waits for the holder of a lock. */
+static gboolean
 read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
 {
-  SpWaitSnapshot *snapshot = g_new0 (SpWaitSnapshot, 1);
+  SpWaitSnapshot snapshot = { pid, tid, sp_capture_current_time () };
+  SpObservation *observation;
+  gboolean is_being_sampled, has_holder;
   SpSystemCall call;
+  gint64 time;
 
-  g_mutex_unlock (&self->lock);
-  *snapshot = (SpWaitSnapshot){ pid, tid, sp_capture_current_time () };
-  snapshot->thread_status =
-      sp_thread_copy_read_blocked (pid, tid, self->stack_size, &call, &snapshot->copy);
-  snapshot->is_being_sampled =
-      self->has_tracer && snapshot->copy != NULL && sp_thread_is_in_ptrace_stop (pid, tid);
-  g_mutex_lock (&self->lock);
+  snapshot.thread_status =
+      sp_thread_copy_read_blocked (pid, tid, self->stack_size, &call, &snapshot.copy);
+  is_being_sampled =
+      self->has_tracer && snapshot.copy != NULL && sp_thread_is_in_ptrace_stop (pid, tid);
+  time = push_snapshot (self, snapshot);
 
-  snapshot->to = sp_capture_current_time ();
-  g_queue_push_tail (&self->snapshots, snapshot);
+  if (snapshot.thread_status != SP_THREAD_STATUS_BLOCKED)
+    return FALSE;
+
+  /* A thread that the tracer holds has nothing of its own to wait for. */
+  observation = is_being_sampled ? g_memdup2 (&(SpObservation){ SP_WAIT_CAUSE_CPU, .name = "" },
+                                              sizeof *observation)
+                                 : sp_observe_wait (self->descriptors, pid, tid, &call);
+  has_holder = sp_observation_has_holder (observation);
+  push_snapshot (self, (SpWaitSnapshot){ pid, tid, time, .observation = observation });
+  return has_holder;
+}
+
+/* Call with the lock held. */
+static gboolean
+may_read (SpWaitReader *self)
+{
+  return !self->stopping && self->snapshots.length < MAX_SNAPSHOTS &&
+         sp_allowance_get (&self->allowance, sp_capture_current_time ()) > 0;
 }
 
 static gpointer
@@ -54,24 +92,38 @@ reader_thread (gpointer data)
 {
   SpWaitReader *self = data;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  gint64 cpu_time = 0;
 
   sp_ask_for_short_slice ();
   while (!self->stopping)
     {
       g_autoptr (GList) tids = g_hash_table_get_keys (self->wanted);
+      gint64 before = cpu_time;
 
-      if (tids == NULL || self->snapshots.length >= MAX_SNAPSHOTS)
-        g_cond_wait (&self->cond, &self->lock);
+      if (tids == NULL || !may_read (self))
+        {
+          g_cond_wait (&self->cond, &self->lock);
+          continue;
+        }
 
+      /* A round is not cut short, or the last threads of the list would never have their turn. */
       for (const GList *item = tids;
            item != NULL && !self->stopping && self->snapshots.length < MAX_SNAPSHOTS;
            item = item->next)
         {
+          gboolean has_holder;
           gpointer pid;
 
-          if (g_hash_table_steal_extended (self->wanted, item->data, NULL, &pid))
-            read_thread (self, GPOINTER_TO_INT (pid), GPOINTER_TO_INT (item->data));
+          g_hash_table_steal_extended (self->wanted, item->data, NULL, &pid);
+          g_mutex_unlock (&self->lock);
+          has_holder = read_thread (self, GPOINTER_TO_INT (pid), GPOINTER_TO_INT (item->data));
+          g_mutex_lock (&self->lock);
+          if (has_holder)
+            g_hash_table_insert (self->locked_out, item->data, pid);
         }
+
+      cpu_time = sp_read_own_cpu_time ();
+      sp_allowance_spend (&self->allowance, sp_capture_current_time (), cpu_time - before);
     }
 
   return NULL;
@@ -85,6 +137,9 @@ sp_wait_reader_new (gsize stack_size, gboolean has_tracer, GError **error)
   self->stack_size = stack_size;
   self->has_tracer = has_tracer;
   self->wanted = g_hash_table_new (NULL, NULL);
+  self->locked_out = g_hash_table_new (NULL, NULL);
+  self->descriptors = sp_descriptors_new ();
+  self->allowance = sp_allowance_make (READ_PRICE, READ_BURST_NS);
   g_mutex_init (&self->lock);
   g_cond_init (&self->cond);
 
@@ -104,9 +159,17 @@ sp_wait_reader_free (SpWaitReader *self)
   g_clear_pointer (&self->thread, g_thread_join);
   g_queue_clear_full (&self->snapshots, (GDestroyNotify) sp_wait_snapshot_free);
   g_hash_table_unref (self->wanted);
+  g_hash_table_unref (self->locked_out);
+  sp_descriptors_free (self->descriptors);
   g_mutex_clear (&self->lock);
   g_cond_clear (&self->cond);
   g_free (self);
+}
+
+SpDescriptors *
+sp_wait_reader_get_descriptors (SpWaitReader *self)
+{
+  return self->descriptors;
 }
 
 void
@@ -117,12 +180,26 @@ sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid)
   g_hash_table_insert (self->wanted, GINT_TO_POINTER (tid), GINT_TO_POINTER (pid));
 }
 
+static gboolean
+want_again (gpointer tid, gpointer pid, gpointer wanted)
+{
+  g_hash_table_insert (wanted, tid, pid);
+  return TRUE;
+}
+
 void
 sp_wait_reader_wake (SpWaitReader *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  gint64 now = sp_capture_current_time ();
 
-  if (g_hash_table_size (self->wanted) > 0)
+  if (now >= self->locks_due)
+    {
+      g_hash_table_foreach_remove (self->locked_out, want_again, self->wanted);
+      self->locks_due = now + SP_LOCK_OBSERVATION_INTERVAL_NS;
+    }
+
+  if (g_hash_table_size (self->wanted) > 0 && may_read (self))
     g_cond_signal (&self->cond);
 }
 

@@ -32,6 +32,18 @@ void sp_wait_tracker_exit (SpWaitTracker *self, gint64 time, gint32 tid);
 void
 sp_wait_tracker_set_stack (SpWaitTracker *self, gint64 time, gint32 pid, gint32 tid, GBytes *stack);
 
+/* Whether @tid is a living thread of a target. */
+gboolean sp_wait_tracker_follows (SpWaitTracker *self, gint32 tid);
+
+/* See sp_wait_writer_add_wakeup(). */
+void sp_wait_tracker_add_wakeup (SpWaitTracker *self,
+                                 gint64 time,
+                                 gint32 pid,
+                                 gint32 tid,
+                                 SpFactKind kind,
+                                 gint32 woken,
+                                 GBytes *stack);
+
 /* @misc is the field of that name in the PERF_RECORD_SWITCH header. */
 void
 sp_wait_tracker_switch (SpWaitTracker *self, gint64 time, gint32 pid, gint32 tid, guint16 misc);

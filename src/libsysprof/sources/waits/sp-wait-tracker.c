@@ -33,6 +33,7 @@ typedef struct
   gint64 written_until;
   GBytes *stack; /* while it runs: the stack of its coming switch */
   gboolean is_unreadable;
+  gint64 seen_blocked_at; /* by the last snapshot that is known to be of one wait */
 } Thread;
 
 struct _SpWaitTracker
@@ -142,6 +143,9 @@ sp_wait_tracker_add_process (SpWaitTracker *self, gint64 time, gint32 pid)
   sp_autofd int maps = sp_open_proc (pid, 0, "maps");
   g_autoptr (GArray) tids = maps >= 0 ? sp_procfs_list_threads (NULL, pid, NULL) : NULL;
 
+  if (tids != NULL)
+    sp_descriptors_add_process (sp_wait_reader_get_descriptors (self->reader), pid);
+
   for (guint i = 0; tids != NULL && i < tids->len; i++)
     {
       gint32 tid = g_array_index (tids, gint32, i);
@@ -196,6 +200,21 @@ unwind_snapshot (SpWaitTracker *self, Thread *thread, const SpWaitSnapshot *snap
   thread->state = STATE_BLOCKED;
 }
 
+static void
+use_observation (SpWaitTracker *self, Thread *thread, const SpWaitSnapshot *snapshot)
+{
+  SpProcess *process;
+  gboolean lost;
+
+  /* The thread is still in the program that it was seen in, unless it has begun anew. */
+  if (snapshot->from != thread->seen_blocked_at || thread->state == STATE_ENDED ||
+      (process = sp_tracker_begin_sample (self->tracker, snapshot->to, thread->pid, &lost)) == NULL)
+    return;
+
+  sp_wait_writer_add_observation (self->writer, process, thread->tid, snapshot->from,
+                                  snapshot->observation);
+}
+
 /* A snapshot is used only if the thread has had no context switch since before the read began. That
  * proves that the copied stack belongs to the current wait.
  */
@@ -204,16 +223,19 @@ use_snapshot (SpWaitTracker *self, const SpWaitSnapshot *snapshot)
 {
   Thread *thread = find_thread (self, snapshot->tid);
 
-  if (thread == NULL || thread->stack != NULL || thread->began > snapshot->from ||
+  if (thread != NULL && snapshot->observation != NULL)
+    use_observation (self, thread, snapshot);
+
+  if (thread == NULL || snapshot->observation != NULL || thread->began > snapshot->from ||
       (thread->state != STATE_BLOCKED && thread->state != STATE_UNKNOWN))
     return;
 
+  thread->seen_blocked_at = snapshot->to;
+  if (thread->stack != NULL)
+    return;
+
   if (snapshot->thread_status == SP_THREAD_STATUS_BLOCKED)
-    {
-      unwind_snapshot (self, thread, snapshot);
-      if (snapshot->is_being_sampled)
-        thread->state = STATE_RUNNABLE;
-    }
+    unwind_snapshot (self, thread, snapshot);
   else if (snapshot->thread_status == SP_THREAD_STATUS_DENIED)
     handle_denial (self, thread);
   else if (snapshot->thread_status == SP_THREAD_STATUS_GONE)
@@ -331,6 +353,26 @@ sp_wait_tracker_set_stack (SpWaitTracker *self, gint64 time, gint32 pid, gint32 
     }
   else
     g_bytes_unref (stack);
+}
+
+gboolean
+sp_wait_tracker_follows (SpWaitTracker *self, gint32 tid)
+{
+  const Thread *thread = find_thread (self, tid);
+
+  return thread != NULL && thread->state != STATE_ENDED;
+}
+
+void
+sp_wait_tracker_add_wakeup (SpWaitTracker *self,
+                            gint64 time,
+                            gint32 pid,
+                            gint32 tid,
+                            SpFactKind kind,
+                            gint32 woken,
+                            GBytes *stack)
+{
+  sp_wait_writer_add_wakeup (self->writer, pid, tid, time, kind, woken, stack);
 }
 
 void

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "blocks/sp-causes-block-private.h"
 #include "blocks/sp-waits-block-private.h"
 #include "record/tracking/sp-tracker-private.h"
 
@@ -11,7 +12,9 @@
  */
 #define SP_WAIT_PIECE_NS G_GINT64_CONSTANT (2000000000)
 
-/* Writes what threads did over time as `waits` blocks. Use it with the tracker locked. */
+/* Writes what threads did over time as `waits` blocks, and why as `causes` blocks. Use it with the
+ * tracker locked.
+ */
 typedef struct _SpWaitWriter SpWaitWriter;
 
 /* Both must outlive it. */
@@ -35,6 +38,22 @@ void sp_wait_writer_add (SpWaitWriter *self,
                          gint64 from,
                          gint64 to,
                          GBytes *stack);
+
+/* @tid was in a wait at @time. A futex gets the name of its variable here. */
+void sp_wait_writer_add_observation (SpWaitWriter *self,
+                                     const SpProcess *process,
+                                     gint32 tid,
+                                     gint64 time,
+                                     const SpObservation *observation);
+
+/* @tid, with @stack, woke the thread @woken. */
+void sp_wait_writer_add_wakeup (SpWaitWriter *self,
+                                gint32 pid,
+                                gint32 tid,
+                                gint64 time,
+                                SpFactKind kind,
+                                gint32 woken,
+                                GBytes *stack);
 
 /* Call when @pid execs or exits, since a block belongs to one program. */
 void sp_wait_writer_end_process (SpWaitWriter *self, gint32 pid);

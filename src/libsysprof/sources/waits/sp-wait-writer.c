@@ -3,7 +3,11 @@
 
 #include "sources/waits/sp-wait-writer-private.h"
 
-/* The block that a process is filling. */
+/* The size of the largest lock of glibc, rounded up. A larger variable only holds the lock. */
+#define MAX_LOCK_SIZE 64
+#define MAX_VARIABLES 4096
+
+/* A block that a process is filling. */
 typedef struct
 {
   SpWaitWriter *owner;
@@ -16,8 +20,9 @@ struct _SpWaitWriter
 {
   SpCaptureWriter *writer;
   SpTracker *tracker;
-  GHashTable *blocks; /* by pid. Removing one writes it */
+  GHashTable *blocks[SP_N_BLOCK_KINDS]; /* by pid. Removing one writes it */
   guint n_blocks;
+  GHashTable *variables; /* process and address, as text → name */
 };
 
 static void
@@ -36,14 +41,19 @@ sp_wait_writer_new (SpCaptureWriter *writer, SpTracker *tracker)
 {
   SpWaitWriter *self = g_new (SpWaitWriter, 1);
 
-  *self = (SpWaitWriter){ writer, tracker, g_hash_table_new_full (NULL, NULL, NULL, close_block) };
+  *self = (SpWaitWriter){ writer, tracker };
+  self->blocks[SP_BLOCK_WAITS] = g_hash_table_new_full (NULL, NULL, NULL, close_block);
+  self->blocks[SP_BLOCK_CAUSES] = g_hash_table_new_full (NULL, NULL, NULL, close_block);
+  self->variables = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   return self;
 }
 
 void
 sp_wait_writer_free (SpWaitWriter *self)
 {
-  g_hash_table_unref (self->blocks);
+  g_hash_table_unref (self->blocks[SP_BLOCK_WAITS]);
+  g_hash_table_unref (self->blocks[SP_BLOCK_CAUSES]);
+  g_hash_table_unref (self->variables);
   g_free (self);
 }
 
@@ -65,9 +75,9 @@ sp_wait_stack_new (const SpProcess *process,
 }
 
 static Block *
-open_block (SpWaitWriter *self, gint32 pid, gint64 time)
+open_block (SpWaitWriter *self, SpBlockKind kind, gint32 pid, gint64 time)
 {
-  Block *block = g_hash_table_lookup (self->blocks, GINT_TO_POINTER (pid));
+  Block *block = g_hash_table_lookup (self->blocks[kind], GINT_TO_POINTER (pid));
 
   if (block != NULL && !sp_block_encoder_is_full (&block->encoder))
     return block;
@@ -76,8 +86,8 @@ open_block (SpWaitWriter *self, gint32 pid, gint64 time)
   *block = (Block){ self, pid };
   block->stacks =
       g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
-  sp_waits_encoder_begin (&block->encoder, time);
-  g_hash_table_insert (self->blocks, GINT_TO_POINTER (pid), block);
+  sp_block_encoder_begin (&block->encoder, kind, time, 0);
+  g_hash_table_insert (self->blocks[kind], GINT_TO_POINTER (pid), block);
   return block;
 }
 
@@ -115,7 +125,7 @@ sp_wait_writer_add (SpWaitWriter *self,
   if (to <= from)
     return;
 
-  block = open_block (self, pid, from);
+  block = open_block (self, SP_BLOCK_WAITS, pid, from);
   if (stack != NULL)
     interned = intern_stack (block, from, stack);
 
@@ -123,14 +133,96 @@ sp_wait_writer_add (SpWaitWriter *self,
                         stack != NULL ? &interned : NULL);
 }
 
+/* Only code is known to be mapped. A binary's variables lie above its code, and move with it. */
+static char *
+find_variable (const SpProcess *process, gint64 time, guint64 address)
+{
+  g_autoptr (GArray) mappings = sp_process_list_mappings (process, time);
+  const SpMapping *below = NULL;
+  guint64 text, size, offset, vaddr, start, end;
+  SpBinary *binary;
+  const char *name;
+
+  for (guint i = 0; i < mappings->len; i++)
+    {
+      const SpMapping *mapping = &g_array_index (mappings, SpMapping, i);
+
+      if (mapping->start <= address && sp_module_get_binary (mapping->module) != NULL)
+        below = mapping;
+    }
+
+  binary = below != NULL ? sp_module_get_binary (below->module) : NULL;
+  if (binary == NULL || !sp_binary_find_section (binary, ".text", &text, &size) ||
+      !sp_binary_vaddr_to_offset (binary, text, &offset))
+    return g_strdup ("");
+
+  vaddr = sp_mapping_get_offset (below, address) - offset + text;
+  name = sp_binary_find_variable (binary, vaddr, &start, &end);
+  if (name == NULL || end - start <= MAX_LOCK_SIZE || vaddr == start)
+    return g_strdup (name != NULL ? name : "");
+
+  return g_strdup_printf ("%s+0x%" G_GINT64_MODIFIER "x", name, vaddr - start);
+}
+
+static const char *
+name_variable (SpWaitWriter *self, const SpProcess *process, gint64 time, guint64 address)
+{
+  g_autofree char *key =
+      g_strdup_printf ("%x %" G_GINT64_MODIFIER "x", sp_process_get_epoch (process, time), address);
+  char *name = g_hash_table_lookup (self->variables, key);
+
+  if (name != NULL)
+    return name;
+
+  if (g_hash_table_size (self->variables) >= MAX_VARIABLES)
+    g_hash_table_remove_all (self->variables);
+  name = find_variable (process, time, address);
+  g_hash_table_insert (self->variables, g_steal_pointer (&key), name);
+  return name;
+}
+
+void
+sp_wait_writer_add_observation (SpWaitWriter *self,
+                                const SpProcess *process,
+                                gint32 tid,
+                                gint64 time,
+                                const SpObservation *observation)
+{
+  gint32 pid = sp_process_get_pid (process);
+  SpObservation named = *observation;
+
+  if (named.address != 0)
+    named.name = name_variable (self, process, time, named.address);
+  sp_causes_encoder_put_observation (&open_block (self, SP_BLOCK_CAUSES, pid, time)->encoder,
+                                     sp_block_encode_tid (pid, tid), time, &named);
+}
+
+void
+sp_wait_writer_add_wakeup (SpWaitWriter *self,
+                           gint32 pid,
+                           gint32 tid,
+                           gint64 time,
+                           SpFactKind kind,
+                           gint32 woken,
+                           GBytes *stack)
+{
+  Block *block = open_block (self, SP_BLOCK_CAUSES, pid, time);
+  SpBlockStack interned = intern_stack (block, time, stack);
+
+  sp_causes_encoder_put_wakeup (&block->encoder, sp_block_encode_tid (pid, tid), time, kind, woken,
+                                &interned);
+}
+
 void
 sp_wait_writer_end_process (SpWaitWriter *self, gint32 pid)
 {
-  g_hash_table_remove (self->blocks, GINT_TO_POINTER (pid));
+  g_hash_table_remove (self->blocks[SP_BLOCK_WAITS], GINT_TO_POINTER (pid));
+  g_hash_table_remove (self->blocks[SP_BLOCK_CAUSES], GINT_TO_POINTER (pid));
 }
 
 void
 sp_wait_writer_flush (SpWaitWriter *self)
 {
-  g_hash_table_remove_all (self->blocks);
+  g_hash_table_remove_all (self->blocks[SP_BLOCK_WAITS]);
+  g_hash_table_remove_all (self->blocks[SP_BLOCK_CAUSES]);
 }

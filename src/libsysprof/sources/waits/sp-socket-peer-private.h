@@ -1,0 +1,18 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+/* The other end of a socket. */
+typedef struct
+{
+  char name[112]; /* such as 127.0.0.1:6379 or /run/app.sock. Empty if it has none */
+  guint64 inode;  /* 0 unless it is on this machine and has been accepted */
+} SpSocketPeer;
+
+/* Asks the kernel's tables about the socket @inode of @pid, which is at @path in /proc. The socket
+ * itself is not touched. It can take some milliseconds.
+ */
+SpSocketPeer sp_socket_find_peer (gint32 pid, const char *path, guint64 inode);
