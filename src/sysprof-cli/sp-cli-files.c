@@ -30,13 +30,31 @@ sp_cli_load_quietly (SpCliOptions *options, const char *operand)
   return document;
 }
 
+/* `record` has printed such a notice when it was made, and `info` prints it again. */
+static gboolean
+is_from_recorder (SpDocument *document, const char *notice)
+{
+  guint n_logs = sp_document_lookup_metadata (document, "sampler") != NULL
+                     ? sp_document_get_n_logs (document)
+                     : 0;
+
+  for (guint i = 0; i < n_logs; i++)
+    if (g_str_equal (sp_document_get_log (document, i)->message, notice))
+      return TRUE;
+
+  return FALSE;
+}
+
 SpDocument *
 sp_cli_load (SpCliOptions *options, const char *operand)
 {
   SpDocument *document = sp_cli_load_quietly (options, operand);
 
-  if (document != NULL)
-    for (const char *const *notice = sp_document_get_notices (document); *notice != NULL; notice++)
+  if (document == NULL)
+    return NULL;
+
+  for (const char *const *notice = sp_document_get_notices (document); *notice != NULL; notice++)
+    if (!is_from_recorder (document, *notice))
       sp_cli_notice ("%s: %s", operand, *notice);
   return document;
 }

@@ -15,6 +15,12 @@ libsysprof_sources += files(
   'sp-query.c',
   'sp-selection.c',
   'sp-short-name.c',
+  'sp-site.c',
+  'sp-weight-text.c',
+  'verdict/sp-parts.c',
+  'verdict/sp-phrases.c',
+  'verdict/sp-verdict.c',
+  'waits/sp-locks.c',
 )
 
 libsysprof_public_headers += [
@@ -27,4 +33,6 @@ libsysprof_public_headers += [
   'analysis/sp-own-code.h',
   'analysis/sp-query.h',
   'analysis/sp-short-name.h',
+  'analysis/verdict/sp-verdict.h',
+  'analysis/waits/sp-locks.h',
 ]

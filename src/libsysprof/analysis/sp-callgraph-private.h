@@ -12,6 +12,7 @@ typedef struct
 {
   GArray *costs;      /* SpCost, the heaviest first */
   guint32 *positions; /* by id: its index in @costs, or SP_NO_ID if it has no weight */
+  gint64 *idle;       /* by id: the part of its self cost that is idle time. NULL if none is */
   guint n_ids;
 } SpCostTable;
 
@@ -30,6 +31,7 @@ struct _SpCallgraph
    * begin with it.
    */
   gint64 *sums;
+  gint64 *idle;   /* per path, or NULL if no row can be idle */
   guint32 *calls; /* per path, or NULL if the metric does not count them */
 
   SpCostTable tables[SP_COST_KIND_THREAD + 1];
@@ -72,6 +74,7 @@ typedef struct
   gint64 self;
   gint64 total;
   gint64 calls;
+  gint64 idle; /* a part of @self */
   guint32 counted_until;
 } SpTally;
 
@@ -84,6 +87,7 @@ sp_tally_add_paths (SpTally *self, const SpCallgraph *callgraph, guint32 path, g
 {
   self->self += sp_callgraph_self_of (callgraph, path);
   self->calls += sp_callgraph_calls_of (callgraph, path);
+  self->idle += callgraph->idle != NULL ? callgraph->idle[path] : 0;
   if (path >= self->counted_until)
     {
       self->total += callgraph->sums[end] - callgraph->sums[path];

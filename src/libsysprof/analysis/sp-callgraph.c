@@ -12,6 +12,7 @@ typedef struct
 {
   SpDocument *document;
   SpCostKind kind;
+  const SpTally *tallies;
 } SortContext;
 
 static void
@@ -23,9 +24,11 @@ sp_callgraph_finalize (GObject *object)
     {
       g_clear_pointer (&self->tables[i].costs, g_array_unref);
       g_free (self->tables[i].positions);
+      g_free (self->tables[i].idle);
     }
 
   g_free (self->sums);
+  g_free (self->idle);
   g_free (self->calls);
   g_clear_pointer (&self->paths, sp_paths_unref);
   sp_selection_clear (&self->selection);
@@ -53,6 +56,11 @@ compare_costs (gconstpointer a, gconstpointer b, gpointer user_data)
   SpDocument *document = context->document;
   const SpCost *first = a;
   const SpCost *second = b;
+  gint64 first_busy = first->self - context->tallies[first->id].idle;
+  gint64 second_busy = second->self - context->tallies[second->id].idle;
+
+  if (first_busy != second_busy)
+    return first_busy > second_busy ? -1 : 1;
 
   if (first->self != second->self)
     return first->self > second->self ? -1 : 1;
@@ -84,7 +92,7 @@ sp_callgraph_sort_costs (SpCallgraph *self, SpCostKind kind, const SpTally *cost
       g_array_append_vals (sorted, &(SpCost){ i, costs[i].self, costs[i].total, costs[i].calls },
                            1);
 
-  g_array_sort_with_data (sorted, compare_costs, &(SortContext){ self->document, kind });
+  g_array_sort_with_data (sorted, compare_costs, &(SortContext){ self->document, kind, costs });
   return sorted;
 }
 
@@ -95,7 +103,11 @@ set_table (SpCallgraph *self, SpCostKind kind, const SpTally *costs, guint n_ids
 
   table->costs = sp_callgraph_sort_costs (self, kind, costs, n_ids);
   table->positions = g_new (guint32, n_ids);
+  table->idle = self->idle != NULL ? g_new (gint64, n_ids + 1) : NULL;
   table->n_ids = n_ids;
+
+  for (guint i = 0; table->idle != NULL && i < n_ids; i++)
+    table->idle[i] = costs[i].idle;
 
   for (guint i = 0; i < n_ids; i++)
     table->positions[i] = SP_NO_ID;
@@ -122,6 +134,15 @@ weigh_range (SpCallgraph *self, SpRowRange range, SpTally *threads)
         threads[metric.threads[row]].total += weight;
         n_rows++;
 
+        if (self->idle != NULL &&
+            sp_document_function_of (self->document,
+                                     self->document->stacks.stacks[metric.stacks[row]].item) ==
+                self->document->idle_function)
+          {
+            self->idle[of_stack[metric.stacks[row]]] += weight;
+            threads[metric.threads[row]].idle += weight;
+          }
+
         if (metric.calls != NULL && sp_callgraph_is_call (self, &range, row))
           {
             self->calls[of_stack[metric.stacks[row]]]++;
@@ -145,6 +166,7 @@ tabulate_threads (SpCallgraph *self, SpTally *threads)
       threads[i].self = threads[i].total;
       process->self = process->total += threads[i].total;
       process->calls += threads[i].calls;
+      process->idle += threads[i].idle;
     }
 
   set_table (self, SP_COST_KIND_THREAD, threads, document->threads->len);
@@ -206,6 +228,9 @@ compute (gpointer data,
     return NULL;
 
   self->sums = sp_new0_huge (gint64, self->paths->n_paths + 1);
+  if (self->document->idle_function != SP_NO_ID &&
+      self->selection.metric->unit == SP_UNIT_NANOSECONDS)
+    self->idle = g_new0 (gint64, self->paths->n_paths);
   if (self->selection.metric->calls != NULL)
     self->calls = g_new0 (guint32, self->paths->n_paths);
 
@@ -313,7 +338,7 @@ sp_callgraph_new_finish (GAsyncResult *result, GError **error)
  * @n_costs: (out): the length of the result
  *
  * Returns: (array length=n_costs) (transfer none): everything of a kind that has weight, by self
- *   and then total, the heaviest first
+ *   and then total, the heaviest first. Idle time does not count for that order
  */
 const SpCost *
 sp_callgraph_get_costs (SpCallgraph *self, SpCostKind kind, guint *n_costs)
@@ -347,6 +372,22 @@ sp_callgraph_lookup_cost (SpCallgraph *self, SpCostKind kind, guint32 id)
     return NULL;
 
   return &g_array_index (table->costs, SpCost, table->positions[id]);
+}
+
+/**
+ * sp_callgraph_get_idle_time:
+ * @self: a callgraph
+ * @kind: what @id is
+ * @id: a function, module, process or thread
+ *
+ * Returns: the part of its self cost in which threads only waited for work
+ */
+gint64
+sp_callgraph_get_idle_time (SpCallgraph *self, SpCostKind kind, guint32 id)
+{
+  return sp_callgraph_lookup_cost (self, kind, id) != NULL && self->tables[kind].idle != NULL
+             ? self->tables[kind].idle[id]
+             : 0;
 }
 
 /**

@@ -115,10 +115,14 @@ SP_EXPORT const SpDocumentMetric *sp_callgraph_get_metric (SpCallgraph *self);
 SP_EXPORT gint64 sp_callgraph_get_total (SpCallgraph *self);
 SP_EXPORT gsize sp_callgraph_get_n_rows (SpCallgraph *self);
 
-/* Everything of a kind that has weight, by self and then total, the heaviest first. Instant. */
+/* Everything of a kind that has weight, by self and then total, the heaviest first. Idle time does
+ * not count for that order. Instant.
+ */
 SP_EXPORT const SpCost *sp_callgraph_get_costs (SpCallgraph *self, SpCostKind kind, guint *n_costs);
 /* NULL if it has no weight. Instant. */
 SP_EXPORT const SpCost *sp_callgraph_lookup_cost (SpCallgraph *self, SpCostKind kind, guint32 id);
+/* The part of its self cost in which threads only waited for work. Instant. */
+SP_EXPORT gint64 sp_callgraph_get_idle_time (SpCallgraph *self, SpCostKind kind, guint32 id);
 
 /* The ids (guint32) of the functions with weight that a user means by @name, the heaviest first:
  * those with that very name, or else that name without parameters and templates, or else without

@@ -3,7 +3,7 @@
 
 #include "analysis/sp-selection-private.h"
 
-#include "document/sp-document-private.h"
+#include "document/waits/sp-wait-graph-private.h"
 
 #define MAX_RANGE_ROWS 262144
 
@@ -214,6 +214,38 @@ select_stacks (SpSelection *self, SpDocument *document, const SpFilter *filter, 
   return TRUE;
 }
 
+/* For `critical-path`, the filters on threads choose whose path it is: the first main thread that
+ * passes, or else the first thread. Its rows are those of all threads that the path leads through.
+ */
+static gboolean
+choose_path (SpSelection *self, SpDocument *document, GError **error)
+{
+  guint32 chosen = SP_NO_ID;
+  gboolean is_main = FALSE;
+
+  if (self->threads == NULL || document->wait_graph == NULL ||
+      !g_str_equal (self->metric->name, SP_METRIC_CRITICAL_PATH))
+    return TRUE;
+
+  for (guint i = 0; i < document->threads->len && !is_main; i++)
+    {
+      guint32 track = document->wait_graph->track_of[i];
+
+      if (!self->threads[i] || track == SP_NO_ID)
+        continue;
+
+      is_main = sp_wait_graph_track_at (document->wait_graph, track)->is_main;
+      if (is_main || chosen == SP_NO_ID)
+        chosen = i;
+    }
+
+  if (chosen == SP_NO_ID)
+    return TRUE;
+
+  g_clear_pointer (&self->threads, g_free);
+  return (self->metric = sp_wait_graph_get_path (document->wait_graph, chosen, error)) != NULL;
+}
+
 gboolean
 sp_selection_init (SpSelection *self, SpDocument *document, const SpQuery *query, GError **error)
 {
@@ -231,15 +263,18 @@ sp_selection_init (SpSelection *self, SpDocument *document, const SpQuery *query
       return FALSE;
     }
 
+  for (SpFilterKind kind = SP_FILTER_KIND_PID; kind <= SP_FILTER_KIND_THREAD_NAME; kind++)
+    if (!select_threads (self, document, query, kind, error))
+      return FALSE;
+
+  if (!choose_path (self, document, error))
+    return FALSE;
+
   self->ranges = g_array_new (FALSE, FALSE, sizeof (SpRowRange));
   if (!has_marks)
     add_window (&sweep, G_MININT64, G_MAXINT64);
   else if (!select_marks (&sweep, document, query, error))
     return FALSE;
-
-  for (SpFilterKind kind = SP_FILTER_KIND_PID; kind <= SP_FILTER_KIND_THREAD_NAME; kind++)
-    if (!select_threads (self, document, query, kind, error))
-      return FALSE;
 
   for (guint i = 0; i < query->filters->len; i++)
     {

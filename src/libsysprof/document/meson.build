@@ -17,6 +17,7 @@ libsysprof_sources += files(
   'load/sp-call-decoder.c',
   'load/sp-capture-events.c',
   'load/sp-capture-loader.c',
+  'load/sp-cause-decoder.c',
   'load/sp-document-load.c',
   'load/sp-heap-events.c',
   'load/sp-heap-replay.c',
@@ -28,11 +29,21 @@ libsysprof_sources += files(
   'load/sp-wait-decoder.c',
   'quality/sp-package.c',
   'quality/sp-quality.c',
+  'waits/sp-blame.c',
+  'waits/sp-critical-path.c',
+  'waits/sp-document-waits.c',
+  'waits/sp-holders.c',
+  'waits/sp-wait-causes.c',
+  'waits/sp-wait-graph.c',
+  'waits/sp-wait-names.c',
+  'waits/sp-wait-tracks.c',
+  'waits/sp-wakers.c',
 )
 
 libsysprof_public_headers += [
   'document/sp-document.h',
   'document/sp-document-items.h',
   'document/sp-document-load.h',
+  'document/sp-document-waits.h',
   'document/sp-quality.h',
 ]

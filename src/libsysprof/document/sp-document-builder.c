@@ -4,6 +4,7 @@
 #include "document/sp-document-private.h"
 
 #include "base/sp-limits.h"
+#include "document/waits/sp-wait-graph-private.h"
 
 #define MAX_NOTICES 200
 
@@ -40,6 +41,7 @@ sp_document_builder_free (SpDocumentBuilder *self)
 {
   g_clear_object (&self->document);
   g_clear_error (&self->error);
+  g_clear_pointer (&self->wait_facts, sp_wait_facts_free);
   g_hash_table_unref (self->names);
   g_hash_table_unref (self->notices);
   g_array_unref (self->runs);
@@ -320,8 +322,8 @@ mark_heap_metrics_exact (SpDocumentBuilder *self)
     }
 }
 
-static void
-publish_metric (SpMetricData *metric, gint64 clock_start)
+void
+sp_metric_data_publish (SpMetricData *metric, gint64 clock_start)
 {
   SpRows *rows = &metric->rows;
 
@@ -366,7 +368,8 @@ sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, 
   sp_document_builder_settle_runs (self);
 
   for (guint i = 0; i < document->metrics->len; i++)
-    publish_metric (&g_array_index (document->metrics, SpMetricData, i), document->clock_start);
+    sp_metric_data_publish (&g_array_index (document->metrics, SpMetricData, i),
+                            document->clock_start);
 
   for (guint i = 0; i < document->processes->len; i++)
     {
@@ -376,6 +379,11 @@ sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, 
       process->end =
           CLAMP (process->end - document->clock_start, process->start, document->duration);
     }
+
+  if (self->wait_facts != NULL)
+    sp_document_builder_explain_waits (self);
+  if (!sp_document_builder_check (self, error))
+    return NULL;
 
   sp_document_index_events (document);
   sp_document_assess_quality (document);

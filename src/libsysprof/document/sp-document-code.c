@@ -105,7 +105,10 @@ sp_document_builder_add_function (SpDocumentBuilder *self,
       return id;
 
   /* Recognize our labels by name, because other formats keep nothing else about them. */
-  is_wait = g_str_equal (name, SP_LABEL_RUNNABLE) || g_str_equal (name, SP_LABEL_SHORT_WAITS);
+  is_wait = name[0] == '[' &&
+            (sp_wait_label_parse (name, &(SpWaitCause){ 0 }, NULL) ||
+             g_str_equal (name, SP_LABEL_SHORT_WAITS) || g_str_equal (name, SP_LABEL_IDLE) ||
+             g_str_equal (name, SP_LABEL_UNKNOWN_WAKER));
   if (is_wait || g_str_equal (name, SP_LABEL_NOT_SAMPLED))
     function.module = module = SP_MODULE_NONE;
   else if (g_str_equal (name, SP_LABEL_KERNEL))
@@ -143,6 +146,8 @@ sp_document_builder_add_function (SpDocumentBuilder *self,
 
   function.kind = is_wait ? SP_CODE_KIND_WAITING
                           : g_array_index (self->document->modules, SpModuleData, module).item.kind;
+  if (is_wait && g_str_equal (name, SP_LABEL_IDLE))
+    self->document->idle_function = functions->len;
   function.unnamed = is_placeholder (name) || g_str_equal (name, "[unknown]");
   g_array_append_val (functions, function);
   return functions->len - 1;

@@ -6,6 +6,7 @@
 #include "document/sp-document-builder-private.h"
 #include "document/sp-rows-private.h"
 #include "document/sp-stack-table-private.h"
+#include "document/waits/sp-wait-facts-private.h"
 
 /* Times and durations are clamped to this on entry, so sums and differences cannot overflow. */
 #define SP_TIME_LIMIT (G_GINT64_CONSTANT (1) << 61)
@@ -90,6 +91,9 @@ struct _SpDocument
   GArray *metrics; /* SpMetricData */
   GArray *runs;
 
+  struct _SpWaitGraph *wait_graph; /* or NULL */
+  guint32 idle_function;           /* or SP_NO_ID */
+
   GArray *marks;
   GArray *series;   /* SpSeriesData */
   GArray *counters; /* SpCounterData */
@@ -138,6 +142,8 @@ struct _SpDocumentBuilder
   gint64 end;
   GArray *runs; /* SpRunFrame */
 
+  SpWaitFacts *wait_facts; /* NULL unless the capture has `waits` blocks */
+
   GHashTable *names; /* interned string → its id, from 1 */
   GHashTable *notices;
   SpIdMap modules;   /* path, build ID */
@@ -171,6 +177,9 @@ gboolean sp_document_builder_check_depth (SpDocumentBuilder *self, gsize n_frame
 /* Joins @extents (SpExtent) of the capture, which are @size bytes in all. */
 GBytes *
 sp_document_read_extents (SpDocument *self, const GArray *extents, guint64 size, GError **error);
+
+/* Shows the sorted rows of @metric in its public part, with times that count from @clock_start. */
+void sp_metric_data_publish (SpMetricData *metric, gint64 clock_start);
 
 /* Steps of sp_document_builder_finish(). */
 void sp_document_builder_mask_secrets (SpDocumentBuilder *self);

@@ -7,6 +7,7 @@
 
 #include "base/sp-regular-file-private.h"
 #include "document/load/sp-capture-loader-private.h"
+#include "document/waits/sp-wait-graph-private.h"
 
 G_DEFINE_FINAL_TYPE (SpDocument, sp_document, G_TYPE_OBJECT)
 
@@ -63,6 +64,7 @@ sp_document_finalize (GObject *object)
   for (gsize i = 0; i < G_N_ELEMENTS (tables); i++)
     g_array_unref (tables[i]);
 
+  g_clear_pointer (&self->wait_graph, sp_wait_graph_free);
   sp_stack_table_clear (&self->stacks);
   g_free (self->own_functions);
   g_ptr_array_unref (self->notices);
@@ -85,6 +87,7 @@ sp_document_init (SpDocument *self)
   self->strings = g_string_chunk_new (16384);
   self->has_times = TRUE;
   self->capture_fd = -1;
+  self->idle_function = SP_NO_ID;
   self->quality.cpu_time = -1;
   self->quality.unsampled_time = -1;
   self->notices = g_ptr_array_new_null_terminated (1, NULL, TRUE);

@@ -3,6 +3,7 @@
 
 #include "commands/sp-cli-report.h"
 #include "commands/sp-cli-commands.h"
+#include "output/sp-cli-verdict.h"
 #include "sp-cli-files.h"
 
 #define DEFAULT_LIMIT 30
@@ -21,12 +22,14 @@ typedef enum
   VIEW_PROCESSES,
   VIEW_PROCESS_TREE,
   VIEW_THREADS,
+  VIEW_LOCKS,
   VIEW_MARKS,
 } View;
 
-static const char *const view_names[] = { "functions", "lines",     "tree",         "bottom-up",
-                                          "modules",   "processes", "process-tree", "threads",
-                                          "marks",     NULL };
+static const char *const view_names[] = { "functions",    "lines",   "tree",
+                                          "bottom-up",    "modules", "processes",
+                                          "process-tree", "threads", "locks",
+                                          "marks",        NULL };
 static const char *const sort_names[] = { "self", "total", NULL };
 
 static void
@@ -36,11 +39,22 @@ print_heading (const SpCliReport *self)
   gint64 total = sp_callgraph_get_total (self->callgraph);
   g_autofree char *weight = sp_cli_describe_weight (total, metric);
   g_autoptr (GString) text = g_string_new (NULL);
+  const SpCost *processes;
+  guint n_processes;
+  gint64 idle = 0;
 
   g_string_printf (text, "%s: %s", metric->name, weight);
   if (total != metric->total)
     g_string_append_printf (text, ", %s of the profile",
                             sp_cli_percent ((double) total, (double) metric->total).text);
+
+  processes = sp_callgraph_get_costs (self->callgraph, SP_COST_KIND_PROCESS, &n_processes);
+  for (guint i = 0; i < n_processes; i++)
+    idle += sp_callgraph_get_idle_time (self->callgraph, SP_COST_KIND_PROCESS, processes[i].id);
+  if (idle > 0)
+    g_string_append_printf (text,
+                            ". Idle threads have %s of it, which does not count for the order",
+                            sp_cli_percent ((double) idle, (double) total).text);
 
   sp_cli_print_paragraph (stdout, "", SP_CLI_STYLE_BOLD, text->str);
 }
@@ -72,6 +86,8 @@ show_view (const SpCliReport *self, View view, GArray *functions, GError **error
     case VIEW_THREADS:
       sp_cli_report_threads (self);
       break;
+    case VIEW_LOCKS:
+      return sp_cli_report_locks (self, error);
     case VIEW_MARKS:
       sp_cli_report_marks (self);
       break;
@@ -98,6 +114,8 @@ write_json (SpCliReport *self, View view, GArray *functions, GError **error)
   sp_cli_json_string (self->json, "metric", metric->name);
   sp_cli_json_string (self->json, "unit", sp_unit_to_string (metric->unit));
   sp_cli_json_integer (self->json, "total", sp_callgraph_get_total (self->callgraph));
+  if (self->verdict != NULL)
+    sp_cli_write_verdict (self->json, self->document, self->verdict);
   sp_cli_report_functions (self);
   shown = show_view (self, view, functions, error);
   sp_cli_json_end (self->json);
@@ -107,7 +125,10 @@ write_json (SpCliReport *self, View view, GArray *functions, GError **error)
 static gboolean
 print_text (SpCliReport *self, View view, GArray *functions, GError **error)
 {
-  if (view != VIEW_MARKS)
+  if (self->verdict != NULL)
+    sp_cli_print_verdict (stdout, self->verdict);
+
+  if (view != VIEW_MARKS && view != VIEW_LOCKS)
     {
       print_heading (self);
       if (sp_callgraph_get_total (self->callgraph) == 0 && view != VIEW_PROCESS_TREE)
@@ -133,6 +154,13 @@ explain_other_code (SpCallgraph *callgraph)
       sp_cli_notice ("%s of the cost has none of your code in its stacks, only installed programs, "
                      "runtimes and libraries. `--view modules` without `--mine` tells which",
                      sp_cli_percent ((double) costs[i].self, (double) whole).text);
+}
+
+static gboolean
+is_about_everything (const SpQuery *query)
+{
+  return sp_query_get_metric (query) == NULL && sp_query_get_n_filters (query) == 0 &&
+         !sp_query_get_time_range (query, NULL, NULL);
 }
 
 int
@@ -168,9 +196,10 @@ sp_cli_report (int argc, char **argv)
       "Shows where the time went. Self is the cost of a function's own code, and total\n"
       "includes what it calls.\n\n"
       "Views: functions, lines, tree, bottom-up, modules, processes, process-tree,\n"
-      "threads, marks",
+      "threads, locks, marks",
       entries);
   g_autoptr (SpCallgraph) callgraph = NULL;
+  g_autoptr (SpVerdict) verdict = NULL;
   g_autoptr (GArray) functions = NULL;
   g_autoptr (GError) error = NULL;
   guint view, order = 0;
@@ -224,6 +253,8 @@ sp_cli_report (int argc, char **argv)
     return SP_CLI_EXIT_ERROR;
 
   report.document = sp_callgraph_get_document (callgraph);
+  if (view == VIEW_FUNCTIONS && functions == NULL && is_about_everything (options->query))
+    report.verdict = verdict = sp_verdict_new (report.document);
   report.callgraph = callgraph;
   report.symbols = options->symbols;
   report.json = as_json ? &json : NULL;
@@ -232,8 +263,8 @@ sp_cli_report (int argc, char **argv)
   if (!(as_json ? write_json : print_text) (&report, view, functions, &error))
     return sp_cli_fail (error);
 
-  /* The findings are about stacks and names, which these two views do not show. */
-  if (!as_json && view != VIEW_MARKS && view != VIEW_PROCESS_TREE)
+  /* The findings are about stacks and names, which these views do not show. */
+  if (!as_json && view != VIEW_MARKS && view != VIEW_PROCESS_TREE && view != VIEW_LOCKS)
     {
       explain_other_code (callgraph);
       sp_cli_warn_of_quality (report.document, options->operands[0]);

@@ -13,10 +13,11 @@ typedef struct
   SpDocument *document;
   SpCallgraph *callgraph;
   SpSymbolOptions *symbols;
-  SpCliJson *json;  /* the open object that a view adds its members to, or NULL for text */
-  guint limit;      /* rows of a list */
-  double min_share; /* tree nodes with a smaller share are left out */
-  guint max_depth;  /* levels of a tree */
+  SpVerdict *verdict; /* NULL if the user has asked for something in particular */
+  SpCliJson *json;    /* the open object that a view adds its members to, or NULL for text */
+  guint limit;        /* rows of a list */
+  double min_share;   /* tree nodes with a smaller share are left out */
+  guint max_depth;    /* levels of a tree */
   gboolean by_total;
   gboolean full_names;
 } SpCliReport;
@@ -32,6 +33,7 @@ void sp_cli_report_modules (const SpCliReport *self);
 void sp_cli_report_processes (const SpCliReport *self);
 void sp_cli_report_threads (const SpCliReport *self);
 void sp_cli_report_marks (const SpCliReport *self);
+gboolean sp_cli_report_locks (const SpCliReport *self, GError **error);
 
 /* @root is a function, or SP_NO_ID for the whole tree. */
 gboolean

@@ -3,9 +3,8 @@
 
 #include "output/sp-cli-summary.h"
 
-#include "output/sp-cli-kernel-callers.h"
+#include "output/sp-cli-verdict.h"
 
-#define N_HOTTEST 5
 #define MAX_BRIEF_FINDINGS 4
 
 const char *
@@ -134,48 +133,42 @@ sp_cli_print_quality (FILE *stream, SpDocument *document, gboolean complete)
     fprintf (stream, "  `sysprof-cli info` shows %u more.\n", n_serious - MAX_BRIEF_FINDINGS);
 }
 
+/* Nearly every recording has the metrics of waits, and the verdict has spoken for them. */
 static void
 print_other_metrics (FILE *stream, SpDocument *document)
 {
+  static const char *const usual[] = { "off-cpu", "wall", "blocking", "critical-path", NULL };
   g_autoptr (SpCliTable) table = sp_cli_table_new (FALSE);
+  guint n_others = 0;
 
   sp_cli_table_add_number_column (table, "Also recorded");
   sp_cli_table_add_text_column (table, "See it with");
   for (guint i = 1; i < sp_document_get_n_metrics (document); i++)
     {
       const SpDocumentMetric *metric = sp_document_get_metric (document, i);
-      g_autofree char *weight = sp_cli_describe_metric (metric);
-      g_autofree char *option = g_strconcat ("--metric ", metric->name, NULL);
+      g_autofree char *weight = NULL, *option = NULL;
 
+      if (g_strv_contains (usual, metric->name))
+        continue;
+
+      weight = sp_cli_describe_metric (metric);
+      option = g_strconcat ("--metric ", metric->name, NULL);
       sp_cli_table_add (table, SP_CLI_STYLE_PLAIN, weight);
       sp_cli_table_add (table, SP_CLI_STYLE_PLAIN, option);
+      n_others++;
     }
+
+  if (n_others == 0)
+    return;
 
   sp_cli_table_print (table, stream);
   fputc ('\n', stream);
 }
 
 void
-sp_cli_print_summary (FILE *stream, SpDocument *document)
+sp_cli_print_summary (FILE *stream, SpDocument *document, SpVerdict *verdict)
 {
-  g_autoptr (SpCallgraph) callgraph = sp_callgraph_new (document, NULL, NULL, NULL);
-  const SpCost *costs = NULL;
-  guint n_costs = 0, n_hot = 0;
-
-  if (callgraph != NULL)
-    costs = sp_callgraph_get_costs (callgraph, SP_COST_KIND_FUNCTION, &n_costs);
-  while (n_hot < MIN (n_costs, N_HOTTEST) && costs[n_hot].self > 0)
-    n_hot++;
-
-  if (n_hot > 0)
-    {
-      sp_cli_print_functions (stream, callgraph, costs, n_hot, "Function", FALSE, FALSE);
-      fputc ('\n', stream);
-      sp_cli_print_kernel_callers (stream, callgraph, costs, n_hot);
-    }
-
-  if (sp_document_get_n_metrics (document) > 1)
-    print_other_metrics (stream, document);
-
+  sp_cli_print_verdict (stream, verdict);
+  print_other_metrics (stream, document);
   sp_cli_print_quality (stream, document, FALSE);
 }

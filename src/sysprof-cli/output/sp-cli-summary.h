@@ -6,8 +6,8 @@
 #include "output/sp-cli-number.h"
 #include "output/sp-cli-table.h"
 
-/* What `record` ends with: the hottest functions, other metrics, and the quality report. */
-void sp_cli_print_summary (FILE *stream, SpDocument *document);
+/* What `record` ends with: the verdict, other metrics, and the quality report. */
+void sp_cli_print_summary (FILE *stream, SpDocument *document, SpVerdict *verdict);
 
 /* Prints the shares of lost, throttled, truncated and unnamed samples, and each finding with its
  * remedy. Unless @complete is set, prints only the findings that can make the profile misleading.

@@ -368,6 +368,8 @@ print_summary (Recorder *self)
   guint64 n_samples = sp_local_profiler_get_n_samples (SP_LOCAL_PROFILER (self->profiler));
   guint n_runs = self->runs != NULL ? sp_cli_runs_get_length (self->runs) : 1;
   g_autofree char *runs = n_runs > 1 ? g_strdup_printf (" of %u runs", n_runs) : g_strdup ("");
+  g_autoptr (SpVerdict) verdict = NULL;
+  const char *subject;
 
   /* After a failure or several runs, only the file knows how many samples reached it. */
   if ((self->failure_status != 0 || self->runs != NULL) && document == NULL)
@@ -375,8 +377,12 @@ print_summary (Recorder *self)
   if (self->failure_status != 0 || self->runs != NULL)
     n_samples = sp_document_get_quality (document)->samples;
 
+  fputc ('\n', stderr);
+  if (document != NULL)
+    sp_cli_print_summary (stderr, document, verdict = sp_verdict_new (document));
+
   fprintf (
-      stderr, "\nRecorded %s sample%s%s in %s to %s\n", sp_cli_count (n_samples).text,
+      stderr, "Recorded %s sample%s%s in %s to %s\n", sp_cli_count (n_samples).text,
       sp_cli_plural (n_samples), runs,
       sp_cli_duration (
           (self->runs != NULL ? self->elapsed : sp_profiler_get_elapsed (self->profiler)) * 1e9)
@@ -389,12 +395,10 @@ print_summary (Recorder *self)
   if (self->is_direct)
     return;
 
-  if (document != NULL && n_samples > 0)
-    fputc ('\n', stderr);
-  if (document != NULL)
-    sp_cli_print_summary (stderr, document);
-
-  fprintf (stderr, "Next: sysprof-cli report %s\n", path);
+  subject = verdict != NULL ? sp_verdict_get_subject (verdict) : "cpu";
+  fprintf (stderr, "Next: sysprof-cli report %s%s%s\n", path,
+           g_str_equal (subject, "cpu") ? "" : " --metric ",
+           g_str_equal (subject, "cpu") ? "" : subject);
 }
 
 static gboolean

@@ -12,15 +12,16 @@ tests += {
   'name': 'cli-output',
   'suite': 'cli',
   'deps': declare_dependency(
-    dependencies: [cli_common_dep, libsysprof_dep],
+    dependencies: [cli_common_dep, libsysprof_dep, output_common_dep],
     include_directories: include_directories('../../sysprof-cli'),
     sources: files(
-      '../../sysprof-cli/output/sp-cli-kernel-callers.c',
+      '../../sysprof-cli/output/sp-cli-json.c',
       '../../sysprof-cli/output/sp-cli-message.c',
       '../../sysprof-cli/output/sp-cli-number.c',
       '../../sysprof-cli/output/sp-cli-summary.c',
       '../../sysprof-cli/output/sp-cli-table.c',
       '../../sysprof-cli/output/sp-cli-text.c',
+      '../../sysprof-cli/output/sp-cli-verdict.c',
     ),
   ),
 }

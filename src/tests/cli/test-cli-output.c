@@ -87,6 +87,7 @@ test_summary (void)
   uint64_t work = sp_capture_writer_add_jitmap (writer, "work");
   gint64 now = sp_capture_current_time ();
   g_autoptr (SpDocument) document = NULL;
+  g_autoptr (SpVerdict) verdict = NULL;
   g_autofree char *text = NULL;
   size_t size;
   FILE *stream = open_memstream (&text, &size);
@@ -94,10 +95,11 @@ test_summary (void)
   sp_capture_writer_add_sample (writer, now, 0, 10, 10, &work, 1);
   sp_capture_writer_add_allocation (writer, now, 0, 10, 10, 0x1000, 2048, &work, 1);
   document = sp_document_new_from_writer (writer, NULL, NULL, NULL, NULL, NULL);
-  sp_cli_print_summary (stream, document);
+  sp_cli_print_summary (stream, document, verdict = sp_verdict_new (document));
   fclose (stream);
 
-  sp_assert_contains (text, "100.0%        1  100.0%  [jit]   work\n");
+  sp_assert_contains (text, "2.00 KiB allocated in 1 block: ");
+  sp_assert_contains (text, "  2.00 KiB 100%  work\n");
   sp_assert_contains (text, " 2.00 KiB  --metric leaked\n");
   sp_assert_contains (text, "\nQuality: ");
 }

@@ -347,6 +347,15 @@ sp_address_stacks_finish (SpAddressStacks *self,
         rows->stacks[row] = ids[rows->stacks[row]];
     }
 
+  for (guint i = 0; self->builder->wait_facts != NULL && i < self->builder->wait_facts->facts->len;
+       i++)
+    {
+      SpWaitFact *fact = &g_array_index (self->builder->wait_facts->facts, SpWaitFact, i);
+
+      if (fact->stack != SP_NO_ID)
+        fact->stack = ids[fact->stack];
+    }
+
   for (const char *const *notice = sp_symbolizer_get_notices (self->symbolizer); *notice != NULL;
        notice++)
     sp_document_builder_add_notice (self->builder, "%s", *notice);

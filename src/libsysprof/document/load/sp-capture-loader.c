@@ -13,6 +13,7 @@
 #include "document/load/sp-block-list-private.h"
 #include "document/load/sp-call-decoder-private.h"
 #include "document/load/sp-capture-events-private.h"
+#include "document/load/sp-cause-decoder-private.h"
 #include "document/load/sp-heap-events-private.h"
 #include "document/load/sp-mark-decoder-private.h"
 #include "document/load/sp-row-decoder-private.h"
@@ -289,6 +290,14 @@ decode_waits (gpointer decoder, SpProcess *process, gint64 time, SpCursor block)
 }
 
 static gboolean
+decode_causes (gpointer loader, SpProcess *process, gint64 time, SpCursor block)
+{
+  Loader *self = loader;
+
+  return sp_decode_causes (self->builder, self->stacks, process, time, block);
+}
+
+static gboolean
 decode_marks (gpointer builder, SpProcess *process, gint64 time, SpCursor block)
 {
   return sp_decode_marks (builder, sp_process_get_pid (process), time, block);
@@ -353,6 +362,7 @@ read_second_pass (Loader *self, GError **error)
   if (!read_frames (self, &heap, error) ||
       !read_blocks (self, SP_BLOCK_MARKS, decode_marks, self->builder, "Reading marks", error) ||
       !read_blocks (self, SP_BLOCK_WAITS, decode_waits, waits, "Reading waits", error) ||
+      !read_blocks (self, SP_BLOCK_CAUSES, decode_causes, self, "Reading waits", error) ||
       !read_blocks (self, SP_BLOCK_CALLS, decode_calls, calls, "Reading calls", error) ||
       !read_blocks (self, SP_BLOCK_HEAP, decode_heap, &heap, "Reading allocations", error))
     return FALSE;

@@ -117,6 +117,13 @@ sp_wait_decoder_add_block (SpWaitDecoder *self, SpProcess *process, gint64 time,
   g_auto (SpStackDecoder) stacks = sp_stack_decoder_make (self->stacks, process);
   g_auto (SpWaitsIter) iter;
 
+  if (self->builder->wait_facts == NULL)
+    {
+      self->builder->wait_facts = g_new0 (SpWaitFacts, 1);
+      self->builder->wait_facts->facts = g_array_new (FALSE, FALSE, sizeof (SpWaitFact));
+    }
+  sp_id_map_insert (&self->builder->wait_facts->pids, sp_process_get_pid (process), 0);
+
   sp_waits_iter_init (&iter, time, block);
   while (self->builder->error == NULL && sp_waits_iter_next (&iter))
     {

@@ -225,7 +225,7 @@ assess_short_waits (SpDocument *self)
                        text),
       recorded_with (self, "kernel", "true")
           ? "Record with a smaller --stack-size or a larger --ring-size."
-          : "Record with --authorize, which takes the stack of every wait.");
+          : "Record with --authorize, which takes stacks as waits begin.");
 }
 
 static gint64
@@ -255,13 +255,20 @@ assess_stops (SpDocument *self)
                "To disturb it less, record at a lower rate with -F, or without --sampler suspend.");
 }
 
+/* The metrics that come with waits count only if there was more waiting than anything else. */
 static gboolean
 has_other_rows (SpDocument *self)
 {
+  static const char *const derived[] = { "wall", "blocking", "critical-path", NULL };
+
   for (guint i = 1; i < self->metrics->len; i++)
-    if (sp_document_get_metric (self, i)->unit != SP_UNIT_SAMPLES &&
-        sp_document_get_metric (self, i)->n_rows > 0)
-      return TRUE;
+    {
+      const SpDocumentMetric *metric = sp_document_get_metric (self, i);
+
+      if (metric->unit != SP_UNIT_SAMPLES && !g_strv_contains (derived, metric->name) &&
+          metric->total > (g_str_equal (metric->name, "off-cpu") ? self->duration / 2 : 0))
+        return TRUE;
+    }
 
   return FALSE;
 }
@@ -287,7 +294,7 @@ assess_few_samples (SpDocument *self, const SpDocumentMetric *metric)
                                   (guint) samples, samples == 1 ? "" : "s", 98 / sqrt (samples)),
                sp_document_lookup_metadata (self, "period") != NULL
                    ? "Record more work, or with a shorter --period. With 1, every event is sampled."
-                   : "Record more work, or at a higher rate with -F. If it waits, add --off-cpu.");
+                   : "Record more work, or at a higher rate with -F.");
 }
 
 static int

@@ -63,9 +63,9 @@ describe_side (SpDiff *diff, SpDiffSide side)
   const SpDiffSummary *summary = sp_diff_get_summary (diff);
   gboolean is_before = side == SP_DIFF_SIDE_BEFORE;
   guint n_runs = is_before ? summary->n_before_runs : summary->n_after_runs;
-  g_autofree char *total = sp_flame_format_weight (sp_callgraph_get_metric (callgraph)->unit,
-                                                   is_before ? summary->total.before_weight
-                                                             : summary->total.after_weight);
+  g_autofree char *total =
+      sp_format_weight (sp_callgraph_get_metric (callgraph)->unit,
+                        is_before ? summary->total.before_weight : summary->total.after_weight);
   g_autofree char *runs = n_runs > 1 ? g_strdup_printf (" in %u runs", n_runs) : g_strdup ("");
 
   return g_strconcat (total, runs, damaged ? " (from a damaged file)" : "", NULL);

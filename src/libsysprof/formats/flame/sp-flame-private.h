@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "analysis/sp-weight-text-private.h"
 #include "formats/io/sp-printer-private.h"
 #include "formats/sp-name-tree-private.h"
 
@@ -33,6 +34,3 @@ typedef struct
 } SpFlame;
 
 void sp_flame_write (const SpFlame *self, SpPrinter *out);
-
-/* Such as `1,234 samples` or `1.50 MiB`. */
-char *sp_flame_format_weight (SpUnit unit, gint64 weight);

@@ -26,38 +26,6 @@ typedef struct
   double width;
 } Box;
 
-char *
-sp_flame_format_weight (SpUnit unit, gint64 weight)
-{
-  static const char *const times[] = { "ns", "µs", "ms", "s" };
-  static const char *const sizes[] = { "B", "KiB", "MiB", "GiB" };
-  gboolean is_time = unit == SP_UNIT_NANOSECONDS;
-  char number[G_ASCII_DTOSTR_BUF_SIZE];
-  GString *text = g_string_new (NULL);
-  double value = weight;
-  guint step = 0;
-
-  if (is_time || unit == SP_UNIT_BYTES)
-    {
-      for (double base = is_time ? 1000 : 1024; value >= base && step < 3; step++)
-        value /= base;
-
-      g_string_printf (text, "%s %s",
-                       g_ascii_formatd (number, sizeof number, step > 0 ? "%.2f" : "%.0f", value),
-                       is_time ? times[step] : sizes[step]);
-      return g_string_free (text, FALSE);
-    }
-
-  g_string_printf (text, "%" G_GINT64_FORMAT, weight);
-  for (gssize at = (gssize) text->len - 3; at > 0; at -= 3)
-    g_string_insert_c (text, at, ',');
-
-  if (unit == SP_UNIT_SAMPLES)
-    g_string_append (text, weight == 1 ? " sample" : " samples");
-
-  return g_string_free (text, FALSE);
-}
-
 /* Cuts @text to @width pixels of a fixed-width font. */
 static char *
 fit (const char *text, double width)
@@ -154,7 +122,7 @@ write_tooltip (const SpFlame *self, const SpNameNode *node, SpPrinter *out)
   const SpNameLabel *label = sp_name_tree_get_label (self->tree, node->label);
   double before = 100 * self->scales[0] * node->total[0];
   double after = 100 * self->scales[1] * node->total[1];
-  g_autofree char *weight = sp_flame_format_weight (self->unit, node->total[0]);
+  g_autofree char *weight = sp_format_weight (self->unit, node->total[0]);
 
   if (self->is_comparison)
     sp_print (out, "{x} ({f}% → {f}%, {s}{f} points)", label->name, before, after,

@@ -37,10 +37,9 @@ describe (SpCallgraph *callgraph)
   SpDocument *document = sp_callgraph_get_document (callgraph);
   const SpDocumentMetric *metric = sp_callgraph_get_metric (callgraph);
   const SpQuality *quality = sp_document_get_quality (document);
-  g_autofree char *total =
-      sp_flame_format_weight (metric->unit, sp_callgraph_get_total (callgraph));
-  g_autofree char *whole = sp_flame_format_weight (metric->unit, metric->total);
-  g_autofree char *lost = sp_flame_format_weight (SP_UNIT_SAMPLES, quality->lost);
+  g_autofree char *total = sp_format_weight (metric->unit, sp_callgraph_get_total (callgraph));
+  g_autofree char *whole = sp_format_weight (metric->unit, metric->total);
+  g_autofree char *lost = sp_format_weight (SP_UNIT_SAMPLES, quality->lost);
   GString *text = g_string_new (NULL);
 
   g_string_printf (text, "%s · %s", metric->name, total);
