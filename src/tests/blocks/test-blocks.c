@@ -6,6 +6,7 @@
 #include "base/sp-capture-boxed.h"
 #include "blocks/sp-block-copy-private.h"
 #include "blocks/sp-calls-block-private.h"
+#include "blocks/sp-causes-block-private.h"
 #include "blocks/sp-heap-block-private.h"
 #include "blocks/sp-marks-block-private.h"
 #include "blocks/sp-names-framing-private.h"
@@ -359,6 +360,79 @@ read_waits (gint64 start, SpCursor bytes, GString *out)
   return !sp_block_iter_failed (&iter.block);
 }
 
+static void
+print_observation (GString *out, const SpObservation *observation)
+{
+  g_string_append_printf (out, " %d %d %" PRIx64 " '%s'", observation->cause,
+                          observation->is_internal, observation->address, observation->name);
+  for (guint i = 0; i < observation->n_counterparts; i++)
+    g_string_append_printf (out, " %d", observation->counterparts[i]);
+}
+
+/* A counterpart has its own id even if it is a main thread. */
+static gint32
+random_counterpart (Example *self)
+{
+  return 1 + (gint32) random_number (self, 21) + self->tid_shift;
+}
+
+static void
+make_causes (Example *self, guint n_events)
+{
+  SpBlockEncoder encoder = { 0 };
+
+  sp_block_encoder_begin (&encoder, SP_BLOCK_CAUSES, self->start, 0);
+  for (guint i = 0; i < n_events; i++)
+    {
+      gint32 tid = random_tid (self);
+      gint64 time = (gint64) random_number (self, 60) - 1000;
+      SpFactKind kind = g_rand_int_range (self->rand, 0, SP_FACT_SOFTIRQ_WAKEUP + 1);
+      SpObservation seen = { .name = "", .n_counterparts = 1 };
+      SpBlockStack stack;
+
+      if (kind == SP_FACT_OBSERVATION)
+        {
+          seen.cause = g_rand_int_range (self->rand, 0, SP_N_WAIT_CAUSES);
+          seen.is_internal = g_rand_boolean (self->rand);
+          seen.address = random_number (self, 64);
+          seen.name = &"name"[g_rand_int_range (self->rand, 0, 5)];
+          seen.n_counterparts = g_rand_int_range (self->rand, 0, SP_MAX_COUNTERPARTS + 1);
+        }
+      for (guint j = 0; j < seen.n_counterparts; j++)
+        seen.counterparts[j] = random_counterpart (self);
+
+      g_string_append_printf (self->events, "\n%d %" PRId64 " %d", tid, time, kind);
+      print_observation (self->events, &seen);
+      if (kind == SP_FACT_OBSERVATION)
+        {
+          sp_causes_encoder_put_observation (&encoder, tid, time, &seen);
+          continue;
+        }
+
+      stack = random_stack (self, &encoder, time);
+      sp_causes_encoder_put_wakeup (&encoder, tid, time, kind, seen.counterparts[0], &stack);
+    }
+
+  self->bytes = encoder.bytes;
+}
+
+static gboolean
+read_causes (gint64 start, SpCursor bytes, GString *out)
+{
+  g_auto (SpCausesIter) iter;
+
+  for (sp_causes_iter_init (&iter, start, bytes); sp_causes_iter_next (&iter);)
+    {
+      g_string_append_printf (out, "\n%d %" PRId64 " %d", iter.block.tid, iter.block.time,
+                              iter.kind);
+      print_observation (out, &iter.observation);
+      if (iter.kind != SP_FACT_OBSERVATION)
+        print_stack (out, &iter.stack);
+    }
+
+  return !sp_block_iter_failed (&iter.block);
+}
+
 static const struct
 {
   void (*make) (Example *self, guint n_events);
@@ -366,7 +440,7 @@ static const struct
 } kinds[] = {
   [SP_BLOCK_CALLS] = { make_calls, read_calls }, [SP_BLOCK_HEAP] = { make_heap, read_heap },
   [SP_BLOCK_MARKS] = { make_marks, read_marks }, [SP_BLOCK_ROWS] = { make_rows, read_rows },
-  [SP_BLOCK_WAITS] = { make_waits, read_waits },
+  [SP_BLOCK_WAITS] = { make_waits, read_waits }, [SP_BLOCK_CAUSES] = { make_causes, read_causes },
 };
 G_STATIC_ASSERT (G_N_ELEMENTS (kinds) == SP_N_BLOCK_KINDS);
 
@@ -516,6 +590,7 @@ test_bytes_are_as_documented (void)
   SpMarksEncoder marks = { 0 };
   g_auto (SpBlockEncoder) rows = { 0 };
   g_auto (SpBlockEncoder) waits = { 0 };
+  g_auto (SpBlockEncoder) causes = { 0 };
 
   sp_calls_encoder_begin (&calls, 100, 7, 1);
   sp_calls_encoder_put_function (&calls, 300);
@@ -544,6 +619,12 @@ test_bytes_are_as_documented (void)
   sp_waits_encoder_put (&waits, 7, 98, 4, SP_SPAN_BLOCKED | SP_SPAN_CONTINUES, &first);
   sp_waits_encoder_put (&waits, 0, 99, 1, SP_SPAN_RUNNABLE, NULL);
   assert_bytes (&waits, "\0\7\3\4\x0e\0\5\x80\1\5\0\2\1\1");
+
+  sp_block_encoder_begin (&causes, SP_BLOCK_CAUSES, 100, 0);
+  sp_causes_encoder_put_observation (
+      &causes, 7, 98, &(SpObservation){ SP_WAIT_CAUSE_LOCK, TRUE, 0x40, "m", 1, { 9 } });
+  sp_causes_encoder_put_wakeup (&causes, 0, 99, SP_FACT_WAKEUP, 7, &first);
+  assert_bytes (&causes, "\0\7\3\0\5\x40m\0\1\x09\0\2\1\7\0\5\x80\1\5");
 
   sp_calls_encoder_clear (&calls);
   sp_block_encoder_clear (&heap.block);
@@ -604,6 +685,11 @@ test_limits (void)
                        !over);
       g_assert_cmpint (is_valid (ROWS, 0, 0, 0, 'x', 0, SP_ROWS_UNIT_BYTES, over, 0), ==, !over);
       g_assert_cmpint (is_valid (WAITS, 0, 0, 0, 0, 0, 0, 16 * over), ==, !over);
+      g_assert_cmpint (is_valid (CAUSES, 0, 3, 0, 0, 0, 0, 2 * SP_N_WAIT_CAUSES - 1 + over), ==,
+                       !over);
+      g_assert_cmpint (
+          is_valid (CAUSES, 0, SP_MAX_COUNTERPARTS + over, 0, 0, 0, 0, 0, 0, 0, SP_MAX_COUNTERPARTS + over),
+          ==, !over);
       g_assert_cmpint (is_valid (MARKS, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 3 + 2 * over), ==, !over);
     }
 }
