@@ -12,8 +12,8 @@ _sysprof_commands() {
 _sysprof_values() {
   case $1 in
     --format) echo folded svg pprof speedscope chrome syscap ;;
-    --metric) echo cpu off-cpu wall trace allocated leaked peak allocations ;;
-    --view) echo functions lines tree bottom-up modules processes process-tree threads marks ;;
+    --metric) echo cpu off-cpu wall blocking critical-path trace allocated leaked peak allocations ;;
+    --view) echo functions lines locks tree bottom-up modules processes process-tree threads marks ;;
     --sort) echo self total ;;
     --normalize) echo auto none time total ;;
     --when-full) echo drop skip ;;

@@ -52,6 +52,18 @@ open_event (const struct perf_event_attr *attr, int target, int cpu, gulong flag
 }
 
 static int
+open_waking_format (void)
+{
+  return ask (&(SpBrokerRequest){ SP_BROKER_OPEN_WAKING_FORMAT }, -1);
+}
+
+static int
+open_unix_peer (guint64 inode)
+{
+  return ask (&(SpBrokerRequest){ SP_BROKER_OPEN_UNIX_PEER, .address = inode }, -1);
+}
+
+static int
 confine (gint32 pid)
 {
   return own_cgroup = ask (&(SpBrokerRequest){ SP_BROKER_CONFINE, pid }, -1);
@@ -67,7 +79,8 @@ release (void)
 void
 sp_helper_use_broker (int socket)
 {
-  static const SpBroker broker = { open_proc, open_mapped, open_event, confine, release };
+  static const SpBroker broker = { open_proc,      open_mapped, open_event, open_waking_format,
+                                   open_unix_peer, confine,     release };
 
   root_socket = socket;
   sp_broker = &broker;

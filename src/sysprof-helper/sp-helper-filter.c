@@ -40,8 +40,8 @@ static const char *const harmless_calls[] = {
 
   /* Looking at files and at memory */
   "access", "faccessat", "faccessat2", "fstat", "fstat64", "fstatat64", "fstatfs", "fstatfs64",
-  "getdents64", "lstat", "lstat64", "newfstatat", "process_vm_readv", "readlink", "readlinkat",
-  "stat", "stat64", "statfs", "statfs64", "statx",
+  "getdents64", "getxattr", "lstat", "lstat64", "newfstatat", "process_vm_readv", "readlink",
+  "readlinkat", "stat", "stat64", "statfs", "statfs64", "statx",
 
   /* Descriptors. The only writable ones that the process has are pipes, memfds and its two sockets.
    */

@@ -20,6 +20,8 @@
 
 #include "process/sp-procfs-private.h"
 #include "record/spawn/sp-cgroup-private.h"
+#include "sources/perf/sp-perf-wakeups-private.h"
+#include "sources/waits/sp-socket-peer-private.h"
 #include "sp-helper-broker.h"
 
 #define READ_ONLY (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
@@ -34,23 +36,42 @@ refuse (int fd, int code)
   return -1;
 }
 
+/* Returns a pipe that holds @data, which must be short. */
+static int
+put_in_pipe (const void *data, ssize_t size)
+{
+  int ends[2];
+
+  if (size < 0 || pipe2 (ends, O_CLOEXEC) != 0)
+    return -1;
+
+  size -= write (ends[1], data, size);
+  close (ends[1]);
+  return size == 0 ? ends[0] : refuse (ends[0], EIO);
+}
+
 /* For /proc/PID/syscall the kernel checks permission on every read, so the child could not use the
- * descriptor. Read the file's one line here, and pass it on in a pipe.
+ * descriptor. Read the file's one line here, and pass it on.
  */
 static int
 relay (int fd)
 {
   char text[256];
   ssize_t length = read (fd, text, sizeof text);
-  int ends[2];
 
-  if (length < 0 || pipe2 (ends, O_CLOEXEC) != 0)
+  if (length < 0)
     return refuse (fd, errno);
 
   close (fd);
-  length -= write (ends[1], text, length);
-  close (ends[1]);
-  return length == 0 ? ends[0] : refuse (ends[0], EIO);
+  return put_in_pipe (text, length);
+}
+
+static int
+open_unix_peer (uint64_t inode)
+{
+  SpSocketPeer peer = sp_socket_find_unix_peer (inode);
+
+  return put_in_pipe (&peer, sizeof peer);
 }
 
 static int
@@ -175,16 +196,27 @@ is_allowed_type (uint32_t type)
   return allowed;
 }
 
+/* Its raw data is the name, the id, the priority and the CPU of the woken thread. */
+static bool
+is_waking_event (const struct perf_event_attr *attr)
+{
+  static SpWakingFormat format;
+
+  return attr->type == PERF_TYPE_TRACEPOINT &&
+         (format.id != 0 || sp_waking_format_read (&format)) && attr->config == format.id;
+}
+
 /* The event's attributes are rebuilt from only those fields of the request that sampling needs.
- * That leaves out tracepoints, probes, breakpoints, signals to the target and the kernel's
- * registers.
+ * That leaves out all other tracepoints, probes, breakpoints, signals to the target and the
+ * kernel's registers.
  */
 static int
 open_event (const SpBrokerRequest *request, int cgroup)
 {
-  const uint64_t sample_types = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-                                PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
-                                PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CGROUP;
+  const bool is_waking = is_waking_event (&request->attr);
+  const uint64_t sample_types = (is_waking ? PERF_SAMPLE_RAW : 0) | PERF_SAMPLE_TID |
+                                PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
+                                PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CGROUP;
   const struct perf_event_attr *wanted = &request->attr;
   struct perf_event_attr attr = {
     .size = sizeof attr,
@@ -216,7 +248,7 @@ open_event (const SpBrokerRequest *request, int cgroup)
     .clockid = wanted->clockid,
   };
 
-  if (!is_allowed_type (attr.type) || (attr.sample_type & ~sample_types) != 0 ||
+  if (!(is_waking || is_allowed_type (attr.type)) || (attr.sample_type & ~sample_types) != 0 ||
       (cgroup < 0 && request->pid == 0))
     return refuse (-1, EACCES);
 
@@ -270,6 +302,10 @@ sp_helper_root_answer (SpHelperRoot *self, const SpBrokerRequest *request, int c
     case SP_BROKER_RELEASE:
       sp_helper_root_release (self);
       return refuse (-1, ENOENT);
+    case SP_BROKER_OPEN_WAKING_FORMAT:
+      return sp_waking_format_open ();
+    case SP_BROKER_OPEN_UNIX_PEER:
+      return open_unix_peer (request->address);
     default:
       return refuse (-1, EINVAL);
     }

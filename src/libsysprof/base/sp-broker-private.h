@@ -18,6 +18,10 @@ typedef struct
   int (*open_mapped) (gint32 pid, guint64 address);
   /* As perf_event_open(). */
   int (*open_event) (const struct perf_event_attr *attr, int target, int cpu, gulong flags);
+  /* As sp_waking_format_open(). */
+  int (*open_waking_format) (void);
+  /* A pipe that holds the result of sp_socket_find_unix_peer(). */
+  int (*open_unix_peer) (guint64 inode);
   /* As sp_cgroup_confine(), for one process at a time. The broker keeps the directory's descriptor,
    * and closes it in release().
    */

@@ -687,9 +687,9 @@ test_limits (void)
       g_assert_cmpint (is_valid (WAITS, 0, 0, 0, 0, 0, 0, 16 * over), ==, !over);
       g_assert_cmpint (is_valid (CAUSES, 0, 3, 0, 0, 0, 0, 2 * SP_N_WAIT_CAUSES - 1 + over), ==,
                        !over);
-      g_assert_cmpint (
-          is_valid (CAUSES, 0, SP_MAX_COUNTERPARTS + over, 0, 0, 0, 0, 0, 0, 0, SP_MAX_COUNTERPARTS + over),
-          ==, !over);
+      g_assert_cmpint (is_valid (CAUSES, 0, SP_MAX_COUNTERPARTS + over, 0, 0, 0, 0, 0, 0, 0,
+                                 SP_MAX_COUNTERPARTS + over),
+                       ==, !over);
       g_assert_cmpint (is_valid (MARKS, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 3 + 2 * over), ==, !over);
     }
 }

@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "blocks/sp-block-copy-private.h"
+#include "blocks/sp-waits-block-private.h"
 #include "fuzz.h"
 
 /* Whole files, through the loader and on into the views and exporters. */
@@ -73,13 +74,22 @@ use_metric (SpDocument *document, const SpDocumentMetric *metric, gsize choice)
 static void
 use (SpDocument *document, const GError *error, gsize choice)
 {
-  g_assert_true ((document == NULL) != (error == NULL));
+  g_autoptr (SpVerdict) verdict = NULL;
+  SpWait wait;
 
-  if (document != NULL)
-    use_metric (
-        document,
-        sp_document_get_metric (document, choice / 8 % sp_document_get_n_metrics (document)),
-        choice);
+  g_assert_true ((document == NULL) != (error == NULL));
+  if (document == NULL)
+    return;
+
+  verdict = sp_verdict_new (document);
+  for (guint i = 0; i < sp_verdict_get_n_lines (verdict); i++)
+    g_assert_true (g_utf8_validate (sp_verdict_get_line (verdict, i)->text, -1, NULL));
+  for (gsize i = 0; i < sp_document_get_n_waits (document); i++)
+    sp_document_read_wait (document, i, &wait);
+
+  use_metric (document,
+              sp_document_get_metric (document, choice / 8 % sp_document_get_n_metrics (document)),
+              choice);
 }
 
 void
@@ -120,12 +130,30 @@ copy_block (const char *path, SpCursor bytes)
   g_assert_cmpuint (copy.size, <=, sp_cursor_left (&bytes));
 }
 
+/* Gives the threads 10 to 12 waits for facts to be about: they take turns at running. */
+static void
+add_waits (SpCaptureWriter *writer)
+{
+  g_auto (SpBlockEncoder) encoder = { 0 };
+
+  sp_block_encoder_begin (&encoder, SP_BLOCK_WAITS, 2000, 0);
+  for (guint i = 0; i < 12; i++)
+    {
+      guint64 tid = sp_block_encode_tid (10, 10 + i % 3);
+
+      sp_waits_encoder_put (&encoder, tid, 2000 + 10 * i, 10, SP_SPAN_RUNNING, NULL);
+      sp_waits_encoder_put (&encoder, tid, 2010 + 10 * i, 20, SP_SPAN_BLOCKED,
+                            &(SpBlockStack){ 0, i == 0, FALSE, 1, (guint64[]){ 0x401000 } });
+    }
+  sp_block_encoder_write (&encoder, writer, 10, &(guint){ 1 });
+}
+
 /* The first byte picks one of our extensions, and the rest is its content. */
 void
 fuzz_block (const guint8 *data, gsize size)
 {
-  static const char *const kinds[] = { "names", "calls", "heap",       "marks",
-                                       "waits", "rows",  "__symbols__" };
+  static const char *const kinds[] = { "names", "calls", "heap",        "marks",
+                                       "waits", "rows",  "__symbols__", "causes" };
   static const guint64 stack[] = { 0x401000, 0x401100 };
   g_autoptr (SpCaptureWriter) writer = sp_capture_writer_new (NULL);
   g_autoptr (SpDocument) document = NULL;
@@ -137,9 +165,15 @@ fuzz_block (const guint8 *data, gsize size)
 
   kind = kinds[data[0] % G_N_ELEMENTS (kinds)];
   sp_capture_writer_set_time_range (writer, 1000, 2000000000);
+  if (g_str_equal (kind, "waits") || g_str_equal (kind, "causes"))
+    sp_capture_writer_add_metadata (writer, 1000, -1, -1, "sp.recording.1",
+                                    size % 2 ? "target=command\nwaits=timed\n"
+                                             : "target=pids\nwaits=sampled\n");
   sp_capture_writer_add_process (writer, 1000, -1, 10, "program");
   sp_capture_writer_add_map (writer, 1000, -1, 10, 0x400000, 0x500000, 0, 0, "/program", NULL);
   sp_capture_writer_add_sample (writer, 2000, 0, 10, 10, stack, G_N_ELEMENTS (stack));
+  if (g_str_equal (kind, "causes"))
+    add_waits (writer);
 
   if (g_str_equal (kind, "names"))
     {

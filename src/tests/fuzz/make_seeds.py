@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
-KINDS = ["names", "calls", "heap", "marks", "waits", "rows", "__symbols__"]
+KINDS = ["names", "calls", "heap", "marks", "waits", "rows", "__symbols__", "causes"]
 CLI = sys.argv[1]
 
 
@@ -36,7 +36,7 @@ def captures():
     record = [CLI, "record", "-f", "-F", "400", "--event", "cpu-clock:u", "-o"]
     run(*record, "plain", "--", "./program", "20")
     run(*record, "calls", "--counters=none", "--trace-functions", "--", "./program", "1")
-    run(*record, "waits", "--counters=none", "--off-cpu", "--scheduler", "--", "sleep", "0.05")
+    run(*record, "waits", "--counters=none", "--scheduler", "--", "sleep", "0.05")
     run(*record, "heap", "--counters=none", "--memprof", "--", "xz", "--version")
     run(CLI, "export", "calls", "--metric", "trace", "--format", "syscap", "-o", "rows")
 
@@ -50,6 +50,7 @@ def captures():
                 block(name, frame)
 
     save("block", "marks", b"\3\0\2\5\0g\0n\0hello\0\4\1\3")
+    save("block", "causes", b"\7\0\0\x1e\0\5\x40m\0\1\x0b\x0c\x1c\1\x0a\0\2\5")
     save("folded", "ours", run(CLI, "export", "plain", "--format", "folded"))
     save("folded", "odd", "p;[truncated];a_[k];b_[i] 1.5\r\n# é\np;c 2e3\n".encode("utf-8-sig"))
     for name in "plain", "heap":

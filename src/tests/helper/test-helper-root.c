@@ -13,6 +13,7 @@
 
 #include "base/sp-regular-file-private.h"
 #include "record/spawn/sp-cgroup-private.h"
+#include "sources/perf/sp-perf-wakeups-private.h"
 #include "sp-helper-broker.h"
 #include "support/sp-test.h"
 
@@ -91,6 +92,27 @@ test_events (void)
   g_assert_cmpint (ask_for_event (PERF_TYPE_BREAKPOINT, PERF_SAMPLE_TID), ==, EACCES);
 }
 
+static void
+test_only_one_tracepoint (void)
+{
+  SpBrokerRequest request = {
+    SP_BROKER_OPEN_EVENT, getpid (), .cpu = -1,
+    .attr = { .type = PERF_TYPE_TRACEPOINT, .sample_type = PERF_SAMPLE_RAW, .disabled = 1 }
+  };
+  SpWakingFormat format;
+
+  if (!sp_test_require_root ())
+    return;
+
+  g_assert_true (sp_waking_format_read (&format));
+  g_assert_cmpint (ask ((SpBrokerRequest){ SP_BROKER_OPEN_WAKING_FORMAT }), ==, 0);
+  request.attr.config = format.id;
+  g_assert_cmpint (ask (request), ==, 0);
+  request.attr.config = format.id - 1;
+  g_assert_cmpint (ask (request), ==, EACCES);
+  g_assert_cmpint (ask_for_event (PERF_TYPE_SOFTWARE, PERF_SAMPLE_RAW), ==, EACCES);
+}
+
 /* No PMU has these types, so the kernel answers ENOENT to those that get through. */
 static void
 test_kinds_of_core (void)
@@ -167,6 +189,7 @@ main (int argc, char **argv)
   g_test_add_func ("/helper-root/proc-files", test_proc_files);
   g_test_add_func ("/helper-root/mapped-files", test_mapped_files);
   g_test_add_func ("/helper-root/events", test_events);
+  g_test_add_func ("/helper-root/only-one-tracepoint", test_only_one_tracepoint);
   g_test_add_func ("/helper-root/kinds-of-core", test_kinds_of_core);
   g_test_add_func ("/helper-root/only-the-callers-child-is-confined",
                    test_only_the_callers_child_is_confined);

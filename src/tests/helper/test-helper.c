@@ -146,6 +146,32 @@ test_authorized_command (void)
   sp_test_sh ("! " OWN_CGROUPS);
 }
 
+static void
+test_authorized_waits (void)
+{
+  g_autoptr (SpDocument) document = NULL;
+  gsize n_found = 0;
+  SpWait wait;
+
+  if (!begin ())
+    return;
+
+  sp_test_sh (
+      "rm -f server; " RECORD ("nobody") "-q --authorize -- sh -c './stalls unix; ./stalls tcp'");
+  document = sp_document_new_from_file ("c", NULL, NULL, NULL, NULL, NULL);
+  for (gsize i = 0; i < sp_document_get_n_waits (document); i++)
+    {
+      sp_document_read_wait (document, i, &wait);
+      if (wait.cause != SP_WAIT_CAUSE_SOCKET)
+        continue;
+
+      g_assert_true (g_str_has_prefix (wait.object, n_found++ == 0 ? "server" : "127.0.0.1:"));
+      g_assert_true (wait.has_exact_waker);
+    }
+
+  g_assert_cmpuint (n_found, ==, 2);
+}
+
 /* The command is gone before anybody could read its arguments from /proc. */
 static void
 test_names_and_secrets (gconstpointer option)
@@ -513,6 +539,7 @@ main (int argc, char **argv)
           "gcc -O2 -D_GNU_SOURCE -o private/puppet \"$WORKLOADS/puppet.c\" &&"
           "mkdir -m 700 home && cp private/puppet home && chown nobody home &&"
           "gcc -O2 -o deny \"$WORKLOADS/deny.c\" &&"
+          "gcc -O2 -o stalls \"$WORKLOADS/stalls.c\" $(pkg-config --cflags --libs glib-2.0) &&"
           "gcc -O2 -o home/brief \"$WORKLOADS/brief.c\" &&"
           "cd \"$BUILD_ROOT/src\" && install -m 755 sysprof-cli/sysprof-cli tests/test-helper"
           "  libsysprof/libsysprof-sp-1.so.0 sysprof-helper/sysprof-helper"
@@ -523,6 +550,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/helper/granted/process", NULL, test_granted);
   g_test_add_func ("/helper/command-runs-as-the-user", test_command_runs_as_the_user);
   g_test_add_func ("/helper/authorize/command", test_authorized_command);
+  g_test_add_func ("/helper/authorize/waits", test_authorized_waits);
   g_test_add_func ("/helper/authorize/process", test_authorized_process);
   g_test_add_data_func ("/helper/authorize/secrets-are-masked", "", test_names_and_secrets);
   g_test_add_data_func ("/helper/authorize/secrets-are-kept", "--keep-secrets",

@@ -127,11 +127,12 @@ parse_line (Parser *self, const char *line, GHashTable *metadata)
   else if (g_str_equal (words[2], "wakes"))
     g_array_append_vals (
         self->builder->wait_facts->facts,
-        &(SpWaitFact){ parse_time (words[1]),
-                       parse_id (words[0]),
-                       SP_FACT_WAKEUP,
-                       parse_stack (self, words[4]),
-                       { .name = "", .n_counterparts = 1, .counterparts = { parse_id (words[3]) } } },
+        &(SpWaitFact){
+            parse_time (words[1]),
+            parse_id (words[0]),
+            SP_FACT_WAKEUP,
+            parse_stack (self, words[4]),
+            { .name = "", .n_counterparts = 1, .counterparts = { parse_id (words[3]) } } },
         1);
   else
     parse_span (self, words);

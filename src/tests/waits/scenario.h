@@ -22,10 +22,10 @@ SpDocument *scenario_load (const char *text);
 /* The lines of sp_test_document_fold(), with weights in milliseconds. @tid may be 0. */
 char *scenario_fold (SpDocument *document, const char *metric, int tid);
 
-#define assert_rows(document, metric, expected)                     \
-  G_STMT_START                                                      \
-  {                                                                 \
-    g_autofree char *folded = scenario_fold (document, metric, 0);  \
-    g_assert_cmpstr (folded, ==, expected);                         \
-  }                                                                 \
+#define assert_rows(document, metric, expected)                    \
+  G_STMT_START                                                     \
+  {                                                                \
+    g_autofree char *folded = scenario_fold (document, metric, 0); \
+    g_assert_cmpstr (folded, ==, expected);                        \
+  }                                                                \
   G_STMT_END

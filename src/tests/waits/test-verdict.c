@@ -29,12 +29,12 @@ describe (SpDocument *document)
   return g_string_free (text, FALSE);
 }
 
-#define assert_verdict(document, expected)        \
-  G_STMT_START                                    \
-  {                                               \
-    g_autofree char *text = describe (document);  \
-    g_assert_cmpstr (text, ==, expected);         \
-  }                                               \
+#define assert_verdict(document, expected)       \
+  G_STMT_START                                   \
+  {                                              \
+    g_autofree char *text = describe (document); \
+    g_assert_cmpstr (text, ==, expected);        \
+  }                                              \
   G_STMT_END
 
 static void
@@ -66,15 +66,16 @@ test_computing_program (void)
 static void
 test_unknown_waker_gets_a_word_on_the_others (void)
 {
-  assert_verdict (scenario_load ("process 10 p 0 1000\n"
-                                 "10 0 990 wait main;collect condition done\n"
-                                 "10 990 1000 run main;collect\n"
-                                 "11 0 1000 run render\n"
-                                 "12 0 1000 run render\n"),
-                  "critical-path: 1.00 s elapsed, mostly waiting: 10.0 ms running, 990 ms waiting.\n"
-                  "990 ms 99% waiting for the condition done in collect, while other threads were "
-                  "running in render\n"
-                  "10.0 ms 1% running in collect\n");
+  assert_verdict (
+      scenario_load ("process 10 p 0 1000\n"
+                     "10 0 990 wait main;collect condition done\n"
+                     "10 990 1000 run main;collect\n"
+                     "11 0 1000 run render\n"
+                     "12 0 1000 run render\n"),
+      "critical-path: 1.00 s elapsed, mostly waiting: 10.0 ms running, 990 ms waiting.\n"
+      "990 ms 99% waiting for the condition done in collect, while other threads were "
+      "running in render\n"
+      "10.0 ms 1% running in collect\n");
 }
 
 static void

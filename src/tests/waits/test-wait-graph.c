@@ -183,8 +183,9 @@ test_idle_threads_do_not_lead (void)
                                                    "12 0 100 wait pool condition work\n"
                                                    "13 0 100 wait loop events\n");
 
-  assert_rows (document, "off-cpu", "p;loop;[idle] 100\np;main;save;[file /data] 10\n"
-                                    "p;pool;[idle] 200\n");
+  assert_rows (document, "off-cpu",
+               "p;loop;[idle] 100\np;main;save;[file /data] 10\n"
+               "p;pool;[idle] 200\n");
   assert_rows (document, "blocking", "");
 }
 
@@ -212,8 +213,9 @@ test_waits_without_stacks_borrow_from_their_like (void)
                                                    "10 43 51 wait [short~waits]\n"
                                                    "10 51 100 run main\n");
 
-  assert_rows (document, "off-cpu", "p;[short waits] 8\np;main;nap;[sleep] 40\n"
-                                    "p;main;ping;[socket server] 3\n");
+  assert_rows (document, "off-cpu",
+               "p;[short waits] 8\np;main;nap;[sleep] 40\n"
+               "p;main;ping;[socket server] 3\n");
 }
 
 static void

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
 #include "sources/perf/sp-perf-event-name-private.h"
 #include "sources/perf/sp-perf-period-private.h"
@@ -235,8 +234,7 @@ init_switcher (SpPerfSetup *self)
 static void
 init_waker (SpPerfSetup *self)
 {
-  self->has_waker =
-      self->has_switcher && sp_broker == NULL && sp_waking_format_read (&self->waking);
+  self->has_waker = self->has_switcher && sp_waking_format_read (&self->waking);
   self->waker = self->switcher;
   self->waker.type = PERF_TYPE_TRACEPOINT;
   self->waker.config = self->waking.id;

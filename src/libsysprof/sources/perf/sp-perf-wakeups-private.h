@@ -15,7 +15,9 @@ typedef struct
   guint woken_offset;
 } SpWakingFormat;
 
-/* Fails without privilege. */
+/* Opens the kernel's description of it. Returns -1 with errno set, as it does without privilege. */
+int sp_waking_format_open (void);
+
 gboolean sp_waking_format_read (SpWakingFormat *self);
 
 /* Returns the thread that the sample @record wakes. It is 0 if that is not known, or if the sample

@@ -7,6 +7,7 @@
 #include <linux/mount.h>
 #include <sys/syscall.h>
 
+#include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
 
 #define FORMAT_PATH "events/sched/sched_waking/format"
@@ -16,8 +17,8 @@
 #define IN_SOFTIRQ 0x10
 #define IN_NMI 0x40
 
-static int
-open_format (void)
+int
+sp_waking_format_open (void)
 {
   int fd = open ("/sys/kernel/tracing/" FORMAT_PATH, O_RDONLY | O_CLOEXEC);
   sp_autofd int context = -1;
@@ -47,7 +48,8 @@ find_number (const char *text, const char *label)
 gboolean
 sp_waking_format_read (SpWakingFormat *self)
 {
-  sp_autofd int fd = open_format ();
+  sp_autofd int fd =
+      sp_broker != NULL ? sp_broker->open_waking_format () : sp_waking_format_open ();
   char text[2048] = "";
 
   if (fd < 0 || read (fd, text, sizeof text - 1) <= 0)

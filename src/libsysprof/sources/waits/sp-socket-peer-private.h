@@ -16,3 +16,6 @@ typedef struct
  * itself is not touched. It can take some milliseconds.
  */
 SpSocketPeer sp_socket_find_peer (gint32 pid, const char *path, guint64 inode);
+
+/* The same for a socket that is known to be of the Unix domain. */
+SpSocketPeer sp_socket_find_unix_peer (guint64 inode);

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/xattr.h>
 
+#include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
 
 /* Sets the name of the Unix socket @inode, if it has one, and the inode of its peer. */
@@ -53,8 +54,8 @@ query_unix_socket (int fd, guint64 inode, SpSocketPeer *result)
 }
 
 /* Only the server's end has a name, so that is the name for both. */
-static SpSocketPeer
-find_unix_peer (guint64 inode)
+SpSocketPeer
+sp_socket_find_unix_peer (guint64 inode)
 {
   sp_autofd int fd = socket (AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
   SpSocketPeer peer = { 0 };
@@ -65,6 +66,18 @@ find_unix_peer (guint64 inode)
     query_unix_socket (fd, peer_inode, &peer);
   peer.inode = peer_inode;
   return peer;
+}
+
+/* The helper's child may not make the socket with which to ask. */
+static SpSocketPeer
+find_unix_peer (guint64 inode)
+{
+  sp_autofd int answer = sp_broker != NULL ? sp_broker->open_unix_peer (inode) : -1;
+  SpSocketPeer peer;
+
+  return answer >= 0 && read (answer, &peer, sizeof peer) == sizeof peer
+             ? peer
+             : sp_socket_find_unix_peer (inode);
 }
 
 /* An address of /proc/net/tcp is one or four 32-bit words in hexadecimal, and then a port. */
