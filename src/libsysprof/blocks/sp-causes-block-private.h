@@ -16,7 +16,14 @@ typedef enum
   SP_FACT_OBSERVATION,
   SP_FACT_WAKEUP,
   SP_FACT_SOFTIRQ_WAKEUP, /* the thread may only have been interrupted by the code that did it */
+  SP_FACT_QUEUE_TIME,     /* how long the thread has waited for a CPU in all its life */
 } SpFactKind;
+
+static inline gboolean
+sp_fact_is_wakeup (SpFactKind kind)
+{
+  return kind == SP_FACT_WAKEUP || kind == SP_FACT_SOFTIRQ_WAKEUP;
+}
 
 #define SP_MAX_COUNTERPARTS 8
 
@@ -64,6 +71,15 @@ sp_causes_encoder_put_wakeup (SpBlockEncoder *self,
   sp_block_encoder_put_stack (self, stack);
 }
 
+static inline void
+sp_causes_encoder_put_queue_time (SpBlockEncoder *self, guint64 tid, gint64 time, gint64 queue_time)
+{
+  sp_block_buffer_put (&self->bytes, tid);
+  sp_block_encoder_put_unordered_time (self, time);
+  sp_block_buffer_put (&self->bytes, SP_FACT_QUEUE_TIME);
+  sp_block_buffer_put (&self->bytes, queue_time);
+}
+
 /* The iterator's current fact. Its thread and its time are in @block. */
 typedef struct
 {
@@ -71,6 +87,7 @@ typedef struct
   SpFactKind kind;
   SpObservation observation; /* of a wake-up, only the one counterpart: the thread that it woke */
   SpBlockStack stack;        /* of a wake-up */
+  gint64 queue_time;
   const guint8 *counterparts_at[SP_MAX_COUNTERPARTS];
 } SpCausesIter;
 
@@ -110,8 +127,10 @@ sp_causes_iter_next (SpCausesIter *self)
 
   sp_block_iter_read_tid (block);
   sp_block_iter_set_time (block, (gint64) (block->time + sp_cursor_zigzag (&block->in)));
-  self->kind = sp_causes_iter_read_up_to (self, SP_FACT_SOFTIRQ_WAKEUP);
-  *observation = (SpObservation){ .name = "", .n_counterparts = 1 };
+  self->kind = sp_causes_iter_read_up_to (self, SP_FACT_QUEUE_TIME);
+  *observation = (SpObservation){ .name = "", .n_counterparts = sp_fact_is_wakeup (self->kind) };
+  self->queue_time = self->kind == SP_FACT_QUEUE_TIME ? (gint64) sp_block_iter_read (block) : 0;
+  sp_block_iter_require (block, self->queue_time >= 0 && self->queue_time <= SP_BLOCK_MAX_TIME);
 
   if (self->kind == SP_FACT_OBSERVATION)
     {
@@ -130,7 +149,7 @@ sp_causes_iter_next (SpCausesIter *self)
       observation->counterparts[i] = (gint32) sp_causes_iter_read_up_to (self, SP_BLOCK_MAX_TID);
     }
 
-  if (self->kind != SP_FACT_OBSERVATION)
+  if (sp_fact_is_wakeup (self->kind))
     sp_block_iter_read_stack (block, &self->stack);
 
   return !sp_block_iter_failed (block);
@@ -147,7 +166,7 @@ sp_causes_block_visit (gint64 start, SpCursor bytes, SpBlockVisitor *visitor)
       visitor->visit_tid (visitor, fact);
       for (guint i = 0; i < iter.observation.n_counterparts; i++)
         visitor->visit_tid (visitor, iter.counterparts_at[i]);
-      if (iter.kind != SP_FACT_OBSERVATION && iter.stack.is_new)
+      if (sp_fact_is_wakeup (iter.kind) && iter.stack.is_new)
         visitor->visit_stack (visitor, iter.block.time, &iter.stack);
     }
 }

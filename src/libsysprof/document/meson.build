@@ -33,6 +33,7 @@ libsysprof_sources += files(
   'waits/sp-critical-path.c',
   'waits/sp-document-waits.c',
   'waits/sp-holders.c',
+  'waits/sp-latencies.c',
   'waits/sp-wait-causes.c',
   'waits/sp-wait-graph.c',
   'waits/sp-wait-names.c',

@@ -386,8 +386,9 @@ make_causes (Example *self, guint n_events)
     {
       gint32 tid = random_tid (self);
       gint64 time = (gint64) random_number (self, 60) - 1000;
-      SpFactKind kind = g_rand_int_range (self->rand, 0, SP_FACT_SOFTIRQ_WAKEUP + 1);
-      SpObservation seen = { .name = "", .n_counterparts = 1 };
+      SpFactKind kind = g_rand_int_range (self->rand, 0, SP_FACT_QUEUE_TIME + 1);
+      SpObservation seen = { .name = "", .n_counterparts = sp_fact_is_wakeup (kind) };
+      gint64 queue_time = kind == SP_FACT_QUEUE_TIME ? (gint64) random_number (self, 60) : 0;
       SpBlockStack stack;
 
       if (kind == SP_FACT_OBSERVATION)
@@ -401,16 +402,18 @@ make_causes (Example *self, guint n_events)
       for (guint j = 0; j < seen.n_counterparts; j++)
         seen.counterparts[j] = random_counterpart (self);
 
-      g_string_append_printf (self->events, "\n%d %" PRId64 " %d", tid, time, kind);
+      g_string_append_printf (self->events, "\n%d %" PRId64 " %d %" PRId64, tid, time, kind,
+                              queue_time);
       print_observation (self->events, &seen);
       if (kind == SP_FACT_OBSERVATION)
+        sp_causes_encoder_put_observation (&encoder, tid, time, &seen);
+      else if (kind == SP_FACT_QUEUE_TIME)
+        sp_causes_encoder_put_queue_time (&encoder, tid, time, queue_time);
+      else
         {
-          sp_causes_encoder_put_observation (&encoder, tid, time, &seen);
-          continue;
+          stack = random_stack (self, &encoder, time);
+          sp_causes_encoder_put_wakeup (&encoder, tid, time, kind, seen.counterparts[0], &stack);
         }
-
-      stack = random_stack (self, &encoder, time);
-      sp_causes_encoder_put_wakeup (&encoder, tid, time, kind, seen.counterparts[0], &stack);
     }
 
   self->bytes = encoder.bytes;
@@ -423,10 +426,10 @@ read_causes (gint64 start, SpCursor bytes, GString *out)
 
   for (sp_causes_iter_init (&iter, start, bytes); sp_causes_iter_next (&iter);)
     {
-      g_string_append_printf (out, "\n%d %" PRId64 " %d", iter.block.tid, iter.block.time,
-                              iter.kind);
+      g_string_append_printf (out, "\n%d %" PRId64 " %d %" PRId64, iter.block.tid, iter.block.time,
+                              iter.kind, iter.queue_time);
       print_observation (out, &iter.observation);
-      if (iter.kind != SP_FACT_OBSERVATION)
+      if (sp_fact_is_wakeup (iter.kind))
         print_stack (out, &iter.stack);
     }
 
@@ -720,7 +723,7 @@ test_written_block_is_found_by_its_path (void)
 
         g_assert_true (sp_block_kind_from_path (chunk->path, &kind));
         g_assert_cmpuint (kind, ==, n_found++);
-        g_assert_true (kind != SP_BLOCK_HEAP || g_str_equal (chunk->path, "sysprof-sp/heap/1/1"));
+        g_assert_true (kind != SP_BLOCK_HEAP || g_str_equal (chunk->path, "sysprof-sp/heap/1/2"));
         g_assert_cmpmem (chunk->data, chunk->n_bytes, "\7", 1);
         g_assert_cmpint (frame->time, ==, 100);
         g_assert_cmpint (frame->pid, ==, 10);

@@ -111,8 +111,8 @@ parse_span (Parser *self, char **words)
     sp_document_builder_add_span (self->builder, self->off_cpu, from, to - from, thread, stack,
                                   FALSE);
 
-  if (words[5] != NULL)
-    parse_observation (self, tid, (from + to) / 2, words + 5);
+  for (gint64 time = from + MS / 2; words[5] != NULL && time < to; time += MS)
+    parse_observation (self, tid, time, words + 5);
 }
 
 static void
@@ -134,6 +134,11 @@ parse_line (Parser *self, const char *line, GHashTable *metadata)
             parse_stack (self, words[4]),
             { .name = "", .n_counterparts = 1, .counterparts = { parse_id (words[3]) } } },
         1);
+  else if (g_str_equal (words[2], "queued"))
+    g_array_append_vals (self->builder->wait_facts->facts,
+                         &(SpWaitFact){ parse_time (words[1]), parse_id (words[0]),
+                                        SP_FACT_QUEUE_TIME, .queue_time = parse_time (words[3]) },
+                         1);
   else
     parse_span (self, words);
 }
@@ -183,9 +188,8 @@ scenario_fold (SpDocument *document, const char *metric, int tid)
   g_autofree char *folded = NULL;
 
   sp_query_set_metric (query, metric);
-  for (guint i = 0; i < sp_document_get_n_threads (document); i++)
-    if (sp_document_get_thread (document, i)->tid == tid)
-      sp_query_add_thread (query, i);
+  if (tid != 0)
+    sp_query_add_number (query, SP_FILTER_KIND_TID, tid);
 
   folded = sp_test_document_fold (document, query);
   return g_regex_replace_literal (millions, folded, -1, 0, "", 0, NULL);

@@ -12,10 +12,11 @@
  *   TID FROM TO run STACK
  *   TID FROM TO wait STACK [CAUSE [NAME [COUNTERPART...]]]
  *   TID TIME wakes WOKEN STACK
+ *   TID TIME queued TOTAL                   its time in the queue for CPUs so far
  *
  * A STACK is `root;...;leaf`, and names that begin with `lib_` or `pthread_` are of a library. In
  * it, `~` stands for a space. A
- * wait with a CAUSE is observed in its middle. The NAME `-` stands for none.
+ * wait with a CAUSE is observed once a millisecond. The NAME `-` stands for none.
  */
 SpDocument *scenario_load (const char *text);
 

@@ -13,6 +13,7 @@ typedef struct
 {
   const char *command;
   const char *label; /* a pattern for the innermost frame of its wait */
+  gboolean hides_culprit;
 } Stall;
 
 static const Stall stalls[] = {
@@ -29,7 +30,9 @@ static const Stall stalls[] = {
   { "c pipe", "pipe" },
   { "c unix", "socket server" },
   { "c tcp", "socket 127.0.0.1:\\d+" },
-  { "c flock", "lock /.*/lockfile" },
+  { "c flock", "lock /.*/lockfile", TRUE },
+  { "c page", "page fault", TRUE },
+  { "c terminal", "file /dev/pts/\\d+", TRUE },
   { "cc mutex", "lock store::table_mutex" },
   { "cc rwlock", "lock store::table_rwlock" },
   { "cc condition", "condition store::table_ready" },
@@ -76,9 +79,12 @@ check_stall (const char *prefix, const Stall *stall)
   g_test_message ("%s: %s", stall->command, line);
   g_assert_cmpfloat (weigh (waits, pattern), >, 250 * MS);
   g_assert_cmpfloat (weigh (waits, ";await_work;(?!.*\\[(idle|runnable)\\]$)"), <, 30 * MS);
+  assert_path_is_elapsed_time (path);
+  if (stall->hides_culprit)
+    return;
+
   g_assert_cmpfloat (weigh (blocking, "culprit.*\\[sleep\\]$"), >, 250 * MS);
   g_assert_cmpfloat (weigh (path, "culprit.*\\[sleep\\]$"), >, 250 * MS);
-  assert_path_is_elapsed_time (path);
   g_assert_true (g_regex_match_simple ("^sleeping in (stalls::)?culprit \\(stalls\\.", line, 0, 0));
 }
 

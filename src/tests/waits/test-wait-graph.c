@@ -37,15 +37,16 @@ test_lock_is_charged_to_its_owner (void)
 static void
 test_lock_that_changes_hands (void)
 {
-  g_autoptr (SpDocument) document = scenario_load ("process 10 p 0 110\n"
-                                                   "10 0 100 wait main lock m\n"
-                                                   "10 100 110 run main\n"
-                                                   "11 0 40 run first\n"
-                                                   "11 40 wakes 12 first;pthread_mutex_unlock\n"
-                                                   "12 0 40 wait second lock m\n"
-                                                   "12 40 100 run second\n"
-                                                   "12 100 110 run after\n"
-                                                   "12 99.999999 wakes 10 second\n");
+  g_autoptr (SpDocument) document =
+      scenario_load ("process 10 p 0 110\n"
+                     "10 0 100 wait main lock m\n"
+                     "10 100 110 run main\n"
+                     "11 0 40 run first\n"
+                     "11 39.999999 wakes 12 first;pthread_mutex_unlock\n"
+                     "12 0 40 wait second lock m\n"
+                     "12 40 100 run second\n"
+                     "12 100 110 run after\n"
+                     "12 99.999999 wakes 10 second\n");
   g_autofree char *blame = scenario_fold (document, "blocking", 10);
 
   g_assert_cmpstr (blame, ==, "p;first 40\np;second 60\n");
@@ -68,6 +69,24 @@ test_reported_wakeup_has_its_stack_and_latency (void)
   g_assert_cmpint (wait.woken_at, ==, 45 * MS);
   g_assert_cmpint (sp_document_get_thread (document, wait.waker)->tid, ==, 20);
   assert_rows (document, "critical-path", "p;main 10\np;main;ask;[runnable] 5\nq;serve 45\n");
+}
+
+static void
+test_time_in_the_queue_is_not_that_of_the_file (void)
+{
+  g_autoptr (SpDocument) document = scenario_load ("process 10 p 0 100\n"
+                                                   "10 0 1 run main\n"
+                                                   "10 0.5 queued 1000\n"
+                                                   "10 1 3 wait main;a file f\n"
+                                                   "10 3 13 wait main;[runnable]\n"
+                                                   "10 13 43 wait main;b file f\n"
+                                                   "10 43 93 wait main;c sleep\n"
+                                                   "10 93 100 run main\n"
+                                                   "10 95 queued 1052\n");
+
+  assert_rows (document, "critical-path",
+               "p;main 8\np;main;[runnable] 10\np;main;a;[runnable] 2\np;main;b;[file f] 10\n"
+               "p;main;b;[runnable] 20\np;main;c;[runnable] 20\np;main;c;[sleep] 30\n");
 }
 
 static void
@@ -260,7 +279,8 @@ make_random_scenario (guint32 seed)
           next = MIN (next, end);
           g_string_append_printf (text, "%d %d %d ", tid, time, next);
           if (kind >= 0)
-            g_string_append_printf (text, "wait w%d %s %d\n", kind, causes[kind], other);
+            g_string_append_printf (text, "wait w%d %s %d\n%d %d queued %d\n", kind, causes[kind],
+                                    other, tid, time, time / 4 + other);
           else
             g_string_append_printf (text, "run r\n%d %d wakes %d r;w\n", tid, next, other);
         }
@@ -311,6 +331,7 @@ main (int argc, char **argv)
   g_test_add_func ("/wait-graph/lock/changes-hands", test_lock_that_changes_hands);
   g_test_add_func ("/wait-graph/lock/deadlock", test_deadlock_ends_the_path);
   g_test_add_func ("/wait-graph/waker/reported", test_reported_wakeup_has_its_stack_and_latency);
+  g_test_add_func ("/wait-graph/cause/queue", test_time_in_the_queue_is_not_that_of_the_file);
   g_test_add_func ("/wait-graph/waker/only-one", test_waker_is_the_only_one_that_ran);
   g_test_add_func ("/wait-graph/waker/never-guessed", test_waker_is_never_guessed);
   g_test_add_func ("/wait-graph/waker/signal", test_signal_does_not_explain_a_sleep);

@@ -2,19 +2,25 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* stalls KIND: the main thread waits 0.3 s in victim(), for another thread or process that sleeps
- * in culprit() meanwhile. Three more threads wait for work that never comes. KIND is a name from
- * the table at the end.
+ * in culprit() meanwhile. Three more threads wait for work that never comes, and the process ends
+ * 30 ms later. KIND is a name from the table at the end.
  */
 
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <linux/userfaultfd.h>
 #include <pthread.h>
+#include <pty.h>
 #include <semaphore.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "spin.h"
 
@@ -37,6 +43,7 @@ static GRWLock glib_rwlock;
 static GCond glib_ready;
 static gboolean is_ready;
 static pthread_t thread;
+static char *page;
 static int ends[2], taken[2];
 
 #define STEP(name, code) \
@@ -66,6 +73,10 @@ STEP (make_pipe, g_assert (pipe (ends) == 0))
 STEP (drop_end, close (ends[0]))
 STEP (put_byte, g_assert (write (ends[1], "", 1) == 1))
 STEP (get_byte, close (ends[1]); g_assert (read (ends[0], &(char){ 0 }, 1) == 1))
+STEP (touch_page, g_assert (*page == 0))
+STEP (make_terminal, openpty (&ends[1], &ends[0], NULL, NULL, NULL))
+STEP (put_line, g_assert (write (ends[1], "\n", 1) == 1))
+STEP (get_line, g_assert (read (ends[0], &(char){ 0 }, 1) == 1))
 STEP (lock_file, flock (open ("lockfile", O_RDONLY | O_CREAT, 0666), LOCK_EX))
 
 static void
@@ -93,6 +104,17 @@ make_tcp (void)
                 sizeof (struct sockaddr_in));
 }
 
+static void
+make_page (void)
+{
+  page = mmap (NULL, getpagesize (), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ends[0] = (int) syscall (SYS_userfaultfd, UFFD_USER_MODE_ONLY);
+  g_assert (ioctl (ends[0], UFFDIO_API, &(struct uffdio_api){ UFFD_API }) == 0 &&
+            ioctl (ends[0], UFFDIO_REGISTER,
+                   &(struct uffdio_register){ { (guintptr) page, getpagesize () },
+                                              UFFDIO_REGISTER_MODE_MISSING }) == 0);
+}
+
 static const Kind kinds[] = {
   { "mutex", NULL, lock_mutex, unlock_mutex, lock_mutex },
   { "rwlock", NULL, lock_to_write, unlock_rwlock, lock_to_read },
@@ -107,6 +129,8 @@ static const Kind kinds[] = {
   { "pipe", make_pipe, drop_end, put_byte, get_byte, TRUE },
   { "unix", make_unix, drop_end, put_byte, get_byte, TRUE },
   { "tcp", make_tcp, drop_end, put_byte, get_byte, TRUE },
+  { "page", make_page, NULL, drop_end, touch_page },
+  { "terminal", make_terminal, NULL, put_line, get_line },
   { "flock", NULL, lock_file, NULL, lock_file, TRUE },
 };
 
@@ -169,5 +193,6 @@ main (int argc, char **argv)
   g_assert (read (taken[0], &(char){ 0 }, 1) == 1);
   victim (kind);
   wait (NULL);
+  usleep (30000);
   return 0;
 }

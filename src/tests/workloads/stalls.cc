@@ -69,4 +69,5 @@ main (int argc, char **argv)
   taken.get_future ().wait ();
   victim (kind);
   thread.join ();
+  std::this_thread::sleep_for (std::chrono::milliseconds (30));
 }

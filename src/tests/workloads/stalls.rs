@@ -40,4 +40,5 @@ fn main() {
     is_taken.recv().unwrap();
     victim();
     thread.join().unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(30));
 }

@@ -79,5 +79,8 @@ const SpLock *sp_part_describe (const SpPart *part,
                                 SpLocks *locks,
                                 GString *text);
 
+/* The function that held @lock the most, or NULL if too little is known. */
+const SpLockParty *sp_lock_find_holder (const SpLock *lock);
+
 /* Appends a sentence on @lock. */
 void sp_lock_describe (const SpLock *lock, GString *text);

@@ -6,7 +6,7 @@
 #include "analysis/sp-selection-private.h"
 #include "analysis/sp-site-private.h"
 #include "base/sp-waits-private.h"
-#include "document/sp-document-private.h"
+#include "document/waits/sp-wait-graph-private.h"
 
 /* The rows of one process with one stack. */
 typedef struct
@@ -183,6 +183,51 @@ sort_parts (SpParts *self, const GArray *cells)
       self->part_ids[row] = positions[g_array_index (cells, Cell, self->part_ids[row]).part];
 }
 
+/* Returns the cell's position. */
+static guint32
+add_to_cell (GArray *cells, SpIdMap *ids, const SpDocumentMetric *metric, Cell part)
+{
+  guint64 key = (guint64) part.process << 32 | part.stack;
+  guint32 id = sp_id_map_lookup (ids, key);
+  Cell *cell;
+
+  if (id == SP_ID_NONE)
+    {
+      sp_id_map_insert (ids, key, cells->len);
+      return g_array_append_val (cells, part)->len - 1;
+    }
+
+  cell = &g_array_index (cells, Cell, id);
+  cell->weight += part.weight;
+  if (sp_metric_weight_at (metric, part.heaviest_row) >
+      sp_metric_weight_at (metric, cell->heaviest_row))
+    cell->heaviest_row = part.heaviest_row;
+  return id;
+}
+
+/* In `wall`, a wait includes the time from its wake-up to a CPU. This takes that out of @cell. */
+static Cell
+split_off_latency (SpDocument *document, const SpDocumentMetric *metric, Cell *cell)
+{
+  const SpWaitGraph *graph = document->wait_graph;
+  gsize row = cell->heaviest_row;
+  Cell rest = { cell->process, .heaviest_row = row };
+  const SpStep *step;
+
+  if (graph == NULL || metric->times != graph->wall.times ||
+      cell->weight != sp_metric_weight_at (metric, row) ||
+      graph->track_of[metric->threads[row]] == SP_NO_ID ||
+      (step = sp_wait_graph_get_step (graph, graph->track_of[metric->threads[row]],
+                                      metric->times[row], NULL)) == NULL ||
+      step->wait == SP_NO_ID)
+    return rest;
+
+  rest.stack = sp_wait_graph_get_stack (graph, step, metric->times[row] + cell->weight - 1);
+  rest.weight = MIN (graph->waits[step->wait].latency, cell->weight - 1);
+  cell->weight -= rest.weight;
+  return rest;
+}
+
 static void
 fill_cells (SpParts *self, SpDocument *document, GArray *cells, SpWeighFunc weigh, gpointer data)
 {
@@ -191,26 +236,17 @@ fill_cells (SpParts *self, SpDocument *document, GArray *cells, SpWeighFunc weig
 
   for (gsize row = 0; row < metric->n_rows; row++)
     {
-      gint64 weight = weigh != NULL ? weigh (metric, row, data) : sp_metric_weight_at (metric, row);
-      guint32 process =
-          g_array_index (document->threads, SpDocumentThread, metric->threads[row]).process;
-      guint64 key = (guint64) process << 32 | metric->stacks[row];
-      Cell *cell;
+      Cell cell = {
+        g_array_index (document->threads, SpDocumentThread, metric->threads[row]).process,
+        metric->stacks[row],
+        weigh != NULL ? weigh (metric, row, data) : sp_metric_weight_at (metric, row),
+        row,
+      };
+      Cell latency = split_off_latency (document, metric, &cell);
 
-      self->part_ids[row] = SP_NO_ID;
-      if (weight <= 0)
-        continue;
-
-      if ((self->part_ids[row] = sp_id_map_lookup (&ids, key)) == SP_ID_NONE)
-        {
-          sp_id_map_insert (&ids, key, self->part_ids[row] = cells->len);
-          g_array_append_vals (cells, &(Cell){ process, metric->stacks[row], 0, row }, 1);
-        }
-
-      cell = &g_array_index (cells, Cell, self->part_ids[row]);
-      cell->weight += weight;
-      if (sp_metric_weight_at (metric, row) > sp_metric_weight_at (metric, cell->heaviest_row))
-        cell->heaviest_row = row;
+      self->part_ids[row] = cell.weight > 0 ? add_to_cell (cells, &ids, metric, cell) : SP_NO_ID;
+      if (latency.weight > 0)
+        add_to_cell (cells, &ids, metric, latency);
     }
 }
 

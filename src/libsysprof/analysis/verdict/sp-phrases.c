@@ -114,8 +114,8 @@ find_party (const SpLockParty *parties, guint n_parties, const SpPart *part)
   return NULL;
 }
 
-static void
-append_holder (const SpLock *lock, GString *text)
+const SpLockParty *
+sp_lock_find_holder (const SpLock *lock)
 {
   const SpLockParty *holder = &lock->holders[0];
 
@@ -123,7 +123,15 @@ append_holder (const SpLock *lock, GString *text)
   if (holder->function == SP_NO_ID && lock->n_holders > 1 && holder[1].time >= lock->time / 10)
     holder++;
 
-  if (holder->function != SP_NO_ID)
+  return holder->function != SP_NO_ID ? holder : NULL;
+}
+
+static void
+append_holder (const SpLock *lock, GString *text)
+{
+  const SpLockParty *holder = sp_lock_find_holder (lock);
+
+  if (holder != NULL)
     g_string_append_printf (text, ", held %sby %s", holder->time < lock->time / 2 ? "in part " : "",
                             holder->name);
 }

@@ -128,18 +128,23 @@ weigh_meanwhile (const SpDocumentMetric *wall, gsize row, gpointer data)
   if (other->process != own->process || other->whole == own->whole ||
       sp_stack_get_activity (self->document, wall->stacks[row], &cause) == SP_ACTIVITY_IDLE ||
       cause == SP_WAIT_CAUSE_JOIN || cause == SP_WAIT_CAUSE_CPU ||
-      (cause == SP_WAIT_CAUSE_SLEEP && self->part->cause != SP_WAIT_CAUSE_CONDITION))
+      (cause == SP_WAIT_CAUSE_SLEEP && self->part->cause != SP_WAIT_CAUSE_CONDITION &&
+       self->part->cause != SP_WAIT_CAUSE_LOCK) ||
+      (cause == SP_WAIT_CAUSE_LOCK && self->part->cause == SP_WAIT_CAUSE_LOCK))
     return 0;
 
   return measure_until (self, wall->times[row] + sp_metric_weight_at (wall, row)) -
          measure_until (self, wall->times[row]);
 }
 
-static void
+/* Returns whether the text tells of the holder of a lock. */
+static gboolean
 describe (Judge *self, const SpPart *part, const char *verb, GString *text)
 {
-  g_ptr_array_add (self->named_locks,
-                   (gpointer) sp_part_describe (part, self->document, verb, self->locks, text));
+  const SpLock *lock = sp_part_describe (part, self->document, verb, self->locks, text);
+
+  g_ptr_array_add (self->named_locks, (gpointer) lock);
+  return lock != NULL && (part->cause != SP_WAIT_CAUSE_LOCK || sp_lock_find_holder (lock) != NULL);
 }
 
 static void
@@ -156,7 +161,8 @@ append_meanwhile (Judge *self, const SpParts *path, guint position, GString *tex
 
   if (wall == NULL || !wall->has_spans ||
       (part->cause != SP_WAIT_CAUSE_CONDITION && part->cause != SP_WAIT_CAUSE_EVENTS &&
-       part->cause != SP_WAIT_CAUSE_SLEEP && part->cause != SP_WAIT_CAUSE_JOIN))
+       part->cause != SP_WAIT_CAUSE_SLEEP && part->cause != SP_WAIT_CAUSE_JOIN &&
+       part->cause != SP_WAIT_CAUSE_LOCK))
     return;
 
   g_array_append_val (sums, sum);
@@ -192,7 +198,6 @@ add_lines (Judge *self, const SpParts *parts, const char *heading, const char *v
     {
       const SpPart *part = &g_array_index (parts->parts, SpPart, i);
       g_autoptr (GString) text = g_string_new (NULL);
-      guint n_named = self->named_locks->len;
       SpVerdictLine line = {
         .amount = format_amount (self, metric, part->weight),
         .share = (double) part->weight / (double) total,
@@ -208,8 +213,7 @@ add_lines (Judge *self, const SpParts *parts, const char *heading, const char *v
       if (line.share < MIN_SHARE && (i >= 3 || line.share < MIN_SHARE / 4) && i > 0)
         continue;
 
-      describe (self, part, verb, text);
-      if (line.share >= MIN_SHARE_TO_LOOK_AROUND && self->named_locks->pdata[n_named] == NULL &&
+      if (!describe (self, part, verb, text) && line.share >= MIN_SHARE_TO_LOOK_AROUND &&
           g_str_equal (metric->name, SP_METRIC_CRITICAL_PATH))
         append_meanwhile (self, parts, i, text);
 

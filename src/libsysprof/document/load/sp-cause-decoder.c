@@ -20,11 +20,13 @@ sp_decode_causes (SpDocumentBuilder *builder,
   sp_causes_iter_init (&iter, time, block);
   while (builder->error == NULL && builder->wait_facts != NULL && sp_causes_iter_next (&iter))
     {
-      SpWaitFact fact = { iter.block.time,
-                          sp_block_iter_get_tid (&iter.block, sp_process_get_pid (process)),
-                          iter.kind, SP_NO_ID, iter.observation };
+      SpWaitFact fact = {
+        iter.block.time,  sp_block_iter_get_tid (&iter.block, sp_process_get_pid (process)),
+        iter.kind,        SP_NO_ID,
+        iter.observation, iter.queue_time
+      };
 
-      if (fact.kind != SP_FACT_OBSERVATION)
+      if (sp_fact_is_wakeup (fact.kind))
         fact.stack = sp_stack_decoder_get_id (&decoder, &iter.stack, fact.time);
       fact.observation.name = sp_document_builder_intern (builder, fact.observation.name, NULL);
 

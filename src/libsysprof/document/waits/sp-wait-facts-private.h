@@ -14,6 +14,7 @@ typedef struct
   SpFactKind kind;
   guint32 stack; /* of a wake-up */
   SpObservation observation;
+  gint64 queue_time;
 } SpWaitFact;
 
 /* What the loader has found for the graph of waits. */

@@ -12,6 +12,7 @@
  *   sp-wait-tracks.c    sorts the rows by thread
  *   sp-wait-causes.c    gives each wait a stack, a cause and an object
  *   sp-wakers.c         finds the thread that ended it
+ *   sp-latencies.c      tells how much of it was a wait for a CPU
  *   sp-holders.c        tells who held a lock when
  *   sp-critical-path.c  follows those from the main thread
  *   sp-blame.c          charges each wait to what the other thread did meanwhile
@@ -52,7 +53,7 @@ typedef struct
   guint32 object;      /* or SP_NO_ID */
   guint32 waker;       /* a track, or SP_NO_ID */
   guint32 waker_stack; /* if the kernel reported the wake-up, or else SP_NO_ID */
-  guint32 latency;     /* from that wake-up to the end of the wait */
+  guint32 latency;     /* from the wake-up to the end of the wait */
   guint cause : 8;
   guint is_borrowed : 1; /* @fact is about another wait that is like it */
   guint is_internal : 1; /* only another thread of its process can have ended it */
@@ -197,6 +198,11 @@ gboolean sp_stack_sends_packet (SpDocument *document, guint32 stack);
 /* sp-wakers.c */
 
 void sp_wait_graph_find_wakers (SpWaitGraph *self, const GArray *facts);
+
+/* sp-latencies.c */
+
+/* For the waits whose wake-up was not reported. */
+void sp_wait_graph_estimate_latencies (SpWaitGraph *self, const GArray *facts);
 
 /* sp-holders.c */
 

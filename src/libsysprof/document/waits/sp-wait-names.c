@@ -56,13 +56,14 @@ static const Clue system_clues[] = {
 
 /* Parts of the names of those that wait on a futex, in glibc, GLib and Rust. */
 static const Clue futex_clues[] = {
-  { "lll_lock_wait", SP_WAIT_CAUSE_LOCK },     { "pthread_mutex_", SP_WAIT_CAUSE_LOCK },
-  { "pthread_rwlock_", SP_WAIT_CAUSE_LOCK },   { "g_mutex_lock", SP_WAIT_CAUSE_LOCK },
-  { "g_bit_lock", SP_WAIT_CAUSE_LOCK },        { "Mutex::lock", SP_WAIT_CAUSE_LOCK },
-  { "RwLock::", SP_WAIT_CAUSE_LOCK },          { "pthread_cond_", SP_WAIT_CAUSE_CONDITION },
-  { "g_cond_wait", SP_WAIT_CAUSE_CONDITION },  { "Condvar::", SP_WAIT_CAUSE_CONDITION },
-  { "sem_wait", SP_WAIT_CAUSE_CONDITION },     { "pthread_join", SP_WAIT_CAUSE_JOIN },
-  { "pthread_clockjoin", SP_WAIT_CAUSE_JOIN },
+  { "lll_lock_wait", SP_WAIT_CAUSE_LOCK },      { "pthread_mutex_", SP_WAIT_CAUSE_LOCK },
+  { "pthread_rwlock_", SP_WAIT_CAUSE_LOCK },    { "g_mutex_lock", SP_WAIT_CAUSE_LOCK },
+  { "g_bit_lock", SP_WAIT_CAUSE_LOCK },         { "Mutex::lock", SP_WAIT_CAUSE_LOCK },
+  { "Mutex>::lock", SP_WAIT_CAUSE_LOCK },       { "RwLock>::", SP_WAIT_CAUSE_LOCK },
+  { "Condvar>::", SP_WAIT_CAUSE_CONDITION },    { "RwLock::", SP_WAIT_CAUSE_LOCK },
+  { "pthread_cond_", SP_WAIT_CAUSE_CONDITION }, { "g_cond_wait", SP_WAIT_CAUSE_CONDITION },
+  { "Condvar::", SP_WAIT_CAUSE_CONDITION },     { "sem_wait", SP_WAIT_CAUSE_CONDITION },
+  { "pthread_join", SP_WAIT_CAUSE_JOIN },       { "pthread_clockjoin", SP_WAIT_CAUSE_JOIN },
 };
 
 /* A byte of the cache is a cause, and these. */
@@ -97,6 +98,13 @@ sp_stack_refine_cause (SpDocument *document, guint32 stack, SpWaitCause cause, g
 
       if (cache[id] == 0)
         cache[id] = find_clue (function->name);
+
+      /* g_mutex_lock() jumps to a function that is not exported. GLib's other users of futexes are.
+       */
+      if (cause == SP_WAIT_CAUSE_CONDITION && n_user_frames == 1 && function->unnamed &&
+          g_str_has_prefix (sp_document_get_module (document, function->module)->name,
+                            "libglib-2."))
+        return SP_WAIT_CAUSE_LOCK;
 
       if (cache[id] & IS_FUTEX_CLUE)
         return cache[id] & ~(IS_CACHED | IS_FUTEX_CLUE);

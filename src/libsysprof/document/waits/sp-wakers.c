@@ -29,6 +29,7 @@ typedef struct
 
 typedef struct
 {
+  gint64 ended;
   guint32 n_tracks;
   guint32 n_recent;
   guint32 recent[N_RECENT]; /* the tracks that have begun to run last, the latest first */
@@ -43,6 +44,7 @@ typedef struct
   Family *families;
   gint64 *active_until; /* by track */
   guint32 *hints;
+  GArray *exits; /* the tracks that ended before their process did, the last first */
 } Finder;
 
 static int
@@ -107,6 +109,8 @@ list_children (Finder *self)
       guint32 parent = sp_document_get_process (graph->document, track->family)->parent;
 
       self->families[track->family].n_tracks++;
+      if (track->is_main)
+        self->families[track->family].ended = track->ended;
       if (track->is_main && parent != SP_NO_ID)
         g_array_append_vals (self->children, &(Child){ graph->family_of[parent], i, track->ended },
                              1);
@@ -144,7 +148,7 @@ find_child (Finder *self, guint32 family, guint32 id)
 
   if (at > 0 && children[at - 1].parent == family && children[at - 1].end > start &&
       children[at - 1].end < graph->document->duration &&
-      (awaits_child || children[at - 1].end > end - EXIT_WINDOW_NS))
+      (awaits_child || children[at - 1].end > end - graph->waits[id].latency - EXIT_WINDOW_NS))
     return children[at - 1].track;
 
   return awaits_child ? next : SP_NO_ID;
@@ -170,6 +174,44 @@ note_activity (Finder *self, guint32 track, gint64 until)
   self->active_until[track] = until;
 }
 
+static int
+compare_exits (gconstpointer a, gconstpointer b, gpointer graph)
+{
+  return SP_ORDER (sp_wait_graph_track_at (graph, *(const guint32 *) b)->ended,
+                   sp_wait_graph_track_at (graph, *(const guint32 *) a)->ended);
+}
+
+/* Where threads were only looked at, the end of one may be the only sign that it ran. */
+static void
+list_exits (Finder *self)
+{
+  SpWaitGraph *graph = self->graph;
+
+  for (guint32 i = 0; graph->slack > 0 && i < graph->tracks->len; i++)
+    {
+      const SpTrack *track = sp_wait_graph_track_at (graph, i);
+
+      if (track->n_steps > 0 && track->ended + graph->slack < self->families[track->family].ended)
+        g_array_append_val (self->exits, i);
+    }
+
+  g_array_sort_with_data (self->exits, compare_exits, graph);
+}
+
+static void
+note_exits (Finder *self, gint64 until)
+{
+  for (; self->exits->len > 0; g_array_set_size (self->exits, self->exits->len - 1))
+    {
+      guint32 track = g_array_index (self->exits, guint32, self->exits->len - 1);
+      gint64 ended = sp_wait_graph_track_at (self->graph, track)->ended;
+
+      if (ended > until)
+        break;
+      note_activity (self, track, ended + self->graph->slack);
+    }
+}
+
 /* The one thread of @family that ran as the wait @id ended, or SP_NO_ID. */
 static guint32
 find_only_active (Finder *self, guint32 family_id, guint32 id)
@@ -177,7 +219,7 @@ find_only_active (Finder *self, guint32 family_id, guint32 id)
   SpWaitGraph *graph = self->graph;
   const Family *family = &self->families[family_id];
   gint64 start = graph->off_cpu.times[id], end = sp_rows_get_end (&graph->off_cpu, id);
-  gint64 since = MAX (start, end - WAKEUP_WINDOW_NS);
+  gint64 since = MAX (start, end - graph->waits[id].latency - WAKEUP_WINDOW_NS);
   guint32 found = SP_NO_ID;
 
   if (family->forgotten_until >= since)
@@ -309,6 +351,7 @@ sweep (Finder *self, const guint32 *lenders)
             note_activity (self, other, wall->times[ahead]);
         }
 
+      note_exits (self, sp_rows_get_end (&graph->off_cpu, wait) + graph->slack / 2);
       find_waker (self, wait, lenders[wait]);
     }
 
@@ -325,11 +368,12 @@ void
 sp_wait_graph_find_wakers (SpWaitGraph *self, const GArray *facts)
 {
   g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (Child));
+  g_autoptr (GArray) exits = g_array_new (FALSE, FALSE, sizeof (guint32));
   g_autofree Family *families = g_new0 (Family, self->document->processes->len);
   g_autofree gint64 *active_until = g_new (gint64, self->tracks->len + 1);
   g_autofree guint32 *hints = g_new0 (guint32, self->tracks->len + 1);
   g_autofree guint32 *lenders = g_new (guint32, self->off_cpu.n_rows + 1);
-  Finder finder = { self, facts, children, families, active_until, hints };
+  Finder finder = { self, facts, children, families, active_until, hints, exits };
 
   for (gsize i = 0; i < self->off_cpu.n_rows; i++)
     {
@@ -342,10 +386,12 @@ sp_wait_graph_find_wakers (SpWaitGraph *self, const GArray *facts)
     families[i].forgotten_until = -1;
 
   for (guint i = 0; i < facts->len; i++)
-    if (g_array_index (facts, SpWaitFact, i).kind != SP_FACT_OBSERVATION)
+    if (sp_fact_is_wakeup (g_array_index (facts, SpWaitFact, i).kind))
       use_wakeup (self, &g_array_index (facts, SpWaitFact, i));
 
+  sp_wait_graph_estimate_latencies (self, facts);
   sp_wait_graph_sort_holdings (self);
   list_children (&finder);
+  list_exits (&finder);
   sweep (&finder, lenders);
 }

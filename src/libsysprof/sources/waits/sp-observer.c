@@ -7,8 +7,7 @@
 #include <linux/futex.h>
 #include <poll.h>
 #include <sys/syscall.h>
-
-#include "process/sp-procfs-private.h"
+#include <unistd.h>
 
 #ifndef FUTEX_LOCK_PI2
 #define FUTEX_LOCK_PI2 13
@@ -177,25 +176,11 @@ observe_file_lock (Observer *self)
   self->result.n_counterparts = 0;
 }
 
-/* Outside a system call, a thread either waits for a page or is stopped. */
-static void
-observe_fault (Observer *self)
-{
-  SpProcStat stat;
-
-  if (sp_procfs_read_stat (NULL, self->pid, self->tid, &stat, NULL) &&
-      (stat.state == 'D' || stat.state == 'S'))
-    self->result.cause = SP_WAIT_CAUSE_PAGE_FAULT;
-}
-
 static void
 observe_call (Observer *self, long number)
 {
   switch (number)
     {
-    case -1:
-      observe_fault (self);
-      break;
     case SYS_futex:
       observe_futex (self);
       break;
@@ -302,6 +287,8 @@ sp_observe_wait (SpDescriptors *descriptors, gint32 pid, gint32 tid, const SpSys
   SpObservation *result;
   gsize name_size;
 
+  if (call->is_faulting)
+    self.result.cause = SP_WAIT_CAUSE_PAGE_FAULT;
   observe_call (&self, call->number);
 
   name_size = strlen (self.result.name) + 1;

@@ -46,6 +46,7 @@ typedef struct
 {
   long number; /* -1 if it is in none */
   guint64 arguments[6];
+  gboolean is_faulting; /* it is in none, and waits for a page instead of being stopped */
 } SpSystemCall;
 
 /* What an interrupted system call returns inside the kernel, from its <linux/errno.h>. */

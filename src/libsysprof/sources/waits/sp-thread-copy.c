@@ -139,6 +139,7 @@ sp_thread_copy_read_blocked (gint32 pid,
   sp_autofd int fd = sp_open_proc (pid, tid, "syscall");
   char text[256], *at;
   gssize length = fd >= 0 ? read (fd, text, sizeof text - 1) : -1;
+  SpProcStat stat;
   guint64 sp, pc;
 
   if (length <= 0)
@@ -159,6 +160,10 @@ sp_thread_copy_read_blocked (gint32 pid,
   /* The program counter is 0 for a zombie and for a kernel thread. */
   if (pc == 0)
     return SP_THREAD_STATUS_GONE;
+
+  /* This comes before the stack, since many faults take less than 100 µs. */
+  call->is_faulting = call->number < 0 && sp_procfs_read_stat (NULL, pid, tid, &stat, NULL) &&
+                      (stat.state == 'D' || stat.state == 'S');
 
   *copy = sp_thread_copy_new (max_size);
   set_register (&(*copy)->registers, architecture->perf_pc, pc);

@@ -19,10 +19,12 @@ typedef struct
   SpThreadStatus thread_status;
   SpThreadCopy *copy; /* if it was blocked */
 
-  /* Observing can take longer than the wait lasts. So it has a snapshot of its own, with nothing
-   * else in it, whose @from is the @to of the one that found the thread blocked.
+  /* Observing can take longer than the wait lasts. So each read has a second snapshot, with only
+   * the following, whose @from is the @to of the first.
    */
-  SpObservation *observation;
+  gboolean is_second;
+  SpObservation *observation; /* if it was blocked */
+  gint64 queue_time;          /* how long it had waited for CPUs by @to, or 0 if that is unknown */
 } SpWaitSnapshot;
 
 void sp_wait_snapshot_free (SpWaitSnapshot *self);

@@ -5,6 +5,8 @@
 
 #include <sysprof-capture.h>
 
+#include "base/sp-broker-private.h"
+#include "base/sp-regular-file-private.h"
 #include "record/sp-time-slice-private.h"
 #include "sources/waits/sp-allowance-private.h"
 
@@ -51,12 +53,25 @@ push_snapshot (SpWaitReader *self, SpWaitSnapshot snapshot)
   return snapshot.to;
 }
 
+/* The file has the thread's CPU time, its time in the queue, and its number of turns. */
+static gint64
+read_queue_time (gint32 pid, gint32 tid)
+{
+  sp_autofd int fd = sp_open_proc (pid, tid, "schedstat");
+  char text[80] = "", *at;
+
+  if (fd < 0 || read (fd, text, sizeof text - 1) <= 0 || (at = strchr (text, ' ')) == NULL)
+    return 0;
+
+  return MAX (g_ascii_strtoll (at, NULL, 10), 1);
+}
+
 /* Returns whether the thread waits for the holder of a lock. */
 static gboolean
 read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
 {
   SpWaitSnapshot snapshot = { pid, tid, sp_capture_current_time () };
-  SpObservation *observation;
+  SpObservation *observation = NULL;
   gboolean is_being_sampled, has_holder;
   SpSystemCall call;
   gint64 time;
@@ -67,15 +82,17 @@ read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
       self->has_tracer && snapshot.copy != NULL && sp_thread_is_in_ptrace_stop (pid, tid);
   time = push_snapshot (self, snapshot);
 
-  if (snapshot.thread_status != SP_THREAD_STATUS_BLOCKED)
-    return FALSE;
-
   /* A thread that the tracer holds has nothing of its own to wait for. */
-  observation = is_being_sampled ? g_memdup2 (&(SpObservation){ SP_WAIT_CAUSE_CPU, .name = "" },
-                                              sizeof *observation)
-                                 : sp_observe_wait (self->descriptors, pid, tid, &call);
-  has_holder = sp_observation_has_holder (observation);
-  push_snapshot (self, (SpWaitSnapshot){ pid, tid, time, .observation = observation });
+  if (is_being_sampled)
+    observation =
+        g_memdup2 (&(SpObservation){ SP_WAIT_CAUSE_CPU, .name = "" }, sizeof *observation);
+  else if (snapshot.thread_status == SP_THREAD_STATUS_BLOCKED)
+    observation = sp_observe_wait (self->descriptors, pid, tid, &call);
+
+  has_holder = observation != NULL && sp_observation_has_holder (observation);
+  push_snapshot (self,
+                 (SpWaitSnapshot){ pid, tid, time, .is_second = TRUE, .observation = observation,
+                                   .queue_time = read_queue_time (pid, tid) });
   return has_holder;
 }
 

@@ -33,6 +33,7 @@ typedef struct
   gint64 written_until;
   GBytes *stack; /* while it runs: the stack of its coming switch */
   gboolean is_unreadable;
+  gint64 queue_time;
   gint64 seen_blocked_at; /* by the last snapshot that is known to be of one wait */
 } Thread;
 
@@ -226,7 +227,11 @@ use_snapshot (SpWaitTracker *self, const SpWaitSnapshot *snapshot)
   if (thread != NULL && snapshot->observation != NULL)
     use_observation (self, thread, snapshot);
 
-  if (thread == NULL || snapshot->observation != NULL || thread->began > snapshot->from ||
+  if (thread != NULL && thread->state != STATE_ENDED && snapshot->queue_time > thread->queue_time)
+    sp_wait_writer_add_queue_time (self->writer, thread->pid, thread->tid, snapshot->to,
+                                   thread->queue_time = snapshot->queue_time);
+
+  if (thread == NULL || snapshot->is_second || thread->began > snapshot->from ||
       (thread->state != STATE_BLOCKED && thread->state != STATE_UNKNOWN))
     return;
 

@@ -55,6 +55,13 @@ void sp_wait_writer_add_wakeup (SpWaitWriter *self,
                                 gint32 woken,
                                 GBytes *stack);
 
+/* By @time, @tid had waited for CPUs for @queue_time. */
+void sp_wait_writer_add_queue_time (SpWaitWriter *self,
+                                    gint32 pid,
+                                    gint32 tid,
+                                    gint64 time,
+                                    gint64 queue_time);
+
 /* Call when @pid execs or exits, since a block belongs to one program. */
 void sp_wait_writer_end_process (SpWaitWriter *self, gint32 pid);
 

@@ -214,6 +214,17 @@ sp_wait_writer_add_wakeup (SpWaitWriter *self,
 }
 
 void
+sp_wait_writer_add_queue_time (SpWaitWriter *self,
+                               gint32 pid,
+                               gint32 tid,
+                               gint64 time,
+                               gint64 queue_time)
+{
+  sp_causes_encoder_put_queue_time (&open_block (self, SP_BLOCK_CAUSES, pid, time)->encoder,
+                                    sp_block_encode_tid (pid, tid), time, queue_time);
+}
+
+void
 sp_wait_writer_end_process (SpWaitWriter *self, gint32 pid)
 {
   g_hash_table_remove (self->blocks[SP_BLOCK_WAITS], GINT_TO_POINTER (pid));
