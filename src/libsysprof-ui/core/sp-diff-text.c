@@ -96,9 +96,11 @@ static char *
 name_total (SpDiff *diff)
 {
   static const char *const names[][2] = {
-    { "off-cpu", N_ ("Waiting time") }, { "wall", N_ ("Wall time") },
-    { "allocated", N_ ("Allocated") },  { "allocations", N_ ("Allocations") },
-    { "leaked", N_ ("Leaked") },        { "peak", N_ ("Peak heap") },
+    { "off-cpu", N_ ("Waiting time") },    { "wall", N_ ("Wall time") },
+    { "blocking", N_ ("Blocking time") },  { "critical-path", N_ ("Critical path") },
+    { "trace", N_ ("Traced time") },       { "allocated", N_ ("Allocated") },
+    { "allocations", N_ ("Allocations") }, { "leaked", N_ ("Leaked") },
+    { "peak", N_ ("Peak heap") },
   };
   const char *metric =
       sp_callgraph_get_metric (sp_diff_get_callgraph (diff, SP_DIFF_SIDE_BEFORE))->name;
@@ -249,6 +251,10 @@ sp_diff_text_basis (SpDiff *diff)
       add_sentence (text, runs);
     }
 
+  if (sp_diff_misses_elapsed_change (diff))
+    add_sentence (
+        text,
+        _("The CPU time does not explain the change in elapsed time, but the critical path may."));
   if (summary->allows_for_speed)
     add_sentence (
         text,

@@ -62,18 +62,18 @@ print_section (const SpCliComparison *self, const SpCliSection *section)
 {
   printf ("\n%s:\n\n| Function | Module |", section->title);
   for (guint i = 0; i < SP_CLI_N_CHANGE_CELLS; i++)
-    printf (" %s |", sp_cli_get_change_headings (self->diff)[i]);
+    printf (" %s |", sp_cli_get_change_headings (section->diff)[i]);
   puts ("\n|---|---|--:|--:|--:|--:|");
 
   for (guint i = 0; i < section->entries->len; i++)
     {
       const SpDiffEntry *entry = section->entries->pdata[i];
       g_auto (GStrv) cells =
-          sp_cli_list_change_cells (self->diff, section->of_total ? &entry->total : &entry->net);
-      const char *mark =
-          self->fail_above >= 0 && sp_diff_entry_exceeds (self->diff, entry, self->fail_above)
-              ? "**"
-              : "";
+          sp_cli_list_change_cells (section->diff, section->of_total ? &entry->total : &entry->net);
+      const char *mark = self->fail_above >= 0 && section->diff == self->diff &&
+                                 sp_diff_entry_exceeds (self->diff, entry, self->fail_above)
+                             ? "**"
+                             : "";
 
       fputs ("| ", stdout);
       print_name (self, entry->name);

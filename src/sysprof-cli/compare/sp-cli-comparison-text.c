@@ -27,7 +27,7 @@ print_section (const SpCliComparison *self, const SpCliSection *section)
   g_autoptr (SpCliTable) table = sp_cli_table_new (self->full_names);
 
   for (guint i = 0; i < SP_CLI_N_CHANGE_CELLS; i++)
-    sp_cli_table_add_number_column (table, sp_cli_get_change_headings (self->diff)[i]);
+    sp_cli_table_add_number_column (table, sp_cli_get_change_headings (section->diff)[i]);
   sp_cli_table_add_text_column (table, "Module");
   sp_cli_table_add_text_column (table, "Function");
 
@@ -35,7 +35,7 @@ print_section (const SpCliComparison *self, const SpCliSection *section)
     {
       const SpDiffEntry *entry = section->entries->pdata[i];
       const SpDiffChange *change = section->of_total ? &entry->total : &entry->net;
-      g_auto (GStrv) cells = sp_cli_list_change_cells (self->diff, change);
+      g_auto (GStrv) cells = sp_cli_list_change_cells (section->diff, change);
 
       sp_cli_table_add (table, get_style (change), cells[0]);
       sp_cli_table_add (table, SP_CLI_STYLE_DIM, cells[1]);

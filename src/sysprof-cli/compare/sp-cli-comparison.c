@@ -183,6 +183,41 @@ check_gate (const SpCliComparison *self)
   return SP_CLI_EXIT_REGRESSION;
 }
 
+/* Returns NULL if a profile was recorded without waits. */
+static GPtrArray *
+list_paths (SpDiff *diff, SpDiffSide side)
+{
+  g_autoptr (GPtrArray) callgraphs = sp_diff_list_callgraphs (diff, side);
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_object_unref);
+
+  for (guint i = 0; i < callgraphs->len; i++)
+    {
+      g_autoptr (SpQuery) query = sp_query_copy (sp_callgraph_get_query (callgraphs->pdata[i]));
+      SpCallgraph *path;
+
+      sp_query_set_metric (query, "critical-path");
+      path = sp_callgraph_new (sp_callgraph_get_document (callgraphs->pdata[i]), query, NULL, NULL);
+      if (path == NULL)
+        return NULL;
+      g_ptr_array_add (paths, path);
+    }
+
+  return g_steal_pointer (&paths);
+}
+
+/* This is done only after a significant change was found, so it adds no false alarms. */
+static SpDiff *
+compare_paths (SpDiff *diff)
+{
+  g_autoptr (GPtrArray) before = list_paths (diff, SP_DIFF_SIDE_BEFORE);
+  g_autoptr (GPtrArray) after = list_paths (diff, SP_DIFF_SIDE_AFTER);
+
+  if (before == NULL || after == NULL)
+    return NULL;
+  return sp_diff_new_for_runs (before, after, SP_NORMALIZATION_NONE, 1 - SP_DIFF_CONFIDENCE, NULL,
+                               NULL);
+}
+
 int
 sp_cli_comparison_finish (SpCliComparison *self)
 {
@@ -192,6 +227,9 @@ sp_cli_comparison_finish (SpCliComparison *self)
       !(sp_diff_export_svg (self->diff, G_OUTPUT_STREAM (self->svg), NULL, &error) &&
         sp_output_file_commit (self->svg, NULL, &error)))
     return sp_cli_fail (error);
+
+  if (!self->json && sp_diff_misses_elapsed_change (self->diff))
+    self->path_diff = compare_paths (self->diff);
 
   if (self->json)
     sp_cli_comparison_print_json (self);
@@ -213,4 +251,5 @@ sp_cli_comparison_clear (SpCliComparison *self)
   g_free (self->svg_path);
   g_clear_object (&self->svg);
   g_clear_object (&self->diff);
+  g_clear_object (&self->path_diff);
 }

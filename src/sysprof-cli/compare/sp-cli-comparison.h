@@ -29,6 +29,9 @@ typedef struct
   SpDiff *diff;
   char **names[2];    /* of the files or the command of each side; not owned */
   const char *ending; /* a sentence on why there are no more runs, or NULL */
+
+  /* The critical paths, if only they explain a change in the elapsed time, or NULL. */
+  SpDiff *path_diff;
 } SpCliComparison;
 
 void sp_cli_comparison_add_options (SpCliComparison *self, SpCliOptions *options);

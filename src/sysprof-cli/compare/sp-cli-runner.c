@@ -43,9 +43,8 @@ sp_cli_runner_new (SpCliOptions *options, guint frequency)
 {
   /* The metrics that a default recording lacks, and the option that adds each. */
   static const char *const needs[][2] = {
-    { "off-cpu", "off-cpu" },       { "wall", "off-cpu" },   { "allocated", "memprof" },
-    { "allocations", "memprof" },   { "leaked", "memprof" }, { "peak", "memprof" },
-    { "trace", "trace-functions" },
+    { "allocated", "memprof" }, { "allocations", "memprof" },   { "leaked", "memprof" },
+    { "peak", "memprof" },      { "trace", "trace-functions" },
   };
   SpCliRunner *self = g_new0 (SpCliRunner, 1);
 

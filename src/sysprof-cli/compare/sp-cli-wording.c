@@ -14,6 +14,8 @@ enum
   SECTION_OTHER,
   SECTION_TOTAL,
   SECTION_NOISE,
+  SECTION_PATH_OWN,
+  SECTION_PATH_OTHER,
   N_SECTIONS,
 };
 
@@ -116,8 +118,11 @@ static const char *
 name_total (SpDiff *diff)
 {
   static const char *const names[][2] = {
-    { "off-cpu", "Waiting time" },    { "wall", "Wall time" }, { "allocated", "Allocated" },
-    { "allocations", "Allocations" }, { "leaked", "Leaked" },  { "peak", "Peak heap" },
+    { "off-cpu", "Waiting time" },    { "wall", "Wall time" },
+    { "blocking", "Blocking time" },  { "critical-path", "Critical path" },
+    { "trace", "Traced time" },       { "allocated", "Allocated" },
+    { "allocations", "Allocations" }, { "leaked", "Leaked" },
+    { "peak", "Peak heap" },
   };
   const char *name = get_metric (diff, SP_DIFF_SIDE_BEFORE)->name;
 
@@ -234,6 +239,15 @@ clear_section (gpointer data)
   g_ptr_array_unref (((SpCliSection *) data)->entries);
 }
 
+static void
+add_entry (const SpCliComparison *self, SpCliSection *section, const SpDiffEntry *entry)
+{
+  if (section->entries->len < self->limit)
+    g_ptr_array_add (section->entries, (gpointer) entry);
+  else
+    section->n_left_out++;
+}
+
 GArray *
 sp_cli_list_sections (const SpCliComparison *self)
 {
@@ -244,6 +258,8 @@ sp_cli_list_sections (const SpCliComparison *self)
     [SECTION_OTHER] = { "Other code" },
     [SECTION_TOTAL] = { "Changes in total only", .of_total = TRUE },
     [SECTION_NOISE] = { "Within noise" },
+    [SECTION_PATH_OWN] = { "Elapsed time, by your own functions" },
+    [SECTION_PATH_OTHER] = { "Elapsed time, by other code and kind of wait" },
   };
 
   for (guint i = 0; i < n_entries; i++)
@@ -251,7 +267,10 @@ sp_cli_list_sections (const SpCliComparison *self)
   if (n_own == 0 || n_own == n_entries)
     sections[SECTION_OWN].title = sections[SECTION_OTHER].title = "Changes in self";
   for (guint i = 0; i < N_SECTIONS; i++)
-    sections[i].entries = g_ptr_array_new ();
+    {
+      sections[i].diff = i >= SECTION_PATH_OWN ? self->path_diff : self->diff;
+      sections[i].entries = g_ptr_array_new ();
+    }
 
   for (guint i = 0; i < n_entries; i++)
     {
@@ -261,14 +280,17 @@ sp_cli_list_sections (const SpCliComparison *self)
                                                                  : SECTION_NOISE;
 
       /* The C library's start-up code is a caller of every change, and explains none. */
-      if (!self->all &&
-          (id == SECTION_NOISE || (id == SECTION_TOTAL && n_own > 0 && !entry->is_own)))
-        continue;
+      if (self->all ||
+          !(id == SECTION_NOISE || (id == SECTION_TOTAL && n_own > 0 && !entry->is_own)))
+        add_entry (self, &sections[id], entry);
+    }
 
-      if (sections[id].entries->len < self->limit)
-        g_ptr_array_add (sections[id].entries, (gpointer) entry);
-      else
-        sections[id].n_left_out++;
+  for (guint i = 0; self->path_diff != NULL && i < sp_diff_get_n_entries (self->path_diff); i++)
+    {
+      const SpDiffEntry *entry = sp_diff_get_entry (self->path_diff, i);
+
+      if (entry->net.significant)
+        add_entry (self, &sections[entry->is_own ? SECTION_PATH_OWN : SECTION_PATH_OTHER], entry);
     }
 
   g_array_set_clear_func (list, clear_section);
@@ -336,12 +358,14 @@ sp_cli_list_notes (const SpCliComparison *self)
 
   g_ptr_array_add (notes, describe_method (self));
 
-  if (summary->elapsed.significant && summary->elapsed.delta > 0 && !summary->total.significant &&
-      g_str_equal (get_metric (self->diff, SP_DIFF_SIDE_BEFORE)->name, "cpu"))
+  if (sp_diff_misses_elapsed_change (self->diff))
     g_ptr_array_add (
-        notes,
-        g_strdup (
-            "The elapsed time rose, but not the CPU time. `--metric wall` compares waits too."));
+        notes, g_strconcat ("The CPU time does not explain the change in elapsed time. ",
+                            self->path_diff == NULL ? "Recordings with waits can."
+                            : self->fail_above >= 0
+                                ? "The limit applies to that too with `--metric critical-path`."
+                                : "`--metric critical-path` compares that in full.",
+                            NULL));
 
   if (summary->allows_for_speed)
     g_ptr_array_add (notes, g_strdup ("The speed varied from run to run, so some functions are "

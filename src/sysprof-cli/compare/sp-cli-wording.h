@@ -12,6 +12,7 @@
 typedef struct
 {
   const char *title;
+  SpDiff *diff;       /* that the entries belong to */
   GPtrArray *entries; /* at most as many as the limit */
   guint n_left_out;
   gboolean of_total; /* it shows their totals, and not their net changes */

@@ -120,11 +120,43 @@ test_other_metrics (void)
 }
 
 static void
+test_a_new_wait_is_named (void)
+{
+  g_autofree char *report = NULL;
+
+  sp_test_sh ("%s sysprof-cli compare --runs 1 --warmup 0 --keep waits --fail-above 50 './two 20 0 "
+              "0 20' './two 20 0 0 1500' > report",
+              sp_test_unprivileged ());
+  report = sp_test_output ("cat report");
+  g_assert_true (g_regex_match_simple (
+      "Elapsed time, by your own functions:\n.*\n *\\+1\\.\\d+ s .* rest\n", report, 0, 0));
+  sp_assert_contains (report, "[sleep]\n");
+
+  assert_run (
+      "sysprof-cli diff waits/old.syscap waits/new.syscap --metric critical-path --fail-above 50",
+      3, "rest rose by 1.");
+
+  /* No thread waited for another, which is a result too. */
+  assert_run ("sysprof-cli diff waits/old.syscap waits/new.syscap --metric blocking --fail-above 1",
+              0, "Blocking time 0 to 0, unchanged");
+}
+
+static void
+test_gate_on_blocking (void)
+{
+  assert_run (
+      "sysprof-cli compare --runs 1 --warmup 0 --metric blocking --focus ^rest$ --fail-above 50"
+      " './two 0 0 0 100; true' './two 0 0 0 1000; true'",
+      3, "rest rose by ");
+}
+
+static void
 test_repeat (void)
 {
   fixture_write ("input", "line\n");
   assert_run ("sysprof-cli record --repeat 3 -o three -- sh -c 'cat; ./two 40 0' < input", 0,
               "line\nline\nline\n");
+  assert_run ("sysprof-cli report three", 0, ", as the mean of 3 runs.\n");
   assert_run ("sysprof-cli info three", 0, "Runs       3\n");
   assert_output ("sysprof-cli diff three three --json | jq -c '[.normalize, .before.runs,"
                  " .total.before_cost > 35e6, .total.before_cost < 100e6]'",
@@ -175,6 +207,8 @@ main (int argc, char **argv)
   g_test_add_func ("/cli/compare/shell-only-where-needed", test_shell_only_where_needed);
   g_test_add_func ("/cli/compare/interruption-passes-no-gate", test_interruption_passes_no_gate);
   g_test_add_func ("/cli/compare/other-metrics", test_other_metrics);
+  g_test_add_func ("/cli/compare/a-new-wait-is-named", test_a_new_wait_is_named);
+  g_test_add_func ("/cli/compare/gate-on-blocking", test_gate_on_blocking);
   g_test_add_func ("/cli/compare/repeat", test_repeat);
   g_test_add_func ("/cli/compare/repeat-keeps-whole-runs", test_repeat_keeps_whole_runs);
   g_test_add_func ("/cli/compare/wrong-usage", test_wrong_usage);

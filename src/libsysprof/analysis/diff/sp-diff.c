@@ -256,6 +256,20 @@ sp_diff_get_summary (SpDiff *self)
   return &self->summary;
 }
 
+gboolean
+sp_diff_misses_elapsed_change (SpDiff *self)
+{
+  const SpDiffSummary *summary = sp_diff_get_summary (self);
+
+  g_return_val_if_fail (summary != NULL, FALSE);
+
+  return summary->elapsed.significant && summary->unit == SP_UNIT_NANOSECONDS &&
+         g_str_equal (sp_callgraph_get_metric (sp_diff_get_callgraph (self, BEFORE))->name,
+                      "cpu") &&
+         summary->total.delta * summary->base / (summary->elapsed.delta * summary->elapsed_base) <
+             2.0 / 3;
+}
+
 SpNormalization
 sp_diff_get_normalization (SpDiff *self)
 {

@@ -279,6 +279,15 @@ SP_EXPORT GPtrArray *sp_diff_list_callgraphs (SpDiff *self, SpDiffSide side);
 SP_EXPORT const SpDiffSummary *sp_diff_get_summary (SpDiff *self);
 
 /**
+ * sp_diff_misses_elapsed_change:
+ * @self: a comparison
+ *
+ * Returns: whether it is of CPU time, which accounts for less than two thirds of a significant
+ *   change in the elapsed time. The metric `critical-path` then tells more
+ */
+SP_EXPORT gboolean sp_diff_misses_elapsed_change (SpDiff *self);
+
+/**
  * sp_diff_get_normalization:
  * @self: a comparison
  *
