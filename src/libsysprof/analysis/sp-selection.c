@@ -214,36 +214,47 @@ select_stacks (SpSelection *self, SpDocument *document, const SpFilter *filter, 
   return TRUE;
 }
 
-/* For `critical-path`, the filters on threads choose whose path it is: the first main thread that
- * passes, or else the first thread. Its rows are those of all threads that the path leads through.
+/* For `critical-path`, the filters on threads choose whose path it is: in each run the first main
+ * thread that passes, or else the first thread. Its rows are those of all threads that the path
+ * leads through.
  */
 static gboolean
 choose_path (SpSelection *self, SpDocument *document, GError **error)
 {
-  guint32 chosen = SP_NO_ID;
-  gboolean is_main = FALSE;
+  SpWaitGraph *graph = document->wait_graph;
+  g_autofree guint32 *chosen = NULL; /* by run */
+  gboolean any_is_chosen = FALSE;
 
-  if (self->threads == NULL || document->wait_graph == NULL ||
+  if (self->threads == NULL || graph == NULL ||
       !g_str_equal (self->metric->name, SP_METRIC_CRITICAL_PATH))
     return TRUE;
 
-  for (guint i = 0; i < document->threads->len && !is_main; i++)
-    {
-      guint32 track = document->wait_graph->track_of[i];
+  chosen = g_new (guint32, document->runs->len);
+  for (guint run = 0; run < document->runs->len; run++)
+    chosen[run] = SP_NO_ID;
 
-      if (!self->threads[i] || track == SP_NO_ID)
+  for (guint i = 0; i < document->threads->len; i++)
+    {
+      const SpTrack *track;
+      guint32 *id;
+
+      if (!self->threads[i] || graph->track_of[i] == SP_NO_ID)
         continue;
 
-      is_main = sp_wait_graph_track_at (document->wait_graph, track)->is_main;
-      if (is_main || chosen == SP_NO_ID)
-        chosen = i;
+      track = sp_wait_graph_track_at (graph, graph->track_of[i]);
+      id = &chosen[sp_document_find_run (
+          document, track->n_steps > 0 ? graph->wall.times[track->steps[track->n_steps - 1].row]
+                                       : track->born)];
+      if (*id == SP_NO_ID || (track->is_main && !sp_wait_graph_track_at (graph, *id)->is_main))
+        *id = graph->track_of[i];
+      any_is_chosen = TRUE;
     }
 
-  if (chosen == SP_NO_ID)
+  if (!any_is_chosen)
     return TRUE;
 
   g_clear_pointer (&self->threads, g_free);
-  return (self->metric = sp_wait_graph_get_path (document->wait_graph, chosen, error)) != NULL;
+  return (self->metric = sp_wait_graph_get_path (graph, chosen, error)) != NULL;
 }
 
 gboolean

@@ -148,3 +148,27 @@ sp_document_get_run (SpDocument *self, guint id)
 
   return &g_array_index (self->runs, SpDocumentRun, id);
 }
+
+/**
+ * sp_document_find_run:
+ * @self: a document
+ * @time: a time in it
+ *
+ * Returns: the id of the run that a row with @time belongs to
+ */
+guint
+sp_document_find_run (SpDocument *self, gint64 time)
+{
+  guint low = 0, high;
+
+  g_return_val_if_fail (SP_IS_DOCUMENT (self), 0);
+
+  for (high = self->runs->len; high - low > 1;)
+    {
+      guint middle = low + (high - low) / 2;
+
+      *(g_array_index (self->runs, SpDocumentRun, middle).start <= time ? &low : &high) = middle;
+    }
+
+  return low;
+}

@@ -38,6 +38,7 @@ SP_EXPORT const SpQuality *sp_document_get_quality (SpDocument *self);
 
 SP_EXPORT guint sp_document_get_n_runs (SpDocument *self);
 SP_EXPORT const SpDocumentRun *sp_document_get_run (SpDocument *self, guint id);
+SP_EXPORT guint sp_document_find_run (SpDocument *self, gint64 time);
 
 /* Findings come worst first. */
 SP_EXPORT guint sp_document_get_n_findings (SpDocument *self);

@@ -122,6 +122,11 @@ parse_line (Parser *self, const char *line, GHashTable *metadata)
 
   if (g_str_equal (words[0], "set"))
     g_hash_table_insert (metadata, g_strdup (words[1]), g_strdup (words[2]));
+  else if (g_str_equal (words[0], "run"))
+    sp_document_builder_add_run (self->builder,
+                                 (SpRunFrame){ parse_time (words[1]),
+                                               parse_time (words[2]) - parse_time (words[1]),
+                                               SP_RUN_ENDING_EXIT });
   else if (g_str_equal (words[0], "process"))
     parse_process (self, words);
   else if (g_str_equal (words[2], "wakes"))

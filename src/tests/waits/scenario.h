@@ -8,6 +8,7 @@
 /* Makes a document with waits from lines of words. Times are in milliseconds.
  *
  *   set KEY VALUE                           metadata; by default a command with timed waits
+ *   run FROM TO                             one of several runs
  *   process PID NAME FROM TO [PARENT]       the lines that follow are about its threads
  *   TID FROM TO run STACK
  *   TID FROM TO wait STACK [CAUSE [NAME [COUNTERPART...]]]

@@ -52,6 +52,44 @@ test_sleeping_holder (void)
 }
 
 static void
+test_runs_give_their_mean (void)
+{
+  g_autoptr (GString) lines = g_string_new (NULL);
+  g_autoptr (SpQuery) query = sp_query_new ();
+  g_autofree char *path = NULL;
+  SpDocument *document;
+
+  for (int run = 0; run < 6; run++)
+    {
+      int id = 10 * (run + 1), start = 2000 * run, wake = start + (run % 2 == 0 ? 700 : 1100);
+
+      g_string_append_printf (lines, "run %d %d\nprocess %d p %d %d\n", start, wake + 100, id,
+                              start, wake + 100);
+      g_string_append_printf (lines, "%d %d %d run main;sum\n", id, start, start + 100);
+      g_string_append_printf (lines, "%d %d %d wait main;get;pthread_mutex_lock lock cache %d\n",
+                              id, start + 100, wake, id + 1);
+      g_string_append_printf (lines, "%d %d %d run main;sum\n", id, wake, wake + 100);
+      g_string_append_printf (lines, "%d %d %d wait flush;lib_usleep sleep\n", id + 1, start, wake);
+      g_string_append_printf (lines, "%d %d %d wait work;get;pthread_mutex_lock lock cache %d\n",
+                              id + 2, start + 100, wake, id + 1);
+    }
+
+  /* A filter on threads chooses a path in every run. */
+  document = scenario_load (lines->str);
+  sp_query_set_metric (query, "critical-path");
+  sp_query_add_number (query, SP_FILTER_KIND_TID, 11);
+  sp_query_add_number (query, SP_FILTER_KIND_TID, 21);
+  path = sp_test_document_fold (document, query);
+  g_assert_cmpstr (path, ==, "p;flush;lib_usleep;[sleep] 1800000000\n");
+
+  assert_verdict (document,
+                  "critical-path: 1.00 s elapsed, mostly waiting: 200 ms running, 800 ms waiting, "
+                  "as the mean of 6 runs.\n"
+                  "800 ms 80% sleeping in flush, holding cache; 2 threads waited in get\n"
+                  "200 ms 20% running in sum\n");
+}
+
+static void
 test_computing_program (void)
 {
   assert_verdict (scenario_load ("process 10 p 0 1000\n"
@@ -130,6 +168,7 @@ main (int argc, char **argv)
   sp_test_init (&argc, &argv);
 
   g_test_add_func ("/verdict/sleeping-holder", test_sleeping_holder);
+  g_test_add_func ("/verdict/runs", test_runs_give_their_mean);
   g_test_add_func ("/verdict/computing", test_computing_program);
   g_test_add_func ("/verdict/unknown-waker", test_unknown_waker_gets_a_word_on_the_others);
   g_test_add_func ("/verdict/service", test_service_with_an_idle_main_thread);

@@ -20,7 +20,6 @@ typedef struct
 {
   SpDocument *document;
   gint64 *weights; /* by run */
-  guint run;
 } Counter;
 
 static gboolean
@@ -28,11 +27,7 @@ count_row (const SpWeightedStack *item, gpointer user_data)
 {
   Counter *self = user_data;
 
-  while (self->run + 1 < sp_document_get_n_runs (self->document) &&
-         sp_document_get_run (self->document, self->run + 1)->start <= item->time)
-    self->run++;
-
-  self->weights[self->run] += item->weight;
+  self->weights[sp_document_find_run (self->document, item->time)] += item->weight;
   return TRUE;
 }
 

@@ -82,5 +82,5 @@ const SpLock *sp_part_describe (const SpPart *part,
 /* The function that held @lock the most, or NULL if too little is known. */
 const SpLockParty *sp_lock_find_holder (const SpLock *lock);
 
-/* Appends a sentence on @lock. */
-void sp_lock_describe (const SpLock *lock, GString *text);
+/* Appends a sentence on @lock, with its mean time in @n_runs runs. */
+void sp_lock_describe (const SpLock *lock, guint n_runs, GString *text);

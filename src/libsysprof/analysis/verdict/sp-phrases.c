@@ -187,9 +187,9 @@ sp_part_describe (const SpPart *part,
 }
 
 void
-sp_lock_describe (const SpLock *lock, GString *text)
+sp_lock_describe (const SpLock *lock, guint n_runs, GString *text)
 {
-  g_autofree char *time = sp_format_weight (SP_UNIT_NANOSECONDS, lock->time);
+  g_autofree char *time = sp_format_weight (SP_UNIT_NANOSECONDS, lock->time / n_runs);
 
   g_string_append_printf (text, "%u thread%s waited %s for %s in %s", lock->n_threads,
                           lock->n_threads == 1 ? "" : "s", time,

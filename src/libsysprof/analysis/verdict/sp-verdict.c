@@ -78,10 +78,41 @@ take (Judge *self, char *text)
   return g_string_chunk_insert (self->result->strings, owned);
 }
 
+/* All amounts are means over the runs. A sum of peaks, or of elapsed times, would mislead. */
+static gint64
+per_run (Judge *self, gint64 total)
+{
+  guint n_runs = sp_document_get_n_runs (self->document);
+
+  return total / n_runs + (2 * (total % n_runs) >= n_runs);
+}
+
 static const char *
 format_time (Judge *self, gint64 time)
 {
-  return take (self, sp_format_weight (SP_UNIT_NANOSECONDS, time));
+  return take (self, sp_format_weight (SP_UNIT_NANOSECONDS, per_run (self, time)));
+}
+
+/* The length of all runs, without the time between them. */
+static gint64
+get_duration (Judge *self)
+{
+  guint n_runs = sp_document_get_n_runs (self->document);
+  gint64 sum = 0;
+
+  for (guint i = 0; i < n_runs; i++)
+    sum += MIN (sp_document_get_run (self->document, i)->duration, G_MAXINT64 - sum);
+  return n_runs > 1 ? sum : sp_document_get_duration (self->document);
+}
+
+static void
+set_headline (Judge *self, const char *text)
+{
+  guint n_runs = sp_document_get_n_runs (self->document);
+
+  self->result->headline =
+      take (self, n_runs > 1 ? g_strdup_printf ("%s, as the mean of %u runs.", text, n_runs)
+                             : g_strconcat (text, ".", NULL));
 }
 
 static const char *
@@ -91,7 +122,7 @@ format_amount (Judge *self, const SpDocumentMetric *metric, gint64 weight)
 
   return metric->period > 0 && !__builtin_mul_overflow (weight, metric->period, &time)
              ? format_time (self, time)
-             : take (self, sp_format_weight (metric->unit, weight));
+             : take (self, sp_format_weight (metric->unit, per_run (self, weight)));
 }
 
 /* NULL if it is missing or empty. */
@@ -246,20 +277,20 @@ judge_instruments (Judge *self)
   text = g_string_new (format_amount (self, metric, metric->total));
   if (allocated == NULL)
     g_string_append_printf (text, " in %s traced call%s",
-                            take (self, sp_format_weight (SP_UNIT_COUNT, n_calls)),
-                            n_calls == 1 ? "" : "s");
+                            take (self, sp_format_weight (SP_UNIT_COUNT, per_run (self, n_calls))),
+                            per_run (self, n_calls) == 1 ? "" : "s");
   else
     g_string_append (text, " allocated");
 
   if (allocated != NULL && count != NULL)
     g_string_append_printf (text, " in %s block%s", format_amount (self, count, count->total),
-                            count->total == 1 ? "" : "s");
+                            per_run (self, count->total) == 1 ? "" : "s");
   if (allocated != NULL && peak != NULL)
     g_string_append_printf (text, ": %s at the peak, %s not freed",
                             format_amount (self, peak, peak->total),
                             format_amount (self, peak, leaked != NULL ? leaked->total : 0));
 
-  self->result->headline = take (self, g_strconcat (text->str, ".", NULL));
+  set_headline (self, text->str);
   add_lines (self, parts,
              allocated != NULL ? "Where the memory was allocated" : "Where the traced time went",
              "");
@@ -295,7 +326,7 @@ judge_path (Judge *self)
     g_string_append_printf (text, ", %s unseen",
                             format_time (self, parts->totals[SP_ACTIVITY_UNKNOWN]));
 
-  self->result->headline = take (self, g_strconcat (text->str, ".", NULL));
+  set_headline (self, text->str);
   add_lines (self, parts, "Where the elapsed time went", "running");
   if (running >= waiting && find_metric (self, "cpu") != NULL)
     self->result->subject = "cpu";
@@ -322,6 +353,7 @@ judge_service (Judge *self)
   g_autoptr (SpParts) parts = wall != NULL && find_metric (self, SP_METRIC_CRITICAL_PATH) != NULL
                                   ? sp_parts_new (self->document, wall, weigh_busy, self->document)
                                   : NULL;
+  g_autofree char *text = NULL;
   gint64 running, waiting;
 
   if (parts == NULL)
@@ -329,11 +361,11 @@ judge_service (Judge *self)
 
   running = parts->totals[SP_ACTIVITY_RUNNING];
   waiting = parts->totals[SP_ACTIVITY_WAITING];
-  self->result->headline = take (
-      self, g_strdup_printf ("%s elapsed, with the main thread idle. All threads: %s running, %s "
-                             "blocked.",
-                             format_time (self, sp_document_get_duration (self->document)),
-                             format_time (self, running), format_time (self, waiting)));
+  text =
+      g_strdup_printf ("%s elapsed, with the main thread idle. All threads: %s running, %s blocked",
+                       format_time (self, get_duration (self)), format_time (self, running),
+                       format_time (self, waiting));
+  set_headline (self, text);
   add_lines (self, parts, "Where the threads' time went", "running");
   if (running >= waiting && find_metric (self, "cpu") != NULL)
     self->result->subject = "cpu";
@@ -346,7 +378,7 @@ judge_default (Judge *self)
   const SpDocumentMetric *metric = sp_document_get_metric (self->document, 0);
   g_autoptr (SpParts) parts = sp_parts_new (self->document, metric, NULL, NULL);
   gboolean is_cpu_time = g_str_equal (metric->name, "cpu") && metric->period > 0;
-  gint64 duration = sp_document_get_duration (self->document);
+  gint64 duration = get_duration (self);
   g_autoptr (GString) text = g_string_new (format_amount (self, metric, metric->total));
 
   if (is_cpu_time)
@@ -356,7 +388,7 @@ judge_default (Judge *self)
   if (duration > 0)
     g_string_append_printf (text, " in %s", format_time (self, duration));
 
-  self->result->headline = take (self, g_strconcat (text->str, ".", NULL));
+  set_headline (self, text->str);
   add_lines (self, parts, is_cpu_time ? "Where the CPU time went" : "Where the cost is",
              is_cpu_time ? "running" : "");
 }
@@ -369,11 +401,11 @@ add_remark (Judge *self)
                            : NULL;
   GString *text;
 
-  if (lock == NULL || lock->time < sp_document_get_duration (self->document) / 10 ||
+  if (lock == NULL || lock->time < get_duration (self) / 10 ||
       g_ptr_array_find (self->named_locks, lock, NULL))
     return;
 
-  sp_lock_describe (lock, text = g_string_new (NULL));
+  sp_lock_describe (lock, sp_document_get_n_runs (self->document), text = g_string_new (NULL));
   self->result->remark = take (self, g_string_free (text, FALSE));
 }
 
@@ -383,7 +415,7 @@ add_remark (Judge *self)
  *
  * Finds out what the whole document says. That is about allocations or traced calls if it has
  * those, and else about the critical path, and else about its default metric. It takes time in
- * proportion to the rows.
+ * proportion to the rows. If the document has several runs, all amounts are their means.
  *
  * Returns: (transfer full): the verdict
  */

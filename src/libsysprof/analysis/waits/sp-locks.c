@@ -36,9 +36,11 @@ typedef struct
 {
   SpLocks *result;
   SpDocument *document;
-  SpIdMap locks;    /* object, or else process → lock */
-  SpIdMap threads;  /* lock, track */
-  SpIdMap cell_ids; /* lock, holds, stack */
+  SpIdMap locks;         /* object, or else process → lock */
+  GHashTable *namesakes; /* what tells a lock in any run → the lock, from 1 */
+  SpIdMap threads;       /* lock, track */
+  SpIdMap n_threads;     /* lock, run → how many of its threads waited */
+  SpIdMap cell_ids;      /* lock, holds, stack */
   GArray *cells;
 } Builder;
 
@@ -82,6 +84,27 @@ take_string (Builder *self, char *text)
   return g_string_chunk_insert (self->result->strings, owned);
 }
 
+/* Each run has locks of its own, at other addresses. Those of one program count as the same if they
+ * have the same name, or have none and were first waited for in the same function.
+ */
+static guint32
+join_with_other_runs (Builder *self, const SpWaitObject *item, guint32 wait, guint32 process)
+{
+  SpDocument *document = self->document;
+  gboolean is_named = item != NULL && item->name[0] != 0;
+  guint32 site = sp_stack_find_site (document, document->wait_graph->off_cpu.stacks[wait]);
+  g_autofree char *key = g_strdup_printf (
+      "%u\n%s\n%s",
+      is_named || site == SP_NO_ID ? SP_NO_ID : sp_document_function_of (document, site),
+      sp_document_get_process (document, process)->name, item != NULL ? item->name : "[unknown]");
+  guint32 id = GPOINTER_TO_UINT (g_hash_table_lookup (self->namesakes, key)) - 1;
+
+  if (id == SP_ID_NONE)
+    g_hash_table_insert (self->namesakes, g_steal_pointer (&key),
+                         GUINT_TO_POINTER (self->result->locks->len + 1));
+  return id;
+}
+
 /* The locks of a process that were never observed are listed as one. */
 static guint32
 ensure_lock (Builder *self, guint32 wait, guint32 process)
@@ -96,6 +119,9 @@ ensure_lock (Builder *self, guint32 wait, guint32 process)
     { .is_named = item != NULL && item->name[0] != 0, .process = process, .longest_wait = wait }
   };
 
+  if (id == SP_ID_NONE && sp_document_get_n_runs (self->document) > 1 &&
+      (id = join_with_other_runs (self, item, wait, process)) != SP_ID_NONE)
+    sp_id_map_insert (&self->locks, key, id);
   if (id != SP_ID_NONE)
     return id;
 
@@ -132,18 +158,35 @@ get_process (Builder *self, guint32 thread)
 }
 
 static void
+count_waiter (Builder *self, guint32 id, guint32 wait)
+{
+  const SpWaitGraph *graph = self->document->wait_graph;
+  SpLock *lock = &g_array_index (self->result->locks, Lock, id).item;
+  guint64 waiter = (guint64) id << 32 | sp_wait_graph_track_of_wait (graph, wait);
+  guint64 run =
+      (guint64) id << 32 | sp_document_find_run (self->document, graph->off_cpu.times[wait]);
+  guint32 n_threads = sp_id_map_lookup (&self->n_threads, run);
+
+  if (sp_id_map_lookup (&self->threads, waiter) != SP_ID_NONE)
+    return;
+
+  n_threads = n_threads == SP_ID_NONE ? 1 : n_threads + 1;
+  sp_id_map_insert (&self->threads, waiter, 0);
+  sp_id_map_insert (&self->n_threads, run, n_threads);
+  lock->n_threads = MAX (lock->n_threads, n_threads);
+}
+
+static void
 add_wait (Builder *self, SpBlamer *blamer, guint32 wait, const SpRowRange *range)
 {
   const SpWaitGraph *graph = self->document->wait_graph;
   guint32 process = get_process (self, graph->off_cpu.threads[wait]);
   guint32 id = ensure_lock (self, wait, process);
   SpLock *lock = &g_array_index (self->result->locks, Lock, id).item;
-  guint64 waiter = (guint64) id << 32 | sp_wait_graph_track_of_wait (graph, wait);
   guint n_blames = sp_blamer_divide (blamer, wait);
 
   lock->n_waits++;
-  lock->n_threads += sp_id_map_lookup (&self->threads, waiter) == SP_ID_NONE;
-  sp_id_map_insert (&self->threads, waiter, 0);
+  count_waiter (self, id, wait);
   if (sp_rows_get_duration (&graph->off_cpu, wait) >
       sp_rows_get_duration (&graph->off_cpu, lock->longest_wait))
     lock->longest_wait = wait;
@@ -264,7 +307,8 @@ sp_locks_new (SpDocument *document, const SpQuery *query, GError **error)
   g_autoptr (GArray) cells = g_array_new (FALSE, FALSE, sizeof (Cell));
   g_auto (SpSelection) selection = { 0 };
   g_autoptr (SpBlamer) blamer = NULL;
-  Builder self = { .document = document, .cells = cells };
+  g_autoptr (GHashTable) namesakes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  Builder self = { .document = document, .namesakes = namesakes, .cells = cells };
 
   g_return_val_if_fail (SP_IS_DOCUMENT (document), NULL);
 
@@ -298,6 +342,7 @@ sp_locks_new (SpDocument *document, const SpQuery *query, GError **error)
   publish (self.result);
   sp_id_map_clear (&self.locks);
   sp_id_map_clear (&self.threads);
+  sp_id_map_clear (&self.n_threads);
   sp_id_map_clear (&self.cell_ids);
   return self.result;
 }

@@ -32,7 +32,7 @@ typedef struct
  * @time: the time that threads waited for it
  * @longest_wait: the number of its longest wait, for sp_document_read_wait()
  * @n_waits: how often they did. Where waits were not timed, it is how often they were seen to
- * @n_threads: how many threads did
+ * @n_threads: how many threads did, in the run that had the most
  * @n_waiters: at least 1
  * @waiters: (array length=n_waiters): by time, the most first
  * @n_holders: at least 1

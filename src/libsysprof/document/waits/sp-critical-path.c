@@ -158,13 +158,27 @@ sp_wait_graph_trace_path (SpWaitGraph *self,
   return !tracer.failed;
 }
 
+/* A thread of a process that was attached to seems to live from before the document's start. */
+static gboolean
+trace_in_run (SpWaitGraph *self, guint32 id, guint run, SpMetricData *path)
+{
+  const SpTrack *track = sp_wait_graph_track_at (self, id);
+  gint64 from = run > 0 ? sp_document_get_run (self->document, run)->start : 0;
+  gint64 to = run + 1 < sp_document_get_n_runs (self->document)
+                  ? sp_document_get_run (self->document, run + 1)->start
+                  : G_MAXINT64;
+
+  return sp_wait_graph_trace_path (self, id, MAX (from, track->born), MIN (to, track->ended), FALSE,
+                                   path);
+}
+
 const SpDocumentMetric *
-sp_wait_graph_get_path (SpWaitGraph *self, guint32 thread, GError **error)
+sp_wait_graph_get_path (SpWaitGraph *self, const guint32 *tracks, GError **error)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  guint32 id = self->track_of[thread];
-  SpMetricData *path = g_hash_table_lookup (self->paths, GUINT_TO_POINTER (id));
-  const SpTrack *track = id != SP_NO_ID ? sp_wait_graph_track_at (self, id) : NULL;
+  guint n_runs = sp_document_get_n_runs (self->document);
+  g_autoptr (GBytes) key = g_bytes_new (tracks, n_runs * sizeof *tracks);
+  SpMetricData *path = g_hash_table_lookup (self->paths, key);
 
   if (path != NULL)
     return &path->item;
@@ -172,15 +186,16 @@ sp_wait_graph_get_path (SpWaitGraph *self, guint32 thread, GError **error)
   path = g_new0 (SpMetricData, 1);
   path->item =
       (SpDocumentMetric){ SP_METRIC_CRITICAL_PATH, SP_UNIT_NANOSECONDS, 1, .has_spans = TRUE };
-  g_hash_table_insert (self->paths, GUINT_TO_POINTER (id), path);
+  g_hash_table_insert (self->paths, g_bytes_ref (key), path);
 
-  if (track != NULL && !sp_wait_graph_trace_path (self, id, track->born, track->ended, FALSE, path))
-    {
-      g_hash_table_remove (self->paths, GUINT_TO_POINTER (id));
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
-                           "the critical path does not fit in memory");
-      return NULL;
-    }
+  for (guint run = 0; run < n_runs; run++)
+    if (tracks[run] != SP_NO_ID && !trace_in_run (self, tracks[run], run, path))
+      {
+        g_hash_table_remove (self->paths, key);
+        g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                             "the critical path does not fit in memory");
+        return NULL;
+      }
 
   sp_metric_data_publish (path, 0);
   return &path->item;

@@ -226,8 +226,11 @@ gboolean sp_wait_graph_trace_path (SpWaitGraph *self,
                                    gboolean marks_waits,
                                    SpMetricData *metric);
 
-/* `critical-path` as it is for @thread instead of the main one. It lives as long as the graph. */
-const SpDocumentMetric *sp_wait_graph_get_path (SpWaitGraph *self, guint32 thread, GError **error);
+/* `critical-path` as it is for other threads than the main ones. @tracks has a track, or SP_NO_ID,
+ * for each of the document's runs. The result lives as long as the graph.
+ */
+const SpDocumentMetric *
+sp_wait_graph_get_path (SpWaitGraph *self, const guint32 *tracks, GError **error);
 
 /* sp-blame.c */
 

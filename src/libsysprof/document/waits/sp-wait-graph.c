@@ -258,7 +258,8 @@ init_graph (SpWaitGraph *self, SpWaitFacts *facts)
   self->tracks = g_array_new (FALSE, FALSE, sizeof (SpTrack));
   self->objects = g_array_new (FALSE, FALSE, sizeof (SpWaitObject));
   self->holdings = g_array_new (FALSE, FALSE, sizeof (SpHolding));
-  self->paths = g_hash_table_new_full (NULL, NULL, NULL, free_path);
+  self->paths = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref,
+                                       free_path);
   g_mutex_init (&self->lock);
 
   for (guint i = 0; i < facts->facts->len; i++)
