@@ -297,6 +297,20 @@ judge_instruments (Judge *self)
   return TRUE;
 }
 
+/* A program that waits for a CPU on a busy machine is made faster by computing less. */
+static gboolean
+mostly_computes (const SpParts *parts)
+{
+  gint64 runnable = 0;
+
+  for (guint i = 0; i < parts->parts->len; i++)
+    if (g_array_index (parts->parts, SpPart, i).cause == SP_WAIT_CAUSE_CPU)
+      runnable += g_array_index (parts->parts, SpPart, i).weight;
+
+  return parts->totals[SP_ACTIVITY_RUNNING] + runnable >=
+         parts->totals[SP_ACTIVITY_WAITING] - runnable;
+}
+
 static gboolean
 judge_path (Judge *self)
 {
@@ -328,7 +342,7 @@ judge_path (Judge *self)
 
   set_headline (self, text->str);
   add_lines (self, parts, "Where the elapsed time went", "running");
-  if (running >= waiting && find_metric (self, "cpu") != NULL)
+  if (mostly_computes (parts) && find_metric (self, "cpu") != NULL)
     self->result->subject = "cpu";
   return TRUE;
 }
@@ -367,7 +381,7 @@ judge_service (Judge *self)
                        format_time (self, waiting));
   set_headline (self, text);
   add_lines (self, parts, "Where the threads' time went", "running");
-  if (running >= waiting && find_metric (self, "cpu") != NULL)
+  if (mostly_computes (parts) && find_metric (self, "cpu") != NULL)
     self->result->subject = "cpu";
   return TRUE;
 }
