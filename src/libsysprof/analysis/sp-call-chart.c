@@ -148,7 +148,8 @@ compute (gpointer data,
   const SpStackTable *table = &self->document->stacks;
   gsize n_groups;
 
-  if (!(self->metric = sp_document_lookup_metric (self->document, self->metric_name, error)))
+  if (self->metric == NULL &&
+      !(self->metric = sp_document_lookup_metric (self->document, self->metric_name, error)))
     return NULL;
 
   if (!self->metric->has_spans && self->metric->n_rows > 0)
@@ -296,6 +297,29 @@ sp_call_chart_new (SpDocument *document,
   g_return_val_if_fail (SP_IS_DOCUMENT (document), NULL);
 
   self = create (document, metric);
+  return compute (self, cancellable, NULL, NULL, error);
+}
+
+/**
+ * sp_call_chart_new_for_callgraph:
+ * @callgraph: a callgraph
+ * @cancellable: (nullable): a cancellable
+ * @error: set if its metric has no spans
+ *
+ * Charts all rows of the metric of @callgraph. For `critical-path`, that is the path which its
+ * query chooses.
+ *
+ * Returns: (transfer full): the chart, or %NULL
+ */
+SpCallChart *
+sp_call_chart_new_for_callgraph (SpCallgraph *callgraph, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (SpCallChart) self = NULL;
+
+  g_return_val_if_fail (SP_IS_CALLGRAPH (callgraph), NULL);
+
+  self = create (sp_callgraph_get_document (callgraph), NULL);
+  self->metric = sp_callgraph_get_metric (callgraph);
   return compute (self, cancellable, NULL, NULL, error);
 }
 

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "document/sp-document.h"
+#include "analysis/sp-callgraph.h"
 
 G_BEGIN_DECLS
 
@@ -41,6 +41,8 @@ SP_EXPORT SpCallChart *sp_call_chart_new (SpDocument *document,
                                           const char *metric,
                                           GCancellable *cancellable,
                                           GError **error);
+SP_EXPORT SpCallChart *
+sp_call_chart_new_for_callgraph (SpCallgraph *callgraph, GCancellable *cancellable, GError **error);
 SP_EXPORT void sp_call_chart_new_async (SpDocument *document,
                                         const char *metric,
                                         GCancellable *cancellable,
