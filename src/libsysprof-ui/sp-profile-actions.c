@@ -3,8 +3,6 @@
 
 #include "config.h"
 
-#include <glib/gi18n-lib.h>
-
 #include "core/sp-format-private.h"
 #include "core/sp-input-private.h"
 #include "sp-profile-view-private.h"
@@ -59,7 +57,12 @@ clear_filters (GSimpleAction *action, GVariant *parameter, gpointer data)
 static void
 deselect (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
-  sp_view_state_set_function (SP_PROFILE_VIEW (data)->state, SP_NO_ID);
+  SpViewState *state = SP_PROFILE_VIEW (data)->state;
+
+  if (sp_view_state_get_wait (state) >= 0)
+    sp_view_state_set_wait (state, -1);
+  else
+    sp_view_state_set_function (state, SP_NO_ID);
 }
 
 static void
@@ -154,6 +157,12 @@ set_show_timeline (GSimpleAction *action, GVariant *value, gpointer data)
 }
 
 static void
+set_show_path (GSimpleAction *action, GVariant *value, gpointer data)
+{
+  sp_timeline_set_shows_path (SP_PROFILE_VIEW (data)->timeline, g_variant_get_boolean (value));
+}
+
+static void
 side_button_pressed (SpProfileView *self,
                      int n_press,
                      double x,
@@ -198,6 +207,7 @@ sp_profile_actions_install (SpProfileView *self)
     { "inlines", NULL, NULL, "true", set_inlines },
     { "collapse-recursion", NULL, NULL, "false", set_collapse_recursion },
     { "show-timeline", NULL, NULL, "true", set_show_timeline },
+    { "show-critical-path", NULL, NULL, "false", set_show_path },
   };
   static const char *const shortcuts[][2] = {
     { "<Control>f", "profile.search" },
@@ -210,6 +220,7 @@ sp_profile_actions_install (SpProfileView *self)
     { "<Control>minus", "profile.zoom-out" },
     { "<Control>0", "profile.zoom-reset" },
     { "<Control>m", "profile.mine" },
+    { "<Control>k", "profile.show-critical-path" },
     { "F9", "profile.show-timeline" },
   };
   GtkWidget *widget = GTK_WIDGET (self);
@@ -244,27 +255,6 @@ get_action (SpProfileView *self, const char *name)
   return G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self->actions), name));
 }
 
-static char *
-format_metric (const char *name)
-{
-  static const char *const titles[][2] = {
-    { "cpu", N_ ("CPU") },
-    { "off-cpu", N_ ("Off-CPU Time") },
-    { "wall", N_ ("Wall Time") },
-    { "trace", N_ ("Traced Time") },
-    { "allocated", N_ ("Allocated Memory") },
-    { "allocations", N_ ("Allocations") },
-    { "leaked", N_ ("Leaked Memory") },
-    { "peak", N_ ("Peak Memory") },
-  };
-
-  for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
-    if (g_str_equal (name, titles[i][0]))
-      return g_strdup (_(titles[i][1]));
-
-  return sp_ui_format_line (name, 24);
-}
-
 static void
 list_metrics (SpProfileView *self, SpDocument *document)
 {
@@ -273,7 +263,7 @@ list_metrics (SpProfileView *self, SpDocument *document)
   for (guint i = 0; i < sp_document_get_n_metrics (document); i++)
     {
       const char *name = sp_document_get_metric (document, i)->name;
-      g_autofree char *title = format_metric (name);
+      g_autofree char *title = sp_ui_format_metric (name);
       g_autoptr (GString) label = g_string_new (title);
       g_autoptr (GMenuItem) item = NULL;
 
@@ -299,7 +289,10 @@ sp_profile_actions_update (SpProfileView *self, SpChange changes)
   g_simple_action_set_enabled (get_action (self, "forward"), sp_view_state_can_go (self->state, 1));
   g_simple_action_set_enabled (get_action (self, "clear-filters"), !sp_query_equal (query, bare));
   g_simple_action_set_enabled (get_action (self, "deselect"),
-                               sp_view_state_get_function (self->state) != SP_NO_ID);
+                               sp_view_state_get_function (self->state) != SP_NO_ID ||
+                                   sp_view_state_get_wait (self->state) >= 0);
+  g_simple_action_set_enabled (get_action (self, "show-critical-path"),
+                               sp_timeline_has_path (self->timeline));
   g_simple_action_set_enabled (get_action (self, "zoom-out"),
                                sp_timeline_is_zoomed (self->timeline));
   g_simple_action_set_enabled (get_action (self, "zoom-reset"),
@@ -315,6 +308,8 @@ sp_profile_actions_update (SpProfileView *self, SpChange changes)
                              g_variant_new_boolean (sp_query_get_collapse_recursion (query)));
   g_simple_action_set_state (get_action (self, "show-timeline"),
                              g_variant_new_boolean (self->show_timeline));
+  g_simple_action_set_state (get_action (self, "show-critical-path"),
+                             g_variant_new_boolean (sp_timeline_get_shows_path (self->timeline)));
 
   if (callgraph != NULL && (changes & SP_CHANGE_DOCUMENT))
     list_metrics (self, sp_callgraph_get_document (callgraph));
@@ -322,7 +317,7 @@ sp_profile_actions_update (SpProfileView *self, SpChange changes)
   if (callgraph != NULL && (changes & SP_CHANGE_CALLGRAPH))
     {
       const char *metric = sp_callgraph_get_metric (callgraph)->name;
-      g_autofree char *title = format_metric (metric);
+      g_autofree char *title = sp_ui_format_metric (metric);
 
       g_simple_action_set_state (get_action (self, "metric"), g_variant_new_string (metric));
       if (g_strcmp0 (title, gtk_menu_button_get_label (self->metric_button)) != 0)

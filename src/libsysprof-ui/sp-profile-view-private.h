@@ -16,6 +16,7 @@ struct _SpProfileView
 
   SpViewState *state;
   char *wanted_page;
+  gboolean shows_wait; /* the page of the selected wait stands in for the wanted page */
   gboolean show_timeline;
   gboolean user_moved_divider;
   gboolean allocating;
@@ -26,6 +27,7 @@ struct _SpProfileView
   GtkPaned *paned;
   GtkOverlay *timeline_area;
   SpTimeline *timeline;
+  GtkWidget *legend;
   SpPageSwitcher *switcher;
   GtkWidget *spinner;
   GtkMenuButton *metric_button;

@@ -11,11 +11,13 @@
 #include "sp-pages-private.h"
 #include "sp-profile-view-private.h"
 #include "sp-ui-resources.h"
+#include "timeline/sp-state-legend-private.h"
 
 /* The timeline's share of the height, until the user moves the divider. */
 #define TIMELINE_SHARE 0.29
 #define SPINNER_DELAY_MS 250
 #define NOTICE_SECONDS 2
+#define WAIT_PAGE "wait"
 
 enum
 {
@@ -57,9 +59,8 @@ is_on_offer (GtkWidget *page)
 static void
 choose_page (SpProfileView *self)
 {
-  GtkWidget *page = self->wanted_page != NULL
-                        ? gtk_stack_get_child_by_name (self->stack, self->wanted_page)
-                        : NULL;
+  const char *name = self->shows_wait ? WAIT_PAGE : self->wanted_page;
+  GtkWidget *page = name != NULL ? gtk_stack_get_child_by_name (self->stack, name) : NULL;
 
   if (!is_on_offer (page))
     for (page = gtk_widget_get_first_child (GTK_WIDGET (self->stack));
@@ -99,6 +100,22 @@ offer_pages (SpProfileView *self)
   choose_page (self);
 }
 
+/* The page of a wait comes and goes by itself. The focus follows, or the view's keys would stop
+ * working.
+ */
+static void
+wait_changed (SpProfileView *self)
+{
+  gboolean showed_wait = self->shows_wait;
+  gboolean had_focus =
+      (gtk_widget_get_state_flags (GTK_WIDGET (self->stack)) & GTK_STATE_FLAG_FOCUS_WITHIN) != 0;
+
+  self->shows_wait = sp_view_state_get_wait (self->state) >= 0;
+  offer_pages (self);
+  if (had_focus && self->shows_wait != showed_wait)
+    gtk_widget_grab_focus (GTK_WIDGET (self));
+}
+
 static void
 page_changed (SpProfileView *self)
 {
@@ -119,7 +136,9 @@ timeline_changed (SpProfileView *self)
 static void
 state_changed (SpProfileView *self, SpChange changes)
 {
-  if (changes & (SP_CHANGE_DOCUMENT | SP_CHANGE_BASELINE))
+  if (changes & SP_CHANGE_WAIT)
+    wait_changed (self);
+  else if (changes & (SP_CHANGE_DOCUMENT | SP_CHANGE_BASELINE))
     offer_pages (self);
   sp_profile_actions_update (self, changes);
   if (changes & SP_CHANGE_QUERY)
@@ -281,13 +300,19 @@ sp_profile_view_get_query (SpProfileView *self)
 void
 sp_profile_view_set_page (SpProfileView *self, const char *name)
 {
-  char *copy;
-
   g_return_if_fail (SP_IS_PROFILE_VIEW (self));
 
-  copy = g_strdup (name);
-  g_free (self->wanted_page);
-  self->wanted_page = copy;
+  if (g_strcmp0 (name, WAIT_PAGE) == 0)
+    self->shows_wait = sp_view_state_get_wait (self->state) >= 0;
+  else
+    {
+      char *copy = g_strdup (name);
+
+      g_free (self->wanted_page);
+      self->wanted_page = copy;
+      self->shows_wait = FALSE;
+    }
+
   choose_page (self);
 }
 
@@ -343,6 +368,12 @@ sp_profile_view_size_allocate (GtkWidget *widget, int width, int height, int bas
 {
   SpProfileView *self = SP_PROFILE_VIEW (widget);
   int ideal = sp_timeline_get_ideal_height (self->timeline, height * TIMELINE_SHARE);
+  int legend_height = 0;
+
+  if (gtk_widget_get_visible (self->legend))
+    gtk_widget_measure (self->legend, GTK_ORIENTATION_VERTICAL, -1, NULL, &legend_height, NULL,
+                        NULL);
+  ideal += legend_height;
 
   self->allocating = TRUE;
   if (!self->user_moved_divider && ideal != gtk_paned_get_position (self->paned))
@@ -562,7 +593,7 @@ add_pages (SpProfileView *self)
 static void
 sp_profile_view_init (SpProfileView *self)
 {
-  GtkWidget *scroller;
+  GtkWidget *scroller, *box;
 
   ensure_style ();
   self->state = sp_view_state_new ();
@@ -573,7 +604,11 @@ sp_profile_view_init (SpProfileView *self)
   self->timeline = sp_timeline_new (self->state);
   scroller = sp_canvas_wrap (SP_CANVAS (self->timeline));
   g_object_set (scroller, "hscrollbar-policy", GTK_POLICY_AUTOMATIC, NULL);
-  gtk_overlay_set_child (self->timeline_area, scroller);
+  self->legend = sp_state_legend_new (self->timeline);
+  box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
+  gtk_box_append (GTK_BOX (box), scroller);
+  gtk_box_append (GTK_BOX (box), self->legend);
+  gtk_overlay_set_child (self->timeline_area, box);
   g_signal_connect_swapped (self->timeline, "changed", G_CALLBACK (timeline_changed), self);
 
   sp_filter_bar_set_state (self->filter_bar, self->state);

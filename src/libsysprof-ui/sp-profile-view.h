@@ -24,8 +24,8 @@ G_BEGIN_DECLS
  * - `profile.zoom-in`, `profile.zoom-out`, `profile.zoom-to-selection` and `profile.zoom-reset`
  *   change the range that the timeline shows.
  * - `profile.page` takes the name of a page, and `profile.metric` the name of a metric.
- * - `profile.mine`, `profile.inlines`, `profile.collapse-recursion` and `profile.show-timeline` are
- *   toggles.
+ * - `profile.mine`, `profile.inlines`, `profile.collapse-recursion`, `profile.show-timeline` and
+ *   `profile.show-critical-path` are toggles.
  */
 SP_EXPORT
 G_DECLARE_FINAL_TYPE (SpProfileView, sp_profile_view, SP, PROFILE_VIEW, GtkWidget)
@@ -42,7 +42,8 @@ SP_EXPORT GtkWidget *sp_profile_view_new (void);
  * @self: a profile view
  * @document: (nullable): the profile to show
  *
- * Shows @document with no filters. The view keeps its old content until the new is ready.
+ * Shows @document with no filters, in the metric that its verdict is about. The view keeps its old
+ * content until the new is ready.
  */
 SP_EXPORT void sp_profile_view_set_document (SpProfileView *self, SpDocument *document);
 
@@ -114,7 +115,8 @@ SP_EXPORT const SpQuery *sp_profile_view_get_query (SpProfileView *self);
  * sp_profile_view_set_page:
  * @self: a profile view
  * @name: `summary`, `flame-graph`, `flame-chart`, `call-tree`, `functions`, `source`, `compare`,
- * `marks`, `counters`, `logs`, `processes`, `process-tree`, `dbus` or `files`
+ * `locks`, `marks`, `counters`, `logs`, `processes`, `process-tree`, `dbus` or `files`; or `wait`
+ * while the user has selected a wait
  *
  * Shows a page. While the document has nothing for that page, the first page that has something is
  * shown instead.

@@ -49,7 +49,9 @@ static const struct
   { N_ ("Show all of it"), "<Control>0" },
   { N_ ("Select time"), "<Shift>Left <Shift>Right" },
   { N_ ("Zoom to the selection"), "z" },
-  { N_ ("Keep only this lane"), "Return" },
+  { N_ ("Select the wait at the cursor, or keep only its lane"), "Return" },
+  { N_ ("Add the lane to those that are kept"), "<Shift>Return" },
+  { N_ ("Light up the critical path"), "<Control>k" },
   { N_ ("Open or close a group of lanes"), "space" },
 
   { N_ ("Source") },

@@ -115,7 +115,13 @@ show_amount (SpFilterBar *self, SpCallgraph *callgraph)
   g_autofree char *percent = sp_ui_format_percent ((double) total / MAX (metric->total, 1));
   g_autofree char *text = NULL;
 
-  if (total == metric->total)
+  /* A filter on threads chooses another critical path than that of the document. */
+  if (total == metric->total &&
+      metric !=
+          sp_document_lookup_metric (sp_callgraph_get_document (callgraph), metric->name, NULL))
+    /* Translators: the length of a thread's critical path */
+    text = g_strdup_printf (_("Its critical path · %s"), amount);
+  else if (total == metric->total)
     /* Translators: an amount, such as "4,180 samples" */
     text = g_strdup_printf (_("Whole profile · %s"), amount);
   else

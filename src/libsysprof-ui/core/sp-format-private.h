@@ -28,6 +28,9 @@ char *sp_ui_format_amount (SpUnit unit, guint64 weight);
 /* What a column of weights is called: "Samples", "Time", "Size" or "Count". */
 const char *sp_ui_unit_title (SpUnit unit);
 
+/* What a metric is called: "CPU", "Critical Path"… */
+char *sp_ui_format_metric (const char *name);
+
 /* @text on one line, with no control characters, and cut in the middle to @max_chars. */
 char *sp_ui_format_line (const char *text, guint max_chars);
 

@@ -132,6 +132,29 @@ sp_ui_unit_title (SpUnit unit)
 }
 
 char *
+sp_ui_format_metric (const char *name)
+{
+  static const char *const titles[][2] = {
+    { "cpu", N_ ("CPU") },
+    { "off-cpu", N_ ("Off-CPU Time") },
+    { "wall", N_ ("Wall Time") },
+    { "blocking", N_ ("Blocking Time") },
+    { "critical-path", N_ ("Critical Path") },
+    { "trace", N_ ("Traced Time") },
+    { "allocated", N_ ("Allocated Memory") },
+    { "allocations", N_ ("Allocations") },
+    { "leaked", N_ ("Leaked Memory") },
+    { "peak", N_ ("Peak Memory") },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
+    if (g_str_equal (name, titles[i][0]))
+      return g_strdup (_(titles[i][1]));
+
+  return sp_ui_format_line (name, 24);
+}
+
+char *
 sp_ui_format_line (const char *text, guint max_chars)
 {
   GString *line = g_string_new (NULL);

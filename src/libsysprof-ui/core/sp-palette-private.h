@@ -33,6 +33,9 @@ GdkRGBA sp_palette_change_fill (double change);
 /* For the plots of the timeline: grey at a @strength near 0, and full at 1. */
 GdkRGBA sp_palette_activity (double strength);
 
+/* For an SpThreadState. */
+GdkRGBA sp_palette_state (int state);
+
 /* For things with no meaning of their own that must be told apart, such as marks by name. */
 GdkRGBA sp_palette_series (guint index);
 

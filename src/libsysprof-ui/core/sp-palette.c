@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "core/sp-palette-private.h"
+#include "core/sp-waiting-private.h"
 #include "sp-compat-private.h"
 
 typedef struct
@@ -34,6 +35,26 @@ static const struct
 static const Pair series[] = {
   { 0x2190a4, 0x4fc0d4 }, { 0x9160c8, 0xb891e6 }, { 0xc88800, 0xe8b63c }, { 0x3a944a, 0x6cc87c },
   { 0xd56199, 0xee8dbd }, { 0x5a6fd6, 0x8d9df2 }, { 0xdd6430, 0xf58f62 }, { 0x6f8396, 0x9db0c2 },
+};
+
+/* Waits for another thread are warm, those for data green, and those for an end or for work, which
+ * fill most lanes and are seldom the trouble, muted.
+ */
+static const Pair states[SP_N_THREAD_STATES] = {
+  [SP_THREAD_STATE_RUNNING] = { 0x3f6fd1, 0x4f7fe3 },
+  [SP_WAIT_CAUSE_CPU] = { 0x8fd0f2, 0x93cfeb },
+  [SP_WAIT_CAUSE_LOCK] = { 0xdc3a41, 0xf0595e },
+  [SP_WAIT_CAUSE_CONDITION] = { 0xf5912c, 0xf59e42 },
+  [SP_WAIT_CAUSE_SLEEP] = { 0xa873dc, 0xb88aeb },
+  [SP_WAIT_CAUSE_FILE] = { 0xeec92b, 0xefd54f },
+  [SP_WAIT_CAUSE_PAGE_FAULT] = { 0xf08bc4, 0xf5a0d0 },
+  [SP_WAIT_CAUSE_SOCKET] = { 0x22823c, 0x35a055 },
+  [SP_WAIT_CAUSE_PIPE] = { 0x27b5a3, 0x45d0bd },
+  [SP_WAIT_CAUSE_EVENTS] = { 0xa5cc5b, 0xa3c95a },
+  [SP_WAIT_CAUSE_JOIN] = { 0x9a6f4d, 0x9c7150 },
+  [SP_WAIT_CAUSE_CHILD] = { 0xd4b48e, 0xcdb08c },
+  [SP_WAIT_CAUSE_UNKNOWN] = { 0x85848b, 0x97969d },
+  [SP_THREAD_STATE_IDLE] = { 0xdddce0, 0x434348 },
 };
 
 static gboolean
@@ -141,6 +162,14 @@ sp_palette_activity (double strength)
 
   return sp_palette_mix (sp_palette_paper (1), sp_palette_mix (grey, color, strength * 0.6),
                          MIN (strength + 0.1 + 0.2 * sp_palette_is_high_contrast (), 1));
+}
+
+GdkRGBA
+sp_palette_state (int state)
+{
+  GdkRGBA color = pick (states[state], 1);
+
+  return sp_palette_is_high_contrast () ? sp_palette_mix (color, sp_palette_ink (1), 0.15) : color;
 }
 
 GdkRGBA

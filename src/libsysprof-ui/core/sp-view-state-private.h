@@ -18,7 +18,8 @@ typedef enum
   SP_CHANGE_FUNCTION = 1 << 3,
   SP_CHANGE_SEARCH = 1 << 4,
   SP_CHANGE_BASELINE = 1 << 5,
-  SP_CHANGE_ALL = (1 << 6) - 1,
+  SP_CHANGE_WAIT = 1 << 6,
+  SP_CHANGE_ALL = (1 << 7) - 1,
 } SpChange;
 
 /* What all parts of one SpProfileView share. A new document takes effect together with its first
@@ -55,6 +56,9 @@ void sp_view_state_set_next_query (SpViewState *self, const SpQuery *query);
 /* NULL only while there is no document. */
 SpCallgraph *sp_view_state_get_callgraph (SpViewState *self);
 
+/* What the whole document says. NULL only while there is no document. */
+SpVerdict *sp_view_state_get_verdict (SpViewState *self);
+
 /* To filter: copy the query, change the copy and set it. Each change is a step in the history. */
 const SpQuery *sp_view_state_get_query (SpViewState *self);
 void sp_view_state_set_query (SpViewState *self, const SpQuery *query);
@@ -72,6 +76,10 @@ void sp_view_state_go (SpViewState *self, int steps);
 /* The selected function of the document, or SP_NO_ID. */
 guint sp_view_state_get_function (SpViewState *self);
 void sp_view_state_set_function (SpViewState *self, guint function);
+
+/* The selected wait of the document, or -1. Selecting it again brings it into view again. */
+gssize sp_view_state_get_wait (SpViewState *self);
+void sp_view_state_set_wait (SpViewState *self, gssize wait);
 
 /* Adds a focus, ignore or hide filter. */
 void sp_view_state_filter_function (SpViewState *self, SpFilterKind kind, guint function);

@@ -20,11 +20,14 @@ struct _SpViewState
   GPtrArray *more_runs[2]; /* of SpDocument, by SpDiffSide; or NULL */
   SpSymbolOptions *symbol_options;
   SpCallgraph *callgraph;
+  SpVerdict *verdict;
   guint function;
+  gssize wait;
 
   /* Set between sp_view_state_set_document() and the document's first callgraph. */
   SpDocument *next_document;
   SpQuery *next_query;
+  gboolean has_chosen_query; /* otherwise the verdict chooses the metric */
 
   GPtrArray *history; /* of SpQuery; never empty */
   guint step;
@@ -62,6 +65,9 @@ typedef struct
   SpDocument *document;
   SpQuery *query; /* NULL to search only */
   char *search;   /* NULL to query only */
+  gboolean follows_verdict;
+
+  SpVerdict *verdict;
   SpCallgraph *callgraph;
   SpMatches *matches;
   GError *error;
@@ -86,6 +92,7 @@ request_free (gpointer data)
 
   g_object_unref (request->document);
   g_clear_pointer (&request->query, sp_query_free);
+  g_clear_object (&request->verdict);
   g_clear_object (&request->callgraph);
   sp_matches_unref (request->matches);
   g_clear_error (&request->error);
@@ -204,6 +211,7 @@ begin_document (SpViewState *self, SpDocument *document, SpCallgraph *callgraph,
   take_matches (self, matches);
 
   self->function = SP_NO_ID;
+  self->wait = -1;
   self->step = 0;
   drop_later_steps (self);
   replace_step (self, self->next_query);
@@ -211,20 +219,41 @@ begin_document (SpViewState *self, SpDocument *document, SpCallgraph *callgraph,
   emit_changed (self, SP_CHANGE_ALL);
 }
 
-/* The initial query: no filters, and the first metric that has something to show. */
+/* The initial query: no filters, and the subject of @verdict (nullable), or else the first metric
+ * that has something to show.
+ */
 static SpQuery *
-first_query_new (SpDocument *document)
+first_query_new (SpDocument *document, SpVerdict *verdict)
 {
+  const SpDocumentMetric *metric =
+      verdict != NULL ? sp_document_lookup_metric (document, sp_verdict_get_subject (verdict), NULL)
+                      : NULL;
   SpQuery *query = sp_query_new ();
 
-  for (guint i = 0; document != NULL && i < sp_document_get_n_metrics (document); i++)
-    if (sp_document_get_metric (document, i)->n_rows > 0)
-      {
-        sp_query_set_metric (query, i > 0 ? sp_document_get_metric (document, i)->name : NULL);
-        break;
-      }
+  for (guint i = 0; document != NULL && i < sp_document_get_n_metrics (document) &&
+                    (metric == NULL || metric->n_rows == 0);
+       i++)
+    metric = sp_document_get_metric (document, i);
+
+  if (metric != NULL && metric->n_rows > 0 && metric != sp_document_get_metric (document, 0))
+    sp_query_set_metric (query, metric->name);
 
   return query;
+}
+
+static void
+open_document (gpointer data, GCancellable *cancellable)
+{
+  Request *request = data;
+
+  request->verdict = sp_verdict_new (request->document);
+  if (request->follows_verdict)
+    {
+      sp_query_free (request->query);
+      request->query = first_query_new (request->document, request->verdict);
+    }
+
+  answer (request, cancellable);
 }
 
 static void
@@ -232,10 +261,13 @@ document_done (gpointer owner, gpointer data)
 {
   SpViewState *self = owner;
   Request *request = data;
-  g_autoptr (SpQuery) whole = first_query_new (request->document);
+  g_autoptr (SpQuery) whole = first_query_new (request->document, request->verdict);
 
   if (request->callgraph != NULL)
     {
+      sp_query_free (self->next_query);
+      self->next_query = g_steal_pointer (&request->query);
+      g_set_object (&self->verdict, request->verdict);
       begin_document (self, g_steal_pointer (&self->next_document),
                       g_steal_pointer (&request->callgraph), g_steal_pointer (&request->matches));
       if (!g_str_equal (request->search, self->search))
@@ -253,8 +285,11 @@ document_done (gpointer owner, gpointer data)
 static void
 start_document (SpViewState *self)
 {
-  sp_worker_start (&self->query_worker, self, answer, document_done, self,
-                   request_new (self->next_document, self->next_query, self->search), request_free);
+  Request *request = request_new (self->next_document, self->next_query, self->search);
+
+  request->follows_verdict = !self->has_chosen_query;
+  sp_worker_start (&self->query_worker, self, open_document, document_done, self, request,
+                   request_free);
 }
 
 SpViewState *
@@ -275,7 +310,8 @@ sp_view_state_set_document (SpViewState *self, SpDocument *document)
   drop_more_runs (self, SP_DIFF_SIDE_AFTER);
   g_set_object (&self->next_document, document);
   sp_query_free (self->next_query);
-  self->next_query = first_query_new (document);
+  self->next_query = first_query_new (document, NULL);
+  self->has_chosen_query = FALSE;
 
   if (document != NULL)
     {
@@ -284,6 +320,7 @@ sp_view_state_set_document (SpViewState *self, SpDocument *document)
   else
     {
       sp_worker_cancel (&self->query_worker);
+      g_clear_object (&self->verdict);
       begin_document (self, NULL, NULL, NULL);
     }
 }
@@ -320,6 +357,7 @@ sp_view_state_set_next_query (SpViewState *self, const SpQuery *query)
   copy = sp_query_copy (query);
   sp_query_free (self->next_query);
   self->next_query = copy;
+  self->has_chosen_query = TRUE;
   start_document (self);
 }
 
@@ -382,6 +420,12 @@ SpCallgraph *
 sp_view_state_get_callgraph (SpViewState *self)
 {
   return self->callgraph;
+}
+
+SpVerdict *
+sp_view_state_get_verdict (SpViewState *self)
+{
+  return self->verdict;
 }
 
 const SpQuery *
@@ -473,6 +517,22 @@ sp_view_state_set_function (SpViewState *self, guint function)
 
   self->function = function;
   emit_changed (self, SP_CHANGE_FUNCTION);
+}
+
+gssize
+sp_view_state_get_wait (SpViewState *self)
+{
+  return self->wait;
+}
+
+void
+sp_view_state_set_wait (SpViewState *self, gssize wait)
+{
+  if (wait < 0 && self->wait < 0)
+    return;
+
+  self->wait = wait;
+  emit_changed (self, SP_CHANGE_WAIT);
 }
 
 void
@@ -585,6 +645,7 @@ sp_view_state_finalize (GObject *object)
   drop_more_runs (self, SP_DIFF_SIDE_BEFORE);
   drop_more_runs (self, SP_DIFF_SIDE_AFTER);
   sp_worker_discard (self->next_document, g_object_unref);
+  g_clear_object (&self->verdict);
   sp_query_free (self->next_query);
   g_ptr_array_unref (self->history);
   sp_matches_unref (self->matches);
@@ -631,6 +692,7 @@ static void
 sp_view_state_init (SpViewState *self)
 {
   self->function = SP_NO_ID;
+  self->wait = -1;
   self->search = g_strdup ("");
   self->next_query = sp_query_new ();
   self->history = g_ptr_array_new_with_free_func ((GDestroyNotify) sp_query_free);

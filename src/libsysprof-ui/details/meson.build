@@ -10,6 +10,7 @@ libsysprof_ui_sources += files(
   'sp-files-page.c',
   'sp-list-page.c',
   'sp-listing.c',
+  'sp-locks-page.c',
   'sp-logs-page.c',
   'sp-marks-page.c',
   'sp-parts.c',
@@ -18,6 +19,8 @@ libsysprof_ui_sources += files(
   'sp-source-page.c',
   'sp-summary-cards.c',
   'sp-summary-page.c',
+  'sp-summary-verdict.c',
   'sp-summary.c',
   'sp-time-chart.c',
+  'sp-wait-page.c',
 )

@@ -25,6 +25,9 @@ GtkWidget *sp_page_bar_add_button (GtkWidget *bar,
 /* A round colour swatch followed by a label. @color is called with @key each time it is drawn. */
 GtkWidget *sp_legend_item_new (GdkRGBA (*color) (int key), int key, const char *text);
 
+/* Two widgets of equal width, side by side with a line between them. */
+GtkWidget *sp_halves_new (GtkWidget *start, GtkWidget *end);
+
 /* A scrolling, selectable, monospaced text. @name is for screen readers. */
 GtkWidget *sp_text_pane_new (const char *name);
 

@@ -85,6 +85,17 @@ sp_legend_item_new (GdkRGBA (*color) (int key), int key, const char *text)
 }
 
 GtkWidget *
+sp_halves_new (GtkWidget *start, GtkWidget *end)
+{
+  GtkWidget *box = g_object_new (GTK_TYPE_BOX, "homogeneous", TRUE, "vexpand", TRUE, NULL);
+
+  gtk_widget_add_css_class (box, "halves");
+  gtk_box_append (GTK_BOX (box), start);
+  gtk_box_append (GTK_BOX (box), end);
+  return box;
+}
+
+GtkWidget *
 sp_text_pane_new (const char *name)
 {
   GtkWidget *view =

@@ -7,12 +7,14 @@
 
 #include "core/sp-format-private.h"
 #include "core/sp-palette-private.h"
+#include "core/sp-waiting-private.h"
 #include "details/sp-details-private.h"
 #include "details/sp-parts-private.h"
 
 typedef struct
 {
   gint64 weight;
+  gint64 busy; /* apart from idle time */
   guint n_threads;
 } Usage;
 
@@ -25,7 +27,7 @@ struct _SpProcessesPage
 
 G_DEFINE_FINAL_TYPE (SpProcessesPage, sp_processes_page, SP_TYPE_LIST_PAGE)
 
-SP_DEFINE_ITEM_COMPARE (compare_weights, Usage, weight)
+SP_DEFINE_ITEM_COMPARE (compare_weights, Usage, busy)
 SP_DEFINE_ITEM_COMPARE (compare_thread_counts, Usage, n_threads)
 
 static const SpDocumentProcess *
@@ -48,7 +50,9 @@ weigh (SpListing *listing, SpCostKind kind, guint n_items)
 
   listing->items = g_array_set_size (g_array_new (FALSE, TRUE, sizeof (Usage)), n_items);
   for (guint i = 0; i < n_costs; i++)
-    sp_listing_item (listing, Usage, costs[i].id)->weight = costs[i].total;
+    *sp_listing_item (listing, Usage, costs[i].id) =
+        (Usage){ costs[i].total,
+                 sp_callgraph_get_busy_cost (listing->callgraph, kind, costs[i].id) };
 }
 
 static void
@@ -105,10 +109,12 @@ set_share (SpCell *cell, const SpListing *listing, guint row)
 static void
 set_weight (SpCell *cell, const SpListing *listing, guint row)
 {
-  gint64 weight = sp_listing_item (listing, Usage, row)->weight;
+  const Usage *usage = sp_listing_item (listing, Usage, row);
 
-  cell->text = sp_ui_format_weight (sp_callgraph_get_metric (listing->callgraph)->unit, weight);
-  cell->dimmed = weight == 0;
+  cell->text =
+      sp_ui_format_weight (sp_callgraph_get_metric (listing->callgraph)->unit, usage->weight);
+  cell->tooltip = sp_format_idle_share (usage->weight - usage->busy, usage->weight);
+  cell->dimmed = usage->busy == 0;
 }
 
 static void
@@ -173,6 +179,9 @@ weight_cell (gpointer self, guint row, SpCell *cell)
 static void
 thread_name_cell (gpointer self, guint row, SpCell *cell)
 {
+  const Usage *usage = sp_listing_item (sp_list_page_get_details (self), Usage, row);
+
+  cell->detail = sp_format_idle_share (usage->weight - usage->busy, usage->weight);
   sp_cell_set_line (cell, get_thread (sp_list_page_get_details (self), row)->name);
 }
 

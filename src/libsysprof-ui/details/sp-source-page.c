@@ -6,6 +6,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/sp-format-private.h"
+#include "core/sp-waiting-private.h"
 #include "core/sp-worker-private.h"
 #include "details/sp-code-view-private.h"
 #include "details/sp-details-private.h"
@@ -63,14 +64,60 @@ listing_free (gpointer data)
   g_free (data);
 }
 
+/* The hottest function that has source, provided it is near the top, or else the hottest that is
+ * code at all. SP_NO_ID if there is none.
+ */
+static guint
+find_hottest (SpCallgraph *callgraph)
+{
+  SpDocument *document = sp_callgraph_get_document (callgraph);
+  guint n_costs;
+  const SpCost *costs = sp_callgraph_get_costs (callgraph, SP_COST_KIND_FUNCTION, &n_costs);
+
+  for (guint i = 0; i < MIN (n_costs, 5); i++)
+    if (costs[i].self > costs[0].self / 4 &&
+        sp_document_get_function (document, costs[i].id)->file != NULL)
+      return costs[i].id;
+
+  for (guint i = 0; i < n_costs; i++)
+    if (sp_document_get_function (document, costs[i].id)->kind != SP_CODE_KIND_WAITING)
+      return costs[i].id;
+
+  return SP_NO_ID;
+}
+
+/* What to show while no function is selected. The stack of a wait ends in its cause, which has no
+ * source, so there it is the user's function that waited.
+ */
+static guint
+choose_function (SpCallgraph *callgraph, GCancellable *cancellable)
+{
+  SpDocument *document = sp_callgraph_get_document (callgraph);
+  g_autoptr (SpQuery) query = sp_query_copy (sp_callgraph_get_query (callgraph));
+  g_autoptr (SpCallgraph) own = NULL;
+  guint function;
+
+  sp_query_set_own_code_only (query, TRUE);
+  if (sp_metric_is_of_waits (sp_callgraph_get_metric (callgraph)->name))
+    own = sp_callgraph_new (document, query, cancellable, NULL);
+
+  function = own != NULL ? find_hottest (own) : SP_NO_ID;
+  return function != SP_NO_ID && sp_document_is_own_function (document, function)
+             ? function
+             : find_hottest (callgraph);
+}
+
 static void
 annotate (gpointer data, GCancellable *cancellable)
 {
   Listing *self = data;
-  const SpCost *cost =
-      sp_callgraph_lookup_cost (self->callgraph, SP_COST_KIND_FUNCTION, self->function);
   SpUnit unit = sp_callgraph_get_metric (self->callgraph)->unit;
+  const SpCost *cost;
 
+  if (self->function == SP_NO_ID)
+    self->function = choose_function (self->callgraph, cancellable);
+
+  cost = sp_callgraph_lookup_cost (self->callgraph, SP_COST_KIND_FUNCTION, self->function);
   if (cost == NULL || (self->annotation = sp_annotation_new (
                            self->callgraph, self->function, self->options,
                            SP_ANNOTATION_FLAGS_DISASSEMBLE, cancellable, NULL)) == NULL)
@@ -294,20 +341,8 @@ refresh (SpSourcePage *self)
   Listing listing = { g_object_ref (sp_view_state_get_callgraph (state)),
                       options != NULL ? sp_symbol_options_copy (options) : sp_symbol_options_new (),
                       sp_view_state_get_function (state) };
-  guint n_costs;
-  const SpCost *costs = sp_callgraph_get_costs (listing.callgraph, SP_COST_KIND_FUNCTION, &n_costs);
   GHashTableIter iter;
   gpointer from, to;
-
-  /* If no function is selected, show the hottest one that has source, provided it is near the top.
-   */
-  for (guint i = 0; listing.function == SP_NO_ID && i < MIN (n_costs, 5); i++)
-    if (costs[i].self > costs[0].self / 4 &&
-        sp_document_get_function (sp_callgraph_get_document (listing.callgraph), costs[i].id)
-                ->file != NULL)
-      listing.function = costs[i].id;
-  if (listing.function == SP_NO_ID && n_costs > 0)
-    listing.function = costs[0].id;
 
   g_hash_table_iter_init (&iter, self->moved_folders);
   while (g_hash_table_iter_next (&iter, &from, &to))

@@ -95,19 +95,20 @@ sp_summary_create_figures (const SpSummary *self)
   gint64 total = sp_callgraph_get_total (listing->callgraph);
   gboolean has_times = sp_document_has_times (listing->document);
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 30);
+  g_autofree char *title = sp_ui_format_metric (metric->name);
   gint64 from, to;
 
   sp_listing_get_span (listing, &from, &to);
   if (has_times)
     add_figure (box, to - from < sp_document_get_duration (listing->document)
                 ? _("Selection")
-                : _("Duration"), sp_ui_format_duration (to - from), NULL);
+                : _("Recording"), sp_ui_format_duration (to - from), NULL);
   if (metric->unit == SP_UNIT_SAMPLES && metric->period > 0)
     add_figure (box, _("CPU Time"),
                         sp_ui_format_duration (MIN ((double) total * metric->period, 9e18)),
                         _("The samples, times the CPU time that each stands for"));
-  add_figure (box, sp_ui_unit_title (metric->unit), sp_ui_format_weight (metric->unit, total),
-              NULL);
+  add_figure (box, metric->unit == SP_UNIT_NANOSECONDS ? title : sp_ui_unit_title (metric->unit),
+              sp_ui_format_weight (metric->unit, total), NULL);
 
   if (total > self->by_kind[SP_CODE_KIND_OTHER])
     gtk_box_append (GTK_BOX (box), create_kinds (self));
@@ -163,8 +164,9 @@ add_remark (GtkWidget *card,
   gtk_box_append (GTK_BOX (card), row);
 }
 
+/* This is about the samples alone. What they mean is for the verdict to say. */
 static void
-add_verdict (GtkWidget *card, SpDocument *document)
+add_sample_facts (GtkWidget *card, SpDocument *document)
 {
   const SpQuality *quality = sp_document_get_quality (document);
   const char *format = sp_document_get_format (document);
@@ -179,30 +181,41 @@ add_verdict (GtkWidget *card, SpDocument *document)
                           truncated, unnamed);
 
   if (sp_document_lookup_metadata (document, "sampler") != NULL || g_str_equal (format, "perf"))
-    add_remark (card, "emblem-ok-symbolic", "success",
-                _("Nothing was found that would mislead."), facts);
+    add_remark (card, "dialog-information-symbolic", "dim-label", facts, NULL);
   else
     add_remark (card, "dialog-information-symbolic", "dim-label",
                 _("This file may not say whether samples were lost or stacks cut short."), NULL);
 }
 
-const char *
-sp_summary_get_warning (SpDocument *document)
+static GtkWidget *
+card_new (void)
 {
-  for (guint i = 0; i < sp_document_get_n_findings (document); i++)
-    if (sp_document_get_finding (document, i)->serious)
-      return sp_document_get_finding (document, i)->summary;
-  return NULL;
+  return g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "css-classes",
+                       (const char *[]){ "card", NULL }, NULL);
 }
 
-GtkWidget *
-sp_summary_create_quality (SpDocument *document)
+/* Returns how many there are, whether or not they fit. */
+static guint
+add_findings (GtkWidget *card, SpDocument *document, gboolean serious)
 {
-  GtkWidget *card = g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL,
-                                  "css-classes", (const char *[]){ "card", NULL }, NULL);
-  const char *const *notices = sp_document_get_notices (document);
-  guint n_findings = sp_document_get_n_findings (document);
-  guint n_notices = g_strv_length ((char **) notices);
+  guint n_found = 0;
+
+  for (guint i = 0; i < sp_document_get_n_findings (document); i++)
+    {
+      const SpFinding *finding = sp_document_get_finding (document, i);
+
+      if (!finding->serious == !serious && n_found++ < MAX_REMARKS)
+        add_remark (card, serious ? "dialog-warning-symbolic" : "dialog-information-symbolic",
+                    serious ? "warning" : "dim-label", finding->summary, finding->remedy);
+    }
+
+  return n_found;
+}
+
+/* Says how many remarks were left out, and hides a card that has none at all. */
+static GtkWidget *
+finish_card (GtkWidget *card, guint n_findings, guint n_notices)
+{
   guint n_left =
       n_findings - MIN (n_findings, MAX_REMARKS) + n_notices - MIN (n_notices, MAX_REMARKS);
   g_autofree char *rest =
@@ -210,27 +223,41 @@ sp_summary_create_quality (SpDocument *document)
                                  "%u more remarks; “sysprof-cli info” lists them all.", n_left),
                        n_left);
 
-  if (sp_document_get_damage (document) != NULL)
-    add_remark (card, "dialog-error-symbolic", "error",
-                _("The file is damaged, and only what is whole was read."),
-                   sp_document_get_damage (document));
-  else if (sp_summary_get_warning (document) == NULL &&
-           sp_document_get_quality (document)->samples > 0)
-    add_verdict (card, document);
-
-  for (guint i = 0; i < MIN (n_findings, MAX_REMARKS); i++)
-    {
-      const SpFinding *finding = sp_document_get_finding (document, i);
-
-      add_remark (card,
-                  finding->serious ? "dialog-warning-symbolic" : "dialog-information-symbolic",
-                  finding->serious ? "warning" : "dim-label", finding->summary, finding->remedy);
-    }
-  for (guint i = 0; i < MIN (n_notices, MAX_REMARKS); i++)
-    add_remark (card, "dialog-information-symbolic", "dim-label", notices[i], NULL);
   if (n_left > 0)
     add_remark (card, "view-more-horizontal-symbolic", "dim-label", rest, NULL);
 
   gtk_widget_set_visible (card, gtk_widget_get_first_child (card) != NULL);
   return card;
+}
+
+GtkWidget *
+sp_summary_create_warnings (SpDocument *document)
+{
+  GtkWidget *card = card_new ();
+
+  gtk_widget_set_name (card, "warnings");
+  gtk_widget_add_css_class (card, "warnings");
+  if (sp_document_get_damage (document) != NULL)
+    add_remark (card, "dialog-error-symbolic", "error",
+                _("The file is damaged, and only what is whole was read."),
+                   sp_document_get_damage (document));
+
+  return finish_card (card, add_findings (card, document, TRUE), 0);
+}
+
+GtkWidget *
+sp_summary_create_quality (SpDocument *document)
+{
+  GtkWidget *card = card_new ();
+  const char *const *notices = sp_document_get_notices (document);
+  guint n_notices = g_strv_length ((char **) notices), n_findings;
+
+  if (sp_document_get_quality (document)->samples > 0)
+    add_sample_facts (card, document);
+
+  n_findings = add_findings (card, document, FALSE);
+  for (guint i = 0; i < MIN (n_notices, MAX_REMARKS); i++)
+    add_remark (card, "dialog-information-symbolic", "dim-label", notices[i], NULL);
+
+  return finish_card (card, n_findings, n_notices);
 }

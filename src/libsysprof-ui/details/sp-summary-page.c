@@ -7,6 +7,7 @@
 
 #include "core/sp-format-private.h"
 #include "core/sp-palette-private.h"
+#include "core/sp-waiting-private.h"
 #include "core/sp-worker-private.h"
 #include "details/sp-details-private.h"
 #include "details/sp-parts-private.h"
@@ -28,9 +29,8 @@ struct _SpSummaryPage
 {
   SpPage parent_instance;
 
-  GtkWidget *scroller, *grid, *nothing, *quality_section, *warning_box;
-  GtkLabel *warning;
-  AdwBin *figures, *quality;
+  GtkWidget *scroller, *grid, *nothing, *quality_section, *subject_box;
+  AdwBin *verdict, *warnings, *figures, *quality;
   Card cards[SP_N_SUMMARY_TABLES];
 
   SpWorker worker;
@@ -93,6 +93,18 @@ total_cell (gpointer owner, guint row, SpCell *cell)
                             sp_callgraph_get_total (card->page->summary.listing->callgraph));
 }
 
+/* Says why a row stands below lighter ones. */
+static void
+add_idle_share (SpCell *cell, const SpSummaryRow *item)
+{
+  g_autofree char *idle = sp_format_idle_share (item->idle, item->self);
+  g_autofree char *detail = idle != NULL ? cell->detail : NULL;
+
+  if (idle != NULL)
+    cell->detail = detail != NULL && detail[0] != '\0' ? g_strjoin (" · ", detail, idle, NULL)
+                                                       : g_strdup (idle);
+}
+
 static void
 function_cell (gpointer card, guint row, SpCell *cell)
 {
@@ -105,6 +117,7 @@ function_cell (gpointer card, guint row, SpCell *cell)
   if (cell->tooltip == NULL && !g_str_equal (name, short_name))
     cell->tooltip = sp_ui_format_line (name, 600);
   cell->color.alpha = 0;
+  add_idle_share (cell, get_row (card, row));
 }
 
 static void
@@ -148,6 +161,7 @@ task_cell (gpointer owner, guint row, SpCell *cell)
         g_strdup_printf (ngettext ("%'u process", "%'u processes", item->count), item->count);
   else if (id > 0)
     cell->detail = g_strdup_printf ("%d", id);
+  add_idle_share (cell, item);
 }
 
 static void
@@ -261,17 +275,60 @@ fill_card (Card *card)
 }
 
 static void
+fill_bin (AdwBin *bin, GtkWidget *child, GtkWidget *frame)
+{
+  adw_bin_set_child (bin, child);
+  gtk_widget_set_visible (frame, gtk_widget_get_visible (child));
+}
+
+static void
 show_document (SpSummaryPage *self, SpDocument *document)
 {
-  const char *warning = sp_summary_get_warning (document);
-  g_autofree char *line = sp_ui_format_line (warning != NULL ? warning : "", 400);
+  fill_bin (self->verdict, sp_summary_create_verdict (sp_page_get_state (SP_PAGE (self))),
+            GTK_WIDGET (self->verdict));
+  fill_bin (self->warnings, sp_summary_create_warnings (document), GTK_WIDGET (self->warnings));
+  fill_bin (self->quality, sp_summary_create_quality (document), self->quality_section);
+}
 
-  adw_bin_set_child (self->quality, sp_summary_create_quality (document));
-  gtk_widget_set_visible (self->quality_section,
-                          gtk_widget_get_visible (adw_bin_get_child (self->quality)));
-  gtk_label_set_label (self->warning, line);
-  gtk_widget_set_visible (self->warning_box,
-                          warning != NULL && sp_page_has_stacks (SP_PAGE (self)));
+static const char *
+get_subject (SpSummaryPage *self)
+{
+  return sp_verdict_get_subject (sp_view_state_get_verdict (sp_page_get_state (SP_PAGE (self))));
+}
+
+/* Whether the tables are of CPU time, though the verdict is that the program mostly waited. */
+static gboolean
+misses_subject (SpSummaryPage *self)
+{
+  return sp_metric_is_of_waits (get_subject (self)) &&
+         g_str_equal (sp_callgraph_get_metric (self->summary.listing->callgraph)->name, "cpu");
+}
+
+static void
+explain_nothing (SpSummaryPage *self)
+{
+  const SpDocumentMetric *metric = sp_callgraph_get_metric (self->summary.listing->callgraph);
+  const char *title = _("No Samples");
+  const char *text = _("Samples are taken only while a program uses the CPU. This one waited, or ended too soon.");
+
+  if (metric->n_rows > 0)
+    {
+      title = _("No Samples Match");
+      text = _("Remove a filter, or select more of the timeline.");
+    }
+  else if (sp_metric_is_path (metric->name))
+    {
+      title = _("No Critical Path");
+      text = _("Click the name of a thread in the timeline to see what it depended on.");
+    }
+  else if (sp_metric_is_of_waits (metric->name))
+    {
+      title = _("No Such Waits");
+      text = g_str_equal (metric->name, "blocking") ? _("No thread waited for another.")
+                                                    : _("No thread waited.");
+    }
+
+  sp_status_page_set_text (self->nothing, title, text);
 }
 
 static void
@@ -283,12 +340,18 @@ summarized (gpointer owner, gpointer data)
   Card *tasks = &self->cards[SP_SUMMARY_TASKS];
   gboolean has_weight;
 
+  /* The verdict comes from the state, which must still have this document. */
+  if (((SpSummary *) data)->listing->document !=
+      sp_view_state_get_document (sp_page_get_state (owner)))
+    return;
+
   self->summary = *(SpSummary *) data;
   *(SpSummary *) data = before;
   has_weight = sp_callgraph_get_total (summary->listing->callgraph) > 0;
 
   if (before.listing == NULL || before.listing->document != summary->listing->document)
     show_document (self, summary->listing->document);
+  gtk_widget_set_visible (self->subject_box, misses_subject (self));
   adw_bin_set_child (self->figures, sp_summary_create_figures (summary));
   for (guint i = 0; i < SP_N_SUMMARY_TABLES; i++)
     fill_card (&self->cards[i]);
@@ -307,13 +370,7 @@ summarized (gpointer owner, gpointer data)
   gtk_widget_set_visible (GTK_WIDGET (self->figures), sp_page_has_stacks (SP_PAGE (self)));
   gtk_widget_set_visible (self->grid, has_weight);
   gtk_widget_set_visible (self->nothing, !has_weight);
-  if (sp_page_has_stacks (SP_PAGE (self)))
-    sp_status_page_set_text (self->nothing,
-                             _("No Samples Match"),
-                                _("Remove a filter, or select more of the timeline."));
-  else
-    sp_status_page_set_text (self->nothing, _("No Samples"),
-                                               _("Samples are taken only while a program uses the CPU. This one waited, or ended too soon."));
+  explain_nothing (self);
   gtk_widget_set_visible (self->scroller, TRUE);
 }
 
@@ -387,14 +444,9 @@ add_card (SpSummaryPage *self, SpSummaryTable id)
 }
 
 static void
-show_quality (SpSummaryPage *self)
+show_subject (SpSummaryPage *self)
 {
-  GtkAdjustment *scroll =
-      gtk_scrolled_window_get_vadjustment (GTK_SCROLLED_WINDOW (self->scroller));
-  graphene_rect_t bounds;
-
-  if (gtk_widget_compute_bounds (self->quality_section, self->scroller, &bounds))
-    gtk_adjustment_set_value (scroll, gtk_adjustment_get_value (scroll) + bounds.origin.y - 12);
+  gtk_widget_activate_action (GTK_WIDGET (self), "profile.metric", "s", get_subject (self));
 }
 
 static void
@@ -408,6 +460,8 @@ sp_summary_page_constructed (GObject *object)
 
   G_OBJECT_CLASS (sp_summary_page_parent_class)->constructed (object);
 
+  self->verdict = ADW_BIN (adw_bin_new ());
+  self->warnings = ADW_BIN (adw_bin_new ());
   self->figures = ADW_BIN (adw_bin_new ());
   self->quality = ADW_BIN (adw_bin_new ());
   self->quality_section = section_new (_("Quality"), GTK_WIDGET (self->quality), &title, &note);
@@ -415,15 +469,15 @@ sp_summary_page_constructed (GObject *object)
   self->nothing = g_object_new (ADW_TYPE_STATUS_PAGE, "icon-name", "system-search-symbolic",
                                 "css-classes", (const char *[]){ "compact", NULL }, NULL);
 
-  self->warning_box = g_object_new (GTK_TYPE_BOX, "spacing", 9, "css-classes",
+  self->subject_box = g_object_new (GTK_TYPE_BOX, "spacing", 9, "css-classes",
                                     (const char *[]){ "page-notice", NULL }, NULL);
-  self->warning = GTK_LABEL (sp_label_new ("", "", FALSE));
-  gtk_box_append (GTK_BOX (self->warning_box),
-                  g_object_new (GTK_TYPE_IMAGE, "icon-name", "dialog-warning-symbolic",
-                                "css-classes", (const char *[]){ "warning", NULL }, NULL));
-  gtk_box_append (GTK_BOX (self->warning_box), GTK_WIDGET (self->warning));
-  sp_page_bar_add_button (self->warning_box, _("What to Do"), _("Go to the quality report"),
-                                                                  G_CALLBACK (show_quality), self);
+  gtk_box_append (
+      GTK_BOX (self->subject_box),
+      sp_label_new (_("These tables count only CPU time, and the program mostly waited."), "",
+                       FALSE));
+  sp_page_bar_add_button (self->subject_box, _("Count the Waits"),
+                                                _("Measure what the verdict is about"),
+                                                   G_CALLBACK (show_subject), self);
 
   self->grid = g_object_new (GTK_TYPE_FLOW_BOX, "max-children-per-line", 2, "selection-mode",
                              GTK_SELECTION_NONE, "column-spacing", 18, "row-spacing", 15, "vexpand",
@@ -431,9 +485,11 @@ sp_summary_page_constructed (GObject *object)
   for (SpSummaryTable id = 0; id < SP_N_SUMMARY_TABLES; id++)
     add_card (self, id);
 
-  gtk_box_append (GTK_BOX (box), GTK_WIDGET (self->figures));
-  gtk_box_append (GTK_BOX (box), self->warning_box);
+  gtk_box_append (GTK_BOX (box), GTK_WIDGET (self->verdict));
+  gtk_box_append (GTK_BOX (box), GTK_WIDGET (self->warnings));
   gtk_box_append (GTK_BOX (box), sp_summary_create_offer ());
+  gtk_box_append (GTK_BOX (box), GTK_WIDGET (self->figures));
+  gtk_box_append (GTK_BOX (box), self->subject_box);
   gtk_box_append (GTK_BOX (box), self->nothing);
   gtk_box_append (GTK_BOX (box), self->grid);
   gtk_box_append (GTK_BOX (box), self->quality_section);

@@ -18,6 +18,7 @@ typedef struct
   gint64 self;
   gint64 total;
   guint count; /* on the hot path, the depth; for a process, how many share its name */
+  gint64 idle; /* the part of @self that does not count for the order */
 } SpSummaryRow;
 
 typedef enum
@@ -44,6 +45,9 @@ typedef struct
 /* Fills a summary of which only the listing is set. Slow. */
 void sp_summary_compute (SpSummary *self, GCancellable *cancellable);
 
+/* The verdict of the state's document, with links to the evidence for each line. */
+GtkWidget *sp_summary_create_verdict (SpViewState *state);
+
 /* The figures at the top of the page, and the split of the cost by kind of code. */
 GtkWidget *sp_summary_create_figures (const SpSummary *self);
 
@@ -52,10 +56,12 @@ GtkWidget *sp_summary_create_figures (const SpSummary *self);
  */
 GtkWidget *sp_summary_create_offer (void);
 
-/* Damage, findings and notices, each with its remedy. */
-GtkWidget *sp_summary_create_quality (SpDocument *document);
+/* Damage and the findings that can mislead, each with its remedy. It is invisible if it is empty,
+ * as is the next.
+ */
+GtkWidget *sp_summary_create_warnings (SpDocument *document);
 
-/* One line for the worst finding that can mislead, or NULL. */
-const char *sp_summary_get_warning (SpDocument *document);
+/* The other findings, and the notices. */
+GtkWidget *sp_summary_create_quality (SpDocument *document);
 
 G_END_DECLS

@@ -3,6 +3,7 @@
 
 #include "config.h"
 
+#include "core/sp-waiting-private.h"
 #include "details/sp-summary-private.h"
 
 /* The hot path stops before a call that has less than this share of the total. */
@@ -32,7 +33,9 @@ add_functions (SpSummary *self)
               ? sp_matches_has_function (self->listing->matches, costs[i].id)
               : costs[i].self > 0)
         add_row (self, SP_SUMMARY_FUNCTIONS,
-                 (SpSummaryRow){ costs[i].id, costs[i].self, costs[i].total });
+                 (SpSummaryRow){ costs[i].id, costs[i].self, costs[i].total, 1,
+                                 sp_callgraph_get_idle_time (self->listing->callgraph,
+                                                             SP_COST_KIND_FUNCTION, costs[i].id) });
     }
 }
 
@@ -43,13 +46,18 @@ add_costs (SpSummary *self, SpSummaryTable table, SpCostKind kind)
   const SpCost *costs = sp_callgraph_get_costs (self->listing->callgraph, kind, &n_costs);
 
   for (guint i = 0; i < n_costs && costs[i].self > 0; i++)
-    add_row (self, table, (SpSummaryRow){ costs[i].id, costs[i].self, costs[i].total, 1 });
+    add_row (
+        self, table,
+        (SpSummaryRow){ costs[i].id, costs[i].self, costs[i].total, 1,
+                        sp_callgraph_get_idle_time (self->listing->callgraph, kind, costs[i].id) });
 }
 
 static int
 heavier_first (gconstpointer a, gconstpointer b)
 {
-  return SP_COMPARE (((const SpSummaryRow *) b)->self, ((const SpSummaryRow *) a)->self);
+  const SpSummaryRow *first = a, *second = b;
+
+  return SP_COMPARE (second->self - second->idle, first->self - first->idle);
 }
 
 /* Processes of the same name share a row. A build runs a thousand compilers, and their sum is more
@@ -74,6 +82,8 @@ add_processes (SpSummary *self, const SpCost *costs, guint n_costs)
       group = &g_array_index (groups, SpSummaryRow,
                               GPOINTER_TO_UINT (g_hash_table_lookup (positions, name)));
       group->total = group->self += costs[i].self;
+      group->idle +=
+          sp_callgraph_get_idle_time (self->listing->callgraph, SP_COST_KIND_PROCESS, costs[i].id);
       group->count++;
     }
 
@@ -89,12 +99,14 @@ shallower_first (gconstpointer a, gconstpointer b)
 }
 
 /* Builds the call tree with recursion collapsed, since recursion would spread a hot function thinly
- * over many depths.
+ * over many depths. Idle threads are left out.
  */
 static SpCallTree *
 create_folded_tree (const SpListing *listing, GCancellable *cancellable)
 {
-  g_autoptr (SpQuery) query = sp_query_copy (sp_callgraph_get_query (listing->callgraph));
+  const SpQuery *shown = sp_callgraph_get_query (listing->callgraph);
+  g_autoptr (SpQuery) query =
+      sp_query_copy_without_idle (shown, listing->document) ?: sp_query_copy (shown);
   g_autoptr (SpCallgraph) folded = NULL;
 
   sp_query_set_collapse_recursion (query, TRUE);
@@ -106,8 +118,8 @@ create_folded_tree (const SpListing *listing, GCancellable *cancellable)
 
 /* The hot path follows the heaviest child for as long as that costs more than the caller itself. If
  * the path has more calls than the table has rows, it keeps the calls where the most weight leaves
- * the path, and after those the deepest. For that sort, a row's self field holds the weight that
- * leaves the path there.
+ * the path, then the user's own, and after those the deepest. For that sort, a row's self field
+ * holds the weight that leaves the path there, or else 1 for the user's own code.
  */
 static void
 add_hot_path (SpSummary *self, GCancellable *cancellable)
@@ -115,7 +127,7 @@ add_hot_path (SpSummary *self, GCancellable *cancellable)
   g_autoptr (SpCallTree) tree = create_folded_tree (self->listing, cancellable);
   g_autoptr (GArray) path = g_array_new (FALSE, FALSE, sizeof (SpSummaryRow));
   const SpCallNode *node = tree != NULL ? sp_call_tree_get_root (tree) : NULL;
-  gint64 whole = sp_callgraph_get_total (self->listing->callgraph);
+  gint64 whole = node != NULL ? node->total : 0;
   gint64 after = 0;
 
   while (node != NULL && sp_call_tree_get_n_children (tree, node) > 0)
@@ -132,9 +144,11 @@ add_hot_path (SpSummary *self, GCancellable *cancellable)
       gint64 loss = node->total - after;
 
       g_array_append_val (path, ((SpSummaryRow){ node->function,
-                                                 path->len == 0                   ? G_MAXINT64
-                                                 : loss >= whole * MIN_PATH_SHARE ? loss
-                                                                                  : 0,
+                                                 path->len == 0 ? G_MAXINT64
+                                                 : loss >= whole * MIN_PATH_SHARE
+                                                     ? loss
+                                                     : sp_document_is_own_function (
+                                                           self->listing->document, node->function),
                                                  node->total, node->depth }));
     }
 

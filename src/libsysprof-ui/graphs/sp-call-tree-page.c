@@ -203,7 +203,9 @@ run_build (gpointer data, GCancellable *cancellable)
   if (tree == NULL)
     return;
 
-  build->outline = sp_outline_new (tree, g_steal_pointer (&build->choices));
+  build->outline =
+      sp_outline_new (tree, sp_tree_build_busy (build->callgraph, build->bottom_up, cancellable),
+                      g_steal_pointer (&build->choices));
   if (build->matches != NULL)
     match = sp_outline_reveal_matches (build->outline, build->matches, cancellable);
 

@@ -6,6 +6,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "bars/sp-status-bar-private.h"
+#include "core/sp-waiting-private.h"
 #include "core/sp-worker-private.h"
 #include "graphs/sp-chart-canvas-private.h"
 #include "graphs/sp-graph-pages-private.h"
@@ -29,17 +30,27 @@ struct _SpChartPage
 
 G_DEFINE_FINAL_TYPE (SpChartPage, sp_chart_page, SP_TYPE_PAGE)
 
-/* The chosen metric if it has spans, or else the first metric that has spans, or NULL. */
+static gboolean
+can_chart (const SpDocumentMetric *metric)
+{
+  return metric != NULL && metric->has_spans && metric->n_rows > 0;
+}
+
+/* The chosen metric if it has spans, or else the one that tells most of what threads did, or NULL.
+ */
 static const SpDocumentMetric *
 find_metric (SpViewState *state)
 {
+  static const char *const preferred[] = { "trace", "wall" };
   SpDocument *document = sp_view_state_get_document (state);
   const SpDocumentMetric *metric = sp_callgraph_get_metric (sp_view_state_get_callgraph (state));
 
-  for (guint i = 0; !metric->has_spans && i < sp_document_get_n_metrics (document); i++)
+  for (guint i = 0; !can_chart (metric) && i < G_N_ELEMENTS (preferred); i++)
+    metric = sp_document_lookup_metric (document, preferred[i], NULL);
+  for (guint i = 0; !can_chart (metric) && i < sp_document_get_n_metrics (document); i++)
     metric = sp_document_get_metric (document, i);
 
-  return metric->has_spans && metric->n_rows > 0 ? metric : NULL;
+  return can_chart (metric) ? metric : NULL;
 }
 
 static Build *
@@ -69,10 +80,9 @@ run_build (gpointer data, GCancellable *cancellable)
 {
   Build *build = data;
 
-  if (build->chart == NULL)
-    build->chart =
-        sp_call_chart_new (build->document, sp_query_get_metric (build->query), cancellable, NULL);
   build->callgraph = sp_callgraph_new (build->document, build->query, cancellable, NULL);
+  if (build->chart == NULL && build->callgraph != NULL)
+    build->chart = sp_call_chart_new_for_callgraph (build->callgraph, cancellable, NULL);
 }
 
 static void
@@ -114,7 +124,9 @@ sp_chart_page_update (SpPage *page, SpChange changes)
 
   if (old != NULL && old->document == document && sp_query_equal (old->query, query))
     return;
-  if (old != NULL && old->document == document &&
+
+  /* Each thread has a critical path of its own. */
+  if (old != NULL && old->document == document && !sp_metric_is_path (metric->name) &&
       g_str_equal (sp_query_get_metric (old->query), metric->name))
     chart = old->chart;
 

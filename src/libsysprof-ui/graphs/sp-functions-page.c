@@ -8,6 +8,7 @@
 #include "bars/sp-status-bar-private.h"
 #include "core/sp-format-private.h"
 #include "core/sp-palette-private.h"
+#include "core/sp-waiting-private.h"
 #include "core/sp-worker-private.h"
 #include "graphs/sp-graph-pages-private.h"
 #include "graphs/sp-neighbours-private.h"
@@ -78,7 +79,7 @@ self_cell (gpointer owner, guint row, SpCell *cell)
    * all be empty.
    */
   set_share (owner, cell, row, get_cost (callgraph, row)->self);
-  cell->fraction = (double) get_cost (callgraph, row)->self / hottest->self;
+  cell->fraction = MIN ((double) get_cost (callgraph, row)->self / hottest->self, 1);
 }
 
 static void
@@ -106,9 +107,13 @@ calls_cell (gpointer owner, guint row, SpCell *cell)
 static void
 function_cell (gpointer owner, guint row, SpCell *cell)
 {
-  sp_cell_set_function (cell, sp_callgraph_get_document (SP_FUNCTIONS_PAGE (owner)->callgraph),
-                        row);
-  g_clear_pointer (&cell->detail, g_free);
+  SpCallgraph *callgraph = SP_FUNCTIONS_PAGE (owner)->callgraph;
+
+  sp_cell_set_function (cell, sp_callgraph_get_document (callgraph), row);
+  g_free (cell->detail);
+  cell->detail =
+      sp_format_idle_share (sp_callgraph_get_idle_time (callgraph, SP_COST_KIND_FUNCTION, row),
+                            get_cost (callgraph, row)->self);
 }
 
 static void
@@ -129,7 +134,10 @@ compare_weights (gint64 a, gint64 b)
 static int
 compare_self (gconstpointer callgraph, guint a, guint b)
 {
-  return compare_weights (get_cost (callgraph, a)->self, get_cost (callgraph, b)->self);
+  return compare_weights (
+             sp_callgraph_get_busy_cost ((SpCallgraph *) callgraph, SP_COST_KIND_FUNCTION, a),
+             sp_callgraph_get_busy_cost ((SpCallgraph *) callgraph, SP_COST_KIND_FUNCTION, b))
+             ?: compare_weights (get_cost (callgraph, a)->self, get_cost (callgraph, b)->self);
 }
 
 static int

@@ -14,10 +14,11 @@ typedef struct _SpOutline SpOutline;
 
 #define SP_NO_OUTLINE_ROW G_MAXUINT32
 
-/* Expands the hot path, and then applies @choices (nullable) from sp_outline_copy_choices(). Takes
- * ownership of both arguments.
+/* Expands the hot path, and then applies @choices (nullable) from sp_outline_copy_choices(). @busy
+ * is the same tree without idle threads, which orders the rows, or NULL if it has none. Takes
+ * ownership of all arguments.
  */
-SpOutline *sp_outline_new (SpCallTree *tree, GHashTable *choices);
+SpOutline *sp_outline_new (SpCallTree *tree, SpCallTree *busy, GHashTable *choices);
 void sp_outline_free (SpOutline *self);
 
 SpCallTree *sp_outline_get_tree (SpOutline *self);

@@ -21,14 +21,16 @@ enum
 typedef struct
 {
   const SpCallNode *node;
-  guint64 path;      /* a hash of the node keys on the path from the root */
-  guint first_child; /* 0 until the children have rows, which are consecutive */
+  const SpCallNode *busy; /* its counterpart without idle threads; NULL if nothing is left */
+  guint64 path;           /* a hash of the node keys on the path from the root */
+  guint first_child;      /* 0 until the children have rows, which are consecutive */
   gboolean open;
 } Row;
 
 struct _SpOutline
 {
   SpCallTree *tree;
+  SpCallTree *busy;    /* nullable */
   GArray *rows;        /* of Row; the root is first */
   GHashTable *choices; /* by path */
 };
@@ -44,10 +46,48 @@ add_row (SpOutline *self, const SpCallNode *node, guint64 parent_path)
 {
   guint64 path = (parent_path + sp_tree_get_node_key (self->tree, node) + 1) *
                  G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
-  Row row = { node, path ^ path >> 29 };
+  Row row = { node, self->busy == NULL ? node : NULL, path ^ path >> 29 };
 
   row.open = GPOINTER_TO_INT (g_hash_table_lookup (self->choices, &row.path)) == CHOSE_OPEN;
   g_array_append_val (self->rows, row);
+}
+
+static gint64
+get_busy_total (const Row *row)
+{
+  return row->busy != NULL ? row->busy->total : 0;
+}
+
+static int
+compare_busier (const void *a, const void *b)
+{
+  const Row *left = a, *right = b;
+
+  if (get_busy_total (left) != get_busy_total (right))
+    return get_busy_total (left) > get_busy_total (right) ? -1 : 1;
+
+  return (left->node->start > right->node->start) - (left->node->start < right->node->start);
+}
+
+/* Orders the last @n_rows rows, which are the children of @parent, by their busy time. */
+static void
+order_children (SpOutline *self, const Row *parent, guint n_rows)
+{
+  g_autoptr (GHashTable) by_key = g_hash_table_new (NULL, NULL);
+  Row *rows = get_row (self, self->rows->len - n_rows);
+
+  for (guint i = 0; i < sp_call_tree_get_n_children (self->busy, parent->busy); i++)
+    {
+      const SpCallNode *child = sp_call_tree_get_child (self->busy, parent->busy, i);
+
+      g_hash_table_insert (by_key, GSIZE_TO_POINTER (sp_tree_get_node_key (self->busy, child)),
+                           (gpointer) child);
+    }
+
+  for (guint i = 0; i < n_rows; i++)
+    rows[i].busy = g_hash_table_lookup (
+        by_key, GSIZE_TO_POINTER (sp_tree_get_node_key (self->tree, rows[i].node)));
+  qsort (rows, n_rows, sizeof *rows, compare_busier);
 }
 
 /* Returns the row of the first child. */
@@ -62,6 +102,8 @@ make_children (SpOutline *self, guint row, guint *n_children)
       get_row (self, row)->first_child = self->rows->len;
       for (guint i = 0; i < *n_children; i++)
         add_row (self, sp_call_tree_get_child (self->tree, parent.node, i), parent.path);
+      if (self->busy != NULL && parent.busy != NULL && *n_children > 0)
+        order_children (self, &parent, *n_children);
     }
 
   return get_row (self, row)->first_child;
@@ -76,14 +118,14 @@ shows_root (SpOutline *self)
 static void
 open_hot_path (SpOutline *self)
 {
-  gint64 threshold = get_row (self, 0)->node->total * HOT_SHARE;
+  gint64 threshold = get_busy_total (get_row (self, 0)) * HOT_SHARE;
   guint row = 0, n_children;
 
   for (guint depth = 0; depth < MAX_HOT_DEPTH; depth++)
     {
       guint child = make_children (self, row, &n_children);
 
-      if (n_children == 0 || (row != 0 && get_row (self, child)->node->total < threshold) ||
+      if (n_children == 0 || (row != 0 && get_busy_total (get_row (self, child)) < threshold) ||
           GPOINTER_TO_INT (g_hash_table_lookup (self->choices, &get_row (self, row)->path)) ==
               CHOSE_CLOSED)
         break;
@@ -100,14 +142,16 @@ choices_new (void)
 }
 
 SpOutline *
-sp_outline_new (SpCallTree *tree, GHashTable *choices)
+sp_outline_new (SpCallTree *tree, SpCallTree *busy, GHashTable *choices)
 {
   SpOutline *self = g_new (SpOutline, 1);
 
   self->tree = tree;
+  self->busy = busy;
   self->rows = g_array_new (FALSE, FALSE, sizeof (Row));
   self->choices = choices != NULL ? choices : choices_new ();
   add_row (self, sp_call_tree_get_root (tree), 0);
+  get_row (self, 0)->busy = sp_call_tree_get_root (busy != NULL ? busy : tree);
   open_hot_path (self);
 
   return self;
@@ -117,6 +161,7 @@ void
 sp_outline_free (SpOutline *self)
 {
   g_object_unref (self->tree);
+  g_clear_object (&self->busy);
   g_array_unref (self->rows);
   g_hash_table_unref (self->choices);
   g_free (self);

@@ -14,6 +14,10 @@ G_BEGIN_DECLS
  */
 SpCallTree *sp_tree_build (SpCallgraph *callgraph, gboolean bottom_up, GCancellable *cancellable);
 
+/* The same without the waits of idle threads, or NULL if there are none. */
+SpCallTree *
+sp_tree_build_busy (SpCallgraph *callgraph, gboolean bottom_up, GCancellable *cancellable);
+
 SpDocument *sp_tree_get_document (SpCallTree *tree);
 
 /* One line that names the node. */

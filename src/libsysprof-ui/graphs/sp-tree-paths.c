@@ -6,6 +6,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "core/sp-format-private.h"
+#include "core/sp-waiting-private.h"
 #include "graphs/sp-tree-paths-private.h"
 
 static guint32
@@ -46,16 +47,38 @@ has_several_programs (SpCallgraph *callgraph)
   return FALSE;
 }
 
-SpCallTree *
-sp_tree_build (SpCallgraph *callgraph, gboolean bottom_up, GCancellable *cancellable)
+/* The tree of @callgraph, with the root and the process nodes that suit @model. */
+static SpCallTree *
+build_like (SpCallgraph *model,
+            SpCallgraph *callgraph,
+            gboolean bottom_up,
+            GCancellable *cancellable)
 {
   SpCallTreeFlags flags = bottom_up ? SP_CALL_TREE_FLAGS_BOTTOM_UP : SP_CALL_TREE_FLAGS_NONE;
-  guint32 focus = find_focus (callgraph);
+  guint32 focus = find_focus (model);
 
-  if ((focus == SP_NO_ID || bottom_up) && has_several_programs (callgraph))
+  if ((focus == SP_NO_ID || bottom_up) && has_several_programs (model))
     flags |= SP_CALL_TREE_FLAGS_PROCESSES;
 
   return sp_call_tree_new (callgraph, flags, focus, cancellable, NULL);
+}
+
+SpCallTree *
+sp_tree_build (SpCallgraph *callgraph, gboolean bottom_up, GCancellable *cancellable)
+{
+  return build_like (callgraph, callgraph, bottom_up, cancellable);
+}
+
+SpCallTree *
+sp_tree_build_busy (SpCallgraph *callgraph, gboolean bottom_up, GCancellable *cancellable)
+{
+  SpDocument *document = sp_callgraph_get_document (callgraph);
+  g_autoptr (SpQuery) query =
+      sp_query_copy_without_idle (sp_callgraph_get_query (callgraph), document);
+  g_autoptr (SpCallgraph) busy =
+      query != NULL ? sp_callgraph_new (document, query, cancellable, NULL) : NULL;
+
+  return busy != NULL ? build_like (callgraph, busy, bottom_up, cancellable) : NULL;
 }
 
 SpDocument *

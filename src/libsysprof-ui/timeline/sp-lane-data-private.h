@@ -7,14 +7,6 @@
 
 G_BEGIN_DECLS
 
-typedef enum
-{
-  SP_THREAD_STATE_RUNNING,
-  SP_THREAD_STATE_RUNNABLE,
-  SP_THREAD_STATE_BLOCKED,
-  SP_N_THREAD_STATES,
-} SpThreadState;
-
 /* The data that a timeline draws, in three layers: all rows of the metric, those that pass the
  * filters, and those that also contain the selected function.
  */
@@ -30,10 +22,8 @@ typedef struct
   SpLanes *lit;     /* also contain the function; NULL if none is selected */
   SpLaneList *list; /* NULL if `all` was reused, since its old list is still valid */
 
-  /* The states of the threads over time, or NULL if the document has no waits. */
-  SpLanes *wall;
-  SpLanes *off_cpu;
-  SpLanes *runnable;
+  SpStateIndex *states; /* NULL if the document has no waits */
+  SpLanes *path;        /* the critical path that the filters on threads choose, or NULL */
 } SpLaneData;
 
 /* Makes a request, and reuses those layers of @old (nullable) that are still valid for it. */
@@ -45,6 +35,12 @@ void sp_lane_data_free (gpointer data);
 
 /* Whether both have the same document, query and function. */
 gboolean sp_lane_data_equal (const SpLaneData *self, const SpLaneData *other);
+
+/* Whether the lanes are filled with the states of their threads. Otherwise they plot the metric. */
+gboolean sp_lane_data_shows_states (const SpLaneData *self);
+
+/* The rows of which the lanes tell their shares. */
+SpLanes *sp_lane_data_get_whole (const SpLaneData *self);
 
 /* Makes the missing layers. `all` stays NULL if the query does not suit the document. Slow. */
 void sp_lane_data_complete (gpointer data, GCancellable *cancellable);

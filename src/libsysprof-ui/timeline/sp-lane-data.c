@@ -5,6 +5,27 @@
 
 #include "timeline/sp-lane-data-private.h"
 
+static SpQuery *
+path_query_new (const SpQuery *query)
+{
+  SpQuery *path = sp_query_copy (query);
+
+  sp_query_set_metric (path, "critical-path");
+  for (SpFilterKind kind = SP_FILTER_KIND_MARK; kind <= SP_FILTER_KIND_HIDE; kind++)
+    sp_query_remove_filters (path, kind);
+
+  return path;
+}
+
+static gboolean
+have_same_path (const SpQuery *query, const SpQuery *other)
+{
+  g_autoptr (SpQuery) path = path_query_new (query);
+  g_autoptr (SpQuery) other_path = path_query_new (other);
+
+  return sp_query_equal (path, other_path);
+}
+
 SpLaneData *
 sp_lane_data_new (SpDocument *document, const SpQuery *query, guint function, const SpLaneData *old)
 {
@@ -20,9 +41,9 @@ sp_lane_data_new (SpDocument *document, const SpQuery *query, guint function, co
 
   if (old != NULL && old->document == document)
     {
-      g_set_object (&self->wall, old->wall);
-      g_set_object (&self->off_cpu, old->off_cpu);
-      g_set_object (&self->runnable, old->runnable);
+      self->states = old->states != NULL ? sp_state_index_ref (old->states) : NULL;
+      if (have_same_path (old->query, self->query))
+        g_set_object (&self->path, old->path);
     }
 
   if (old != NULL && old->document == document &&
@@ -46,9 +67,8 @@ sp_lane_data_free (gpointer data)
   g_clear_object (&self->all);
   g_clear_object (&self->passing);
   g_clear_object (&self->lit);
-  g_clear_object (&self->wall);
-  g_clear_object (&self->off_cpu);
-  g_clear_object (&self->runnable);
+  g_clear_object (&self->path);
+  g_clear_pointer (&self->states, sp_state_index_unref);
   g_clear_pointer (&self->list, sp_lane_list_free);
 }
 
@@ -59,25 +79,28 @@ sp_lane_data_equal (const SpLaneData *self, const SpLaneData *other)
          sp_query_equal (self->query, other->query);
 }
 
-static void
-complete_states (SpLaneData *self, GCancellable *cancellable)
+gboolean
+sp_lane_data_shows_states (const SpLaneData *self)
 {
-  g_autoptr (SpQuery) query = sp_query_new ();
-  g_autoptr (SpLanes) wall = NULL, off_cpu = NULL;
+  return self->states != NULL && sp_metric_is_of_waits (sp_lanes_get_metric (self->all)->name);
+}
 
-  sp_query_set_metric (query, "wall");
-  wall = sp_lanes_new (self->document, query, cancellable, NULL);
-  sp_query_set_metric (query, "off-cpu");
-  off_cpu = sp_lanes_new (self->document, query, cancellable, NULL);
-  if (wall == NULL || off_cpu == NULL || !sp_lanes_get_metric (wall)->has_spans)
-    return;
+SpLanes *
+sp_lane_data_get_whole (const SpLaneData *self)
+{
+  return self->path != NULL && sp_metric_is_path (sp_lanes_get_metric (self->all)->name)
+             ? self->path
+             : self->all;
+}
 
-  sp_query_add_pattern (query, SP_FILTER_KIND_FOCUS, "^\\[runnable\\]$", NULL);
-  if ((self->runnable = sp_lanes_new (self->document, query, cancellable, NULL)) == NULL)
-    return;
+static void
+complete_list (SpLaneData *self, const SpQuery *whole, GCancellable *cancellable)
+{
+  g_autoptr (SpQuery) query = sp_query_copy_without_idle (whole, self->document);
+  g_autoptr (SpLanes) busy =
+      query != NULL ? sp_lanes_new (self->document, query, cancellable, NULL) : NULL;
 
-  self->wall = g_steal_pointer (&wall);
-  self->off_cpu = g_steal_pointer (&off_cpu);
+  self->list = sp_lane_list_new (self->document, busy != NULL ? busy : self->all, self->states);
 }
 
 void
@@ -86,6 +109,10 @@ sp_lane_data_complete (gpointer data, GCancellable *cancellable)
   SpLaneData *self = data;
   g_autoptr (SpQuery) whole = sp_query_new ();
   g_autoptr (SpQuery) lit = sp_query_copy (self->query);
+  g_autoptr (SpQuery) path = path_query_new (self->query);
+
+  if (self->states == NULL)
+    self->states = sp_state_index_new (self->document, cancellable);
 
   if (self->all == NULL)
     {
@@ -93,11 +120,13 @@ sp_lane_data_complete (gpointer data, GCancellable *cancellable)
       self->all = sp_lanes_new (self->document, whole, cancellable, NULL);
       if (self->all == NULL)
         return;
-      self->list = sp_lane_list_new (self->document, self->all);
+      complete_list (self, whole, cancellable);
     }
 
-  if (self->wall == NULL)
-    complete_states (self, cancellable);
+  if (self->path == NULL && self->states != NULL)
+    self->path = sp_query_equal (path, whole)
+                     ? g_object_ref (self->all)
+                     : sp_lanes_new (self->document, path, cancellable, NULL);
 
   if (self->passing == NULL && sp_query_get_n_filters (self->query) > 0)
     self->passing = sp_lanes_new (self->document, self->query, cancellable, NULL);

@@ -3,9 +3,11 @@
 
 #pragma once
 
-#include <sysprof.h>
+#include "timeline/sp-state-index-private.h"
 
 G_BEGIN_DECLS
+
+#define SP_NO_LANE G_MAXUINT
 
 typedef enum
 {
@@ -23,18 +25,23 @@ typedef struct
 {
   SpLaneType type;
   guint32 id;
-  gint64 total;
   guint depth;
+  guint32 thread; /* its only thread, or SP_NO_ID */
+  guint parent;   /* the index of the lane that it lies inside, or SP_NO_LANE */
+  guint position; /* among those that are shown, or SP_NO_LANE */
   guint n_inside; /* how many of the next lanes are shown only while it is open */
   guint n_children;
   gboolean open;
+  gboolean is_revealed; /* it is shown even while it is one of the "more" */
 } SpLane;
 
 /* The lanes of a timeline, busiest first, and which of them are shown. */
 typedef struct _SpLaneList SpLaneList;
 
-/* Takes time in proportion to the threads. */
-SpLaneList *sp_lane_list_new (SpDocument *document, SpLanes *lanes);
+/* Lists the threads that have rows in @lanes, or @states (nullable). Takes time in proportion to
+ * the threads.
+ */
+SpLaneList *sp_lane_list_new (SpDocument *document, SpLanes *lanes, const SpStateIndex *states);
 void sp_lane_list_free (SpLaneList *self);
 
 guint sp_lane_list_get_length (SpLaneList *self);
@@ -42,6 +49,14 @@ guint sp_lane_list_get_length (SpLaneList *self);
 /* A lane keeps its address as others open and close. */
 const SpLane *sp_lane_list_get (SpLaneList *self, guint position);
 void sp_lane_list_toggle (SpLaneList *self, guint position);
+
+/* The position of the lane of @thread or, while that is hidden, of the lane that it lies inside.
+ * SP_NO_LANE if it has none.
+ */
+guint sp_lane_list_find_thread (SpLaneList *self, guint32 thread);
+
+/* Shows the lane of @thread, and as few others as can be. */
+void sp_lane_list_reveal_thread (SpLaneList *self, guint32 thread);
 
 /* Whether @lane plots rows of the metric. If so, sets @kind to its kind in SpLanes. */
 gboolean sp_lane_has_rows (const SpLane *lane, SpLaneKind *kind);

@@ -17,8 +17,9 @@
 
 struct _SpLaneList
 {
-  GArray *lanes;   /* of SpLane, each followed by those inside it */
-  GArray *visible; /* indices into lanes */
+  GArray *lanes;         /* of SpLane, each followed by those inside it */
+  GArray *visible;       /* indices into lanes */
+  guint *lane_of_thread; /* the same, or SP_NO_LANE */
 };
 
 typedef struct
@@ -26,6 +27,7 @@ typedef struct
   guint32 id;
   guint32 group;
   gint64 total;
+  gint64 active; /* how long it ran or waited without being idle, if that is known */
 } Entry;
 
 static SpLane *
@@ -35,9 +37,9 @@ lane_at (SpLaneList *self, guint index)
 }
 
 static guint
-add_lane (SpLaneList *self, SpLaneType type, guint32 id, guint depth, gint64 total)
+add_lane (SpLaneList *self, SpLaneType type, guint32 id, guint depth)
 {
-  SpLane lane = { type, id, total, depth };
+  SpLane lane = { type, id, depth, SP_NO_ID, SP_NO_LANE, SP_NO_LANE };
 
   g_array_append_val (self->lanes, lane);
 
@@ -50,6 +52,8 @@ enclose (SpLaneList *self, guint index, guint n_children)
 {
   lane_at (self, index)->n_inside = self->lanes->len - index - 1;
   lane_at (self, index)->n_children = n_children;
+  for (guint i = index + 1; i < self->lanes->len; i += 1 + lane_at (self, i)->n_inside)
+    lane_at (self, i)->parent = index;
 }
 
 static int
@@ -61,92 +65,122 @@ compare_entries (gconstpointer a, gconstpointer b)
     return left->group < right->group ? -1 : 1;
   if (left->total != right->total)
     return left->total > right->total ? -1 : 1;
+  if (left->active != right->active)
+    return left->active > right->active ? -1 : 1;
   return left->id < right->id ? -1 : 1;
 }
 
-/* How many of the entries, busiest first, come before a "more" lane. */
+/* How many of the entries, busiest first, come before a "more" lane. Where the lanes show waits,
+ * one that waits is of interest too.
+ */
 static guint
-count_first (const Entry *entries, guint n_entries, guint limit)
+count_first (const Entry *entries, guint n_entries, guint limit, gboolean counts_waits)
 {
   guint count = MIN (1, n_entries);
 
-  while (count < MIN (n_entries, limit) && entries[count].total >= entries[0].total * MIN_SHARE)
+  while (count < MIN (n_entries, limit) &&
+         ((entries[count].total > 0 && entries[count].total >= entries[0].total * MIN_SHARE) ||
+          (counts_waits && entries[count].active >= entries[0].active * MIN_SHARE)))
     count++;
 
   return count + 1 == n_entries ? n_entries : count;
 }
 
 static void
-add_threads (SpLaneList *self, const Entry *threads, guint n_threads)
+give_thread (SpLaneList *self, guint index, guint32 thread)
 {
-  guint n_first = count_first (threads, n_threads, FIRST_THREADS), more = 0;
+  lane_at (self, index)->thread = thread;
+  self->lane_of_thread[thread] = index;
+}
+
+static void
+add_threads (SpLaneList *self, const Entry *threads, guint n_threads, gboolean counts_waits)
+{
+  guint n_first = count_first (threads, n_threads, FIRST_THREADS, counts_waits), more = 0;
 
   for (guint i = 0; i < n_threads; i++)
     {
       if (i == n_first)
-        more = add_lane (self, SP_LANE_MORE, SP_LANE_THREAD, 1, 0);
-      add_lane (self, SP_LANE_THREAD, threads[i].id, 1, threads[i].total);
+        more = add_lane (self, SP_LANE_MORE, SP_LANE_THREAD, 1);
+      give_thread (self, add_lane (self, SP_LANE_THREAD, threads[i].id, 1), threads[i].id);
     }
 
   if (more != 0)
     enclose (self, more, n_threads - n_first);
 }
 
+/* Adds an entry for a lane that has anything to show. */
 static void
-add_processes (SpLaneList *self, SpDocument *document, SpLanes *lanes)
+add_entry (GArray *entries, SpLanes *lanes, const SpStateIndex *states, SpLaneKind kind, guint32 id)
+{
+  SpStateTimes times =
+      states != NULL ? sp_state_index_get_totals (states, kind, id) : (SpStateTimes){ 0 };
+  const SpDocumentMetric *metric = sp_lanes_get_metric (lanes);
+  gint64 life = sp_state_times_sum (&times);
+  Entry entry = { id, 0, sp_lanes_get_total (lanes, kind, id),
+                  life - times.of[SP_THREAD_STATE_IDLE] };
+
+  if (entry.total == 0 && life == 0)
+    return;
+
+  /* A sliver of the critical path says less about a lane than the waits that fill it. */
+  if (sp_metric_is_path (metric->name) && entry.total < metric->total * MIN_SHARE)
+    entry.total = 0;
+  g_array_append_val (entries, entry);
+}
+
+static void
+add_processes (SpLaneList *self, SpDocument *document, SpLanes *lanes, const SpStateIndex *states)
 {
   g_autoptr (GArray) processes = g_array_new (FALSE, FALSE, sizeof (Entry));
   g_autoptr (GArray) threads = g_array_new (FALSE, FALSE, sizeof (Entry));
-  g_autofree guint *ranks = g_new (guint, sp_document_get_n_processes (document));
+  g_autofree guint *ranks = g_new0 (guint, sp_document_get_n_processes (document));
+  gboolean counts_waits =
+      states != NULL && sp_metric_is_of_waits (sp_lanes_get_metric (lanes)->name);
+  gint64 whole = sp_lanes_get_total (lanes, SP_LANE_KIND_ALL, 0);
   guint more = 0, end = 0, n_first;
 
   for (guint i = 0; i < sp_document_get_n_processes (document); i++)
-    {
-      Entry entry = { i, 0, sp_lanes_get_total (lanes, SP_LANE_KIND_PROCESS, i) };
-
-      if (entry.total > 0)
-        g_array_append_val (processes, entry);
-    }
+    add_entry (processes, lanes, states, SP_LANE_KIND_PROCESS, i);
 
   g_array_sort (processes, compare_entries);
   for (guint i = 0; i < processes->len; i++)
     ranks[g_array_index (processes, Entry, i).id] = i;
 
   for (guint i = 0; i < sp_document_get_n_threads (document); i++)
-    {
-      Entry entry = { i, 0, sp_lanes_get_total (lanes, SP_LANE_KIND_THREAD, i) };
-
-      if (entry.total == 0 || sp_document_get_thread (document, i)->whole != i)
-        continue;
-      entry.group = ranks[sp_document_get_thread (document, i)->process];
-      g_array_append_val (threads, entry);
-    }
+    if (sp_document_get_thread (document, i)->whole == i)
+      add_entry (threads, lanes, states, SP_LANE_KIND_THREAD, i);
+  for (guint i = 0; i < threads->len; i++)
+    g_array_index (threads, Entry, i).group =
+        ranks[sp_document_get_thread (document, g_array_index (threads, Entry, i).id)->process];
 
   g_array_sort (threads, compare_entries);
-  n_first =
-      count_first ((const Entry *) (gpointer) processes->data, processes->len, FIRST_PROCESSES);
+  n_first = count_first ((const Entry *) (gpointer) processes->data, processes->len,
+                         FIRST_PROCESSES, counts_waits);
 
   if (processes->len > 1)
-    add_lane (self, SP_LANE_TOTAL, 0, 0, sp_lanes_get_total (lanes, SP_LANE_KIND_ALL, 0));
+    add_lane (self, SP_LANE_TOTAL, 0, 0);
 
   for (guint i = 0; i < processes->len; i++)
     {
+      const Entry *entry = &g_array_index (processes, Entry, i);
       guint begin = end, process;
 
       if (i == n_first)
-        more = add_lane (self, SP_LANE_MORE, SP_LANE_PROCESS, 0, 0);
-      process = add_lane (self, SP_LANE_PROCESS, g_array_index (processes, Entry, i).id, 0,
-                          g_array_index (processes, Entry, i).total);
+        more = add_lane (self, SP_LANE_MORE, SP_LANE_PROCESS, 0);
+      process = add_lane (self, SP_LANE_PROCESS, entry->id, 0);
 
       while (end < threads->len && g_array_index (threads, Entry, end).group == i)
         end++;
+      if (end - begin == 1)
+        give_thread (self, process, g_array_index (threads, Entry, begin).id);
       if (end - begin < 2)
         continue;
 
-      add_threads (self, &g_array_index (threads, Entry, begin), end - begin);
+      add_threads (self, &g_array_index (threads, Entry, begin), end - begin, counts_waits);
       enclose (self, process, end - begin);
       lane_at (self, process)->open =
-          lane_at (self, process)->total * 2.0 >= lane_at (self, 0)->total;
+          processes->len == 1 || (whole > 0 && entry->total * 2.0 >= whole);
     }
 
   if (more != 0)
@@ -168,9 +202,9 @@ add_marks (SpLaneList *self, SpDocument *document)
         end++;
 
       if (end - begin > 1)
-        lane = add_lane (self, SP_LANE_MARK_GROUP, begin, 0, 0);
+        lane = add_lane (self, SP_LANE_MARK_GROUP, begin, 0);
       for (guint i = begin; i < end; i++)
-        add_lane (self, SP_LANE_MARK_SERIES, i, end - begin > 1, 0);
+        add_lane (self, SP_LANE_MARK_SERIES, i, end - begin > 1);
       if (end - begin > 1)
         enclose (self, lane, end - begin);
     }
@@ -222,14 +256,14 @@ add_counters (SpLaneList *self, SpDocument *document)
 
       if (more == 0 && begin > 0 && first->group > G_N_ELEMENTS (leading))
         {
-          more = add_lane (self, SP_LANE_MORE, SP_LANE_COUNTER, 0, 0);
+          more = add_lane (self, SP_LANE_MORE, SP_LANE_COUNTER, 0);
           n_before_more = begin;
         }
 
-      lane = add_lane (self, SP_LANE_COUNTER_GROUP, first->id, 0, 0);
+      lane = add_lane (self, SP_LANE_COUNTER_GROUP, first->id, 0);
       for (end = begin + 1;
            end < counters->len && g_array_index (counters, Entry, end).group == first->group; end++)
-        add_lane (self, SP_LANE_COUNTER, g_array_index (counters, Entry, end).id, 1, 0);
+        add_lane (self, SP_LANE_COUNTER, g_array_index (counters, Entry, end).id, 1);
       enclose (self, lane, end - begin - 1);
     }
 
@@ -238,29 +272,53 @@ add_counters (SpLaneList *self, SpDocument *document)
 }
 
 static void
-list_visible (SpLaneList *self)
+list_lanes (SpLaneList *self, guint begin, guint end, gboolean only_revealed)
 {
-  g_array_set_size (self->visible, 0);
-
-  for (guint i = 0; i < self->lanes->len; i++)
+  for (guint i = begin; i < end; i += 1 + lane_at (self, i)->n_inside)
     {
-      const SpLane *lane = lane_at (self, i);
+      SpLane *lane = lane_at (self, i);
+      gboolean is_more = lane->type == SP_LANE_MORE;
 
-      if (lane->type != SP_LANE_MORE || !lane->open)
-        g_array_append_val (self->visible, i);
-      if (!lane->open)
-        i += lane->n_inside;
+      if (only_revealed && !lane->is_revealed)
+        continue;
+
+      if (is_more)
+        list_lanes (self, i + 1, i + 1 + lane->n_inside, !lane->open);
+      if (!is_more || !lane->open)
+        {
+          lane->position = self->visible->len;
+          g_array_append_val (self->visible, i);
+        }
+      if (!is_more && lane->open)
+        list_lanes (self, i + 1, i + 1 + lane->n_inside, FALSE);
     }
 }
 
-SpLaneList *
-sp_lane_list_new (SpDocument *document, SpLanes *lanes)
+static void
+list_visible (SpLaneList *self)
 {
+  for (guint i = 0; i < self->visible->len; i++)
+    lane_at (self, g_array_index (self->visible, guint, i))->position = SP_NO_LANE;
+
+  g_array_set_size (self->visible, 0);
+  list_lanes (self, 0, self->lanes->len, FALSE);
+}
+
+SpLaneList *
+sp_lane_list_new (SpDocument *document, SpLanes *lanes, const SpStateIndex *states)
+{
+  guint n_threads = sp_document_get_n_threads (document);
   SpLaneList *self = g_new (SpLaneList, 1);
 
   self->lanes = g_array_new (FALSE, FALSE, sizeof (SpLane));
   self->visible = g_array_new (FALSE, FALSE, sizeof (guint));
-  add_processes (self, document, lanes);
+  self->lane_of_thread = g_new (guint, n_threads);
+  for (guint i = 0; i < n_threads; i++)
+    self->lane_of_thread[i] = SP_NO_LANE;
+
+  add_processes (self, document, lanes, states);
+  for (guint i = 0; i < n_threads; i++)
+    self->lane_of_thread[i] = self->lane_of_thread[sp_document_get_thread (document, i)->whole];
   add_marks (self, document);
   add_counters (self, document);
   list_visible (self);
@@ -273,6 +331,7 @@ sp_lane_list_free (SpLaneList *self)
 {
   g_array_unref (self->lanes);
   g_array_unref (self->visible);
+  g_free (self->lane_of_thread);
   g_free (self);
 }
 
@@ -294,6 +353,36 @@ sp_lane_list_toggle (SpLaneList *self, guint position)
   SpLane *lane = lane_at (self, g_array_index (self->visible, guint, position));
 
   lane->open = !lane->open;
+  list_visible (self);
+}
+
+guint
+sp_lane_list_find_thread (SpLaneList *self, guint32 thread)
+{
+  guint index = self->lane_of_thread[thread];
+
+  while (index != SP_NO_LANE && lane_at (self, index)->position == SP_NO_LANE)
+    index = lane_at (self, index)->parent;
+
+  return index != SP_NO_LANE ? lane_at (self, index)->position : SP_NO_LANE;
+}
+
+void
+sp_lane_list_reveal_thread (SpLaneList *self, guint32 thread)
+{
+  for (guint index = self->lane_of_thread[thread];
+       index != SP_NO_LANE && lane_at (self, index)->parent != SP_NO_LANE;
+       index = lane_at (self, index)->parent)
+    {
+      SpLane *lane = lane_at (self, index), *parent = lane_at (self, lane->parent);
+
+      if (parent->type != SP_LANE_MORE)
+        parent->open = TRUE;
+      else if (!lane->is_revealed)
+        parent->open |= --parent->n_children == 0;
+      lane->is_revealed = TRUE;
+    }
+
   list_visible (self);
 }
 

@@ -32,15 +32,18 @@ sp_timeline_drawings_new (void)
 static double
 draw_share (SpTimeline *self, GtkSnapshot *snapshot, const SpLane *lane, double y)
 {
-  gint64 whole = sp_lanes_get_metric (self->data->all)->total;
+  SpLanes *lanes = sp_lane_data_get_whole (self->data);
+  SpLaneKind kind;
+  gint64 whole = sp_lanes_get_metric (lanes)->total;
+  gint64 total = sp_lane_has_rows (lane, &kind) ? sp_lanes_get_total (lanes, kind, lane->id) : 0;
   double x = self->gutter - GUTTER_PADDING;
   g_autoptr (PangoLayout) label = NULL;
   g_autofree char *text = NULL;
 
-  if (lane->total == 0 || lane->total == whole)
+  if (total == 0 || total == whole)
     return x;
 
-  text = sp_ui_format_percent ((double) lane->total / whole);
+  text = sp_ui_format_percent ((double) total / whole);
   label = sp_text_new (GTK_WIDGET (self), text, SP_TEXT_SMALL | SP_TEXT_TABULAR);
   x -= sp_text_get_width (label);
   sp_draw_text (snapshot, label, sp_palette_ink (0.6), x, y, self->lane_height);
@@ -72,6 +75,7 @@ draw_name (SpTimeline *self, GtkSnapshot *snapshot, const SpLane *lane, int heig
   g_autoptr (PangoLayout) label =
       sp_text_new (widget, name, SP_TEXT_SMALL | (lane->depth == 0 && !is_more ? SP_TEXT_BOLD : 0));
   g_autoptr (PangoLayout) detail_label = sp_text_new (widget, detail, SP_TEXT_SMALL);
+  SpLaneKind kind;
 
   if (lane->n_inside > 0)
     sp_draw_expander (snapshot, sp_palette_ink (0.6), x - 10, y + self->lane_height / 2.0,
@@ -87,7 +91,7 @@ draw_name (SpTimeline *self, GtkSnapshot *snapshot, const SpLane *lane, int heig
    * another number.
    */
   x += sp_text_get_width (label) + 6;
-  if (end - x >= (lane->total > 0 ? sp_text_get_width (detail_label) : 40))
+  if (end - x >= (sp_lane_has_rows (lane, &kind) ? sp_text_get_width (detail_label) : 40))
     {
       sp_text_fit (detail_label, end - x);
       sp_draw_text (snapshot, detail_label, sp_palette_ink (0.6), x, y, self->lane_height);
@@ -98,7 +102,8 @@ static GskRenderNode *
 get_drawing (SpTimeline *self, guint position, int height)
 {
   const SpLane *lane = sp_lane_list_get (self->data->list, position);
-  SpTrackPainter painter = { GTK_WIDGET (self), self->data, self->axis, self->peak };
+  SpTrackPainter painter = { GTK_WIDGET (self), self->data, self->axis,
+                             sp_timeline_get_shows_path (self), self->peak };
   GskRenderNode *node = g_hash_table_lookup (self->drawings, lane);
   GtkSnapshot *snapshot;
   double cpus;
@@ -257,6 +262,7 @@ sp_timeline_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   for (guint i = sp_timeline_get_lane_at (self, self->ruler_height);
        i < sp_timeline_get_n_lanes (self) && sp_timeline_get_lane_top (self, i) < height; i++)
     draw_lane (self, snapshot, i);
+  sp_timeline_draw_waits (self, snapshot);
   gtk_snapshot_pop (snapshot);
   draw_scroll_hint (self, snapshot, width, height);
 

@@ -143,6 +143,7 @@ activate_lane (SpTimeline *self, guint position, gint64 time, gboolean extend)
   const SpLane *lane = get_lane (self, position);
   g_autoptr (SpQuery) query = sp_query_copy (sp_view_state_get_query (self->state));
   const SpDocumentMark *mark = NULL;
+  gssize wait;
 
   self->cursor_lane = position;
 
@@ -154,6 +155,14 @@ activate_lane (SpTimeline *self, guint position, gint64 time, gboolean extend)
 
   if (!sp_timeline_is_current (self))
     return;
+
+  wait = time != SP_NO_TIME && !extend ? sp_track_find_wait (self->data->document, lane, time) : -1;
+  if (wait >= 0)
+    {
+      sp_view_state_set_wait (self->state,
+                              wait != sp_view_state_get_wait (self->state) ? wait : -1);
+      return;
+    }
 
   if (sp_lane_has_marks (lane) && time != SP_NO_TIME)
     mark = sp_track_find_mark (self->data->document, lane, time,
@@ -253,6 +262,24 @@ drag_cancelled (SpTimeline *self)
   self->drag = SP_DRAG_NONE;
 }
 
+/* What the thread at the cursor waits for, or NULL. */
+static const char *
+get_cursor_state (SpTimeline *self)
+{
+  SpDocument *document = self->data->document;
+  gssize id = self->caret != SP_NO_TIME
+                  ? sp_track_find_wait (document, get_lane (self, self->cursor_lane), self->caret)
+                  : -1;
+  SpWait wait;
+
+  if (id < 0)
+    return NULL;
+
+  sp_document_read_wait (document, id, &wait);
+  return sp_thread_state_title (
+      sp_thread_state_of_wait (document, sp_stack_get_function (document, wait.stack)));
+}
+
 /* Shows where the keyboard has moved the cursor, and announces it to screen readers. */
 static void
 announce_cursor (SpTimeline *self)
@@ -263,7 +290,8 @@ announce_cursor (SpTimeline *self)
   g_autofree char *time = self->caret != SP_NO_TIME
                               ? sp_ui_format_time (self->caret, self->axis.span / KEY_STEPS)
                               : NULL;
-  g_autofree char *description = g_strjoin (", ", name, time != NULL ? time : detail, NULL);
+  g_autofree char *description =
+      g_strjoin (", ", name, time != NULL ? time : detail, get_cursor_state (self), NULL);
 
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                   description, -1);
@@ -375,6 +403,8 @@ key_pressed (SpTimeline *self, guint key, guint code, GdkModifierType modifiers)
     activate_lane (self, self->cursor_lane, self->caret, shift);
   else if (key == GDK_KEY_space && get_lane (self, self->cursor_lane)->n_inside > 0)
     sp_timeline_toggle_lane (self, self->cursor_lane);
+  else if (key == GDK_KEY_Escape && sp_view_state_get_wait (self->state) >= 0)
+    sp_view_state_set_wait (self->state, -1);
   else if (key == GDK_KEY_Escape && sp_timeline_get_selection (self, &from, &to))
     sp_view_state_set_time_range (self->state, G_MININT64, G_MAXINT64);
   else

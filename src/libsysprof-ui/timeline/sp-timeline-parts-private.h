@@ -11,7 +11,6 @@ G_BEGIN_DECLS
 
 /* What the files that make up SpTimeline share. */
 
-#define SP_NO_LANE G_MAXUINT
 #define SP_NO_TIME G_MININT64
 #define SP_LANE_INDENT 14
 #define SP_LANE_EXPANDER_WIDTH 24
@@ -38,6 +37,8 @@ struct _SpTimeline
   int ruler_height;
   int lane_height;
   gboolean setting_scrollbar;
+  gboolean shows_path;
+  gboolean seeks_wait; /* the selected wait has yet to be brought into view */
 
   GHashTable *drawings; /* cached drawings of visible lanes, by SpLane; dropped on any change */
   double peak;
@@ -70,6 +71,15 @@ gboolean sp_timeline_get_selection (SpTimeline *self, gint64 *from, gint64 *to);
 void sp_timeline_show (SpTimeline *self, double from, double span);
 void sp_timeline_zoom_at (SpTimeline *self, double factor, gint64 time);
 void sp_timeline_toggle_lane (SpTimeline *self, guint position);
+
+/* Call this after lanes have been shown or hidden. */
+void sp_timeline_lanes_changed (SpTimeline *self);
+
+/* Shows the lanes of the selected wait and of its waker, and scrolls and zooms to it if need be. */
+void sp_timeline_reveal_wait (SpTimeline *self);
+
+/* Draws the critical path and the selected wait over the lanes. */
+void sp_timeline_draw_waits (SpTimeline *self, GtkSnapshot *snapshot);
 
 void sp_timeline_attach_input (SpTimeline *self);
 void sp_timeline_drop_hover (SpTimeline *self);

@@ -5,6 +5,7 @@
 
 #include "core/sp-canvas-private.h"
 #include "core/sp-view-state-private.h"
+#include "timeline/sp-state-index-private.h"
 #include "timeline/sp-time-axis-private.h"
 
 G_BEGIN_DECLS
@@ -28,6 +29,14 @@ gboolean sp_timeline_is_zoomed (SpTimeline *self);
 void sp_timeline_zoom (SpTimeline *self, double factor);
 void sp_timeline_zoom_to_selection (SpTimeline *self);
 void sp_timeline_reset_zoom (SpTimeline *self);
+
+/* What the lanes show of their threads, or NULL. */
+SpStateIndex *sp_timeline_get_states (SpTimeline *self);
+
+/* The critical path lights up by itself when it becomes the metric, and goes out with that. */
+gboolean sp_timeline_has_path (SpTimeline *self);
+gboolean sp_timeline_get_shows_path (SpTimeline *self);
+void sp_timeline_set_shows_path (SpTimeline *self, gboolean shows_path);
 
 /* The names of the lanes, a line each, indented by their depth. */
 char *sp_timeline_to_text (SpTimeline *self);

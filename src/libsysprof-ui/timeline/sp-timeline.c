@@ -204,8 +204,8 @@ sp_timeline_get_axis (SpTimeline *self)
   return &self->axis;
 }
 
-static void
-lanes_changed (SpTimeline *self)
+void
+sp_timeline_lanes_changed (SpTimeline *self)
 {
   sp_timeline_drop_hover (self);
   redraw_lanes (self);
@@ -219,7 +219,51 @@ sp_timeline_toggle_lane (SpTimeline *self, guint position)
 {
   sp_lane_list_toggle (self->data->list, position);
   self->cursor_lane = position;
-  lanes_changed (self);
+  sp_timeline_lanes_changed (self);
+}
+
+SpStateIndex *
+sp_timeline_get_states (SpTimeline *self)
+{
+  return self->data != NULL ? self->data->states : NULL;
+}
+
+gboolean
+sp_timeline_has_path (SpTimeline *self)
+{
+  return self->data != NULL && self->data->path != NULL &&
+         sp_lanes_get_metric (self->data->path)->n_rows > 0;
+}
+
+gboolean
+sp_timeline_get_shows_path (SpTimeline *self)
+{
+  return self->shows_path && sp_timeline_has_path (self);
+}
+
+void
+sp_timeline_set_shows_path (SpTimeline *self, gboolean shows_path)
+{
+  self->shows_path = shows_path;
+  sp_timeline_lanes_changed (self);
+}
+
+static gboolean
+measures_path (const SpLaneData *data)
+{
+  return data != NULL && sp_metric_is_path (sp_query_get_metric (data->query));
+}
+
+/* New lanes would undo what it does, so it waits for those that are on their way. */
+static void
+seek_wait (SpTimeline *self)
+{
+  if (!self->seeks_wait || !sp_timeline_is_current (self) ||
+      !sp_lane_data_equal (self->data, self->wanted))
+    return;
+
+  self->seeks_wait = FALSE;
+  sp_timeline_reveal_wait (self);
 }
 
 static void
@@ -228,19 +272,23 @@ set_data (SpTimeline *self, SpLaneData *data)
   SpLaneData *old = self->data;
 
   self->data = data;
+  if (measures_path (data) != measures_path (old))
+    self->shows_path = measures_path (data);
 
   if (data != NULL && data->list == NULL)
     {
       data->list = g_steal_pointer (&old->list);
       redraw_lanes (self);
+      g_signal_emit (self, changed_signal, 0);
     }
   else
     {
+      self->seeks_wait = TRUE;
       self->cursor_lane = 0;
       sp_canvas_set_scroll (SP_CANVAS (self), 0);
       if (data == NULL || old == NULL || old->document != data->document)
         sp_timeline_reset_zoom (self);
-      lanes_changed (self);
+      sp_timeline_lanes_changed (self);
     }
 
   sp_worker_discard (old, sp_lane_data_free);
@@ -256,6 +304,7 @@ loaded (gpointer owner, gpointer result)
 
   set_data (owner, g_memdup2 (data, sizeof *data));
   *data = (SpLaneData){ 0 };
+  seek_wait (owner);
 }
 
 static void
@@ -280,6 +329,8 @@ state_changed (SpTimeline *self, SpChange changes)
         sp_worker_start (&self->loader, self->state, sp_lane_data_complete, loaded, self,
                          sp_lane_data_new (document, query, function, self->data),
                          sp_lane_data_free);
+      self->seeks_wait |= (changes & SP_CHANGE_WAIT) != 0;
+      seek_wait (self);
     }
 
   sp_worker_discard (previous, sp_lane_data_free);

@@ -18,6 +18,7 @@ add_stack (GString *card, const SpLaneData *data, guint32 stack)
 {
   SpDocument *document = data->document;
   guint n_frames = 0, module = SP_NO_ID;
+  gboolean is_wait = FALSE;
 
   for (; stack != SP_NO_ID; stack = sp_document_get_stack_caller (document, stack))
     {
@@ -27,7 +28,10 @@ add_stack (GString *card, const SpLaneData *data, guint32 stack)
       GdkRGBA color = sp_palette_kind (function->kind);
       g_autofree char *name = NULL;
 
-      if ((frame->inlined && !sp_query_get_inlines (data->query)) || n_frames++ >= MAX_FRAMES)
+      /* Whatever a thread waits for, the kernel's frames are much the same. */
+      is_wait |= function->kind == SP_CODE_KIND_WAITING;
+      if ((is_wait && function->kind == SP_CODE_KIND_KERNEL) ||
+          (frame->inlined && !sp_query_get_inlines (data->query)) || n_frames++ >= MAX_FRAMES)
         continue;
 
       name = sp_shorten_name (function->name, SP_SHORTENING_PARAMETERS);
@@ -90,6 +94,29 @@ find_row (SpLanes *lanes, const SpLane *lane, SpLaneKind kind, gint64 time, gint
 }
 
 static void
+add_row (GString *card,
+         const SpLaneData *data,
+         const SpDocumentMetric *metric,
+         gsize row,
+         gint64 pixel)
+{
+  const SpDocumentThread *thread = sp_document_get_thread (data->document, metric->threads[row]);
+  g_autofree char *when = sp_ui_format_time (metric->times[row], MIN (pixel, 1000000));
+  g_autofree char *amount =
+      metric->weights != NULL ? sp_ui_format_amount (metric->unit, metric->weights[row]) : NULL;
+  /* Translators: a thread id and a time */
+  g_autofree char *place =
+      thread->tid > 0 ? g_strdup_printf (_("Thread %d at %s"), thread->tid, when)
+                      : g_strdup (when);
+  g_autofree char *note = g_strjoin (" · ", place, amount, NULL);
+
+  sp_card_add_title (card, NULL, thread->name);
+  sp_card_add_note (card, note);
+  sp_card_add_gap (card);
+  add_stack (card, data, metric->stacks[row]);
+}
+
+static void
 describe_row (GString *card,
               const SpLaneData *data,
               const SpLane *lane,
@@ -99,32 +126,20 @@ describe_row (GString *card,
 {
   const SpDocumentMetric *metric = sp_lanes_get_metric (data->all);
   gint64 reach = MAX (REACH * pixel, metric->unit == SP_UNIT_SAMPLES ? metric->period / 2 : 0);
-  gssize row = find_row (data->passing, lane, kind, time, reach);
+  gssize wait = sp_track_find_wait (data->document, lane, time);
+  SpLanes *lanes =
+      find_row (data->passing, lane, kind, time, reach) >= 0 ? data->passing : data->all;
+  gssize row = find_row (lanes, lane, kind, time, reach);
 
-  if (row < 0)
-    row = find_row (data->all, lane, kind, time, reach);
+  if (wait >= 0 && (row < 0 || sp_lane_data_shows_states (data)))
+    add_row (card, data, sp_document_lookup_metric (data->document, "off-cpu", NULL), wait, pixel);
+  else if (row >= 0)
+    add_row (card, data, sp_lanes_get_metric (lanes), row, pixel);
 
-  if (row >= 0)
-    {
-      const SpDocumentThread *thread =
-          sp_document_get_thread (data->document, metric->threads[row]);
-      g_autofree char *when = sp_ui_format_time (metric->times[row], MIN (pixel, 1000000));
-      g_autofree char *amount =
-          metric->weights != NULL ? sp_ui_format_amount (metric->unit, metric->weights[row]) : NULL;
-      /* Translators: a thread id and a time */
-      g_autofree char *place =
-          thread->tid > 0 ? g_strdup_printf (_("Thread %d at %s"), thread->tid, when)
-                          : g_strdup (when);
-      g_autofree char *note = g_strjoin (" · ", place, amount, NULL);
-
-      sp_card_add_title (card, NULL, thread->name);
-      sp_card_add_note (card, note);
-      sp_card_add_gap (card);
-      add_stack (card, data, metric->stacks[row]);
-    }
-
-  if (data->wall != NULL)
+  if (data->states != NULL)
     sp_track_describe_states (card, data, kind, lane->id, time, time + MAX (pixel, 1));
+  if (wait >= 0)
+    sp_card_add_note (card, _("Click to see what ended this wait"));
   add_gap (card, data->document, time, REACH * pixel);
 }
 
@@ -194,7 +209,8 @@ sp_track_describe (const SpLaneData *data, const SpLane *lane, gint64 time, gint
 char *
 sp_track_describe_lane (const SpLaneData *data, const SpLane *lane)
 {
-  const SpDocumentMetric *metric = sp_lanes_get_metric (data->all);
+  SpLanes *whole = sp_lane_data_get_whole (data);
+  const SpDocumentMetric *metric = sp_lanes_get_metric (whole);
   g_autofree char *detail = NULL;
   g_autofree char *name = sp_lane_format (lane, data->document, &detail);
   g_autofree char *title = g_strjoin (" · ", name, detail, NULL);
@@ -219,12 +235,13 @@ sp_track_describe_lane (const SpLaneData *data, const SpLane *lane)
 
   if (sp_lane_has_rows (lane, &kind))
     {
-      g_autofree char *amount = sp_ui_format_amount (metric->unit, lane->total);
-      g_autofree char *percent = sp_ui_format_percent ((double) lane->total / metric->total);
+      gint64 total = sp_lanes_get_total (whole, kind, lane->id);
+      g_autofree char *amount = sp_ui_format_amount (metric->unit, total);
+      g_autofree char *percent = sp_ui_format_percent ((double) total / MAX (metric->total, 1));
 
       sp_card_add_gap (card);
       sp_card_add_item (card, NULL, percent, amount);
-      if (data->wall != NULL)
+      if (data->states != NULL)
         sp_track_describe_states (card, data, kind, lane->id, 0,
                                   sp_document_get_duration (data->document));
     }

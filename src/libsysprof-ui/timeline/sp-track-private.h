@@ -14,6 +14,7 @@ typedef struct
   GtkWidget *widget;
   const SpLaneData *data;
   SpTimeAxis axis;
+  gboolean shows_path;
   double peak; /* the highest level of all lanes together; 0 until it is needed */
 } SpTrackPainter;
 
@@ -27,6 +28,17 @@ void sp_track_draw_states (SpTrackPainter *self,
                            guint32 id,
                            int y,
                            int height);
+
+/* Fades the parts of a lane in which @lanes has no row. Its metric must have spans. */
+void sp_track_draw_veil (SpTrackPainter *self,
+                         GtkSnapshot *snapshot,
+                         SpLanes *lanes,
+                         SpLaneKind kind,
+                         guint32 id,
+                         int height);
+
+/* The wait that the one thread of @lane is in at @time, or -1. */
+gssize sp_track_find_wait (SpDocument *document, const SpLane *lane, gint64 time);
 
 /* Adds to a hover card how long the lane's threads spent in each state between two times. */
 void sp_track_describe_states (GString *card,

@@ -139,9 +139,7 @@ choose_full_level (SpTrackPainter *self,
                    int width)
 {
   if (spread->counts_cpus || spread->counts_threads)
-    return lane->type == SP_LANE_THREAD || (lane->type == SP_LANE_PROCESS && lane->n_children == 0)
-               ? 1
-               : MAX (ceil (find_peak (levels, width) * 0.98 - 0.2), 1);
+    return lane->thread != SP_NO_ID ? 1 : MAX (ceil (find_peak (levels, width) * 0.98 - 0.2), 1);
 
   if (self->peak == 0)
     {
@@ -338,8 +336,8 @@ sp_track_find_mark (SpDocument *document, const SpLane *lane, gint64 time, gint6
   return best == NULL || slack == 0 ? best : sp_track_find_mark (document, lane, time, 0) ?: best;
 }
 
-/* A plot of wall time is flat, because a thread always has wall time. So for that metric, draw the
- * threads' states instead, unless a filter or a selected function picks out part of it.
+/* A plot of the time that threads waited says little, so for those metrics the lanes show what for,
+ * and the rows that the user has picked stand out. Other metrics have that as a strip below.
  */
 static double
 draw_rows_and_states (SpTrackPainter *self,
@@ -349,23 +347,28 @@ draw_rows_and_states (SpTrackPainter *self,
                       int height)
 {
   const SpLaneData *data = self->data;
-  gboolean is_one_thread =
-      lane->type == SP_LANE_THREAD || (lane->type == SP_LANE_PROCESS && lane->n_children == 0);
+  SpLanes *picked = self->shows_path ? data->path : NULL;
+  double cpus = 0;
 
-  if (data->wall != NULL && data->passing == NULL && data->lit == NULL &&
-      sp_lanes_get_metric (data->all) == sp_lanes_get_metric (data->wall))
+  if (sp_lane_data_shows_states (data))
     {
-      sp_track_draw_states (self, snapshot, kind, lane->id, HEADROOM, height - HEADROOM);
-      return 0;
+      sp_track_draw_states (self, snapshot, kind, lane->id, HEADROOM, height - HEADROOM - 1);
+      if (data->lit != NULL ||
+          (data->passing != NULL && (picked == NULL || sp_lane_data_get_whole (data) == picked)))
+        picked = data->lit != NULL ? data->lit : data->passing;
     }
-
-  if (data->wall != NULL && is_one_thread)
+  else if (data->states != NULL && lane->thread != SP_NO_ID)
     {
       sp_track_draw_states (self, snapshot, kind, lane->id, height - STATES_HEIGHT, STATES_HEIGHT);
-      height -= STATES_HEIGHT + 1;
+      cpus = draw_rows (self, snapshot, lane, kind, height - STATES_HEIGHT - 1);
     }
+  else
+    cpus = draw_rows (self, snapshot, lane, kind, height);
 
-  return draw_rows (self, snapshot, lane, kind, height);
+  if (picked != NULL)
+    sp_track_draw_veil (self, snapshot, picked, kind, lane->id, height);
+
+  return cpus;
 }
 
 double

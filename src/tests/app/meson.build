@@ -14,7 +14,7 @@ if get_option('gtk')
     ),
   )
 
-  foreach name : ['files', 'pages', 'parts', 'record']
+  foreach name : ['files', 'pages', 'parts', 'record', 'waits']
     tests += {
       'name': 'app-' + name,
       'suite': 'app',

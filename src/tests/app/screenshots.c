@@ -7,6 +7,8 @@
  *
  *   NAME=PAGE:FILE[:BASELINE]   a page of a profile
  *   NAME=PAGE@METRIC:FILE       the same, of another metric
+ *   NAME=wait:FILE              the longest wait of the verdict's first line about waits
+ *   NAME=longest:FILE           the longest wait for a lock
  *   NAME=start:COMMAND          the start page, with the captures so far as the recent ones
  *   NAME=recording:COMMAND      some seconds into recording COMMAND
  *
@@ -33,6 +35,24 @@ compare_with (SpWindow *window, const char *path)
 }
 
 static void
+show (SpWindow *window, const char *page)
+{
+  if (g_str_equal (page, "wait"))
+    gtk_widget_activate (sp_test_find_text (sp_test_show_page (window, "summary"),
+                                            "Show the longest of these waits"));
+  else if (g_str_equal (page, "longest"))
+    gtk_widget_activate (
+        sp_test_find_text (sp_test_show_page (window, "locks"), "Select it in the timeline"));
+  else
+    {
+      sp_test_show_page (window, page);
+      return;
+    }
+
+  sp_wait_until (sp_test_find (window, "SpWaitPage") != NULL);
+}
+
+static void
 stage (SpWindow *window, char **words, GPtrArray *captures)
 {
   if (!g_str_equal (words[1], "start") && !g_str_equal (words[1], "recording"))
@@ -49,7 +69,7 @@ stage (SpWindow *window, char **words, GPtrArray *captures)
           gtk_widget_activate_action (sp_test_find (window, "SpProfileView"), "profile.metric", "s",
                                       metric + 1);
         }
-      sp_test_show_page (window, words[1]);
+      show (window, words[1]);
       return;
     }
 

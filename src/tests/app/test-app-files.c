@@ -82,6 +82,8 @@ test_gnome_sysprof (void)
 
   sp_test_sh ("$BUILD_ROOT/src/tests/capture/peer-sysprof write peer.syscap");
   window = sp_test_window_new ("peer.syscap", 1200, 800);
+  sp_assert_contains (sp_test_text (sp_test_show_page (window, "summary")), "64 B allocated");
+  gtk_widget_activate_action (sp_test_find (window, "SpProfileView"), "profile.metric", "s", "cpu");
   sp_assert_contains (sp_test_text (sp_test_show_page (window, "summary")), "100%\tscript.js:1\t");
   sp_assert_contains (sp_test_text (sp_test_show_page (window, "marks")), "paint\t1\t500 ns\t");
   sp_assert_contains (sp_test_text (sp_test_show_page (window, "counters")), "fps\t0.25\t");

@@ -68,7 +68,7 @@ test_long_hot_path (void)
                       "100%\tf2\t2\n90.0%\tf7\t7\n60.0%\tf35\t35\n");
   sp_assert_contains (sp_test_text (window), "60.0%\tf40\t40\n");
   sp_assert_contains (sp_test_text (window), "8 of its 40");
-  sp_assert_lacks (sp_test_text (window), "Nothing was found that would mislead");
+  sp_assert_lacks (sp_test_text (window), "Lost samples");
 }
 
 static void
@@ -86,10 +86,12 @@ test_quality (void)
           sp_document_get_finding (sp_tab_get_run (sp_window_get_tab (window))->document, i);
 
       sp_assert_contains (sp_test_text (window), finding->summary);
+      sp_assert_lacks (strstr (sp_test_text (window), finding->summary) + 1, finding->summary);
       sp_assert_contains (sp_test_text (window), finding->remedy);
     }
-  sp_assert_contains (sp_test_text (window), "What to Do");
-  sp_assert_lacks (sp_test_text (window), "Nothing was found that would mislead");
+
+  /* What can mislead is said above the tables. */
+  sp_assert_contains (strstr (sp_test_text (window), "lacks names") ?: "", "Hottest Functions");
 
   /* With no source, the machine code shows. */
   sp_assert_contains (sp_test_text (sp_test_show_page (window, "source")), "Disassembly\n");

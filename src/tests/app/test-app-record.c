@@ -6,12 +6,15 @@
 #include <sys/resource.h>
 
 #include "sp-test-app.h"
+#include "timeline/sp-timeline-private.h"
 
-/* The self share of @name in the table on show, from 0 to 1. */
+/* The total share of @name in the table on show, from 0 to 1. Its self share would lack what the
+ * kernel spends on switching threads, which is much on a busy machine.
+ */
 static double
 shown_share (SpWindow *window, const char *name)
 {
-  g_autofree char *pattern = g_strdup_printf ("^([0-9.]+)%%\t%s\t", name);
+  g_autofree char *pattern = g_strdup_printf ("%%\t%s\t([0-9.]+)%%$", name);
   g_autoptr (GRegex) regex = g_regex_new (pattern, G_REGEX_MULTILINE, 0, NULL);
   g_autoptr (GMatchInfo) match = NULL;
   g_autofree char *number = NULL;
@@ -61,16 +64,30 @@ answer (SpWindow *window, const char *question, const char *button)
   sp_test_click (sp_test_find_text (sp_test_find_dialog (window), button));
 }
 
-/* Selects a span near the left of the timeline, and returns its length. */
+/* The pixel of the timeline by which @share of the samples had been taken. On a busy machine the
+ * command is slow to start, so that is not the same share of its width.
+ */
+static double
+locate_samples (SpProfileView *view, double share)
+{
+  const SpDocumentMetric *cpu = sp_document_get_metric (sp_profile_view_get_document (view), 0);
+
+  sp_test_settle (view);
+  return sp_timeline_locate (sp_test_find (view, "SpTimeline"), 0,
+                             cpu->times[(gsize) (share * (double) cpu->n_rows)])
+      .x;
+}
+
+/* Selects a span of the timeline, and returns its length. */
 static gint64
-drag_in_timeline (SpProfileView *view)
+drag_in_timeline (SpProfileView *view, double left, double right)
 {
   GtkWidget *timeline = sp_test_find (view, "SpTimeline");
   gint64 from, to;
 
   sp_test_settle (view);
-  sp_test_point (timeline, 300, 10, "mousedown 1 mousemove_relative 40 0");
-  sp_test_point (timeline, 420, 10, "mouseup 1");
+  sp_test_point (timeline, left, 10, "mousedown 1 mousemove_relative 40 0");
+  sp_test_point (timeline, right, 10, "mouseup 1");
   g_assert_true (sp_query_get_time_range (sp_profile_view_get_query (view), &from, &to));
   return to - from;
 }
@@ -84,6 +101,7 @@ test_journey (void)
   g_autofree char *table = NULL;
   SpProfileView *view;
   gint64 total, length;
+  double left, right;
 
   sp_test_type (window, "./shares 900");
   sp_test_click (sp_test_find_text (window, "Record"));
@@ -100,8 +118,10 @@ test_journey (void)
   g_assert_cmpstr (remembered, ==, "./shares 900");
   table = g_strdup (sp_test_text (sp_test_find (view, "SpTable")));
 
-  /* The first third of the timeline holds only the first function. */
-  length = drag_in_timeline (view);
+  /* The first half of the samples are all of the first function. */
+  left = locate_samples (view, 0.1);
+  right = locate_samples (view, 0.45);
+  length = drag_in_timeline (view, left, right);
   g_assert_cmpfloat (shown_share (window, "sixty"), >, 0.9);
   g_assert_cmpfloat (shown_share (window, "ten"), ==, 0);
   sp_test_press (window, "alt+Left");
@@ -109,7 +129,7 @@ test_journey (void)
 
   /* Zoomed in, the same drag covers less time. */
   sp_test_press (window, "ctrl+plus ctrl+plus");
-  g_assert_cmpint (drag_in_timeline (view), <, length * 0.7);
+  g_assert_cmpint (drag_in_timeline (view, left, right), <, length * 0.7);
   sp_test_press (window, "alt+Home ctrl+f");
   sp_test_type (window, "thirt");
   sp_wait_until (shown_share (window, "sixty") == 0);

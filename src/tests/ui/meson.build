@@ -14,5 +14,23 @@ if get_option('gtk')
     }
   endforeach
 
+  foreach name : ['wait-lanes', 'wait-pages']
+    tests += {
+      'name': name,
+      'suite': 'ui',
+      'sources': files('test-' + name + '.c', 'sp-test-pool.c', '../waits/scenario.c'),
+      'deps': test_view_dep,
+      'timeout': 400,
+      'wrapper': headless_wrapper,
+    }
+  endforeach
+
+  tests += {
+    'name': 'state-index',
+    'suite': 'ui',
+    'sources': files('test-state-index.c', '../waits/scenario.c'),
+    'deps': [libsysprof_ui_internal_dep, test_document_dep],
+  }
+
   tests += {'name': 'ui-format', 'suite': 'ui', 'deps': libsysprof_ui_internal_dep}
 endif
