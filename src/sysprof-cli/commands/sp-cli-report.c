@@ -40,10 +40,13 @@ print_heading (const SpCliReport *self)
   g_autofree char *weight = sp_cli_describe_weight (total, metric);
   g_autoptr (GString) text = g_string_new (NULL);
   const SpCost *processes;
+  guint n_runs = sp_document_get_n_runs (sp_callgraph_get_document (self->callgraph));
   guint n_processes;
   gint64 idle = 0;
 
   g_string_printf (text, "%s: %s", metric->name, weight);
+  if (n_runs > 1)
+    g_string_append_printf (text, " in %u runs together", n_runs);
   if (total != metric->total)
     g_string_append_printf (text, ", %s of the profile",
                             sp_cli_percent ((double) total, (double) metric->total).text);

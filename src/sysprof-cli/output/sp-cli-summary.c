@@ -141,7 +141,8 @@ print_other_metrics (FILE *stream, SpDocument *document)
   g_autoptr (SpCliTable) table = sp_cli_table_new (FALSE);
   guint n_others = 0;
 
-  sp_cli_table_add_number_column (table, "Also recorded");
+  sp_cli_table_add_number_column (table, sp_document_get_n_runs (document) > 1 ? "In all runs"
+                                                                               : "Also recorded");
   sp_cli_table_add_text_column (table, "See it with");
   for (guint i = 1; i < sp_document_get_n_metrics (document); i++)
     {

@@ -182,6 +182,18 @@ test_repeat_keeps_whole_runs (void)
   assert_run ("sysprof-cli info cut", 0, "Runs       2\n");
 }
 
+/* A thread lives one second per second, whatever time the recorder takes to set up. */
+static void
+test_repeat_on_a_running_process (void)
+{
+  sp_test_sh ("sleep 60 & sysprof-cli record -q --repeat 2 -d 0.5 -o attached -p $!; status=$?;"
+              " kill $!; exit $status");
+  assert_output ("sysprof-cli diff attached attached --metric wall --json | jq -c '[.normalize,"
+                 " .before.runs, .total.before_cost > 0.8e9, .total.before_cost < 1.2e9]'",
+                 "[\"time\",2,true,true]\n");
+  assert_run ("sysprof-cli report attached --metric wall", 0, " in 2 runs together");
+}
+
 static void
 test_wrong_usage (void)
 {
@@ -211,6 +223,7 @@ main (int argc, char **argv)
   g_test_add_func ("/cli/compare/gate-on-blocking", test_gate_on_blocking);
   g_test_add_func ("/cli/compare/repeat", test_repeat);
   g_test_add_func ("/cli/compare/repeat-keeps-whole-runs", test_repeat_keeps_whole_runs);
+  g_test_add_func ("/cli/compare/repeat-on-a-running-process", test_repeat_on_a_running_process);
   g_test_add_func ("/cli/compare/wrong-usage", test_wrong_usage);
   return g_test_run ();
 }

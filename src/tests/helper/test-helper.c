@@ -137,6 +137,7 @@ test_authorized_command (void)
   assert_asked_once ();
   assert_metadata ("kernel", "true");
   assert_metadata ("target", "command");
+  sp_test_sh ("sysprof-cli diff c c --json | jq -e '.before.runs == 1 and .normalize == \"none\"'");
 
   folded = fold ();
   assert_samples_for (weigh (folded, "^shares;_start;.*;main;"), 200);

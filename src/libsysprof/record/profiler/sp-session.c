@@ -375,17 +375,20 @@ mention_survivors (SpSession *self)
   g_clear_pointer (&self->survivors, sp_survivors_free);
 }
 
-/* Notes how long the command took, and whether the capture holds all of its work and no other. */
+/* Notes how long the run took, without the time to set up and to finish, and whether the capture
+ * holds all the work of a command and no other.
+ */
 static void
 write_run (SpSession *self)
 {
   const SpTargets *targets = sp_recording_get_targets (self->recording);
-  gboolean is_whole = !self->is_interrupted && !self->child_runs && self->delay <= 0 &&
-                      !targets->whole_system && targets->cgroup == NULL && self->attached->len == 1;
+  gboolean is_whole = targets->spawned != 0 && !self->is_interrupted && !self->child_runs &&
+                      self->delay <= 0 && !targets->whole_system && targets->cgroup == NULL &&
+                      self->attached->len == 1;
   SpRunFrame run = { self->began, self->ended - self->began,
                      is_whole ? SP_RUN_ENDING_EXIT : SP_RUN_ENDING_CUT };
 
-  if (targets->spawned == 0 || self->began == 0)
+  if (self->began == 0)
     return;
 
   sp_run_frame_clip (&run, self->began + (gint64) MIN (self->delay * 1e9, (double) run.duration),

@@ -45,7 +45,7 @@ take_metadata (SpHelperImport *self, SpCaptureMetadata *metadata)
                              metadata->frame.time + g_ascii_strtoll (end, NULL, 10), count);
     }
   else
-    return FALSE;
+    return g_str_equal (metadata->id, SP_RUN_ID);
 
   return TRUE;
 }
