@@ -143,7 +143,7 @@ main (int argc, char **argv)
               "gcc -O2 -o wanderer \"$WORKLOADS/wanderer.c\"");
 
   add ("/descendants/wanderer/default", test_wanderer, "");
-  add ("/descendants/wanderer/off-cpu", test_wanderer, "--off-cpu");
+  add ("/descendants/wanderer/no-waits", test_wanderer, "--no-waits");
   add ("/descendants/wanderer/largest-stack", test_wanderer, "--stack-size 65528");
   add ("/descendants/inner-cgroup-counts-once", test_inner_cgroup_counts_once, NULL);
   add ("/descendants/short-processes", test_short_processes, NULL);

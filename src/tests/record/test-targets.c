@@ -296,7 +296,7 @@ test_loss_is_counted (gconstpointer ends_while_paused)
   g_autoptr (Job) recorder = recorder_start ("", "--ring-size 256K -p %d", puppet->pid);
   g_autoptr (SpDocument) document = NULL;
   g_autofree char *folded = NULL;
-  gint64 longest = 0;
+  gint64 gaps = 0;
 
   kill (recorder->pid, SIGSTOP);
   wait_for ("! grep -L '^State:.T' /proc/%d/task/*/status | grep -q .", recorder->pid);
@@ -319,8 +319,8 @@ test_loss_is_counted (gconstpointer ends_while_paused)
 
   document = sp_document_new_from_file ("c", NULL, NULL, NULL, NULL, NULL);
   for (guint i = 0; i < sp_document_get_n_gaps (document); i++)
-    longest = MAX (longest, sp_document_get_gap (document, i)->duration);
-  g_assert_cmpint (longest, >, 50 * 1000 * 1000);
+    gaps += sp_document_get_gap (document, i)->duration;
+  g_assert_cmpint (gaps, >, 200 * 1000 * 1000);
 }
 
 static void

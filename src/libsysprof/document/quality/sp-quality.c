@@ -255,18 +255,22 @@ assess_stops (SpDocument *self)
                "To disturb it less, record at a lower rate with -F, or without --sampler suspend.");
 }
 
-/* The metrics that come with waits count only if there was more waiting than anything else. */
+/* The metrics that come with waits count only if there was more waiting than anything else, and the
+ * samples are of time.
+ */
 static gboolean
 has_other_rows (SpDocument *self)
 {
   static const char *const derived[] = { "wall", "blocking", "critical-path", NULL };
+  gint64 least_waiting =
+      sp_document_lookup_metadata (self, "period") == NULL ? self->duration / 2 : G_MAXINT64;
 
   for (guint i = 1; i < self->metrics->len; i++)
     {
       const SpDocumentMetric *metric = sp_document_get_metric (self, i);
 
       if (metric->unit != SP_UNIT_SAMPLES && !g_strv_contains (derived, metric->name) &&
-          metric->total > (g_str_equal (metric->name, "off-cpu") ? self->duration / 2 : 0))
+          metric->total > (g_str_equal (metric->name, "off-cpu") ? least_waiting : 0))
         return TRUE;
     }
 

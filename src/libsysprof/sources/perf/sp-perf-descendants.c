@@ -45,6 +45,19 @@ typedef struct
   guint64 switches_id;
 } Cpu;
 
+/* A cgroup below ours may be removed before it is looked for. A scoped sample shows where it was,
+ * but is no proof: a task that is moving out has its new cgroup a moment before the scoped events
+ * let go of it. So each counts only for the next few inherited samples.
+ */
+#define SAMPLE_CREDIT 3
+
+typedef struct
+{
+  guint64 id;
+  gboolean was_found_inside;
+  guint credit;
+} Cgroup;
+
 struct _SpPerfDescendants
 {
   const SpPerfEvents *events;
@@ -60,8 +73,8 @@ struct _SpPerfDescendants
 
   gint64 enabled_at;
   gint64 repeat;
-  GHashTable *inside; /* id of a cgroup → whether it is ours, or below it */
-  guint8 *pids;       /* a bit for each descendant, or NULL if they are not known */
+  GHashTable *cgroups; /* Cgroup, by id */
+  guint8 *pids;        /* a bit for each descendant, or NULL if they are not known */
   guint64 n_outside;
 };
 
@@ -134,7 +147,7 @@ sp_perf_descendants_new (const SpPerfEvents *events,
   self->cgroup_id = sp_cgroup_get_id (cgroup);
   self->cpus = g_new0 (Cpu, events->n_cpus);
   self->rings = g_new0 (Ring, events->n_rings);
-  self->inside = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  self->cgroups = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->pids = g_malloc0 (MAX_PIDS / 8);
   g_mutex_init (&self->lock);
   add_descendant (self, pid);
@@ -162,7 +175,7 @@ sp_perf_descendants_free (SpPerfDescendants *self)
     }
 
   g_mutex_clear (&self->lock);
-  g_hash_table_unref (self->inside);
+  g_hash_table_unref (self->cgroups);
   g_free (self->pids);
   g_free (self->rings);
   g_free (self->cpus);
@@ -226,19 +239,31 @@ note_outside (SpPerfDescendants *self, gint64 time)
   self->repeat = CLAMP (self->repeat * 4, FIRST_REPEAT, LAST_REPEAT);
 }
 
-static void
-remember_cgroup (SpPerfDescendants *self, guint64 id, gboolean inside)
+static Cgroup *
+find_cgroup (SpPerfDescendants *self, guint64 id)
 {
-  g_hash_table_insert (self->inside, g_memdup2 (&id, sizeof id), GINT_TO_POINTER (inside));
+  Cgroup *cgroup = g_hash_table_lookup (self->cgroups, &id);
+
+  if (cgroup == NULL)
+    {
+      cgroup = g_new (Cgroup, 1);
+      *cgroup = (Cgroup){ id, sp_cgroup_contains_id (self->cgroup, id) };
+      g_hash_table_add (self->cgroups, cgroup);
+    }
+
+  return cgroup;
 }
 
 static gboolean
-is_inside (SpPerfDescendants *self, guint64 id)
+is_inside (SpPerfDescendants *self, SpPerfRingKind kind, guint64 id)
 {
-  if (!g_hash_table_contains (self->inside, &id))
-    remember_cgroup (self, id, sp_cgroup_contains_id (self->cgroup, id));
+  Cgroup *cgroup = find_cgroup (self, id);
 
-  return g_hash_table_lookup (self->inside, &id) != NULL;
+  if (cgroup->was_found_inside || cgroup->credit == 0)
+    return cgroup->was_found_inside;
+
+  cgroup->credit -= kind == SP_PERF_RING_SAMPLES;
+  return TRUE;
 }
 
 static guint32
@@ -248,15 +273,14 @@ get_type (const SpPerfRecord *record)
 }
 
 static gboolean
-filter_scoped (SpPerfDescendants *self, Ring *ring, const SpPerfRecord *record)
+filter_scoped (SpPerfDescendants *self, guint index, const SpPerfRecord *record)
 {
-  /* A scoped sample proves that its cgroup is ours or below it. Remember that, because the cgroup
-   * may be removed before is_inside() would look for it.
-   */
+  Ring *ring = &self->rings[index];
+
   if (record->type == PERF_RECORD_SAMPLE)
     {
-      if (!g_hash_table_lookup (self->inside, &record->sample.cgroup))
-        remember_cgroup (self, record->sample.cgroup, TRUE);
+      if (index / self->events->n_cpus == SP_PERF_RING_SAMPLES)
+        find_cgroup (self, record->sample.cgroup)->credit = SAMPLE_CREDIT;
     }
   else
     {
@@ -296,7 +320,8 @@ filter_inherited (SpPerfDescendants *self, guint index, const SpPerfRecord *reco
   if (record->type == PERF_RECORD_EXIT)
     return TRUE;
 
-  if (is_sample ? is_inside (self, record->sample.cgroup) : is_copy (&self->rings[index], record))
+  if (is_sample ? is_inside (self, kind, record->sample.cgroup)
+                : is_copy (&self->rings[index], record))
     return FALSE;
 
   note_outside (self, record->time);
@@ -316,7 +341,7 @@ sp_perf_descendants_filter (SpPerfDescendants *self, guint index, SpPerfRecord *
     return TRUE;
 
   if (record->id == ring->scoped_id)
-    used = filter_scoped (self, ring, record);
+    used = filter_scoped (self, index, record);
   else if (record->id == ring->inherited_id ||
            record->id == self->cpus[index % self->events->n_cpus].switches_id)
     used = filter_inherited (self, index, record);
