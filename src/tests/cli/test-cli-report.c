@@ -7,13 +7,13 @@
 static void
 test_functions (void)
 {
-  fixture_assert_output ("report app.folded", "cpu: 1,000 samples\n"
-                                              "\n"
-                                              " Self  Samples   Total  Function\n"
-                                              "60.0%      600   60.0%  scan\n"
-                                              "30.0%      300   30.0%  draw\n"
-                                              "10.0%      100  100.0%  main\n"
-                                              " 0.0%        0   60.0%  parse\n");
+  fixture_assert_output ("report app.folded --view functions", "cpu: 1,000 samples\n"
+                                                               "\n"
+                                                               " Self  Samples   Total  Function\n"
+                                                               "60.0%      600   60.0%  scan\n"
+                                                               "30.0%      300   30.0%  draw\n"
+                                                               "10.0%      100  100.0%  main\n"
+                                                               " 0.0%        0   60.0%  parse\n");
   fixture_assert_output ("report - --sort total -n 1 < app.folded",
                          "cpu: 1,000 samples\n"
                          "\n"

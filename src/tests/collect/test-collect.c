@@ -296,7 +296,7 @@ test_waits_without_perf (void)
   collector_reset ();
   sp_test_sh ("gcc -O2 -o deny \"$WORKLOADS/deny.c\" && gcc -O2 -o waits \"$WORKLOADS/waits.c\" &&"
               "%s ./deny perf_event_open sysprof-cli collect run --store s --interval 0.2 --window "
-              "0.1 -- ./waits mix 2> log &&"
+              "0.1 --off-cpu -- ./waits mix 2> log &&"
               "sysprof-cli info s --json | jq -e '.sampler == \"timer\"'",
               sp_test_unprivileged ());
   waits = sp_test_output ("sysprof-cli export s --format folded --metric off-cpu");

@@ -14,7 +14,8 @@ typedef struct
 static void
 set_up (Fixture *self, gconstpointer unused)
 {
-  g_autoptr (SpRecordOptions) options = sp_record_options_new ();
+  g_autoptr (SpRecordOptions) options =
+      g_object_new (SP_TYPE_RECORD_OPTIONS, "off-cpu", FALSE, NULL);
 
   collector_reset ();
   self->work = start_work ("shares");

@@ -85,7 +85,8 @@ test_granted (gconstpointer target)
   folded = sp_test_output (AS ("nobody") " sysprof-cli export c --format folded");
   waits = sp_test_output (AS ("nobody") " sysprof-cli export c --format folded --metric off-cpu");
   assert_samples_for (weigh (folded, "^puppet;_start;.*;main;before_spin"), 300);
-  g_assert_cmpfloat (weigh (waits, "^puppet;_start;.*;main;.*read.*_\\[k\\]$"), >, 0);
+  g_assert_cmpfloat (weigh (waits, "^puppet;_start;.*;main;.*read.*_\\[k\\];\\[(pipe|idle)\\]$"), >,
+                     0);
   g_assert_cmpfloat (weigh (waits, "^puppet;.*;start_thread;.*sem_wait"), >, 2 * 300e6);
 }
 

@@ -169,7 +169,7 @@ test_halves_add_up (void)
 {
   g_autoptr (SpDocument) recorded = sp_test_open ("recorded");
 
-  g_assert_cmpuint (sp_document_get_n_metrics (recorded), ==, 8);
+  g_assert_cmpuint (sp_document_get_n_metrics (recorded), ==, 10);
   for (guint32 seed = 0; seed < N_SEEDS; seed++)
     {
       g_autoptr (SpDocument) document = random_document (seed);

@@ -137,9 +137,11 @@ test_events (void)
 static void
 assert_same_report (const char *arguments)
 {
-  g_autofree char *expected = sp_test_output ("sysprof-cli report %s --json", arguments);
-  g_autofree char *actual = sp_test_output (
-      "sysprof-cli export %s --format syscap -o out && sysprof-cli report out --json", arguments);
+  g_autofree char *expected =
+      sp_test_output ("sysprof-cli report %s --view functions --json", arguments);
+  g_autofree char *actual = sp_test_output ("sysprof-cli export %s --format syscap -o out && "
+                                            "sysprof-cli report out --view functions --json",
+                                            arguments);
 
   sp_assert_contains (expected, "work");
   g_assert_cmpstr (actual, ==, expected);

@@ -18,8 +18,8 @@ typedef struct
 } Way;
 
 static const Way ways[] = {
-  { "nobody", FALSE, "--off-cpu" },
-  { "root", TRUE, "--off-cpu" },
+  { "nobody", FALSE, "" },
+  { "root", TRUE, "" },
   { "suspend", FALSE, "--sampler suspend" },
 };
 
@@ -116,11 +116,9 @@ test_short_waits_keep_the_total (gconstpointer data)
   g_assert_cmpfloat (weigh (waits, ""), >, 3000 * 20e3);
   g_assert_cmpfloat (weigh (waits, ";main;nap;|^waits;\\[(short waits|runnable)\\]$"), >,
                      0.95 * weigh (waits, ""));
-
-  if (way->as_root)
-    g_assert_cmpfloat (weigh (waits, ";main;nap;.*_\\[k\\]$"), >, 0.5 * weigh (waits, ""));
-  else if (strstr (way->options, "suspend") == NULL)
-    sp_test_sh ("sysprof-cli info c | grep -F 'is shown under [short waits]'");
+  g_assert_cmpfloat (weigh (waits, way->as_root ? ";main;nap;.*_\\[k\\];\\[sleep\\]$"
+                                                : ";main;nap;.*;\\[sleep\\]$"),
+                     >, 0.5 * weigh (waits, "^(?!.*runnable)"));
 }
 
 static void
@@ -207,6 +205,12 @@ test_merge_and_export_keep_waits (void)
   sp_test_sh ("rm c; sysprof-cli export one --format syscap --ignore no_such_function -o c");
   exported = fold_metric ("wall");
   g_assert_cmpstr (exported, ==, wall);
+
+  for (const char *const *metric = (const char *[]){ "blocking", "critical-path", NULL };
+       *metric != NULL; metric++)
+    sp_test_sh ("f () { sysprof-cli export $1 --format folded --metric %s; }; f one > before && "
+                "grep -q 'hold_lock;nap' before && f c | cmp before",
+                *metric);
 }
 
 int

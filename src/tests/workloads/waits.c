@@ -6,6 +6,7 @@
  *   mix      sleeps 0.3 s in main;first;nap and waits 0.9 s in main;second;listen_for_events
  *   lock     a thread waits 0.6 s for a lock in contend;take_lock, in 30 turns
  *   brief    sleeps 3000 times for next to nothing
+ *   few      the same, 150 times
  *   half     spins 0.3 s in work and sleeps 0.3 s in nap, in 30 turns
  *   crowd    three threads spin 0.2 s each, and print for how many nanoseconds they had a CPU
  *   alloca   sleeps in main;grow;nap, under a frame of no fixed size that holds stale records
@@ -180,6 +181,9 @@ main (int argc, char **argv)
     }
 
   for (int i = 0; strcmp (mode, "brief") == 0 && i < 3000; i++)
+    nap (20);
+
+  for (int i = 0; strcmp (mode, "few") == 0 && i < 150; i++)
     nap (20);
 
   for (int i = 0; strcmp (mode, "half") == 0 && i < N_TURNS; i++)
