@@ -256,7 +256,8 @@ sp_cli_report (int argc, char **argv)
     return SP_CLI_EXIT_ERROR;
 
   report.document = sp_callgraph_get_document (callgraph);
-  if (view_name == NULL && functions == NULL && is_about_everything (options->query))
+  if (view_name == NULL && sort == NULL && functions == NULL &&
+      is_about_everything (options->query))
     report.verdict = verdict = sp_verdict_new (report.document);
   report.callgraph = callgraph;
   report.symbols = options->symbols;

@@ -164,7 +164,7 @@ test_survivors_are_named (gconstpointer user)
       /* The daemon's parent ends at once. The command waits until the daemon has its name. */
       g_autoptr (SpTestResult) result = sp_test_run (
           "rm -f c; %s sysprof-cli record -q -o c %s -- sh -c '(%s setsid ./wait 2>&1 & echo $!) | "
-          "head -2 | grep -v waiting; ./shares 200'",
+          "head -2 | grep -v gate; ./shares 200'",
           prefix, cases[i][0], cases[i][1]);
       GPid daemon = g_ascii_strtoll (result->out, NULL, 10);
       g_autofree char *expected = g_strdup_printf ("left wait (pid %d) running", daemon);

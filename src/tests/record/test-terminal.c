@@ -124,7 +124,7 @@ test_command_gets_its_time (Terminal *self, gconstpointer data)
   g_autofree char *folded = NULL;
 
   press (self, "./record -- sh -c 'trap \"sleep 3.5; ./shares 200; exit 7\" INT; ./wait'\n");
-  expect (self, "waiting");
+  expect (self, "at the gate");
   press (self, CTRL_C);
   expect (self, HINT);
   expect_status (self, 7);
@@ -137,7 +137,7 @@ static void
 test_second_interrupt_ends_it (Terminal *self, gconstpointer data)
 {
   press (self, "for i in 1 2; do ./record -- sh -c 'trap \"\" INT TERM; ./wait'; done\n");
-  expect (self, "waiting");
+  expect (self, "at the gate");
   press (self, CTRL_C);
   expect (self, HINT);
   press (self, CTRL_C);
@@ -158,7 +158,7 @@ test_loops_stop (Terminal *self, gconstpointer data)
   for (guint i = 0; i < G_N_ELEMENTS (loops); i++)
     {
       press (self, loops[i]);
-      expect (self, "waiting");
+      expect (self, "at the gate");
       press (self, CTRL_C);
       expect_status (self, 128 + SIGINT);
       sp_test_sh (IS_SAVED " && rm c");
@@ -172,7 +172,7 @@ test_loop_goes_on_if_the_command_handles_it (Terminal *self, gconstpointer data)
                "exit 5'\n");
   for (guint i = 0; i < 2; i++)
     {
-      expect (self, "waiting");
+      expect (self, "at the gate");
       press (self, CTRL_C);
     }
   expect_status (self, 5);
@@ -222,7 +222,7 @@ test_quit (Terminal *self, gconstpointer data)
   press (self, "./record -- sh -c 'trap : QUIT; ./wait; ./wait; exec ./wait'\n");
   for (guint i = 0; i < 3; i++)
     {
-      expect (self, "waiting");
+      expect (self, "at the gate");
       press (self, CTRL_BACKSLASH);
     }
   expect_status (self, 128 + SIGQUIT);
@@ -233,7 +233,7 @@ static void
 test_suspend_and_resume (Terminal *self, gconstpointer data)
 {
   press (self, "./record -- sh -c './wait; kill -TSTP $$; exit 9'\n");
-  expect (self, "waiting");
+  expect (self, "at the gate");
   press (self, CTRL_Z);
   expect_status (self, 128 + SIGTSTP);
   press (self, "fg\n");
@@ -251,7 +251,7 @@ test_background_job_is_spared (Terminal *self, gconstpointer data)
 {
   press (self, "bash -c './record -- ./wait & trap \"echo tr\\apped\" INT; "
                "until wait $!; do test $? = 130 || exit 1; done'\n");
-  expect (self, "waiting");
+  expect (self, "at the gate");
   for (guint i = 0; i < 2; i++)
     {
       press (self, CTRL_C);
@@ -265,7 +265,7 @@ static void
 test_hangup_saves_the_capture (Terminal *self, gconstpointer data)
 {
   press (self, "./record -- ./wait\n");
-  expect (self, "waiting");
+  expect (self, "at the gate");
   close (self->fd);
   self->fd = -1;
   wait_for (IS_SAVED);

@@ -100,7 +100,8 @@ test_library_that_is_replaced (void)
 static void
 test_system_calls_get_their_share (void)
 {
-  g_autofree char *spinning = record (sp_test_unprivileged (), "--sampler suspend -- ./shares 600");
+  g_autofree char *spinning =
+      record (sp_test_unprivileged (), "--sampler suspend -- ./shares 2400");
   g_autofree char *copying =
       record (sp_test_unprivileged (),
               "--sampler suspend -- dd if=/dev/urandom of=/dev/null bs=4k count=30k");

@@ -276,7 +276,7 @@ test_empty_samples (void)
 
   result = sp_test_run (
       "sysprof-cli export c --time 10ms.. --format syscap -o out && sysprof-cli report out");
-  g_assert_cmpstr (result->out, ==, "cpu: 0 samples\n");
+  g_assert_true (g_str_has_suffix (result->out, "\ncpu: 0 samples\n"));
   sp_assert_contains (result->err,
                       "--metric chooses another: allocated, allocations, leaked, peak");
 }

@@ -248,7 +248,9 @@ test_first_screen_names_the_caller (void)
       "rm -f c; %s sysprof-cli record -o c -- ./spender calls 600", without_perf_event ());
 
   g_test_message ("%s", result->err);
-  g_assert_true (g_regex_match_simple ("\\d%  \\w*read +load\n", result->err, 0, 0));
+  g_assert_true (g_regex_match_simple (
+      "went\n.*running in load.*, mostly in the kernel under \\w*read\n", result->err, 0, 0));
+  sp_assert_lacks (result->err, "  ! ");
   sp_assert_lacks (result->err, "sysprof-cli:");
 }
 

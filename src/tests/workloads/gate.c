@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Says "waiting", and ends when a byte is written to the named pipe "gate". */
+/* Says "at the gate", and ends when a byte is written to the named pipe "gate". */
 int
 main (void)
 {
   int gate = open ("gate", O_RDWR);
   char byte;
 
-  return gate < 0 || write (STDOUT_FILENO, "waiting\n", 8) != 8 || read (gate, &byte, 1) != 1;
+  return gate < 0 || write (STDOUT_FILENO, "at the gate\n", 12) != 12 || read (gate, &byte, 1) != 1;
 }

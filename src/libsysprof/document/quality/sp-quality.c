@@ -198,6 +198,7 @@ assess_short_waits (SpDocument *self)
   const SpDocumentMetric *metric = sp_document_lookup_metric (self, "off-cpu", NULL);
   g_autofree char *text = NULL;
   const SpDocumentMetric *wall = sp_document_lookup_metric (self, "wall", NULL);
+  gboolean is_serious;
   guint32 label = 0;
   double share = 0;
 
@@ -218,14 +219,14 @@ assess_short_waits (SpDocument *self)
     return;
 
   text = format_share (share);
-  add_finding (
-      self,
-      (SpFinding){ SP_FINDING_KIND_SHORT_WAITS, SP_NO_ID, share, share >= SERIOUS_SHORT_WAITS },
-      g_strdup_printf ("%s of the waiting time has no stack, and is shown under [short waits].",
-                       text),
-      recorded_with (self, "kernel", "true")
-          ? "Record with a smaller --stack-size or a larger --ring-size."
-          : "Record with --authorize, which takes stacks as waits begin.");
+  is_serious = share >= SERIOUS_SHORT_WAITS &&
+               share * (double) metric->total >= SERIOUS_SHORT_WAITS / 2 * (double) self->duration;
+  add_finding (self, (SpFinding){ SP_FINDING_KIND_SHORT_WAITS, SP_NO_ID, share, is_serious },
+               g_strdup_printf (
+                   "%s of the waiting time has no stack, and is shown under [short waits].", text),
+               recorded_with (self, "kernel", "true")
+                   ? "Record with a smaller --stack-size or a larger --ring-size."
+                   : "Record with --authorize, which takes stacks as waits begin.");
 }
 
 static gint64
@@ -280,7 +281,7 @@ has_other_rows (SpDocument *self)
 static void
 assess_few_samples (SpDocument *self, const SpDocumentMetric *metric)
 {
-  guint64 samples = self->quality.samples;
+  gint64 samples = metric->total;
 
   /* Without times, weights may have been scaled, and say nothing of the samples behind them. */
   if (metric->unit != SP_UNIT_SAMPLES || !self->has_times || samples >= FEW_SAMPLES)
@@ -604,7 +605,7 @@ sp_document_assess_quality (SpDocument *self)
       "Record at a lower rate with -F, or raise the sysctl kernel.perf_event_max_sample_rate.");
   assess_truncated (self);
   assess_unsampled (self, sp_document_get_metric (self, 0));
-  assess_few_samples (self, metric);
+  assess_few_samples (self, sp_document_get_metric (self, 0));
   assess_short_waits (self);
   assess_stops (self);
 

@@ -14,9 +14,6 @@
 /* The kernel lifts a throttle at the next timer tick. A longer gap means the task did not run. */
 #define MAX_THROTTLE_NS (10 * 1000 * 1000)
 
-/* The innermost frames of every switch: __schedule() and schedule(). */
-#define N_SCHEDULER_FRAMES 2
-
 typedef struct
 {
   gint64 last_record;
@@ -264,24 +261,22 @@ add_switch_stack (SpPerfConverter *self, SpTracker *tracker, guint ring, const S
   SpProcess *process = begin_wait (self, tracker, ring, record);
   guint64 *addresses = self->addresses;
   gboolean truncated;
-  guint n, n_kernel = 0;
+  guint n;
 
   if (process == NULL)
     return;
 
   n = sp_perf_stack_build (self->unwinder, &self->events->setup.sampler_layout, record, process,
                            addresses, SP_MAX_STACK_DEPTH - 1, &truncated);
-  while (n_kernel + 1 < n && !SP_CAPTURE_IS_CONTEXT (addresses[n_kernel + 1]))
-    n_kernel++;
 
-  /* Drop the scheduler's own frames, which are the same for all waits. Its caller becomes the
-   * innermost frame. Readers take that frame as an exact address, so move the return address back
-   * into the call instruction.
+  /* Drop the innermost frame, which is the scheduler's. Kernels differ in whether the next one is
+   * too, or already tells what is waited for. Readers take that frame as an exact address, so move
+   * the return address back into the call instruction.
    */
-  if (n_kernel > N_SCHEDULER_FRAMES && addresses[0] == SP_CAPTURE_CONTEXT_KERNEL)
+  if (n > 2 && addresses[0] == SP_CAPTURE_CONTEXT_KERNEL && !SP_CAPTURE_IS_CONTEXT (addresses[2]))
     {
-      addresses += N_SCHEDULER_FRAMES;
-      n -= N_SCHEDULER_FRAMES;
+      addresses++;
+      n--;
       addresses[0] = SP_CAPTURE_CONTEXT_KERNEL;
       addresses[1]--;
     }

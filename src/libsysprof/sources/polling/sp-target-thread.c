@@ -372,6 +372,10 @@ sp_target_thread_finish_stop (SpTargetThread *self, SpStop *stop)
   if (read_clock (self, &clock))
     advance_clock (self, &clock);
 
+  /* The stop has cost the thread system time too, which is not that of its calls. */
+  self->system_credit =
+      MAX (self->system_credit - MIN (stop->duration, period / 8), -MAX_CREDIT_NS);
+
   if (self->n_reserved == 0 && stop->outcome == SP_STOP_WAITING && is_in (self, SP_SPAN_BLOCKED))
     event.type = SP_POLLER_EVENT_STACK;
   /* A stop takes some microseconds to arrive, and a system call in that time takes it at once. So
