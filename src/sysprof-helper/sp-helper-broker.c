@@ -64,6 +64,12 @@ open_unix_peer (guint64 inode)
 }
 
 static int
+open_description (gint32 pid, int fd)
+{
+  return ask (&(SpBrokerRequest){ SP_BROKER_OPEN_DESCRIPTION, pid, .address = fd }, -1);
+}
+
+static int
 confine (gint32 pid)
 {
   return own_cgroup = ask (&(SpBrokerRequest){ SP_BROKER_CONFINE, pid }, -1);
@@ -79,8 +85,8 @@ release (void)
 void
 sp_helper_use_broker (int socket)
 {
-  static const SpBroker broker = { open_proc,      open_mapped, open_event, open_waking_format,
-                                   open_unix_peer, confine,     release };
+  static const SpBroker broker = { open_proc,      open_mapped,      open_event, open_waking_format,
+                                   open_unix_peer, open_description, confine,    release };
 
   root_socket = socket;
   sp_broker = &broker;

@@ -17,7 +17,8 @@ typedef enum
   SP_BROKER_CONFINE,    /* moves a child of the caller to a new cgroup; returns its directory */
   SP_BROKER_RELEASE,    /* undoes SP_BROKER_CONFINE; always answers ENOENT */
   SP_BROKER_OPEN_WAKING_FORMAT,
-  SP_BROKER_OPEN_UNIX_PEER, /* of the socket whose inode is the address */
+  SP_BROKER_OPEN_UNIX_PEER,   /* of the socket whose inode is the address */
+  SP_BROKER_OPEN_DESCRIPTION, /* of the descriptor whose number is the address */
 } SpBrokerRequestType;
 
 typedef struct

@@ -21,6 +21,7 @@
 #include "process/sp-procfs-private.h"
 #include "record/spawn/sp-cgroup-private.h"
 #include "sources/perf/sp-perf-wakeups-private.h"
+#include "sources/waits/sp-open-file-private.h"
 #include "sources/waits/sp-socket-peer-private.h"
 #include "sp-helper-broker.h"
 
@@ -72,6 +73,16 @@ open_unix_peer (uint64_t inode)
   SpSocketPeer peer = sp_socket_find_unix_peer (inode);
 
   return put_in_pipe (&peer, sizeof peer);
+}
+
+static int
+open_description (const SpBrokerRequest *request)
+{
+  SpOpenFile file;
+
+  return sp_open_file_read (&file, request->pid, (int) request->address)
+             ? put_in_pipe (&file, sizeof file)
+             : -1;
 }
 
 static int
@@ -306,6 +317,8 @@ sp_helper_root_answer (SpHelperRoot *self, const SpBrokerRequest *request, int c
       return sp_waking_format_open ();
     case SP_BROKER_OPEN_UNIX_PEER:
       return open_unix_peer (request->address);
+    case SP_BROKER_OPEN_DESCRIPTION:
+      return open_description (request);
     default:
       return refuse (-1, EINVAL);
     }

@@ -22,6 +22,8 @@ typedef struct
   int (*open_waking_format) (void);
   /* A pipe that holds the result of sp_socket_find_unix_peer(). */
   int (*open_unix_peer) (guint64 inode);
+  /* A pipe that holds the result of sp_open_file_read(). */
+  int (*open_description) (gint32 pid, int fd);
   /* As sp_cgroup_confine(), for one process at a time. The broker keeps the directory's descriptor,
    * and closes it in release().
    */

@@ -85,8 +85,11 @@ test_granted (gconstpointer target)
   folded = sp_test_output (AS ("nobody") " sysprof-cli export c --format folded");
   waits = sp_test_output (AS ("nobody") " sysprof-cli export c --format folded --metric off-cpu");
   assert_samples_for (weigh (folded, "^puppet;_start;.*;main;before_spin"), 300);
-  g_assert_cmpfloat (weigh (waits, "^puppet;_start;.*;main;.*read.*_\\[k\\];\\[(pipe|idle)\\]$"), >,
-                     0);
+  g_assert_cmpfloat (weigh (waits, "^puppet;_start;.*;main;.*read.*;\\[pipe\\]$"), >, 0);
+  g_assert_cmpfloat (weigh (waits, "^puppet;.*read.*;\\[waiting\\]$"), ==, 0);
+  /* The whole system switches so often that only some of its waits get kernel frames. */
+  g_assert_cmpfloat (weigh (waits, target != NULL ? "_\\[k\\];" : "^puppet;.*;vfs_read_\\[k\\];"),
+                     >, 0);
   g_assert_cmpfloat (weigh (waits, "^puppet;.*;start_thread;.*sem_wait"), >, 2 * 300e6);
 }
 
@@ -167,6 +170,7 @@ test_authorized_waits (void)
       if (wait.cause != SP_WAIT_CAUSE_SOCKET)
         continue;
 
+      g_test_message ("A wait of %.1f ms for %s", wait.duration / 1e6, wait.object);
       g_assert_true (g_str_has_prefix (wait.object, n_found++ == 0 ? "server" : "127.0.0.1:"));
       g_assert_true (wait.has_exact_waker);
     }

@@ -104,13 +104,18 @@ label_causes (Explainer *self, const SpTrack *track)
     {
       guint32 stack = graph->wall.stacks[step->row];
 
-      if (step->wait == SP_NO_ID || ends_in_label (graph->document, stack))
+      if (step->wait == SP_NO_ID)
         continue;
 
+      if (!ends_in_label (graph->document, stack))
+        {
+          stack = push_frame (graph, stack, get_cause_frame (self, &graph->waits[step->wait]));
+          set_stack (graph, step, stack);
+        }
+
+      /* For sp_wait_graph_get_stack(), which may not add stacks. */
       if (graph->waits[step->wait].latency > 0)
-        push_frame (graph, stack, graph->runnable_frame);
-      set_stack (graph, step,
-                 push_frame (graph, stack, get_cause_frame (self, &graph->waits[step->wait])));
+        push_frame (graph, graph->document->stacks.stacks[stack].caller, graph->runnable_frame);
     }
 }
 

@@ -1,6 +1,7 @@
 libsysprof_sources += files(
   'sp-descriptors.c',
   'sp-observer.c',
+  'sp-open-file.c',
   'sp-socket-peer.c',
   'sp-thread-copy.c',
   'sp-wait-reader.c',

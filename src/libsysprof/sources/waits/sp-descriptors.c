@@ -4,11 +4,10 @@
 #include "sources/waits/sp-descriptors-private.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 
 #include "record/sp-time-slice-private.h"
 #include "sources/waits/sp-allowance-private.h"
+#include "sources/waits/sp-open-file-private.h"
 #include "sources/waits/sp-socket-peer-private.h"
 
 #define MS G_GINT64_CONSTANT (1000000)
@@ -39,7 +38,7 @@ struct _SpDescriptors
   GArray *ends; /* End, by inode */
   gint64 searched_at;
   GHashTable *peers; /* inode → SpSocketPeer */
-  char target[PATH_MAX];
+  SpOpenFile file;
 };
 
 SpDescriptors *
@@ -89,17 +88,6 @@ parse_inode (const char *target, const char *kind)
   return g_str_has_prefix (target, kind) ? g_ascii_strtoull (target + strlen (kind), NULL, 10) : 0;
 }
 
-/* The permissions of a descriptor's link are those that it was opened with. */
-static mode_t
-read_access (int folder, const char *link)
-{
-  struct stat info;
-
-  return fstatat (folder, link, &info, AT_SYMLINK_NOFOLLOW) == 0
-             ? info.st_mode & (S_IRUSR | S_IWUSR)
-             : 0;
-}
-
 static void
 list_ends (SpDescriptors *self, gint32 pid)
 {
@@ -116,7 +104,7 @@ list_ends (SpDescriptors *self, gint32 pid)
         continue;
 
       if ((end.inode = parse_inode (target, "pipe:[")) != 0)
-        end.access = read_access (dirfd (folder), entry->d_name);
+        end.access = sp_open_file_read_access (dirfd (folder), entry->d_name);
       else
         end.inode = parse_inode (target, "socket:[");
 
@@ -205,7 +193,7 @@ find_other_end (SpDescriptors *self, guint64 inode, mode_t own_access, SpObserva
 
 /* NULL if it cannot be afforded now. */
 static const SpSocketPeer *
-find_peer (SpDescriptors *self, gint32 pid, const char *path, guint64 inode)
+find_peer (SpDescriptors *self, gint32 pid, guint64 inode)
 {
   SpSocketPeer *peer = g_hash_table_lookup (self->peers, GSIZE_TO_POINTER (inode));
   gint64 now = sp_capture_current_time (), began;
@@ -220,55 +208,43 @@ find_peer (SpDescriptors *self, gint32 pid, const char *path, guint64 inode)
 
   began = sp_read_own_cpu_time ();
   peer = g_new (SpSocketPeer, 1);
-  *peer = sp_socket_find_peer (pid, path, inode);
+  *peer = sp_socket_find_peer (pid, self->file.protocol, inode);
   sp_allowance_spend (&self->allowance, now, sp_read_own_cpu_time () - began);
   g_hash_table_insert (self->peers, GSIZE_TO_POINTER (inode), peer);
   return peer;
 }
 
-static gboolean
-is_named_pipe (const char *path)
-{
-  struct statx info;
-
-  /* The server of a remote file may be the very thing that does not answer. */
-  return statx (AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &info) == 0 &&
-         S_ISFIFO (info.stx_mode);
-}
-
 void
 sp_descriptors_describe (SpDescriptors *self, gint32 pid, int fd, SpObservation *observation)
 {
-  g_autofree char *path = g_strdup_printf ("/proc/%d/fd/%d", pid, fd);
-  gssize length = readlink (path, self->target, sizeof self->target - 1);
+  const char *target = self->file.target;
   const SpSocketPeer *peer;
   guint64 inode;
 
-  if (length <= 0)
+  if (!sp_open_file_read (&self->file, pid, fd))
     return;
 
-  self->target[length] = 0;
-  if ((inode = parse_inode (self->target, "pipe:[")) != 0)
+  if ((inode = parse_inode (target, "pipe:[")) != 0)
     {
       observation->cause = SP_WAIT_CAUSE_PIPE;
-      find_other_end (self, inode, read_access (AT_FDCWD, path), observation);
+      find_other_end (self, inode, self->file.access, observation);
     }
-  else if ((inode = parse_inode (self->target, "socket:[")) != 0)
+  else if ((inode = parse_inode (target, "socket:[")) != 0)
     {
       observation->cause = SP_WAIT_CAUSE_SOCKET;
-      if ((peer = find_peer (self, pid, path, inode)) != NULL)
+      if ((peer = find_peer (self, pid, inode)) != NULL)
         observation->name = peer->name;
       if (peer != NULL && peer->inode != 0)
         find_other_end (self, peer->inode, 0, observation);
     }
-  else if (self->target[0] == '/')
+  else if (target[0] == '/')
     {
-      observation->cause = is_named_pipe (path) ? SP_WAIT_CAUSE_PIPE : SP_WAIT_CAUSE_FILE;
-      observation->name = self->target;
+      observation->cause = self->file.is_named_pipe ? SP_WAIT_CAUSE_PIPE : SP_WAIT_CAUSE_FILE;
+      observation->name = target;
     }
-  else if (g_str_equal (self->target, "anon_inode:[timerfd]"))
+  else if (g_str_equal (target, "anon_inode:[timerfd]"))
     observation->cause = SP_WAIT_CAUSE_SLEEP;
-  else if (g_str_equal (self->target, "anon_inode:[pidfd]"))
+  else if (g_str_equal (target, "anon_inode:[pidfd]"))
     observation->cause = SP_WAIT_CAUSE_CHILD;
   else
     observation->cause = SP_WAIT_CAUSE_EVENTS;

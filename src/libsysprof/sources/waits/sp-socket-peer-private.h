@@ -12,10 +12,10 @@ typedef struct
   guint64 inode;  /* 0 unless it is on this machine and has been accepted */
 } SpSocketPeer;
 
-/* Asks the kernel's tables about the socket @inode of @pid, which is at @path in /proc. The socket
- * itself is not touched. It can take some milliseconds.
+/* Asks the kernel's tables about the socket @inode of @pid, with the @protocol of its SpOpenFile.
+ * The socket itself is not touched. It can take some milliseconds.
  */
-SpSocketPeer sp_socket_find_peer (gint32 pid, const char *path, guint64 inode);
+SpSocketPeer sp_socket_find_peer (gint32 pid, const char *protocol, guint64 inode);
 
 /* The same for a socket that is known to be of the Unix domain. */
 SpSocketPeer sp_socket_find_unix_peer (guint64 inode);

@@ -9,7 +9,6 @@
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
 #include <stdio.h>
-#include <sys/xattr.h>
 
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
@@ -170,7 +169,7 @@ find_internet_peer (gint32 pid, guint64 inode, const char *const tables[2])
 }
 
 SpSocketPeer
-sp_socket_find_peer (gint32 pid, const char *path, guint64 inode)
+sp_socket_find_peer (gint32 pid, const char *protocol, guint64 inode)
 {
   static const char *const protocols[][3] = {
     { "TCP", "tcp", "tcp6" },
@@ -178,9 +177,7 @@ sp_socket_find_peer (gint32 pid, const char *path, guint64 inode)
     { "UDP", "udp", "udp6" },
     { "UDPv6", "udp6", "udp" },
   };
-  char protocol[32] = "";
 
-  getxattr (path, "system.sockprotoname", protocol, sizeof protocol - 1);
   for (guint i = 0; i < G_N_ELEMENTS (protocols); i++)
     if (g_str_equal (protocol, protocols[i][0]))
       return find_internet_peer (pid, inode, &protocols[i][1]);
