@@ -12,7 +12,7 @@ import harness
 from everyday import DENIED, NOBODY, PROGRAMS, prepare, time_recorded
 
 HERE = harness.BUILD_ROOT / "src/benchmarks/waits"
-ROUNDS = 11
+ROUNDS = 15
 MILLION = 1_000_000
 USERS = {"root": [], "a user with perf_event": NOBODY, "a user without": DENIED}
 
@@ -47,7 +47,8 @@ def main() -> None:
         shutil.copy(HERE / "ping-pong", folder)
         for name in "redis under load", "make -j2":
             report_slowdown(name, PROGRAMS[name], 1.05)
-        report_slowdown("a pipe ping-pong", "./ping-pong", None)
+        # Across two CPUs, most of its time would go to waking the idle one.
+        report_slowdown("a pipe ping-pong on one CPU", "taskset -c 0 ./ping-pong", None)
 
         small, large = trace_path(MILLION), trace_path(10 * MILLION)
         harness.report("Critical path of 10M waits over 1M",

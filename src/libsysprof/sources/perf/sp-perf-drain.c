@@ -48,6 +48,7 @@ struct _SpPerfDrain
   SpAllowance wait_stacks;
   guint n_wait_stacks; /* since they were last paid for */
   gboolean is_thinning;
+  int poll_ms;
   gint32 wanted[64]; /* some of the threads that the reader has been asked for in this round */
   guint64 scratch[65536 / 8];
 };
@@ -136,6 +137,19 @@ pay_for_wait_stacks (SpPerfDrain *self, gint64 now)
       sp_allowance_get (&self->wait_stacks, now) < (self->is_thinning ? WAIT_STACK_RUN : 1);
   if (is_thinning != self->is_thinning)
     sp_perf_events_set_thinning (self->events, self->is_thinning = is_thinning);
+}
+
+/* Each round takes a CPU from the targets for a moment. So while no wait can be given a stack
+ * anyway, the next round is put off.
+ */
+static void
+wake_reader (SpPerfDrain *self)
+{
+  gint64 rest_ms = sp_wait_reader_wake (self->reader) / 1000000;
+
+  if (self->events->setup.has_switcher && !self->is_thinning)
+    rest_ms = 0;
+  self->poll_ms = (int) CLAMP (rest_ms + 1, READER_POLL_MS, POLL_MS);
 }
 
 static void
@@ -234,7 +248,7 @@ drain_rings (SpPerfDrain *self, SpPerfBatch *batch)
 
   pay_for_wait_stacks (self, batch->time);
   if (self->reader != NULL)
-    sp_wait_reader_wake (self->reader);
+    wake_reader (self);
 
   return any_side_band;
 }
@@ -258,7 +272,7 @@ drain_thread (gpointer data)
 
   while (!batch.is_last)
     {
-      poll (fds, n_rings + 1, self->reader != NULL ? READER_POLL_MS : POLL_MS);
+      poll (fds, n_rings + 1, self->poll_ms);
       if (!sp_perf_backlog_has_room (self->backlog) && !g_atomic_int_get (&self->abandoned))
         {
           g_usleep (1000);
@@ -312,6 +326,7 @@ sp_perf_drain_new (SpPerfEvents *events, SpWaitReader *reader, GError **error)
 
   self->events = events;
   self->reader = reader;
+  self->poll_ms = reader != NULL ? READER_POLL_MS : POLL_MS;
   self->own_pid = getpid ();
   self->wait_stacks = sp_allowance_make (WAIT_STACK_PRICE_NS, WAIT_STACK_BURST);
   self->clock_offset = read_clock_offset ();

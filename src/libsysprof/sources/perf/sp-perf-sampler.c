@@ -178,8 +178,8 @@ add_targets (SpPerfSampler *self, const GArray *pids, GError **error)
 static gboolean
 prepare_waits (SpPerfSampler *self, const SpSamplerConfig *config, GError **error)
 {
-  if ((self->reader = sp_wait_reader_new (config->stack_size, self->kernel_time != NULL, error)) ==
-      NULL)
+  if ((self->reader = sp_wait_reader_new (config->stack_size, self->kernel_time != NULL,
+                                          self->events->setup.has_switcher, error)) == NULL)
     return FALSE;
 
   self->waits = sp_wait_tracker_new (self->recording, sp_recording_lock_tracker (self->recording),

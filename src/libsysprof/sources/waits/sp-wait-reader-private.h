@@ -29,8 +29,11 @@ typedef struct
 
 void sp_wait_snapshot_free (SpWaitSnapshot *self);
 
-/* @has_tracer says that the threads are traced by sysprof-tracer. */
-SpWaitReader *sp_wait_reader_new (gsize stack_size, gboolean has_tracer, GError **error);
+/* @has_tracer says that the threads are traced by sysprof-tracer, and @has_stacks that the kernel
+ * gives the stacks of their switches.
+ */
+SpWaitReader *
+sp_wait_reader_new (gsize stack_size, gboolean has_tracer, gboolean has_stacks, GError **error);
 void sp_wait_reader_free (SpWaitReader *self);
 
 SpDescriptors *sp_wait_reader_get_descriptors (SpWaitReader *self);
@@ -38,8 +41,10 @@ SpDescriptors *sp_wait_reader_get_descriptors (SpWaitReader *self);
 /* Puts a thread on the list of those to read. */
 void sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid);
 
-/* Wakes the reader's thread, to read the threads that are on the list. */
-void sp_wait_reader_wake (SpWaitReader *self);
+/* Wakes the reader's thread, to read the threads that are on the list. Returns for how many
+ * nanoseconds it has to rest first.
+ */
+gint64 sp_wait_reader_wake (SpWaitReader *self);
 
 /* Moves the new snapshots to the end of @queue, in order of time. Any snapshot that a later call
  * gives has an end time after this call.

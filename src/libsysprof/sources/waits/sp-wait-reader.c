@@ -13,9 +13,12 @@
 /* If the unwinder falls this far behind, waits go without their stacks. */
 #define MAX_SNAPSHOTS 4096
 
-/* Reading takes at most this part of a CPU, after the first so much. */
+/* Reading takes at most this part of a CPU, after the first so much. Where the kernel gives stacks,
+ * it is needed only for what threads wait for, and gets less.
+ */
 #define READ_PRICE 60
 #define READ_BURST_NS G_GINT64_CONSTANT (50000000)
+#define READ_SAVING 2
 
 struct _SpWaitReader
 {
@@ -147,8 +150,9 @@ reader_thread (gpointer data)
 }
 
 SpWaitReader *
-sp_wait_reader_new (gsize stack_size, gboolean has_tracer, GError **error)
+sp_wait_reader_new (gsize stack_size, gboolean has_tracer, gboolean has_stacks, GError **error)
 {
+  gint64 saving = has_stacks ? READ_SAVING : 1;
   SpWaitReader *self = g_new0 (SpWaitReader, 1);
 
   self->stack_size = stack_size;
@@ -156,7 +160,7 @@ sp_wait_reader_new (gsize stack_size, gboolean has_tracer, GError **error)
   self->wanted = g_hash_table_new (NULL, NULL);
   self->locked_out = g_hash_table_new (NULL, NULL);
   self->descriptors = sp_descriptors_new ();
-  self->allowance = sp_allowance_make (READ_PRICE, READ_BURST_NS);
+  self->allowance = sp_allowance_make (READ_PRICE * saving, READ_BURST_NS / saving);
   g_mutex_init (&self->lock);
   g_cond_init (&self->cond);
 
@@ -204,7 +208,7 @@ want_again (gpointer tid, gpointer pid, gpointer wanted)
   return TRUE;
 }
 
-void
+gint64
 sp_wait_reader_wake (SpWaitReader *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
@@ -218,6 +222,7 @@ sp_wait_reader_wake (SpWaitReader *self)
 
   if (g_hash_table_size (self->wanted) > 0 && may_read (self))
     g_cond_signal (&self->cond);
+  return MAX (self->allowance.empty_at - now, 0);
 }
 
 void
