@@ -8,6 +8,7 @@ from pathlib import Path
 
 import harness
 
+ROOT: list[str] = []
 NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
 DENIED = [*NOBODY, "./deny", "perf_event_open"]
 

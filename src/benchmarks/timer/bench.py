@@ -10,7 +10,7 @@ import statistics
 import sys
 
 import harness
-from everyday import DENIED, NOBODY, PROGRAMS, TIMED, prepare, record, time_recorded
+from everyday import DENIED, NOBODY, PROGRAMS, ROOT, TIMED, prepare, record, time_recorded
 
 ROUNDS = 11
 # At 250 samples a second, this leaves a share of one half with a standard error of 0.6 points.
@@ -64,7 +64,8 @@ def report_gap(title: str, ours: dict[str, float], roots: dict[str, float],
 def report_shares(name: str, command: str) -> None:
     """Root's second recording shows how far apart two runs are with the same sampler."""
     n_runs = math.ceil(SHARE_SECONDS * 1e9 / time_bare(command))
-    roots, ours, again = (measure_shares(prefix, command, n_runs) for prefix in ([], DENIED, []))
+    roots, ours, again = (measure_shares(prefix, command, n_runs)
+                          for prefix in (ROOT, DENIED, ROOT))
     report_gap(f"Largest gap to root's shares, {name}", ours, roots, 3)
     report_gap(f"Largest gap between two of root's recordings, {name}", again, roots, None)
 

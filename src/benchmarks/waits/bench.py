@@ -9,12 +9,12 @@ import statistics
 import sys
 
 import harness
-from everyday import DENIED, NOBODY, PROGRAMS, prepare, time_recorded
+from everyday import DENIED, NOBODY, PROGRAMS, ROOT, prepare, time_recorded
 
 HERE = harness.BUILD_ROOT / "src/benchmarks/waits"
 ROUNDS = 15
 MILLION = 1_000_000
-USERS = {"root": [], "a user with perf_event": NOBODY, "a user without": DENIED}
+USERS = {"root": ROOT, "a user with perf_event": NOBODY, "a user without": DENIED}
 
 
 def report_slowdown(name: str, command: str, at_most: float | None) -> None:

@@ -14,4 +14,4 @@ guint32 sp_stack_find_site (SpDocument *document, guint32 stack);
 guint32 sp_stack_find_program_frame (SpDocument *document, guint32 stack);
 
 /* Such as `flush_cache (cache.c:88)`. */
-char *sp_frame_describe (SpDocument *document, guint32 frame);
+char *sp_frame_describe (SpDocument *document, guint32 id);

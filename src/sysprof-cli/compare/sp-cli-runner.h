@@ -15,8 +15,8 @@ typedef struct _SpCliRunner SpCliRunner;
 SpCliRunner *sp_cli_runner_new (SpCliOptions *options, guint frequency);
 void sp_cli_runner_free (SpCliRunner *self);
 
-/* Runs @command, one of the operands, once, adds its capture to @runs, and returns the answer to the query. If the run
- * fails or is interrupted, it adds nothing and returns NULL.
+/* Runs @command, one of the operands, once, adds its capture to @runs, and returns the answer to
+ * the query. If the run fails or is interrupted, it adds nothing and returns NULL.
  */
 SpCallgraph *sp_cli_runner_run (SpCliRunner *self, const char *command, SpCliRuns *runs);
 

@@ -164,8 +164,11 @@ note_activity (Finder *self, guint32 track, gint64 until)
     at++;
 
   if (at == N_RECENT)
-    family->forgotten_until =
-        MAX (family->forgotten_until, self->active_until[family->recent[--at]]);
+    {
+      at--;
+      family->forgotten_until =
+          MAX (family->forgotten_until, self->active_until[family->recent[at]]);
+    }
   else if (at == family->n_recent)
     family->n_recent++;
 

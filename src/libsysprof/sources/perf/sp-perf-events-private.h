@@ -75,7 +75,7 @@ void sp_perf_set_enable (const SpPerfSet *self, gboolean samples, gboolean wait_
 static inline const SpPerfLayout *
 sp_perf_events_get_layout (const SpPerfEvents *self, guint ring)
 {
-  SpPerfRingKind kind = ring / self->n_cpus;
+  SpPerfRingKind kind = ring / MAX (self->n_cpus, 1);
 
   return kind == SP_PERF_RING_SIDE_BAND ? &self->setup.side_band_layout
          : kind == SP_PERF_RING_WAKEUPS ? &self->setup.waker_layout
