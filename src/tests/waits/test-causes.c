@@ -80,6 +80,7 @@ check_stall (const char *prefix, const Stall *stall)
   g_test_message ("%s: %s", stall->command, line);
   g_assert_cmpfloat (waited, >, 0.9 * weigh (waits, "victim"));
   g_assert_cmpfloat (waited, >, 150 * MS);
+  sp_assert_lacks (waits, "[unknown]");
   g_assert_cmpfloat (weigh (waits, ";await_work;(?!.*\\[(idle|runnable)\\]$)"), <, 30 * MS);
   assert_path_is_elapsed_time (path);
   if (stall->hides_culprit)

@@ -114,7 +114,7 @@ test_short_waits_keep_the_total (gconstpointer data)
       sp_test_output ("sysprof-cli info c --json | jq '.processes[-1] | .end_ns - .start_ns'");
   assert_about (weigh (wall, ""), g_ascii_strtod (lifetime, NULL));
   g_assert_cmpfloat (weigh (waits, ""), >, 3000 * 20e3);
-  g_assert_cmpfloat (weigh (waits, ";main;nap;|^waits;\\[(short waits|runnable)\\]$"), >,
+  g_assert_cmpfloat (weigh (waits, ";main;nap;|^waits;\\[short waits\\]$|;\\[runnable\\]$"), >,
                      0.95 * weigh (waits, ""));
   g_assert_cmpfloat (weigh (waits, way->as_root ? ";main;nap;.*_\\[k\\];\\[sleep\\]$"
                                                 : ";main;nap;.*;\\[sleep\\]$"),

@@ -9,6 +9,12 @@
 #define MAX_QUEUED_COPIES 8192
 #define MAX_TRUNCATED 4096
 
+typedef struct
+{
+  GBytes *stack;
+  gint64 mapped_at; /* when the last of its code was */
+} Wait;
+
 struct _SpEventWriter
 {
   SpRecording *recording;
@@ -22,7 +28,7 @@ struct _SpEventWriter
   SpTracker *tracker;
   SpWaitWriter *waits;
   SpCopyUnwinder unwinder;
-  GHashTable *stacks; /* tid → that of its wait */
+  GHashTable *stacks; /* tid → Wait */
   guint64 addresses[SP_MAX_STACK_DEPTH];
 };
 
@@ -47,6 +53,34 @@ batch_new (void)
 
   g_array_set_clear_func (batch, sp_poller_event_clear);
   return batch;
+}
+
+static void
+wait_free (gpointer data)
+{
+  g_bytes_unref (((Wait *) data)->stack);
+  g_free (data);
+}
+
+static Wait *
+wait_new (const SpProcess *process,
+          gint64 time,
+          const guint64 *addresses,
+          guint n,
+          gboolean truncated)
+{
+  Wait *wait = g_new0 (Wait, 1);
+
+  wait->stack = sp_wait_stack_new (process, time, addresses, n, truncated);
+  for (guint i = 0; i < n; i++)
+    {
+      const SpMapping *mapping = sp_process_lookup (process, time, addresses[i]);
+
+      if (mapping != NULL)
+        wait->mapped_at = MAX (wait->mapped_at, mapping->time);
+    }
+
+  return wait;
 }
 
 static void
@@ -79,9 +113,26 @@ write_stack (SpEventWriter *self, const SpPollerEvent *event)
     }
 
   g_hash_table_insert (self->stacks, GINT_TO_POINTER (event->tid),
-                       sp_wait_stack_new (process, event->time, self->addresses + 1, n, truncated));
+                       wait_new (process, event->time, self->addresses + 1, n, truncated));
   if (truncated && g_async_queue_length (self->truncated) < MAX_TRUNCATED)
     g_async_queue_push (self->truncated, GINT_TO_POINTER (event->tid));
+}
+
+/* A wait is taken to have begun at the look before it was seen. If its code was mapped later than
+ * that, the thread was still running, and the stack would get no names at the earlier time.
+ */
+static void
+write_span (SpEventWriter *self, const SpPollerEvent *event)
+{
+  const Wait *wait = (event->kind & SP_SPAN_STATE_MASK) == SP_SPAN_BLOCKED
+                         ? g_hash_table_lookup (self->stacks, GINT_TO_POINTER (event->tid))
+                         : NULL;
+  gint64 start = wait != NULL ? CLAMP (wait->mapped_at, event->time, event->end) : event->time;
+
+  sp_wait_writer_add (self->waits, event->pid, event->tid, SP_SPAN_RUNNING, event->time, start,
+                      NULL);
+  sp_wait_writer_add (self->waits, event->pid, event->tid, event->kind, start, event->end,
+                      wait != NULL ? wait->stack : NULL);
 }
 
 static void
@@ -162,10 +213,7 @@ write_event (SpEventWriter *self, const SpPollerEvent *event)
       write_observation (self, event);
       break;
     case SP_POLLER_EVENT_SPAN:
-      sp_wait_writer_add (self->waits, event->pid, event->tid, event->kind, event->time, event->end,
-                          (event->kind & SP_SPAN_STATE_MASK) == SP_SPAN_BLOCKED
-                              ? g_hash_table_lookup (self->stacks, tid)
-                              : NULL);
+      write_span (self, event);
       break;
     case SP_POLLER_EVENT_END:
       g_hash_table_remove (self->stacks, tid);
@@ -219,7 +267,7 @@ sp_event_writer_new (SpRecording *recording, gboolean frame_pointers, GError **e
   self->tracker = sp_recording_lock_tracker (recording);
   sp_recording_unlock_tracker (recording);
   self->waits = sp_wait_writer_new (sp_recording_get_writer (recording), self->tracker);
-  self->stacks = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_bytes_unref);
+  self->stacks = g_hash_table_new_full (NULL, NULL, NULL, wait_free);
   sp_copy_unwinder_init (&self->unwinder, frame_pointers);
 
   if ((self->thread = g_thread_try_new ("sp-unwind", writer_thread, self, error)) == NULL)
