@@ -14,6 +14,7 @@
 
 #define SEARCH_INTERVAL_NS (10 * SP_MS)
 #define MAX_SEARCH_INTERVAL_NS (100 * SP_MS)
+#define MIN_USER_STRETCH_NS (40 * SP_MS)
 
 /* For so long after a signal or a fork, a thread is likely to get another signal. */
 #define EXPOSURE_NS (200 * SP_MS)
@@ -87,6 +88,25 @@ sp_tracer_attach (SpTracer *self, gint32 pid, gboolean awaits_exec)
   return NULL;
 }
 
+/* On a machine where a call cannot be resumed unless its start was seen, a running thread is
+ * stopped only once its process has kept to user code for a while.
+ */
+static gboolean
+may_stop_running (SpTraceeProcess *process)
+{
+  gint64 system_time, cpu_time;
+
+  if (SP_CPU_KEEPS_ARGUMENTS)
+    return TRUE;
+
+  system_time = sp_read_process_system_time (process->pid);
+  cpu_time = sp_read_process_clock (process->pid, SP_CLOCK_EXACT);
+  if (system_time != process->seen_system_time || process->user_time_since == 0)
+    process->user_time_since = cpu_time;
+  process->seen_system_time = system_time;
+  return cpu_time - process->user_time_since >= MIN_USER_STRETCH_NS;
+}
+
 /* The thread that a stop would harm least, or NULL if it is better to wait. Best is one that is
  * blocked in a call that restarts. One that runs may be in any call, though the common ones are
  * repaired. It is not needed for leaving, since its timer stops it soon.
@@ -134,7 +154,7 @@ choose_thread (SpTraceeProcess *process)
           fallback_runs = FALSE;
         }
       else if (thread_status == SP_THREAD_STATUS_RUNNING && fallback == NULL &&
-               !process->has_timers && !process->tracer->is_leaving)
+               !process->has_timers && !process->tracer->is_leaving && may_stop_running (process))
         {
           fallback = thread;
           fallback_runs = TRUE;

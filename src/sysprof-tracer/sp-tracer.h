@@ -50,6 +50,10 @@ typedef struct
   guint n_ended_threads;  /* since the timers were last listed */
   GArray *surplus_timers; /* the ids (int) to delete */
 
+  /* Its clocks at the last look for a thread to stop. */
+  gint64 seen_system_time;
+  gint64 user_time_since; /* its CPU time when the system time last grew */
+
   guint n_creations;    /* of threads and children, since its exec */
   gint32 exiting_child; /* the last one that was let go, or 0 */
   gint64 next_hold;     /* before this time, no thread is held for a signal */

@@ -54,14 +54,16 @@ now_ns (void)
 static void
 note (const char *what, long result)
 {
-  char *text = outcomes[n_outcomes];
+  char text[sizeof *outcomes];
 
   snprintf (text, sizeof *outcomes, "%s %ld errno %d", what, result, result < 0 ? errno : 0);
   for (int i = 0; i < n_outcomes; i++)
     if (strcmp (outcomes[i], text) == 0)
       return;
 
-  n_outcomes += n_outcomes < MAX_OUTCOMES - 1;
+  /* A signal handler may call this in the middle of another call. */
+  if (n_outcomes < MAX_OUTCOMES - 1)
+    memcpy (outcomes[__atomic_fetch_add (&n_outcomes, 1, __ATOMIC_RELAXED)], text, sizeof text);
 }
 
 static void
