@@ -75,14 +75,25 @@ suggest_other_metrics (SpDocument *document, const SpDocumentMetric *empty, cons
 }
 
 SpCallgraph *
-sp_cli_run_query (SpCliOptions *options, SpDocument *document, const char *operand)
+sp_cli_run_query_quietly (SpCliOptions *options, SpDocument *document, const char *operand)
 {
   g_autoptr (GError) error = NULL;
   SpCallgraph *callgraph = sp_callgraph_new (document, options->query, NULL, &error);
 
   if (callgraph == NULL)
     sp_cli_notice ("%s: %s", operand, error->message);
-  else if (sp_callgraph_get_metric (callgraph)->total == 0)
+  return callgraph;
+}
+
+SpCallgraph *
+sp_cli_run_query (SpCliOptions *options, SpDocument *document, const char *operand)
+{
+  SpCallgraph *callgraph = sp_cli_run_query_quietly (options, document, operand);
+
+  if (callgraph == NULL)
+    return NULL;
+
+  if (sp_callgraph_get_metric (callgraph)->total == 0)
     suggest_other_metrics (document, sp_callgraph_get_metric (callgraph), operand);
   else if (sp_callgraph_get_total (callgraph) == 0)
     sp_cli_notice ("nothing in %s matches the query", operand);

@@ -17,7 +17,11 @@ SpDocument *sp_cli_load_quietly (SpCliOptions *options, const char *operand);
 /* The same, and also prints the profile's notices. */
 SpDocument *sp_cli_load (SpCliOptions *options, const char *operand);
 
-/* Runs the query of @options, and says so if nothing matches. */
+/* Runs the query of @options. Returns NULL after an error message. */
+SpCallgraph *
+sp_cli_run_query_quietly (SpCliOptions *options, SpDocument *document, const char *operand);
+
+/* The same, and says so if nothing matches. */
 SpCallgraph *sp_cli_run_query (SpCliOptions *options, SpDocument *document, const char *operand);
 
 /* Loads a profile and runs the query on it. */

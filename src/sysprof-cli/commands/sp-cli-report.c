@@ -201,6 +201,7 @@ sp_cli_report (int argc, char **argv)
       "Views: functions, lines, tree, bottom-up, modules, processes, process-tree,\n"
       "threads, locks, marks",
       entries);
+  g_autoptr (SpDocument) document = NULL;
   g_autoptr (SpCallgraph) callgraph = NULL;
   g_autoptr (SpVerdict) verdict = NULL;
   g_autoptr (GArray) functions = NULL;
@@ -237,16 +238,21 @@ sp_cli_report (int argc, char **argv)
   if (view == VIEW_LINES)
     sp_query_set_own_code_only (options->query, TRUE);
 
-  callgraph = sp_cli_load_callgraph (options, options->operands[0]);
+  if ((document = sp_cli_load (options, options->operands[0])) == NULL)
+    return SP_CLI_EXIT_ERROR;
+
+  /* These two views list what they have even if the metric has nothing. */
+  callgraph = view == VIEW_LOCKS || view == VIEW_MARKS
+                  ? sp_cli_run_query_quietly (options, document, options->operands[0])
+                  : sp_cli_run_query (options, document, options->operands[0]);
   if (callgraph == NULL)
     return SP_CLI_EXIT_ERROR;
 
-  if (view == VIEW_PROCESS_TREE && !sp_document_has_times (sp_callgraph_get_document (callgraph)))
+  if (view == VIEW_PROCESS_TREE && !sp_document_has_times (document))
     {
       sp_cli_notice ("%s has no process tree: a %s profile does not tell when commands ran. "
                      "`--view processes` lists those that it has",
-                     options->operands[0],
-                     sp_document_get_format (sp_callgraph_get_document (callgraph)));
+                     options->operands[0], sp_document_get_format (document));
       return SP_CLI_EXIT_ERROR;
     }
 
@@ -255,7 +261,7 @@ sp_cli_report (int argc, char **argv)
           NULL)
     return SP_CLI_EXIT_ERROR;
 
-  report.document = sp_callgraph_get_document (callgraph);
+  report.document = document;
   if (view_name == NULL && sort == NULL && functions == NULL &&
       is_about_everything (options->query))
     report.verdict = verdict = sp_verdict_new (report.document);
