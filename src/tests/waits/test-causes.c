@@ -79,15 +79,15 @@ check_stall (const char *prefix, const Stall *stall)
 
   g_test_message ("%s: %s", stall->command, line);
   g_assert_cmpfloat (waited, >, 0.9 * weigh (waits, "victim"));
-  g_assert_cmpfloat (waited, >, 150 * MS);
+  g_assert_cmpfloat (waited, >, 250 * MS);
   sp_assert_lacks (waits, "[unknown]");
   g_assert_cmpfloat (weigh (waits, ";await_work;(?!.*\\[(idle|runnable)\\]$)"), <, 30 * MS);
   assert_path_is_elapsed_time (path);
   if (stall->hides_culprit)
     return;
 
-  g_assert_cmpfloat (weigh (blocking, "culprit.*\\[sleep\\]$"), >, 0.8 * waited);
-  g_assert_cmpfloat (weigh (path, "culprit.*\\[sleep\\]$"), >, 0.8 * waited);
+  g_assert_cmpfloat (weigh (blocking, "culprit.*\\[sleep\\]$"), >, 250 * MS);
+  g_assert_cmpfloat (weigh (path, "culprit.*\\[sleep\\]$"), >, 250 * MS);
   g_assert_true (g_regex_match_simple ("^sleeping in (stalls::)?culprit \\(stalls\\.", line, 0, 0));
 }
 
