@@ -59,6 +59,7 @@ static void
 handle_request (SpTracer *self, const SpTracerRequest *request)
 {
   g_autofree char *failure = NULL;
+  SpTraceeProcess *process;
 
   if (request->type == SP_TRACER_START)
     {
@@ -73,6 +74,10 @@ handle_request (SpTracer *self, const SpTracerRequest *request)
     }
   else
     failure = sp_tracer_attach (self, request->pid, request->type == SP_TRACER_AWAIT);
+
+  if (request->type == SP_TRACER_LOOK_CLOSELY &&
+      (process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (request->pid))) != NULL)
+    process->gets_close_look = TRUE;
 
   sp_outbox_add (self, (SpTracerEvent){ SP_TRACER_ANSWER, .pid = request->pid }, failure,
                  failure != NULL ? strlen (failure) : 0);
@@ -222,6 +227,7 @@ main (int argc, char **argv)
   self.watched = g_hash_table_new (NULL, NULL);
   self.busy = g_hash_table_new (NULL, NULL);
   self.verdicts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self.reader = sp_thread_reader_new ();
   self.outbox = g_byte_array_new ();
 
   run (&self, &signals);

@@ -139,7 +139,8 @@ choose_thread (SpTraceeProcess *process)
           (thread->repair.state == SP_REPAIR_RUNNING && thread->repair.n_done > 0))
         continue;
 
-      thread_status = sp_thread_copy_read_blocked (process->pid, thread->tid, 0, &call, &copy);
+      thread_status =
+          sp_thread_copy_read_blocked (NULL, process->pid, thread->tid, 0, &call, &copy);
       effect = thread_status == SP_THREAD_STATUS_BLOCKED
                    ? sp_call_judge_interrupt (process->pid, &call)
                    : SP_INTERRUPT_UNSAFE;

@@ -64,6 +64,15 @@ sp_cpu_is_after_call (gint32 tid, const SpCpu *cpu)
          instruction == SVC_INSTRUCTION;
 }
 
+guint64
+sp_cpu_get_thread_pointer (gint32 tid, const SpCpu *cpu)
+{
+  guint64 pointer = 0;
+
+  ptrace (PTRACE_GETREGSET, tid, NT_ARM_TLS, &(struct iovec){ &pointer, sizeof pointer });
+  return pointer;
+}
+
 gboolean
 sp_cpu_may_be_after_fault (const SpCpu *cpu)
 {

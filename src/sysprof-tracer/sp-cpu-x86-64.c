@@ -45,6 +45,12 @@ sp_cpu_is_after_call (gint32 tid, const SpCpu *cpu)
   return (gint64) cpu->orig_rax >= 0;
 }
 
+guint64
+sp_cpu_get_thread_pointer (gint32 tid, const SpCpu *cpu)
+{
+  return cpu->fs_base;
+}
+
 gboolean
 sp_cpu_may_be_after_fault (const SpCpu *cpu)
 {

@@ -42,6 +42,8 @@ typedef struct user_regs_struct SpCpu;
 /* Whether the thread has just come out of a system call. */
 gboolean sp_cpu_is_after_call (gint32 tid, const SpCpu *cpu);
 
+guint64 sp_cpu_get_thread_pointer (gint32 tid, const SpCpu *cpu);
+
 /* Whether the thread may have just come out of a page fault. */
 gboolean sp_cpu_may_be_after_fault (const SpCpu *cpu);
 

@@ -25,12 +25,16 @@
 #define N_TICKS_TO_SETTLE 16
 #define MAX_DOUBLINGS 6
 
+/* Copying takes the thread about this many bytes' time for each period, at most. A deeper stack is
+ * copied less often, and then stands for more.
+ */
+#define MAX_MEAN_COPY_SIZE (512 * 1024)
+
 /* The sample that was taken at the last stop. */
 static struct
 {
   SpTracerEvent event;
-  SpThreadCopy *copy;
-  gboolean is_taken;
+  SpThreadCopy *copy; /* NULL if there is none */
 } sample;
 
 static void
@@ -95,6 +99,35 @@ is_after_fault (SpThread *thread, const SpCpu *cpu)
   return process->system_credit > period / 2;
 }
 
+static gboolean
+takes_all_samples (const SpTraceeProcess *process)
+{
+  return process->gets_close_look || process->tracer->config.duty == SP_TRACER_DUTY_ALL;
+}
+
+/* Returns NULL if this sample is left to a later one. Otherwise multiplies @count to make up for
+ * those. */
+static SpThreadCopy *
+copy_thread (SpThread *thread, const SpCpu *cpu, guint *count)
+{
+  SpTracer *tracer = thread->process->tracer;
+  g_autofree SpThreadCopy *copy = sp_thread_copy_new (tracer->config.stack_size);
+  gint32 pid = thread->process->pid, stride;
+  SpStillThread still;
+
+  sp_thread_copy_set_registers (copy, cpu);
+  copy->thread_pointer = sp_cpu_get_thread_pointer (thread->tid, cpu);
+  sp_thread_copy_read_stack (copy, pid, thread->tid, tracer->config.stack_size);
+
+  still = sp_thread_copy_describe (copy, pid, thread->tid);
+  stride = 1 + (gint32) (sp_thread_reader_measure (tracer->reader, &still) / MAX_MEAN_COPY_SIZE);
+  if (stride > 1 && ++thread->n_deep_samples % stride != 0)
+    return NULL;
+
+  *count *= stride;
+  return sp_thread_copy_finish (g_steal_pointer (&copy), tracer->reader, pid, thread->tid);
+}
+
 static void
 take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_call)
 {
@@ -103,7 +136,8 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
   gboolean in_kernel = is_after_call || is_after_fault (thread, cpu);
 
   process->system_credit -= in_kernel ? count * tracer->config.period : 0;
-  if (!tracer->is_sampling || (tracer->config.kernel_only && !in_kernel))
+  if (!tracer->is_sampling ||
+      !(takes_all_samples (process) || (in_kernel && tracer->config.duty == SP_TRACER_DUTY_KERNEL)))
     return;
 
   if (sp_outbox_is_full (tracer))
@@ -112,23 +146,22 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
       return;
     }
 
-  if (!tracer->config.kernel_only && needs_maps (process, SP_CPU_PC (cpu)))
+  if (sp_tracer_reports_processes (tracer) && needs_maps (process, SP_CPU_PC (cpu)))
     send_maps (process);
-  if (!tracer->config.kernel_only && sp_thread_read_name (thread))
+  if (sp_tracer_reports_processes (tracer) && sp_thread_read_name (thread))
     sp_outbox_add (
         tracer, (SpTracerEvent){ SP_TRACER_NAME_CHANGE, .pid = process->pid, .tid = thread->tid },
         thread->name, strlen (thread->name));
 
-  if (sample.copy == NULL)
-    sample.copy = sp_thread_copy_new (tracer->config.stack_size);
-  sp_thread_copy_set_registers (sample.copy, cpu);
-  sp_thread_copy_read_stack (sample.copy, process->pid, thread->tid, tracer->config.stack_size);
-
-  sample.is_taken = TRUE;
+  sample.copy = copy_thread (thread, cpu, &count);
   sample.event = (SpTracerEvent){
-    SP_TRACER_SAMPLE,   .pid = process->pid,
-    .tid = thread->tid, .time = sp_capture_current_time (),
-    .count = count,     .in_kernel = in_kernel,
+    SP_TRACER_SAMPLE,
+    .pid = process->pid,
+    .tid = thread->tid,
+    .time = sp_capture_current_time (),
+    .count = count,
+    .in_kernel = in_kernel,
+    .is_close_look = process->gets_close_look,
   };
 }
 
@@ -137,7 +170,7 @@ sp_sampling_send (SpTracer *tracer)
 {
   SpTraceeProcess *process;
 
-  if (!sample.is_taken)
+  if (sample.copy == NULL)
     return;
 
   /* The kernel adds up all threads for this, so it is not read for each of them. */
@@ -150,9 +183,9 @@ sp_sampling_send (SpTracer *tracer)
 
   if (tracer->n_lost > 0)
     sp_outbox_add (tracer, (SpTracerEvent){ SP_TRACER_LOST, .count = tracer->n_lost }, NULL, 0);
-  sp_outbox_add (tracer, sample.event, sample.copy, sizeof *sample.copy + sample.copy->size);
+  sp_outbox_add (tracer, sample.event, sample.copy, sp_thread_copy_get_size (sample.copy));
   tracer->n_lost = 0;
-  sample.is_taken = FALSE;
+  g_clear_pointer (&sample.copy, g_free);
 }
 
 /* Each period of CPU time gets one sample, at a random point. So their number does not drift. */
@@ -173,7 +206,7 @@ try_off_tick (SpThread *thread)
   SpTracer *tracer = thread->process->tracer;
   SpProcStatus status;
 
-  if (tracer->config.kernel_only || !tracer->is_sampling ||
+  if (!takes_all_samples (thread->process) || !tracer->is_sampling ||
       self->n_ticks++ < (guint) MIN_TICKS_BETWEEN_TRIES << MIN (self->n_failures, MAX_DOUBLINGS))
     return;
 

@@ -33,12 +33,15 @@ ensure_thread (SpTracer *self, gint32 tid, SpProcStatus *status)
 
   thread = sp_thread_add (self, tid, status);
   thread->is_new = TRUE;
-  if (!self->config.kernel_only)
+  if (sp_tracer_reports_processes (self))
     sp_thread_read_name (thread);
 
   parent = g_hash_table_lookup (self->processes, GINT_TO_POINTER (status->parent_pid));
   if (tid == status->pid && parent != NULL)
-    thread->process->stub = parent->stub;
+    {
+      thread->process->stub = parent->stub;
+      thread->process->gets_close_look = parent->gets_close_look;
+    }
 
   sp_outbox_add (self,
                  (SpTracerEvent){ SP_TRACER_FORK, .pid = status->pid, .tid = tid,
@@ -105,10 +108,12 @@ handle_exec (SpTracer *self, gint32 pid)
     sp_thread_remove (before->threads->pdata[n - 1]);
 
   thread = sp_thread_add (self, pid, &status);
-  if (!self->config.kernel_only)
+  if (sp_tracer_reports_processes (self))
     send_exec (self, pid);
 
-  if (!sp_cpu_read (pid, &cpu))
+  if (self->config.duty == SP_TRACER_DUTY_ON_REQUEST)
+    sp_thread_detach (thread);
+  else if (!sp_cpu_read (pid, &cpu))
     begin_thread (thread, &status, "is not a 64-bit program");
   else if (sp_admission_needs_reexec (pid, &status))
     {

@@ -72,6 +72,7 @@ sp_thread_remove (SpThread *self)
 
   g_hash_table_remove (tracer->processes, GINT_TO_POINTER (process->pid));
   g_hash_table_remove (tracer->busy, process);
+  sp_thread_reader_forget (tracer->reader, process->pid);
   g_ptr_array_unref (process->threads);
   g_array_unref (process->code);
   g_array_unref (process->surplus_timers);

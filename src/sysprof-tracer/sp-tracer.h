@@ -45,10 +45,11 @@ typedef struct
 
   guint64 stub; /* its address, or 0 if that is not known yet */
   gboolean has_timers;
-  gboolean is_refused;    /* it may not be made to run the stub */
-  guint n_unarmed;        /* threads that wait for another to create their timers */
-  guint n_ended_threads;  /* since the timers were last listed */
-  GArray *surplus_timers; /* the ids (int) to delete */
+  gboolean gets_close_look; /* see SP_TRACER_LOOK_CLOSELY */
+  gboolean is_refused;      /* it may not be made to run the stub */
+  guint n_unarmed;          /* threads that wait for another to create their timers */
+  guint n_ended_threads;    /* since the timers were last listed */
+  GArray *surplus_timers;   /* the ids (int) to delete */
 
   /* Its clocks at the last look for a thread to stop. */
   gint64 seen_system_time;
@@ -130,6 +131,8 @@ typedef struct
   gboolean is_timer_paused; /* for sampling between the ticks */
   gboolean keeps_timer;     /* it may not be paused */
 
+  guint n_deep_samples;
+
   int name_fd;
   char name[16]; /* as it was last read */
 
@@ -162,6 +165,7 @@ struct _SpTracer
   GHashTable *busy;      /* the processes that may have timers to create or delete */
   gint64 next_search;
 
+  SpThreadReader *reader;
   GHashTable *verdicts; /* on executables */
   guint n_own_filters;
 
@@ -171,6 +175,13 @@ struct _SpTracer
   gint64 send_at; /* 0 if the outbox is empty */
   guint n_lost;
 };
+
+/* Whether the recorder learns of processes and their mappings from the tracer. */
+static inline gboolean
+sp_tracer_reports_processes (const SpTracer *self)
+{
+  return self->config.duty == SP_TRACER_DUTY_ALL;
+}
 
 /* sp-memory.c */
 

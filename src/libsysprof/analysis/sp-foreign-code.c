@@ -46,6 +46,7 @@ static const char *const patterns[] = {
       "| (^|/) (include/c\\+\\+ | lib(64)?/(gcc | clang | rustlib) | sysroot/usr/include"
       "         | libstdc\\+\\+-v3 | libgcc | compiler-rt | sysdeps"
       "         | library/(std | core | alloc)/src)/"
+      "| ^(javax? | jdk | sun | com/sun | kotlin | scala)/[^.]*(\\.(java | kt | scala))?$"
       "| ^node: | ^<frozen\\ | ^<built-in> |" PACKAGES,
 
   [SP_FOREIGN_NATIVE_NAME] =

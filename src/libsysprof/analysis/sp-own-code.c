@@ -15,7 +15,8 @@ typedef struct
 {
   gboolean may_be_own;
   gboolean is_go;
-  gboolean holds_libc; /* it is linked statically, or the format has no modules */
+  gboolean is_of_runtime; /* its functions were read from a runtime, and need a file to be own */
+  gboolean holds_libc;    /* it is linked statically, or the format has no modules */
   gboolean has_own_sources;
 } Module;
 
@@ -101,7 +102,8 @@ classify_modules (Classifier *self)
       self->has_jvm |= g_str_equal (module->name, "libjvm.so");
 
       if (module->kind == SP_CODE_KIND_JIT)
-        self->modules[i].may_be_own = TRUE;
+        self->modules[i] =
+            (Module){ .may_be_own = TRUE, .is_of_runtime = !g_str_equal (module->name, "[jit]") };
       else if (module->kind == SP_CODE_KIND_KERNEL || *module->path == '[' ||
                sp_foreign_rule_matches (SP_FOREIGN_RUNTIME, module->path))
         continue;
@@ -202,11 +204,12 @@ is_own (Classifier *self, guint32 id)
   if (!module->may_be_own || sp_function_is_label (function))
     return FALSE;
 
-  if (self->files[id] != NULL && !is_own_source (self, self->files[id]))
+  if (self->files[id] != NULL ? !is_own_source (self, self->files[id]) : module->is_of_runtime)
     return FALSE;
 
   /* Folded text does not always say which of its functions are generated. */
   if ((function->kind == SP_CODE_KIND_JIT || function->module == SP_MODULE_NONE) &&
+      !module->is_of_runtime &&
       (function->unnamed || !is_own_generated_code (self, function->name)))
     return FALSE;
 

@@ -76,6 +76,14 @@ const char *sp_binary_find_symbol (SpBinary *self, guint64 vaddr, guint64 *start
 /* The same for a variable in .data or .bss. Keep the result, because this is slow. */
 const char *sp_binary_find_variable (SpBinary *self, guint64 vaddr, guint64 *start, guint64 *end);
 
+/* The vaddr of the dynamic symbol @name, or 0. It reads all dynamic symbols for each call. */
+guint64 sp_binary_find_export (SpBinary *self, const char *name);
+
+/* Calls @func for each dynamic symbol that the binary defines and that begins with @prefix. */
+typedef void (*SpExportFunc) (const char *name, guint64 vaddr, guint64 size, gpointer user_data);
+void
+sp_binary_list_exports (SpBinary *self, const char *prefix, SpExportFunc func, gpointer user_data);
+
 /* One function of an inline chain. The strings are valid UTF-8 of at most SP_MAX_NAME_LENGTH
  * bytes. They live as long as the binary, in which equal strings have equal pointers.
  */

@@ -320,6 +320,39 @@ sp_binary_find_variable (SpBinary *self, guint64 vaddr, guint64 *start, guint64 
   return symbol.name;
 }
 
+void
+sp_binary_list_exports (SpBinary *self, const char *prefix, SpExportFunc func, gpointer user_data)
+{
+  const SpElfSymbols *symbols = sp_symbol_table_get_dynamic (self->symbols);
+  gsize length = strlen (prefix);
+
+  for (guint32 i = 0; i < symbols->n_symbols; i++)
+    {
+      SpElfSymbol symbol = sp_elf_symbols_get (symbols, i);
+
+      if (symbol.section != SHN_UNDEF && strncmp (symbol.name, prefix, length) == 0)
+        func (symbol.name, symbol.vaddr, symbol.size, user_data);
+    }
+}
+
+static void
+match_export (const char *name, guint64 vaddr, guint64 size, gpointer user_data)
+{
+  SpSymbol *wanted = user_data;
+
+  if (g_str_equal (name, wanted->name))
+    wanted->start = vaddr;
+}
+
+guint64
+sp_binary_find_export (SpBinary *self, const char *name)
+{
+  SpSymbol wanted = { name };
+
+  sp_binary_list_exports (self, name, match_export, &wanted);
+  return wanted.start;
+}
+
 static void
 resolve_offset (SpBinary *self, guint64 offset, SpResolvedOffset *result, GArray *frames)
 {

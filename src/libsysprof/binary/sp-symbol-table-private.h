@@ -4,6 +4,7 @@
 #pragma once
 
 #include "binary/dwarf/sp-frame-info-private.h"
+#include "binary/elf/sp-elf-symbols-private.h"
 #include "binary/sp-name-pool-private.h"
 
 typedef struct
@@ -31,5 +32,8 @@ void sp_symbol_table_free (SpSymbolTable *self);
 
 gboolean sp_symbol_table_find (SpSymbolTable *self, guint64 vaddr, SpSymbol *symbol);
 
-/* The same for a variable. It reads all symbols for each call. */
+/* It loads nothing but these. */
+const SpElfSymbols *sp_symbol_table_get_dynamic (SpSymbolTable *self);
+
+/* As sp_symbol_table_find(), for a variable. It reads all symbols for each call. */
 gboolean sp_symbol_table_find_variable (SpSymbolTable *self, guint64 vaddr, SpSymbol *symbol);

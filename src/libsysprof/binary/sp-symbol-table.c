@@ -22,6 +22,7 @@ struct _SpSymbolTable
   SpFrameInfo *frames;
   SpNamePool *pool;
 
+  gsize has_dynamic;
   gsize has_own_sources;
   SpElfSymbols sources[N_SOURCES];
 
@@ -63,12 +64,24 @@ sp_symbol_table_free (SpSymbolTable *self)
   g_free (self);
 }
 
+const SpElfSymbols *
+sp_symbol_table_get_dynamic (SpSymbolTable *self)
+{
+  if (g_once_init_enter (&self->has_dynamic))
+    {
+      sp_elf_symbols_load (&self->sources[SOURCE_DYNAMIC], self->file, ".dynsym");
+      g_once_init_leave (&self->has_dynamic, TRUE);
+    }
+
+  return &self->sources[SOURCE_DYNAMIC];
+}
+
 static void
 load_own_sources (SpSymbolTable *self)
 {
   if (g_once_init_enter (&self->has_own_sources))
     {
-      sp_elf_symbols_load (&self->sources[SOURCE_DYNAMIC], self->file, ".dynsym");
+      sp_symbol_table_get_dynamic (self);
       sp_elf_symbols_load (&self->sources[SOURCE_STATIC], self->file, ".symtab");
       g_once_init_leave (&self->has_own_sources, TRUE);
     }

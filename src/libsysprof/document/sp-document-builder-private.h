@@ -58,7 +58,7 @@ void sp_document_builder_add_notice (SpDocumentBuilder *self, const char *format
 /* The quality report reads the keys of `sp.recording.1`, such as `unwind` and `stack-size`. */
 void sp_document_builder_add_metadata (SpDocumentBuilder *self, const char *key, const char *value);
 
-/* These four intern: the same arguments give the same id. @build_id and @file may be NULL. */
+/* These intern: the same arguments give the same id. @build_id and @file may be NULL. */
 guint32 sp_document_builder_add_module (SpDocumentBuilder *self,
                                         const char *path,
                                         const char *build_id,
@@ -70,6 +70,12 @@ guint32 sp_document_builder_add_function (SpDocumentBuilder *self,
                                           guint32 module,
                                           const char *name,
                                           const char *file);
+/* The same for one that is defined at @line. That tells namesakes apart in generated code. */
+guint32 sp_document_builder_add_function_at (SpDocumentBuilder *self,
+                                             guint32 module,
+                                             const char *name,
+                                             const char *file,
+                                             guint32 line);
 guint32
 sp_document_builder_add_unnamed_function (SpDocumentBuilder *self, guint32 module, guint64 start);
 guint32 sp_document_builder_add_frame (SpDocumentBuilder *self,

@@ -88,6 +88,16 @@ sp_document_builder_add_function (SpDocumentBuilder *self,
                                   const char *name,
                                   const char *file)
 {
+  return sp_document_builder_add_function_at (self, module, name, file, 0);
+}
+
+guint32
+sp_document_builder_add_function_at (SpDocumentBuilder *self,
+                                     guint32 module,
+                                     const char *name,
+                                     const char *file,
+                                     guint32 line)
+{
   GArray *functions = self->document->functions;
   SpDocumentFunction function = { .module = module };
   SpDocumentFunction *namesake;
@@ -118,6 +128,16 @@ sp_document_builder_add_function (SpDocumentBuilder *self,
   function.name = sp_document_builder_intern (self, name, &name_id);
   function.file =
       sp_document_builder_intern (self, file != NULL && *file != '\0' ? file : NULL, NULL);
+
+  /* In a scripting language, each file has names of its own, and so has each class in it. */
+  if (function.file != NULL &&
+      sp_document_get_module (self->document, module)->kind == SP_CODE_KIND_JIT)
+    {
+      g_autofree char *key = g_strdup_printf ("%s\n%s:%u", function.name, function.file, line);
+
+      sp_document_builder_intern (self, key, &name_id);
+    }
+
   first = sp_id_map_lookup (&self->functions, pair (module, name_id));
 
   if (first == SP_ID_NONE)

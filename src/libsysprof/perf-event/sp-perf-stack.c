@@ -24,26 +24,6 @@ read_registers (SpRegisters *registers, const SpPerfLayout *layout, const SpPerf
     memcpy (&registers->values[__builtin_ctzll (left)], next, 8);
 }
 
-/* `perf record --call-graph dwarf` turns off the kernel's frame-pointer walk, and we cannot unwind
- * a 32-bit x86 program by CFI. So walk its frame pointers here, on the stack copy. Its registers
- * have the same perf numbers as those of a 64-bit program.
- */
-static guint
-walk_32_bit_copy (const SpRegisters *registers,
-                  const SpPerfSample *sample,
-                  guint64 chain[USUAL_CHAIN])
-{
-  const SpArchitecture *x86 = &sp_architecture_x86_64;
-  guint sp = x86->perf_numbers[x86->sp];
-  guint fp = x86->perf_numbers[x86->fp];
-
-  if (!(registers->known >> sp & registers->known >> fp & registers->known >> x86->perf_pc & 1))
-    return 0;
-
-  return sp_architecture_walk_frame_pointers (x86, registers, 4, sample->stack, sample->stack_size,
-                                              chain, USUAL_CHAIN);
-}
-
 static guint64
 marker_for_mode (guint16 misc)
 {
@@ -169,11 +149,13 @@ sp_perf_stack_build (SpUnwinder *unwinder,
       input.stack = sample->stack;
       input.stack_size = sample->stack_size;
 
-      if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64 &&
+      /* The registers of a 32-bit x86 program have the same numbers as those of a 64-bit one. */
+      if (sample->register_abi == PERF_SAMPLE_REGS_ABI_32 && layout->machine == EM_X86_64)
+        input.machine = EM_386;
+
+      if ((sample->register_abi == PERF_SAMPLE_REGS_ABI_64 || input.machine == EM_386) &&
           (registers.known >> architecture->perf_pc & 1))
         input.registers = &registers;
-      else if (layout->machine == EM_X86_64 && !in_user)
-        input.n_chain = walk_32_bit_copy (&registers, sample, chain);
     }
 
   /* If the sample has user registers, it has a user stack, even when we cannot unwind it. */

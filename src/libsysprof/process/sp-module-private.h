@@ -30,7 +30,17 @@ typedef struct
   char *build_id;   /* lower-case hex, or NULL */
   guint64 inode;    /* 0 if not known */
   SpBinary *binary; /* private: use the functions below */
+
+  /* While recording, the names of a runtime's module. It is set before the module is mapped. */
+  struct _SpFrameTable *frame_table;
 } SpModule;
+
+/* Whether it is no file, but stands for the functions of a runtime, as `[python]` does. */
+static inline gboolean
+sp_module_is_of_runtime (const SpModule *self)
+{
+  return self->kind == SP_MODULE_FILE && self->path[0] == '[';
+}
 
 /* The kind of module that a mapping of @path is. */
 SpModuleKind sp_module_kind_for_path (const char *path, gboolean has_build_id);

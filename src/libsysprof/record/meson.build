@@ -14,6 +14,7 @@ libsysprof_sources += files(
   'spawn/sp-spawnable.c',
   'spawn/sp-survivors.c',
   'tracking/sp-argument-reader.c',
+  'tracking/sp-copied-code.c',
   'tracking/sp-cpu-account.c',
   'tracking/sp-module-opener.c',
   'tracking/sp-tracker.c',

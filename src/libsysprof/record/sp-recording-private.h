@@ -4,6 +4,7 @@
 #pragma once
 
 #include "record/tracking/sp-tracker-private.h"
+#include "runtimes/sp-thread-reader-private.h"
 
 /* What to record. It does not change once the sources are prepared. */
 typedef struct _SpTargets
@@ -52,6 +53,9 @@ SpTracker *sp_recording_lock_tracker (SpRecording *self);
 /* Locks the tracker and returns its CPU account. Unlock with sp_recording_unlock_tracker(). */
 SpCpuAccount *sp_recording_lock_account (SpRecording *self);
 void sp_recording_unlock_tracker (SpRecording *self);
+
+/* For all that reads stopped or blocked threads in this process. */
+SpThreadReader *sp_recording_get_thread_reader (SpRecording *self);
 
 /* Adds @pid and its future descendants to the CPU account, which makes their samples add up to the
  * CPU time that they used.

@@ -21,6 +21,7 @@ struct _SpRecording
 
   GMutex tracker_lock;
   SpTracker *tracker;
+  SpThreadReader *reader;
   gboolean finished;
   gint64 cpu_time;
 
@@ -48,6 +49,12 @@ sp_targets_list_processes (const SpTargets *self)
   return pids;
 }
 
+static void
+add_notice (const char *text, gpointer user_data)
+{
+  sp_recording_add_notice (user_data, "%s", text);
+}
+
 SpRecording *
 sp_recording_new (SpCaptureWriter *writer, SpSymbolOptions *options)
 {
@@ -56,7 +63,8 @@ sp_recording_new (SpCaptureWriter *writer, SpSymbolOptions *options)
   self->writer = sp_capture_writer_ref (writer);
   self->start_time = sp_capture_current_time ();
   self->notices = g_async_queue_new_full (g_free);
-  self->tracker = sp_tracker_new (writer, options, &self->targets);
+  self->tracker = sp_tracker_new (writer, options, &self->targets, add_notice, self);
+  self->reader = sp_thread_reader_new ();
   self->cpu_time = -1;
   self->totals = g_string_new (NULL);
   self->delegated_pids = g_hash_table_new (NULL, NULL);
@@ -80,6 +88,7 @@ clear_recording (gpointer data)
 
   sp_recording_finish (self);
   sp_tracker_free (self->tracker);
+  sp_thread_reader_unref (self->reader);
   sp_capture_writer_unref (self->writer);
   g_clear_pointer (&self->trailer, sp_capture_writer_unref);
   g_async_queue_unref (self->notices);
@@ -151,6 +160,12 @@ void
 sp_recording_unlock_tracker (SpRecording *self)
 {
   g_mutex_unlock (&self->tracker_lock);
+}
+
+SpThreadReader *
+sp_recording_get_thread_reader (SpRecording *self)
+{
+  return self->reader;
 }
 
 SpCpuAccount *

@@ -83,7 +83,8 @@ list_wanted_offsets (SpSymbolizer *self, const SpNameSource *source)
   const SpNameSet *stored = source->stored;
   gboolean everything;
 
-  if (source->module == NULL || source->module->kind == SP_MODULE_ANONYMOUS)
+  if (source->module == NULL || source->module->kind == SP_MODULE_ANONYMOUS ||
+      sp_module_is_of_runtime (source->module))
     return offsets;
 
   everything = wants_everything (self, source);

@@ -286,6 +286,7 @@ follow (SpCode *code, SpEmulatorPath *path, guint64 *target)
 
 const SpArchitecture sp_architecture_aarch64 = {
   .machine = EM_AARCH64,
+  .word_size = 8,
   .n_registers = SP + 1,
   .sp = SP,
   .fp = FP,

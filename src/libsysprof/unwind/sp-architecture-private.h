@@ -25,6 +25,7 @@ typedef enum
 typedef struct
 {
   guint16 machine;
+  guint8 word_size;
 
   /* DWARF register numbers. */
   guint8 n_registers;
@@ -60,24 +61,25 @@ typedef struct
   gboolean (*follows_clone) (SpCode *code, guint64 vaddr);
 
   /* Emulates the instruction at the pc of @path, and moves the pc past it. The pc stays if the
-   * instruction is not known. Sets @target for a branch or a jump.
+   * instruction is not known. Sets @target for a branch or a jump. This and the three before it are
+   * NULL for a machine whose code is not emulated.
    */
   SpFlow (*follow) (SpCode *code, SpEmulatorPath *path, guint64 *target);
 } SpArchitecture;
 
 extern const SpArchitecture sp_architecture_aarch64;
+extern const SpArchitecture sp_architecture_i386;
 extern const SpArchitecture sp_architecture_x86_64;
 
 /* NULL for a machine whose stacks come from frame pointers only. */
 const SpArchitecture *sp_architecture_find (guint16 machine);
 
 /* Follows the frame pointers through @stack, a copy of the memory from the stack pointer upwards,
- * as the kernel does on the stack itself. @word_size is 4 for a 32-bit program, and else 8. Writes
+ * as the kernel does on the stack itself. Writes
  * the program counter and then the return addresses to @chain, and returns how many it wrote.
  */
 guint sp_architecture_walk_frame_pointers (const SpArchitecture *self,
                                            const SpRegisters *registers,
-                                           gsize word_size,
                                            const guint8 *stack,
                                            gsize stack_size,
                                            guint64 *chain,

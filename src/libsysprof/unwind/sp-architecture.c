@@ -13,6 +13,9 @@ sp_architecture_find (guint16 machine)
   if (machine == EM_X86_64)
     return &sp_architecture_x86_64;
 
+  if (machine == EM_386)
+    return &sp_architecture_i386;
+
   return machine == EM_AARCH64 ? &sp_architecture_aarch64 : NULL;
 }
 

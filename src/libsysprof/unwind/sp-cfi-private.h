@@ -14,6 +14,3 @@ gboolean sp_cfi_decode (const SpArchitecture *architecture,
                         guint64 vaddr,
                         SpUnwindRule *rule,
                         guint64 *end);
-
-/* Whether the row for @vaddr says that there is no caller. Works for any machine's CFI. */
-gboolean sp_cfi_is_outermost (SpBinary *binary, guint64 vaddr);

@@ -193,25 +193,3 @@ sp_cfi_decode (const SpArchitecture *architecture,
   sp_binary_unlock_cfi (binary);
   return found;
 }
-
-gboolean
-sp_cfi_is_outermost (SpBinary *binary, guint64 vaddr)
-{
-  Dwarf_Op storage[3];
-  Dwarf_Op *ops = NULL;
-  size_t n_ops = 0;
-  Dwarf_Frame *frame;
-  gboolean is_outermost;
-
-  sp_binary_lock_cfi (binary);
-
-  frame = sp_binary_find_cfi_frame (binary, vaddr);
-  is_outermost = frame != NULL &&
-                 dwarf_frame_register (frame, dwarf_frame_info (frame, NULL, NULL, NULL), storage,
-                                       &ops, &n_ops) == 0 &&
-                 n_ops == 0 && ops != NULL;
-  free (frame);
-
-  sp_binary_unlock_cfi (binary);
-  return is_outermost;
-}

@@ -6,12 +6,12 @@
 guint
 sp_architecture_walk_frame_pointers (const SpArchitecture *self,
                                      const SpRegisters *registers,
-                                     gsize word_size,
                                      const guint8 *stack,
                                      gsize stack_size,
                                      guint64 *chain,
                                      guint max_chain)
 {
+  gsize word_size = self->word_size;
   guint64 mask = word_size == 4 ? G_MAXUINT32 : G_MAXUINT64;
   guint64 sp = registers->values[self->perf_numbers[self->sp]] & mask;
   guint64 record = registers->values[self->perf_numbers[self->fp]] & mask;

@@ -142,7 +142,8 @@ sp_fp_search_unwind (SpFpSearch *self,
                     .max_addresses = max_addresses };
   guint64 pc;
 
-  if (*whole || !sp_unwinder_lacked_fp (unwinder, &pc, &search.sp) ||
+  if (*whole || search.architecture == NULL || search.architecture->follow == NULL ||
+      !sp_unwinder_lacked_fp (unwinder, &pc, &search.sp) ||
       (input->registers->known >> search.architecture->perf_numbers[search.architecture->fp] & 1) ||
       !find_function (&search, pc))
     return n;

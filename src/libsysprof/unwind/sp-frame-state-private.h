@@ -12,7 +12,8 @@ typedef struct
 {
   const guint8 *bytes;
   guint64 start;
-  guint64 n_starts; /* a word can be read at @start + N for each N below this */
+  guint64 n_starts;    /* a word can be read at @start + N for each N below this */
+  guint n_excess_bits; /* by which 64 bits are more than a word */
 } SpStackCopy;
 
 static inline gboolean
@@ -22,7 +23,7 @@ sp_stack_copy_read (const SpStackCopy *self, guint64 address, guint64 *value)
     return FALSE;
 
   memcpy (value, self->bytes + (address - self->start), sizeof *value);
-  *value = GUINT64_FROM_LE (*value);
+  *value = GUINT64_FROM_LE (*value) << self->n_excess_bits >> self->n_excess_bits;
   return TRUE;
 }
 

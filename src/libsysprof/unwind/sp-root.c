@@ -3,10 +3,8 @@
 
 #include "unwind/sp-root-private.h"
 
-#include <elf.h>
 #include <string.h>
 
-#include "unwind/sp-cfi-private.h"
 #include "unwind/sp-emulator-private.h"
 
 #define MAX_LAUNCHER_SIZE 4096
@@ -72,10 +70,7 @@ is_c_library (SpBinary *binary)
 static gboolean
 calls (SpBinary *binary, guint64 start, guint64 end, const char *const *names)
 {
-  guint machine = sp_binary_get_machine (binary);
-  /* 32-bit x86 encodes its calls as the 64-bit one does. */
-  const SpArchitecture *architecture =
-      sp_architecture_find (machine == EM_386 ? EM_X86_64 : machine);
+  const SpArchitecture *architecture = sp_architecture_find (sp_binary_get_machine (binary));
   SpCode code = { .binary = binary };
 
   if (architecture == NULL || end - start > MAX_LAUNCHER_SIZE)
@@ -113,12 +108,6 @@ sp_root_is_launcher (SpBinary *binary, guint64 vaddr)
   const char *name;
 
   if (has_fde && start == entry)
-    return TRUE;
-
-  /* Only 32-bit x86 needs this test. On machines that we unwind by CFI, the frame's rule says so
-   * already.
-   */
-  if (sp_binary_get_machine (binary) == EM_386 && sp_cfi_is_outermost (binary, vaddr))
     return TRUE;
 
   name = sp_binary_find_symbol (binary, vaddr, NULL, NULL);

@@ -12,12 +12,14 @@
 void
 sp_rule_decoder_init (SpRuleDecoder *self, SpBinary *binary)
 {
+  const SpArchitecture *architecture = sp_architecture_find (sp_binary_get_machine (binary));
   guint64 vaddr, size;
 
   *self = (SpRuleDecoder){ .code.binary = binary };
 
-  if (sp_binary_is_64_bit (binary) && !sp_binary_is_big_endian (binary))
-    self->architecture = sp_architecture_find (sp_binary_get_machine (binary));
+  if (architecture != NULL && sp_binary_is_64_bit (binary) == (architecture->word_size == 8) &&
+      !sp_binary_is_big_endian (binary))
+    self->architecture = architecture;
   self->is_go = sp_binary_find_section (binary, ".go.buildinfo", &vaddr, &size);
 }
 
@@ -45,7 +47,7 @@ classify (const SpArchitecture *architecture, SpUnwindRule *rule)
   rule->ra_offset = rule->offsets[rule->ra_register];
   rule->fp_offset = rule->offsets[architecture->fp];
 
-  has_record = rule->fp_offset < 0 && rule->ra_offset == rule->fp_offset + 8;
+  has_record = rule->fp_offset < 0 && rule->ra_offset == rule->fp_offset + architecture->word_size;
   if (!architecture->has_link_register)
     has_record = has_record && rule->cfa_register == architecture->fp &&
                  rule->cfa_offset == -(gint64) rule->fp_offset;
@@ -65,7 +67,8 @@ static gboolean
 decode_sigreturn (SpRuleDecoder *self, guint64 vaddr, SpUnwindRule *rule)
 {
   reset (rule, SP_RULE_INVALID, SP_RULE_SIGNAL);
-  if (!self->architecture->describe_sigreturn (&self->code, vaddr, rule))
+  if (self->architecture->describe_sigreturn == NULL ||
+      !self->architecture->describe_sigreturn (&self->code, vaddr, rule))
     return FALSE;
 
   classify (self->architecture, rule);
@@ -93,6 +96,13 @@ decode_instructions (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwin
   SpEmulatorResult result;
   gboolean has_symbol = FALSE;
   guint64 start;
+
+  /* Following the frame pointer could skip a caller, and nothing would show it. */
+  if (architecture->follow == NULL)
+    {
+      reset (rule, SP_RULE_DEAD_END, 0);
+      return;
+    }
 
   reset (rule, SP_RULE_INVALID, 0);
   result = sp_emulate_to_return (architecture, &self->code, vaddr, exact, rule);
@@ -175,7 +185,8 @@ decode_frame (SpRuleDecoder *self, guint64 vaddr, gboolean exact, SpUnwindRule *
 static void
 decode_entered (SpRuleDecoder *self, guint64 vaddr, SpUnwindRule *rule)
 {
-  if (self->architecture->is_thread_start (&self->code, vaddr))
+  if (self->architecture->is_thread_start != NULL &&
+      self->architecture->is_thread_start (&self->code, vaddr))
     reset (rule, SP_RULE_ROOT, 0);
   else if (self->is_go) /* Go's signal handler fakes a call from any instruction */
     decode_frame (self, vaddr, TRUE, rule);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "process/sp-process-private.h"
+#include "unwind/sp-readings-private.h"
 
 /* The registers of a thread, by the numbers of the kernel's <asm/perf_regs.h> for the machine.
  * Only the program counter and the stack pointer have to be known.
@@ -33,7 +34,7 @@ typedef struct
   gint64 time;
   guint16 machine;
 
-  /* NULL if there are none, or if they are those of a 32-bit program. Only @chain is used then. */
+  /* NULL if there are none. Only @chain is used then. */
   const SpRegisters *registers;
 
   /* The memory from the stack pointer upwards. */
@@ -45,6 +46,8 @@ typedef struct
    */
   const guint64 *chain;
   guint n_chain;
+
+  SpReadings readings;
 } SpUnwindInput;
 
 /* Turns registers and stack bytes into return addresses, by rules that it decodes once for each
@@ -64,6 +67,10 @@ typedef void (*SpUnwinderOpenFunc) (const SpProcess *process,
 SpUnwinder *sp_unwinder_new (SpUnwinderOpenFunc open_func, gpointer user_data);
 void sp_unwinder_free (SpUnwinder *self);
 
+/* See sp-guide-private.h. @guide must outlive the unwinder's last walk. */
+typedef struct _SpGuide SpGuide;
+void sp_unwinder_set_guide (SpUnwinder *self, SpGuide *guide);
+
 /* Writes at most @max_addresses entries and returns their number: the program counter, then the
  * return addresses, with the user marker before each later address that is exact. Sets @whole to
  * whether they reach the root of the thread.
@@ -78,5 +85,8 @@ guint sp_unwinder_unwind (SpUnwinder *self,
  * @pc and @sp to those of the frame at which it stopped.
  */
 gboolean sp_unwinder_lacked_fp (const SpUnwinder *self, guint64 *pc, guint64 *sp);
+
+/* Whether the rules of the last walk led to stack memory that was not in its input. */
+gboolean sp_unwinder_lacked_memory (const SpUnwinder *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpUnwinder, sp_unwinder_free)

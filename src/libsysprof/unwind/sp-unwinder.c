@@ -5,10 +5,14 @@
 
 #include <sysprof-capture.h>
 
-#include "unwind/sp-frame-state-private.h"
+#include "base/sp-limits.h"
+#include "unwind/sp-guide-private.h"
 #include "unwind/sp-rule-cache-private.h"
 
 #define MAX_SAVED_STEPS 256
+
+/* A frame pointer that is further from the stack pointer is taken to be none. */
+#define MAX_FRAME_SIZE (16 << 20)
 
 /* A frame that was unwound on the fast path, which tracks only sp, fp and pc. It is saved so that
  * catch_up() can restore the other registers later.
@@ -28,6 +32,10 @@ struct _SpUnwinder
   /* See sp_unwinder_lacked_fp(). @stuck_pc is 0 if the last walk did not stop for that reason. */
   guint64 stuck_pc;
   guint64 stuck_sp;
+  gboolean lacked_memory;
+
+  SpGuide *guide;
+  guint64 *sps; /* for its SpGuidedStack */
 };
 
 /* Nearly all rules need only these registers. */
@@ -57,6 +65,8 @@ typedef struct
   gboolean has_state;
   guint n_saved_steps;
 
+  SpGuide *guide; /* NULL if it takes no part in this walk */
+  guint64 *first;
   guint64 *next;
   const guint64 *end;
 } Walk;
@@ -79,7 +89,14 @@ void
 sp_unwinder_free (SpUnwinder *self)
 {
   sp_rule_cache_clear (&self->cache);
+  g_free (self->sps);
   g_free (self);
+}
+
+void
+sp_unwinder_set_guide (SpUnwinder *self, SpGuide *guide)
+{
+  self->guide = guide;
 }
 
 static gboolean
@@ -144,6 +161,9 @@ emit (Walk *walk, const Frame *frame)
       return FALSE;
     }
 
+  if (G_UNLIKELY (walk->guide != NULL))
+    walk->unwinder->sps[walk->next - walk->first] = frame->sp;
+
   *walk->next++ = frame->pc;
   return TRUE;
 }
@@ -184,6 +204,31 @@ save_step (Walk *walk, const SpUnwindRule *rule, guint64 cfa)
   walk->unwinder->saved_steps[walk->n_saved_steps++] = (SavedStep){ rule, cfa };
 }
 
+static SpStackCopy
+make_stack (const Walk *walk, const void *bytes, guint64 start, gsize size)
+{
+  return (SpStackCopy){ bytes, start, size >= 8 ? size - 7 : 0,
+                        walk->architecture != NULL ? 64 - 8 * walk->architecture->word_size : 0 };
+}
+
+/* Goes on in the memory that reaches furthest beyond @sp. That is another stack after a signal
+ * frame or a runtime's switch, and more of the same one at the start of a walk.
+ */
+static G_GNUC_NO_INLINE void
+enter_stack (Walk *walk, guint64 sp)
+{
+  const SpReadings *readings = &walk->input->readings;
+
+  for (const SpReading *at = NULL; (at = sp_readings_next (readings, at)) != NULL;)
+    if (at->kind == SP_READING_STACK && sp - at->value < at->size &&
+        (sp - walk->stack.start >= walk->stack.n_starts ||
+         at->value + at->size > walk->stack.start + walk->stack.n_starts + 7))
+      {
+        catch_up (walk);
+        walk->stack = make_stack (walk, at->data, at->value, at->size);
+      }
+}
+
 /* Each step function fills in all of @caller except its rule, and returns whether it could. */
 
 static G_GNUC_NO_INLINE gboolean
@@ -204,6 +249,9 @@ step_general (Walk *walk, Frame frame, Frame *caller)
 
   caller->sp = state->values[architecture->sp];
   caller->knows_fp = sp_frame_state_get (state, architecture->fp, &caller->fp);
+
+  if (caller->exact)
+    enter_stack (walk, caller->sp);
 
   /* A signal handler may have run on another stack, and a function that was interrupted may not
    * have pushed anything. Otherwise the caller's frame lies higher.
@@ -248,13 +296,14 @@ static inline gboolean
 step_frame_pointer (Walk *walk, const Frame *frame, Frame *caller)
 {
   static const SpUnwindRule rule = { .kind = SP_RULE_FRAME_POINTER };
+  guint64 word_size = walk->architecture->word_size;
 
-  if (!frame->knows_fp || frame->fp < frame->sp || frame->fp % 8 != 0 ||
+  if (!frame->knows_fp || frame->fp < frame->sp || frame->fp % word_size != 0 ||
       !sp_stack_copy_read (&walk->stack, frame->fp, &caller->fp) ||
-      !sp_stack_copy_read (&walk->stack, frame->fp + 8, &caller->pc))
+      !sp_stack_copy_read (&walk->stack, frame->fp + word_size, &caller->pc))
     return FALSE;
 
-  caller->sp = frame->fp + 16;
+  caller->sp = frame->fp + 2 * word_size;
   caller->exact = FALSE;
   caller->knows_fp = TRUE;
   caller->knows_sp =
@@ -274,8 +323,8 @@ is_python_trampoline (Walk *walk, const Frame *frame)
   const SpUnwindRule *callee =
       walk->n_saved_steps > 0 ? walk->unwinder->saved_steps[walk->n_saved_steps - 1].rule : NULL;
 
-  if (walk->architecture->has_link_register || callee == NULL || callee->kind != SP_RULE_SIMPLE ||
-      (frame->knows_fp && frame->fp == frame->sp))
+  if (walk->architecture != &sp_architecture_x86_64 || callee == NULL ||
+      callee->kind != SP_RULE_SIMPLE || (frame->knows_fp && frame->fp == frame->sp))
     return FALSE;
 
   /* The last address written is that of @frame. */
@@ -317,6 +366,58 @@ step_slowly (Walk *walk, Frame frame, Frame *caller)
   return FALSE;
 }
 
+static G_GNUC_NO_INLINE SpStep
+step_guided (Walk *walk, Frame frame, Frame *caller)
+{
+  static const SpUnwindRule rule = { .kind = SP_RULE_FRAME_POINTER };
+  SpGuidedFrame guided = {
+    frame.pc,    frame.sp,       frame.fp,
+    frame.exact, frame.knows_fp, walk->next == walk->first + 1 ? walk->input->registers : NULL
+  };
+  SpStep step = walk->guide->step (walk->guide, &walk->stack, &guided, &walk->next[-1]);
+
+  if (step == SP_STEP_ELSEWHERE)
+    {
+      *caller = (Frame){ &rule, frame.pc, 0, frame.fp, FALSE, guided.knows_fp };
+      walk->unwinder->lacked_memory = TRUE;
+      return step;
+    }
+
+  if (step != SP_STEP_DONE)
+    {
+      guint64 needed =
+          guided.knows_fp && guided.fp - frame.sp < MAX_FRAME_SIZE && frame.sp == guided.sp
+              ? guided.fp
+              : guided.sp;
+
+      if (step == SP_STEP_STUCK && walk->stack.n_starts > 0)
+        walk->unwinder->lacked_memory = needed - walk->stack.start >= walk->stack.n_starts;
+      return step;
+    }
+
+  *caller = (Frame){ NULL, guided.pc, guided.sp, guided.fp, guided.exact, guided.knows_fp, TRUE };
+  save_step (walk, &rule, caller->sp);
+  enter_stack (walk, caller->sp);
+  return find_rule (walk, caller) ? SP_STEP_DONE : SP_STEP_STUCK;
+}
+
+static gboolean
+lacks_memory (const Walk *walk, const Frame *frame)
+{
+  const SpUnwindRule *rule = frame->rule;
+  guint64 cfa = frame->sp;
+
+  if (rule->kind < SP_RULE_FRAME_POINTER || walk->stack.n_starts == 0)
+    return FALSE;
+
+  if (rule->kind != SP_RULE_FRAME_POINTER && rule->cfa_register == walk->architecture->sp)
+    cfa += rule->cfa_offset;
+  else if (frame->knows_fp && frame->fp - frame->sp < MAX_FRAME_SIZE)
+    cfa = frame->fp + 16;
+
+  return cfa - walk->stack.start > walk->stack.n_starts + 7;
+}
+
 /* Whether the walk may end at @frame without having lost any of the program's frames. */
 static gboolean
 is_root (Walk *walk, const Frame *frame)
@@ -347,7 +448,7 @@ find_in_chain (const Walk *walk, const Frame *frame)
       if (fp == frame->fp)
         return i;
 
-      if (!sp_stack_copy_read (&walk->stack, fp + 8, &pc) ||
+      if (!sp_stack_copy_read (&walk->stack, fp + walk->architecture->word_size, &pc) ||
           ((pc ^ input->chain[i]) & address_mask) != 0 ||
           !sp_stack_copy_read (&walk->stack, fp, &fp))
         break;
@@ -399,6 +500,22 @@ follow_rules (Walk *walk, Frame frame)
     {
       Frame caller;
 
+      if (G_UNLIKELY (walk->guide != NULL))
+        {
+          Frame found;
+          SpStep step = step_guided (walk, frame, &found);
+
+          if (step == SP_STEP_DONE && emit (walk, &found))
+            {
+              frame = found;
+              continue;
+            }
+          if (step == SP_STEP_ELSEWHERE && (index = find_in_chain (walk, &found)) > 0)
+            return follow_chain (walk, found, index, FALSE);
+          if (step != SP_STEP_BY_RULES)
+            return FALSE;
+        }
+
       if (G_LIKELY (frame.rule->kind == SP_RULE_SIMPLE) &&
           G_LIKELY (step_simple (walk, &frame, &caller)))
         {
@@ -426,6 +543,8 @@ follow_rules (Walk *walk, Frame frame)
         return FALSE;
       frame = caller;
     }
+
+  walk->unwinder->lacked_memory = lacks_memory (walk, &frame);
 
   if (!frame.knows_fp && frame.knows_sp && frame.rule->kind >= SP_RULE_FRAME_POINTER)
     {
@@ -457,6 +576,7 @@ sp_unwinder_unwind (SpUnwinder *self,
 
   *whole = FALSE;
   self->stuck_pc = 0;
+  self->lacked_memory = FALSE;
   if (max_addresses == 0 || (!has_registers && input->n_chain == 0))
     return 0;
 
@@ -469,13 +589,22 @@ sp_unwinder_unwind (SpUnwinder *self,
   walk.architecture = architecture;
   walk.space = (SpAddressSpace){ input->process, input->time,
                                  sp_process_get_epoch (input->process, input->time) };
-  walk.stack =
-      (SpStackCopy){ input->stack, frame.sp, input->stack_size >= 8 ? input->stack_size - 7 : 0 };
+  walk.stack = make_stack (&walk, input->stack, frame.sp, input->stack_size);
   walk.state.known = 0;
   walk.has_state = FALSE;
   walk.n_saved_steps = 0;
+  walk.first = addresses;
   walk.next = addresses + 1;
-  walk.end = addresses + max_addresses;
+  walk.end = addresses + MIN (max_addresses, SP_MAX_STACK_DEPTH);
+  walk.guide = has_registers && self->guide != NULL && self->guide->begin (self->guide, input)
+                   ? self->guide
+                   : NULL;
+
+  if (walk.guide != NULL)
+    {
+      self->sps = self->sps ?: g_new (guint64, SP_MAX_STACK_DEPTH);
+      self->sps[0] = frame.sp;
+    }
 
   find_rule (&walk, &frame);
 
@@ -483,6 +612,8 @@ sp_unwinder_unwind (SpUnwinder *self,
     {
       frame.knows_fp =
           get_register (registers, architecture->perf_numbers[architecture->fp], &frame.fp);
+      if (input->readings.size > 0)
+        enter_stack (&walk, frame.sp);
       *whole = is_new_thread (&walk, &frame) || follow_rules (&walk, frame);
     }
   else
@@ -490,7 +621,23 @@ sp_unwinder_unwind (SpUnwinder *self,
       *whole = follow_chain (&walk, frame, 1, FALSE);
     }
 
+  if (walk.guide != NULL)
+    {
+      SpGuidedStack result = { addresses, self->sps, walk.next - addresses, walk.end - addresses,
+                               *whole };
+
+      walk.guide->finish (walk.guide, &result);
+      *whole = result.whole;
+      return result.n_addresses;
+    }
+
   return walk.next - addresses;
+}
+
+gboolean
+sp_unwinder_lacked_memory (const SpUnwinder *self)
+{
+  return self->lacked_memory;
 }
 
 gboolean

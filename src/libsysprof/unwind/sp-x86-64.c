@@ -325,6 +325,7 @@ follow (SpCode *code, SpEmulatorPath *path, guint64 *target)
 
 const SpArchitecture sp_architecture_x86_64 = {
   .machine = EM_X86_64,
+  .word_size = 8,
   .n_registers = RIP + 1,
   .sp = RSP,
   .fp = RBP,
@@ -338,4 +339,21 @@ const SpArchitecture sp_architecture_x86_64 = {
   .is_thread_start = is_thread_start,
   .follows_clone = follows_clone,
   .follow = follow,
+};
+
+/* 32-bit x86 encodes its calls in the same way. Its registers are eax, ecx, edx, ebx, esp, ebp,
+ * esi, edi and eip.
+ */
+const SpArchitecture sp_architecture_i386 = {
+  .machine = EM_386,
+  .word_size = 4,
+  .n_registers = 9,
+  .sp = 4,
+  .fp = 5,
+  .ra = 8,
+  .preserved = 1 << 3 | 1 << 5 | 1 << 6 | 1 << 7,
+  .perf_pc = 8,
+  .perf_numbers = { 0, 2, 3, 1, 7, 6, 4, 5, 8 },
+  .follows_call = follows_call,
+  .get_call_target = get_call_target,
 };

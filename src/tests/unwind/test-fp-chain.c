@@ -25,8 +25,8 @@ walk (gsize word_size, guint first_record, const guint *words, guint n_words, gu
   registers.values[x86->perf_numbers[x86->sp]] = STACK;
   registers.values[x86->perf_numbers[x86->fp]] = first_record;
 
-  n = sp_architecture_walk_frame_pointers (x86, &registers, word_size, stack, n_words * word_size,
-                                           chain, max_chain);
+  n = sp_architecture_walk_frame_pointers (word_size == 4 ? &sp_architecture_i386 : x86, &registers,
+                                           stack, n_words * word_size, chain, max_chain);
   for (guint i = 0; i < n; i++)
     g_string_append_printf (text, "%s%u", i > 0 ? " " : "", (guint) chain[i]);
 

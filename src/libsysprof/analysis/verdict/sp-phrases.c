@@ -49,6 +49,8 @@ append_activity (const SpPart *part, SpDocument *document, const char *verb, GSt
   else if (!sp_wait_label_parse (label, &cause, &object) || *object == 0 ||
            waits[part->cause].before_name == NULL)
     g_string_append (text, waits[part->cause].plain);
+  else if (part->cause == SP_WAIT_CAUSE_LOCK && g_str_has_prefix (object, "the "))
+    g_string_append_printf (text, "waiting for %s", object);
   else
     g_string_append_printf (text, "%s %s%s", waits[part->cause].before_name, object,
                             get_share (part, SP_DETAIL_LABEL) < 0.8 ? " and others" : "");

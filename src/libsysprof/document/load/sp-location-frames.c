@@ -126,10 +126,16 @@ add_module (SpDocumentBuilder *builder,
     default:
       kind = is_library (path) ? SP_CODE_KIND_LIBRARY : SP_CODE_KIND_PROGRAM;
       advice = advise_on_file (path, status);
+      if (sp_module_is_of_runtime (module))
+        {
+          kind = SP_CODE_KIND_JIT;
+          advice = (Advice){ "the recording ended before its names were written", "Record again." };
+        }
       break;
     }
 
-  id = sp_document_builder_add_module (builder, name, module->build_id, kind);
+  id = sp_document_builder_add_module (builder, name,
+                                       kind != SP_CODE_KIND_JIT ? module->build_id : NULL, kind);
   if (lacks_names)
     sp_document_builder_set_module_problem (builder, id, advice.problem, advice.remedy);
 
@@ -203,8 +209,8 @@ add_location (SpLocationFrames *self,
   for (guint32 i = location->n_frames; i-- > 0;)
     {
       const SpInlineFrame *frame = &location->frames[i];
-      guint32 function =
-          sp_document_builder_add_function (builder, module, frame->function, frame->decl_file);
+      guint32 function = sp_document_builder_add_function_at (builder, module, frame->function,
+                                                              frame->decl_file, frame->decl_line);
 
       add_frame (self, sp_document_builder_add_frame (builder, function, frame->file, frame->line,
                                                       offset, i + 1 < location->n_frames));

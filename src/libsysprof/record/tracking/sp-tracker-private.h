@@ -9,6 +9,7 @@
 #include "process/sp-process-private.h"
 #include "process/sp-procfs-private.h"
 #include "record/tracking/sp-cpu-account-private.h"
+#include "runtimes/sp-runtime-guide-private.h"
 
 /* Follows the processes of a recording. Each event is applied to the process model and also written
  * to the capture, so that the loader can rebuild the state that the unwinder saw. An unknown
@@ -23,10 +24,18 @@ struct _SpTargets;
 /* @targets must outlive it. Unless they say to keep secrets, command lines and names are masked. */
 SpTracker *sp_tracker_new (SpCaptureWriter *writer,
                            SpSymbolOptions *options,
-                           const struct _SpTargets *targets);
+                           const struct _SpTargets *targets,
+                           SpNoticeFunc notice_func,
+                           gpointer notice_data);
 void sp_tracker_free (SpTracker *self);
 
 SpCpuAccount *sp_tracker_get_account (SpTracker *self);
+
+/* For the unwinders of the recording. Use it only where the tracker may be used. */
+SpGuide *sp_tracker_get_guide (SpTracker *self);
+
+/* See sp_runtime_guide_needs_stops(). */
+gboolean sp_tracker_needs_stops (SpTracker *self, const SpProcess *process, gint64 time);
 
 /* Reads @pid from /proc unless it is known already, and records the result as of @time. Returns the
  * time before which events about the process are ignored.

@@ -8,12 +8,17 @@
 #include "blocks/sp-metadata-ids-private.h"
 #include "record/sp-recording-private.h"
 #include "record/tracking/sp-argument-reader-private.h"
+#include "record/tracking/sp-copied-code-private.h"
 #include "record/tracking/sp-module-opener-private.h"
 
 #define NEVER_KNOWN G_MININT64
 #define AWAITING_EXEC G_MAXINT64
 /* The kernel goes on sampling a task after its exit event, while it frees its memory. */
 #define LINGER_NS G_GINT64_CONSTANT (10000000000)
+
+/* A program copies its code before it generates any, so only the first anonymous mappings are
+ * looked at. */
+#define MAX_POSSIBLE_COPIES 8
 
 typedef struct
 {
@@ -27,6 +32,8 @@ typedef struct
    */
   gboolean implicit;
   SpArgumentReader arguments;
+  guint n_anonymous_mappings;
+  GSList *copies; /* SpCopiedCode, which may still turn out to be that */
 } PidState;
 
 typedef struct
@@ -44,6 +51,7 @@ struct _SpTracker
   SpProcessModel *model;
   SpNameRecorder *names;
   SpModuleOpener *opener;
+  SpRuntimeGuide *runtimes;
   SpCpuAccount *account;
   GHashTable *states; /* pid → PidState */
   GPtrArray *waiting_stacks;
@@ -53,14 +61,26 @@ struct _SpTracker
 };
 
 static void
+reset_state (PidState *state, PidState fresh)
+{
+  sp_argument_reader_clear (&state->arguments);
+  g_slist_free_full (state->copies, (GDestroyNotify) sp_copied_code_free);
+  *state = fresh;
+}
+
+static void
 state_free (gpointer data)
 {
-  sp_argument_reader_clear (&((PidState *) data)->arguments);
+  reset_state (data, (PidState){ 0 });
   g_free (data);
 }
 
 SpTracker *
-sp_tracker_new (SpCaptureWriter *writer, SpSymbolOptions *options, const SpTargets *targets)
+sp_tracker_new (SpCaptureWriter *writer,
+                SpSymbolOptions *options,
+                const SpTargets *targets,
+                SpNoticeFunc notice_func,
+                gpointer notice_data)
 {
   SpTracker *self = g_new0 (SpTracker, 1);
 
@@ -69,6 +89,7 @@ sp_tracker_new (SpCaptureWriter *writer, SpSymbolOptions *options, const SpTarge
   self->model = sp_process_model_new ();
   self->names = sp_name_recorder_new (writer, self->model, options);
   self->opener = sp_module_opener_new (self->model, self->names, options);
+  self->runtimes = sp_runtime_guide_new (self->model, notice_func, notice_data);
   self->account = sp_cpu_account_new (writer);
   self->states = g_hash_table_new_full (NULL, NULL, NULL, state_free);
   self->waiting_stacks = g_ptr_array_new_with_free_func (g_free);
@@ -81,6 +102,7 @@ sp_tracker_free (SpTracker *self)
   g_hash_table_unref (self->states);
   g_ptr_array_unref (self->waiting_stacks);
   sp_name_recorder_free (self->names);
+  sp_runtime_guide_free (self->runtimes);
   sp_process_model_free (self->model);
   sp_module_opener_free (self->opener);
   sp_cpu_account_free (self->account);
@@ -92,6 +114,18 @@ SpCpuAccount *
 sp_tracker_get_account (SpTracker *self)
 {
   return self->account;
+}
+
+SpGuide *
+sp_tracker_get_guide (SpTracker *self)
+{
+  return sp_runtime_guide_get_guide (self->runtimes);
+}
+
+gboolean
+sp_tracker_needs_stops (SpTracker *self, const SpProcess *process, gint64 time)
+{
+  return sp_runtime_guide_needs_stops (self->runtimes, process, time);
 }
 
 static PidState *
@@ -107,13 +141,6 @@ get_state (SpTracker *self, gint32 pid)
     }
 
   return state;
-}
-
-static void
-reset_state (PidState *state, PidState fresh)
-{
-  sp_argument_reader_clear (&state->arguments);
-  *state = fresh;
 }
 
 /* Tells the name recorder that the program which runs under @pid is ending, by an exit, an exec or
@@ -226,10 +253,43 @@ add_mapping (SpTracker *self, gint64 time, gint32 pid, const SpProcMap *map, con
   SpModule *module = sp_module_opener_open (self->opener, pid, map, build_id);
   SpProcess *process =
       sp_process_model_map (self->model, time, pid, map->start, map->end, map->offset, module);
+  const SpMapping *frames = sp_runtime_guide_add_module (self->runtimes, module);
+  PidState *state = get_state (self, pid);
+  SpCopiedCode *copy;
+
+  if (frames != NULL && process != NULL && sp_process_lookup (process, time, frames->start) == NULL)
+    {
+      sp_process_model_map (self->model, time, pid, frames->start, frames->end, 0, frames->module);
+      write_mapping (self, time, pid, frames);
+    }
 
   write_mapping (self, time, pid, &(SpMapping){ map->start, map->end, map->offset, time, module });
   if (process != NULL)
     sp_name_recorder_add_mapping (self->names, process, module);
+
+  if (module->kind == SP_MODULE_ANONYMOUS && !g_str_equal (map->path, "[vsyscall]") &&
+      state->n_anonymous_mappings++ < MAX_POSSIBLE_COPIES &&
+      (copy = sp_copied_code_new (self->opener, pid, map)) != NULL)
+    state->copies = g_slist_prepend (state->copies, copy);
+}
+
+static void
+check_copies (SpTracker *self, gint64 time, gint32 pid, PidState *state)
+{
+  g_autoptr (GSList) copies = g_steal_pointer (&state->copies);
+
+  for (const GSList *item = copies; item != NULL; item = item->next)
+    {
+      const SpProcMap *map = sp_copied_code_check (item->data, pid);
+
+      if (map != NULL)
+        add_mapping (self, time, pid, map, NULL);
+
+      if (map != NULL || sp_copied_code_is_hopeless (item->data))
+        sp_copied_code_free (item->data);
+      else
+        state->copies = g_slist_prepend (state->copies, item->data);
+    }
 }
 
 static void
@@ -494,6 +554,9 @@ sp_tracker_begin_sample (SpTracker *self, gint64 time, gint32 pid, gboolean *los
     repeat_for_fork (self, time, process);
   state->implicit = FALSE;
 
+  if (G_UNLIKELY (state->copies != NULL))
+    check_copies (self, time, pid, state);
+
   return process;
 }
 
@@ -639,6 +702,7 @@ sp_tracker_flush (SpTracker *self, gint64 time)
   name_stacks_until (self, time);
   sp_name_recorder_flush (self->names);
   g_hash_table_foreach_remove (self->states, ended_before, &horizon);
+  sp_runtime_guide_forget (self->runtimes, horizon);
   sp_process_model_forget (self->model, horizon);
 }
 

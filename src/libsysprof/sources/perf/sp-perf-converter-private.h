@@ -4,7 +4,7 @@
 #pragma once
 
 #include "sources/perf/sp-perf-drain-private.h"
-#include "sources/perf/sp-perf-kernel-time-private.h"
+#include "sources/perf/sp-perf-tracer-private.h"
 #include "sources/waits/sp-wait-tracker-private.h"
 
 /* Turns the kernel's records into frames: unwinds samples, and feeds the rest to the tracker. */
@@ -18,8 +18,8 @@ void sp_perf_converter_free (SpPerfConverter *self);
  */
 void sp_perf_converter_follow_waits (SpPerfConverter *self, SpWaitTracker *waits, gint64 start);
 
-/* Also merges in the samples of @kernel_time, which must outlive it. */
-void sp_perf_converter_follow_kernel_time (SpPerfConverter *self, SpPerfKernelTime *kernel_time);
+/* Also merges in the samples of @tracer, which must outlive it. */
+void sp_perf_converter_follow_tracer (SpPerfConverter *self, SpPerfTracer *tracer);
 
 /* Takes the arguments of new programs from @execs, which must outlive it. */
 void sp_perf_converter_follow_execs (SpPerfConverter *self, SpPerfExecs *execs);

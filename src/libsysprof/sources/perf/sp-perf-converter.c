@@ -10,6 +10,9 @@
 #include "sources/perf/sp-perf-descendants-private.h"
 #include "sources/waits/sp-wait-writer-private.h"
 
+/* A process is traced for the sake of its deep stacks once this many have been truncated. */
+#define N_TRUNCATED_TO_TRACE 3
+
 #define FLUSH_NS (500 * 1000 * 1000)
 /* The kernel lifts a throttle at the next timer tick. A longer gap means the task did not run. */
 #define MAX_THROTTLE_NS (10 * 1000 * 1000)
@@ -41,8 +44,8 @@ struct _SpPerfConverter
   const SpPerfEvents *events;
   SpRecording *recording;
   SpUnwinder *unwinder;
-  SpPerfKernelTime *kernel_time; /* nullable */
-  SpPerfExecs *execs;            /* nullable */
+  SpPerfTracer *tracer; /* nullable */
+  SpPerfExecs *execs;   /* nullable */
   Cpu *cpus;
   /* tid → for each ring, the id of the one event whose records are used for that thread. See
    * is_duplicate().
@@ -70,6 +73,9 @@ sp_perf_converter_new (const SpPerfEvents *events, SpRecording *recording)
   self->events = events;
   self->recording = recording;
   self->unwinder = sp_unwinder_new (NULL, NULL);
+  sp_unwinder_set_guide (self->unwinder,
+                         sp_tracker_get_guide (sp_recording_lock_tracker (recording)));
+  sp_recording_unlock_tracker (recording);
   self->cpus = g_new0 (Cpu, events->n_cpus);
   self->listened = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->loading = g_hash_table_new (NULL, NULL);
@@ -121,9 +127,9 @@ sp_perf_converter_follow_execs (SpPerfConverter *self, SpPerfExecs *execs)
 }
 
 void
-sp_perf_converter_follow_kernel_time (SpPerfConverter *self, SpPerfKernelTime *kernel_time)
+sp_perf_converter_follow_tracer (SpPerfConverter *self, SpPerfTracer *tracer)
 {
-  self->kernel_time = kernel_time;
+  self->tracer = tracer;
 }
 
 void
@@ -172,6 +178,25 @@ is_duplicate (SpPerfConverter *self, guint ring, gint32 tid, guint64 id)
   return ids[ring] != id;
 }
 
+/* Whether the stack that was just built lacks what only a thread that stands still can give. */
+static gboolean
+needs_closer_look (SpPerfConverter *self,
+                   SpTracker *tracker,
+                   const SpProcess *process,
+                   const SpPerfRecord *record,
+                   gboolean truncated)
+{
+  gboolean needs_stops = sp_tracker_needs_stops (tracker, process, record->time);
+
+  if (record->sample.stack == NULL || record->sample.stack_size == 0 ||
+      !(needs_stops || sp_unwinder_lacked_memory (self->unwinder)))
+    return FALSE;
+
+  if (self->tracer != NULL && (needs_stops || truncated))
+    sp_perf_tracer_want (self->tracer, process, needs_stops ? 1 : N_TRUNCATED_TO_TRACE);
+  return TRUE;
+}
+
 static void
 add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRecord *record)
 {
@@ -203,6 +228,10 @@ add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfR
 
   n = sp_perf_stack_build (self->unwinder, &self->events->setup.sampler_layout, record, process,
                            self->addresses, SP_MAX_STACK_DEPTH - 1, &truncated);
+  if (needs_closer_look (self, tracker, process, record, truncated) && self->tracer != NULL &&
+      sp_perf_tracer_covers (self->tracer, record->time, record->tid))
+    return;
+
   sp_tracker_add_sample (tracker, process, record->time, self->events->rings[ring].cpu, record->tid,
                          self->addresses, n, truncated);
 }
@@ -268,6 +297,11 @@ add_switch_stack (SpPerfConverter *self, SpTracker *tracker, guint ring, const S
 
   n = sp_perf_stack_build (self->unwinder, &self->events->setup.sampler_layout, record, process,
                            addresses, SP_MAX_STACK_DEPTH - 1, &truncated);
+
+  /* The wait reader does better. */
+  if (sp_tracker_needs_stops (tracker, process, record->time) ||
+      (truncated && record->sample.stack_size > 0 && sp_unwinder_lacked_memory (self->unwinder)))
+    return;
 
   /* Drop the innermost frame, which is the scheduler's. Kernels differ in whether the next one is
    * too, or already tells what is waited for. Readers take that frame as an exact address, so move
@@ -404,6 +438,9 @@ add_side_band_record (SpPerfConverter *self,
       g_hash_table_remove (self->listened, GINT_TO_POINTER (record->tid));
       sp_tracker_fork (tracker, record->time, record->task.parent_pid, record->task.parent_tid,
                        record->pid, record->tid);
+      if (self->tracer != NULL)
+        sp_perf_tracer_fork (self->tracer, record->time, record->task.parent_tid, record->pid,
+                             record->tid);
       if (self->waits != NULL && record->pid != self->own_pid)
         sp_wait_tracker_fork (self->waits, record->time, record->pid, record->tid);
       break;
@@ -438,6 +475,8 @@ add_side_band_record (SpPerfConverter *self,
             g_hash_table_add (self->loading, GINT_TO_POINTER (record->tid));
           if (self->waits != NULL)
             sp_wait_tracker_exec (self->waits, record->time, record->pid);
+          if (self->tracer != NULL)
+            sp_perf_tracer_exec (self->tracer, record->time, record->pid);
           add_exec (self, tracker, record);
         }
       break;
@@ -527,8 +566,8 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
       if (descendants != NULL && !sp_perf_descendants_filter (descendants, entry->ring, &record))
         continue;
 
-      if (self->kernel_time != NULL)
-        sp_perf_kernel_time_advance (self->kernel_time, tracker, record.time);
+      if (self->tracer != NULL)
+        sp_perf_tracer_advance (self->tracer, tracker, record.time);
       advance_waits (self, tracker, record.time);
       if (side_band)
         add_side_band_record (self, tracker, entry->ring, &record);
@@ -540,9 +579,8 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
         add_switch_stack (self, tracker, entry->ring, &record);
     }
 
-  if (self->kernel_time != NULL)
-    sp_perf_kernel_time_advance (self->kernel_time, tracker,
-                                 batch->is_last ? G_MAXINT64 : batch->time);
+  if (self->tracer != NULL)
+    sp_perf_tracer_advance (self->tracer, tracker, batch->is_last ? G_MAXINT64 : batch->time);
   advance_waits (self, tracker, batch->time);
   if (self->waits != NULL)
     sp_wait_tracker_end_batch (self->waits, batch->time);

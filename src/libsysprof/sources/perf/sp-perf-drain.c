@@ -28,6 +28,11 @@
 #define WAIT_STACK_BURST 3000
 #define WAIT_STACK_RUN 40
 #define BATCH_NS (100 * 1000 * 1000)
+/* For a while after a new process or new code, the converter gets its samples sooner. It may have
+ * to give that process a closer look, or to read names in it before it ends.
+ */
+#define EAGER_BATCH_NS (4 * 1000 * 1000)
+#define EAGER_NS (200 * 1000 * 1000)
 /* The size of a mapping record with the longest possible path. */
 #define MAX_SIDE_BAND_RECORD (PATH_MAX + 256)
 #define HIGHEST_PRIORITY (-20)
@@ -261,7 +266,7 @@ drain_thread (gpointer data)
   g_autofree struct pollfd *fds = g_new0 (struct pollfd, n_rings + 1);
   SpPerfBatch batch = { 0 };
   gboolean urgent = FALSE;
-  gint64 handed_over = 0;
+  gint64 handed_over = 0, eager_until = sp_capture_current_time () + EAGER_NS;
 
   /* With privilege, this gets the thread a CPU in time even among hundreds of busy threads. */
   setpriority (PRIO_PROCESS, gettid (), HIGHEST_PRIORITY);
@@ -288,8 +293,12 @@ drain_thread (gpointer data)
 
       batch.is_last = g_atomic_int_get (&self->stop_wanted);
       urgent |= drain_rings (self, &batch);
+      if (urgent)
+        eager_until = batch.time + EAGER_NS;
       if (sp_perf_backlog_offer (self->backlog, &batch,
-                                 urgent || batch.time - handed_over >= BATCH_NS))
+                                 urgent ||
+                                     batch.time - handed_over >=
+                                         (batch.time < eager_until ? EAGER_BATCH_NS : BATCH_NS)))
         {
           handed_over = batch.time;
           urgent = FALSE;

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "base/sp-broker-private.h"
 #include "record/sp-timer-private.h"
 #include "sources/perf/sp-perf-converter-private.h"
 
@@ -20,7 +21,7 @@ typedef struct
   GSource *repeat;
   guint repeat_ms;
 
-  SpPerfKernelTime *kernel_time; /* nullable */
+  SpPerfTracer *tracer; /* nullable */
   gboolean told_of_kernel;
 
   SpWaitReader *reader; /* these two only for off-CPU time */
@@ -45,7 +46,7 @@ worker_thread (gpointer data)
 
   g_async_queue_pop (self->go);
   sp_perf_converter_follow_execs (converter, sp_perf_drain_get_execs (self->drain));
-  sp_perf_converter_follow_kernel_time (converter, self->kernel_time);
+  sp_perf_converter_follow_tracer (converter, self->tracer);
   if (self->waits != NULL && self->start_time != 0)
     sp_perf_converter_follow_waits (converter, self->waits, self->start_time);
 
@@ -55,8 +56,8 @@ worker_thread (gpointer data)
 
       if (self->stop_time != 0)
         sp_perf_converter_set_end (converter, self->stop_time);
-      if (batch->is_last && self->kernel_time != NULL)
-        sp_perf_kernel_time_finish (self->kernel_time);
+      if (batch->is_last && self->tracer != NULL)
+        sp_perf_tracer_finish (self->tracer);
       sp_perf_converter_add_batch (converter, batch);
       is_last = batch->is_last;
       time = batch->time;
@@ -84,7 +85,7 @@ note_process (SpPerfSampler *self, GPid pid)
     sp_recording_count_cpu_time (self->recording, pid);
 
   if (!setup->misses_kernel ||
-      (self->kernel_time != NULL && sp_perf_kernel_time_add_process (self->kernel_time, pid)) ||
+      (self->tracer != NULL && sp_perf_tracer_add_process (self->tracer, pid)) ||
       self->told_of_kernel)
     return;
 
@@ -178,13 +179,13 @@ add_targets (SpPerfSampler *self, const GArray *pids, GError **error)
 static gboolean
 prepare_waits (SpPerfSampler *self, const SpSamplerConfig *config, GError **error)
 {
-  if ((self->reader = sp_wait_reader_new (config->stack_size, self->kernel_time != NULL,
-                                          self->events->setup.has_switcher, error)) == NULL)
+  if ((self->reader =
+           sp_wait_reader_new (sp_recording_get_thread_reader (self->recording), config->stack_size,
+                               self->tracer != NULL && self->events->setup.misses_kernel,
+                               self->events->setup.has_switcher, error)) == NULL)
     return FALSE;
 
-  self->waits = sp_wait_tracker_new (self->recording, sp_recording_lock_tracker (self->recording),
-                                     self->reader);
-  sp_recording_unlock_tracker (self->recording);
+  self->waits = sp_wait_tracker_new (self->recording, self->reader);
   return TRUE;
 }
 
@@ -217,10 +218,10 @@ sampler_create (const SpSamplerConfig *config,
   /* Not for the system or a cgroup: a process can have only one tracer, so no debugger could attach
    * to any of the user's processes.
    */
-  if (setup.counts_cpu_time && setup.misses_kernel && config->is_automatic &&
+  if (setup.counts_cpu_time && config->is_automatic && sp_broker == NULL &&
       !targets->whole_system && targets->cgroup == NULL)
-    self->kernel_time =
-        sp_perf_kernel_time_new (config, (gint64) setup.sampler.sample_period, recording);
+    self->tracer = sp_perf_tracer_new (config, (gint64) setup.sampler.sample_period,
+                                       setup.misses_kernel, recording);
 
   /* Start the threads before adding targets, because attaching to all of a user's processes may use
    * up the file descriptors.
@@ -298,8 +299,8 @@ sampler_start (gpointer state)
 
   self->sampling = TRUE;
   enable_events (self);
-  if (self->kernel_time != NULL)
-    sp_perf_kernel_time_start (self->kernel_time);
+  if (self->tracer != NULL)
+    sp_perf_tracer_start (self->tracer);
   self->start_time = sp_capture_current_time ();
   g_async_queue_push (self->go, self);
 }
@@ -330,7 +331,7 @@ sampler_free (gpointer state)
 
   sp_timer_clear (&self->done);
   g_clear_pointer (&self->drain, sp_perf_drain_free);
-  g_clear_pointer (&self->kernel_time, sp_perf_kernel_time_free);
+  g_clear_pointer (&self->tracer, sp_perf_tracer_free);
   g_clear_pointer (&self->waits, sp_wait_tracker_free);
   g_clear_pointer (&self->reader, sp_wait_reader_free);
   g_clear_pointer (&self->events, sp_perf_events_free);

@@ -93,7 +93,7 @@ write_stack (SpEventWriter *self, const SpPollerEvent *event)
   if (process == NULL)
     return;
 
-  n = sp_copy_unwinder_unwind (&self->unwinder, event->copy, process, event->time,
+  n = sp_copy_unwinder_unwind (&self->unwinder, event->copy, process, event->time, event->tid,
                                self->addresses + 1, SP_MAX_STACK_DEPTH - 2, &truncated);
 
   if (event->type == SP_POLLER_EVENT_SAMPLE)
@@ -268,7 +268,7 @@ sp_event_writer_new (SpRecording *recording, gboolean frame_pointers, GError **e
   sp_recording_unlock_tracker (recording);
   self->waits = sp_wait_writer_new (sp_recording_get_writer (recording), self->tracker);
   self->stacks = g_hash_table_new_full (NULL, NULL, NULL, wait_free);
-  sp_copy_unwinder_init (&self->unwinder, frame_pointers);
+  sp_copy_unwinder_init (&self->unwinder, recording, frame_pointers);
 
   if ((self->thread = g_thread_try_new ("sp-unwind", writer_thread, self, error)) == NULL)
     g_clear_pointer (&self, sp_event_writer_free);

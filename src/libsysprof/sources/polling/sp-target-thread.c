@@ -209,8 +209,10 @@ add_running (SpTargetThread *self, gint64 now)
 static void
 observe (SpTargetThread *self, gint64 now)
 {
-  SpObservation *observation = sp_observe_wait (self->process->tree->descriptors,
-                                                self->process->pid, self->tid, &self->call);
+  SpObservation *observation =
+      sp_observe_wait (self->process->tree->descriptors,
+                       sp_recording_get_thread_reader (self->process->tree->recording),
+                       self->process->pid, self->tid, &self->call);
 
   self->observe_at =
       sp_observation_has_holder (observation) ? now + SP_LOCK_OBSERVATION_INTERVAL_NS : 0;
@@ -308,9 +310,11 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
   if (is_waiting && now - self->blocked_at > DORMANT_NS)
     pass_time (self, SP_SPAN_BLOCKED, now - self->seen_at - MAX (self->unspent, tree->period));
 
-  switch (self->is_stopping ? SP_THREAD_STATUS_RUNNING
-                            : sp_thread_copy_read_blocked (self->process->pid, self->tid,
-                                                           tree->stack_size, &self->call, &copy))
+  switch (self->is_stopping
+              ? SP_THREAD_STATUS_RUNNING
+              : sp_thread_copy_read_blocked (sp_recording_get_thread_reader (tree->recording),
+                                             self->process->pid, self->tid, tree->stack_size,
+                                             &self->call, &copy))
     {
     case SP_THREAD_STATUS_RUNNING:
       add_running (self, now);

@@ -19,7 +19,7 @@ typedef struct
 
 void sp_stop_job_free (SpStopJob *self);
 
-SpStopPool *sp_stop_pool_new (gsize stack_size);
+SpStopPool *sp_stop_pool_new (SpThreadReader *reader, gsize stack_size);
 
 /* Waits a moment for the stops under way. Any that takes longer ends by itself. */
 void sp_stop_pool_free (SpStopPool *self);

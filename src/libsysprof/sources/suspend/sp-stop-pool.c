@@ -17,6 +17,7 @@
 /* Shared with the threads, which may outlive their owner. */
 struct _SpStopPool
 {
+  SpThreadReader *reader;
   gsize stack_size;
   GMutex lock;
   GCond worker_ended;
@@ -51,6 +52,7 @@ clear_pool (gpointer data)
   SpStopPool *self = data;
 
   g_queue_clear_full (&self->done, (GDestroyNotify) sp_stop_job_free);
+  sp_thread_reader_unref (self->reader);
   g_mutex_clear (&self->lock);
   g_cond_clear (&self->worker_ended);
 }
@@ -103,8 +105,8 @@ worker_thread (gpointer data)
       if (cpu != worker->cpu)
         avoid_cpu (allowed, cpu = worker->cpu);
       sp_job_control_begin_hold ();
-      sp_thread_stop (job->pid, job->tid, self->stack_size, schedstat_fd, sched_getcpu () != cpu,
-                      &job->stop);
+      sp_thread_stop (self->reader, job->pid, job->tid, self->stack_size, schedstat_fd,
+                      sched_getcpu () != cpu, &job->stop);
       sp_job_control_end_hold ();
       must_exit = job->stop.must_exit;
       g_mutex_lock (&self->lock);
@@ -123,10 +125,11 @@ worker_thread (gpointer data)
 }
 
 SpStopPool *
-sp_stop_pool_new (gsize stack_size)
+sp_stop_pool_new (SpThreadReader *reader, gsize stack_size)
 {
   SpStopPool *self = g_atomic_rc_box_new0 (SpStopPool);
 
+  self->reader = sp_thread_reader_ref (reader);
   self->stack_size = stack_size;
   g_mutex_init (&self->lock);
   g_cond_init (&self->worker_ended);

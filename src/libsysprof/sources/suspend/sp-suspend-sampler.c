@@ -92,7 +92,7 @@ create (const SpSamplerConfig *config, SpRecording *recording, const GArray *pid
     return NULL;
 
   self = g_new0 (Stops, 1);
-  self->pool = sp_stop_pool_new (config->stack_size);
+  self->pool = sp_stop_pool_new (sp_recording_get_thread_reader (recording), config->stack_size);
   poller =
       sp_poller_new (config, recording, pids,
                      (SpTargetTree){ .period = period, .pool = self->pool }, &method, self, error);

@@ -31,7 +31,8 @@ typedef struct
  * @schedstat_fd is the caller's /proc/thread-self/schedstat, or -1. @may_spin allows a short busy
  * wait for the stop.
  */
-void sp_thread_stop (gint32 pid,
+void sp_thread_stop (SpThreadReader *reader,
+                     gint32 pid,
                      gint32 tid,
                      gsize stack_size,
                      int schedstat_fd,

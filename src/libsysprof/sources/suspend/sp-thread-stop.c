@@ -60,8 +60,10 @@ read_registers (gint32 tid, SpThreadCopy *copy, SpStopOutcome *outcome)
   copy->is_32_bit = vector.iov_len == sizeof all.narrow;
   if (copy->is_32_bit)
     copy->registers =
-        (SpRegisters){ 0x1c0,
-                       { [6] = all.narrow[I386_EBP], all.narrow[I386_ESP], all.narrow[I386_EIP] } };
+        (SpRegisters){ 0x1ff,
+                       { all.narrow[I386_EAX], all.narrow[0], all.narrow[1], all.narrow[2],
+                         all.narrow[3], all.narrow[4], all.narrow[I386_EBP], all.narrow[I386_ESP],
+                         all.narrow[I386_EIP] } };
   else
     sp_thread_copy_set_registers (copy, regs);
 
@@ -160,7 +162,8 @@ await_stop (int schedstat_fd, gboolean may_spin, siginfo_t *info)
 }
 
 void
-sp_thread_stop (gint32 pid,
+sp_thread_stop (SpThreadReader *reader,
+                gint32 pid,
                 gint32 tid,
                 gsize stack_size,
                 int schedstat_fd,
@@ -191,7 +194,10 @@ sp_thread_stop (gint32 pid,
 
   has_copy = read_registers (info.si_pid, copy, &outcome);
   if (has_copy)
-    sp_thread_copy_read_stack (copy, pid, info.si_pid, stack_size);
+    {
+      sp_thread_copy_read_stack (copy, pid, info.si_pid, stack_size);
+      copy = sp_thread_copy_finish (copy, reader, pid, info.si_pid);
+    }
 
   /* If the upper bits of the status hold no ptrace event, the stop was for a signal, which has to
    * be passed on. A thread that job control had stopped returns to that state by itself.
@@ -208,7 +214,7 @@ sp_thread_stop (gint32 pid,
   if (has_copy && info.si_pid == tid)
     {
       stop->outcome = outcome;
-      stop->copy = sp_thread_copy_trim (g_steal_pointer (&copy));
+      stop->copy = g_steal_pointer (&copy);
     }
 }
 

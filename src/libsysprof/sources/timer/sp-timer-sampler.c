@@ -184,7 +184,9 @@ create (const SpSamplerConfig *config, SpRecording *recording, const GArray *pid
 
   if (!sp_poller_check_targets (recording, pids, error) ||
       (!config->follows_only &&
-       (self->link = sp_tracer_link_new (period, config->stack_size, FALSE, error)) == NULL))
+       (self->link = sp_tracer_link_new (
+            &(SpTracerRequest){ .period = period, .stack_size = config->stack_size }, error)) ==
+           NULL))
     {
       timers_free (self);
       return NULL;

@@ -19,15 +19,17 @@ void sp_tracer_message_free (SpTracerMessage *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpTracerMessage, sp_tracer_message_free)
 
-/* Starts the tracer. See SpTracerRequest for the arguments. */
-SpTracerLink *
-sp_tracer_link_new (gint64 period, guint stack_size, gboolean kernel_only, GError **error);
+/* Starts the tracer. @config is its first request. */
+SpTracerLink *sp_tracer_link_new (const SpTracerRequest *config, GError **error);
 
 /* Does not wait for the tracer, which leaves its targets by itself. */
 void sp_tracer_link_free (SpTracerLink *self);
 
 /* Waits until @pid is traced. With @awaits_exec, it is a command that has not started yet. */
 gboolean sp_tracer_link_attach (SpTracerLink *self, GPid pid, gboolean awaits_exec, GError **error);
+
+/* Returns FALSE if @pid cannot be traced. */
+gboolean sp_tracer_link_look_closely (SpTracerLink *self, GPid pid);
 
 void sp_tracer_link_start (SpTracerLink *self);
 

@@ -188,7 +188,7 @@ spawn_tracer (SpTracerLink *self, char *path)
 }
 
 SpTracerLink *
-sp_tracer_link_new (gint64 period, guint stack_size, gboolean kernel_only, GError **error)
+sp_tracer_link_new (const SpTracerRequest *config, GError **error)
 {
   g_autofree char *directory = sp_find_own_directory (SP_TRACER_NAME, "../" SP_TRACER_NAME);
   g_autofree char *path = g_build_filename (directory ?: "/", SP_TRACER_NAME, NULL);
@@ -215,8 +215,7 @@ sp_tracer_link_new (gint64 period, guint stack_size, gboolean kernel_only, GErro
       waitpid (self->pid, NULL, 0);
     }
   else
-    failure =
-        ask (self, &(SpTracerRequest){ SP_TRACER_CONFIGURE, 0, period, stack_size, kernel_only });
+    failure = ask (self, config);
 
   g_clear_pointer (&thread, g_thread_unref);
   if (failure == NULL)
@@ -254,6 +253,14 @@ sp_tracer_link_attach (SpTracerLink *self, GPid pid, gboolean awaits_exec, GErro
 
   if (failure != NULL)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "cannot trace process %d: %s", pid, failure);
+  return failure == NULL;
+}
+
+gboolean
+sp_tracer_link_look_closely (SpTracerLink *self, GPid pid)
+{
+  g_autofree char *failure = ask (self, &(SpTracerRequest){ SP_TRACER_LOOK_CLOSELY, pid });
+
   return failure == NULL;
 }
 

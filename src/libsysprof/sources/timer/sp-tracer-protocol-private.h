@@ -13,11 +13,22 @@
 
 typedef enum
 {
-  SP_TRACER_CONFIGURE, /* comes first: @period, @stack_size and @kernel_only */
-  SP_TRACER_ATTACH,    /* to the running process @pid */
-  SP_TRACER_AWAIT,     /* the exec of @pid, a command that has not started yet */
-  SP_TRACER_START,     /* to send samples */
+  SP_TRACER_CONFIGURE,    /* comes first: @period, @stack_size and @duty */
+  SP_TRACER_ATTACH,       /* to the running process @pid */
+  SP_TRACER_AWAIT,        /* the exec of @pid, a command that has not started yet */
+  SP_TRACER_LOOK_CLOSELY, /* at @pid and its forks until they exec, attaching if need be */
+  SP_TRACER_START,        /* to send samples */
 } SpTracerRequestType;
+
+/* Which samples it takes. With all but the first, perf_event has the others and reports the
+ * processes. Of a process that it is to look at closely, it takes all.
+ */
+typedef enum
+{
+  SP_TRACER_DUTY_ALL,
+  SP_TRACER_DUTY_KERNEL,
+  SP_TRACER_DUTY_ON_REQUEST,
+} SpTracerDuty;
 
 /* The end of the requests tells the tracer to leave its targets, and to exit. */
 typedef struct
@@ -26,12 +37,12 @@ typedef struct
   gint32 pid;
   gint64 period; /* nanoseconds of CPU time for each sample; at least one tick of the kernel */
   guint32 stack_size;
-  gboolean kernel_only; /* perf_event samples user code and reports the processes */
+  SpTracerDuty duty;
 } SpTracerRequest;
 
 typedef enum
 {
-  /* Answers CONFIGURE, ATTACH and AWAIT. A failure has its cause as text. */
+  /* Answers each request but START. A failure has its cause as text. */
   SP_TRACER_ANSWER,
   /* The thread @tid is new, and so is its process if that is @pid. The data is its name. */
   SP_TRACER_FORK,
@@ -62,9 +73,10 @@ typedef struct
   gint32 tid;
   gint64 time;
 
-  gint32 parent_pid;  /* FORK */
-  guint32 count;      /* SAMPLE: how many periods it stands for */
-  gboolean in_kernel; /* SAMPLE: the time was spent in the kernel, on behalf of this stack */
-  gint64 cpu_time;    /* SAMPLE, EXIT: of the process since it began, or 0 if it was not read */
-  guint64 image;      /* EXEC: as in SpProcStat */
+  gint32 parent_pid;      /* FORK */
+  guint32 count;          /* SAMPLE: how many periods it stands for */
+  gboolean in_kernel;     /* SAMPLE: the time was spent in the kernel, on behalf of this stack */
+  gboolean is_close_look; /* SAMPLE: see SP_TRACER_LOOK_CLOSELY */
+  gint64 cpu_time;        /* SAMPLE, EXIT: of the process since it began, or 0 if it was not read */
+  guint64 image;          /* EXEC: as in SpProcStat */
 } SpTracerEvent;

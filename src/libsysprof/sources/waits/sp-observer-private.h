@@ -14,8 +14,11 @@
 /* Finds out what a thread that is blocked in @call waits for. It only reads /proc and the thread's
  * memory. Release the result, with its name, with g_free().
  */
-SpObservation *
-sp_observe_wait (SpDescriptors *descriptors, gint32 pid, gint32 tid, const SpSystemCall *call);
+SpObservation *sp_observe_wait (SpDescriptors *descriptors,
+                                SpThreadReader *reader,
+                                gint32 pid,
+                                gint32 tid,
+                                const SpSystemCall *call);
 
 static inline gboolean
 sp_observation_has_holder (const SpObservation *self)

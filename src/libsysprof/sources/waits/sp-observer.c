@@ -37,6 +37,7 @@ typedef struct
 typedef struct
 {
   SpDescriptors *descriptors;
+  SpThreadReader *reader;
   gint32 pid;
   gint32 tid;
   const guint64 *arguments;
@@ -87,6 +88,21 @@ observe_rwlock (Observer *self, guint64 address)
          blame_thread (self, SP_WAIT_CAUSE_LOCK, lock.writer);
 }
 
+static gboolean
+observe_runtime_lock (Observer *self, guint64 address)
+{
+  gint32 holder = 0;
+  const char *name =
+      sp_thread_reader_find_lock (self->reader, self->pid, self->tid, address, &holder);
+
+  if (name == NULL)
+    return FALSE;
+
+  self->result = (SpObservation){ SP_WAIT_CAUSE_LOCK, .is_internal = TRUE, .name = name };
+  blame_thread (self, SP_WAIT_CAUSE_LOCK, holder);
+  return TRUE;
+}
+
 /* A futex that is not recognized here counts as a condition. The loader knows more kinds of lock by
  * the names in the stack.
  */
@@ -111,7 +127,7 @@ observe_futex (Observer *self)
   /* A join waits for the kernel to clear the thread's id. */
   else if (!is_private && blame_thread (self, SP_WAIT_CAUSE_JOIN, (gint32) word))
     self->result.address = 0;
-  else if (!observe_mutex (self, address, word))
+  else if (!observe_runtime_lock (self, address) && !observe_mutex (self, address, word))
     observe_rwlock (self, address);
 }
 
@@ -281,9 +297,13 @@ observe_call (Observer *self, long number)
 }
 
 SpObservation *
-sp_observe_wait (SpDescriptors *descriptors, gint32 pid, gint32 tid, const SpSystemCall *call)
+sp_observe_wait (SpDescriptors *descriptors,
+                 SpThreadReader *reader,
+                 gint32 pid,
+                 gint32 tid,
+                 const SpSystemCall *call)
 {
-  Observer self = { descriptors, pid, tid, call->arguments, { .name = "" } };
+  Observer self = { descriptors, reader, pid, tid, call->arguments, { .name = "" } };
   SpObservation *result;
   gsize name_size;
 

@@ -5,6 +5,7 @@
 
 #include <sys/user.h>
 
+#include "record/sp-recording-private.h"
 #include "unwind/sp-fp-search-private.h"
 
 /* The registers of a thread and the top of its stack. Release it with g_free(). */
@@ -12,7 +13,10 @@ typedef struct
 {
   SpRegisters registers;
   gboolean is_32_bit;
+  guint64 thread_pointer; /* 0 if it is not known */
+  gboolean has_more;      /* the stack goes on beyond the copy, or other memory follows it */
   gsize size;
+  gsize readings_size; /* they follow the stack, at the next multiple of 8 */
   guint8 bytes[];
 } SpThreadCopy;
 
@@ -24,14 +28,23 @@ SpThreadCopy *sp_thread_copy_new (gsize max_size);
 void sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct *regs);
 #endif
 
-/* Returns how many of the @size bytes could be read. */
-gsize sp_thread_read_memory (gint32 pid, gint32 tid, guint64 address, void *data, gsize size);
-
 /* Copies from the stack pointer upwards, as far as there is memory. */
 void sp_thread_copy_read_stack (SpThreadCopy *self, gint32 pid, gint32 tid, gsize max_size);
 
-/* Shrinks the allocation to the size of the copied stack. @self may move. */
-SpThreadCopy *sp_thread_copy_trim (SpThreadCopy *self);
+/* Describes the thread of a copy that has its stack, for SpThreadReader. */
+SpStillThread sp_thread_copy_describe (const SpThreadCopy *self, gint32 pid, gint32 tid);
+
+/* Adds the readings of @reader, which is nullable, and fits the allocation to the result. The
+ * thread must still stand where it was copied. @self may move.
+ */
+SpThreadCopy *
+sp_thread_copy_finish (SpThreadCopy *self, SpThreadReader *reader, gint32 pid, gint32 tid);
+
+static inline gsize
+sp_thread_copy_get_size (const SpThreadCopy *self)
+{
+  return sizeof *self + ((self->size + 7) & ~7) + self->readings_size;
+}
 
 typedef enum
 {
@@ -67,7 +80,8 @@ gboolean sp_system_call_survives_stop (const SpSystemCall *call);
  * only registers in @copy are the program counter and the stack pointer. The thread may wake during
  * the read, so the caller has to check that it did not.
  */
-SpThreadStatus sp_thread_copy_read_blocked (gint32 pid,
+SpThreadStatus sp_thread_copy_read_blocked (SpThreadReader *reader,
+                                            gint32 pid,
                                             gint32 tid,
                                             gsize max_size,
                                             SpSystemCall *call,
@@ -76,22 +90,34 @@ SpThreadStatus sp_thread_copy_read_blocked (gint32 pid,
 /* A thread that a tracer holds looks blocked, but has not begun to wait for anything of its own. */
 gboolean sp_thread_is_in_ptrace_stop (gint32 pid, gint32 tid);
 
-/* Turns copies into stacks, on one thread at a time. */
+/* Turns copies into stacks. Use it with the lock of the recording's tracker held. */
 typedef struct
 {
+  SpTracker *tracker;
   SpUnwinder *unwinder;
   SpFpSearch search;
   gboolean frame_pointers; /* use only frame pointers, if the copy has that register */
 } SpCopyUnwinder;
 
-void sp_copy_unwinder_init (SpCopyUnwinder *self, gboolean frame_pointers);
+void sp_copy_unwinder_init (SpCopyUnwinder *self, SpRecording *recording, gboolean frame_pointers);
 void sp_copy_unwinder_clear (SpCopyUnwinder *self);
 
-/* Writes the user marker and the frames, and returns how many entries that is. */
+/* Writes the user marker and the frames, and returns how many entries that is. If the readings
+ * have a name for the thread @tid, the tracker is told.
+ */
 guint sp_copy_unwinder_unwind (SpCopyUnwinder *self,
                                const SpThreadCopy *copy,
                                const SpProcess *process,
                                gint64 time,
+                               gint32 tid,
                                guint64 *addresses,
                                guint max_addresses,
                                gboolean *truncated);
+
+/* Whether the top of the stack alone would not do. @addresses is overwritten. */
+gboolean sp_copy_unwinder_needs_readings (SpCopyUnwinder *self,
+                                          const SpThreadCopy *copy,
+                                          const SpProcess *process,
+                                          gint64 time,
+                                          guint64 *addresses,
+                                          guint max_addresses);

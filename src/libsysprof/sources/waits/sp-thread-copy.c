@@ -3,9 +3,9 @@
 
 #include "sources/waits/sp-thread-copy-private.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sysprof-capture.h>
 
 #include "base/sp-broker-private.h"
@@ -44,6 +44,7 @@ sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct 
       regs->rip, [16] = regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13, regs->r14,
       regs->r15 },
   };
+  self->thread_pointer = regs->fs_base;
 }
 
 #elif defined(__aarch64__)
@@ -58,25 +59,6 @@ sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct 
 
 #endif
 
-gsize
-sp_thread_read_memory (gint32 pid, gint32 tid, guint64 address, void *data, gsize size)
-{
-  gssize n_read = process_vm_readv (tid, &(struct iovec){ data, size }, 1,
-                                    &(struct iovec){ GSIZE_TO_POINTER (address), size }, 1, 0);
-
-  /* Some seccomp profiles deny process_vm_readv(). The sandboxed helper cannot use it either, but
-   * its broker can open /proc/PID/mem for it.
-   */
-  if (n_read < 0 && (errno == EPERM || errno == ENOSYS))
-    {
-      sp_autofd int fd = sp_open_proc (pid, tid, "mem");
-
-      n_read = fd >= 0 ? pread (fd, data, size, (off_t) address) : -1;
-    }
-
-  return MAX (n_read, 0);
-}
-
 void
 sp_thread_copy_read_stack (SpThreadCopy *self, gint32 pid, gint32 tid, gsize max_size)
 {
@@ -84,12 +66,46 @@ sp_thread_copy_read_stack (SpThreadCopy *self, gint32 pid, gint32 tid, gsize max
   guint64 sp = self->registers.values[architecture->perf_numbers[architecture->sp]];
 
   self->size = sp_thread_read_memory (pid, tid, sp, self->bytes, max_size);
+  self->has_more = self->size == max_size;
+}
+
+SpStillThread
+sp_thread_copy_describe (const SpThreadCopy *self, gint32 pid, gint32 tid)
+{
+  const SpArchitecture *architecture = get_architecture ();
+
+  return (SpStillThread){ pid,
+                          tid,
+                          self->registers.values[architecture->perf_pc],
+                          self->registers.values[architecture->perf_numbers[architecture->sp]],
+                          self->thread_pointer,
+                          self->bytes,
+                          self->size,
+                          self->has_more };
+}
+
+static SpReadings
+get_readings (const SpThreadCopy *self)
+{
+  return (SpReadings){ (const guint8 *) self + sp_thread_copy_get_size (self) - self->readings_size,
+                       self->readings_size };
 }
 
 SpThreadCopy *
-sp_thread_copy_trim (SpThreadCopy *self)
+sp_thread_copy_finish (SpThreadCopy *self, SpThreadReader *reader, gint32 pid, gint32 tid)
 {
-  return g_realloc (self, sizeof *self + self->size);
+  g_autoptr (GByteArray) readings = g_byte_array_new ();
+  SpStillThread thread = sp_thread_copy_describe (self, pid, tid);
+
+  if (reader != NULL)
+    sp_thread_reader_read (reader, &thread, readings);
+
+  self->readings_size = readings->len;
+  self = g_realloc (self, sp_thread_copy_get_size (self));
+  memset (self->bytes + self->size, 0, -self->size % 8);
+  if (readings->len > 0)
+    memcpy ((guint8 *) get_readings (self).bytes, readings->data, readings->len);
+  return self;
 }
 
 static void
@@ -129,7 +145,8 @@ sp_system_call_survives_stop (const SpSystemCall *call)
 }
 
 SpThreadStatus
-sp_thread_copy_read_blocked (gint32 pid,
+sp_thread_copy_read_blocked (SpThreadReader *reader,
+                             gint32 pid,
                              gint32 tid,
                              gsize max_size,
                              SpSystemCall *call,
@@ -165,11 +182,14 @@ sp_thread_copy_read_blocked (gint32 pid,
   call->is_faulting = call->number < 0 && sp_procfs_read_stat (NULL, pid, tid, &stat, NULL) &&
                       (stat.state == 'D' || stat.state == 'S');
 
+  /* A 32-bit program waits in its vDSO, just below 4 GiB, where a 64-bit one has no code. */
   *copy = sp_thread_copy_new (max_size);
+  (*copy)->is_32_bit =
+      architecture->machine == EM_X86_64 && pc > G_MAXINT32 && (pc | sp) <= G_MAXUINT32;
   set_register (&(*copy)->registers, architecture->perf_pc, pc);
   set_register (&(*copy)->registers, architecture->perf_numbers[architecture->sp], sp);
   sp_thread_copy_read_stack (*copy, pid, tid, max_size);
-  *copy = sp_thread_copy_trim (*copy);
+  *copy = sp_thread_copy_finish (*copy, reader, pid, tid);
   return SP_THREAD_STATUS_BLOCKED;
 }
 
@@ -182,9 +202,12 @@ sp_thread_is_in_ptrace_stop (gint32 pid, gint32 tid)
 }
 
 void
-sp_copy_unwinder_init (SpCopyUnwinder *self, gboolean frame_pointers)
+sp_copy_unwinder_init (SpCopyUnwinder *self, SpRecording *recording, gboolean frame_pointers)
 {
-  *self = (SpCopyUnwinder){ sp_unwinder_new (NULL, NULL), .frame_pointers = frame_pointers };
+  *self = (SpCopyUnwinder){ sp_recording_lock_tracker (recording), sp_unwinder_new (NULL, NULL),
+                            .frame_pointers = frame_pointers };
+  sp_unwinder_set_guide (self->unwinder, sp_tracker_get_guide (self->tracker));
+  sp_recording_unlock_tracker (recording);
 }
 
 void
@@ -194,13 +217,10 @@ sp_copy_unwinder_clear (SpCopyUnwinder *self)
   sp_fp_search_clear (&self->search);
 }
 
-/* Walks the frame pointers in @copy, as the kernel would for a perf sample. */
-static guint
-walk_records (const SpThreadCopy *copy, guint64 chain[MAX_CHAIN])
+static guint16
+get_machine (const SpThreadCopy *copy)
 {
-  return sp_architecture_walk_frame_pointers (get_architecture (), &copy->registers,
-                                              copy->is_32_bit ? 4 : 8, copy->bytes, copy->size,
-                                              chain, MAX_CHAIN);
+  return copy->is_32_bit ? EM_386 : sp_machine_get_host ();
 }
 
 guint
@@ -208,29 +228,57 @@ sp_copy_unwinder_unwind (SpCopyUnwinder *self,
                          const SpThreadCopy *copy,
                          const SpProcess *process,
                          gint64 time,
+                         gint32 tid,
                          guint64 *addresses,
                          guint max_addresses,
                          gboolean *truncated)
 {
-  const SpArchitecture *architecture = get_architecture ();
-  SpUnwindInput input = { process,          time,        sp_machine_get_host (),
-                          &copy->registers, copy->bytes, copy->size };
+  const SpArchitecture *architecture =
+      sp_architecture_find (get_machine (copy)) ?: get_architecture ();
+  SpUnwindInput input = { process,
+                          time,
+                          get_machine (copy),
+                          &copy->registers,
+                          copy->bytes,
+                          copy->size,
+                          .readings = get_readings (copy) };
+  const SpReading *name = sp_readings_find (&input.readings, SP_READING_THREAD_NAME);
+  gint32 pid = sp_process_get_pid (process);
   gboolean knows_fp = copy->registers.known >> architecture->perf_numbers[architecture->fp] & 1;
   guint64 chain[MAX_CHAIN];
   gboolean whole;
   guint n;
 
-  if (copy->is_32_bit || (self->frame_pointers && knows_fp) ||
-      input.machine != architecture->machine)
+  if ((self->frame_pointers && knows_fp) || input.machine != architecture->machine)
     {
       input.registers = NULL;
       input.chain = chain;
-      input.n_chain = walk_records (copy, chain);
+      input.n_chain = sp_architecture_walk_frame_pointers (
+          architecture, &copy->registers, copy->bytes, copy->size, chain, MAX_CHAIN);
     }
+
+  if (name != NULL && g_strcmp0 (name->data, sp_process_get_thread_name (process, tid, time)) != 0)
+    sp_tracker_rename (self->tracker, time, pid, tid, name->data);
 
   addresses[0] = SP_CAPTURE_CONTEXT_USER;
   n = sp_fp_search_unwind (&self->search, self->unwinder, &input, addresses + 1, max_addresses - 1,
                            &whole);
   *truncated = !whole;
   return n + 1;
+}
+
+gboolean
+sp_copy_unwinder_needs_readings (SpCopyUnwinder *self,
+                                 const SpThreadCopy *copy,
+                                 const SpProcess *process,
+                                 gint64 time,
+                                 guint64 *addresses,
+                                 guint max_addresses)
+{
+  SpUnwindInput input = { process,          time,        get_machine (copy),
+                          &copy->registers, copy->bytes, copy->size };
+  gboolean whole;
+
+  sp_unwinder_unwind (self->unwinder, &input, addresses, max_addresses, &whole);
+  return sp_unwinder_lacked_memory (self->unwinder);
 }

@@ -32,8 +32,11 @@ void sp_wait_snapshot_free (SpWaitSnapshot *self);
 /* @has_tracer says that the threads are traced by sysprof-tracer, and @has_stacks that the kernel
  * gives the stacks of their switches.
  */
-SpWaitReader *
-sp_wait_reader_new (gsize stack_size, gboolean has_tracer, gboolean has_stacks, GError **error);
+SpWaitReader *sp_wait_reader_new (SpThreadReader *reader,
+                                  gsize stack_size,
+                                  gboolean has_tracer,
+                                  gboolean has_stacks,
+                                  GError **error);
 void sp_wait_reader_free (SpWaitReader *self);
 
 SpDescriptors *sp_wait_reader_get_descriptors (SpWaitReader *self);

@@ -22,6 +22,7 @@
 
 struct _SpWaitReader
 {
+  SpThreadReader *reader;
   gsize stack_size;
   gboolean has_tracer;
   SpDescriptors *descriptors;
@@ -80,9 +81,12 @@ read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
   gint64 time;
 
   snapshot.thread_status =
-      sp_thread_copy_read_blocked (pid, tid, self->stack_size, &call, &snapshot.copy);
-  is_being_sampled =
-      self->has_tracer && snapshot.copy != NULL && sp_thread_is_in_ptrace_stop (pid, tid);
+      sp_thread_copy_read_blocked (self->reader, pid, tid, self->stack_size, &call, &snapshot.copy);
+
+  /* A process that has readings may have been given a tracer for their sake. */
+  is_being_sampled = snapshot.copy != NULL &&
+                     (self->has_tracer || snapshot.copy->readings_size > 0) &&
+                     sp_thread_is_in_ptrace_stop (pid, tid);
   time = push_snapshot (self, snapshot);
 
   /* A thread that the tracer holds has nothing of its own to wait for. */
@@ -90,7 +94,7 @@ read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
     observation =
         g_memdup2 (&(SpObservation){ SP_WAIT_CAUSE_CPU, .name = "" }, sizeof *observation);
   else if (snapshot.thread_status == SP_THREAD_STATUS_BLOCKED)
-    observation = sp_observe_wait (self->descriptors, pid, tid, &call);
+    observation = sp_observe_wait (self->descriptors, self->reader, pid, tid, &call);
 
   has_holder = observation != NULL && sp_observation_has_holder (observation);
   push_snapshot (self,
@@ -150,11 +154,16 @@ reader_thread (gpointer data)
 }
 
 SpWaitReader *
-sp_wait_reader_new (gsize stack_size, gboolean has_tracer, gboolean has_stacks, GError **error)
+sp_wait_reader_new (SpThreadReader *reader,
+                    gsize stack_size,
+                    gboolean has_tracer,
+                    gboolean has_stacks,
+                    GError **error)
 {
   gint64 saving = has_stacks ? READ_SAVING : 1;
   SpWaitReader *self = g_new0 (SpWaitReader, 1);
 
+  self->reader = reader;
   self->stack_size = stack_size;
   self->has_tracer = has_tracer;
   self->wanted = g_hash_table_new (NULL, NULL);

@@ -12,8 +12,7 @@
 typedef struct _SpWaitTracker SpWaitTracker;
 
 /* @recording and @reader must outlive it. */
-SpWaitTracker *
-sp_wait_tracker_new (SpRecording *recording, SpTracker *tracker, SpWaitReader *reader);
+SpWaitTracker *sp_wait_tracker_new (SpRecording *recording, SpWaitReader *reader);
 void sp_wait_tracker_free (SpWaitTracker *self);
 
 /* The switches of @pid are reported from @time on. Adds the threads that are not known yet. */

@@ -61,17 +61,17 @@ thread_free (gpointer data)
 }
 
 SpWaitTracker *
-sp_wait_tracker_new (SpRecording *recording, SpTracker *tracker, SpWaitReader *reader)
+sp_wait_tracker_new (SpRecording *recording, SpWaitReader *reader)
 {
   SpWaitTracker *self = g_new0 (SpWaitTracker, 1);
 
   self->recording = recording;
-  self->tracker = tracker;
   self->reader = reader;
-  self->writer = sp_wait_writer_new (sp_recording_get_writer (recording), tracker);
   self->threads = g_hash_table_new_full (NULL, NULL, NULL, thread_free);
   self->unread = g_hash_table_new (NULL, NULL);
-  sp_copy_unwinder_init (&self->unwinder, FALSE);
+  sp_copy_unwinder_init (&self->unwinder, recording, FALSE);
+  self->tracker = self->unwinder.tracker;
+  self->writer = sp_wait_writer_new (sp_recording_get_writer (recording), self->tracker);
   return self;
 }
 
@@ -195,7 +195,7 @@ unwind_snapshot (SpWaitTracker *self, Thread *thread, const SpWaitSnapshot *snap
   if (process == NULL)
     return;
 
-  n = sp_copy_unwinder_unwind (&self->unwinder, snapshot->copy, process, snapshot->to,
+  n = sp_copy_unwinder_unwind (&self->unwinder, snapshot->copy, process, snapshot->to, thread->tid,
                                self->addresses, SP_MAX_STACK_DEPTH - 1, &truncated);
   thread->stack = sp_wait_stack_new (process, snapshot->to, self->addresses, n, truncated);
   thread->state = STATE_BLOCKED;

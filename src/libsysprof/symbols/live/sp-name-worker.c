@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/sp-parallel-private.h"
+#include "runtimes/sp-frame-table-private.h"
 #include "symbols/kernel/sp-kernel-symbols-private.h"
 #include "symbols/live/sp-name-worker-private.h"
 #include "symbols/stored/sp-names-block-private.h"
@@ -211,6 +212,20 @@ sp_name_worker_set_counts (SpNameWorker *self, const GArray *counts)
 }
 
 static void
+name_from_table (SpNameSet *set, SpFrameTable *table, const guint64 *offsets, guint n_offsets)
+{
+  set->status = SP_MODULE_STATUS_DEBUG_INFO;
+
+  for (guint i = 0; i < n_offsets; i++)
+    {
+      SpLocation location = { .offset = offsets[i], .function_offset = offsets[i] };
+
+      location.frames = sp_frame_table_lookup (table, offsets[i], &location.n_frames);
+      sp_name_set_add (set, SP_NAME_ALWAYS, &location);
+    }
+}
+
+static void
 name_module (SpNameWorker *self, SpNameUnit *unit)
 {
   SpBinary *binary = sp_module_get_binary (unit->module);
@@ -230,6 +245,10 @@ name_module (SpNameWorker *self, SpNameUnit *unit)
       for (guint i = 0; unit->set->status == SP_MODULE_STATUS_SYMBOLS && i < n_offsets; i++)
         if (sp_name_set_lookup (unit->set, offsets[i]) == NULL)
           sp_name_set_add_symbol (unit->set, offsets[i], NULL, offsets[i], 0);
+    }
+  else if (unit->module->frame_table != NULL)
+    {
+      name_from_table (unit->set, unit->module->frame_table, offsets, n_offsets);
     }
   else if (binary != NULL)
     {
@@ -358,7 +377,7 @@ choose_units (SpNameWorker *self, gboolean last, Round *round, GPtrArray *idle)
             g_ptr_array_add (idle, binary);
         }
       else if (unit->jit != NULL || binary != NULL || unit->module->kind == SP_MODULE_KERNEL ||
-               last)
+               unit->module->frame_table != NULL || last)
         {
           unit->n_idle_rounds = 0;
           unit->last_round = last || unit->ended;

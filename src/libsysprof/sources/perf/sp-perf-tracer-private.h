@@ -1,0 +1,45 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "sources/perf/sp-perf-setup-private.h"
+
+/* Has the timer sampler's tracer take the samples that perf_event cannot:
+ *
+ * - Without privilege, perf_event drops every sample that falls in the kernel. The tracer's get the
+ *   user stack from which the kernel was entered.
+ * - perf_event copies only the top of one stack. That does not do for an interpreter's frames, nor
+ *   for a deep stack. The tracer then reads that process more closely, and its samples of such
+ *   moments take the place of perf_event's.
+ */
+typedef struct _SpPerfTracer SpPerfTracer;
+
+/* @recording must outlive it. Unless it @samples_kernel, nothing is traced until that is needed. */
+SpPerfTracer *sp_perf_tracer_new (const SpSamplerConfig *config,
+                                  gint64 period,
+                                  gboolean samples_kernel,
+                                  SpRecording *recording);
+void sp_perf_tracer_free (SpPerfTracer *self);
+
+/* Returns FALSE if @pid may not be traced. Its time in the kernel then gets no stacks. */
+gboolean sp_perf_tracer_add_process (SpPerfTracer *self, GPid pid);
+
+void sp_perf_tracer_start (SpPerfTracer *self);
+
+/* The rest are for the converter's thread. This one waits for the last sample. */
+void sp_perf_tracer_finish (SpPerfTracer *self);
+
+/* Writes the samples up to @time. Call it before the tracker gets an event of that time. */
+void sp_perf_tracer_advance (SpPerfTracer *self, SpTracker *tracker, gint64 time);
+
+/* Says that the samples of @process need a closer look. It is given one after @n_needed such calls.
+ */
+void sp_perf_tracer_want (SpPerfTracer *self, const SpProcess *process, guint n_needed);
+
+/* Whether the tracer has the samples of @tid at @time that need a closer look. */
+gboolean sp_perf_tracer_covers (const SpPerfTracer *self, gint64 time, gint32 tid);
+
+void
+sp_perf_tracer_fork (SpPerfTracer *self, gint64 time, gint32 parent_tid, gint32 pid, gint32 tid);
+void sp_perf_tracer_exec (SpPerfTracer *self, gint64 time, gint32 pid);
