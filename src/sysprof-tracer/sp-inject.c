@@ -152,10 +152,12 @@ static gboolean
 save_below_stack (SpThread *thread)
 {
   SpInjection *injection = &thread->injection;
+  guint64 address = get_frame_address (SP_CPU_SP (&injection->original));
   Frame frame;
 
-  if (!sp_memory_read (thread->tid, get_frame_address (SP_CPU_SP (&injection->original)), &frame,
-                       sizeof frame))
+  if (thread->tid == thread->process->pid)
+    sp_memory_grow_stack (thread->tid, address);
+  if (!sp_memory_read (thread->tid, address, &frame, sizeof frame))
     return FALSE;
 
   injection->below_stack = g_bytes_new (&frame, sizeof frame);

@@ -70,6 +70,14 @@ sp_memory_write_code (gint32 tid, guint64 address, const void *data, gsize size)
   return fd >= 0 && pwrite (fd, data, size, (off_t) address) == (gssize) size;
 }
 
+/* An access through this file grows a stack, and process_vm_readv() does not. */
+void
+sp_memory_grow_stack (gint32 tid, guint64 address)
+{
+  sp_autofd int fd = open_memory (tid);
+  G_GNUC_UNUSED gssize n_read = pread (fd, &(char){ 0 }, 1, (off_t) address);
+}
+
 guint64
 sp_memory_get_auxiliary (gint32 tid, guint64 type)
 {

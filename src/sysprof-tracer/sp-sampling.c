@@ -128,6 +128,21 @@ copy_thread (SpThread *thread, const SpCpu *cpu, guint *count)
   return sp_thread_copy_finish (g_steal_pointer (&copy), tracer->reader, pid, thread->tid);
 }
 
+/* A tick counts in full even if the thread was stopped for a part of it. The recorder makes up for
+ * that only where it knows each process's CPU time, which with perf_event it need not.
+ */
+static guint
+limit_count (SpThread *thread, guint count)
+{
+  gint64 period = thread->process->tracer->config.period;
+
+  sp_thread_read_cpu_time (thread);
+  if (thread->cpu_time > 0)
+    count = CLAMP ((thread->cpu_time - thread->covered_until + period - 1) / period, 0, count);
+  thread->covered_until += count * period;
+  return count;
+}
+
 static void
 take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_call)
 {
@@ -138,6 +153,21 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
   process->system_credit -= in_kernel ? count * tracer->config.period : 0;
   if (!tracer->is_sampling ||
       !(takes_all_samples (process) || (in_kernel && tracer->config.duty == SP_TRACER_DUTY_KERNEL)))
+    return;
+
+  /* This sample stands for time that perf_event has sampled. */
+  if (process->gets_close_look && !thread->is_covered)
+    {
+      thread->is_covered = TRUE;
+      sp_thread_read_cpu_time (thread);
+      thread->covered_until = thread->cpu_time;
+      sp_outbox_add (tracer,
+                     (SpTracerEvent){ SP_TRACER_COVER, .pid = process->pid, .tid = thread->tid },
+                     NULL, 0);
+      return;
+    }
+
+  if (process->gets_close_look && (count = limit_count (thread, count)) == 0)
     return;
 
   if (sp_outbox_is_full (tracer))

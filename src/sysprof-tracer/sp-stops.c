@@ -43,9 +43,12 @@ ensure_thread (SpTracer *self, gint32 tid, SpProcStatus *status)
       thread->process->gets_close_look = parent->gets_close_look;
     }
 
+  thread->is_covered = thread->process->gets_close_look;
+
   sp_outbox_add (self,
                  (SpTracerEvent){ SP_TRACER_FORK, .pid = status->pid, .tid = tid,
-                                  .parent_pid = status->parent_pid },
+                                  .parent_pid = status->parent_pid,
+                                  .is_close_look = thread->is_covered },
                  thread->name, strlen (thread->name));
   return thread;
 }

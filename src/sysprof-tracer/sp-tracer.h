@@ -132,6 +132,8 @@ typedef struct
   gboolean keeps_timer;     /* it may not be paused */
 
   guint n_deep_samples;
+  gboolean is_covered;  /* the recorder has been sent SP_TRACER_COVER */
+  gint64 covered_until; /* the CPU time that its samples have stood for since, or since its birth */
 
   int name_fd;
   char name[16]; /* as it was last read */
@@ -193,6 +195,9 @@ gboolean sp_memory_read (gint32 tid, guint64 address, void *data, gsize size);
 gboolean sp_memory_write (gint32 tid, guint64 address, const void *data, gsize size);
 /* Writes to read-only pages too, which gives the process its own copy of them. */
 gboolean sp_memory_write_code (gint32 tid, guint64 address, const void *data, gsize size);
+
+/* Has the main thread's stack reach down to @address, as it would if the program used it. */
+void sp_memory_grow_stack (gint32 tid, guint64 address);
 
 /* An entry of the auxiliary vector, or 0. */
 guint64 sp_memory_get_auxiliary (gint32 tid, guint64 type);

@@ -26,6 +26,9 @@ void sp_target_memory_free (SpTargetMemory *self);
 /* Forgets what was read, and begins a walk in the process of the thread @tid. */
 void sp_target_memory_open (SpTargetMemory *self, gint32 pid, gint32 tid);
 
+/* Only forgets what was read. */
+void sp_target_memory_refresh (SpTargetMemory *self);
+
 /* Begins a walk in what has been read so far. */
 void sp_target_memory_begin_walk (SpTargetMemory *self);
 

@@ -119,6 +119,12 @@ sp_target_memory_open (SpTargetMemory *self, gint32 pid, gint32 tid)
 }
 
 void
+sp_target_memory_refresh (SpTargetMemory *self)
+{
+  self->generation++;
+}
+
+void
 sp_target_memory_begin_walk (SpTargetMemory *self)
 {
   self->n_accesses = self->n_fetches = 0;

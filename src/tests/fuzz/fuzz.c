@@ -15,7 +15,7 @@ static const struct
   { "capture", fuzz_file },    { "block", fuzz_block },       { "perf-data", fuzz_file },
   { "pprof", fuzz_file },      { "folded", fuzz_file },       { "perf-map", fuzz_perf_map },
   { "jitdump", fuzz_jitdump }, { "proc", fuzz_proc },         { "ring", fuzz_ring },
-  { "helper", fuzz_helper },   { "unwinder", fuzz_unwinder },
+  { "helper", fuzz_helper },   { "unwinder", fuzz_unwinder }, { "runtimes", fuzz_runtimes },
 };
 
 int

@@ -14,6 +14,7 @@ void fuzz_jitdump (const guint8 *data, gsize size);
 void fuzz_proc (const guint8 *data, gsize size);
 void fuzz_ring (const guint8 *data, gsize size);
 void fuzz_helper (const guint8 *data, gsize size);
+void fuzz_runtimes (const guint8 *data, gsize size);
 void fuzz_unwinder (const guint8 *data, gsize size);
 
 /* The descriptor of one file in memory, which then holds @data. */

@@ -2,6 +2,7 @@ fuzz_sources = files(
   'fuzz-files.c',
   'fuzz-helper.c',
   'fuzz-rings.c',
+  'fuzz-runtimes.c',
   'fuzz-text.c',
   'fuzz-unwinder.c',
   'fuzz.c',

@@ -105,6 +105,7 @@ test_frame_pointers (void)
   assert_samples_for (weigh (without, TRUNCATED ".*;leaf"), 150);
 }
 
+/* What perf_event gives by itself. The suite `runtimes` has the default, which reads on. */
 static void
 test_deep_recursion (void)
 {
@@ -125,7 +126,8 @@ test_deep_recursion (void)
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
     {
-      g_autofree char *folded = record (sp_test_unprivileged (), cases[i].arguments);
+      g_autofree char *arguments = g_strconcat ("--sampler perf ", cases[i].arguments, NULL);
+      g_autofree char *folded = record (sp_test_unprivileged (), arguments);
 
       g_test_message ("%s", cases[i].arguments);
       assert_samples_for (weigh (folded, cases[i].expected), 150);

@@ -223,6 +223,7 @@ test_perf_data (void)
   assert_samples_for (weigh (folded, THROUGH ("second")), 200);
 }
 
+/* Node.js and Java need no flags, but those that they used to need must do no harm. */
 static void
 test_node (gconstpointer flag)
 {
@@ -236,14 +237,11 @@ test_node (gconstpointer flag)
   folded = record_jit (sp_test_unprivileged (), arguments);
   total = weigh (folded, "");
 
+  g_assert_cmpfloat (weigh (folded, "^node;_start;.*node::Start.*;hotCaller;hotLeaf"), >,
+                     0.2 * total);
   g_assert_cmpfloat (
-      weigh (folded,
-             "^node;_start;.*node::Start.*hotCaller [^;]*hot.js[^;]*;[^;]*hotLeaf [^;]*hot.js"),
-      >, 0.2 * total);
-  g_assert_cmpfloat (
-      weigh (folded,
-             "^node;_start;.*node::Start.*hotHash [^;]*hot.js.*;node::crypto::Hash::HashUpdate"),
-      >, 0.1 * total);
+      weigh (folded, "^node;_start;.*node::Start.*;hotHash;.*node::crypto::Hash::HashUpdate"), >,
+      0.1 * total);
   g_assert_cmpfloat (weigh (folded, "\\[jit\\]\\+0x"), <, 0.02 * total);
   g_assert_cmpfloat (count ("truncated"), <, 0.05 * total);
 }
@@ -266,7 +264,7 @@ test_java (void)
              "^java;[^;]*clone[^;]*;.*JavaCalls::call_helper.*Hot.hotCaller[^;]*;[^;]*Hot.hotLeaf"),
       >, 0.4 * total);
   g_assert_cmpfloat (
-      weigh (folded, "JavaCalls::call_helper.*;Interpreter;.*(InterpreterRuntime::|JVM_)"), >, 0);
+      weigh (folded, "JavaCalls::call_helper.*;java\\.[^;]*;.*(InterpreterRuntime::|JVM_)"), >, 0);
   g_assert_cmpfloat (weigh (folded, "\\[jit\\]\\+0x"), <, 0.02 * total);
 }
 

@@ -24,7 +24,7 @@ typedef struct
 static const Case cases[] = {
   { "glibc",
     "gcc -O2",
-    "-- ./roots thread coroutine signal-stack",
+    "--sampler perf -- ./roots thread coroutine signal-stack",
     { WHOLE "(__)?clone3?;start_thread;thread_main;leaf", WHOLE "__start_context;coroutine;leaf",
       CUT ".*;on_signal;leaf" } },
   { "musl",

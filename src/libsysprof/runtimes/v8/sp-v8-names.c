@@ -18,6 +18,8 @@
 #define MAX_SOURCE_LENGTH (16 * 1024 * 1024)
 #define MAX_POSITIONS_SIZE (1024 * 1024)
 #define MAX_SCRIPTS 4096
+/* The collector can move a script's strings just while they are read. */
+#define MAX_TRIES 4
 #define MAX_SEARCHED_SCRIPTS 8
 #define MAX_SEARCHED_FUNCTIONS 4000
 #define MAX_INLINE_DEPTH 64
@@ -27,6 +29,7 @@ typedef struct
   guint64 address;
   gint32 id;
   gint64 used_at;
+  guint n_tries;
   char *file;
   gint32 first_line;
   GArray *line_starts; /* guint32, for each line but the first; NULL if the source is not known */
@@ -78,8 +81,12 @@ find_script (const SpV8Heap *self, guint64 shared)
   if (sp_v8_get_type (self, address) != self->layout.script_type)
     return NULL;
 
-  if (script == NULL || script->id != id)
+  if (script == NULL || script->id != id ||
+      (script->line_starts == NULL && script->n_tries < MAX_TRIES))
     {
+      guint n_tries = script != NULL && script->id == id ? script->n_tries + 1 : 1;
+
+      sp_target_memory_refresh (self->memory);
       if (g_hash_table_size (self->scripts) >= MAX_SCRIPTS)
         g_hash_table_remove_all (self->scripts);
 
@@ -87,6 +94,7 @@ find_script (const SpV8Heap *self, guint64 shared)
       *script = (Script){ address,
                           id,
                           0,
+                          n_tries,
                           read_file_name (self, address),
                           1 + (sp_v8_get_integer (self, address, SCRIPT_LINE_OFFSET) % (1 << 30)),
                           find_line_starts (self, sp_v8_get_field (self, address, SCRIPT_SOURCE)) };
@@ -168,7 +176,10 @@ add_function (const SpV8Heap *self, GArray *frames, guint64 shared, gint64 posit
   if (sp_v8_get_type (self, shared) != self->layout.shared_type)
     return FALSE;
 
-  script = find_script (self, shared);
+  do
+    script = find_script (self, shared);
+  while (script != NULL && script->line_starts == NULL && script->n_tries < MAX_TRIES);
+
   frame.function = sp_v8_get_type (self, scope) == self->layout.scope_type
                        ? read_name (self, scope, &start)
                        : sp_v8_dup_string (self, scope);

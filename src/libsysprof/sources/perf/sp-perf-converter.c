@@ -10,9 +10,6 @@
 #include "sources/perf/sp-perf-descendants-private.h"
 #include "sources/waits/sp-wait-writer-private.h"
 
-/* A process is traced for the sake of its deep stacks once this many have been truncated. */
-#define N_TRUNCATED_TO_TRACE 3
-
 #define FLUSH_NS (500 * 1000 * 1000)
 /* The kernel lifts a throttle at the next timer tick. A longer gap means the task did not run. */
 #define MAX_THROTTLE_NS (10 * 1000 * 1000)
@@ -52,6 +49,7 @@ struct _SpPerfConverter
    */
   GHashTable *listened;
   GHashTable *loading; /* the tids that are in an exec, and have mapped nothing yet */
+  gboolean told_of_stops;
   guint64 n_duplicates;
   gint64 flushed_at;
 
@@ -178,23 +176,21 @@ is_duplicate (SpPerfConverter *self, guint ring, gint32 tid, guint64 id)
   return ids[ring] != id;
 }
 
-/* Whether the stack that was just built lacks what only a thread that stands still can give. */
+/* For the stack that was just built. */
 static gboolean
-needs_closer_look (SpPerfConverter *self,
-                   SpTracker *tracker,
-                   const SpProcess *process,
-                   const SpPerfRecord *record,
-                   gboolean truncated)
+is_cut_by_copy (const SpPerfConverter *self, const SpPerfRecord *record, gboolean truncated)
 {
-  gboolean needs_stops = sp_tracker_needs_stops (tracker, process, record->time);
+  return truncated && record->sample.stack_size > 0 && sp_unwinder_lacked_memory (self->unwinder);
+}
 
-  if (record->sample.stack == NULL || record->sample.stack_size == 0 ||
-      !(needs_stops || sp_unwinder_lacked_memory (self->unwinder)))
-    return FALSE;
-
-  if (self->tracer != NULL && (needs_stops || truncated))
-    sp_perf_tracer_want (self->tracer, process, needs_stops ? 1 : N_TRUNCATED_TO_TRACE);
-  return TRUE;
+static void
+tell_of_stops (SpPerfConverter *self, gint32 pid)
+{
+  self->told_of_stops = TRUE;
+  sp_recording_add_notice (self->recording,
+                           "The samples of process %d lack its Python functions. For those, record "
+                           "it as a command or with -p, by the default sampler and event",
+                           pid);
 }
 
 static void
@@ -217,6 +213,9 @@ add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfR
       return;
     }
 
+  if (self->tracer != NULL && sp_perf_tracer_covers (self->tracer, record->time, record->tid))
+    return;
+
   process = sp_tracker_begin_sample (tracker, record->time, record->pid, &lost);
   if (process == NULL)
     {
@@ -228,9 +227,13 @@ add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfR
 
   n = sp_perf_stack_build (self->unwinder, &self->events->setup.sampler_layout, record, process,
                            self->addresses, SP_MAX_STACK_DEPTH - 1, &truncated);
-  if (needs_closer_look (self, tracker, process, record, truncated) && self->tracer != NULL &&
-      sp_perf_tracer_covers (self->tracer, record->time, record->tid))
-    return;
+
+  if (self->tracer != NULL && sp_tracker_needs_stops (tracker, process, record->time))
+    sp_perf_tracer_take_over (self->tracer, process);
+  else if (self->tracer != NULL)
+    sp_perf_tracer_count_sample (self->tracer, process, is_cut_by_copy (self, record, truncated));
+  else if (!self->told_of_stops && sp_tracker_needs_stops (tracker, process, record->time))
+    tell_of_stops (self, record->pid);
 
   sp_tracker_add_sample (tracker, process, record->time, self->events->rings[ring].cpu, record->tid,
                          self->addresses, n, truncated);
@@ -300,7 +303,7 @@ add_switch_stack (SpPerfConverter *self, SpTracker *tracker, guint ring, const S
 
   /* The wait reader does better. */
   if (sp_tracker_needs_stops (tracker, process, record->time) ||
-      (truncated && record->sample.stack_size > 0 && sp_unwinder_lacked_memory (self->unwinder)))
+      is_cut_by_copy (self, record, truncated))
     return;
 
   /* Drop the innermost frame, which is the scheduler's. Kernels differ in whether the next one is

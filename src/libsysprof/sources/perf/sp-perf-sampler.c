@@ -219,7 +219,8 @@ sampler_create (const SpSamplerConfig *config,
    * to any of the user's processes.
    */
   if (setup.counts_cpu_time && config->is_automatic && sp_broker == NULL &&
-      !targets->whole_system && targets->cgroup == NULL)
+      (setup.misses_kernel || !config->frame_pointers) && !targets->whole_system &&
+      targets->cgroup == NULL)
     self->tracer = sp_perf_tracer_new (config, (gint64) setup.sampler.sample_period,
                                        setup.misses_kernel, recording);
 

@@ -10,8 +10,7 @@
  * - Without privilege, perf_event drops every sample that falls in the kernel. The tracer's get the
  *   user stack from which the kernel was entered.
  * - perf_event copies only the top of one stack. That does not do for an interpreter's frames, nor
- *   for a deep stack. The tracer then reads that process more closely, and its samples of such
- *   moments take the place of perf_event's.
+ *   for a deep stack. The tracer then reads that process more closely, and takes all its samples.
  */
 typedef struct _SpPerfTracer SpPerfTracer;
 
@@ -33,11 +32,13 @@ void sp_perf_tracer_finish (SpPerfTracer *self);
 /* Writes the samples up to @time. Call it before the tracker gets an event of that time. */
 void sp_perf_tracer_advance (SpPerfTracer *self, SpTracker *tracker, gint64 time);
 
-/* Says that the samples of @process need a closer look. It is given one after @n_needed such calls.
- */
-void sp_perf_tracer_want (SpPerfTracer *self, const SpProcess *process, guint n_needed);
+/* Has the tracer take the samples of @process from now on. */
+void sp_perf_tracer_take_over (SpPerfTracer *self, const SpProcess *process);
 
-/* Whether the tracer has the samples of @tid at @time that need a closer look. */
+/* Does so once a good part of its samples @is_cut, for lack of stack memory. */
+void sp_perf_tracer_count_sample (SpPerfTracer *self, const SpProcess *process, gboolean is_cut);
+
+/* Whether the tracer takes the samples of @tid at @time. */
 gboolean sp_perf_tracer_covers (const SpPerfTracer *self, gint64 time, gint32 tid);
 
 void

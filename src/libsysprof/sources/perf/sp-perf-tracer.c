@@ -9,8 +9,16 @@
 #include "sources/suspend/sp-thread-stop-private.h"
 #include "sources/timer/sp-tracer-link-private.h"
 
+/* A process that is taken over has fewer samples, and none of the kernel's frames. So that waits
+ * until more than one sample in CUT_SCORE is cut: each of those raises its score, and each other
+ * lowers it by 1.
+ */
+#define CUT_SCORE 50
+#define MAX_SCORE (2 * CUT_SCORE)
+#define TAKEN_OVER G_MAXINT32
+
 /* The time in which the tracer's samples of one thread stand in for perf_event's. Those arrive a
- * little later, so it begins where the converter is when the first one does.
+ * little later, so it begins where the converter is when it hears of them.
  */
 typedef struct
 {
@@ -28,7 +36,7 @@ struct _SpPerfTracer
   gint64 period;    /* perf_event's period, which each sample stands for */
   gint64 remainder; /* the time that has not made up a whole sample yet */
 
-  SpIdMap n_wanted;   /* by the id of a process */
+  SpIdMap scores;     /* by the id of a process */
   GHashTable *covers; /* by tid */
   gboolean told_failure;
   gint64 time; /* up to which perf_event's samples have been written */
@@ -64,7 +72,7 @@ sp_perf_tracer_free (SpPerfTracer *self)
 {
   g_clear_pointer (&self->link, sp_tracer_link_free);
   sp_copy_unwinder_clear (&self->unwinder);
-  sp_id_map_clear (&self->n_wanted);
+  sp_id_map_clear (&self->scores);
   g_hash_table_unref (self->covers);
   g_free (self);
 }
@@ -103,20 +111,23 @@ tell_failure (SpPerfTracer *self, gint32 pid, const char *cause)
   self->told_failure = TRUE;
 }
 
-void
-sp_perf_tracer_want (SpPerfTracer *self, const SpProcess *process, guint n_needed)
+static guint32
+get_score (const SpPerfTracer *self, const SpProcess *process)
 {
-  guint32 n_wanted = sp_id_map_lookup (&self->n_wanted, sp_process_get_id (process)) + 1;
+  guint32 score = sp_id_map_lookup (&self->scores, sp_process_get_id (process));
+
+  return score != SP_ID_NONE ? score : 0;
+}
+
+void
+sp_perf_tracer_take_over (SpPerfTracer *self, const SpProcess *process)
+{
   gint32 pid = sp_process_get_pid (process);
 
-  if (n_wanted >= n_needed)
+  if (get_score (self, process) == TAKEN_OVER)
     return;
 
-  sp_id_map_insert (&self->n_wanted, sp_process_get_id (process), n_wanted);
-  if (n_wanted + 1 < n_needed)
-    return;
-
-  sp_id_map_insert (&self->n_wanted, sp_process_get_id (process), G_MAXINT32);
+  sp_id_map_insert (&self->scores, sp_process_get_id (process), TAKEN_OVER);
   if (self->may_start_link && (self->link = sp_tracer_link_new (&self->config, NULL)) != NULL)
     sp_tracer_link_start (self->link);
   self->may_start_link = FALSE;
@@ -124,6 +135,21 @@ sp_perf_tracer_want (SpPerfTracer *self, const SpProcess *process, guint n_neede
   if (self->link != NULL && !sp_tracer_link_look_closely (self->link, pid) &&
       sp_procfs_find_living_thread (pid) != 0)
     tell_failure (self, pid, "it may not be traced. Start it under the recorder, or run with sudo");
+}
+
+void
+sp_perf_tracer_count_sample (SpPerfTracer *self, const SpProcess *process, gboolean is_cut)
+{
+  guint32 score = get_score (self, process);
+
+  if (score == TAKEN_OVER || (score == 0 && !is_cut))
+    return;
+
+  if (is_cut && score + CUT_SCORE > MAX_SCORE)
+    sp_perf_tracer_take_over (self, process);
+  else
+    sp_id_map_insert (&self->scores, sp_process_get_id (process),
+                      is_cut ? score + CUT_SCORE : score - 1);
 }
 
 gboolean
@@ -169,28 +195,6 @@ sp_perf_tracer_exec (SpPerfTracer *self, gint64 time, gint32 pid)
   end_covers (self, time, pid);
 }
 
-/* Whether perf_event's sample of the same moment would have been dropped for this one. */
-static gboolean
-stands_in (SpPerfTracer *self,
-           SpTracker *tracker,
-           SpProcess *process,
-           const SpTracerMessage *message)
-{
-  const SpTracerEvent *event = &message->event;
-  const Cover *cover = g_hash_table_lookup (self->covers, GINT_TO_POINTER (event->tid));
-
-  if (!event->is_close_look)
-    return FALSE;
-
-  if (cover == NULL || event->time >= cover->until)
-    begin_cover (self, self->time, event->pid, event->tid);
-
-  return sp_perf_tracer_covers (self, event->time, event->tid) &&
-         (sp_tracker_needs_stops (tracker, process, event->time) ||
-          sp_copy_unwinder_needs_readings (&self->unwinder, message->data, process, event->time,
-                                           self->addresses, SP_MAX_STACK_DEPTH));
-}
-
 static void
 add_sample (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *message)
 {
@@ -200,8 +204,9 @@ add_sample (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *messa
   SpProcess *process = sp_tracker_begin_sample (tracker, event->time, event->pid, &lost);
   guint n, count = time / self->period;
 
-  if (process == NULL || !(stands_in (self, tracker, process, message) ||
-                           (event->in_kernel && self->config.duty == SP_TRACER_DUTY_KERNEL)))
+  if (process == NULL ||
+      !((event->is_close_look && sp_perf_tracer_covers (self, event->time, event->tid)) ||
+        (event->in_kernel && self->config.duty == SP_TRACER_DUTY_KERNEL)))
     return;
 
   self->remainder = time % self->period;
@@ -219,6 +224,15 @@ add_sample (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *messa
                              truncated);
 }
 
+/* It may be that of the thread's birth, or one that an exec has ended since the @event. */
+static gboolean
+has_cover_after (const SpPerfTracer *self, const SpTracerEvent *event)
+{
+  const Cover *cover = g_hash_table_lookup (self->covers, GINT_TO_POINTER (event->tid));
+
+  return cover != NULL && cover->until > event->time;
+}
+
 static void
 add_message (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *message)
 {
@@ -234,6 +248,12 @@ add_message (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *mess
     case SP_TRACER_SAMPLE:
       add_sample (self, tracker, message);
       break;
+    case SP_TRACER_FORK:
+    case SP_TRACER_COVER:
+      if ((event->type == SP_TRACER_COVER || event->is_close_look) &&
+          !has_cover_after (self, event))
+        begin_cover (self, self->time, event->pid, event->tid);
+      break;
     case SP_TRACER_LOST:
       sp_recording_add_lost (self->recording, -1, event->time, event->time, event->count);
       break;
@@ -243,8 +263,7 @@ add_message (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *mess
       break;
     case SP_TRACER_REFUSAL:
       process = sp_tracker_begin_sample (tracker, event->time, event->pid, &lost);
-      if (process != NULL &&
-          sp_id_map_lookup (&self->n_wanted, sp_process_get_id (process)) == G_MAXINT32)
+      if (process != NULL && get_score (self, process) == TAKEN_OVER)
         tell_failure (self, event->pid, message->data);
       G_GNUC_FALLTHROUGH;
     case SP_TRACER_DETACH:

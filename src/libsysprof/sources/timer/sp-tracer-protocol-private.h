@@ -52,6 +52,9 @@ typedef enum
   SP_TRACER_MAPS,
   /* The thread has the name in the data at its next sample. */
   SP_TRACER_NAME_CHANGE,
+  /* The thread, which is older than the close look at its process, has all its samples from now on.
+   */
+  SP_TRACER_COVER,
   /* The data is an SpThreadCopy. */
   SP_TRACER_SAMPLE,
   /* @count samples were dropped, because the recorder did not read. */
@@ -76,7 +79,7 @@ typedef struct
   gint32 parent_pid;      /* FORK */
   guint32 count;          /* SAMPLE: how many periods it stands for */
   gboolean in_kernel;     /* SAMPLE: the time was spent in the kernel, on behalf of this stack */
-  gboolean is_close_look; /* SAMPLE: see SP_TRACER_LOOK_CLOSELY */
+  gboolean is_close_look; /* FORK, SAMPLE: see SP_TRACER_LOOK_CLOSELY */
   gint64 cpu_time;        /* SAMPLE, EXIT: of the process since it began, or 0 if it was not read */
   guint64 image;          /* EXEC: as in SpProcStat */
 } SpTracerEvent;

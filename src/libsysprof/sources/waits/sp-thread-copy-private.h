@@ -113,11 +113,3 @@ guint sp_copy_unwinder_unwind (SpCopyUnwinder *self,
                                guint64 *addresses,
                                guint max_addresses,
                                gboolean *truncated);
-
-/* Whether the top of the stack alone would not do. @addresses is overwritten. */
-gboolean sp_copy_unwinder_needs_readings (SpCopyUnwinder *self,
-                                          const SpThreadCopy *copy,
-                                          const SpProcess *process,
-                                          gint64 time,
-                                          guint64 *addresses,
-                                          guint max_addresses);

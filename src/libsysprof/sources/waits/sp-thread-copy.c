@@ -266,19 +266,3 @@ sp_copy_unwinder_unwind (SpCopyUnwinder *self,
   *truncated = !whole;
   return n + 1;
 }
-
-gboolean
-sp_copy_unwinder_needs_readings (SpCopyUnwinder *self,
-                                 const SpThreadCopy *copy,
-                                 const SpProcess *process,
-                                 gint64 time,
-                                 guint64 *addresses,
-                                 guint max_addresses)
-{
-  SpUnwindInput input = { process,          time,        get_machine (copy),
-                          &copy->registers, copy->bytes, copy->size };
-  gboolean whole;
-
-  sp_unwinder_unwind (self->unwinder, &input, addresses, max_addresses, &whole);
-  return sp_unwinder_lacked_memory (self->unwinder);
-}

@@ -21,7 +21,7 @@ while time.process_time() < 3: result = fib(20)
 print(result)' > output
   assert_contains output '^6765$'
   fold c.syscap
-  assert_share '^python3;_start;.*;Py_BytesMain;.*;_PyEval_EvalFrameDefault;' 75 100
+  assert_share '^python3;_start;.*;Py_BytesMain;.*;<module>;fib;fib;' 70 100
   assert_info c.syscap '.truncated * 50 <= .samples'
 }
 

@@ -1,0 +1,127 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "support/sp-test-recording.h"
+
+/* Native stacks that the top of one stack does not explain. */
+
+/* 3,001 calls. Spelled out, the pattern would be too large. */
+#define DESCENT "[descn;]{24008}"
+
+/* With perf_event, the first samples come before the recorder knows that it has to look closer. */
+static void
+assert_mostly (const char *folded, const char *pattern)
+{
+  g_test_message ("%.2000s", folded);
+  g_assert_cmpfloat (weigh (folded, pattern), >=, 0.9 * weigh (folded, ""));
+}
+
+static void
+check_mode (gconstpointer user, const char *arguments, const char *pattern)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = prefix != NULL ? record (prefix, arguments) : NULL;
+
+  if (folded != NULL)
+    assert_mostly (folded, pattern);
+}
+
+static void
+test_deep (gconstpointer user)
+{
+  check_mode (user, "-- ./depths deep", "^depths;_start;.*;main;wide;" DESCENT "work");
+}
+
+static void
+test_deep_thread (gconstpointer user)
+{
+  check_mode (user, "-- ./depths thread", "^depths;[^[]*;wide;" DESCENT "work");
+}
+
+static void
+test_end_of_the_stack (gconstpointer user)
+{
+  check_mode (user, "-- ./depths brink", "^depths;_start;.*;main;brink;work");
+}
+
+static void
+test_signal_stack (gconstpointer user)
+{
+  check_mode (user, "-- ./depths signal", "^depths;_start;.*;main;interrupt;.*;handler;work");
+}
+
+static void
+test_copied_code (gconstpointer user)
+{
+  check_mode (user, "-- ./depths copied", "^depths;_start;.*;main;copied");
+}
+
+static void
+test_32_bit (gconstpointer user)
+{
+  check_mode (user, "-- ./depths-32 plain", "^depths-32;_start;.*;main;(descend;){3}work");
+}
+
+static void
+check_wait (gconstpointer user, const char *arguments, const char *pattern)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  g_free (record (prefix, arguments));
+  folded = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
+  g_test_message ("%.2000s", folded);
+  g_assert_cmpfloat (weigh (folded, pattern), >=, 270e6);
+}
+
+static void
+test_deep_wait (gconstpointer user)
+{
+  check_wait (user, "-- ./depths waiting", "^depths;[^[]*;wide;" DESCENT "rest;");
+}
+
+static void
+test_cgo (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = prefix != NULL ? record (prefix, "-- ./cgo") : NULL;
+
+  if (folded == NULL)
+    return;
+
+  assert_mostly (folded,
+                 "^cgo;runtime.goexit.*;main.main;main.(much|little);.*runtime.cgocall;.*churn");
+  g_assert_cmpfloat_with_epsilon (weigh (folded, ";main.little;.*churn") / weigh (folded, "churn"),
+                                  0.25, 0.05);
+}
+
+static void
+test_cgo_wait (gconstpointer user)
+{
+  check_wait (user, "-- ./cgo rest", "^cgo;runtime.goexit.*;main.rest;.*runtime.cgocall;.*doze");
+}
+
+int
+main (int argc, char **argv)
+{
+  sp_test_init (&argc, &argv);
+  sp_test_sh ("gcc -O2 -D_GNU_SOURCE -o deny \"$WORKLOADS/deny.c\" && "
+              "gcc -O2 -pthread -Wl,-z,now -o depths \"$WORKLOADS/depths.c\" && "
+              "gcc -O2 -m32 -pthread -o depths-32 \"$WORKLOADS/depths.c\" && "
+              "cp \"$WORKLOADS/cgo.go\" \"$WORKLOADS/spin.h\" . && GOCACHE=$BUILD_ROOT/go-cache "
+              "${SP_TEST_GO:-go} build cgo.go");
+
+  add_for_each_default ("/depths/deep", test_deep);
+  add_for_each_default ("/depths/deep-thread", test_deep_thread);
+  add_for_each_default ("/depths/deep-wait", test_deep_wait);
+  add_for_both_users ("/depths/end-of-the-stack", test_end_of_the_stack);
+  add_for_each_default ("/depths/signal-stack", test_signal_stack);
+  add_for_each_default ("/depths/copied-code", test_copied_code);
+  add_for_both_users ("/depths/32-bit", test_32_bit);
+  add_for_each_default ("/depths/go/cgo", test_cgo);
+  add_for_each_default ("/depths/go/cgo-wait", test_cgo_wait);
+  return g_test_run ();
+}

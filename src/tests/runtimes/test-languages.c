@@ -1,0 +1,348 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "support/sp-test-recording.h"
+
+/* Python, Node.js and Java, with no flags. All three run the same call graph:
+ *
+ *   work → alpha → native code → alphaLeaf   three parts of the time
+ *   work → beta → betaLeaf                   one part
+ *
+ * $SP_TEST_PYTHON, $SP_TEST_NODE and $SP_TEST_JAVA name other builds than those on the PATH. The
+ * tests below /any-version are the ones that scripts/runtimes runs for each.
+ */
+
+#define WHOLE "^(?!.*\\[truncated\\]).*"
+
+typedef struct
+{
+  const char *name;
+  const char *command;
+  const char *file;
+  const char *qualifier; /* of a function's name, as a pattern */
+  const char *between;   /* alpha and its leaf */
+  const char *leaf_lines;
+  const char *sampling; /* the options that take 10,000 samples, each from a moment of its own */
+
+  /* Runs `work` under the language's own profiler, and prints its two hottest functions. */
+  const char *peer;
+} Language;
+
+static const Language python = {
+  "python",
+  "${SP_TEST_PYTHON:-/usr/bin/python3} graph.py",
+  "graph.py",
+  "",
+  "qsort",
+  "2[56]",
+  "--sampler suspend -F 5000",
+  "/usr/bin/python3 -m cProfile -s tottime graph.py work 300 | grep -m 2 -oP "
+  "'graph.py:\\d+\\(\\K\\w+'",
+};
+
+static const Language node = {
+  "node",
+  "${SP_TEST_NODE:-node} graph.js",
+  "graph.js",
+  "",
+  "Builtins_TypedArray",
+  "12",
+  "-F 5000",
+  "node --cpu-prof --cpu-prof-name=profile.json graph.js work 500 && node -p '"
+  "const hits = {};"
+  "for (const { callFrame: { functionName: f }, hitCount } of require(\"./profile.json\").nodes)"
+  "  hits[f] = (hits[f] || 0) + hitCount;"
+  "Object.keys(hits).sort((a, b) => hits[b] - hits[a]).slice(0, 2).join(\"\\n\")'",
+};
+
+static const Language java = {
+  "java",
+  "${SP_TEST_JAVA:-java} -XX:-UsePerfData Graph",
+  "Graph.java",
+  "Graph\\.",
+  "Graph.callBack;Java_Graph_callBack",
+  "10",
+  "-F 5000",
+  "java -XX:StartFlightRecording=filename=profile.jfr,settings=profile Graph work 1000 > /dev/null "
+  "&& "
+  "jfr print --events jdk.ExecutionSample --stack-depth 1 profile.jfr | grep -oP 'Graph\\.\\K\\w+' "
+  "| "
+  "sort | uniq -c | sort -rn | grep -m 2 -oP '\\w+$'",
+};
+
+/* The language of the test that runs. Its path begins with that name. */
+static const Language *
+get_language (void)
+{
+  return g_str_has_prefix (g_test_get_path (), "/python/") ? &python
+         : g_str_has_prefix (g_test_get_path (), "/node/") ? &node
+                                                           : &java;
+}
+
+static char *
+record_mode (const char *prefix, const char *options, const char *mode)
+{
+  g_autofree char *arguments =
+      g_strdup_printf ("%s -- %s %s", options, get_language ()->command, mode);
+  char *folded = record (prefix, arguments);
+
+  g_test_message ("%.20000s", folded);
+  return folded;
+}
+
+/* As weigh(), with each % in @pattern standing for the qualifier of a function. */
+static double
+weigh_calls (const char *folded, const char *pattern)
+{
+  g_autoptr (GString) full = g_string_new (pattern);
+
+  g_string_replace (full, "%", get_language ()->qualifier, 0);
+  return weigh (folded, full->str);
+}
+
+static void
+assert_graph (const char *folded)
+{
+  g_autofree char *alpha_path =
+      g_strdup_printf (WHOLE ";%%work;%%alpha;.*%s.*;%%alphaLeaf(;|$)", get_language ()->between);
+  double alpha = weigh_calls (folded, alpha_path);
+  double beta = weigh_calls (folded, WHOLE ";%work;%beta;%betaLeaf(;|$)");
+
+  g_assert_cmpfloat (alpha + beta, >=, 0.99 * weigh (folded, "Leaf"));
+  g_assert_cmpfloat (alpha + beta, >=, 0.6 * weigh (folded, ""));
+  g_assert_cmpfloat_with_epsilon (alpha / (alpha + beta), 0.75, 0.12);
+
+  g_assert_cmpfloat (weigh_calls (folded, ";%alpha;(.*;)?%(alpha(;|$)|beta|work)|"
+                                          ";%beta;(.*;)?%(beta(;|$)|alpha|work)|"
+                                          "Leaf;(.*;)?%(alpha|beta|work)|"
+                                          ";%work;%(alphaLeaf|betaLeaf|work)"),
+                     ==, 0);
+}
+
+static void
+assert_matches (const char *text, const char *format, ...)
+{
+  g_autofree char *pattern = NULL;
+  va_list args;
+
+  va_start (args, format);
+  pattern = g_strdup_vprintf (format, args);
+  va_end (args);
+
+  if (!g_regex_match_simple (pattern, text, G_REGEX_MULTILINE, 0))
+    g_error ("Nothing matches %s in:\n%s", pattern, text);
+}
+
+static void
+test_default (gconstpointer user)
+{
+  const Language *language = get_language ();
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = prefix != NULL ? record_mode (prefix, "", "work 1000") : NULL;
+  g_autofree char *report = NULL;
+  g_autofree char *mine = NULL;
+
+  if (folded == NULL)
+    return;
+
+  assert_graph (folded);
+  report = sp_test_output ("sysprof-cli report c");
+  assert_matches (report, "time went\n.*running in %salphaLeaf \\(%s:\\d+\\)", language->qualifier,
+                  language->file);
+
+  mine = sp_test_output ("sysprof-cli export c --format folded --mine");
+  g_assert_cmpfloat (weigh_calls (mine, ";%work;%alpha;(.*callBack;)?%alphaLeaf$"), >=,
+                     0.98 * weigh (folded, "alphaLeaf"));
+}
+
+static void
+test_wait (gconstpointer user)
+{
+  const Language *language = get_language ();
+  const char *prefix = prefix_for (user);
+  g_autofree char *report = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  g_free (record_mode (prefix, "", "rest 500"));
+  report = sp_test_output ("sysprof-cli report c");
+  assert_matches (report, "time went\n.* in %srest \\(%s:\\d+\\)", language->qualifier,
+                  language->file);
+}
+
+static void
+test_attached (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autoptr (Job) target = NULL;
+  g_autofree char *arguments = NULL;
+  g_autofree char *folded = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  target = job_start ("exec %s %s forever 200", prefix, get_language ()->command);
+  arguments = g_strdup_printf ("-d 1 -p %d", job_ask (target, NULL));
+  folded = record (prefix, arguments);
+  g_clear_pointer (&target, job_free);
+  g_test_message ("%.20000s", folded);
+  assert_graph (folded);
+}
+
+/* Its threads have other ids than the recorder sees, and its /tmp goes away with it. */
+static void
+test_container (void)
+{
+  g_autofree char *folded = NULL;
+
+  if (!sp_test_require_root ())
+    return;
+
+  folded = record_mode ("", "-- unshare --pid --fork --mount-proc", "work 700");
+  assert_graph (folded);
+}
+
+static void
+test_many_samples (void)
+{
+  const Language *language = get_language ();
+  g_autofree char *folded = record_mode (sp_test_unprivileged (), language->sampling, "work 2500");
+  g_autofree char *lines = sp_test_output ("sysprof-cli report c --view lines");
+
+  g_assert_cmpfloat (weigh (folded, ""), >=, 10000);
+  assert_graph (folded);
+  g_assert_cmpfloat (count ("truncated"), <=, 0.01 * weigh (folded, ""));
+  assert_matches (lines, "\\A(.*\n){1,4}.*%s:%s\\b", language->file, language->leaf_lines);
+}
+
+static void
+test_agrees_with_its_own_profiler (void)
+{
+  g_autofree char *theirs = sp_test_output ("%s", get_language ()->peer);
+  g_autofree char *ours = NULL;
+
+  g_free (record_mode (sp_test_unprivileged (), "", "work 700"));
+  ours = sp_test_output ("sysprof-cli report c --view functions --mine | grep -m 2 -oP '\\w+Leaf'");
+  g_assert_cmpstr (ours, ==, "alphaLeaf\nbetaLeaf\n");
+  g_assert_cmpstr (ours, ==, theirs);
+}
+
+static void
+test_collector_and_compiler (void)
+{
+  g_autofree char *folded = record_mode (sp_test_unprivileged (), "", "garbage 500");
+
+  g_assert_cmpfloat (weigh (folded, ";\\[garbage collection\\];"), >=, 0.1 * weigh (folded, ""));
+  g_assert_cmpfloat (weigh (folded, ";\\[compilation\\];"), >, 0);
+}
+
+static void
+test_source (void)
+{
+  g_autofree char *text = NULL;
+
+  g_free (record_mode (sp_test_unprivileged (), "", "work 400"));
+  text = sp_test_output ("sysprof-cli annotate c alphaLeaf");
+  assert_matches (text, "\\d%%.*(total \\+= i|i < 60000)");
+}
+
+static void
+test_python_shapes (void)
+{
+  g_autofree char *folded = record_mode (without_perf_event (), "", "shapes 200");
+  double fifth = weigh (folded, ";work") / 5;
+
+  g_assert_cmpfloat (weigh (folded, ";shapes;consume;(.*;)?produce;work"), >=, 0.7 * fifth);
+  g_assert_cmpfloat (weigh (folded, ";shapes;.*run_forever;.*;outer;(.*;)?inner;work"), >=,
+                     0.7 * fifth);
+  g_assert_cmpfloat (weigh (folded, ";shapes;größe;work"), >=, 0.7 * fifth);
+  g_assert_cmpfloat (
+      weigh (folded,
+             WHOLE ";shapes;(?&call){801}(?(DEFINE)(?<call>descend;(?:(?!descend)[^;]*;)*+))"),
+      >=, 0.7 * fifth);
+  g_assert_cmpfloat (weigh (folded, ";shapes;.*_launch;.*run;work"), >=, 0.7 * fifth);
+}
+
+static void
+test_python_threads (void)
+{
+  g_autofree char *has_gil =
+      sp_test_output ("${SP_TEST_PYTHON:-/usr/bin/python3} -c 'import sys; print(getattr(sys, "
+                      "\"_is_gil_enabled\", lambda: True)())'");
+  g_autofree char *threads = NULL;
+  g_autofree char *blocking = NULL;
+  g_autofree char *waits = NULL;
+
+  g_free (record_mode (sp_test_unprivileged (), "", "threads 600"));
+  threads = sp_test_output ("sysprof-cli report c --view threads");
+  sp_assert_contains (threads, "the hog");
+
+  waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
+  blocking = sp_test_output ("sysprof-cli export c --format folded --metric blocking");
+  if (g_str_equal (has_gil, "False\n"))
+    g_assert_cmpfloat (weigh (waits, "GIL"), ==, 0);
+  else
+    {
+      g_assert_cmpfloat (weigh (waits, ";starve;.*\\[lock the GIL\\]$"), >=, 50e6);
+      g_assert_cmpfloat (weigh (blocking, ";hog;work"), >=, 50e6);
+    }
+}
+
+static void
+test_unknown_python (void)
+{
+  g_autoptr (SpTestResult) result = NULL;
+
+  sp_test_sh (
+      "echo 'const unsigned long Py_Version = 0x036300f0; void PyEval_EvalFrameEx (void) {}' | "
+      "gcc -O2 -rdynamic -o future -xc - \"$WORKLOADS/shares.c\"");
+  result =
+      sp_test_run ("rm -f c; %s sysprof-cli record -o c -- ./future 200", sp_test_unprivileged ());
+  sp_assert_contains (result->err, "The functions of Python 3.99 cannot be read");
+  sp_assert_contains (result->err, "python -X perf");
+}
+
+static const char *
+path_for (const Language *language, const char *rest)
+{
+  static char path[128];
+
+  g_snprintf (path, sizeof path, "/%s/%s", language->name, rest);
+  return path;
+}
+
+int
+main (int argc, char **argv)
+{
+  const Language *languages[] = { &python, &node, &java };
+
+  sp_test_init (&argc, &argv);
+  sp_test_sh ("cp \"$WORKLOADS\"/graph.py \"$WORKLOADS\"/graph.js \"$WORKLOADS\"/Graph.java . && "
+              "gcc -O2 -D_GNU_SOURCE -o deny \"$WORKLOADS/deny.c\"");
+  if (g_getenv ("SP_TEST_PYTHON") == NULL && g_getenv ("SP_TEST_NODE") == NULL)
+    sp_test_sh (
+        "javac Graph.java && gcc -O2 -shared -fPIC -o libgraph.so \"$WORKLOADS/graph-jni.c\"");
+
+  for (guint i = 0; i < G_N_ELEMENTS (languages); i++)
+    {
+      const Language *language = languages[i];
+
+      add_for_each_default (path_for (language, "default"), test_default);
+      add_for_each_default (path_for (language, "wait"), test_wait);
+      add_for_each_default (path_for (language, "attached"), test_attached);
+      g_test_add_func (path_for (language, "container"), test_container);
+      g_test_add_func (path_for (language, "source"), test_source);
+      g_test_add_func (path_for (language, "agrees-with-its-own-profiler"),
+                       test_agrees_with_its_own_profiler);
+      g_test_add_func (path_for (language, "any-version/many-samples"), test_many_samples);
+      if (language != &python)
+        g_test_add_func (path_for (language, "any-version/collector-and-compiler"),
+                         test_collector_and_compiler);
+    }
+
+  g_test_add_func ("/python/any-version/shapes", test_python_shapes);
+  g_test_add_func ("/python/any-version/threads", test_python_threads);
+  g_test_add_func ("/python/unknown-version", test_unknown_python);
+  return g_test_run ();
+}

@@ -1,0 +1,53 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+/** java Graph MODE MILLISECONDS: the call graph of graph.py. JNI lies between alpha() and its leaf. */
+public class Graph {
+  static int milliseconds;
+  static int sink;
+
+  static void alphaLeaf() {
+    for (long i = 0; i < 60000; i++) sink = sink * 31 + (int) i;
+  }
+
+  static void betaLeaf() {
+    for (long i = 0; i < 20000; i++) sink = sink * 31 + (int) i;
+  }
+
+  static native void callBack();
+
+  static void alpha() {
+    callBack();
+  }
+
+  static void beta() {
+    betaLeaf();
+  }
+
+  static void work() {
+    for (long end = System.nanoTime() + milliseconds * 1000000L; System.nanoTime() < end;) {
+      alpha();
+      beta();
+    }
+  }
+
+  static void rest() throws InterruptedException {
+    Thread.sleep(milliseconds);
+  }
+
+  static void garbage() {
+    Object[] kept = new Object[2000000];
+    for (long end = System.nanoTime() + milliseconds * 1000000L; System.nanoTime() < end;)
+      for (int i = 0; i < kept.length; i++) kept[i] = new int[2];
+  }
+
+  public static void main(String[] arguments) throws InterruptedException {
+    System.load(System.getProperty("user.dir") + "/libgraph.so");
+    milliseconds = Integer.parseInt(arguments[1]);
+    if (arguments[0].equals("rest")) rest();
+    else if (arguments[0].equals("garbage")) garbage();
+    else work();
+    if (arguments[0].equals("forever")) System.out.println(ProcessHandle.current().pid());
+    while (arguments[0].equals("forever")) work();
+  }
+}

@@ -1,0 +1,113 @@
+# SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+"""graph.py MODE MILLISECONDS
+
+Has a known call graph, whose branches take turns so fast that a stack which is read late is torn.
+Each function that the tests look for is on a line of its own.
+"""
+
+import asyncio
+import ctypes
+import multiprocessing
+import os
+import sys
+import threading
+import time
+
+libc = ctypes.CDLL(None)
+Compare = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+pair = (ctypes.c_int * 2)()
+
+
+def alphaLeaf(left, right):
+    total = 0
+    for i in range(3000):
+        total += i
+    return 0
+
+
+def betaLeaf():
+    total = 0
+    for i in range(1000):
+        total += i
+
+
+def alpha(compare=Compare(alphaLeaf)):
+    libc.qsort(pair, 2, 4, compare)
+
+
+def beta():
+    betaLeaf()
+
+
+def work():
+    end = time.thread_time() + int(sys.argv[2]) / 1000
+    while time.thread_time() < end:
+        for _ in range(20):
+            alpha()
+            beta()
+
+
+def rest():
+    time.sleep(int(sys.argv[2]) / 1000)
+
+
+def produce():
+    yield work()
+
+
+def consume():
+    return list(produce())
+
+
+async def inner():
+    await asyncio.sleep(0)
+    work()
+
+
+async def outer():
+    await inner()
+
+
+def größe():
+    work()
+
+
+def descend(depth=800):
+    return sum(map(descend, [depth - 1])) if depth % 8 == 1 else descend(depth - 1) if depth else work() or 0
+
+
+def shapes():
+    consume()
+    asyncio.run(outer())
+    größe()
+    descend()
+    child = multiprocessing.get_context("fork").Process(target=work)
+    child.start()
+    child.join()
+
+
+def hog():
+    work()
+
+
+def starve(hogging):
+    while hogging.is_alive():
+        os.stat("/")
+
+
+def threads():
+    hogging = threading.Thread(target=hog, name="the hog")
+    hogging.start()
+    starve(hogging)
+
+
+def forever():
+    work()
+    print(os.getpid(), flush=True)
+    while True:
+        work()
+
+
+globals()[sys.argv[1]]()
