@@ -19,8 +19,8 @@ typedef struct
   const char *name;
   const char *command;
   const char *file;
-  const char *qualifier; /* of a function's name, as a pattern */
-  const char *between;   /* alpha and its leaf */
+  const char *qualifier;  /* of a function's name, as a pattern */
+  const char *alpha_path; /* from work to alphaLeaf */
   const char *leaf_lines;
   const char *sampling; /* the options that take 10,000 samples, each from a moment of its own */
 
@@ -33,7 +33,7 @@ static const Language python = {
   "${SP_TEST_PYTHON:-/usr/bin/python3} graph.py",
   "graph.py",
   "",
-  "qsort",
+  "alpha;.*qsort",
   "2[56]",
   "--sampler suspend -F 5000",
   "/usr/bin/python3 -m cProfile -s tottime graph.py work 300 | grep -m 2 -oP "
@@ -45,7 +45,8 @@ static const Language node = {
   "${SP_TEST_NODE:-node} graph.js",
   "graph.js",
   "",
-  "Builtins_TypedArray",
+  /* V8's tier Maglev keeps no table of what it has inlined. */
+  "(alpha;)?Builtins_TypedArray",
   "12",
   "-F 5000",
   "node --cpu-prof --cpu-prof-name=profile.json graph.js work 500 && node -p '"
@@ -60,7 +61,7 @@ static const Language java = {
   "${SP_TEST_JAVA:-java} -XX:-UsePerfData Graph",
   "Graph.java",
   "Graph\\.",
-  "Graph.callBack;Java_Graph_callBack",
+  "Graph.alpha;Graph.callBack;Java_Graph_callBack",
   "10",
   "-F 5000",
   "java -XX:StartFlightRecording=filename=profile.jfr,settings=profile Graph work 1000 > /dev/null "
@@ -104,7 +105,7 @@ static void
 assert_graph (const char *folded)
 {
   g_autofree char *alpha_path =
-      g_strdup_printf (WHOLE ";%%work;%%alpha;.*%s.*;%%alphaLeaf(;|$)", get_language ()->between);
+      g_strdup_printf (WHOLE ";%%work;%s.*;%%alphaLeaf(;|$)", get_language ()->alpha_path);
   double alpha = weigh_calls (folded, alpha_path);
   double beta = weigh_calls (folded, WHOLE ";%work;%beta;%betaLeaf(;|$)");
 

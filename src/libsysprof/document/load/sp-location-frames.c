@@ -51,8 +51,8 @@ advise_on_jit (SpModuleStatus status)
 
   return (Advice){
     "it is generated code that no perf map or jitdump names",
-    "Run Node.js with --perf-prof, Java with -XX:+UnlockDiagnosticVMOptions "
-    "-XX:+DumpPerfMapAtExit, Python with -X perf, or .NET with DOTNET_PerfMapEnabled=1."
+    "Have the runtime write one: .NET with DOTNET_PerfMapEnabled=1, Ruby with --yjit-perf, or "
+    "Node.js with --perf-prof. sysprof-cli record needs none for Python, JavaScript or Java."
   };
 }
 
