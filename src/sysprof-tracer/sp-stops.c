@@ -114,9 +114,7 @@ handle_exec (SpTracer *self, gint32 pid)
   if (sp_tracer_reports_processes (self))
     send_exec (self, pid);
 
-  if (self->config.duty == SP_TRACER_DUTY_ON_REQUEST)
-    sp_thread_detach (thread);
-  else if (!sp_cpu_read (pid, &cpu))
+  if (!sp_cpu_read (pid, &cpu))
     begin_thread (thread, &status, "is not a 64-bit program");
   else if (sp_admission_needs_reexec (pid, &status))
     {
@@ -124,6 +122,8 @@ handle_exec (SpTracer *self, gint32 pid)
       thread->reexec_sp = SP_CPU_SP (&cpu);
       sp_thread_resume (thread, 0);
     }
+  else if (self->config.duty == SP_TRACER_DUTY_ON_REQUEST)
+    sp_thread_detach (thread);
   else
     begin_thread (thread, &status, sp_admission_check_program (self, pid));
 }

@@ -7,7 +7,7 @@ import os
 import statistics
 from pathlib import Path
 
-from harness import CLI, WORKLOADS, Command, medians, report, run, scratch
+from harness import BUILD_ROOT, CLI, WORKLOADS, Command, medians, report, run, scratch
 
 OURS: Command = [CLI, "record", "-F", 1000, "-f", "-o", "ours.syscap", "--"]
 PERF: Command = ["perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", 1000,
@@ -83,6 +83,18 @@ def long_run() -> None:
            perf / ours, at_least=10)
 
 
+def many_cpus() -> None:
+    def replay(n_threads: int) -> float:
+        cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:n_threads]))
+        Path("ours.syscap").unlink(missing_ok=True)
+        return float(run(["taskset", "-c", cpus, BUILD_ROOT / "src/benchmarks/record/replay",
+                          "ours.syscap"]).output)
+
+    one, two = medians(11, lambda: replay(1), lambda: replay(2))
+    report("Samples of 128 CPUs that two threads unwind and write",
+           f"{two:,.0f} a second; one thread {one:,.0f}", two / one, at_least=1.7)
+
+
 with scratch():
     whole_stacks()
     if os.geteuid() == 0:
@@ -90,3 +102,4 @@ with scratch():
     slowdown()
     start_and_stop()
     long_run()
+    many_cpus()

@@ -1,0 +1,1 @@
+executable('replay', 'replay.c', dependencies: libsysprof_internal_dep)

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "binary/dwarf/sp-debug-info-private.h"
-#include "binary/elf/sp-go-functions-private.h"
+#include "binary/elf/sp-go-table-private.h"
 #include "binary/sp-debug-search-private.h"
 #include "binary/sp-process-image-private.h"
 
@@ -26,6 +26,7 @@ struct _SpBinary
   GMutex dwarf_mutex;
   SpElfFile *dwarf_file; /* NULL if there is no DWARF to read */
   SpDebugInfo *debug_info;
+  gboolean reads_go_table; /* in place of DWARF */
 };
 
 G_DEFINE_FINAL_TYPE (SpBinary, sp_binary, G_TYPE_OBJECT)
@@ -111,6 +112,8 @@ sp_binary_new_take_file (SpElfFile *file, const SpDebugSearch *search, SpSymbolO
   self->symbols = sp_symbol_table_new (file, self->debug_files.separate, self->frames, &self->pool);
   if (sp_symbol_options_get_inlines (options))
     self->dwarf_file = sp_debug_files_get_dwarf (&self->debug_files, file);
+  self->reads_go_table = sp_symbol_options_get_inlines (options) && self->dwarf_file == NULL &&
+                         sp_go_table_is_in (file);
 
   return self;
 }
@@ -374,6 +377,8 @@ resolve_offset (SpBinary *self, guint64 offset, SpResolvedOffset *result, GArray
   else
     self->dwarf_file = NULL;
 
+  if (self->reads_go_table)
+    sp_symbol_table_resolve_go (self->symbols, vaddr, frames);
   if (frames->len == result->first_frame && symbol.name != NULL)
     g_array_append_vals (frames, &(SpInlineFrame){ .function = symbol.name }, 1);
   result->n_frames = frames->len - result->first_frame;
@@ -420,7 +425,7 @@ sp_binary_get_names (SpBinary *self)
 
   if (self->debug_files.separate != NULL || sp_elf_file_find_data (self->file, ".symtab") != NULL ||
       sp_elf_file_find_data (self->file, ".gnu_debugdata") != NULL ||
-      sp_go_functions_find_section (self->file) != NULL)
+      sp_go_table_is_in (self->file))
     return SP_BINARY_NAMES_SYMBOLS;
 
   return sp_elf_file_find_data (self->file, ".dynsym") != NULL ? SP_BINARY_NAMES_EXPORTED

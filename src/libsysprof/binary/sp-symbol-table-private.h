@@ -32,6 +32,9 @@ void sp_symbol_table_free (SpSymbolTable *self);
 
 gboolean sp_symbol_table_find (SpSymbolTable *self, guint64 vaddr, SpSymbol *symbol);
 
+/* Appends the SpInlineFrame of @vaddr from Go's own table, if that has it. */
+void sp_symbol_table_resolve_go (SpSymbolTable *self, guint64 vaddr, GArray *frames);
+
 /* It loads nothing but these. */
 const SpElfSymbols *sp_symbol_table_get_dynamic (SpSymbolTable *self);
 

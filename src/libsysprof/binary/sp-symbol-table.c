@@ -1,7 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "binary/elf/sp-go-functions-private.h"
+#include "binary/elf/sp-go-table-private.h"
 #include "binary/elf/sp-plt-private.h"
 #include "binary/elf/sp-section-data-private.h"
 #include "binary/sp-symbol-table-private.h"
@@ -32,7 +32,7 @@ struct _SpSymbolTable
   SpRangeIndex labels; /* symbols without a size, up to the end of their section */
   GHashTable *named;   /* SpRange or SpPltEntry → SpSymbol; NULL until indexed */
   SpPlt *plt;
-  SpGoFunctions go;
+  SpGoTable go;
 };
 
 SpSymbolTable *
@@ -56,7 +56,7 @@ sp_symbol_table_free (SpSymbolTable *self)
     sp_elf_symbols_clear (&self->sources[i]);
   sp_range_index_clear (&self->functions);
   sp_range_index_clear (&self->labels);
-  sp_go_functions_clear (&self->go);
+  sp_go_table_clear (&self->go);
   g_clear_pointer (&self->named, g_hash_table_unref);
   g_clear_pointer (&self->plt, sp_plt_free);
   g_clear_pointer (&self->mini_file, sp_elf_file_unref);
@@ -130,8 +130,7 @@ build_index (SpSymbolTable *self)
         sp_elf_file_report (self->file, "is damaged: its MiniDebugInfo cannot be read");
     }
 
-  if (separate->n_symbols == 0 && self->sources[SOURCE_STATIC].n_symbols == 0)
-    sp_go_functions_load (&self->go, self->file);
+  sp_go_table_load (&self->go, self->file);
 
   for (Source source = 0; source < N_SOURCES; source++)
     index_source (self, source);
@@ -220,7 +219,7 @@ name_range (SpSymbolTable *self, const SpRangeIndex *index, const SpRange *range
 
   if (symbol == NULL)
     {
-      const char *alias = index == &self->go.index ? self->go.bytes + range->value
+      const char *alias = index == &self->go.index ? sp_go_table_get_name (&self->go, range)
                                                    : choose_alias (self, index, range, STT_FUNC);
 
       symbol = g_new (SpSymbol, 1);
@@ -319,6 +318,16 @@ sp_symbol_table_find (SpSymbolTable *self, guint64 vaddr, SpSymbol *symbol)
 
   *symbol = *found;
   return TRUE;
+}
+
+void
+sp_symbol_table_resolve_go (SpSymbolTable *self, guint64 vaddr, GArray *frames)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  if (self->named == NULL)
+    build_index (self);
+  sp_go_table_resolve (&self->go, vaddr, self->pool, frames);
 }
 
 gboolean

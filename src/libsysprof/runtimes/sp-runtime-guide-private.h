@@ -24,6 +24,9 @@ SpGuide *sp_runtime_guide_get_guide (SpRuntimeGuide *self);
  */
 const SpMapping *sp_runtime_guide_add_module (SpRuntimeGuide *self, const SpModule *module);
 
+/* Whether the guide has a part in unwinding @process. */
+gboolean sp_runtime_guide_is_needed (SpRuntimeGuide *self, const SpProcess *process, gint64 time);
+
 /* Whether @process has frames that can be read only while a thread stands still. */
 gboolean sp_runtime_guide_needs_stops (SpRuntimeGuide *self, const SpProcess *process, gint64 time);
 

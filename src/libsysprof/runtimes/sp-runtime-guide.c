@@ -293,6 +293,12 @@ sp_runtime_guide_add_module (SpRuntimeGuide *self, const SpModule *module)
 }
 
 gboolean
+sp_runtime_guide_is_needed (SpRuntimeGuide *self, const SpProcess *process, gint64 time)
+{
+  return find_process (self, process, time) != NULL;
+}
+
+gboolean
 sp_runtime_guide_needs_stops (SpRuntimeGuide *self, const SpProcess *model, gint64 time)
 {
   const Process *process = find_process (self, model, time);

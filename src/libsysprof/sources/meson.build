@@ -25,6 +25,7 @@ libsysprof_sources += files(
   'perf/sp-perf-source.c',
   'perf/sp-perf-tracer.c',
   'perf/sp-perf-wakeups.c',
+  'perf/sp-unwind-queue.c',
   'sp-blocking-source.c',
   'sp-proc-source.c',
   'sp-record-flags.c',

@@ -278,8 +278,10 @@ test_debug_frame (void)
 }
 
 static const Build go_builds[] = {
-  { "fixed", "go build" },
-  { "pie", "go build -buildmode=pie" },
+  { "fixed", "" },
+  { "pie", "-buildmode=pie" },
+  { "system-linker", "-ldflags=-linkmode=external" },
+  { "system-linker-pie", "-buildmode=pie -ldflags=-linkmode=external" },
 };
 
 static void
@@ -287,15 +289,18 @@ test_stripped_go (gconstpointer data)
 {
   g_autoptr (SpBinary) whole = NULL;
   g_autoptr (SpBinary) stripped = NULL;
+  gboolean has_inlined = FALSE;
   guint64 start, end, offset;
 
   sp_test_enter_directory ();
   sp_test_write ("x.go", "package main\n"
                          "//go:noinline\n"
                          "func work() { println() }\n"
-                         "func main() { work() }\n");
-  sp_test_sh ("GOCACHE=$PWD/../cache CGO_ENABLED=0 %s -o x x.go && strip -o stripped x",
-              ((const Build *) data)->command);
+                         "func helper() { work() }\n"
+                         "func main() { helper() }\n");
+  sp_test_sh (
+      "GOCACHE=$BUILD_ROOT/go-cache ${SP_TEST_GO:-go} build %s -o x x.go && strip -o stripped x",
+      ((const Build *) data)->command);
   whole = sp_test_open ("x", NULL);
   stripped = sp_test_open ("stripped", NULL);
 
@@ -305,6 +310,20 @@ test_stripped_go (gconstpointer data)
   g_assert_cmpstr (sp_binary_find_symbol (stripped, start, NULL, NULL), ==, "main.work");
   g_assert_cmpstr (sp_binary_find_symbol (stripped, end - 1, NULL, NULL), ==, "main.work");
   g_assert_cmpstr (sp_binary_find_symbol (stripped, start - 1, NULL, NULL), !=, "main.work");
+  assert_chain (stripped, offset, "main.work x.go:3");
+
+  /* Each instruction of main() has the chain that DWARF gives it. */
+  g_assert_true (sp_test_find_symbol (whole, "main.main", &start, &end));
+  g_assert_true (sp_binary_vaddr_to_offset (whole, start, &offset));
+  for (guint64 i = 0; i < end - start; i++)
+    {
+      g_autofree char *expected = sp_test_describe (whole, offset + i);
+
+      assert_chain (stripped, offset + i, expected);
+      has_inlined |= g_str_has_prefix (expected, "main.helper");
+    }
+
+  g_assert_true (has_inlined);
   g_assert_cmpint (sp_binary_get_names (stripped), ==, SP_BINARY_NAMES_SYMBOLS);
   sp_test_assert_notice (stripped, NULL);
 }

@@ -46,6 +46,7 @@ test_perf_map_later_entry_wins (gconstpointer user)
   const char *prefix = prefix_for (user);
   g_autofree char *folded = NULL;
   g_autofree char *peer = NULL;
+  g_autofree char *info = NULL;
 
   if (prefix == NULL)
     return;
@@ -53,6 +54,8 @@ test_perf_map_later_entry_wins (gconstpointer user)
   folded = record_jit (prefix, "-- ./tiny-jit map first spin 250 map second spin 50");
   assert_samples_for (weigh (folded, THROUGH ("second")), 300);
   sp_assert_lacks (folded, "first");
+  info = sp_test_output ("sysprof-cli info c 2>&1");
+  sp_assert_contains (info, "has several functions at one address");
 
   peer = sp_test_output ("$BUILD_ROOT/src/tests/capture/peer-sysprof callgraph c");
   assert_samples_for (weigh (peer, ";enter_jit;second;native_leaf"), 300);

@@ -31,11 +31,8 @@ void sp_tracker_free (SpTracker *self);
 
 SpCpuAccount *sp_tracker_get_account (SpTracker *self);
 
-/* For the unwinders of the recording. Use it only where the tracker may be used. */
-SpGuide *sp_tracker_get_guide (SpTracker *self);
-
-/* See sp_runtime_guide_needs_stops(). */
-gboolean sp_tracker_needs_stops (SpTracker *self, const SpProcess *process, gint64 time);
+/* Use it only where the tracker may be used. */
+SpRuntimeGuide *sp_tracker_get_runtimes (SpTracker *self);
 
 /* Reads @pid from /proc unless it is known already, and records the result as of @time. Returns the
  * time before which events about the process are ignored.

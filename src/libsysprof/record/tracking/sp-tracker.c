@@ -116,16 +116,10 @@ sp_tracker_get_account (SpTracker *self)
   return self->account;
 }
 
-SpGuide *
-sp_tracker_get_guide (SpTracker *self)
+SpRuntimeGuide *
+sp_tracker_get_runtimes (SpTracker *self)
 {
-  return sp_runtime_guide_get_guide (self->runtimes);
-}
-
-gboolean
-sp_tracker_needs_stops (SpTracker *self, const SpProcess *process, gint64 time)
-{
-  return sp_runtime_guide_needs_stops (self->runtimes, process, time);
+  return self->runtimes;
 }
 
 static PidState *

@@ -8,7 +8,11 @@
 #include "perf-event/sp-perf-stack-private.h"
 #include "sources/perf/sp-perf-converter-private.h"
 #include "sources/perf/sp-perf-descendants-private.h"
+#include "sources/perf/sp-unwind-queue-private.h"
 #include "sources/waits/sp-wait-writer-private.h"
+
+/* One thread keeps up easily with smaller batches. */
+#define MIN_RECORDS_FOR_QUEUE 1024
 
 #define FLUSH_NS (500 * 1000 * 1000)
 /* The kernel lifts a throttle at the next timer tick. A longer gap means the task did not run. */
@@ -40,7 +44,11 @@ struct _SpPerfConverter
 {
   const SpPerfEvents *events;
   SpRecording *recording;
+  SpTracker *tracker; /* the recording's, for while that is locked */
+  SpRuntimeGuide *runtimes;
   SpUnwinder *unwinder;
+  SpUnwindQueue *queue;
+  gboolean uses_queue;  /* for this batch */
   SpPerfTracer *tracer; /* nullable */
   SpPerfExecs *execs;   /* nullable */
   Cpu *cpus;
@@ -71,9 +79,11 @@ sp_perf_converter_new (const SpPerfEvents *events, SpRecording *recording)
   self->events = events;
   self->recording = recording;
   self->unwinder = sp_unwinder_new (NULL, NULL);
-  sp_unwinder_set_guide (self->unwinder,
-                         sp_tracker_get_guide (sp_recording_lock_tracker (recording)));
+  self->tracker = sp_recording_lock_tracker (recording);
+  self->runtimes = sp_tracker_get_runtimes (self->tracker);
   sp_recording_unlock_tracker (recording);
+  sp_unwinder_set_guide (self->unwinder, sp_runtime_guide_get_guide (self->runtimes));
+  self->queue = sp_unwind_queue_new (self->unwinder, &events->setup.sampler_layout);
   self->cpus = g_new0 (Cpu, events->n_cpus);
   self->listened = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->loading = g_hash_table_new (NULL, NULL);
@@ -90,6 +100,7 @@ sp_perf_converter_new (const SpPerfEvents *events, SpRecording *recording)
 void
 sp_perf_converter_free (SpPerfConverter *self)
 {
+  sp_unwind_queue_free (self->queue);
   sp_unwinder_free (self->unwinder);
   g_hash_table_unref (self->listened);
   g_hash_table_unref (self->loading);
@@ -176,13 +187,6 @@ is_duplicate (SpPerfConverter *self, guint ring, gint32 tid, guint64 id)
   return ids[ring] != id;
 }
 
-/* For the stack that was just built. */
-static gboolean
-is_cut_by_copy (const SpPerfConverter *self, const SpPerfRecord *record, gboolean truncated)
-{
-  return truncated && record->sample.stack_size > 0 && sp_unwinder_lacked_memory (self->unwinder);
-}
-
 static void
 tell_of_stops (SpPerfConverter *self, gint32 pid)
 {
@@ -194,12 +198,30 @@ tell_of_stops (SpPerfConverter *self, gint32 pid)
 }
 
 static void
+write_sample (const SpUnwindJob *job, gpointer user_data)
+{
+  SpPerfConverter *self = user_data;
+  const SpPerfRecord *record = &job->record;
+  gboolean needs_stops = sp_runtime_guide_needs_stops (self->runtimes, job->process, record->time);
+
+  if (self->tracer != NULL && needs_stops)
+    sp_perf_tracer_take_over (self->tracer, job->process);
+  else if (self->tracer != NULL)
+    sp_perf_tracer_count_sample (self->tracer, job->process, job->truncated && job->lacked_memory);
+  else if (needs_stops && !self->told_of_stops)
+    tell_of_stops (self, record->pid);
+
+  sp_tracker_add_sample (self->tracker, job->process, record->time, job->cpu, record->tid,
+                         job->addresses, job->n_addresses, job->truncated);
+}
+
+static void
 add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRecord *record)
 {
   Cpu *cpu = &self->cpus[ring];
-  gboolean lost, truncated;
   SpProcess *process;
-  guint n;
+  SpUnwindJob job;
+  gboolean lost;
 
   /* There is no pid for the idle task, for a task outside our pid namespace, or for one that is so
    * far through its exit that it has released its pid.
@@ -225,18 +247,15 @@ add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfR
       return;
     }
 
-  n = sp_perf_stack_build (self->unwinder, &self->events->setup.sampler_layout, record, process,
-                           self->addresses, SP_MAX_STACK_DEPTH - 1, &truncated);
+  job = (SpUnwindJob){ *record, process, self->events->rings[ring].cpu, self->addresses };
 
-  if (self->tracer != NULL && sp_tracker_needs_stops (tracker, process, record->time))
-    sp_perf_tracer_take_over (self->tracer, process);
-  else if (self->tracer != NULL)
-    sp_perf_tracer_count_sample (self->tracer, process, is_cut_by_copy (self, record, truncated));
-  else if (!self->told_of_stops && sp_tracker_needs_stops (tracker, process, record->time))
-    tell_of_stops (self, record->pid);
-
-  sp_tracker_add_sample (tracker, process, record->time, self->events->rings[ring].cpu, record->tid,
-                         self->addresses, n, truncated);
+  if (!self->uses_queue || sp_runtime_guide_is_needed (self->runtimes, process, record->time))
+    {
+      sp_unwind_job_run (&job, self->unwinder, &self->events->setup.sampler_layout);
+      write_sample (&job, self);
+    }
+  else if (sp_unwind_queue_add (self->queue, &job))
+    sp_unwind_queue_run (self->queue, write_sample, self);
 }
 
 static void
@@ -302,8 +321,8 @@ add_switch_stack (SpPerfConverter *self, SpTracker *tracker, guint ring, const S
                            addresses, SP_MAX_STACK_DEPTH - 1, &truncated);
 
   /* The wait reader does better. */
-  if (sp_tracker_needs_stops (tracker, process, record->time) ||
-      is_cut_by_copy (self, record, truncated))
+  if (sp_runtime_guide_needs_stops (self->runtimes, process, record->time) ||
+      (truncated && record->sample.stack_size > 0 && sp_unwinder_lacked_memory (self->unwinder)))
     return;
 
   /* Drop the innermost frame, which is the scheduler's. Kernels differ in whether the next one is
@@ -538,6 +557,7 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
   SpPerfDescendants *descendants = self->events->descendants;
   SpTracker *tracker = sp_recording_lock_tracker (self->recording);
 
+  self->uses_queue = batch->entries->len >= MIN_RECORDS_FOR_QUEUE;
   if (self->waits != NULL)
     sp_wait_tracker_begin_batch (self->waits);
 
@@ -547,6 +567,10 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
       SpPerfRingKind kind = entry->ring / self->events->n_cpus;
       gboolean side_band = kind == SP_PERF_RING_SIDE_BAND;
       SpPerfRecord record;
+
+      /* A process's samples are counted before its exit is. */
+      if (side_band)
+        sp_unwind_queue_run (self->queue, write_sample, self);
 
       if (entry->record == NULL)
         {
@@ -582,6 +606,7 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
         add_switch_stack (self, tracker, entry->ring, &record);
     }
 
+  sp_unwind_queue_run (self->queue, write_sample, self);
   if (self->tracer != NULL)
     sp_perf_tracer_advance (self->tracer, tracker, batch->is_last ? G_MAXINT64 : batch->time);
   advance_waits (self, tracker, batch->time);

@@ -206,7 +206,8 @@ sp_copy_unwinder_init (SpCopyUnwinder *self, SpRecording *recording, gboolean fr
 {
   *self = (SpCopyUnwinder){ sp_recording_lock_tracker (recording), sp_unwinder_new (NULL, NULL),
                             .frame_pointers = frame_pointers };
-  sp_unwinder_set_guide (self->unwinder, sp_tracker_get_guide (self->tracker));
+  sp_unwinder_set_guide (self->unwinder,
+                         sp_runtime_guide_get_guide (sp_tracker_get_runtimes (self->tracker)));
   sp_recording_unlock_tracker (recording);
 }
 

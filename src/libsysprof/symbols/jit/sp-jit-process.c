@@ -362,6 +362,19 @@ is_superseded (const SpJitFunction *function, const SpJitFunction *next, gint64 
   return next->since >= function->since && next->since <= MAX (from, function->since);
 }
 
+/* A perf map does not say when one function took the place of another. */
+static gboolean
+is_ambiguous (SpJitProcess *self, JitFile *file, guint64 address)
+{
+  sp_jit_code_find (&file->code, address, 0, self->found);
+  for (guint i = 1; i < self->found->len; i++)
+    if (!g_str_equal (((SpJitFunction *) self->found->pdata[0])->name,
+                      ((SpJitFunction *) self->found->pdata[i])->name))
+      return TRUE;
+
+  return FALSE;
+}
+
 void
 sp_jit_process_resolve (SpJitProcess *self,
                         guint64 address,
@@ -384,6 +397,13 @@ sp_jit_process_resolve (SpJitProcess *self,
               !is_superseded (function, self->found->pdata[j + 1], from))
             add_function (file, function, address, set);
         }
+
+      if (file->dump == NULL && self->found->len > 0 && is_ambiguous (self, file, address))
+        sp_name_set_add_notice (
+            set,
+            "The perf map of process %d has several functions at one address, and the last names "
+            "all its samples. A jitdump would tell them apart.",
+            self->pid);
     }
 }
 

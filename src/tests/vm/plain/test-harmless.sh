@@ -71,6 +71,14 @@ test_set_user_id() {
   assert_contains recorded '^0$'
 }
 
+# Here the tracer holds the process only for its Python frames.
+test_set_user_id_from_python() {
+  set_paranoid 1
+  install -m 4755 /usr/bin/id readable
+  assert_same python3 -c 'import os; sum(i for i in range(3000000)); os.execv("readable", ["id", "-u"])'
+  assert_contains recorded '^0$'
+}
+
 test_strace() {
   assert_same sh -c 'strace -qq -e trace=exit_group true 2>&1'
 }
