@@ -58,6 +58,10 @@ threads_dep = dependency('threads')
 debuginfod_dep = dependency('libdebuginfod', required: get_option('debuginfod'))
 systemd_dep = dependency('libsystemd', required: get_option('journal'))
 
+bpf_option = get_option('bpf').require(host_machine.cpu_family() in ['x86_64', 'aarch64'])
+clang = find_program('clang', native: true, required: bpf_option)
+bpf_dep = dependency('libbpf', version: '>= 1.0', required: bpf_option.require(clang.found()))
+
 gir_scanner = find_program('g-ir-scanner', required: get_option('introspection'))
 build_gir = gir_scanner.found() and dependency('gobject-introspection-1.0',
   required: get_option('introspection'),
@@ -77,6 +81,7 @@ config = configuration_data()
 config.set_quoted('APP_ID', app_id)
 config.set_quoted('GETTEXT_PACKAGE', meson.project_name())
 config.set_quoted('PACKAGE_VERSION', meson.project_version())
+config.set10('HAVE_BPF', bpf_dep.found())
 config.set10('HAVE_DEBUGINFOD', debuginfod_dep.found())
 config.set10('HAVE_JOURNAL', systemd_dep.found())
 config.set_quoted('PRELOAD_SUBDIR', header_subdir)

@@ -24,6 +24,12 @@
  */
 #define HOLD_PAUSE_FACTOR 30
 
+/* The kernel sends these to a process, and never to one of its threads. */
+#define PROCESS_SIGNALS                                                          \
+  (SP_SIGNAL_BIT (SIGHUP) | SP_SIGNAL_BIT (SIGINT) | SP_SIGNAL_BIT (SIGQUIT) |   \
+   SP_SIGNAL_BIT (SIGUSR1) | SP_SIGNAL_BIT (SIGUSR2) | SP_SIGNAL_BIT (SIGALRM) | \
+   SP_SIGNAL_BIT (SIGTERM) | SP_SIGNAL_BIT (SIGWINCH))
+
 gboolean
 sp_signal_interrupts (const SpProcStatus *status, int number)
 {
@@ -85,4 +91,34 @@ sp_signal_wait_for_taker (const SpThread *thread)
   if (now > start)
     process->next_hold = MAX (process->next_hold, now - HOLD_PAUSE_FACTOR * 2 * MAX_HOLD_NS) +
                          HOLD_PAUSE_FACTOR * (now - start);
+}
+
+/* The kernel gives such a signal to the main thread, unless that blocks it or is in one of our
+ * stops. Programs rely on it: Python sleeps through a Ctrl+C that another thread has taken.
+ */
+gboolean
+sp_signal_pass_on (const SpThread *thread, const siginfo_t *info)
+{
+  SpTraceeProcess *process = thread->process;
+  const SpThread *main_thread = sp_thread_find (process->tracer, process->pid);
+  guint64 bit = SP_SIGNAL_BIT (info->si_signo);
+  SpProcStatus status;
+
+  if (thread == main_thread && info->si_signo == process->passed_on.si_signo &&
+      info->si_code == SI_TKILL && (info->si_pid == getpid () || info->si_pid == 0))
+    {
+      ptrace (PTRACE_SETSIGINFO, thread->tid, 0, &process->passed_on);
+      process->passed_on.si_signo = 0;
+    }
+
+  if (main_thread == NULL || thread == main_thread || !(bit & PROCESS_SIGNALS) ||
+      (info->si_code != SI_USER && info->si_code != SI_KERNEL) || process->tracer->is_leaving ||
+      !sp_procfs_read_status (NULL, process->pid, &status, NULL) ||
+      !(bit & status.caught_signals) ||
+      bit &
+          (main_thread->injection.is_active ? main_thread->injection.mask : status.blocked_signals))
+    return FALSE;
+
+  process->passed_on = *info;
+  return tgkill (process->pid, process->pid, info->si_signo) == 0;
 }

@@ -206,6 +206,9 @@ handle_signal (SpThread *thread, int number)
       return;
     }
 
+  if (sp_signal_pass_on (thread, &info))
+    number = 0;
+
   if (!thread->injection.is_active && sp_cpu_read (thread->tid, &cpu) &&
       sp_repair_is_suspect (thread, &cpu) &&
       sp_procfs_read_status (NULL, thread->tid, &status, NULL))
@@ -213,7 +216,7 @@ handle_signal (SpThread *thread, int number)
       /* A write raises these two by itself, to tell why it has ended. */
       gboolean is_own = (number == SIGPIPE || number == SIGXFSZ) && info.si_pid == status.inner_pid;
 
-      if (is_own || sp_signal_interrupts (&status, number))
+      if (is_own || (number != 0 && sp_signal_interrupts (&status, number)))
         sp_repair_yield_to_signal (thread);
       else
         sp_repair_resume_call (thread, &cpu);

@@ -58,6 +58,7 @@ typedef struct
   guint n_creations;    /* of threads and children, since its exec */
   gint32 exiting_child; /* the last one that was let go, or 0 */
   gint64 next_hold;     /* before this time, no thread is held for a signal */
+  siginfo_t passed_on;  /* see sp_signal_pass_on() */
 
   guint n_samples; /* since its exec */
   GArray *code;    /* the start and the end (guint64) of each mapping that the recorder was sent */
@@ -241,6 +242,10 @@ void sp_process_refuse (SpTraceeProcess *self, const char *reason);
 gboolean sp_signal_interrupts (const SpProcStatus *status, int number);
 /* Call before a stopped thread goes on. Waits until it cannot take a signal from another. */
 void sp_signal_wait_for_taker (const SpThread *thread);
+/* If the signal that has stopped @thread would have gone to the main thread untraced, sends it
+ * there and returns TRUE.
+ */
+gboolean sp_signal_pass_on (const SpThread *thread, const siginfo_t *info);
 
 /* sp-stops.c */
 

@@ -6,6 +6,8 @@
 #include <glib.h>
 #include <linux/perf_event.h>
 
+#include "unwind/sp-readings-private.h"
+
 /* Types from here on are written by the perf tool, not by the kernel. */
 #define SP_PERF_FIRST_TOOL_RECORD 64
 
@@ -39,7 +41,8 @@ typedef struct
   const guint8 *registers; /* 64 bits for each bit of the layout's mask */
   const guint8 *stack;     /* NULL if no copy was asked for, or the task has no user part */
   guint32 stack_size;      /* the bytes that the kernel could copy */
-  guint64 cgroup; /* Its id. 0 if absent, or if other fields lie between it and the stack. */
+  guint64 cgroup;      /* Its id. 0 if absent, or if other fields lie between it and the stack. */
+  SpReadings readings; /* no record has any, but the recorder may add them */
 } SpPerfSample;
 
 /* One record from a perf_event ring or a perf.data file. Pointers lead into the record. */

@@ -89,7 +89,10 @@ sp_perf_stack_build (SpUnwinder *unwinder,
 {
   const SpArchitecture *architecture = sp_architecture_find (layout->machine);
   const SpPerfSample *sample = &record->sample;
-  SpUnwindInput input = { .process = process, .time = record->time, .machine = layout->machine };
+  SpUnwindInput input = { .process = process,
+                          .time = record->time,
+                          .machine = layout->machine,
+                          .readings = sample->readings };
   SpCursor cursor = sp_cursor_make (sample->chain, (gsize) sample->n_chain * 8);
   guint64 mode = marker_for_mode (record->misc);
   gboolean in_user = FALSE;

@@ -4,6 +4,7 @@ libsysprof_sources += files(
   'hotspot/sp-hotspot-layout.c',
   'hotspot/sp-hotspot-names.c',
   'hotspot/sp-hotspot.c',
+  'python/sp-python-code.c',
   'python/sp-python-frames.c',
   'python/sp-python-layout.c',
   'python/sp-python-lines.c',

@@ -32,3 +32,9 @@ gboolean sp_runtime_guide_needs_stops (SpRuntimeGuide *self, const SpProcess *pr
 
 /* Frees what is kept of the processes that have not been unwound since @time. */
 void sp_runtime_guide_forget (SpRuntimeGuide *self, gint64 time);
+
+/* The state that @runtime has for @process, or NULL if that does not run it. */
+gconstpointer sp_runtime_guide_get_state (SpRuntimeGuide *self,
+                                          const SpProcess *process,
+                                          gint64 time,
+                                          const SpRuntime *runtime);

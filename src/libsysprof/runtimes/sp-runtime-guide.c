@@ -310,6 +310,21 @@ sp_runtime_guide_needs_stops (SpRuntimeGuide *self, const SpProcess *model, gint
   return FALSE;
 }
 
+gconstpointer
+sp_runtime_guide_get_state (SpRuntimeGuide *self,
+                            const SpProcess *model,
+                            gint64 time,
+                            const SpRuntime *runtime)
+{
+  const Process *process = find_process (self, model, time);
+
+  for (guint i = 0; process != NULL && i < SP_N_RUNTIMES; i++)
+    if (sp_runtimes[i] == runtime)
+      return process->attachments[i].state;
+
+  return NULL;
+}
+
 static gboolean
 is_unused (gpointer id, gpointer process, gpointer time)
 {

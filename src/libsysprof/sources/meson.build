@@ -53,6 +53,7 @@ libsysprof_public_headers += [
   'sources/system/sp-journal-source.h',
 ]
 
+subdir('bpf')
 subdir('waits')
 subdir('polling')
 subdir('suspend')

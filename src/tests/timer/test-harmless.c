@@ -83,6 +83,19 @@ test_ignored_signals_among_threads (void)
     assert_scene (without_perf_event (), "fragile", scenes[i], "crowded");
 }
 
+static void
+test_signals_reach_the_main_thread (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *n_wrong = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  n_wrong = sp_test_output ("rm -f c; %s sysprof-cli record -q -o c -- ./addressee 600", prefix);
+  g_assert_cmpstr (n_wrong, ==, "0\n");
+}
+
 /* Each recording asks for a stop at its start, and may at its end. */
 static void
 test_attaching (gconstpointer user)
@@ -211,7 +224,7 @@ main (int argc, char **argv)
 {
   sp_test_init (&argc, &argv);
   sp_test_sh (
-      "for name in deny fragile sandboxed shares spender; do"
+      "for name in addressee deny fragile sandboxed shares spender; do"
       "  gcc -O2 -D_GNU_SOURCE -o $name \"$WORKLOADS/$name.c\" || exit; done;"
       "gcc -O2 -D_GNU_SOURCE -static -o fragile-static \"$WORKLOADS/fragile.c\" &&"
       "GOCACHE=\"$BUILD_ROOT/go-cache\" CGO_ENABLED=0 go build -o pipes \"$WORKLOADS/pipes.go\"");
@@ -220,6 +233,7 @@ main (int argc, char **argv)
   g_test_add_func ("/harmless/static-program", test_static_program);
   add_for_each_default ("/harmless/ignored-signals", test_ignored_signals);
   g_test_add_func ("/harmless/ignored-signals-among-threads", test_ignored_signals_among_threads);
+  add_for_each_default ("/harmless/main-thread-signals", test_signals_reach_the_main_thread);
   add_for_each_default ("/harmless/attaching", test_attaching);
   add_for_each_default ("/harmless/real-programs", test_real_programs);
   g_test_add_data_func ("/harmless/privileged-programs/auto", "", test_privileged_programs);

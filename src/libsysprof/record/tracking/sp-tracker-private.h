@@ -70,7 +70,19 @@ void sp_tracker_exec_with_arguments (SpTracker *self,
                                      gsize size);
 
 void sp_tracker_rename (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const char *name);
-void sp_tracker_end_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid);
+
+/* Returns whether the process has ended. */
+gboolean sp_tracker_end_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid);
+
+/* Renames @tid if @readings have its name in its language. */
+void sp_tracker_take_thread_name (SpTracker *self,
+                                  const SpProcess *process,
+                                  gint64 time,
+                                  gint32 tid,
+                                  const SpReadings *readings);
+
+/* NULL if it is not known. */
+const SpProcess *sp_tracker_lookup (SpTracker *self, gint64 time, gint32 pid);
 
 /* All threads of @pid have ended. */
 void sp_tracker_exit (SpTracker *self, gint64 time, gint32 pid);

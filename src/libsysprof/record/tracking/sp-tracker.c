@@ -466,12 +466,31 @@ sp_tracker_rename (SpTracker *self, gint64 time, gint32 pid, gint32 tid, const c
 }
 
 void
+sp_tracker_take_thread_name (SpTracker *self,
+                             const SpProcess *process,
+                             gint64 time,
+                             gint32 tid,
+                             const SpReadings *readings)
+{
+  const SpReading *name = sp_readings_find (readings, SP_READING_THREAD_NAME);
+
+  if (name != NULL && g_strcmp0 (name->data, sp_process_get_thread_name (process, tid, time)) != 0)
+    sp_tracker_rename (self, time, sp_process_get_pid (process), tid, name->data);
+}
+
+const SpProcess *
+sp_tracker_lookup (SpTracker *self, gint64 time, gint32 pid)
+{
+  return sp_process_model_lookup (self->model, time, pid);
+}
+
+gboolean
 sp_tracker_end_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid)
 {
   char value[16];
 
   if (get_state (self, pid)->exit_time != 0)
-    return;
+    return TRUE;
 
   if (sp_process_model_end_thread (self->model, time, pid, tid))
     sp_tracker_exit (self, time, pid);
@@ -480,6 +499,8 @@ sp_tracker_end_thread (SpTracker *self, gint64 time, gint32 pid, gint32 tid)
       g_snprintf (value, sizeof value, "%d", tid);
       sp_capture_writer_add_metadata (self->writer, time, -1, pid, SP_THREAD_EXIT_ID, value);
     }
+
+  return get_state (self, pid)->exit_time != 0;
 }
 
 void

@@ -4,35 +4,12 @@
 #include "runtimes/python/sp-python-frames-private.h"
 
 #include "base/sp-limits.h"
+#include "runtimes/python/sp-python-code-private.h"
 
 #define MAX_CODES 16384
 
-/* From 3.12 on, a call of the interpreter's loop puts a frame without code on the C stack. These
- * have an owner from this number on.
- */
-#define FIRST_SHIM_OWNER 3
-
 /* From 3.14 on, references have flags in their lowest bits. */
 #define UNTAG(reference) ((reference) & ~(guint64) 7)
-
-typedef struct
-{
-  /* Another code object may take this one's place. These and the name tell them apart. */
-  struct
-  {
-    guint64 file;
-    guint64 lines;
-    guint64 first_line;
-  } identity;
-
-  char *name;
-  char *file;
-  GBytes *lines;
-
-  /* The result of the last search of @lines. */
-  gint64 offset;
-  guint line;
-} Code;
 
 typedef struct
 {
@@ -44,48 +21,24 @@ typedef struct
   guint64 thread_object;
 } Walk;
 
-static void
-code_free (Code *code)
-{
-  g_free (code->name);
-  g_free (code->file);
-  g_clear_pointer (&code->lines, g_bytes_unref);
-  g_free (code);
-}
-
 GHashTable *
 sp_python_codes_new (void)
 {
-  return g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) code_free);
+  return g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) sp_python_code_free);
 }
 
-static Code *
+static SpPythonCode *
 read_code (Walk *walk, guint64 address)
 {
-  const SpPythonLayout *layout = walk->layout;
-  Code *code = g_hash_table_lookup (walk->codes, GSIZE_TO_POINTER (address));
-  Code now = { { sp_peek_u64 (walk->memory, address + layout->code_file),
-                 sp_peek_u64 (walk->memory, address + layout->code_lines),
-                 sp_peek_u32 (walk->memory, address + layout->code_first_line) },
-               .offset = G_MININT64 };
-  g_autofree char *name =
-      sp_python_dup_string (walk->heap, sp_peek_u64 (walk->memory, address + layout->code_name));
+  SpPythonCode *known = g_hash_table_lookup (walk->codes, GSIZE_TO_POINTER (address));
+  SpPythonCode *code = sp_python_code_read (walk->heap, address, known);
 
-  if (name == NULL || sp_python_get_type (walk->heap, address) != walk->heap->code_type)
-    return NULL;
-
-  if (code != NULL && memcmp (&code->identity, &now.identity, sizeof now.identity) == 0 &&
-      g_str_equal (code->name, name))
+  if (code == NULL || code == known)
     return code;
 
   if (g_hash_table_size (walk->codes) >= MAX_CODES)
     g_hash_table_remove_all (walk->codes);
-
-  now.name = g_steal_pointer (&name);
-  now.file = sp_python_dup_string (walk->heap, now.identity.file) ?: g_strdup ("");
-  now.lines = sp_python_dup_bytes (walk->heap, now.identity.lines) ?: g_bytes_new (NULL, 0);
-  g_hash_table_insert (walk->codes, GSIZE_TO_POINTER (address),
-                       code = g_memdup2 (&now, sizeof now));
+  g_hash_table_insert (walk->codes, GSIZE_TO_POINTER (address), code);
   return code;
 }
 
@@ -110,41 +63,16 @@ read_offset (Walk *walk, guint64 frame, guint64 code)
   return (gint64) (sp_peek_u64 (walk->memory, frame + layout->frame_instruction) - start);
 }
 
-static void
-append_string (GByteArray *array, const char *text)
-{
-  g_byte_array_append (array, (const guint8 *) text, strlen (text) + 1);
-}
-
 static gboolean
 add_frame (Walk *walk, guint64 frame)
 {
   guint64 address = UNTAG (sp_peek_u64 (walk->memory, frame + walk->layout->frame_code));
-  Code *code = read_code (walk, address);
-  gint64 offset;
-  guint reading;
+  SpPythonCode *code = read_code (walk, address);
 
-  if (code == NULL)
-    return FALSE;
-
-  /* From 3.13 on, a call of a class has a frame of this made-up code, which tracebacks leave out.
-   */
-  if (g_str_equal (code->file, "__init__"))
-    return TRUE;
-
-  if ((offset = read_offset (walk, frame, address)) != code->offset)
-    code->line = sp_python_find_line (walk->layout->minor, code->lines, code->identity.first_line,
-                                      code->offset = offset);
-
-  reading = sp_readings_begin (walk->readings, SP_READING_FRAME,
-                               code->identity.first_line << 32 | code->line);
-  append_string (walk->readings, code->name);
-  append_string (walk->readings, code->file);
-  sp_readings_end (walk->readings, reading);
-
-  if (g_str_has_suffix (code->name, "_bootstrap") && g_str_has_suffix (code->file, "/threading.py"))
+  if (code != NULL &&
+      sp_python_code_add_frame (code, read_offset (walk, frame, address), walk->readings))
     walk->thread_object = sp_peek_u64 (walk->memory, frame + walk->layout->frame_locals);
-  return TRUE;
+  return code != NULL;
 }
 
 /* Returns whether the frames from @frame on could all be read. @cframe is the _PyCFrame of the
@@ -159,7 +87,7 @@ add_frames (Walk *walk, guint64 frame, guint64 cframe)
   for (guint depth = 0; frame != 0; frame = previous, depth++)
     {
       guint8 owner = sp_peek_u8 (walk->memory, frame + layout->frame_owner);
-      gboolean is_shim = layout->minor >= 12 && owner >= FIRST_SHIM_OWNER;
+      gboolean is_shim = layout->minor >= 12 && owner >= SP_PYTHON_FIRST_SHIM_OWNER;
 
       /* The innermost frame can have lost its code already, as it returns. */
       if (depth == SP_MAX_STACK_DEPTH ||

@@ -116,3 +116,16 @@ sp_python_get_attribute (const SpPythonHeap *self, guint64 object, const char *n
   return search_keys (self, sp_peek_u64 (memory, dict + header_size + 16),
                       values != 0 ? values + values_header_size : 0, name);
 }
+
+/* From 3.14 on, Python gives the names to the kernel itself. */
+void
+sp_python_read_thread_name (const SpPythonHeap *self, guint64 object, GByteArray *readings)
+{
+  g_autofree char *name =
+      self->layout.minor < 14
+          ? sp_python_dup_string (self, sp_python_get_attribute (self, object, "_name"))
+          : NULL;
+
+  if (name != NULL)
+    sp_readings_add (readings, SP_READING_THREAD_NAME, 0, name, strlen (name) + 1);
+}

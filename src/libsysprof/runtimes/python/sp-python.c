@@ -29,7 +29,6 @@ typedef struct
 typedef struct
 {
   SpPythonHeap heap;
-  guint64 runtime;
   GHashTable *codes;
   GHashTable *threads; /* by tid */
 } Python;
@@ -43,7 +42,7 @@ python_recognize (SpBinary *binary)
 static gpointer
 python_attach (SpBinary *binary, guint64 bias, char **problem)
 {
-  Python self = { .runtime = bias + sp_binary_find_export (binary, "_PyRuntime") };
+  Python self = { .heap.runtime = bias + sp_binary_find_export (binary, "_PyRuntime") };
 
   if (!sp_python_layout_init (&self.heap.layout, binary, problem))
     return NULL;
@@ -107,7 +106,7 @@ static guint64
 search_states (const Python *self, gint32 inner_tid)
 {
   const SpPythonLayout *layout = &self->heap.layout;
-  guint64 interpreter = follow (self, self->runtime, layout->runtime_interpreters), found = 0;
+  guint64 interpreter = follow (self, self->heap.runtime, layout->runtime_interpreters), found = 0;
 
   for (guint i = 0, n_threads = 0; interpreter != 0 && i < MAX_INTERPRETERS; i++)
     {
@@ -143,7 +142,7 @@ find_thread (Python *self, gint32 tid, gint64 now)
     }
 
   /* A thread of a native library would otherwise cause a search at each of its samples. */
-  newest = follow (self, follow (self, self->runtime, layout->runtime_interpreters),
+  newest = follow (self, follow (self, self->heap.runtime, layout->runtime_interpreters),
                    layout->interpreter_threads);
   if (thread->state == 0 && newest == thread->newest && now < thread->searched_at + RECHECK_USEC &&
       !belongs_to (self, newest, thread->inner_tid))
@@ -163,7 +162,6 @@ python_read (gpointer state,
              GByteArray *readings)
 {
   gint64 now = g_get_monotonic_time ();
-  g_autofree char *name = NULL;
   Python *self = state;
   guint64 object;
   Thread *thread;
@@ -173,16 +171,12 @@ python_read (gpointer state,
   if (thread->state == 0)
     return;
 
-  /* From 3.14 on, Python gives the names to the kernel itself. */
   object = sp_python_read_frames (&self->heap, self->codes, thread->state, readings);
-  if (object == 0 || self->heap.layout.minor >= 14 || still->tid == still->pid ||
-      now < thread->named_at + RECHECK_USEC)
+  if (object == 0 || still->tid == still->pid || now < thread->named_at + RECHECK_USEC)
     return;
 
   thread->named_at = now;
-  name = sp_python_dup_string (&self->heap, sp_python_get_attribute (&self->heap, object, "_name"));
-  if (name != NULL)
-    sp_readings_add (readings, SP_READING_THREAD_NAME, 0, name, strlen (name) + 1);
+  sp_python_read_thread_name (&self->heap, object, readings);
 }
 
 static gint32
@@ -209,11 +203,11 @@ python_find_lock (gpointer state, SpTargetMemory *memory, guint64 address, gint3
   guint64 interpreter;
 
   self->heap.memory = memory;
-  interpreter = follow (self, self->runtime, layout->runtime_interpreters);
+  interpreter = follow (self, self->heap.runtime, layout->runtime_interpreters);
 
   for (guint i = 0; interpreter != 0 && i < MAX_INTERPRETERS; i++)
     {
-      guint64 gil = layout->runtime_gil != 0 ? self->runtime + layout->runtime_gil
+      guint64 gil = layout->runtime_gil != 0 ? self->heap.runtime + layout->runtime_gil
                                              : follow (self, interpreter, layout->interpreter_gil);
 
       if (address - gil < GIL_SIZE)

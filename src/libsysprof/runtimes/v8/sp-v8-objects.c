@@ -115,6 +115,15 @@ sp_v8_dup_string (const SpV8Heap *self, guint64 string)
              : NULL;
 }
 
+/* With --interpreted-frames-native-stack, bytecodes are the first field of another object. */
+static guint64
+unwrap (const SpV8Heap *self, guint64 data)
+{
+  guint64 inner = sp_v8_get_field (self, data, 8);
+
+  return sp_v8_get_type (self, inner) == self->layout.bytecode_type ? inner : data;
+}
+
 /* V8 11 split the instructions off the Code, and 12 moved its fields. */
 static SpV8Code
 read_code (const SpV8Heap *self, guint64 object)
@@ -125,7 +134,7 @@ read_code (const SpV8Heap *self, guint64 object)
                      self->layout.version >= 11
                          ? sp_v8_get_field (self, object, self->layout.code_start)
                          : object - 1 + self->layout.code_start,
-                     sp_v8_get_field (self, object, data),
+                     unwrap (self, sp_v8_get_field (self, object, data)),
                      sp_v8_get_field (self, object, data + 8) };
 }
 
@@ -159,10 +168,8 @@ sp_v8_get_bytecodes (const SpV8Heap *self, guint64 shared)
 
   if (sp_v8_get_type (self, data) == self->layout.code_type)
     data = read_code (self, data).data;
-
-  /* With --interpreted-frames-native-stack, the bytecodes are the first field of another object. */
-  if (sp_v8_get_type (self, data) != self->layout.bytecode_type)
-    data = sp_v8_get_field (self, data, 8);
+  else
+    data = unwrap (self, data);
 
   return sp_v8_get_type (self, data) == self->layout.bytecode_type ? data : 0;
 }

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "sources/bpf/sp-bpf-reader-private.h"
 #include "sources/perf/sp-perf-drain-private.h"
 #include "sources/perf/sp-perf-tracer-private.h"
 #include "sources/waits/sp-wait-tracker-private.h"
@@ -20,6 +21,9 @@ void sp_perf_converter_follow_waits (SpPerfConverter *self, SpWaitTracker *waits
 
 /* Also merges in the samples of @tracer, which must outlive it. */
 void sp_perf_converter_follow_tracer (SpPerfConverter *self, SpPerfTracer *tracer);
+
+/* Asks @bpf, which must outlive it, for what samples lack, before it asks the tracer. */
+void sp_perf_converter_follow_bpf (SpPerfConverter *self, SpBpfReader *bpf);
 
 /* Takes the arguments of new programs from @execs, which must outlive it. */
 void sp_perf_converter_follow_execs (SpPerfConverter *self, SpPerfExecs *execs);

@@ -50,6 +50,7 @@ struct _SpPerfConverter
   SpUnwindQueue *queue;
   gboolean uses_queue;  /* for this batch */
   SpPerfTracer *tracer; /* nullable */
+  SpBpfReader *bpf;     /* nullable */
   SpPerfExecs *execs;   /* nullable */
   Cpu *cpus;
   /* tid → for each ring, the id of the one event whose records are used for that thread. See
@@ -60,6 +61,7 @@ struct _SpPerfConverter
   gboolean told_of_stops;
   guint64 n_duplicates;
   gint64 flushed_at;
+  gint64 kernel_time; /* of the current record, before it is moved to our clock */
 
   SpWaitTracker *waits; /* NULL before @waits_start */
   SpWaitTracker *coming_waits;
@@ -136,6 +138,12 @@ sp_perf_converter_follow_execs (SpPerfConverter *self, SpPerfExecs *execs)
 }
 
 void
+sp_perf_converter_follow_bpf (SpPerfConverter *self, SpBpfReader *bpf)
+{
+  self->bpf = bpf;
+}
+
+void
 sp_perf_converter_follow_tracer (SpPerfConverter *self, SpPerfTracer *tracer)
 {
   self->tracer = tracer;
@@ -197,27 +205,60 @@ tell_of_stops (SpPerfConverter *self, gint32 pid)
                            pid);
 }
 
+/* Tries to get more of the process's later samples than perf_event gave of this one. */
+static void
+look_closer (SpPerfConverter *self, const SpUnwindJob *job)
+{
+  const SpPerfRecord *record = &job->record;
+  const SpPythonHeap *python =
+      sp_runtime_guide_get_state (self->runtimes, job->process, record->time, &sp_python_runtime);
+  gboolean is_cut = job->truncated && job->lacked_memory;
+
+  if (self->bpf != NULL && (python != NULL || is_cut) &&
+      sp_bpf_reader_want (self->bpf, job->process, record->time, python, is_cut))
+    return;
+
+  if (python == NULL || job->has_readings)
+    {
+      if (self->tracer != NULL)
+        sp_perf_tracer_count_sample (self->tracer, job->process, is_cut);
+    }
+  else if (self->tracer != NULL)
+    sp_perf_tracer_take_over (self->tracer, job->process);
+  else if (!self->told_of_stops)
+    tell_of_stops (self, record->pid);
+}
+
 static void
 write_sample (const SpUnwindJob *job, gpointer user_data)
 {
   SpPerfConverter *self = user_data;
   const SpPerfRecord *record = &job->record;
-  gboolean needs_stops = sp_runtime_guide_needs_stops (self->runtimes, job->process, record->time);
 
-  if (self->tracer != NULL && needs_stops)
-    sp_perf_tracer_take_over (self->tracer, job->process);
-  else if (self->tracer != NULL)
-    sp_perf_tracer_count_sample (self->tracer, job->process, job->truncated && job->lacked_memory);
-  else if (needs_stops && !self->told_of_stops)
-    tell_of_stops (self, record->pid);
-
+  look_closer (self, job);
   sp_tracker_add_sample (self->tracker, job->process, record->time, job->cpu, record->tid,
                          job->addresses, job->n_addresses, job->truncated);
 }
 
 static void
+add_read_sample (SpPerfConverter *self, SpUnwindJob *job, const SpBpfSample *read)
+{
+  SpPerfRecord *record = &job->record;
+
+  job->has_readings = TRUE;
+  record->sample.readings = (SpReadings){ read->readings->data, read->readings->len };
+  sp_tracker_take_thread_name (self->tracker, job->process, record->time, record->tid,
+                               &record->sample.readings);
+  sp_unwind_job_run (job, self->unwinder, &self->events->setup.sampler_layout);
+
+  for (guint i = 0; i < read->weight; i++)
+    write_sample (job, self);
+}
+
+static void
 add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRecord *record)
 {
+  const SpBpfSample *read;
   Cpu *cpu = &self->cpus[ring];
   SpProcess *process;
   SpUnwindJob job;
@@ -249,7 +290,10 @@ add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfR
 
   job = (SpUnwindJob){ *record, process, self->events->rings[ring].cpu, self->addresses };
 
-  if (!self->uses_queue || sp_runtime_guide_is_needed (self->runtimes, process, record->time))
+  if (self->bpf != NULL &&
+      (read = sp_bpf_reader_take (self->bpf, job.cpu, record, self->kernel_time)) != NULL)
+    add_read_sample (self, &job, read);
+  else if (!self->uses_queue || sp_runtime_guide_is_needed (self->runtimes, process, record->time))
     {
       sp_unwind_job_run (&job, self->unwinder, &self->events->setup.sampler_layout);
       write_sample (&job, self);
@@ -463,6 +507,9 @@ add_side_band_record (SpPerfConverter *self,
       if (self->tracer != NULL)
         sp_perf_tracer_fork (self->tracer, record->time, record->task.parent_tid, record->pid,
                              record->tid);
+      if (self->bpf != NULL && record->pid == record->tid)
+        sp_bpf_reader_fork (self->bpf, record->task.parent_pid,
+                            sp_tracker_lookup (tracker, record->time, record->pid));
       if (self->waits != NULL && record->pid != self->own_pid)
         sp_wait_tracker_fork (self->waits, record->time, record->pid, record->tid);
       break;
@@ -482,7 +529,9 @@ add_side_band_record (SpPerfConverter *self,
       g_hash_table_remove (self->listened, GINT_TO_POINTER (record->tid));
       if (self->waits != NULL)
         sp_wait_tracker_exit (self->waits, record->time, record->tid);
-      sp_tracker_end_thread (tracker, record->time, record->pid, record->tid);
+      if (sp_tracker_end_thread (tracker, record->time, record->pid, record->tid) &&
+          self->bpf != NULL)
+        sp_bpf_reader_forget (self->bpf, record->pid);
       break;
 
     case PERF_RECORD_COMM:
@@ -499,6 +548,8 @@ add_side_band_record (SpPerfConverter *self,
             sp_wait_tracker_exec (self->waits, record->time, record->pid);
           if (self->tracer != NULL)
             sp_perf_tracer_exec (self->tracer, record->time, record->pid);
+          if (self->bpf != NULL)
+            sp_bpf_reader_forget (self->bpf, record->pid);
           add_exec (self, tracker, record);
         }
       break;
@@ -589,6 +640,7 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
                                   entry->record, entry->record->size))
         continue;
 
+      self->kernel_time = record.time;
       record.time = entry->time;
       if (descendants != NULL && !sp_perf_descendants_filter (descendants, entry->ring, &record))
         continue;

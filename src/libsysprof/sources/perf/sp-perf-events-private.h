@@ -110,6 +110,11 @@ gboolean sp_perf_events_add_spawned (SpPerfEvents *self, GPid pid, GError **erro
 
 void sp_perf_events_set_sampling (SpPerfEvents *self, gboolean sampling);
 
+/* Has the BPF program @fd run at each sample. The threads that have inherited their events go
+ * without it. Any thread may call it.
+ */
+gboolean sp_perf_events_set_program (SpPerfEvents *self, int fd);
+
 /* While this is set, switches and wake-ups get no stacks. Any thread may call it. */
 void sp_perf_events_set_thinning (SpPerfEvents *self, gboolean is_thinning);
 

@@ -408,6 +408,19 @@ sp_perf_events_set_thinning (SpPerfEvents *self, gboolean is_thinning)
   apply_locked (self);
 }
 
+gboolean
+sp_perf_events_set_program (SpPerfEvents *self, int fd)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  gboolean any = FALSE;
+
+  for (guint i = 0; i < self->sets->len; i++)
+    any |= ioctl (g_array_index (self->sets, SpPerfSet, i).fds[SP_PERF_RING_SAMPLES],
+                  PERF_EVENT_IOC_SET_BPF, fd) == 0;
+
+  return any;
+}
+
 gint64
 sp_perf_events_read_totals (SpPerfEvents *self, guint64 *lost)
 {

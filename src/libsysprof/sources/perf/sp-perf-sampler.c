@@ -1,9 +1,11 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/sp-broker-private.h"
+#include "base/sp-regular-file-private.h"
 #include "record/sp-timer-private.h"
 #include "sources/perf/sp-perf-converter-private.h"
 
@@ -22,6 +24,7 @@ typedef struct
   guint repeat_ms;
 
   SpPerfTracer *tracer; /* nullable */
+  SpBpfReader *bpf;     /* nullable */
   gboolean told_of_kernel;
 
   SpWaitReader *reader; /* these two only for off-CPU time */
@@ -45,6 +48,7 @@ worker_thread (gpointer data)
   gint64 time = 0;
 
   g_async_queue_pop (self->go);
+  sp_perf_converter_follow_bpf (converter, self->bpf);
   sp_perf_converter_follow_execs (converter, sp_perf_drain_get_execs (self->drain));
   sp_perf_converter_follow_tracer (converter, self->tracer);
   if (self->waits != NULL && self->start_time != 0)
@@ -65,6 +69,7 @@ worker_thread (gpointer data)
 
   sp_perf_converter_finish (converter, lost, sp_perf_events_read_totals (self->events, lost), time);
   sp_perf_converter_free (converter);
+  g_clear_pointer (&self->bpf, sp_bpf_reader_free);
 
   /* Closing events can take the kernel a while, and the main thread should not wait. */
   g_clear_pointer (&self->events, sp_perf_events_free);
@@ -189,6 +194,49 @@ prepare_waits (SpPerfSampler *self, const SpSamplerConfig *config, GError **erro
   return TRUE;
 }
 
+static gboolean
+attach_program (int fd, gpointer events)
+{
+  return sp_perf_events_set_program (events, fd);
+}
+
+/* Whether @command names Python, or a script for it. */
+static gboolean
+seems_to_be_python (const char *command)
+{
+  g_autofree char *program = NULL;
+  g_auto (GStrv) argv = NULL;
+  sp_autofd int fd = -1;
+  char start[128] = "";
+
+  if (command == NULL || !g_shell_parse_argv (command, NULL, &argv, NULL))
+    return FALSE;
+
+  if ((program = g_find_program_in_path (argv[0])) != NULL &&
+      (fd = open (program, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) >= 0 &&
+      read (fd, start, sizeof start - 1) > 0 && g_str_has_prefix (start, "#!") &&
+      strstr (start, "python") != NULL)
+    return TRUE;
+
+  return strstr (command, "python") != NULL;
+}
+
+/* A program cannot be given to the events that threads have already inherited, so it is only for
+ * those of a cgroup or the system. Loading it at the first need would cost a short script most of
+ * its frames, and loading it always would hold up every other command.
+ */
+static void
+prepare_bpf (SpPerfSampler *self, const SpSamplerConfig *config)
+{
+  if (config->frame_pointers || config->follows_only || sp_broker != NULL ||
+      !self->events->any_per_cpu)
+    return;
+
+  self->bpf = sp_bpf_reader_new (attach_program, self->events);
+  if (seems_to_be_python (sp_recording_get_targets (self->recording)->command))
+    sp_bpf_reader_load (self->bpf);
+}
+
 static gpointer
 sampler_create (const SpSamplerConfig *config,
                 SpRecording *recording,
@@ -238,6 +286,7 @@ sampler_create (const SpSamplerConfig *config,
       return NULL;
     }
 
+  prepare_bpf (self, config);
   if (config->follows_only)
     sp_recording_describe (recording, "sampler=none\n");
   else

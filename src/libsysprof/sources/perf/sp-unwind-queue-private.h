@@ -21,6 +21,8 @@ typedef struct
   guint n_addresses;
   gboolean truncated;
   gboolean lacked_memory;
+
+  gboolean has_readings; /* the kernel has read more than the record holds, if there was more */
 } SpUnwindJob;
 
 typedef void (*SpUnwindJobFunc) (const SpUnwindJob *job, gpointer user_data);

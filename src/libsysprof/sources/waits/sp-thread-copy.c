@@ -243,8 +243,6 @@ sp_copy_unwinder_unwind (SpCopyUnwinder *self,
                           copy->bytes,
                           copy->size,
                           .readings = get_readings (copy) };
-  const SpReading *name = sp_readings_find (&input.readings, SP_READING_THREAD_NAME);
-  gint32 pid = sp_process_get_pid (process);
   gboolean knows_fp = copy->registers.known >> architecture->perf_numbers[architecture->fp] & 1;
   guint64 chain[MAX_CHAIN];
   gboolean whole;
@@ -258,8 +256,7 @@ sp_copy_unwinder_unwind (SpCopyUnwinder *self,
           architecture, &copy->registers, copy->bytes, copy->size, chain, MAX_CHAIN);
     }
 
-  if (name != NULL && g_strcmp0 (name->data, sp_process_get_thread_name (process, tid, time)) != 0)
-    sp_tracker_rename (self->tracker, time, pid, tid, name->data);
+  sp_tracker_take_thread_name (self->tracker, process, time, tid, &input.readings);
 
   addresses[0] = SP_CAPTURE_CONTEXT_USER;
   n = sp_fp_search_unwind (&self->search, self->unwinder, &input, addresses + 1, max_addresses - 1,

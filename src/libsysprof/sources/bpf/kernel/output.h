@@ -1,0 +1,68 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+
+#pragma once
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include "sources/bpf/sp-bpf-protocol.h"
+
+/* The results of a callback of bpf_loop(). */
+#define GO_ON 0
+#define STOP 1
+
+/* An interruption should not take much longer than copying this much. See weigh(). */
+#define USUAL_WORK (128 * 1024)
+
+struct
+{
+  __uint (type, BPF_MAP_TYPE_RINGBUF);
+  __uint (max_entries, SP_BPF_RING_SIZE);
+} ring SEC (".maps");
+
+typedef struct
+{
+  SpBpfHeader header;
+  __u64 words[SP_BPF_BLOCK_SIZE / 8];
+} Block;
+
+/* Gives 0 for what cannot be read. */
+static __always_inline __u64
+peek (__u64 address, __u32 size)
+{
+  __u64 value = 0;
+
+  bpf_probe_read_user (&value, size, (const void *) address);
+  return value;
+}
+
+static __always_inline bool
+send (SpBpfHeader *header, SpBpfKind kind, __u64 value, __u64 argument)
+{
+  header->kind = kind;
+  header->value = value;
+  header->argument = argument;
+  return bpf_ringbuf_output (&ring, header, sizeof *header, BPF_RB_NO_WAKEUP) == 0;
+}
+
+/* Returns FALSE if the ring is full. A page that the process has not touched is left out. */
+static __always_inline bool
+send_block (const SpBpfHeader *header, SpBpfKind kind, __u64 address)
+{
+  Block *block = bpf_ringbuf_reserve (&ring, sizeof *block, 0);
+
+  if (block == NULL)
+    return false;
+
+  block->header = *header;
+  block->header.kind = kind;
+  block->header.value = address;
+  if (bpf_probe_read_user (block->words, sizeof block->words, (const void *) address) == 0)
+    bpf_ringbuf_submit (block, BPF_RB_NO_WAKEUP);
+  else
+    bpf_ringbuf_discard (block, BPF_RB_NO_WAKEUP);
+  return true;
+}

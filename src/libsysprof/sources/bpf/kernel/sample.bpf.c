@@ -1,0 +1,133 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+
+/* Runs in the kernel at each sample, before perf_event writes it. The kernel lets only code under
+ * version 2 of the GPL read a process's memory, hence the licence.
+ */
+
+#include "python.h"
+#include "stack.h"
+
+/* Indices of the words of a struct pt_regs. Go keeps its goroutine in one register. */
+#ifdef __TARGET_ARCH_x86_64
+#define PC 16
+#define SP 19
+#define GOROUTINE 1
+#else
+#define PC 32
+#define SP 31
+#define GOROUTINE 28
+#endif
+
+#define KEEP 1
+#define DROP 0
+
+char licence[] SEC ("license") = "GPL";
+const volatile SpBpfSettings settings;
+
+ARRAY (processes, BPF_MAP_TYPE_HASH, SpBpfProcess, 4096);
+
+/* The ids are 0 if the thread is in another namespace. */
+static __always_inline struct bpf_pidns_info
+get_ids (__u64 device, __u64 inode)
+{
+  __u64 outermost = bpf_get_current_pid_tgid ();
+  struct bpf_pidns_info ids = { outermost, outermost >> 32 };
+
+  if (inode != 0)
+    bpf_get_ns_current_pid_tgid (device, inode, &ids, sizeof ids);
+  return ids;
+}
+
+static __always_inline __u64
+get_user_register (void *task, __u32 index)
+{
+  __u64 value = 0;
+
+  bpf_probe_read_kernel (&value, sizeof value, (const __u64 *) bpf_task_pt_regs (task) + index);
+  return value;
+}
+
+/* A goroutine's stack lies in the heap. Its bounds are the first words of the goroutine. */
+static __always_inline Stack
+find_own_stack (void *task)
+{
+  __u64 sp = get_user_register (task, SP), goroutine = get_user_register (task, GOROUTINE);
+  __u64 start = peek (goroutine, 8), size = peek (goroutine + 8, 8) - start;
+  Stack stack = find_stack (task, sp);
+
+  if (sp - start < size && (size & (size - 1)) == 0 && start + size < stack.end)
+    stack.end = start + size;
+  return stack;
+}
+
+/* A sample that is N times the usual work is taken once in N times, at random, and counts N-fold.
+ * Less is usual when the ring fills up.
+ */
+static __always_inline __u64
+weigh (__u64 work)
+{
+  __u64 room = SP_BPF_RING_SIZE - bpf_ringbuf_query (&ring, BPF_RB_AVAIL_DATA);
+
+  return 1 + work / (USUAL_WORK * room / SP_BPF_RING_SIZE + SP_BPF_BLOCK_SIZE);
+}
+
+SEC ("perf_event")
+int
+sample (const __u64 *registers)
+{
+  __u32 pid = get_ids (settings.pids.device, settings.pids.inode).tgid;
+  const SpBpfProcess *process = bpf_map_lookup_elem (&processes, &pid);
+  Stack stack = { 0 }, interrupted = { 0 };
+  struct
+  {
+    SpBpfHeader header;
+    SpBpfEnd end;
+  } last = { 0 };
+  __u64 weight;
+  Thread *thread;
+  Walk *walk;
+  void *task;
+
+  if (process == NULL)
+    return KEEP;
+
+  last.header =
+      (SpBpfHeader){ bpf_ktime_get_ns (), .pid = pid, .cpu = bpf_get_smp_processor_id () };
+  walk = bpf_map_lookup_elem (&walks, &(__u32){ 0 });
+  thread =
+      bpf_map_lookup_elem (&threads, &(__u32){ (__u32) bpf_get_current_pid_tgid () % N_THREADS });
+  if (walk == NULL || thread == NULL)
+    return KEEP;
+
+  task = bpf_get_current_task_btf ();
+  if (process->reads_stack)
+    {
+      stack = find_own_stack (task);
+      interrupted = find_interrupted_stack (task, &stack, settings.saved_sp_offset);
+    }
+
+  weight = weigh (stack.end - stack.sp + interrupted.end - interrupted.sp +
+                  (process->python_runtime != 0 ? thread->depth * FRAME_WORK : 0));
+  if (bpf_get_prandom_u32 () % weight != 0)
+    return DROP;
+
+  if (process->python_runtime != 0)
+    {
+      walk->header = last.header;
+      walk->process = *process;
+      walk->inner_tid = get_ids (process->pids.device, process->pids.inode).pid;
+      send_frames (walk, thread, &last.end);
+    }
+
+  send_stack (&last.header, stack);
+  send_stack (&last.header, interrupted);
+
+  last.header.kind = SP_BPF_END;
+  last.header.value = registers[PC];
+  last.header.argument = weight;
+  last.end.process_id = process->id;
+  last.end.time = bpf_ktime_get_ns ();
+  bpf_ringbuf_output (&ring, &last, sizeof last, BPF_RB_NO_WAKEUP);
+  return KEEP;
+}

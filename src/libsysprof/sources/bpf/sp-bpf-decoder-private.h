@@ -1,0 +1,33 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "runtimes/python/sp-python-private.h"
+#include "sources/bpf/sp-bpf-protocol.h"
+
+/* What the program in the kernel has read at one sample. */
+typedef struct
+{
+  gint64 start_time;
+  gint64 end_time;
+  guint64 pc;
+  guint32 process_id;
+  guint weight;
+  guint64 thread_object; /* Python's Thread, or 0 */
+  GByteArray *readings;
+} SpBpfSample;
+
+void sp_bpf_sample_free (SpBpfSample *self);
+
+/* Puts the program's records together. Those of different CPUs come mixed. */
+typedef struct _SpBpfDecoder SpBpfDecoder;
+
+SpBpfDecoder *sp_bpf_decoder_new (void);
+void sp_bpf_decoder_free (SpBpfDecoder *self);
+
+/* Returns a sample if the record is its last. @heap is NULL unless the process runs Python. */
+SpBpfSample *sp_bpf_decoder_add (SpBpfDecoder *self,
+                                 const SpBpfHeader *header,
+                                 gsize data_size,
+                                 const SpPythonHeap *heap);

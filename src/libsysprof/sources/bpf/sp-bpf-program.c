@@ -1,0 +1,163 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "sources/bpf/sp-bpf-program-private.h"
+
+#if HAVE_BPF
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/ucontext.h>
+
+static const unsigned char object_bytes[] = {
+#include "sample-bytes.h"
+};
+
+/* The kernel's PROC_PID_INIT_INO. */
+#define OUTERMOST_PID_NAMESPACE 0xeffffffcU
+
+#ifdef __x86_64__
+#define SAVED_SP offsetof (ucontext_t, uc_mcontext.gregs[REG_RSP])
+#else
+#define SAVED_SP offsetof (ucontext_t, uc_mcontext.sp)
+#endif
+
+struct _SpBpfProgram
+{
+  struct bpf_object *object;
+  struct ring_buffer *ring;
+  SpBpfRecordFunc func;
+  gpointer user_data;
+};
+
+static gboolean
+find_namespace (const char *path, SpBpfNamespace *pids)
+{
+  struct stat status;
+
+  if (stat (path, &status) != 0)
+    return FALSE;
+
+  /* The kernel has its own encoding of a device number. */
+  *pids = (SpBpfNamespace){ (guint64) major (status.st_dev) << 20 | minor (status.st_dev),
+                            status.st_ino != OUTERMOST_PID_NAMESPACE ? status.st_ino : 0 };
+  return TRUE;
+}
+
+static int
+on_record (void *user_data, void *data, size_t size)
+{
+  SpBpfProgram *self = user_data;
+
+  return self->func (data, size - sizeof (SpBpfHeader), self->user_data) ? 0 : -EINTR;
+}
+
+G_GNUC_PRINTF (2, 0)
+static int
+log_message (enum libbpf_print_level level, const char *format, va_list args)
+{
+  if (level == LIBBPF_WARN)
+    g_logv (G_LOG_DOMAIN, G_LOG_LEVEL_DEBUG, format, args);
+  return 0;
+}
+
+static gboolean
+load (SpBpfProgram *self)
+{
+  SpBpfSettings settings = { .saved_sp_offset = SAVED_SP - offsetof (ucontext_t, uc_stack) };
+
+  return find_namespace ("/proc/self/ns/pid", &settings.pids) &&
+         (self->object = bpf_object__open_mem (object_bytes, sizeof object_bytes, NULL)) != NULL &&
+         bpf_map__set_initial_value (bpf_object__find_map_by_name (self->object, ".rodata"),
+                                     &settings, sizeof settings) == 0 &&
+         bpf_object__load (self->object) == 0 &&
+         (self->ring = ring_buffer__new (bpf_object__find_map_fd_by_name (self->object, "ring"),
+                                         on_record, self, NULL)) != NULL;
+}
+
+SpBpfProgram *
+sp_bpf_program_load (SpBpfRecordFunc func, gpointer user_data)
+{
+  SpBpfProgram *self = g_new0 (SpBpfProgram, 1);
+  libbpf_print_fn_t print = libbpf_set_print (log_message);
+
+  self->func = func;
+  self->user_data = user_data;
+  if (!load (self))
+    g_clear_pointer (&self, sp_bpf_program_free);
+
+  libbpf_set_print (print);
+  return self;
+}
+
+void
+sp_bpf_program_free (SpBpfProgram *self)
+{
+  ring_buffer__free (self->ring);
+  bpf_object__close (self->object);
+  g_free (self);
+}
+
+int
+sp_bpf_program_get_fd (SpBpfProgram *self)
+{
+  return bpf_program__fd (bpf_object__next_program (self->object, NULL));
+}
+
+gboolean
+sp_bpf_program_set_process (SpBpfProgram *self, gint32 pid, SpBpfProcess *process)
+{
+  int fd = bpf_object__find_map_fd_by_name (self->object, "processes");
+  g_autofree char *path = g_strdup_printf ("/proc/%d/ns/pid", pid);
+
+  if (process == NULL)
+    return bpf_map_delete_elem (fd, &pid) == 0;
+
+  return find_namespace (path, &process->pids) &&
+         bpf_map_update_elem (fd, &pid, process, BPF_ANY) == 0;
+}
+
+void
+sp_bpf_program_read (SpBpfProgram *self)
+{
+  ring_buffer__consume (self->ring);
+}
+
+#else
+
+SpBpfProgram *
+sp_bpf_program_load (SpBpfRecordFunc func, gpointer user_data)
+{
+  return NULL;
+}
+
+void
+sp_bpf_program_free (SpBpfProgram *self)
+{
+  g_assert_not_reached ();
+}
+
+int
+sp_bpf_program_get_fd (SpBpfProgram *self)
+{
+  g_assert_not_reached ();
+}
+
+gboolean
+sp_bpf_program_set_process (SpBpfProgram *self, gint32 pid, SpBpfProcess *process)
+{
+  g_assert_not_reached ();
+}
+
+void
+sp_bpf_program_read (SpBpfProgram *self)
+{
+  g_assert_not_reached ();
+}
+
+#endif
