@@ -50,6 +50,31 @@ test_signal_stack (gconstpointer user)
   check_mode (user, "-- ./depths signal", "^depths;_start;.*;main;interrupt;.*;handler;work");
 }
 
+/* With this sampler nothing is traced, as for a cgroup or the whole system. Large stacks are
+ * sampled less often and count more, which the total must not show.
+ */
+static void
+test_in_the_kernel (void)
+{
+  static const char *const cases[][2] = {
+    { "deep", "^depths;_start;.*;main;wide;" DESCENT "work" },
+    { "thread", "^depths;[^[]*;wide;" DESCENT "work" },
+    { "signal", "^depths;_start;.*;main;interrupt;.*;handler;work" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases) && sp_test_require_root (); i++)
+    {
+      g_autofree char *arguments =
+          g_strdup_printf ("--sampler perf -- sh -c './depths signal; ./depths %s'", cases[i][0]);
+      g_autofree char *folded = record ("", arguments);
+
+      g_test_message ("%.2000s", folded);
+      g_assert_cmpfloat (weigh (folded, cases[i][1]), >=,
+                         0.9 * weigh (folded, i < 2 ? "^depths;(?!.*handler).*work" : "work"));
+      g_assert_cmpfloat (weigh (folded, "\\[not sampled\\]"), <=, 0.15 * weigh (folded, ""));
+    }
+}
+
 static void
 test_copied_code (gconstpointer user)
 {
@@ -119,6 +144,7 @@ main (int argc, char **argv)
   add_for_each_default ("/depths/deep-wait", test_deep_wait);
   add_for_both_users ("/depths/end-of-the-stack", test_end_of_the_stack);
   add_for_each_default ("/depths/signal-stack", test_signal_stack);
+  g_test_add_func ("/depths/in-the-kernel", test_in_the_kernel);
   add_for_each_default ("/depths/copied-code", test_copied_code);
   add_for_both_users ("/depths/32-bit", test_32_bit);
   add_for_each_default ("/depths/go/cgo", test_cgo);

@@ -249,9 +249,8 @@ test_source (void)
 }
 
 static void
-test_python_shapes (void)
+assert_python_shapes (const char *folded)
 {
-  g_autofree char *folded = record_mode (without_perf_event (), "", "shapes 200");
   double fifth = weigh (folded, ";work") / 5;
 
   g_assert_cmpfloat (weigh (folded, ";shapes;consume;(.*;)?produce;work"), >=, 0.7 * fifth);
@@ -263,6 +262,68 @@ test_python_shapes (void)
              WHOLE ";shapes;(?&call){801}(?(DEFINE)(?<call>descend;(?:(?!descend)[^;]*;)*+))"),
       >=, 0.7 * fifth);
   g_assert_cmpfloat (weigh (folded, ";shapes;.*_launch;.*run;work"), >=, 0.7 * fifth);
+}
+
+static void
+test_python_shapes (void)
+{
+  g_autofree char *folded = record_mode (without_perf_event (), "", "shapes 200");
+
+  assert_python_shapes (folded);
+}
+
+/* With this sampler, nothing is traced. */
+static void
+test_python_in_the_kernel (void)
+{
+  g_autofree char *many = NULL;
+  g_autofree char *shapes = NULL;
+  g_autofree char *threads = NULL;
+
+  if (!sp_test_require_root ())
+    return;
+
+  many = record_mode ("", "--sampler perf -F 5000", "work 2200");
+  g_assert_cmpfloat (weigh (many, ""), >=, 10000);
+  assert_graph (many);
+  g_assert_cmpfloat (count ("truncated"), <=, 0.01 * weigh (many, ""));
+  sp_test_sh ("sysprof-cli report c --view lines | head -5 | grep -P 'graph.py:%s\\b'",
+              python.leaf_lines);
+
+  shapes = record_mode ("", "--sampler perf -F 4000", "shapes 150");
+  assert_python_shapes (shapes);
+  g_assert_cmpfloat (weigh (shapes, ";<module>;.*_find_and_load;.*;<module>;.*_\\[k\\]$"), >, 0);
+
+  g_free (record_mode ("", "--sampler perf", "threads 200"));
+  threads = sp_test_output ("sysprof-cli report c --view threads");
+  sp_assert_contains (threads, "the hog");
+}
+
+static void
+test_python_without_bpf (void)
+{
+  g_autofree char *folded =
+      sp_test_require_root () ? record_mode ("./deny bpf", "", "work 700") : NULL;
+
+  if (folded != NULL)
+    assert_graph (folded);
+}
+
+/* The lock is held for less than the time between two samples. */
+static void
+test_python_wakers (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *blocking = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  g_free (record_mode (prefix, "", "locks 600"));
+  blocking = sp_test_output ("sysprof-cli export c --format folded --metric blocking");
+  g_test_message ("%s", blocking);
+  g_assert_cmpfloat (weigh (blocking, ";guard"), >, 0);
+  g_assert_cmpfloat (weigh (blocking, "_PyEval_EvalFrameDefault"), <=, 0.1 * weigh (blocking, ""));
 }
 
 static void
@@ -344,6 +405,9 @@ main (int argc, char **argv)
 
   g_test_add_func ("/python/any-version/shapes", test_python_shapes);
   g_test_add_func ("/python/any-version/threads", test_python_threads);
+  g_test_add_func ("/python/any-version/in-the-kernel", test_python_in_the_kernel);
+  g_test_add_func ("/python/without-bpf", test_python_without_bpf);
+  add_for_both_users ("/python/wakers", test_python_wakers);
   g_test_add_func ("/python/unknown-version", test_unknown_python);
   return g_test_run ();
 }

@@ -10,7 +10,7 @@ vpath %.go $(folders)
 
 own_c := $(basename $(notdir $(wildcard $(here)workloads/*.c)))
 own_go := $(basename $(notdir $(wildcard $(here)workloads/*.go)))
-shared := fragile fragile-static pipes spender
+shared := depths fragile fragile-static pipes spender
 shared += puppet restless roots shapes shares shares-static shares-signed profiled tiny-jit waits
 
 headers := $(wildcard $(folders:=/*.h))

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* deny CALL[,CALL...] COMMAND...: runs COMMAND under a seccomp filter that fails those of
- * perf_event_open, ptrace, process_vm_readv and pidfd_open with EPERM, as a container's may.
+ * bpf, perf_event_open, ptrace, process_vm_readv and pidfd_open with EPERM, as a container's may.
  */
 
 #include <errno.h>
@@ -33,7 +33,7 @@ int
 main (int argc, char **argv)
 {
   if (argc > 2 && prctl (PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-      deny (argv[1], "perf_event_open", SYS_perf_event_open) &&
+      deny (argv[1], "perf_event_open", SYS_perf_event_open) && deny (argv[1], "bpf", SYS_bpf) &&
       deny (argv[1], "ptrace", SYS_ptrace) &&
       deny (argv[1], "process_vm_readv", SYS_process_vm_readv) &&
       deny (argv[1], "pidfd_open", SYS_pidfd_open))

@@ -103,6 +103,19 @@ def threads():
     starve(hogging)
 
 
+def guard(lock, end):
+    while time.monotonic() < end:
+        with lock:
+            sum(i for i in range(3000))
+            time.sleep(0)
+
+
+def locks():
+    arguments = (threading.Lock(), time.monotonic() + int(sys.argv[2]) / 1000)
+    threading.Thread(target=guard, args=arguments).start()
+    guard(*arguments)
+
+
 def forever():
     work()
     print(os.getpid(), flush=True)

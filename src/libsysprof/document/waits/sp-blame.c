@@ -40,7 +40,7 @@ choose_holder_stack (SpBlamer *self, guint32 id, const SpStep *step)
   if (sp_rows_get_end (&graph->wall, step->row) <=
       sp_rows_get_end (&graph->off_cpu, id) - wait->latency)
     *last = graph->wall.stacks[step->row] + 1;
-  else if (wait->waker_stack != SP_NO_ID &&
+  else if (sp_wait_graph_has_waker_stack (graph, wait) &&
            wait->waker == graph->track_of[graph->wall.threads[step->row]])
     *last = wait->waker_stack + 1;
   else if (wait->object == SP_NO_ID)

@@ -65,7 +65,7 @@ sp_document_read_wait (SpDocument *self, gsize id, SpWait *wait)
   wait->woken_at = CLAMP (waker->ended, wait->time, wait->woken_at);
   step = sp_wait_graph_find_step (graph, awaited.track, awaited.seen_at, NULL);
   wait->waker = step != NULL ? graph->wall.threads[step->row] : waker->thread;
-  if (step != NULL && !wait->has_exact_waker)
+  if (step != NULL && !sp_wait_graph_has_waker_stack (graph, data))
     wait->waker_stack = graph->wall.stacks[step->row];
 }
 

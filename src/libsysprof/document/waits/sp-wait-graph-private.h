@@ -261,3 +261,9 @@ void sp_blamer_free (SpBlamer *self);
 guint sp_blamer_divide (SpBlamer *self, guint32 wait);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpBlamer, sp_blamer_free)
+
+static inline gboolean
+sp_wait_graph_has_waker_stack (const SpWaitGraph *self, const SpWaitData *wait)
+{
+  return wait->waker_stack != SP_NO_ID && wait->waker_stack != self->unknown_stack;
+}

@@ -9,8 +9,8 @@
 
 /* What the recorder shares with its program in the kernel. */
 
-#define SP_BPF_RING_SIZE (32 << 20)
-#define SP_BPF_MAX_STACK_SIZE (16 << 20)
+#define SP_BPF_RING_SIZE (16 << 20)
+#define SP_BPF_MAX_STACK_SIZE (8 << 20)
 #define SP_BPF_BLOCK_SIZE 1024
 
 /* Both sides keep a code object in the slot that its id gives, until another takes its place. */

@@ -19,7 +19,7 @@ typedef gboolean (*SpBpfAttachFunc) (int fd, gpointer user_data);
 SpBpfReader *sp_bpf_reader_new (SpBpfAttachFunc func, gpointer user_data);
 void sp_bpf_reader_free (SpBpfReader *self);
 
-/* Loads the program now, which takes some 40 ms. Returns whether it runs. */
+/* Loads the program now, which takes some 15 ms. Returns whether it runs. */
 gboolean sp_bpf_reader_load (SpBpfReader *self);
 
 /* Says that the sample of @process at @time lacked the frames of @python, or more of its stack.

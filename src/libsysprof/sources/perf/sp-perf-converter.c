@@ -199,10 +199,11 @@ static void
 tell_of_stops (SpPerfConverter *self, gint32 pid)
 {
   self->told_of_stops = TRUE;
-  sp_recording_add_notice (self->recording,
-                           "The samples of process %d lack its Python functions. For those, record "
-                           "it as a command or with -p, by the default sampler and event",
-                           pid);
+  sp_recording_add_notice (
+      self->recording,
+      "The samples of process %d lack its Python functions. For those, record "
+      "it as a command or with -p by the default sampler and event, or run with sudo",
+      pid);
 }
 
 /* Tries to get more of the process's later samples than perf_event gave of this one. */
@@ -392,10 +393,10 @@ add_wakeup (SpPerfConverter *self, SpTracker *tracker, const SpPerfRecord *recor
   const SpPerfSetup *setup = &self->events->setup;
   g_autoptr (GBytes) stack = NULL;
   SpProcess *process;
-  gboolean lost, truncated;
+  gboolean lost, truncated = FALSE;
   SpFactKind kind;
   gint32 woken;
-  guint n;
+  guint n = 0;
 
   if (self->waits == NULL || !sp_wait_tracker_follows (self->waits, record->tid))
     return;
@@ -405,8 +406,11 @@ add_wakeup (SpPerfConverter *self, SpTracker *tracker, const SpPerfRecord *recor
       (process = sp_tracker_begin_sample (tracker, record->time, record->pid, &lost)) == NULL)
     return;
 
-  n = sp_perf_stack_build (self->unwinder, &setup->waker_layout, record, process, self->addresses,
-                           SP_MAX_STACK_DEPTH - 1, &truncated);
+  /* It would lack an interpreter's frames. Without one, readers use the waker's samples. */
+  if (kind == SP_FACT_SOFTIRQ_WAKEUP ||
+      !sp_runtime_guide_needs_stops (self->runtimes, process, record->time))
+    n = sp_perf_stack_build (self->unwinder, &setup->waker_layout, record, process, self->addresses,
+                             SP_MAX_STACK_DEPTH - 1, &truncated);
   stack = sp_wait_stack_new (process, record->time, self->addresses, n, truncated);
   sp_wait_tracker_add_wakeup (self->waits, record->time, record->pid, record->tid, kind, woken,
                               stack);

@@ -24,6 +24,18 @@ test_idle_time_is_left_out() {
   assert_share '^shares;' 75 100
 }
 
+# Both run before the recording begins, and the second in a pid namespace of its own.
+test_python_and_deep_stacks() {
+  local script=$'def leaf():\n  for i in range(9999): pass\ndef outer():\n  while True: leaf()\nopen("ready", "w"); outer()'
+  "${as_user[@]}" bash -c 'while :; do depths deep; done' &
+  unshare --pid --fork --kill-child python3 -c "$script" &
+  wait_until test -e ready
+  sysprof-cli record -a -o c.syscap -d 10
+  fold c.syscap
+  assert_share '^python3;.*;<module>;outer;leaf;' 60 100 '^python3;'
+  assert_share '^depths;.*;main;wide;descend;' 30 100 '^depths;'
+}
+
 test_user_gets_their_own_processes() {
   set_yama 0
   shares-static 1000000 &

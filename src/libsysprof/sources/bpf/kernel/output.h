@@ -14,8 +14,22 @@
 #define GO_ON 0
 #define STOP 1
 
+/* The verifier checks a global function once, and any other for each way that leads to it. That
+ * decides how long loading takes. Such a function must check its pointers, and return an int.
+ */
+#define VERIFIED_ONCE __noinline int
+
 /* An interruption should not take much longer than copying this much. See weigh(). */
 #define USUAL_WORK (128 * 1024)
+
+#define ARRAY(name, kind, value_type, size) \
+  struct                                    \
+  {                                         \
+    __uint (type, kind);                    \
+    __uint (max_entries, size);             \
+    __type (key, __u32);                    \
+    __type (value, value_type);             \
+  } name SEC (".maps")
 
 struct
 {
@@ -48,21 +62,30 @@ send (SpBpfHeader *header, SpBpfKind kind, __u64 value, __u64 argument)
   return bpf_ringbuf_output (&ring, header, sizeof *header, BPF_RB_NO_WAKEUP) == 0;
 }
 
-/* Returns FALSE if the ring is full. A page that the process has not touched is left out. */
-static __always_inline bool
+typedef enum
+{
+  BLOCK_SENT,
+  BLOCK_ABSENT, /* the process has not touched its page */
+  BLOCK_LOST,
+} BlockResult;
+
+static __always_inline BlockResult
 send_block (const SpBpfHeader *header, SpBpfKind kind, __u64 address)
 {
   Block *block = bpf_ringbuf_reserve (&ring, sizeof *block, 0);
 
   if (block == NULL)
-    return false;
+    return BLOCK_LOST;
 
   block->header = *header;
   block->header.kind = kind;
   block->header.value = address;
-  if (bpf_probe_read_user (block->words, sizeof block->words, (const void *) address) == 0)
-    bpf_ringbuf_submit (block, BPF_RB_NO_WAKEUP);
-  else
-    bpf_ringbuf_discard (block, BPF_RB_NO_WAKEUP);
-  return true;
+  if (bpf_probe_read_user (block->words, sizeof block->words, (const void *) address) != 0)
+    {
+      bpf_ringbuf_discard (block, BPF_RB_NO_WAKEUP);
+      return BLOCK_ABSENT;
+    }
+
+  bpf_ringbuf_submit (block, BPF_RB_NO_WAKEUP);
+  return BLOCK_SENT;
 }

@@ -43,26 +43,24 @@ typedef struct
   __u64 last_frame;
   __u64 block;
   __u64 failed;
-} Walk;
 
-#define ARRAY(name, kind, value_type, size) \
-  struct                                    \
-  {                                         \
-    __uint (type, kind);                    \
-    __uint (max_entries, size);             \
-    __type (key, __u32);                    \
-    __type (value, value_type);             \
-  } name SEC (".maps")
+  __u64 phase; /* see sample.bpf.c */
+} Walk;
 
 ARRAY (walks, BPF_MAP_TYPE_PERCPU_ARRAY, Walk, 1);
 ARRAY (threads, BPF_MAP_TYPE_ARRAY, Thread, N_THREADS);
 ARRAY (sent_codes, BPF_MAP_TYPE_ARRAY, __u64, SP_BPF_N_CODES);
 
-static __always_inline bool
+VERIFIED_ONCE
 belongs (const Walk *walk, __u64 state)
 {
-  __u64 id = peek (state + walk->process.layout.thread_id, 8), tid = walk->inner_tid;
+  __u64 id, tid;
 
+  if (walk == NULL)
+    return false;
+
+  id = peek (state + walk->process.layout.thread_id, 8);
+  tid = walk->inner_tid;
   if (walk->process.layout.minor >= 11)
     return id == tid;
 
@@ -70,11 +68,15 @@ belongs (const Walk *walk, __u64 state)
          peek (id + 0x20, 4) == tid;
 }
 
-static __always_inline bool
+VERIFIED_ONCE
 has_frames (const SpPythonLayout *layout, __u64 state)
 {
-  __u64 frame = peek (state + layout->thread_frame, 8);
+  __u64 frame;
 
+  if (layout == NULL)
+    return false;
+
+  frame = peek (state + layout->thread_frame, 8);
   if (layout->cframe_previous != 0)
     frame = peek (frame + layout->cframe_frame, 8);
 
@@ -121,16 +123,21 @@ find_state (Walk *walk, __u64 last)
   return walk->found;
 }
 
-static __always_inline void
+VERIFIED_ONCE
 flush_frames (Walk *walk)
 {
-  __u64 n_frames = walk->n_frames;
+  __u64 n_frames;
 
+  if (walk == NULL)
+    return 0;
+
+  n_frames = walk->n_frames;
   walk->n_frames = 0;
   walk->header.kind = SP_BPF_FRAMES;
   if (n_frames > 0 && n_frames <= N_FRAMES)
     walk->failed |= bpf_ringbuf_output (
         &ring, walk, sizeof walk->header + n_frames * sizeof *walk->frames, BPF_RB_NO_WAKEUP);
+  return 0;
 }
 
 static __always_inline void
@@ -146,19 +153,23 @@ copy_object_block (__u64 index, Walk **data)
 {
   Walk *walk = *data;
 
-  walk->failed |= !send_block (&walk->header, SP_BPF_CODE_BLOCK, walk->block);
+  walk->failed |= send_block (&walk->header, SP_BPF_CODE_BLOCK, walk->block) == BLOCK_LOST;
   walk->block += SP_BPF_BLOCK_SIZE;
   return GO_ON;
 }
 
 /* The @size is that of its variable part. The fixed parts are all less than 256 bytes. */
-static __always_inline void
+VERIFIED_ONCE
 send_object (Walk *walk, __u64 address, __u64 size)
 {
   __u64 end = address + 256 + (size < MAX_OBJECT_SIZE ? size : MAX_OBJECT_SIZE);
 
+  if (walk == NULL)
+    return 0;
+
   walk->block = address & -(__u64) SP_BPF_BLOCK_SIZE;
   bpf_loop ((end - walk->block) / SP_BPF_BLOCK_SIZE + 1, copy_object_block, &(Walk *){ walk }, 0);
+  return 0;
 }
 
 static __always_inline __u64
@@ -231,10 +242,9 @@ add_frame (Walk *walk, __u64 frame)
 }
 
 /* Leaves @frame other than 0 if the walk cannot go on. */
-static long
-step (__u64 index, Walk **data)
+static __always_inline long
+step (Walk *walk)
 {
-  Walk *walk = *data;
   const SpPythonLayout *layout = &walk->process.layout;
   __u64 frame = walk->frame, owner = peek (frame + layout->frame_owner, 1), previous;
   bool is_shim = layout->minor >= 12 && owner >= SP_PYTHON_FIRST_SHIM_OWNER;
@@ -258,6 +268,15 @@ step (__u64 index, Walk **data)
   return previous != 0 ? GO_ON : STOP;
 }
 
+VERIFIED_ONCE
+take_step (Walk *walk) { return walk != NULL ? (int) step (walk) : STOP; }
+
+static long
+step_in_loop (__u64 index, Walk **walk)
+{
+  return take_step (*walk) ? STOP : GO_ON;
+}
+
 static __always_inline void
 add_frames (Walk *walk, __u64 link)
 {
@@ -266,16 +285,21 @@ add_frames (Walk *walk, __u64 link)
   walk->cframe = link;
   walk->frame = layout->cframe_previous != 0 ? peek (link + layout->cframe_frame, 8) : link;
   walk->depth = 0;
-  bpf_loop (SP_MAX_STACK_DEPTH, step, &(Walk *){ walk }, 0);
+  bpf_loop (SP_MAX_STACK_DEPTH, step_in_loop, &(Walk *){ walk }, 0);
 }
 
-static __always_inline void
+VERIFIED_ONCE
 send_frames (Walk *walk, Thread *thread, SpBpfEnd *end)
 {
-  const SpPythonLayout *layout = &walk->process.layout;
-  __u64 state = thread->state = find_state (walk, thread->state);
-  __u64 link = peek (state + layout->thread_frame, 8);
+  const SpPythonLayout *layout;
+  __u64 link;
 
+  if (walk == NULL || thread == NULL || end == NULL)
+    return 0;
+
+  layout = &walk->process.layout;
+  thread->state = find_state (walk, thread->state);
+  link = peek (thread->state + layout->thread_frame, 8);
   walk->n_frames = walk->code = walk->last_frame = walk->failed = 0;
   add_frames (walk, link);
   if (walk->frame != 0 && layout->cframe_previous != 0 && walk->depth < SP_MAX_STACK_DEPTH)
@@ -288,4 +312,5 @@ send_frames (Walk *walk, Thread *thread, SpBpfEnd *end)
   thread->depth = walk->depth;
   end->is_cut = (walk->frame | walk->failed) != 0;
   end->first_local = peek (walk->last_frame + layout->frame_locals, 8);
+  return 0;
 }

@@ -50,9 +50,9 @@ get_user_register (void *task, __u32 index)
 
 /* A goroutine's stack lies in the heap. Its bounds are the first words of the goroutine. */
 static __always_inline Stack
-find_own_stack (void *task)
+find_own_stack (void *task, __u64 sp)
 {
-  __u64 sp = get_user_register (task, SP), goroutine = get_user_register (task, GOROUTINE);
+  __u64 goroutine = get_user_register (task, GOROUTINE);
   __u64 start = peek (goroutine, 8), size = peek (goroutine + 8, 8) - start;
   Stack stack = find_stack (task, sp);
 
@@ -61,7 +61,7 @@ find_own_stack (void *task)
   return stack;
 }
 
-/* A sample that is N times the usual work is taken once in N times, at random, and counts N-fold.
+/* A sample that is N times the usual work is taken once in N times, and counts N-fold.
  * Less is usual when the ring fills up.
  */
 static __always_inline __u64
@@ -78,7 +78,7 @@ sample (const __u64 *registers)
 {
   __u32 pid = get_ids (settings.pids.device, settings.pids.inode).tgid;
   const SpBpfProcess *process = bpf_map_lookup_elem (&processes, &pid);
-  Stack stack = { 0 }, interrupted = { 0 };
+  Stack stack = { 0 }, handler = { 0 };
   struct
   {
     SpBpfHeader header;
@@ -103,13 +103,18 @@ sample (const __u64 *registers)
   task = bpf_get_current_task_btf ();
   if (process->reads_stack)
     {
-      stack = find_own_stack (task);
-      interrupted = find_interrupted_stack (task, &stack, settings.saved_sp_offset);
+      __u64 sp = get_user_register (task, SP);
+
+      handler = leave_handler_stack (&sp, settings.saved_sp_offset);
+      stack = find_own_stack (task, sp);
     }
 
-  weight = weigh (stack.end - stack.sp + interrupted.end - interrupted.sp +
+  weight = weigh (stack.end - stack.sp + handler.end - handler.sp +
                   (process->python_runtime != 0 ? thread->depth * FRAME_WORK : 0));
-  if (bpf_get_prandom_u32 () % weight != 0)
+
+  /* Steps of the golden ratio spread the samples evenly, and are in step with no loop. */
+  walk->phase += 0x9e3779b97f4a7c15;
+  if ((walk->phase >> 32) * weight >> 32 != 0)
     return DROP;
 
   if (process->python_runtime != 0)
@@ -120,8 +125,8 @@ sample (const __u64 *registers)
       send_frames (walk, thread, &last.end);
     }
 
-  send_stack (&last.header, stack);
-  send_stack (&last.header, interrupted);
+  send_stack (&last.header, stack.sp, stack.end);
+  send_stack (&last.header, handler.sp, handler.end);
 
   last.header.kind = SP_BPF_END;
   last.header.value = registers[PC];

@@ -7,6 +7,7 @@
 
 /* The kernel's context for a signal handler is looked for this far up the handler's stack. */
 #define MAX_HANDLER_SIZE (32 * 1024)
+#define MIN_PAGE_SIZE 4096
 
 typedef struct
 {
@@ -16,9 +17,12 @@ typedef struct
 
 typedef struct
 {
-  SpBpfHeader *header;
-  __u64 start;
+  SpBpfHeader header;
+  __u64 next;
+  __u64 end;
 } Copy;
+
+ARRAY (copies, BPF_MAP_TYPE_PERCPU_ARRAY, Copy, 1);
 
 typedef struct
 {
@@ -36,6 +40,7 @@ take_end (void *task, const __u64 *area, Stack *stack)
   return 0;
 }
 
+/* It works only once in an interrupt, since the kernel unlocks the mappings afterwards. */
 static __always_inline Stack
 find_stack (void *task, __u64 sp)
 {
@@ -47,62 +52,73 @@ find_stack (void *task, __u64 sp)
   return stack;
 }
 
-/* Looks for a stack_t that describes the stack which it lies on. */
-static long
-search_words (__u64 index, Search *search)
+/* Whether a stack_t at @at describes the stack that it lies on. */
+VERIFIED_ONCE
+try_context (Search *search, __u64 at)
 {
-  __u64 words[16], start = (search->sp & ~7ULL) + (__u32) index * sizeof words, found = 0;
+  __u64 base = peek (at, 8), size = peek (at + 16, 8), sp;
 
-  bpf_probe_read_user (words, sizeof words, (const void *) start);
+  if (search == NULL || at - base >= size || size > SP_BPF_MAX_STACK_SIZE ||
+      (sp = peek (at + search->saved_sp_offset, 8)) - base < size)
+    return false;
+
+  search->interrupted_sp = sp;
+  search->end = base + size;
+  return true;
+}
+
+VERIFIED_ONCE
+try_words (Search *search, __u64 start)
+{
+  __u64 words[16];
+
+  if (search == NULL || bpf_probe_read_user (words, sizeof words, (const void *) start) != 0)
+    return STOP;
+
   for (int i = 0; i < 16; i++)
-    found |= (__u64) (search->sp - words[i] < SP_BPF_MAX_STACK_SIZE) << i;
-
-  for (int i = 0; found != 0 && i < 16; i++, found >>= 1)
-    if (found & 1)
-      {
-        __u64 at = start + 8ULL * i, base = peek (at, 8), size = peek (at + 16, 8);
-        __u64 sp = peek (at + search->saved_sp_offset, 8);
-
-        if (at - base < size && size <= SP_BPF_MAX_STACK_SIZE && sp - base >= size)
-          {
-            search->interrupted_sp = sp;
-            search->end = base + size;
-            return STOP;
-          }
-      }
+    if (search->sp - words[i] < SP_BPF_MAX_STACK_SIZE && try_context (search, start + 8ULL * i))
+      return STOP;
 
   return GO_ON;
 }
 
-/* If @stack is that of a signal handler, ends it there and returns the one that was interrupted. */
-static __always_inline Stack
-find_interrupted_stack (void *task, Stack *stack, __u64 saved_sp_offset)
+static long
+search_words (__u64 index, Search *search)
 {
-  Search search = { stack->sp, saved_sp_offset };
-  __u64 size = stack->end - stack->sp;
+  return try_words (search, (search->sp & ~7ULL) + (__u64) (__u32) index * 128) ? STOP : GO_ON;
+}
 
-  bpf_loop ((size < MAX_HANDLER_SIZE ? size : MAX_HANDLER_SIZE) / 128, search_words, &search, 0);
-  if (search.interrupted_sp == 0)
-    return (Stack){ 0, 0 };
+/* If @sp is in a signal handler's own stack, returns that, and moves @sp to the interrupted one. */
+static __always_inline Stack
+leave_handler_stack (__u64 *sp, __u64 saved_sp_offset)
+{
+  Search search = { *sp, saved_sp_offset, *sp, *sp };
 
-  stack->end = search.end;
-  return find_stack (task, search.interrupted_sp);
+  bpf_loop (MAX_HANDLER_SIZE / 128, search_words, &search, 0);
+  *sp = search.interrupted_sp;
+  return (Stack){ search.sp, search.end };
 }
 
 static long
-copy_block (__u64 index, Copy *copy)
+copy_block (__u64 index, Copy **data)
 {
-  __u64 address = copy->start + (__u64) (__u32) index * SP_BPF_BLOCK_SIZE;
+  Copy *copy = *data;
+  BlockResult result = send_block (&copy->header, SP_BPF_STACK_BLOCK, copy->next);
 
-  return send_block (copy->header, SP_BPF_STACK_BLOCK, address) ? GO_ON : STOP;
+  copy->next = (copy->next | (result == BLOCK_ABSENT ? MIN_PAGE_SIZE : SP_BPF_BLOCK_SIZE) - 1) + 1;
+  return result != BLOCK_LOST && copy->next < copy->end ? GO_ON : STOP;
 }
 
-static __always_inline void
-send_stack (SpBpfHeader *header, Stack stack)
+VERIFIED_ONCE
+send_stack (const SpBpfHeader *header, __u64 sp, __u64 end)
 {
-  Copy copy = { header, stack.sp & -(__u64) SP_BPF_BLOCK_SIZE };
+  Copy *copy = bpf_map_lookup_elem (&copies, &(__u32){ 0 });
 
-  if (stack.end > stack.sp && send (header, SP_BPF_STACK, copy.start, 0))
-    bpf_loop ((stack.end - copy.start + SP_BPF_BLOCK_SIZE - 1) / SP_BPF_BLOCK_SIZE, copy_block,
-              &copy, 0);
+  if (header == NULL || copy == NULL || end <= sp)
+    return 0;
+
+  *copy = (Copy){ *header, sp & -(__u64) SP_BPF_BLOCK_SIZE, end };
+  if (send (&copy->header, SP_BPF_STACK, copy->next, 0))
+    bpf_loop (SP_BPF_MAX_STACK_SIZE / SP_BPF_BLOCK_SIZE + 1, copy_block, &(Copy *){ copy }, 0);
+  return 0;
 }
