@@ -57,13 +57,14 @@ assert_period (const char *nanoseconds)
   g_assert_cmpstr (sp_document_lookup_metadata (document, "period-ns"), ==, nanoseconds);
 }
 
+/* perf_event's clock is the wall's. A thread's own leaves out interrupts, and so runs slower. */
 static void
 test_loop_in_step (void)
 {
   sp_test_sh ("gcc -O2 -o frames \"$WORKLOADS/frames.c\"");
   for (guint run = 0; run < 5; run++)
     {
-      g_autofree char *folded = record ("", "-F 1000 -- ./frames 1000 300");
+      g_autofree char *folded = record ("", "-F 1000 -- ./frames 1000 300 wall");
 
       sp_assert_share (weigh (folded, ";physics"), weigh (folded, ";physics|;drawing"), 0.3);
       assert_period ("1016201");
@@ -71,6 +72,19 @@ test_loop_in_step (void)
 
   g_free (record ("", "--period 1000000 -- ./frames 1000 10"));
   assert_period ("1000000");
+}
+
+/* At this rate the samples come in batches that several threads unwind. */
+static void
+test_many_samples (void)
+{
+  g_autofree char *folded = NULL;
+
+  sp_test_sh ("gcc -O2 -o shares \"$WORKLOADS/shares.c\"");
+  folded = record ("", "-F 12000 --stack-size 8K -- ./shares 1000");
+  g_assert_cmpfloat (weigh (folded, ";main;first;sixty"), ==, weigh (folded, ";sixty"));
+  g_assert_cmpfloat (weigh (folded, ";main;second;thirty"), ==, weigh (folded, ";thirty"));
+  g_assert_cmpfloat_with_epsilon (weigh (folded, ";sixty") / weigh (folded, ";main;"), 0.6, 0.05);
 }
 
 /* A kernel whose CPU 0 is of one kind, and CPU 1 of another. */
@@ -237,6 +251,7 @@ main (int argc, char **argv)
   g_test_add_func ("/perf-setup/round-loops-are-swept", test_round_loops_are_swept);
   g_test_add_func ("/perf-setup/periods-are-prime", test_periods_are_prime);
   g_test_add_func ("/perf-setup/loop-in-step", test_loop_in_step);
+  g_test_add_func ("/perf-setup/many-samples", test_many_samples);
   g_test_add_func ("/perf-setup/hybrid", test_hybrid);
   g_test_add_func ("/perf-setup/zombie-has-ended", test_zombie_has_ended);
   return g_test_run ();

@@ -20,7 +20,7 @@
 #define VERIFIED_ONCE __noinline int
 
 /* An interruption should not take much longer than copying this much. See weigh(). */
-#define USUAL_WORK (128 * 1024)
+#define USUAL_WORK (256 * 1024)
 
 #define ARRAY(name, kind, value_type, size) \
   struct                                    \
