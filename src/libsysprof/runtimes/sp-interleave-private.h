@@ -17,11 +17,11 @@ typedef struct
 /* The SpNativeFrame of each frame of @stack, innermost first, with no roles yet. */
 GArray *sp_native_frames_parse (const SpGuidedStack *stack);
 
-/* Writes @frames to @result. The interpreter's frames in @readings take the place of the calls of
+/* Writes @array to @result. The interpreter's frames in @readings take the place of the calls of
  * its loop, and go into @table, which is nullable. The collector and the compiler get a frame that
  * names them.
  */
-void sp_interleave (const GArray *frames,
+void sp_interleave (const GArray *array,
                     const SpReadings *readings,
                     SpFrameTable *table,
                     SpGuidedStack *result);

@@ -299,12 +299,12 @@ sp_runtime_guide_is_needed (SpRuntimeGuide *self, const SpProcess *process, gint
 }
 
 gboolean
-sp_runtime_guide_needs_stops (SpRuntimeGuide *self, const SpProcess *model, gint64 time)
+sp_runtime_guide_needs_stops (SpRuntimeGuide *self, const SpProcess *process, gint64 time)
 {
-  const Process *process = find_process (self, model, time);
+  const Process *found = find_process (self, process, time);
 
-  for (guint i = 0; process != NULL && i < SP_N_RUNTIMES; i++)
-    if (process->attachments[i].state != NULL && sp_runtimes[i]->needs_stops)
+  for (guint i = 0; found != NULL && i < SP_N_RUNTIMES; i++)
+    if (found->attachments[i].state != NULL && sp_runtimes[i]->needs_stops)
       return TRUE;
 
   return FALSE;
@@ -312,15 +312,15 @@ sp_runtime_guide_needs_stops (SpRuntimeGuide *self, const SpProcess *model, gint
 
 gconstpointer
 sp_runtime_guide_get_state (SpRuntimeGuide *self,
-                            const SpProcess *model,
+                            const SpProcess *process,
                             gint64 time,
                             const SpRuntime *runtime)
 {
-  const Process *process = find_process (self, model, time);
+  const Process *found = find_process (self, process, time);
 
-  for (guint i = 0; process != NULL && i < SP_N_RUNTIMES; i++)
+  for (guint i = 0; found != NULL && i < SP_N_RUNTIMES; i++)
     if (sp_runtimes[i] == runtime)
-      return process->attachments[i].state;
+      return found->attachments[i].state;
 
   return NULL;
 }

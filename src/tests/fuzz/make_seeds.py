@@ -109,9 +109,11 @@ def made_up():
 
     # Small words are pointers, lengths and types alike.
     for n in range(32):
-        words = (generator.choice([0, 0, 1, 9, generator.randrange(256), generator.randrange(4096, 6144)])
+        words = (generator.choice([0, 0, 1, 9, generator.randrange(256),
+                                   generator.randrange(4096, 6144)])
                  for _ in range(255))
-        save("runtimes", str(n), b"".join(word.to_bytes(8, "little") for word in words) + bytes([n] * 8))
+        save("runtimes", str(n),
+             b"".join(word.to_bytes(8, "little") for word in words) + bytes([n] * 8))
 
 
 captures()

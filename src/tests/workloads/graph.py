@@ -75,7 +75,9 @@ def größe():
 
 
 def descend(depth=800):
-    return sum(map(descend, [depth - 1])) if depth % 8 == 1 else descend(depth - 1) if depth else work() or 0
+    if depth % 8 == 1:
+        return sum(map(descend, [depth - 1]))
+    return descend(depth - 1) if depth else work() or 0
 
 
 def shapes():

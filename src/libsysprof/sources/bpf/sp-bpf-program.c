@@ -21,6 +21,9 @@ static const unsigned char object_bytes[] = {
 /* The kernel's PROC_PID_INIT_INO. */
 #define OUTERMOST_PID_NAMESPACE 0xeffffffcU
 
+#define RING_SIZE_PER_CPU (4U << 20)
+#define MAX_RING_CPUS 8
+
 #ifdef __x86_64__
 #define SAVED_SP offsetof (ucontext_t, uc_mcontext.gregs[REG_RSP])
 #else
@@ -70,11 +73,15 @@ static gboolean
 load (SpBpfProgram *self)
 {
   SpBpfSettings settings = { .saved_sp_offset = SAVED_SP - offsetof (ucontext_t, uc_stack) };
+  guint ring_size = RING_SIZE_PER_CPU
+                    << (g_bit_storage (MIN (g_get_num_processors (), MAX_RING_CPUS)) - 1);
 
   return find_namespace ("/proc/self/ns/pid", &settings.pids) &&
          (self->object = bpf_object__open_mem (object_bytes, sizeof object_bytes, NULL)) != NULL &&
          bpf_map__set_initial_value (bpf_object__find_map_by_name (self->object, ".rodata"),
                                      &settings, sizeof settings) == 0 &&
+         bpf_map__set_max_entries (bpf_object__find_map_by_name (self->object, "ring"),
+                                   ring_size) == 0 &&
          bpf_object__load (self->object) == 0 &&
          (self->ring = ring_buffer__new (bpf_object__find_map_fd_by_name (self->object, "ring"),
                                          on_record, self, NULL)) != NULL;

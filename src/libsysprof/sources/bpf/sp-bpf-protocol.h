@@ -9,7 +9,6 @@
 
 /* What the recorder shares with its program in the kernel. */
 
-#define SP_BPF_RING_SIZE (16 << 20)
 #define SP_BPF_MAX_STACK_SIZE (8 << 20)
 #define SP_BPF_BLOCK_SIZE 1024
 

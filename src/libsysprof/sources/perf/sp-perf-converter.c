@@ -215,7 +215,12 @@ look_closer (SpPerfConverter *self, const SpUnwindJob *job)
       sp_runtime_guide_get_state (self->runtimes, job->process, record->time, &sp_python_runtime);
   gboolean is_cut = job->truncated && job->lacked_memory;
 
-  if (self->bpf != NULL && (python != NULL || is_cut) &&
+  /* Only the tracer finds the goroutine that has called C. */
+  gboolean prefers_tracer = is_cut && self->tracer != NULL &&
+                            sp_runtime_guide_get_state (self->runtimes, job->process, record->time,
+                                                        &sp_go_runtime) != NULL;
+
+  if (self->bpf != NULL && (python != NULL || is_cut) && !prefers_tracer &&
       sp_bpf_reader_want (self->bpf, job->process, record->time, python, is_cut))
     return;
 

@@ -34,7 +34,6 @@
 struct
 {
   __uint (type, BPF_MAP_TYPE_RINGBUF);
-  __uint (max_entries, SP_BPF_RING_SIZE);
 } ring SEC (".maps");
 
 typedef struct

@@ -126,17 +126,20 @@ find_state (Walk *walk, __u64 last)
 VERIFIED_ONCE
 flush_frames (Walk *walk)
 {
-  __u64 n_frames;
+  __u64 last;
 
   if (walk == NULL)
     return 0;
 
-  n_frames = walk->n_frames;
+  last = walk->n_frames - 1;
+
+  /* The verifier has to see the same register checked and used. */
+  __asm__ volatile("" : "+r"(last));
   walk->n_frames = 0;
   walk->header.kind = SP_BPF_FRAMES;
-  if (n_frames > 0 && n_frames <= N_FRAMES)
+  if (last < N_FRAMES)
     walk->failed |= bpf_ringbuf_output (
-        &ring, walk, sizeof walk->header + n_frames * sizeof *walk->frames, BPF_RB_NO_WAKEUP);
+        &ring, walk, sizeof walk->header + (last + 1) * sizeof *walk->frames, BPF_RB_NO_WAKEUP);
   return 0;
 }
 

@@ -67,9 +67,10 @@ find_own_stack (void *task, __u64 sp)
 static __always_inline __u64
 weigh (__u64 work)
 {
-  __u64 room = SP_BPF_RING_SIZE - bpf_ringbuf_query (&ring, BPF_RB_AVAIL_DATA);
+  __u64 size = bpf_ringbuf_query (&ring, BPF_RB_RING_SIZE);
+  __u64 room = size - bpf_ringbuf_query (&ring, BPF_RB_AVAIL_DATA);
 
-  return 1 + work / (USUAL_WORK * room / SP_BPF_RING_SIZE + SP_BPF_BLOCK_SIZE);
+  return 1 + work / (USUAL_WORK * room / size + SP_BPF_BLOCK_SIZE);
 }
 
 SEC ("perf_event")
