@@ -35,7 +35,7 @@ test_real_programs (gconstpointer user)
       "^xz;.*;lzma_code|^xz;[^;]*clone3?;start_thread;" },
     { "/usr/bin/python3 -c 'import json, re\nfor i in range(12000): re.sub(\"1+\", \"2\", "
       "json.dumps(json.loads(str([[i] * 50]))))'",
-      ";Py_BytesMain;.*_PyEval_EvalFrameDefault" },
+      ";Py_BytesMain;.*;<module>" },
     { "g++ -O1 -c sample.cc -o /dev/null", "^cc1plus sample.cc;.*;main;toplev::main" },
   };
   const char *prefix = prefix_for (user);

@@ -56,7 +56,7 @@ test_case (gconstpointer data)
   double total = 0;
 
   sp_test_sh ("%s -pthread -o roots $WORKLOADS/roots.c", self->build);
-  folded = record ("", self->arguments);
+  folded = record (sp_test_unprivileged (), self->arguments);
   g_test_message ("%s", folded);
 
   for (guint i = 0; self->stacks[i] != NULL; i++)

@@ -110,6 +110,9 @@ main (int argc, char **argv)
       pthread_create (&thread, NULL, wide, argv[1][0] == 't' ? work : rest);
       pthread_join (thread, NULL);
     }
+  else if (strcmp (argv[1], "forever") == 0)
+    for (;;)
+      wide (work);
   else if (strcmp (argv[1], "brink") == 0)
     brink ();
   else if (strcmp (argv[1], "signal") == 0)

@@ -15,9 +15,15 @@ typedef struct
   guint32 process_id;
   guint weight;
   guint64 thread_object; /* Python's Thread, or 0 */
-  GByteArray *readings;
+  GByteArray *frames;    /* as readings */
+  GArray *stack_blocks;
 } SpBpfSample;
 
+/* Appends all that it has. */
+void sp_bpf_sample_add_readings (const SpBpfSample *self, GByteArray *readings);
+
+/* The memory that it takes. */
+gsize sp_bpf_sample_get_size (const SpBpfSample *self);
 void sp_bpf_sample_free (SpBpfSample *self);
 
 /* Puts the program's records together. Those of different CPUs come mixed. */

@@ -17,8 +17,7 @@ typedef struct
   guint64 start_time;
   GByteArray *readings;
   GArray *code_blocks;
-  guint stack_reading; /* 0 unless one is open */
-  guint64 stack_start;
+  GArray *stack_blocks;
   gboolean has_open_loop;
   gboolean lacks_code;
   gboolean ends_in_thread;
@@ -36,8 +35,41 @@ struct _SpBpfDecoder
 void
 sp_bpf_sample_free (SpBpfSample *self)
 {
-  g_byte_array_unref (self->readings);
+  g_byte_array_unref (self->frames);
+  g_array_unref (self->stack_blocks);
   g_free (self);
+}
+
+gsize
+sp_bpf_sample_get_size (const SpBpfSample *self)
+{
+  return self->frames->len + self->stack_blocks->len * sizeof (Block);
+}
+
+/* What was left out is not filled with zeroes, since a return address of 0 marks a root. */
+void
+sp_bpf_sample_add_readings (const SpBpfSample *self, GByteArray *readings)
+{
+  const Block *blocks = (gconstpointer) self->stack_blocks->data;
+
+  g_byte_array_append (readings, self->frames->data, self->frames->len);
+
+  for (guint i = 0; i < self->stack_blocks->len;)
+    {
+      const SpBpfHeader *first = &blocks[i].header;
+      guint start = sp_readings_begin (readings, SP_READING_STACK, first->value);
+
+      for (; i < self->stack_blocks->len && blocks[i].header.argument == first->argument; i++)
+        {
+          guint length = readings->len, place = start + (blocks[i].header.value - first->value);
+
+          g_byte_array_set_size (readings, MAX (place, length));
+          memset (readings->data + length, 0xff, readings->len - length);
+          g_byte_array_append (readings, blocks[i].bytes, sizeof blocks[i].bytes);
+        }
+
+      sp_readings_end (readings, start);
+    }
 }
 
 static void
@@ -47,6 +79,7 @@ clear_cpu (gpointer data)
 
   g_clear_pointer (&cpu->readings, g_byte_array_unref);
   g_clear_pointer (&cpu->code_blocks, g_array_unref);
+  g_clear_pointer (&cpu->stack_blocks, g_array_unref);
 }
 
 static gsize
@@ -122,29 +155,6 @@ add_frame (SpBpfDecoder *self, Cpu *cpu, const SpBpfFrame *frame)
     sp_readings_add (cpu->readings, SP_READING_LOOP, frame->value, NULL, 0);
 }
 
-static void
-end_stack (Cpu *cpu)
-{
-  if (cpu->stack_reading != 0)
-    sp_readings_end (cpu->readings, cpu->stack_reading);
-  cpu->stack_reading = 0;
-}
-
-/* What was left out is not filled with zeroes, since a return address of 0 marks a root. */
-static void
-add_stack_block (Cpu *cpu, const Block *block)
-{
-  guint length = cpu->readings->len;
-  guint64 gap = block->header.value - cpu->stack_start - (length - cpu->stack_reading);
-
-  if (cpu->stack_reading == 0 || gap > SP_BPF_MAX_STACK_SIZE)
-    return;
-
-  g_byte_array_set_size (cpu->readings, length + gap);
-  memset (cpu->readings->data + length, 0xff, gap);
-  g_byte_array_append (cpu->readings, block->bytes, sizeof block->bytes);
-}
-
 static SpBpfSample *
 end_sample (Cpu *cpu, const SpBpfHeader *header, const SpBpfEnd *end)
 {
@@ -155,9 +165,9 @@ end_sample (Cpu *cpu, const SpBpfHeader *header, const SpBpfEnd *end)
                          end->process_id,
                          header->argument,
                          cpu->ends_in_thread && !is_cut ? end->first_local : 0,
-                         cpu->readings };
+                         cpu->readings,
+                         g_steal_pointer (&cpu->stack_blocks) };
 
-  end_stack (cpu);
   if (cpu->has_open_loop)
     sp_readings_add (cpu->readings, SP_READING_LOOP, 0, NULL, 0);
   if (is_cut)
@@ -183,18 +193,14 @@ sp_bpf_decoder_add (SpBpfDecoder *self,
     {
       clear_cpu (cpu);
       *cpu = (Cpu){ header->start_time, g_byte_array_sized_new (1024),
+                    g_array_new (FALSE, FALSE, sizeof (Block)),
                     g_array_new (FALSE, FALSE, sizeof (Block)) };
     }
 
   switch (header->kind)
     {
-    case SP_BPF_STACK:
-      end_stack (cpu);
-      cpu->stack_reading =
-          sp_readings_begin (cpu->readings, SP_READING_STACK, cpu->stack_start = header->value);
-      break;
     case SP_BPF_STACK_BLOCK:
-      add_stack_block (cpu, (const Block *) header);
+      g_array_append_vals (cpu->stack_blocks, header, 1);
       break;
     case SP_BPF_CODE_BLOCK:
       g_array_append_vals (cpu->code_blocks, header, 1);

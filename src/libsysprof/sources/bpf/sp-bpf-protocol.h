@@ -44,10 +44,9 @@ typedef struct
 
 typedef enum
 {
-  /* A stack is read from the address @value on. */
-  SP_BPF_STACK,
-  /* The data is the block at the address @value, of that stack or of the next code object. */
+  /* The data is the block at the address @value, of the stack that ends at @argument. */
   SP_BPF_STACK_BLOCK,
+  /* The same for the next code object and its strings. */
   SP_BPF_CODE_BLOCK,
   /* The code object at the address @value has the id @argument. */
   SP_BPF_CODE,

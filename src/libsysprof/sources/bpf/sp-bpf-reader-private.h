@@ -5,7 +5,7 @@
 
 #include "perf-event/sp-perf-record-private.h"
 #include "process/sp-process-private.h"
-#include "sources/bpf/sp-bpf-decoder-private.h"
+#include "runtimes/python/sp-python-private.h"
 
 /* Has the kernel read, at each sample, what SpThreadReader reads of a stopped thread: Python's
  * frames, and stacks beyond their copy. It does so only for processes that turn out to need it, and
@@ -37,8 +37,8 @@ void sp_bpf_reader_fork (SpBpfReader *self, gint32 parent_pid, const SpProcess *
 /* For when @pid has ended, or runs another program. */
 void sp_bpf_reader_forget (SpBpfReader *self, gint32 pid);
 
-/* What was read for the sample in @record, or NULL. It lasts until the next call. Samples must come
- * in order. @kernel_time is the record's time as the kernel wrote it.
+/* Gives @record the readings of its sample, which last until the next call. Returns how many
+ * samples it stands for, or 0 if nothing was read. Samples must come in order. @kernel_time is the
+ * record's time as the kernel wrote it.
  */
-const SpBpfSample *
-sp_bpf_reader_take (SpBpfReader *self, int cpu, const SpPerfRecord *record, gint64 kernel_time);
+guint sp_bpf_reader_take (SpBpfReader *self, int cpu, SpPerfRecord *record, gint64 kernel_time);

@@ -5,6 +5,7 @@
 
 #include <sysprof-capture.h>
 
+#include "sources/bpf/sp-bpf-decoder-private.h"
 #include "sources/bpf/sp-bpf-program-private.h"
 
 /* Kernels differ in whether they time a sample before the program runs or after. A virtual CPU can
@@ -14,6 +15,10 @@
 
 /* After this many samples in a row for which the program did not run, it is taken not to. */
 #define MAX_MISSES 8
+
+/* The ring is emptied this often even if the samples are behind, until so much is waiting. */
+#define READ_INTERVAL_NS (5 * 1000 * 1000)
+#define MAX_QUEUED_SIZE ((gsize) 128 << 20)
 
 #define NAME_CHECK_NS (20 * 1000 * 1000)
 
@@ -38,7 +43,9 @@ struct _SpBpfReader
   GArray *queues;        /* a GQueue of SpBpfSample for each CPU */
   gint64 read_up_to;
   gint64 needed_up_to;
-  SpBpfSample *taken;
+  gint64 next_read;
+  gsize queued_size;
+  GByteArray *readings;
   gint64 named_at[256]; /* by the low bits of a tid */
 };
 
@@ -56,6 +63,7 @@ sp_bpf_reader_new (SpBpfAttachFunc func, gpointer user_data)
   self->attach_func = func;
   self->user_data = user_data;
   self->processes = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->readings = g_byte_array_new ();
   self->queues = g_array_new (FALSE, TRUE, sizeof (GQueue));
   g_array_set_clear_func (self->queues, clear_queue);
   return self;
@@ -67,7 +75,7 @@ sp_bpf_reader_free (SpBpfReader *self)
   g_clear_pointer (&self->program, sp_bpf_program_free);
   g_clear_pointer (&self->decoder, sp_bpf_decoder_free);
   g_clear_pointer (&self->memory, sp_target_memory_free);
-  g_clear_pointer (&self->taken, sp_bpf_sample_free);
+  g_byte_array_unref (self->readings);
   g_hash_table_unref (self->processes);
   g_array_unref (self->queues);
   g_free (self);
@@ -86,6 +94,13 @@ get_queue (SpBpfReader *self, guint cpu)
   return &g_array_index (self->queues, GQueue, cpu);
 }
 
+static void
+drop_first (SpBpfReader *self, GQueue *queue)
+{
+  self->queued_size -= sp_bpf_sample_get_size (queue->head->data);
+  sp_bpf_sample_free (g_queue_pop_head (queue));
+}
+
 static gboolean
 add_record (const SpBpfHeader *header, gsize data_size, gpointer user_data)
 {
@@ -101,13 +116,14 @@ add_record (const SpBpfHeader *header, gsize data_size, gpointer user_data)
 
       while (queue->head != NULL && ((SpBpfSample *) queue->head->data)->end_time <
                                         self->needed_up_to - 2 * MAX_DISTANCE_NS)
-        sp_bpf_sample_free (g_queue_pop_head (queue));
+        drop_first (self, queue);
 
+      self->queued_size += sp_bpf_sample_get_size (sample);
       g_queue_push_tail (queue, sample);
       self->read_up_to = sample->start_time;
     }
 
-  return self->read_up_to <= self->needed_up_to;
+  return self->read_up_to <= self->needed_up_to || self->queued_size < MAX_QUEUED_SIZE;
 }
 
 gboolean
@@ -209,48 +225,59 @@ get_pc (const SpPerfSample *sample)
 
 /* A name seldom changes, so it is read from the running process. */
 static void
-add_thread_name (SpBpfReader *self, const Process *process, const SpPerfRecord *record)
+add_thread_name (SpBpfReader *self,
+                 const Process *process,
+                 const SpPerfRecord *record,
+                 guint64 object)
 {
   gint64 *named_at = &self->named_at[record->tid % G_N_ELEMENTS (self->named_at)];
   SpPythonHeap heap = process->heap;
 
-  if (self->taken->thread_object == 0 || record->tid == record->pid ||
-      record->time < *named_at + NAME_CHECK_NS)
+  if (object == 0 || record->tid == record->pid || record->time < *named_at + NAME_CHECK_NS)
     return;
 
   *named_at = record->time;
   sp_target_memory_open (heap.memory = self->memory, record->pid, record->pid);
-  sp_python_read_thread_name (&heap, self->taken->thread_object, self->taken->readings);
+  sp_python_read_thread_name (&heap, object, self->readings);
 }
 
-const SpBpfSample *
-sp_bpf_reader_take (SpBpfReader *self, int cpu, const SpPerfRecord *record, gint64 kernel_time)
+guint
+sp_bpf_reader_take (SpBpfReader *self, int cpu, SpPerfRecord *record, gint64 kernel_time)
 {
   Process *process = find_process (self, record->pid);
   const SpBpfSample *nearest;
   GQueue *queue;
+  guint weight;
 
-  g_clear_pointer (&self->taken, sp_bpf_sample_free);
   if (process == NULL)
-    return NULL;
+    return 0;
 
   process->n_misses += record->time > process->since;
   self->needed_up_to = kernel_time + MAX_DISTANCE_NS;
-  if (self->read_up_to <= self->needed_up_to)
-    sp_bpf_program_read (self->program);
+  if (self->read_up_to <= self->needed_up_to ||
+      (self->queued_size < MAX_QUEUED_SIZE && sp_capture_current_time () >= self->next_read))
+    {
+      sp_bpf_program_read (self->program);
+      self->next_read = sp_capture_current_time () + READ_INTERVAL_NS;
+    }
 
   queue = get_queue (self, cpu);
   while (queue->length > 1 &&
          get_distance (queue->head->next, kernel_time) < get_distance (queue->head, kernel_time))
-    sp_bpf_sample_free (g_queue_pop_head (queue));
+    drop_first (self, queue);
 
   nearest = g_queue_peek_head (queue);
   if (get_distance (queue->head, kernel_time) > MAX_DISTANCE_NS ||
       nearest->pc != get_pc (&record->sample) || nearest->process_id != process->wanted.id)
-    return NULL;
+    return 0;
 
-  self->taken = g_queue_pop_head (queue);
+  g_byte_array_set_size (self->readings, 0);
+  sp_bpf_sample_add_readings (nearest, self->readings);
+  add_thread_name (self, process, record, nearest->thread_object);
+  record->sample.readings = (SpReadings){ self->readings->data, self->readings->len };
+
   process->n_misses = 0;
-  add_thread_name (self, process, record);
-  return self->taken;
+  weight = nearest->weight;
+  drop_first (self, queue);
+  return weight;
 }

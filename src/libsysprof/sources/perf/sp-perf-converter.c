@@ -247,27 +247,26 @@ write_sample (const SpUnwindJob *job, gpointer user_data)
 }
 
 static void
-add_read_sample (SpPerfConverter *self, SpUnwindJob *job, const SpBpfSample *read)
+add_read_sample (SpPerfConverter *self, SpUnwindJob *job, guint weight)
 {
   SpPerfRecord *record = &job->record;
 
   job->has_readings = TRUE;
-  record->sample.readings = (SpReadings){ read->readings->data, read->readings->len };
   sp_tracker_take_thread_name (self->tracker, job->process, record->time, record->tid,
                                &record->sample.readings);
   sp_unwind_job_run (job, self->unwinder, &self->events->setup.sampler_layout);
 
-  for (guint i = 0; i < read->weight; i++)
+  for (guint i = 0; i < weight; i++)
     write_sample (job, self);
 }
 
 static void
 add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRecord *record)
 {
-  const SpBpfSample *read;
   Cpu *cpu = &self->cpus[ring];
   SpProcess *process;
   SpUnwindJob job;
+  guint weight;
   gboolean lost;
 
   /* There is no pid for the idle task, for a task outside our pid namespace, or for one that is so
@@ -297,8 +296,8 @@ add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfR
   job = (SpUnwindJob){ *record, process, self->events->rings[ring].cpu, self->addresses };
 
   if (self->bpf != NULL &&
-      (read = sp_bpf_reader_take (self->bpf, job.cpu, record, self->kernel_time)) != NULL)
-    add_read_sample (self, &job, read);
+      (weight = sp_bpf_reader_take (self->bpf, job.cpu, &job.record, self->kernel_time)) > 0)
+    add_read_sample (self, &job, weight);
   else if (!self->uses_queue || sp_runtime_guide_is_needed (self->runtimes, process, record->time))
     {
       sp_unwind_job_run (&job, self->unwinder, &self->events->setup.sampler_layout);

@@ -24,16 +24,17 @@ test_idle_time_is_left_out() {
   assert_share '^shares;' 75 100
 }
 
-# Both run before the recording begins, and the second in a pid namespace of its own.
+# Both run before the recording begins, and the second in a pid namespace of its own. Under
+# emulation the recorder would fall behind at the usual rate, and takes seconds to open the binaries.
 test_python_and_deep_stacks() {
   local script=$'def leaf():\n  for i in range(9999): pass\ndef outer():\n  while True: leaf()\nopen("ready", "w"); outer()'
-  "${as_user[@]}" bash -c 'while :; do depths deep; done' &
+  "${as_user[@]}" depths forever &
   unshare --pid --fork --kill-child python3 -c "$script" &
   wait_until test -e ready
-  sysprof-cli record -a -o c.syscap -d 10
-  fold c.syscap
-  assert_share '^python3;.*;<module>;outer;leaf;' 60 100 '^python3;'
-  assert_share '^depths;.*;main;wide;descend;' 30 100 '^depths;'
+  sysprof-cli record -a -F 100 -o c.syscap -d 8
+  fold c.syscap --time 5s..8s
+  assert_share '^python3;.*;<module>;outer;leaf;' 80 100 '^python3;'
+  assert_share '^depths;.*;main;wide;descend;' 80 100 '^depths;'
 }
 
 test_user_gets_their_own_processes() {

@@ -42,6 +42,15 @@ typedef struct
   __u64 words[SP_BPF_BLOCK_SIZE / 8];
 } Block;
 
+/* What is kept for a thread is only a hint, since another may have the same slot. */
+#define N_THREADS 4096
+
+static __always_inline __u32
+get_thread_slot (void)
+{
+  return (__u32) bpf_get_current_pid_tgid () % N_THREADS;
+}
+
 /* Gives 0 for what cannot be read. */
 static __always_inline __u64
 peek (__u64 address, __u32 size)

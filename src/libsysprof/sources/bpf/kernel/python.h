@@ -9,7 +9,6 @@
 /* The walks of runtimes/python/sp-python.c and sp-python-frames.c, which explain the structures. */
 
 #define MAX_STATES 4096
-#define N_THREADS 4096
 #define N_FRAMES 64
 #define MAX_OBJECT_SIZE (256 * 1024)
 

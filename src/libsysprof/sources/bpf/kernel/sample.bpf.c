@@ -19,6 +19,9 @@
 #define GOROUTINE 28
 #endif
 
+/* Stacks leave this much of the ring to Python's frames, which take far less. */
+#define RESERVED_ROOM 4
+
 #define KEEP 1
 #define DROP 0
 
@@ -61,16 +64,21 @@ find_own_stack (void *task, __u64 sp)
   return stack;
 }
 
-/* A sample that is N times the usual work is taken once in N times, and counts N-fold.
- * Less is usual when the ring fills up.
+/* How many sixteenths of the ring are free. */
+static __always_inline __u64
+get_room (void)
+{
+  return 16 - 16 * bpf_ringbuf_query (&ring, BPF_RB_AVAIL_DATA) /
+                  bpf_ringbuf_query (&ring, BPF_RB_RING_SIZE);
+}
+
+/* A sample that is N times the usual work is taken once in N times, and counts N-fold. Less is
+ * usual as the ring fills up.
  */
 static __always_inline __u64
-weigh (__u64 work)
+weigh (__u64 work, __u64 room)
 {
-  __u64 size = bpf_ringbuf_query (&ring, BPF_RB_RING_SIZE);
-  __u64 room = size - bpf_ringbuf_query (&ring, BPF_RB_AVAIL_DATA);
-
-  return 1 + work / (USUAL_WORK * room / size + SP_BPF_BLOCK_SIZE);
+  return 1 + work / (USUAL_WORK / 16 * (room > RESERVED_ROOM ? room - RESERVED_ROOM : 1));
 }
 
 SEC ("perf_event")
@@ -85,7 +93,7 @@ sample (const __u64 *registers)
     SpBpfHeader header;
     SpBpfEnd end;
   } last = { 0 };
-  __u64 weight;
+  __u64 room, weight;
   Thread *thread;
   Walk *walk;
   void *task;
@@ -96,13 +104,13 @@ sample (const __u64 *registers)
   last.header =
       (SpBpfHeader){ bpf_ktime_get_ns (), .pid = pid, .cpu = bpf_get_smp_processor_id () };
   walk = bpf_map_lookup_elem (&walks, &(__u32){ 0 });
-  thread =
-      bpf_map_lookup_elem (&threads, &(__u32){ (__u32) bpf_get_current_pid_tgid () % N_THREADS });
+  thread = bpf_map_lookup_elem (&threads, &(__u32){ get_thread_slot () });
   if (walk == NULL || thread == NULL)
     return KEEP;
 
   task = bpf_get_current_task_btf ();
-  if (process->reads_stack)
+  room = get_room ();
+  if (process->reads_stack && room > RESERVED_ROOM)
     {
       __u64 sp = get_user_register (task, SP);
 
@@ -111,7 +119,8 @@ sample (const __u64 *registers)
     }
 
   weight = weigh (stack.end - stack.sp + handler.end - handler.sp +
-                  (process->python_runtime != 0 ? thread->depth * FRAME_WORK : 0));
+                      (process->python_runtime != 0 ? thread->depth * FRAME_WORK : 0),
+                  room);
 
   /* Steps of the golden ratio spread the samples evenly, and are in step with no loop. */
   walk->phase += 0x9e3779b97f4a7c15;

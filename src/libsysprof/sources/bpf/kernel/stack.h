@@ -40,13 +40,25 @@ take_end (void *task, const __u64 *area, Stack *stack)
   return 0;
 }
 
-/* It works only once in an interrupt, since the kernel unlocks the mappings afterwards. */
+ARRAY (last_stacks, BPF_MAP_TYPE_ARRAY, Stack, N_THREADS);
+
+/* The search fails while the mappings are locked, by another thread or still by the last search.
+ * The stack is then taken to end where it did before.
+ */
 static __always_inline Stack
 find_stack (void *task, __u64 sp)
 {
+  Stack *last = bpf_map_lookup_elem (&last_stacks, &(__u32){ get_thread_slot () });
   Stack stack = { sp, sp };
 
-  bpf_find_vma (task, sp, take_end, &stack, 0);
+  if (last == NULL)
+    return stack;
+
+  if (bpf_find_vma (task, sp, take_end, &stack, 0) == 0)
+    *last = stack;
+  else if (last->end - sp <= SP_BPF_MAX_STACK_SIZE)
+    stack.end = last->end;
+
   if (stack.end - sp > SP_BPF_MAX_STACK_SIZE)
     stack.end = sp + SP_BPF_MAX_STACK_SIZE;
   return stack;
@@ -118,7 +130,7 @@ send_stack (const SpBpfHeader *header, __u64 sp, __u64 end)
     return 0;
 
   *copy = (Copy){ *header, sp & -(__u64) SP_BPF_BLOCK_SIZE, end };
-  if (send (&copy->header, SP_BPF_STACK, copy->next, 0))
-    bpf_loop (SP_BPF_MAX_STACK_SIZE / SP_BPF_BLOCK_SIZE + 1, copy_block, &(Copy *){ copy }, 0);
+  copy->header.argument = end;
+  bpf_loop (SP_BPF_MAX_STACK_SIZE / SP_BPF_BLOCK_SIZE + 1, copy_block, &(Copy *){ copy }, 0);
   return 0;
 }
