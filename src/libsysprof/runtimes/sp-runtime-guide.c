@@ -192,6 +192,23 @@ find_role (SpRuntimeGuide *self, guint index, guint64 address)
   return role;
 }
 
+/* `python -X perf` calls the loop through generated code, which names the frame once more. */
+static void
+hide_trampolines (SpRuntimeGuide *self, GArray *frames)
+{
+  for (guint i = 1; i < frames->len; i++)
+    {
+      SpNativeFrame *frame = &g_array_index (frames, SpNativeFrame, i);
+      const SpMapping *mapping =
+          frame[-1].role == SP_ROLE_LOOP
+              ? sp_process_lookup (self->input->process, self->input->time, frame->address)
+              : NULL;
+
+      if (mapping != NULL && mapping->module->kind == SP_MODULE_ANONYMOUS)
+        frame->role = SP_ROLE_PLUMBING;
+    }
+}
+
 static void
 guide_finish (SpGuide *guide, SpGuidedStack *result)
 {
@@ -217,6 +234,7 @@ guide_finish (SpGuide *guide, SpGuidedStack *result)
         }
     }
 
+  hide_trampolines (self, frames);
   sp_interleave (frames, &self->input->readings, interpreted, result);
   report_problem (self);
 }

@@ -26,9 +26,13 @@ typedef enum
   /* The data is the thread's name in its language, ending in a NUL. */
   SP_READING_THREAD_NAME,
   /* The thread runs on one stack for code that is suspended on another, with the stack pointer
-   * @value. The next reading has that stack.
+   * @value. Another reading has that stack.
    */
   SP_READING_SUSPENDED,
+  /* Code on the thread's own stack may have called back into that of another, at the stack pointer
+   * @value. Other readings have both stacks.
+   */
+  SP_READING_CALLBACK,
 } SpReadingKind;
 
 typedef struct

@@ -123,6 +123,16 @@ test_cgo (gconstpointer user)
                                   0.25, 0.05);
 }
 
+#define CALL_BACK \
+  "walk;[^[]*;main.visit;[^[]*;walk;[^[]*;main.visit;(main.count|main.little;.*churn)"
+
+static void
+test_cgo_callbacks (gconstpointer user)
+{
+  check_mode (user, "-- ./cgo back",
+              "^cgo;(runtime.goexit.*;main.main;[^[]*|[^[]*;start_thread;begin);" CALL_BACK);
+}
+
 static void
 test_cgo_wait (gconstpointer user)
 {
@@ -148,6 +158,7 @@ main (int argc, char **argv)
   add_for_each_default ("/depths/copied-code", test_copied_code);
   add_for_both_users ("/depths/32-bit", test_32_bit);
   add_for_each_default ("/depths/go/cgo", test_cgo);
+  add_for_each_default ("/depths/go/cgo-callbacks", test_cgo_callbacks);
   add_for_each_default ("/depths/go/cgo-wait", test_cgo_wait);
   return g_test_run ();
 }

@@ -299,6 +299,20 @@ test_python_in_the_kernel (void)
   sp_assert_contains (threads, "the hog");
 }
 
+/* It does nothing before Python 3.12. */
+static void
+test_python_with_perf_map (void)
+{
+  g_autofree char *folded = NULL;
+
+  g_setenv ("PYTHONPERFSUPPORT", "1", TRUE);
+  folded = record_mode (without_perf_event (), "", "work 500");
+  g_unsetenv ("PYTHONPERFSUPPORT");
+  sp_test_sh ("sysprof-cli info c --json | jq '.processes[].pid' | sed 's|.*|/tmp/perf-&.map|' | "
+              "xargs rm -f");
+  assert_graph (folded);
+}
+
 static void
 test_python_without_bpf (void)
 {
@@ -406,6 +420,7 @@ main (int argc, char **argv)
   g_test_add_func ("/python/any-version/shapes", test_python_shapes);
   g_test_add_func ("/python/any-version/threads", test_python_threads);
   g_test_add_func ("/python/any-version/in-the-kernel", test_python_in_the_kernel);
+  g_test_add_func ("/python/any-version/with-perf-map", test_python_with_perf_map);
   g_test_add_func ("/python/without-bpf", test_python_without_bpf);
   add_for_both_users ("/python/wakers", test_python_wakers);
   g_test_add_func ("/python/unknown-version", test_unknown_python);

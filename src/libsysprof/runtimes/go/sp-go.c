@@ -27,10 +27,22 @@ typedef struct
 
 #define PUSH_RBP 0x55
 
+/* runtime.cgocallback has a frame of this size on both stacks. That on the thread's own begins with
+ * the stack pointer of the callback before it, or of the thread's start.
+ */
+#define CALLBACK_FRAME_SIZE 40
+
+/* Go only guesses at the top of a stack that C has made. */
+#define MIN_CALLER_SIZE (32 * 1024)
+
 typedef struct
 {
   SpBinary *binary;
   guint64 bias;
+
+  /* Where the walk that is under way goes on when it next changes stacks, or 0. */
+  guint64 goroutine_sp;
+  guint64 own_sp;
 } Go;
 
 static gboolean
@@ -109,19 +121,36 @@ find_by_stack (SpTargetMemory *memory, const SpStillThread *thread, Goroutine *f
   return FALSE;
 }
 
+static gboolean
+read_callers_of_callback (SpTargetMemory *memory, const Goroutine *goroutine, GByteArray *readings)
+{
+  Goroutine own;
+
+  if (!read_goroutine (memory, sp_peek_u64 (memory, goroutine->thread), &own) ||
+      sp_peek_u64 (memory, own.saved_sp) - own.saved_sp > SP_MAX_STACK_READ)
+    return FALSE;
+
+  sp_readings_add (readings, SP_READING_CALLBACK, own.saved_sp, NULL, 0);
+  sp_readings_add_stack (readings, memory, own.saved_sp,
+                         MAX (own.stack_high, own.saved_sp + MIN_CALLER_SIZE));
+  return TRUE;
+}
+
 static void
 go_read (gpointer state, SpTargetMemory *memory, const SpStillThread *thread, GByteArray *readings)
 {
   Goroutine goroutine;
+  gboolean is_called_back;
 
   if (thread->thread_pointer != 0
           ? !find_by_thread_pointer (memory, thread->thread_pointer, &goroutine)
           : !find_by_stack (memory, thread, &goroutine))
     return;
 
+  is_called_back = read_callers_of_callback (memory, &goroutine, readings);
   if (holds (&goroutine, thread->sp))
     {
-      if (goroutine.stack_high - thread->sp > thread->stack_size)
+      if (is_called_back || goroutine.stack_high - thread->sp > thread->stack_size)
         sp_readings_add_stack (readings, memory, thread->sp, goroutine.stack_high);
     }
   else if (holds (&goroutine, goroutine.saved_sp))
@@ -131,50 +160,96 @@ go_read (gpointer state, SpTargetMemory *memory, const SpStillThread *thread, GB
     }
 }
 
-/* Sets @has_frame to whether the function at @vaddr saves the frame pointer, as it does from
- * Go 1.21 on.
- */
-static gboolean
-switches_stacks (const Go *self, guint64 vaddr, gboolean *has_frame)
+static SpStep
+step_in_reading (const SpReadings *readings,
+                 SpGuidedFrame *frame,
+                 guint64 sp,
+                 guint size,
+                 guint64 *first_word)
 {
-  guint64 start;
-  const char *name = sp_binary_find_symbol (self->binary, vaddr, &start, NULL);
+  for (const SpReading *at = NULL; (at = sp_readings_next (readings, at)) != NULL;)
+    if (at->kind == SP_READING_STACK && at->size >= size && sp - at->value <= at->size - size)
+      {
+        SpStackCopy stack = { (const guint8 *) at->data, at->value, at->size - 7 };
+
+        if (first_word != NULL)
+          sp_stack_copy_read (&stack, sp, first_word);
+        frame->sp = sp;
+        return sp_step_by_size (&stack, frame, size, size > 8);
+      }
+
+  return SP_STEP_STUCK;
+}
+
+/* The goroutine's own frames would lead on to the Go code that has called C, and skip that C. */
+static SpStep
+step_out_of_callback (Go *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame)
+{
+  if (frame->exact || self->own_sp == 0)
+    {
+      frame->knows_fp = FALSE;
+      return frame->exact ? SP_STEP_STUCK : SP_STEP_ELSEWHERE;
+    }
+
+  self->goroutine_sp = frame->sp + CALLBACK_FRAME_SIZE;
+  return step_in_reading (walk->readings, frame, self->own_sp, CALLBACK_FRAME_SIZE, &self->own_sp);
+}
+
+/* The function at @start saves the frame pointer from Go 1.21 on. */
+static SpStep
+step_into_goroutine (Go *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint64 start)
+{
+  guint64 sp = self->goroutine_sp;
   guint8 first = 0;
 
-  if (name == NULL ||
-      !(g_str_has_prefix (name, "runtime.asmcgocall") ||
-        g_str_has_prefix (name, "runtime.systemstack")) ||
-      strchr (name, '_') != NULL)
-    return FALSE;
-
   sp_binary_read (self->binary, start, &first, 1);
-  *has_frame = first == PUSH_RBP;
-  return TRUE;
+  self->goroutine_sp = 0;
+
+  /* Before and after the switch, the frame lies on the goroutine's stack. */
+  if (sp == 0 || frame->sp == sp)
+    {
+      frame->knows_fp &= first == PUSH_RBP;
+      return frame->exact ? SP_STEP_STUCK : SP_STEP_ELSEWHERE;
+    }
+
+  return step_in_reading (walk->readings, frame, sp, first == PUSH_RBP ? 16 : 8, NULL);
+}
+
+static guint64
+find_value (const SpReadings *readings, SpReadingKind kind)
+{
+  const SpReading *reading = sp_readings_find (readings, kind);
+
+  return reading != NULL ? reading->value : 0;
+}
+
+static gboolean
+is_named (const char *name, const char *wanted)
+{
+  return name != NULL && g_str_has_prefix (name, wanted) &&
+         (name[strlen (wanted)] == 0 || name[strlen (wanted)] == '.');
 }
 
 static SpStep
 go_step (gpointer state, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint64 *stand_in)
 {
-  const Go *self = state;
-  const SpReading *suspended, *stack;
-  gboolean has_frame;
+  Go *self = state;
+  guint64 start;
+  const char *name =
+      sp_binary_find_symbol (self->binary, frame->pc - !frame->exact - self->bias, &start, NULL);
 
-  if (!switches_stacks (self, frame->pc - !frame->exact - self->bias, &has_frame))
-    return SP_STEP_BY_RULES;
-
-  /* Before and after the switch, the frame lies on the goroutine's stack. */
-  suspended = sp_readings_find (walk->readings, SP_READING_SUSPENDED);
-  if (suspended == NULL || frame->sp == suspended->value)
+  if (frame->registers != NULL)
     {
-      frame->knows_fp &= has_frame;
-      return frame->exact ? SP_STEP_STUCK : SP_STEP_ELSEWHERE;
+      self->goroutine_sp = find_value (walk->readings, SP_READING_SUSPENDED);
+      self->own_sp = find_value (walk->readings, SP_READING_CALLBACK);
     }
 
-  stack = sp_readings_next (walk->readings, suspended);
-  frame->sp = suspended->value;
-  return sp_step_by_size (&(SpStackCopy){ (const guint8 *) stack->data, stack->value,
-                                          stack->size >= 8 ? stack->size - 7 : 0 },
-                          frame, has_frame ? 16 : 8, has_frame);
+  if (is_named (name, "runtime.cgocallback"))
+    return step_out_of_callback (self, walk, frame);
+  if (is_named (name, "runtime.asmcgocall") || is_named (name, "runtime.systemstack"))
+    return step_into_goroutine (self, walk, frame, start);
+
+  return SP_STEP_BY_RULES;
 }
 
 const SpRuntime sp_go_runtime = {
