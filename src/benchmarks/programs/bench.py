@@ -48,7 +48,8 @@ def stacks_and_size(name: str, command: Command) -> None:
     perf = Path("perf.data").stat().st_size / info("perf.data")["samples"]
 
     report(f"Stacks that reach the root: {name}", f"{counts['samples']:,} samples",
-           100 - 100 * counts["truncated"] / counts["samples"], at_least=98, unit="%")
+           100 - 100 * counts["truncated"] / counts["samples"],
+           at_least=99.5 if name == "the app" else 98, unit="%")
     report(f"Compressed size: {name}", f"{ours:.0f} B a sample; `perf record -z` {perf:.0f} B",
            ours / perf, at_most=0.333)
 
