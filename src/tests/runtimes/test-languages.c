@@ -323,6 +323,20 @@ test_python_without_bpf (void)
     assert_graph (folded);
 }
 
+/* Each thread is read once at the start, which must not use up the time for later waits. */
+static void
+test_python_crowd (void)
+{
+  g_autoptr (Job) target = job_start ("exec %s %s crowd", sp_test_unprivileged (), python.command);
+  g_autofree char *arguments = g_strdup_printf ("-d 2 -p %d", job_ask (target, NULL));
+  g_autofree char *waits = NULL;
+
+  g_free (record (sp_test_unprivileged (), arguments));
+  waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
+  g_test_message ("%s", waits);
+  g_assert_cmpfloat (weigh (waits, ";crowd;nap;"), >=, 0.5e9);
+}
+
 /* The lock is held for less than the time between two samples. */
 static void
 test_python_wakers (gconstpointer user)
@@ -422,6 +436,7 @@ main (int argc, char **argv)
   g_test_add_func ("/python/any-version/in-the-kernel", test_python_in_the_kernel);
   g_test_add_func ("/python/any-version/with-perf-map", test_python_with_perf_map);
   g_test_add_func ("/python/without-bpf", test_python_without_bpf);
+  g_test_add_func ("/python/crowd", test_python_crowd);
   add_for_both_users ("/python/wakers", test_python_wakers);
   g_test_add_func ("/python/unknown-version", test_unknown_python);
   return g_test_run ();

@@ -118,6 +118,23 @@ def locks():
     guard(*arguments)
 
 
+def nap():
+    time.sleep(0.1)
+
+
+def sink(depth):
+    return sink(depth - 1) if depth else time.sleep(600)
+
+
+def crowd():
+    for _ in range(800):
+        threading.Thread(target=sink, args=(400,), daemon=True).start()
+    print(os.getpid(), flush=True)
+    time.sleep(1)
+    while True:
+        nap()
+
+
 def forever():
     work()
     print(os.getpid(), flush=True)

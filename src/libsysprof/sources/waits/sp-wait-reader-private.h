@@ -44,6 +44,11 @@ SpDescriptors *sp_wait_reader_get_descriptors (SpWaitReader *self);
 /* Puts a thread on the list of those to read. */
 void sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid);
 
+/* The same for a thread that was there before the recording. That happens once, and is not charged
+ * to the reader's allowance: paying for many threads would leave the next seconds without stacks.
+ */
+void sp_wait_reader_want_newcomer (SpWaitReader *self, gint32 pid, gint32 tid);
+
 /* Wakes the reader's thread, to read the threads that are on the list. Returns for how many
  * nanoseconds it has to rest first.
  */

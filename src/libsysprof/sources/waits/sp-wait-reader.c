@@ -36,6 +36,7 @@ struct _SpWaitReader
   gint64 locks_due;
   GQueue snapshots;
   SpAllowance allowance;
+  gboolean has_newcomers; /* in @wanted */
 };
 
 void
@@ -122,6 +123,7 @@ reader_thread (gpointer data)
   while (!self->stopping)
     {
       g_autoptr (GList) tids = g_hash_table_get_keys (self->wanted);
+      gboolean is_free = self->has_newcomers;
       gint64 before = cpu_time;
 
       if (tids == NULL || !may_read (self))
@@ -129,6 +131,8 @@ reader_thread (gpointer data)
           g_cond_wait (&self->cond, &self->lock);
           continue;
         }
+
+      self->has_newcomers = FALSE;
 
       /* A round is not cut short, or the last threads of the list would never have their turn. */
       for (const GList *item = tids;
@@ -147,7 +151,8 @@ reader_thread (gpointer data)
         }
 
       cpu_time = sp_read_own_cpu_time ();
-      sp_allowance_spend (&self->allowance, sp_capture_current_time (), cpu_time - before);
+      if (!is_free)
+        sp_allowance_spend (&self->allowance, sp_capture_current_time (), cpu_time - before);
     }
 
   return NULL;
@@ -208,6 +213,15 @@ sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   g_hash_table_insert (self->wanted, GINT_TO_POINTER (tid), GINT_TO_POINTER (pid));
+}
+
+void
+sp_wait_reader_want_newcomer (SpWaitReader *self, gint32 pid, gint32 tid)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  g_hash_table_insert (self->wanted, GINT_TO_POINTER (tid), GINT_TO_POINTER (pid));
+  self->has_newcomers = TRUE;
 }
 
 static gboolean

@@ -155,7 +155,7 @@ sp_wait_tracker_add_process (SpWaitTracker *self, gint64 time, gint32 pid)
         continue;
 
       add_thread (self, time, pid, tid, STATE_UNKNOWN);
-      sp_wait_reader_want (self->reader, pid, tid);
+      sp_wait_reader_want_newcomer (self->reader, pid, tid);
     }
 
   sp_wait_reader_wake (self->reader);
