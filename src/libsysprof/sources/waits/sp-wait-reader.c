@@ -4,6 +4,7 @@
 #include "sources/waits/sp-wait-reader-private.h"
 
 #include <sysprof-capture.h>
+#include <unistd.h>
 
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
@@ -36,6 +37,7 @@ struct _SpWaitReader
   gint64 locks_due;
   GQueue snapshots;
   SpAllowance allowance;
+  gint32 broker_pid;      /* or 0 */
   gboolean has_newcomers; /* in @wanted */
 };
 
@@ -169,6 +171,7 @@ sp_wait_reader_new (SpThreadReader *reader,
   SpWaitReader *self = g_new0 (SpWaitReader, 1);
 
   self->reader = reader;
+  self->broker_pid = sp_broker != NULL ? getppid () : 0;
   self->stack_size = stack_size;
   self->has_tracer = has_tracer;
   self->wanted = g_hash_table_new (NULL, NULL);
@@ -212,7 +215,9 @@ sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  g_hash_table_insert (self->wanted, GINT_TO_POINTER (tid), GINT_TO_POINTER (pid));
+  /* Each read makes the broker wait once more, so reading it would use up the whole allowance. */
+  if (pid != self->broker_pid)
+    g_hash_table_insert (self->wanted, GINT_TO_POINTER (tid), GINT_TO_POINTER (pid));
 }
 
 void
