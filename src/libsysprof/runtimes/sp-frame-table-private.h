@@ -31,4 +31,7 @@ guint64 sp_frame_table_add_name (SpFrameTable *self, const char *name);
 /* The chain at @offset in the module, or NULL. It lives as long as the table. */
 const SpInlineFrame *sp_frame_table_lookup (SpFrameTable *self, guint64 offset, guint *n_frames);
 
+/* An array of SpInlineFrame that owns their strings, in which to build a chain. */
+GArray *sp_frame_chain_new (void);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpFrameTable, sp_frame_table_free)

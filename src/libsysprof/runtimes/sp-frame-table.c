@@ -106,3 +106,19 @@ sp_frame_table_lookup (SpFrameTable *self, guint64 offset, guint *n_frames)
   *n_frames = chain != NULL ? g_bytes_get_size (chain) / sizeof (SpInlineFrame) : 0;
   return chain != NULL ? g_bytes_get_data (chain, NULL) : NULL;
 }
+
+static void
+clear_frame (gpointer data)
+{
+  g_free ((char *) ((SpInlineFrame *) data)->function);
+  g_free ((char *) ((SpInlineFrame *) data)->file);
+}
+
+GArray *
+sp_frame_chain_new (void)
+{
+  GArray *frames = g_array_new (FALSE, FALSE, sizeof (SpInlineFrame));
+
+  g_array_set_clear_func (frames, clear_frame);
+  return frames;
+}

@@ -140,11 +140,24 @@ measure_distance (const SpWaitGraph *graph, guint32 wait, guint32 lender)
          ABS (graph->off_cpu.times[wait] - graph->off_cpu.times[lender]);
 }
 
+/* A thread's last wait may be part of its exit, which no earlier wait can have been like. */
+static guint32
+find_last_wait (const Finder *self, const SpTrack *track)
+{
+  for (guint32 i = track->n_steps; i-- > 0;)
+    if (track->steps[i].wait != SP_NO_ID &&
+        get_label (self, track->steps[i].wait) != LABEL_RUNNABLE)
+      return track->steps[i].wait;
+
+  return SP_NO_ID;
+}
+
 /* Until the wakers are found, the @waker of a wait without a stack holds its best lender. */
 static void
 choose_lenders (Finder *self, const SpTrack *track, gboolean backwards)
 {
   SpWaitGraph *graph = self->graph;
+  guint32 last_wait = find_last_wait (self, track);
   guint32 latest[N_DURATION_CLASSES];
 
   memset (latest, 0xff, sizeof latest);
@@ -154,7 +167,7 @@ choose_lenders (Finder *self, const SpTrack *track, gboolean backwards)
       Label label = id != SP_NO_ID ? get_label (self, id) : LABEL_RUNNABLE;
       guint own = label != LABEL_RUNNABLE ? classify_duration (graph, id) : 0;
 
-      if (label == LABEL_NONE)
+      if (label == LABEL_NONE && id != last_wait)
         latest[own] = id;
 
       for (guint near = own - 1; label == LABEL_SHORT_WAITS && near <= own + 1; near++)

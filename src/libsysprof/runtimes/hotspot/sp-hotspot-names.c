@@ -88,22 +88,6 @@ read_constant (const SpJvm *self, guint64 pool, guint64 address)
                     : NULL;
 }
 
-static void
-clear_frame (gpointer data)
-{
-  g_free ((char *) ((SpInlineFrame *) data)->function);
-  g_free ((char *) ((SpInlineFrame *) data)->file);
-}
-
-static GArray *
-frames_new (void)
-{
-  GArray *frames = g_array_new (FALSE, FALSE, sizeof (SpInlineFrame));
-
-  g_array_set_clear_func (frames, clear_frame);
-  return frames;
-}
-
 static gboolean
 add_method (const SpJvm *self, GArray *frames, guint64 method, gint64 index)
 {
@@ -158,7 +142,7 @@ sp_jvm_get_bytecode_index (const SpJvm *self, guint64 method, guint64 address)
 guint64
 sp_jvm_name_method (const SpJvm *self, SpFrameTable *table, guint64 method, gint64 index)
 {
-  g_autoptr (GArray) frames = frames_new ();
+  g_autoptr (GArray) frames = sp_frame_chain_new ();
 
   return add_method (self, frames, method, index)
              ? sp_frame_table_add (table, (gconstpointer) frames->data, frames->len)
@@ -229,7 +213,7 @@ sp_jvm_name_compiled (const SpJvm *self, SpFrameTable *table, const SpBlob *blob
   guint64 outermost = sp_peek_u64 (self->memory, blob->address + self->layout->nmethod_method);
   DebugInfo info = find_debug_info (self, blob->address);
   guint32 scope = find_scope (self, &info, (gint64) (pc - blob->code));
-  g_autoptr (GArray) frames = frames_new ();
+  g_autoptr (GArray) frames = sp_frame_chain_new ();
   guint64 method = 0;
 
   if (scope == 0)

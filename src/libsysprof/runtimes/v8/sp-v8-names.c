@@ -148,22 +148,6 @@ read_name (const SpV8Heap *self, guint64 scope, gint64 *position)
              ?: sp_v8_dup_string (self, inferred);
 }
 
-static void
-clear_frame (gpointer data)
-{
-  g_free ((char *) ((SpInlineFrame *) data)->function);
-  g_free ((char *) ((SpInlineFrame *) data)->file);
-}
-
-static GArray *
-frames_new (void)
-{
-  GArray *frames = g_array_new (FALSE, FALSE, sizeof (SpInlineFrame));
-
-  g_array_set_clear_func (frames, clear_frame);
-  return frames;
-}
-
 /* A negative @position stands for the function's start. */
 static gboolean
 add_function (const SpV8Heap *self, GArray *frames, guint64 shared, gint64 position)
@@ -199,7 +183,7 @@ add_function (const SpV8Heap *self, GArray *frames, guint64 shared, gint64 posit
 guint64
 sp_v8_name_function (const SpV8Heap *self, SpFrameTable *table, guint64 shared)
 {
-  g_autoptr (GArray) frames = frames_new ();
+  g_autoptr (GArray) frames = sp_frame_chain_new ();
 
   return add_function (self, frames, shared, -1)
              ? sp_frame_table_add (table, (gconstpointer) frames->data, frames->len)
@@ -275,7 +259,7 @@ sp_v8_name_optimized (const SpV8Heap *self,
   guint64 outermost = sp_v8_get_item (self, code->data, layout->deopt_shared);
   guint64 inlinings = sp_v8_get_item (self, code->data, layout->deopt_inlinings);
   guint64 literals = sp_v8_get_item (self, code->data, layout->deopt_literals);
-  g_autoptr (GArray) frames = frames_new ();
+  g_autoptr (GArray) frames = sp_frame_chain_new ();
   guint64 position;
 
   if (sp_v8_get_length (self, code->data) <= layout->deopt_inlinings)

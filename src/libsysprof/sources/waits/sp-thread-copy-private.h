@@ -60,6 +60,8 @@ typedef struct
   long number; /* -1 if it is in none */
   guint64 arguments[6];
   gboolean is_faulting; /* it is in none, and waits for a page instead of being stopped */
+  gint64 read_from;     /* what was read is of one wait if the thread did not run between these */
+  gint64 read_until;
 } SpSystemCall;
 
 /* What an interrupted system call returns inside the kernel, from its <linux/errno.h>. */

@@ -154,7 +154,10 @@ sp_thread_copy_read_blocked (SpThreadReader *reader,
 {
   const SpArchitecture *architecture = get_architecture ();
   sp_autofd int fd = sp_open_proc (pid, tid, "syscall");
+  g_autofree SpThreadCopy *result = sp_thread_copy_new (max_size);
   char text[256], *at;
+  /* All that can be prepared comes before this, because a short wait is over in microseconds. */
+  gint64 from = sp_capture_current_time ();
   gssize length = fd >= 0 ? read (fd, text, sizeof text - 1) : -1;
   SpProcStat stat;
   guint64 sp, pc;
@@ -168,7 +171,7 @@ sp_thread_copy_read_blocked (SpThreadReader *reader,
   if (text[0] == 'r')
     return SP_THREAD_STATUS_RUNNING;
 
-  *call = (SpSystemCall){ g_ascii_strtoll (text, &at, 10) };
+  *call = (SpSystemCall){ g_ascii_strtoll (text, &at, 10), .read_from = from };
   for (guint i = 0; call->number >= 0 && i < G_N_ELEMENTS (call->arguments); i++)
     call->arguments[i] = g_ascii_strtoull (at, &at, 16);
   sp = g_ascii_strtoull (at, &at, 16);
@@ -183,13 +186,16 @@ sp_thread_copy_read_blocked (SpThreadReader *reader,
                       (stat.state == 'D' || stat.state == 'S');
 
   /* A 32-bit program waits in its vDSO, just below 4 GiB, where a 64-bit one has no code. */
-  *copy = sp_thread_copy_new (max_size);
-  (*copy)->is_32_bit =
+  result->is_32_bit =
       architecture->machine == EM_X86_64 && pc > G_MAXINT32 && (pc | sp) <= G_MAXUINT32;
-  set_register (&(*copy)->registers, architecture->perf_pc, pc);
-  set_register (&(*copy)->registers, architecture->perf_numbers[architecture->sp], sp);
-  sp_thread_copy_read_stack (*copy, pid, tid, max_size);
-  *copy = sp_thread_copy_finish (*copy, reader, pid, tid);
+  set_register (&result->registers, architecture->perf_pc, pc);
+  set_register (&result->registers, architecture->perf_numbers[architecture->sp], sp);
+  sp_thread_copy_read_stack (result, pid, tid, max_size);
+  call->read_until = sp_capture_current_time ();
+
+  *copy = sp_thread_copy_finish (g_steal_pointer (&result), reader, pid, tid);
+  if ((*copy)->readings_size > 0)
+    call->read_until = sp_capture_current_time ();
   return SP_THREAD_STATUS_BLOCKED;
 }
 

@@ -49,15 +49,12 @@ sp_wait_snapshot_free (SpWaitSnapshot *self)
   g_free (self);
 }
 
-/* Returns its end time. */
-static gint64
+static void
 push_snapshot (SpWaitReader *self, SpWaitSnapshot snapshot)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  snapshot.to = sp_capture_current_time ();
   g_queue_push_tail (&self->snapshots, g_memdup2 (&snapshot, sizeof snapshot));
-  return snapshot.to;
 }
 
 /* The file has the thread's CPU time, its time in the queue, and its number of turns. */
@@ -81,16 +78,19 @@ read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
   SpObservation *observation = NULL;
   gboolean is_being_sampled, has_holder;
   SpSystemCall call;
-  gint64 time;
+  gint64 queue_time;
 
   snapshot.thread_status =
       sp_thread_copy_read_blocked (self->reader, pid, tid, self->stack_size, &call, &snapshot.copy);
+  if (snapshot.copy != NULL)
+    snapshot.from = call.read_from;
+  snapshot.to = snapshot.copy != NULL ? call.read_until : sp_capture_current_time ();
 
   /* A process that has readings may have been given a tracer for their sake. */
   is_being_sampled = snapshot.copy != NULL &&
                      (self->has_tracer || snapshot.copy->readings_size > 0) &&
                      sp_thread_is_in_ptrace_stop (pid, tid);
-  time = push_snapshot (self, snapshot);
+  push_snapshot (self, snapshot);
 
   /* A thread that the tracer holds has nothing of its own to wait for. */
   if (is_being_sampled)
@@ -100,9 +100,10 @@ read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
     observation = sp_observe_wait (self->descriptors, self->reader, pid, tid, &call);
 
   has_holder = observation != NULL && sp_observation_has_holder (observation);
-  push_snapshot (self,
-                 (SpWaitSnapshot){ pid, tid, time, .is_second = TRUE, .observation = observation,
-                                   .queue_time = read_queue_time (pid, tid) });
+  queue_time = read_queue_time (pid, tid);
+  push_snapshot (self, (SpWaitSnapshot){ pid, tid, snapshot.to, sp_capture_current_time (),
+                                         .is_second = TRUE, .observation = observation,
+                                         .queue_time = queue_time });
   return has_holder;
 }
 
