@@ -7,6 +7,7 @@
 #include "blocks/sp-causes-block-private.h"
 #include "blocks/sp-heap-block-private.h"
 #include "blocks/sp-marks-block-private.h"
+#include "blocks/sp-memory-block-private.h"
 #include "blocks/sp-rows-block-private.h"
 #include "blocks/sp-waits-block-private.h"
 
@@ -17,6 +18,7 @@ const SpBlockKindInfo sp_block_kinds[SP_N_BLOCK_KINDS] = {
   [SP_BLOCK_CAUSES] = { "causes", 1, 256 * KIB, sp_causes_block_visit },
   [SP_BLOCK_HEAP] = { "heap", 1, 512 * KIB, sp_heap_block_visit },
   [SP_BLOCK_MARKS] = { "marks", 1, 512 * KIB, sp_marks_block_visit },
+  [SP_BLOCK_MEMORY] = { "memory", 1, 256 * KIB, sp_memory_block_visit },
   [SP_BLOCK_ROWS] = { "rows", 1, 256 * KIB, sp_rows_block_visit },
   [SP_BLOCK_WAITS] = { "waits", 1, 256 * KIB, sp_waits_block_visit },
 };
