@@ -1,342 +1,286 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: BSD-2-Clause */
 
-/* Records each call of the malloc family, and forwards it to the allocator that the program would
- * otherwise use.
- */
+/* Records each call of an allocator, and passes it on. */
 
 #include <errno.h>
-#include <malloc.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "sp-backtrace.h"
+#include "collector/sp-ring-link-private.h"
+#include "sp-allocators.h"
+#include "sp-exec.h"
+#include "sp-exit.h"
+#include "sp-loader.h"
 #include "sp-preload.h"
 
-/* The frames of sp_backtrace()'s caller and of the hook. */
-#define OWN_FRAMES 2
+/* A thread uses only these slots until its ring has grown, so that quiet threads stay small. */
+#define FEW_SLOTS 2048
+#define BUSY_SPAN (512 * 1024)
 
-/* The recorder keeps a ring's stacks in numbered slots. The client's extra words hold the hash of
- * the stack in each slot, so that a stack is not sent again while it is there.
- */
-const SpRingUser sp_ring_user = { SP_RING_HEAP, 8 * SP_RING_STACK_SLOTS,
-                                  sp_preload_announce_thread };
-
-static struct
+/* What each thread has in its ring's client. */
+typedef struct
 {
-  void *(*malloc) (size_t);
-  void *(*calloc) (size_t, size_t);
-  void *(*realloc) (void *, size_t);
-  void *(*memalign) (size_t, size_t);
-  void *(*aligned_alloc) (size_t, size_t);
-  int (*posix_memalign) (void **, size_t, size_t);
-  void *(*valloc) (size_t);
-  void *(*pvalloc) (size_t);
-  void (*free) (void *);
-} next;
+  uint64_t addresses[SP_RING_MAX_STACK_DEPTH];
+  /* The recorder keeps a ring's stacks in numbered slots. This is the hash of the stack in each, so
+   * that a stack is not sent again while it is there.
+   */
+  uint64_t slots[SP_RING_STACK_SLOTS];
+  SpUnwindRoom room;
+} Thread;
 
-static bool has_next;
+static void begin_thread (void);
 
-/* Set while this thread is inside a hook. Allocations that the real allocator or the unwinder makes
- * then are not recorded.
+const SpRingUser sp_ring_user = { SP_RING_HEAP, sizeof (Thread), begin_thread };
+
+/* Set while this thread is inside a hook. What an allocator or we ourselves allocate then is not
+ * recorded.
  */
 static __thread bool inside;
 
-/* dlsym() allocates while it looks up the real allocator. Those requests are served from here. */
-static _Alignas(16) char early_heap[4096];
-static size_t early_used;
-
-static void *
-allocate_early (size_t size)
+static void
+begin_thread (void)
 {
-  size_t offset = size <= sizeof early_heap
-                      ? __atomic_fetch_add (&early_used, (size + 16) & ~15ul, __ATOMIC_RELAXED)
-                      : sizeof early_heap;
-
-  return offset < sizeof early_heap && size < sizeof early_heap - offset ? early_heap + offset
-                                                                         : NULL;
-}
-
-static bool
-is_early (const void *pointer)
-{
-  return (uintptr_t) pointer - (uintptr_t) early_heap < sizeof early_heap;
-}
-
-/* Returns false if it is called from inside its own call of dlsym(). */
-static bool
-find_allocator (void)
-{
-  if (inside)
-    return false;
-
-  inside = true;
-#define FIND(name) next.name = sp_preload_find_next (#name, NULL)
-  FIND (malloc);
-  FIND (calloc);
-  FIND (realloc);
-  FIND (memalign);
-  FIND (aligned_alloc);
-  FIND (posix_memalign);
-  FIND (valloc);
-  FIND (pvalloc);
-  FIND (free);
-  __atomic_store_n (&has_next, true, __ATOMIC_RELEASE);
-  inside = false;
-  return true;
-}
-
-static inline bool
-has_allocator (void)
-{
-  return !SP_RING_UNLIKELY (!__atomic_load_n (&has_next, __ATOMIC_ACQUIRE)) || find_allocator ();
-}
-
-/* Returns whether this call is to be recorded. If so, the caller must call end_call(). */
-static inline bool
-begin_call (void)
-{
-  if (inside || sp_ring_is_off ())
-    return false;
-
-  inside = true;
-  return true;
-}
-
-static inline void
-write_free (SpRingClient *client, uint64_t now, void *pointer)
-{
-  sp_ring_client_write (client, SP_RECORD_FREE, now, (uint64_t[]){ (uintptr_t) pointer }, 1);
+  sp_preload_announce_thread ();
+  if (sp_loader_has_missed ())
+    sp_ring_link_report (SP_RING_PROBLEM_ALLOCATOR);
 }
 
 static inline uint64_t
-hash_stack (void *const *frames, int n_frames, uint32_t generation)
+hash_stack (const uint64_t *addresses, int n, uint32_t generation)
 {
   /* Two independent hashes run in parallel, which is faster than one chain in which each
    * multiplication waits for the one before it.
    */
-  uint64_t even = generation, odd = n_frames;
+  uint64_t even = generation, odd = n;
 
-  for (int i = 0; i < n_frames; i += 2)
+  for (int i = 0; i < n; i += 2)
     {
-      even = (even ^ (even >> 29) ^ (uintptr_t) frames[i]) * UINT64_C (0x9e3779b97f4a7c15);
-      odd = (odd ^ (odd >> 29) ^ (i + 1 < n_frames ? (uintptr_t) frames[i + 1] : 0)) *
-            UINT64_C (0xc2b2ae3d27d4eb4f);
+      even = (even ^ (even >> 29) ^ addresses[i]) * UINT64_C (0x9e3779b97f4a7c15);
+      odd =
+          (odd ^ (odd >> 29) ^ (i + 1 < n ? addresses[i + 1] : 0)) * UINT64_C (0xc2b2ae3d27d4eb4f);
     }
 
   return ((even ^ (even >> 32)) * UINT64_C (0x165667b19e3779f9) + odd) | 1;
 }
 
+/* Returns the slot in which the recorder has the stack of @call. */
 static inline uint64_t
-get_slot (uint64_t hash)
+send_stack (SpRingClient *client, const SpCall *call)
 {
-  return (hash >> 40) % SP_RING_STACK_SLOTS;
+  Thread *thread = (Thread *) client->extra;
+  size_t n = sp_unwind (&thread->room, call->caller, thread->addresses, SP_RING_MAX_STACK_DEPTH);
+  uint64_t hash = hash_stack (thread->addresses, (int) n, client->stamp);
+  uint64_t slot =
+      hash >> 40 & (client->span >= BUSY_SPAN ? SP_RING_STACK_SLOTS - 1 : FEW_SLOTS - 1);
+  uint64_t *record;
+
+  if (SP_RING_UNLIKELY (thread->slots[slot] != hash) &&
+      (record = sp_ring_client_reserve (client, 8 * (2 + n))) != NULL)
+    {
+      record[0] = sp_ring_now () << SP_RECORD_TYPE_BITS | SP_RECORD_STACK;
+      record[1] = slot << 32 | (n == SP_RING_MAX_STACK_DEPTH) << 16 | n;
+      memcpy (record + 2, thread->addresses, 8 * n);
+      sp_ring_client_commit (client, record, 8 * (2 + n));
+      thread->slots[slot] = hash;
+    }
+
+  return slot;
 }
 
-/* Records the allocation, if there was one, and ends the call. */
-static __attribute__ ((noinline)) void
-end_call (void *pointer, size_t size)
+static inline void
+write_allocation (SpRecordType type, const SpCall *call, uintptr_t pointer, size_t size)
 {
-  SpRingClient *client = pointer != NULL ? sp_preload_get_client () : NULL;
+  SpRingClient *client = pointer != 0 ? sp_preload_get_client () : NULL;
+  uint64_t slot;
+
+  if (client == NULL)
+    return;
+
+  /* Another thread may just have freed this address. Reading the time after unwinding puts this
+   * allocation well after that free.
+   */
+  slot = send_stack (client, call);
+  sp_ring_client_write (client, type, sp_ring_now (), (uint64_t[]){ pointer, size, slot }, 3);
+}
+
+/* The time must be from before the call. Once the memory is free, another thread may get it, and
+ * that must be recorded as later.
+ */
+static inline void
+write_free (uint64_t before, uintptr_t pointer)
+{
+  SpRingClient *client = pointer != 0 ? sp_ring_client_get () : NULL;
 
   if (client != NULL)
-    {
-      void *frames[OWN_FRAMES + SP_RING_MAX_STACK_DEPTH];
-      int saved = errno;
-      int n_frames = sp_backtrace (frames, OWN_FRAMES + SP_RING_MAX_STACK_DEPTH) - OWN_FRAMES;
-      uint64_t hash = hash_stack (frames + OWN_FRAMES, n_frames, client->stamp);
-      uint64_t slot, now;
-
-      /* Once a library has been unloaded, the fast unwinder may be wrong, so a stack that is not in
-       * its slot is unwound again the slow way. The hash of a wrong stack is never stored, so such
-       * a stack takes this path every time.
-       */
-      if (SP_RING_UNLIKELY (client->stamp != SP_PRELOAD_FIRST_GENERATION) &&
-          client->extra[get_slot (hash)] != hash)
-        {
-          n_frames =
-              sp_backtrace_afresh (frames, OWN_FRAMES + SP_RING_MAX_STACK_DEPTH, client->stamp) -
-              OWN_FRAMES;
-          hash = hash_stack (frames + OWN_FRAMES, n_frames, client->stamp);
-        }
-
-      /* Another thread may just have freed this address. Reading the time after unwinding puts this
-       * allocation well after that free.
-       */
-      now = sp_ring_now ();
-      slot = get_slot (hash);
-
-      if (SP_RING_UNLIKELY (client->extra[slot] != hash))
-        {
-          size_t n = n_frames > 0 ? n_frames : 0;
-          uint64_t *record = sp_ring_client_reserve (client, 8 * (2 + n));
-
-          if (record != NULL)
-            {
-              record[0] = now << SP_RECORD_TYPE_BITS | SP_RECORD_STACK;
-              record[1] = slot << 32 | (n == SP_RING_MAX_STACK_DEPTH) << 16 | n;
-              for (size_t i = 0; i < n; i++)
-                record[2 + i] = (uintptr_t) frames[OWN_FRAMES + i];
-              sp_ring_client_commit (client, record, 8 * (2 + n));
-              client->extra[slot] = hash;
-            }
-        }
-
-      sp_ring_client_write (client, SP_RECORD_ALLOCATE, now,
-                            (uint64_t[]){ (uintptr_t) pointer, size, slot }, 3);
-      errno = saved;
-    }
-
-  inside = false;
+    sp_ring_client_write (client, SP_RECORD_FREE, before, (uint64_t[]){ pointer }, 1);
 }
 
-/* The body of a hook that allocates @size bytes by making @call to the real allocator. */
-#define ALLOCATE(call, size)          \
-  do                                  \
-    {                                 \
-      void *result;                   \
-      if (!has_allocator ())          \
-        return allocate_early (size); \
-      if (!begin_call ())             \
-        return next.call;             \
-      result = next.call;             \
-      end_call (result, size);        \
-      return result;                  \
-    }                                 \
-  while (0)
-
-SP_PRELOAD_EXPORT void *
-malloc (size_t size)
+static size_t
+round_to_pages (size_t size)
 {
-  ALLOCATE (malloc (size), size);
+  return (size + getpagesize () - 1) & -(size_t) getpagesize ();
 }
 
-SP_PRELOAD_EXPORT void *
-calloc (size_t nmemb, size_t size)
-{
-  ALLOCATE (calloc (nmemb, size), nmemb * size);
-}
-
-SP_PRELOAD_EXPORT void *
-memalign (size_t alignment, size_t size)
-{
-  ALLOCATE (memalign (alignment, size), size);
-}
-
-SP_PRELOAD_EXPORT void *
-aligned_alloc (size_t alignment, size_t size)
-{
-  ALLOCATE (aligned_alloc (alignment, size), size);
-}
-
-SP_PRELOAD_EXPORT void *
-valloc (size_t size)
-{
-  ALLOCATE (valloc (size), size);
-}
-
-SP_PRELOAD_EXPORT void *
-pvalloc (size_t size)
-{
-  ALLOCATE (pvalloc (size), size);
-}
-
-SP_PRELOAD_EXPORT int
-posix_memalign (void **memptr, size_t alignment, size_t size)
-{
-  int code;
-
-  if (!has_allocator ())
-    return ENOMEM;
-  if (!begin_call ())
-    return next.posix_memalign (memptr, alignment, size);
-
-  code = next.posix_memalign (memptr, alignment, size);
-  end_call (code == 0 ? *memptr : NULL, size);
-  return code;
-}
-
-static void *
-move_early (void *pointer, size_t size)
-{
-  size_t left = early_heap + sizeof early_heap - (char *) pointer;
-  void *moved = malloc (size);
-
-  return moved != NULL ? memcpy (moved, pointer, size < left ? size : left) : NULL;
-}
-
-/* reallocarray() needs no hook of its own, because it calls realloc(). */
-SP_PRELOAD_EXPORT void *
-realloc (void *ptr, size_t size)
-{
-  SpRingClient *client;
-  uint64_t before;
-  void *result;
-
-  if (is_early (ptr))
-    return move_early (ptr, size);
-  if (!has_allocator ())
-    return allocate_early (size);
-  if (!begin_call ())
-    return next.realloc (ptr, size);
-
-  /* Take the time of the free before the call. Once the old block is free, another thread may
-   * allocate it, and that allocation must be recorded as later.
-   */
-  client = sp_ring_client_get ();
-  before = sp_ring_now ();
-  result = next.realloc (ptr, size);
-  if (client != NULL && ptr != NULL && (result != NULL || size == 0))
-    write_free (client, before, ptr);
-  end_call (result, size);
-  return result;
-}
-
-SP_PRELOAD_EXPORT void
-free (void *ptr)
-{
-  SpRingClient *client;
-
-  if (ptr == NULL || is_early (ptr) || !has_allocator ())
-    return;
-
-  if (!inside && (client = sp_ring_client_get ()) != NULL)
-    write_free (client, sp_ring_now (), ptr);
-  next.free (ptr);
-}
-
-/* The C and C++ libraries keep buffers until the process exits, which would be reported as leaks.
- * These functions free them, but are safe to call only when no other thread is running.
- */
 static void
-release_runtimes (int status, void *unused)
+write_unmapping (uint64_t before, uintptr_t address, size_t size)
 {
-  static const char *const names[] = { "_ZN9__gnu_cxx9__freeresEv", "__libc_freeres" };
-  struct stat tasks;
+  SpRingClient *client = sp_ring_client_get ();
 
-  if (sp_ring_is_off () || stat ("/proc/self/task", &tasks) != 0 || tasks.st_nlink != 3)
+  if (client != NULL)
+    sp_ring_client_write (client, SP_RECORD_UNMAP, before,
+                          (uint64_t[]){ address, round_to_pages (size) }, 2);
+}
+
+/* Mappings that cannot be written, or for which no memory is reserved, only set addresses aside. */
+static bool
+is_own_memory (int protection, int flags)
+{
+  return (protection & PROT_WRITE) && (flags & MAP_ANONYMOUS) && !(flags & MAP_NORESERVE);
+}
+
+static __attribute__ ((noinline)) void
+handle_mapping (const SpHook *hook, SpCall *call, SpAction action)
+{
+  const uintptr_t *arguments = call->arguments;
+  uint64_t before = sp_ring_now ();
+
+  call->result = sp_hook_call_original (hook, call);
+  if (action == SP_ACTION_UNMAP ? (int) call->result != 0 : (void *) call->result == MAP_FAILED)
     return;
 
-  for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
+  if (action == SP_ACTION_MAP && is_own_memory ((int) arguments[2], (int) arguments[3]))
+    write_allocation (SP_RECORD_MAP, call, call->result, round_to_pages (arguments[1]));
+  else if (action == SP_ACTION_MAP && (arguments[3] & MAP_FIXED))
+    write_unmapping (before, call->result, arguments[1]);
+  else if (action == SP_ACTION_UNMAP)
+    write_unmapping (before, arguments[0], arguments[1]);
+  else if (action == SP_ACTION_REMAP)
     {
-      void (*release) (void);
-
-      inside = true;
-      release = sp_preload_find_next (names[i], NULL);
-      inside = false;
-      if (release != NULL)
-        release ();
+      write_unmapping (before, arguments[0], arguments[1]);
+      write_allocation (SP_RECORD_MAP, call, call->result,
+                        round_to_pages (arguments[2]) | SP_RECORD_IS_REMAP);
     }
 }
 
-static __attribute__ ((constructor)) void
-set_up (void)
+static inline size_t
+get_size (const SpAllocatorFunction *function, const SpCall *call)
 {
-  sp_ring_look_for_recorder ();
+  size_t size = call->arguments[function->size - 1];
 
-  /* Exit handlers run in reverse order, so this one runs after the program's own handlers and after
-   * all destructors.
-   */
-  on_exit (release_runtimes, NULL);
+  if (function->count != 0 &&
+      __builtin_mul_overflow (size, call->arguments[function->count - 1], &size))
+    return SIZE_MAX;
+
+  return size;
+}
+
+static __attribute__ ((noinline)) void
+handle_rare_call (const SpHook *hook, SpCall *call)
+{
+  const SpAllocatorFunction *function = hook->data;
+  size_t size = function->size != 0 ? get_size (function, call) : 0;
+  uintptr_t first = call->arguments[0];
+  uint64_t before = sp_ring_now ();
+  uintptr_t result = call->result = sp_hook_call_original (hook, call);
+
+  if (function->action == SP_ACTION_REALLOCATE && (result != 0 || size == 0))
+    {
+      write_free (before, first);
+      write_allocation (SP_RECORD_ALLOCATE, call, result, size);
+    }
+  else if (function->action == SP_ACTION_RESIZE && result >= size)
+    {
+      write_free (before, first);
+      write_allocation (SP_RECORD_ALLOCATE, call, first, size);
+    }
+  else if (function->action == SP_ACTION_ALLOCATE_TO && (int) result == 0)
+    write_allocation (SP_RECORD_ALLOCATE, call, *(uintptr_t *) first, size);
+  else if (function->action == SP_ACTION_DUPLICATE && result != 0)
+    write_allocation (SP_RECORD_ALLOCATE, call, result, strlen ((const char *) result) + 1);
+}
+
+static __attribute__ ((noinline)) void
+follow_loader (void)
+{
+  bool had_missed = sp_loader_has_missed ();
+  int saved = errno;
+
+  if (sp_loader_catch_up ())
+    sp_preload_note_unload ();
+  if (sp_loader_has_missed () && !had_missed)
+    sp_ring_link_report (SP_RING_PROBLEM_ALLOCATOR);
+  errno = saved;
+}
+
+static inline void
+restore_inside (const bool *before)
+{
+  inside = *before;
+}
+
+static void
+handle_call (const SpHook *hook, SpCall *call)
+{
+  /* `new` may throw. */
+  __attribute__ ((cleanup (restore_inside))) bool was_inside = inside;
+  const SpAllocatorFunction *function = hook->data;
+  bool is_recorded = !was_inside && !sp_code_range_has (&sp_libunwind_code, call->caller.ip);
+
+  inside = true;
+
+  /* This goes on while nobody records, since a recorder may attach again. */
+  if (is_recorded && SP_RING_UNLIKELY (sp_code_range_has (&sp_loader_code, call->caller.ip)))
+    follow_loader ();
+  is_recorded &= !sp_ring_is_off ();
+
+  if (function->action == SP_ACTION_FREE)
+    {
+      if (is_recorded)
+        write_free (sp_ring_now (), call->arguments[0]);
+      sp_hook_call_original (hook, call);
+    }
+  else if (!is_recorded)
+    call->result = sp_hook_call_original (hook, call);
+  else if (function->action == SP_ACTION_ALLOCATE)
+    {
+      call->result = sp_hook_call_original (hook, call);
+      write_allocation (SP_RECORD_ALLOCATE, call, call->result, get_size (function, call));
+    }
+  else if (function->action >= SP_ACTION_MAP)
+    handle_mapping (hook, call, function->action);
+  else
+    handle_rare_call (hook, call);
+}
+
+/* A recorder calls this once it has loaded the module into a running process. @value is what
+ * SP_RING_VARIABLE would hold. Returns 0 or an errno, which is EBUSY if another is recording.
+ */
+SP_PRELOAD_EXPORT int sp_memprof_attach (const char *value);
+
+int
+sp_memprof_attach (const char *value)
+{
+  return sp_ring_link_replace (value);
+}
+
+/* The module is linked so that this runs before any other constructor, even the C library's. */
+static __attribute__ ((constructor)) void
+set_up (int argc, char **argv, char **environment)
+{
+  bool is_starting = environ == NULL && program_invocation_name[0] == 0;
+
+  inside = true;
+  sp_unwind_set_up ();
+  if (is_starting)
+    {
+      sp_exec_follow (environment);
+      sp_exit_watch ();
+    }
+  else
+    sp_ring_link_open (NULL);
+
+  sp_loader_watch (handle_call, !is_starting);
+  inside = false;
 }

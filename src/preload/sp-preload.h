@@ -7,13 +7,11 @@
 
 #define SP_PRELOAD_EXPORT __attribute__ ((visibility ("default")))
 
-#define SP_PRELOAD_FIRST_GENERATION 1
-
 /* Changes whenever a library is unloaded. Never 0. */
 extern __attribute__ ((visibility ("hidden"))) uint32_t sp_preload_generation;
 
-/* Finds the definition of @name that code at @caller (nullable) would use without our override. */
-void *sp_preload_find_next (const char *name, const void *caller);
+/* Says that a library was unloaded. */
+void sp_preload_note_unload (void);
 
 /* Writes SP_RECORD_THREAD. */
 void sp_preload_announce_thread (void);

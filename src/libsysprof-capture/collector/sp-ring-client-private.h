@@ -24,15 +24,19 @@ typedef struct SpRingClient
   uintptr_t busy; /* the stack address of the write in progress, or 0 */
   size_t n_spilled;
   SpRingHeader *header;
-  uint8_t *body;  /* mapped twice in a row, so that a record can wrap around */
+  uint8_t *body;
+  uint32_t epoch; /* the sp_ring_epoch for which the ring was made */
   uint32_t stamp; /* free for the SpRingUser to use; 0 in a new ring */
+  uint32_t span;  /* how much of the ring is used */
+  uint64_t lap_start;
 
   uint8_t *spill;
   size_t n_unspilled;
+  bool is_listed;
   struct SpRingClient *next;
   pthread_mutex_t owner; /* a robust mutex, held for as long as the thread lives */
 
-  uint64_t extra[]; /* free for the SpRingUser to use; zeroed in a new ring */
+  _Alignas(16) uint64_t extra[]; /* free for the SpRingUser to use; zeroed in a new ring */
 } SpRingClient;
 
 /* Describes the code that writes to the rings: the collector API, or a preloaded module. */
@@ -58,6 +62,7 @@ extern const SpRingUser sp_ring_user;
 
 extern __thread SpRingClient *sp_ring_client;
 extern SpRingState sp_ring_state;
+extern uint32_t sp_ring_epoch; /* counts the recorders that the process has had */
 extern bool sp_ring_uses_ticks;
 
 /* sp_ring_look_for_recorder() returns whether a recorder is listening. None of these functions
@@ -67,6 +72,7 @@ bool sp_ring_look_for_recorder (void);
 SpRingClient *sp_ring_client_attach (void);
 void *sp_ring_client_reserve_slowly (SpRingClient *self, size_t size, uintptr_t here);
 void sp_ring_client_commit_slowly (SpRingClient *self, void *record);
+void sp_ring_client_wait_until_read (SpRingClient *self);
 
 #pragma GCC visibility pop
 
@@ -89,7 +95,10 @@ sp_ring_client_get (void)
     return NULL;
 
   self = sp_ring_client;
-  return SP_RING_UNLIKELY (self == NULL || self->header == NULL) ? sp_ring_client_attach () : self;
+  return SP_RING_UNLIKELY (self == NULL ||
+                           self->epoch != __atomic_load_n (&sp_ring_epoch, __ATOMIC_RELAXED))
+             ? sp_ring_client_attach ()
+             : self;
 }
 
 /* Reserves @size bytes, a multiple of 8 up to 64 KiB. The caller fills them and then calls
@@ -116,7 +125,7 @@ static inline void
 sp_ring_client_publish (SpRingClient *self, size_t size)
 {
   self->at += size;
-  __atomic_store_n (&self->header->tail, (self->at - self->body) % SP_RING_SIZE, __ATOMIC_RELEASE);
+  __atomic_store_n (&self->header->tail, self->at - self->body, __ATOMIC_RELEASE);
 }
 
 static inline void

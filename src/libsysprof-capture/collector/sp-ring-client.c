@@ -13,8 +13,12 @@
 
 #include "sp-ring-link-private.h"
 
-/* The recorder is woken each time this much has been written, unless it keeps up by itself. */
-#define WAKE_BYTES (SP_RING_SIZE / 4)
+/* A thread of a preloaded module begins with this much of its ring. That doubles whenever the
+ * thread fills it quickly, until the threads of the process have together grown by MAX_GROWTH.
+ */
+#define FIRST_SPAN (32 * 1024)
+#define MAX_GROWTH (12 << 20)
+#define QUICK_LAP_NS (100 * 1000 * 1000)
 #define WAIT_NS (50 * 1000 * 1000)
 /* How many waits of WAIT_NS to allow before giving up on a recorder that cannot be reached through
  * the socket and whose heartbeat has stopped.
@@ -37,15 +41,24 @@ typedef struct
 
 __thread SpRingClient *sp_ring_client;
 
-/* Points to the head of the list of this process's clients. The head is in an MADV_WIPEONFORK page,
- * so a forked child starts with an empty list.
- */
-static SpRingClient **rings;
+/* It is in an MADV_WIPEONFORK page, so a forked child starts afresh. */
+typedef struct
+{
+  SpRingClient *clients;
+  SpRingHeader *last_ring;
+  size_t growth;
+} Process;
+
+static Process *process;
+
+/* A forked child still has its parent's rings. */
+static SpRingHeader *last_ring_of_family;
 
 static void *
 map_wiped_on_fork (size_t size)
 {
-  void *memory = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void *memory =
+      mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
   if (memory == MAP_FAILED)
     return NULL;
@@ -56,18 +69,20 @@ map_wiped_on_fork (size_t size)
   return NULL;
 }
 
-static SpRingClient **
-get_rings (void)
+static bool
+ensure_process (void)
 {
-  SpRingClient **list = __atomic_load_n (&rings, __ATOMIC_ACQUIRE), **fresh;
+  Process *fresh;
 
-  if (list != NULL || (fresh = map_wiped_on_fork (sizeof *fresh)) == NULL)
-    return list;
-  if (__atomic_compare_exchange_n (&rings, &list, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-    return fresh;
+  if (__atomic_load_n (&process, __ATOMIC_ACQUIRE) != NULL)
+    return true;
+  if ((fresh = map_wiped_on_fork (sizeof *fresh)) == NULL)
+    return false;
 
-  munmap (fresh, sizeof *fresh);
-  return list;
+  if (!__atomic_compare_exchange_n (&process, &(Process *){ NULL }, fresh, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE))
+    munmap (fresh, sizeof *fresh);
+  return true;
 }
 
 /* The file size limit holds for a memfd too, and going past it ends the program with SIGXFSZ. */
@@ -79,67 +94,96 @@ may_create_file (size_t size)
   return getrlimit (RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= size;
 }
 
-/* Maps a new ring and hands it to the recorder. */
-static SpRingHeader *
-create_ring (void)
+/* Maps a new ring, hands it to the recorder, and stores its header. Returns 0 or an errno. */
+static int
+create_ring (void *header)
 {
-  size_t page = getpagesize (), span = page + 2 * (size_t) SP_RING_SIZE;
+  size_t page = getpagesize (), size = page + SP_RING_SIZE;
   int fd = memfd_create ("sysprof-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  uint8_t *memory = MAP_FAILED;
+  SpRingHeader *memory = MAP_FAILED;
   int code = ENOMEM;
 
   if (fd < 0)
-    return NULL;
+    return errno;
 
-  if (!may_create_file (page + SP_RING_SIZE))
+  if (!may_create_file (size))
     code = EFBIG;
-  else if (ftruncate (fd, page + SP_RING_SIZE) == 0 &&
+  else if (ftruncate (fd, (off_t) size) == 0 &&
            fcntl (fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0 &&
-           (memory = mmap (NULL, span, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) != MAP_FAILED &&
-           mmap (memory + page + SP_RING_SIZE, SP_RING_SIZE, PROT_READ | PROT_WRITE,
-                 MAP_SHARED | MAP_FIXED, fd, page) != MAP_FAILED)
+           (memory = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) != MAP_FAILED)
     {
-      *(SpRingHeader *) memory = (SpRingHeader){ .offset = page, .size = SP_RING_SIZE };
+      *memory = (SpRingHeader){ .offset = page, .size = SP_RING_SIZE };
       code = sp_ring_link_send (fd);
     }
 
   syscall (SYS_close, fd);
   if (code == 0)
-    return (SpRingHeader *) memory;
-
-  if (code == ECONNREFUSED || code == EFBIG)
-    __atomic_store_n (&sp_ring_state, SP_RING_STATE_OFF, __ATOMIC_RELAXED);
-  if (memory != MAP_FAILED)
-    munmap (memory, span);
-  return NULL;
+    *(SpRingHeader **) header = memory;
+  else if (memory != MAP_FAILED)
+    munmap (memory, size);
+  return code;
 }
 
-/* Gives this thread a client with a new ring. If @self is not NULL, it is a client without a ring,
- * such as one that a fork has zeroed, and its memory is reused.
+/* Says through some other ring that events are missing. Trying again at each event would slow the
+ * program to a crawl, so the process gives up.
+ */
+static void
+give_up (void)
+{
+  if (process->last_ring != NULL)
+    __atomic_add_fetch (&process->last_ring->missing, 1, __ATOMIC_RELAXED);
+  else if (last_ring_of_family != NULL)
+    __atomic_store_n (&last_ring_of_family->lost_children, 1, __ATOMIC_RELAXED);
+
+  __atomic_store_n (&sp_ring_state, SP_RING_STATE_OFF, __ATOMIC_RELAXED);
+}
+
+/* Gives @self a ring for the present recorder. */
+static void
+renew_ring (SpRingClient *self, uint32_t epoch)
+{
+  SpRingHeader *old = self->header;
+
+  if (sp_ring_link_run_with_descriptors (create_ring, &self->header) != 0)
+    {
+      give_up ();
+      return;
+    }
+
+  process->last_ring = last_ring_of_family = self->header;
+  if (old != NULL)
+    {
+      munmap (self->body, SP_RING_SIZE);
+      memset (self->extra, 0, sp_ring_user.extra_size);
+    }
+
+  self->at = self->limit = self->body = (uint8_t *) self->header + getpagesize ();
+  self->epoch = epoch;
+  self->stamp = 0;
+  self->lap_start = sp_ring_read_nanoseconds ();
+  if (self->span == 0)
+    self->span = sp_ring_user.kind == SP_RING_FRAMES ? SP_RING_SIZE : FIRST_SPAN;
+}
+
+/* Gives this thread a client without a ring. If @self is not NULL, it is one that a fork has
+ * zeroed, and its memory is reused.
  */
 static SpRingClient *
-create_client (SpRingClient **list, SpRingClient *self)
+create_client (SpRingClient *self)
 {
   pthread_mutexattr_t robust;
 
   if (self == NULL && (self = map_wiped_on_fork (sizeof *self + sp_ring_user.extra_size)) == NULL)
     return NULL;
 
-  /* If no ring can be created, the client is still returned, so that the next attempt reuses its
-   * memory.
-   */
-  self->header = create_ring ();
-  if (self->header == NULL)
-    return self;
-
-  self->at = self->limit = self->body = (uint8_t *) self->header + getpagesize ();
+  self->is_listed = true;
   pthread_mutexattr_init (&robust);
   pthread_mutexattr_setrobust (&robust, PTHREAD_MUTEX_ROBUST);
   pthread_mutex_init (&self->owner, &robust);
   pthread_mutex_lock (&self->owner);
 
-  self->next = __atomic_load_n (list, __ATOMIC_RELAXED);
-  while (!__atomic_compare_exchange_n (list, &self->next, self, true, __ATOMIC_RELEASE,
+  self->next = __atomic_load_n (&process->clients, __ATOMIC_RELAXED);
+  while (!__atomic_compare_exchange_n (&process->clients, &self->next, self, true, __ATOMIC_RELEASE,
                                        __ATOMIC_RELAXED))
     ;
   return self;
@@ -150,9 +194,9 @@ create_client (SpRingClient **list, SpRingClient *self)
  * gives EOWNERDEAD.
  */
 static SpRingClient *
-adopt_client (SpRingClient **list)
+adopt_client (void)
 {
-  for (SpRingClient *self = __atomic_load_n (list, __ATOMIC_ACQUIRE); self != NULL;
+  for (SpRingClient *self = __atomic_load_n (&process->clients, __ATOMIC_ACQUIRE); self != NULL;
        self = self->next)
     if (pthread_mutex_trylock (&self->owner) == EOWNERDEAD)
       {
@@ -169,7 +213,8 @@ SpRingClient *
 sp_ring_client_attach (void)
 {
   int saved = errno;
-  SpRingClient *self, *adopted, **list;
+  SpRingClient *self;
+  uint32_t epoch;
   sigset_t all, before;
 
   if (!sp_ring_look_for_recorder ())
@@ -182,17 +227,24 @@ sp_ring_client_attach (void)
    * caller looked.
    */
   self = sp_ring_client;
-  if ((self == NULL || self->header == NULL) && (list = get_rings ()) != NULL)
+  epoch = __atomic_load_n (&sp_ring_epoch, __ATOMIC_ACQUIRE);
+  if ((self == NULL || self->epoch != epoch) && ensure_process ())
     {
-      adopted = adopt_client (list);
-      sp_ring_client = self = adopted != NULL ? adopted : create_client (list, self);
-      if (self != NULL && self->header != NULL && sp_ring_user.begin_thread != NULL)
+      if (self == NULL || !self->is_listed)
+        sp_ring_client = self = adopt_client () ?: create_client (self);
+
+      if (self == NULL)
+        give_up ();
+      else if (self->epoch != epoch)
+        renew_ring (self, epoch);
+
+      if (self != NULL && self->epoch == epoch && sp_ring_user.begin_thread != NULL)
         sp_ring_user.begin_thread ();
     }
 
   pthread_sigmask (SIG_SETMASK, &before, NULL);
   errno = saved;
-  return self != NULL && self->header != NULL ? self : NULL;
+  return self != NULL && self->epoch == epoch ? self : NULL;
 }
 
 static void
@@ -201,56 +253,113 @@ count_missing (SpRingClient *self, int change)
   __atomic_add_fetch (&self->header->missing, change, __ATOMIC_RELAXED);
 }
 
+/* Goes back to the start of the ring. */
+static void
+wrap (SpRingClient *self, bool has_waited)
+{
+  uint64_t now = sp_ring_read_nanoseconds ();
+
+  if (self->span < SP_RING_SIZE && (has_waited || now - self->lap_start < QUICK_LAP_NS) &&
+      __atomic_load_n (&process->growth, __ATOMIC_RELAXED) + self->span <= MAX_GROWTH)
+    {
+      __atomic_add_fetch (&process->growth, self->span, __ATOMIC_RELAXED);
+      self->span *= 2;
+    }
+
+  self->lap_start = now;
+  self->header->wrap_at = self->at - self->body;
+  self->limit = self->body;
+  SP_RING_BARRIER ();
+  self->at = self->body;
+  sp_ring_client_publish (self, 0);
+}
+
+/* Waits a little for the recorder to move on from @head. @code is the result of waking it. Returns
+ * false once it is taken to be gone.
+ */
+static bool
+wait_for_recorder (SpRingClient *self, uint32_t head, int code, unsigned *n_silent)
+{
+  SpRingHeader *header = self->header;
+  uint32_t heartbeat = __atomic_load_n (&header->heartbeat, __ATOMIC_RELAXED);
+
+  if (sp_ring_is_off () || __atomic_load_n (&header->is_closed, __ATOMIC_RELAXED))
+    return false;
+
+  __atomic_store_n (&header->waiting, 1, __ATOMIC_SEQ_CST);
+
+  /* If the recorder has read the message that announced this ring and still has not begun to read
+   * the ring, it has refused the ring.
+   */
+  if (heartbeat == 0 && sp_ring_link_is_read (&header->head, head, WAIT_NS) &&
+      __atomic_load_n (&header->heartbeat, __ATOMIC_SEQ_CST) == 0)
+    return false;
+
+  syscall (SYS_futex, &header->head, FUTEX_WAIT, head, &(struct timespec){ 0, WAIT_NS });
+
+  /* A sandbox can block the socket while the recorder goes on reading the ring, so a changed
+   * heartbeat also shows that the recorder is alive.
+   */
+  if (code == 0 || heartbeat != __atomic_load_n (&header->heartbeat, __ATOMIC_RELAXED))
+    *n_silent = 0;
+  else
+    *n_silent += code == ECONNREFUSED ? MAX_SILENT_WAITS / 8 : 1;
+
+  return *n_silent < MAX_SILENT_WAITS;
+}
+
 /* Moves the limit so that @size bytes fit. Returns false if the recorder is gone. */
 static bool
 make_room (SpRingClient *self, size_t size)
 {
-  SpRingHeader *header = self->header;
+  bool has_waited = false;
+  unsigned n_silent = 0;
 
-  if (self->at >= self->body + SP_RING_SIZE)
+  while (self->epoch == __atomic_load_n (&sp_ring_epoch, __ATOMIC_RELAXED))
     {
-      self->limit = self->body;
-      SP_RING_BARRIER ();
-      self->at -= SP_RING_SIZE;
-    }
+      size_t head = __atomic_load_n (&self->header->head, __ATOMIC_ACQUIRE);
+      size_t tail = self->at - self->body, step = self->span / 4;
+      size_t room = (head > tail ? head : self->span) - tail - 8;
+      size_t used = head > tail ? self->header->wrap_at - head + tail : tail - head;
+      int code;
 
-  for (unsigned n_silent = 0; n_silent < MAX_SILENT_WAITS && !sp_ring_is_off ();)
-    {
-      uint32_t heartbeat = __atomic_load_n (&header->heartbeat, __ATOMIC_RELAXED);
-      uint32_t head = __atomic_load_n (&header->head, __ATOMIC_ACQUIRE);
-      size_t used = (self->at - self->body - head) % (size_t) SP_RING_SIZE;
-      size_t room = SP_RING_SIZE - used - 8;
-      int code = used >= WAKE_BYTES / 2 ? sp_ring_link_send (-1) : 0;
+      if (room < size && head <= tail && head > 0)
+        {
+          wrap (self, has_waited);
+          continue;
+        }
 
+      /* The recorder is woken at each step, unless it keeps up by itself. */
+      code = used >= step / 2 || room < size ? sp_ring_link_send (-1) : 0;
       if (room >= size)
         {
-          self->limit = self->at + (room < WAKE_BYTES ? room : WAKE_BYTES);
+          self->limit = self->at + (room < step ? room : step);
           return true;
         }
 
-      __atomic_store_n (&header->waiting, 1, __ATOMIC_SEQ_CST);
-
-      /* Give up if the recorder has read the message that announced this ring and still has not
-       * begun to read the ring: it has refused the ring.
-       */
-      if (heartbeat == 0 && sp_ring_link_is_read (&header->head, head, WAIT_NS) &&
-          __atomic_load_n (&header->heartbeat, __ATOMIC_SEQ_CST) == 0)
+      has_waited = true;
+      if (!wait_for_recorder (self, head, code, &n_silent))
         break;
-
-      syscall (SYS_futex, &header->head, FUTEX_WAIT, head, &(struct timespec){ 0, WAIT_NS });
-
-      /* A sandbox can block the socket while the recorder goes on reading the ring, so a changed
-       * heartbeat also shows that the recorder is alive.
-       */
-      if (code == 0 || heartbeat != __atomic_load_n (&header->heartbeat, __ATOMIC_RELAXED))
-        n_silent = 0;
-      else
-        n_silent += code == ECONNREFUSED ? MAX_SILENT_WAITS / 8 : 1;
     }
 
   count_missing (self, 1);
-  __atomic_store_n (&sp_ring_state, SP_RING_STATE_OFF, __ATOMIC_RELAXED);
+  if (self->epoch == __atomic_load_n (&sp_ring_epoch, __ATOMIC_RELAXED))
+    __atomic_store_n (&sp_ring_state, SP_RING_STATE_OFF, __ATOMIC_RELAXED);
   return false;
+}
+
+void
+sp_ring_client_wait_until_read (SpRingClient *self)
+{
+  int saved = errno;
+  unsigned n_silent = 0;
+  uint32_t head;
+
+  while ((head = __atomic_load_n (&self->header->head, __ATOMIC_ACQUIRE)) !=
+             self->at - self->body &&
+         wait_for_recorder (self, head, sp_ring_link_send (-1), &n_silent))
+    ;
+  errno = saved;
 }
 
 static void *

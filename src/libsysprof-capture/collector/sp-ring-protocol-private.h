@@ -15,6 +15,11 @@
 #define SP_RING_VARIABLE "SYSPROF_SP_RINGS_1"
 #define SP_RING_SIZE (2u << 20)
 
+/* An abstract socket cannot be reached from another network namespace. So while calls or
+ * allocations are recorded, NAME is a socket in this directory too.
+ */
+#define SP_RING_DIRECTORY "/tmp/."
+
 typedef enum
 {
   SP_RING_FRAMES = 1, /* frames of the capture format */
@@ -22,14 +27,22 @@ typedef enum
   SP_RING_HEAP,
 } SpRingKind;
 
+typedef enum
+{
+  SP_RING_PROBLEM_NONE,
+  SP_RING_PROBLEM_ALLOCATOR, /* some functions of an allocator could not be hooked */
+  SP_RING_PROBLEM_PROGRAM,   /* the process is about to run a program that will have no module */
+  SP_RING_N_PROBLEMS,
+} SpRingProblem;
+
 /* The datagram that a program sends to the recorder. If it carries a sealed memfd, it announces a
- * new ring. Otherwise it says that a ring is filling up.
+ * new ring. Otherwise it reports a problem, or says that a ring is filling up.
  */
 typedef struct
 {
   uint64_t secret;
   uint32_t kind;
-  uint32_t padding;
+  uint32_t problem;
 } SpRingMessage;
 
 /* The first page of a ring. The first four fields are those of GNOME Sysprof's rings. */
@@ -43,6 +56,13 @@ typedef struct
   uint32_t waiting;   /* set while the program sleeps on @head */
   uint32_t heartbeat; /* incremented on each read by the recorder; 0 until it accepts the ring */
   uint64_t missing;   /* events that were dropped, or are not in the ring yet */
+
+  /* Where the data ends while @tail is below @head, or 0 for @size. By going back to the start
+   * early, a thread with few events touches little of its ring.
+   */
+  uint32_t wrap_at;
+  uint32_t is_closed;     /* the recorder has stopped reading */
+  uint32_t lost_children; /* set by a forked child that could make no ring of its own */
 } SpRingHeader;
 
 /* Records of SP_RING_CALLS and SP_RING_HEAP are made of 64-bit words. The first word is ticks << 4
@@ -61,7 +81,16 @@ typedef enum
   SP_RECORD_STACK,      /* slot << 32 | truncated << 16 | count, then the return addresses */
   SP_RECORD_ALLOCATE,   /* pointer, size, the slot of its stack */
   SP_RECORD_FREE,       /* pointer */
+  SP_RECORD_MAP,        /* address, size, the slot of its stack */
+  SP_RECORD_UNMAP,      /* address, size */
+  SP_RECORD_EXIT,       /* stack pointer; the process has run its exit handlers, and waits */
+  SP_RECORD_SWITCH,     /* the address of the outermost frame of the stack that is now in use */
 } SpRecordType;
+
+/* Set in the size of a mapping that has moved. It follows the SP_RECORD_UNMAP of its old place, and
+ * counts only if it counted there.
+ */
+#define SP_RECORD_IS_REMAP 1
 
 #define SP_RECORD_TYPE_BITS 4
 #define SP_RING_STACK_SLOTS 16384

@@ -62,6 +62,15 @@ sp_calls_encoder_put_event (SpCallsEncoder *self, gint64 time, gboolean enters)
   sp_block_encoder_put_time (&self->block, MAX (time, self->block.time + 1), enters);
 }
 
+/* Goes back into a function that was left for another stack, as a coroutine does. That is an entry
+ * at the time of the last event, and counts as no call. Follow it with the function too.
+ */
+static inline void
+sp_calls_encoder_put_resumption (SpCallsEncoder *self)
+{
+  sp_block_encoder_put_time (&self->block, self->block.time, TRUE);
+}
+
 typedef struct
 {
   SpBlockIter block;
@@ -79,6 +88,7 @@ typedef struct
 typedef struct
 {
   gboolean enters;          /* otherwise it leaves the innermost function */
+  gboolean resumes;         /* it enters a call that has begun before */
   SpCallsFunction function; /* only if it @enters */
 } SpCallsEvent;
 
@@ -115,10 +125,13 @@ sp_calls_iter_next_open (SpCallsIter *self, SpCallsFunction *function)
 static inline gboolean
 sp_calls_iter_next (SpCallsIter *self, SpCallsEvent *event)
 {
+  gint64 before = self->block.time;
+
   if (!sp_block_iter_has_more (&self->block))
     return FALSE;
 
   event->enters = sp_block_iter_read_time (&self->block);
+  event->resumes = event->enters && self->block.time == before;
   if (event->enters)
     sp_calls_iter_read_function (self, &event->function);
   else

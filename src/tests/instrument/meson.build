@@ -4,11 +4,11 @@ peer_marks = executable('peer-marks', 'peer-marks.c',
   override_options: ['b_sanitize=none'],
 )
 
-foreach name : ['collector', 'memprof', 'system', 'tracing']
+foreach name : ['allocators', 'collector', 'memprof', 'system', 'tracing']
   tests += {
     'name': name,
     'suite': 'instrument',
     'depends': [marks, peer_marks, peer_sysprof, preload_modules],
-    'parallel': name in ['memprof', 'tracing'],
+    'parallel': name in ['allocators', 'memprof', 'tracing'],
   }
 endforeach

@@ -166,6 +166,24 @@ test_notices (void)
   sp_assert_contains (attached->err, "need a command");
 }
 
+static void
+test_coroutines (gconstpointer arguments)
+{
+  g_autofree char *stacks = NULL;
+
+  sp_test_sh ("gcc -O1 -g -U_FORTIFY_SOURCE -finstrument-functions -o co "
+              "\"$SOURCE_ROOT/src/tests/instrument/workloads/coroutines.c\"");
+  g_free (trace (arguments));
+  stacks = sp_test_output ("sysprof-cli export c --format folded --metric trace | "
+                           "sed 's/^co;//; s/ .*//' | LC_ALL=C sort | xargs");
+
+  g_assert_cmpstr (stacks, ==,
+                   "consumer consumer;hand consumer;use main main;hand main;make main;prepare "
+                   "producer producer;hand producer;make successor successor;hand successor;use\n");
+  assert_calls (
+      "consumer 1, hand 104, main 1, make 51, prepare 3, producer 1, successor 1, use 51");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -180,6 +198,8 @@ main (int argc, char **argv)
   g_test_add_func ("/tracing/counts-are-exact", test_counts_are_exact);
   g_test_add_func ("/tracing/time-includes-waiting", test_time_includes_waiting);
   g_test_add_func ("/tracing/leaving-without-returning", test_leaving_without_returning);
+  g_test_add_data_func ("/tracing/coroutines", "-- ./co", test_coroutines);
+  g_test_add_data_func ("/tracing/coroutines-by-longjmp", "-- ./co jumps", test_coroutines);
   g_test_add_func ("/tracing/threads", test_threads);
   g_test_add_func ("/tracing/fork-and-exec", test_fork_and_exec);
   g_test_add_func ("/tracing/signal-handlers", test_signal_handlers);

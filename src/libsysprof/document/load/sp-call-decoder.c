@@ -118,7 +118,7 @@ read_events (SpCallDecoder *self, OpenSpan *span, guint32 thread, SpCallsIter *i
 
       end_span (self, span, thread, iter->block.time);
       span->stack = get_stack (self, iter->depth);
-      span->begins_call = event.enters && iter->depth <= SP_MAX_STACK_DEPTH;
+      span->begins_call = event.enters && !event.resumes && iter->depth <= SP_MAX_STACK_DEPTH;
     }
 
   return !sp_block_iter_failed (&iter->block);

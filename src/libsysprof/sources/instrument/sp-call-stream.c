@@ -13,6 +13,8 @@
  * does, so the table is emptied when it has this many entries.
  */
 #define MAX_FORKS 4096
+/* The same for the stacks that a thread has left, since it may never go back to them. */
+#define MAX_SUSPENDED (1024 * 1024)
 
 typedef struct
 {
@@ -20,6 +22,15 @@ typedef struct
   guint64 stack_pointer;
   gint64 time;
 } Call;
+
+/* The open functions on a stack that the thread has left. */
+typedef struct
+{
+  guint64 root;
+  gsize n_calls;
+  gsize n_written;
+  Call calls[];
+} Suspended;
 
 typedef struct
 {
@@ -32,6 +43,15 @@ typedef struct
   gsize max_depth;
   gboolean just_entered;
   gboolean too_deep;
+
+  guint64 root;          /* identifies the stack in use. It is 0 before the first event */
+  GHashTable *suspended; /* Suspended, by root */
+
+  /* What a switch or a jump means shows only at the next event. */
+  gboolean has_pending;
+  guint64 next_root;
+  guint64 jump_target; /* or 0 */
+  gint64 jump_time;
 
   guint64 tid;
   SpCallsEncoder encoder;
@@ -175,6 +195,93 @@ resume_at (CallStream *self, guint64 stack_pointer, gint64 time, gboolean caught
   leave_to (self, depth, time);
 }
 
+/* Writes the entries of the functions that have been open for long enough by @time. */
+static void
+write_entries_until (CallStream *self, gint64 time)
+{
+  gsize depth = MIN (self->n_calls, self->max_depth);
+
+  while (depth > 0 && self->calls[depth - 1].time > time - self->parent.context->min_duration)
+    depth--;
+  write_entries (self, depth);
+}
+
+static void
+suspend (CallStream *self, gint64 time)
+{
+  Suspended *stack;
+
+  if (self->n_calls == 0)
+    return;
+
+  write_entries_until (self, time);
+  stack = g_malloc (sizeof *stack + self->n_calls * sizeof (Call));
+  *stack = (Suspended){ self->root, self->n_calls, self->n_written };
+  memcpy (stack->calls, self->calls, self->n_calls * sizeof (Call));
+
+  if (g_hash_table_size (self->suspended) >= MAX_SUSPENDED)
+    g_hash_table_remove_all (self->suspended);
+  g_hash_table_add (self->suspended, stack);
+  leave_to (self, 0, time);
+}
+
+/* Whether @call cannot be open where @entry happens. Then its coroutine was given up, or has gone
+ * on in another thread, and the stack is in new use.
+ */
+static gboolean
+is_stale (const Call *call, const Call *entry)
+{
+  return call->stack_pointer < entry->stack_pointer ||
+         (call->stack_pointer == entry->stack_pointer && call->function == entry->function);
+}
+
+/* @entry is the event that comes next, or NULL if that is no entry. */
+static void
+resume (CallStream *self, gint64 time, const Call *entry)
+{
+  g_autofree Suspended *stack = NULL;
+
+  if (!g_hash_table_steal_extended (self->suspended, &self->root, (gpointer *) &stack, NULL))
+    return;
+
+  /* The array has held these before, and never shrinks. */
+  for (; self->n_calls < stack->n_calls &&
+         (entry == NULL || !is_stale (&stack->calls[self->n_calls], entry));
+       self->n_calls++)
+    {
+      self->calls[self->n_calls] = stack->calls[self->n_calls];
+      self->calls[self->n_calls].time = time;
+    }
+
+  for (; self->n_written < MIN (stack->n_written, self->n_calls); self->n_written++)
+    {
+      if (!sp_block_encoder_is_open (&self->encoder.block))
+        open_block (self, time);
+      sp_calls_encoder_put_resumption (&self->encoder);
+      put_function (self, self->calls[self->n_written].function);
+    }
+}
+
+/* A jump can lead to another stack, so the switch comes first. */
+static void
+take_pending (CallStream *self, gint64 time, const Call *entry)
+{
+  if (self->jump_target != 0)
+    time = self->jump_time;
+
+  if (self->next_root != self->root)
+    {
+      suspend (self, time);
+      self->root = self->next_root;
+      resume (self, time, entry);
+    }
+
+  if (self->jump_target != 0)
+    resume_at (self, self->jump_target, time, FALSE);
+  self->jump_target = 0;
+  self->has_pending = FALSE;
+}
+
 static void
 note_fork (CallStream *self, guint64 token)
 {
@@ -196,9 +303,10 @@ inherit (CallStream *self, guint64 token, gint64 time)
     return;
 
   call_stream_flush (&self->parent);
-  g_free (self->calls);
-  self->calls = g_memdup2 (g_bytes_get_data (calls, NULL), g_bytes_get_size (calls));
-  self->capacity = self->n_calls = self->n_written = g_bytes_get_size (calls) / sizeof (Call);
+  self->n_calls = self->n_written = g_bytes_get_size (calls) / sizeof (Call);
+  self->capacity = MAX (self->capacity, self->n_calls);
+  self->calls = g_renew (Call, self->calls, self->capacity);
+  memcpy (self->calls, g_bytes_get_data (calls, NULL), g_bytes_get_size (calls));
   self->encoder.block.time = MAX (self->encoder.block.time, time);
   open_block (self, time);
 }
@@ -211,12 +319,25 @@ take_rare_record (CallStream *self, SpRecordType type, guint64 value, gint64 tim
     case SP_RECORD_THREAD:
       leave_to (self, 0, self->encoder.block.time);
       call_stream_flush (&self->parent);
+      g_hash_table_remove_all (self->suspended);
+      self->root = self->next_root = 0;
       self->tid = (guint32) value;
       return TRUE;
 
     case SP_RECORD_JUMP:
+      self->jump_target = value;
+      self->jump_time = time;
+      self->has_pending = TRUE;
+      return TRUE;
+
     case SP_RECORD_CATCH:
-      resume_at (self, value, time, type == SP_RECORD_CATCH);
+      resume_at (self, value, time, TRUE);
+      return TRUE;
+
+    case SP_RECORD_SWITCH:
+      self->root = self->root != 0 ? self->root : value;
+      self->next_root = value;
+      self->has_pending = TRUE;
       return TRUE;
 
     case SP_RECORD_FORK:
@@ -247,10 +368,13 @@ call_stream_consume (SpStream *stream, guint8 *data, gsize size)
       SpRecordType type = word[0] & ((1 << SP_RECORD_TYPE_BITS) - 1);
       gint64 time = sp_tick_clock_convert (&stream->context->clock, word[0] >> SP_RECORD_TYPE_BITS);
 
+      if (type == SP_RECORD_ENTER && end - word < 3)
+        break;
+      if (G_UNLIKELY (self->has_pending) && type != SP_RECORD_SWITCH)
+        take_pending (self, time, type == SP_RECORD_ENTER ? &(Call){ word[1], word[2] } : NULL);
+
       if (type == SP_RECORD_ENTER)
         {
-          if (end - word < 3)
-            break;
           if (!enter (self, &(Call){ word[1], word[2], time }))
             return -1;
           word++;
@@ -273,12 +397,10 @@ static void
 call_stream_free (SpStream *stream)
 {
   CallStream *self = (CallStream *) stream;
-  gint64 latest = sp_capture_current_time () - stream->context->min_duration;
-  gsize depth = MIN (self->n_calls, self->max_depth);
 
-  while (depth > 0 && self->calls[depth - 1].time > latest)
-    depth--;
-  write_entries (self, depth);
+  if (self->jump_target != 0)
+    take_pending (self, self->jump_time, NULL);
+  write_entries_until (self, sp_capture_current_time ());
   call_stream_flush (stream);
 
   if (self->too_deep && self->max_depth != stream->context->max_depth)
@@ -287,6 +409,7 @@ call_stream_free (SpStream *stream)
                              self->max_depth, stream->pid);
 
   sp_calls_encoder_clear (&self->encoder);
+  g_hash_table_unref (self->suspended);
   g_free (self->calls);
   g_free (self);
 }
@@ -298,6 +421,7 @@ sp_call_stream_new (SpStreamContext *context, gint32 pid)
 
   self->parent =
       (SpStream){ call_stream_consume, call_stream_flush, call_stream_free, context, pid };
+  self->suspended = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->max_depth =
       context->max_depth != 0 ? MIN (context->max_depth, SP_MAX_STACK_DEPTH) : SP_MAX_STACK_DEPTH;
   return &self->parent;

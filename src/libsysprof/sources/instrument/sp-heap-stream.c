@@ -4,7 +4,10 @@
 #include <collector/sp-ring-protocol-private.h>
 
 #include "blocks/sp-heap-block-private.h"
+#include "blocks/sp-memory-block-private.h"
 #include "sources/instrument/sp-stream-private.h"
+
+#define MAX_MAPPINGS (1024 * 1024)
 
 typedef struct
 {
@@ -24,12 +27,16 @@ typedef struct
 
   SpHeapEncoder encoder;
   guint32 n_blocks; /* opened so far, and so the number of the open one */
+
+  SpBlockEncoder mappings;
+  gboolean has_unmapped_own; /* the last unmapping began where a recorded mapping did */
 } HeapStream;
 
 static void
 heap_stream_flush (SpStream *stream)
 {
   sp_stream_write_block (stream, &((HeapStream *) stream)->encoder.block);
+  sp_stream_write_block (stream, &((HeapStream *) stream)->mappings);
 }
 
 /* Opens a block if none is open. Returns the time to write for an event at @time, which must not
@@ -68,6 +75,49 @@ put_allocation (HeapStream *self, gint64 time, guint64 pointer, guint64 size, St
                                                    stack->n_addresses, stack->addresses });
 }
 
+/* Mappings are few, so each spells out its stack. @stack is NULL for an unmapping. */
+static void
+put_mapping (HeapStream *self, gint64 time, guint64 address, guint64 size, const Stack *stack)
+{
+  SpMemoryEvent event = { SP_MEMORY_UNMAP, address, (gint64) (size & ~SP_RECORD_IS_REMAP) };
+  GHashTable *starts = self->parent.context->mappings;
+  guint64 key = address ^ (guint64) self->parent.pid << 42;
+
+  if (event.size < 0 || address + event.size < address ||
+      (stack != NULL && (size & SP_RECORD_IS_REMAP) && !self->has_unmapped_own))
+    return;
+
+  if (stack == NULL)
+    self->has_unmapped_own = g_hash_table_remove (starts, &key);
+  else if (g_hash_table_size (starts) < MAX_MAPPINGS)
+    g_hash_table_add (starts, g_memdup2 (&key, sizeof key));
+
+  time = MAX (time, self->mappings.time);
+  if (!sp_block_encoder_is_open (&self->mappings))
+    sp_memory_encoder_begin (&self->mappings, time, self->tid);
+
+  if (stack != NULL)
+    {
+      event.kind = SP_MEMORY_MAP;
+      event.stack = (SpBlockStack){ self->mappings.n_stacks, TRUE, stack->truncated,
+                                    stack->n_addresses, stack->addresses };
+      sp_recording_name_stack (self->parent.context->recording, time, self->parent.pid,
+                               stack->addresses, stack->n_addresses);
+    }
+
+  sp_memory_encoder_put (&self->mappings, time, &event);
+}
+
+void
+sp_heap_stream_note_missed (SpStreamContext *context, gint32 pid, gint64 time)
+{
+  g_auto (SpBlockEncoder) encoder = { 0 };
+
+  sp_memory_encoder_begin (&encoder, time, 0);
+  sp_memory_encoder_put (&encoder, time, &(SpMemoryEvent){ SP_MEMORY_MISSED });
+  sp_stream_write_block (&(SpStream){ .context = context, .pid = pid }, &encoder);
+}
+
 static void
 define_stack (HeapStream *self, const guint64 *words)
 {
@@ -98,9 +148,10 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
     {
       SpRecordType type = word[0] & ((1 << SP_RECORD_TYPE_BITS) - 1);
       gint64 time = sp_tick_clock_convert (&stream->context->clock, word[0] >> SP_RECORD_TYPE_BITS);
-      gssize n_words = type == SP_RECORD_ALLOCATE ? 4
-                       : type == SP_RECORD_STACK  ? 2 + (guint16) word[1]
-                                                  : 2;
+      gssize n_words = type == SP_RECORD_ALLOCATE || type == SP_RECORD_MAP ? 4
+                       : type == SP_RECORD_UNMAP                           ? 3
+                       : type == SP_RECORD_STACK                           ? 2 + (guint16) word[1]
+                                                                           : 2;
 
       if (n_words > 2 + SP_RING_MAX_STACK_DEPTH)
         return -1;
@@ -112,6 +163,11 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
         put_allocation (self, time, word[1], word[2], self->slots->pdata[word[3]]);
       else if (type == SP_RECORD_FREE)
         sp_heap_encoder_put_free (&self->encoder, prepare_event (self, time), word[1]);
+      else if (type == SP_RECORD_MAP && word[3] < SP_RING_STACK_SLOTS &&
+               self->slots->pdata[word[3]] != NULL)
+        put_mapping (self, time, word[1], word[2], self->slots->pdata[word[3]]);
+      else if (type == SP_RECORD_UNMAP)
+        put_mapping (self, time, word[1], word[2], NULL);
       else if (type == SP_RECORD_STACK)
         define_stack (self, word);
       else if (type == SP_RECORD_THREAD)
@@ -122,7 +178,7 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
       /* SP_RECORD_UNLOAD needs no action here: after unloading a library, the program sends its
        * stacks again.
        */
-      else if (type != SP_RECORD_UNLOAD)
+      else if (type != SP_RECORD_UNLOAD && type != SP_RECORD_EXIT)
         return -1;
 
       word += n_words;
@@ -139,7 +195,12 @@ heap_stream_free (SpStream *stream)
   HeapStream *self = (HeapStream *) stream;
 
   heap_stream_flush (stream);
+  if (stream->has_missed)
+    sp_heap_stream_note_missed (stream->context, stream->pid,
+                                self->encoder.block.time ?: sp_capture_current_time ());
+
   g_ptr_array_unref (self->slots);
+  sp_block_encoder_clear (&self->mappings);
   sp_block_encoder_clear (&self->encoder.block);
   g_free (self);
 }

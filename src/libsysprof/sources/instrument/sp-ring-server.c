@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include "base/sp-regular-file-private.h"
@@ -20,11 +21,15 @@
 #define FLUSH_USEC (500 * 1000)
 /* After this much from one ring there is probably more, so the next round follows at once. */
 #define BUSY_BYTES SP_RING_CHUNK_SIZE
+/* After this much, its thread may soon be waiting, and may have no way to wake us. */
+#define ACTIVE_BYTES (16 * 1024)
+#define ACTIVE_POLL_MS 1
 #define MAX_MESSAGES_PER_ROUND 1024
 
 enum
 {
   FD_OWN,
+  FD_OWN_PATH,
   FD_FOREIGN,
   FD_STOP,
   N_FDS,
@@ -34,6 +39,7 @@ struct _SpRingServer
 {
   SpStreamContext context;
   int fds[N_FDS];
+  char *path; /* of FD_OWN_PATH, or NULL */
   guint64 secret;
   GThread *thread;
   GSource *done;
@@ -45,6 +51,8 @@ struct _SpRingServer
   gboolean has_foreign;
   guint kinds_seen;
   guint n_refused;
+  guint n_problems[SP_RING_N_PROBLEMS];
+  gint32 problem_pids[SP_RING_N_PROBLEMS]; /* the first of each */
   guint64 chunk[SP_RING_CHUNK_SIZE / 8];
 };
 
@@ -84,36 +92,73 @@ receive (int socket_fd, gpointer data, gsize size, gint32 *pid, int *fd)
   return received;
 }
 
-static void
+static gboolean
 add_ring (SpRingServer *self, SpRing *ring)
 {
   if (ring != NULL)
     g_ptr_array_add (self->rings, ring);
   else
     self->n_refused++;
+  return ring != NULL;
+}
+
+static void
+note_problem (SpRingServer *self, SpRingProblem problem, gint32 pid)
+{
+  if (self->n_problems[problem]++ == 0)
+    self->problem_pids[problem] = pid;
+  if (problem == SP_RING_PROBLEM_ALLOCATOR)
+    sp_heap_stream_note_missed (&self->context, pid, sp_capture_current_time ());
+}
+
+static void
+tell_of_problems (SpRingServer *self)
+{
+  SpRecording *recording = self->context.recording;
+
+  if (self->n_refused > 0)
+    sp_recording_add_notice (
+        recording, "The events of %u threads are lost, as their rings could not be mapped",
+        self->n_refused);
+  if (self->n_problems[SP_RING_PROBLEM_ALLOCATOR] > 0)
+    sp_recording_add_notice (recording,
+                             "Some functions of the allocator in process %d could not be followed, "
+                             "so its allocations are incomplete",
+                             self->problem_pids[SP_RING_PROBLEM_ALLOCATOR]);
+  if (self->n_problems[SP_RING_PROBLEM_PROGRAM] > 0)
+    sp_recording_add_notice (
+        recording,
+        "Calls and allocations are missing for programs that are static, setuid, of another word "
+        "size or in another root directory. %u were run, the first as process %d",
+        self->n_problems[SP_RING_PROBLEM_PROGRAM], self->problem_pids[SP_RING_PROBLEM_PROGRAM]);
 }
 
 /* Returns FALSE if nothing was waiting. */
 static gboolean
-accept_own (SpRingServer *self)
+accept_own (SpRingServer *self, int socket_fd)
 {
   SpRingMessage message;
   sp_autofd int fd = -1;
   gint32 pid = 0;
-  gssize size = receive (self->fds[FD_OWN], &message, sizeof message, &pid, &fd);
+  gssize size = receive (socket_fd, &message, sizeof message, &pid, &fd);
 
   /* Any process can send to an abstract socket, so the message must hold our secret. */
-  if (size != sizeof message || message.secret != self->secret || fd < 0 || pid <= 0)
+  if (size != sizeof message || message.secret != self->secret || pid <= 0)
     return size >= 0;
+
+  if (message.problem != SP_RING_PROBLEM_NONE && message.problem < SP_RING_N_PROBLEMS)
+    note_problem (self, message.problem, pid);
+  if (fd < 0)
+    return TRUE;
 
   if (message.kind == SP_RING_FRAMES)
     add_ring (self, sp_ring_open (fd, sp_frame_stream_new (&self->context, pid, FALSE)));
   else if (message.kind == SP_RING_CALLS)
     add_ring (self, sp_ring_open (fd, sp_call_stream_new (&self->context, pid)));
-  else if (message.kind == SP_RING_HEAP)
-    add_ring (self, sp_ring_open (fd, sp_heap_stream_new (&self->context, pid)));
-  else
+  else if (message.kind != SP_RING_HEAP)
     return TRUE;
+  else if (!add_ring (self, sp_ring_open (fd, sp_heap_stream_new (&self->context, pid))))
+    sp_heap_stream_note_missed (&self->context, pid, sp_capture_current_time ());
 
   self->kinds_seen |= 1 << message.kind;
   return TRUE;
@@ -166,12 +211,13 @@ accept_foreign (SpRingServer *self)
   return TRUE;
 }
 
-/* Returns whether a ring was busy. With @tidy it also flushes, and drops rings of dead processes.
+/* Returns the most bytes that one ring had. With @tidy it also flushes, and drops rings of dead
+ * processes.
  */
-static gboolean
+static gssize
 drain_rings (SpRingServer *self, gboolean tidy)
 {
-  gboolean busy = FALSE;
+  gssize most = 0;
   guint n_kept = 0;
 
   for (guint i = 0; i < self->rings->len; i++)
@@ -181,7 +227,7 @@ drain_rings (SpRingServer *self, gboolean tidy)
       gboolean gone = tidy && stream->pid > 0 && kill (stream->pid, 0) != 0 && errno == ESRCH;
       gssize size = sp_ring_drain (ring, (guint8 *) self->chunk);
 
-      busy |= size >= BUSY_BYTES;
+      most = MAX (most, size);
       if (size < 0 || (gone && size == 0))
         {
           sp_ring_free (ring);
@@ -194,7 +240,7 @@ drain_rings (SpRingServer *self, gboolean tidy)
     }
 
   g_ptr_array_set_size (self->rings, n_kept);
-  return busy;
+  return most;
 }
 
 static gpointer
@@ -202,25 +248,26 @@ server_thread (gpointer data)
 {
   SpRingServer *self = data;
   gint64 tidied_at = g_get_monotonic_time ();
-  gboolean busy = FALSE;
+  gssize most = 0;
 
   for (gboolean stopping = FALSE; !stopping;)
     {
       struct pollfd fds[N_FDS];
-      int pause = self->has_foreign ? FOREIGN_POLL_MS : OWN_POLL_MS;
+      int pause = most >= BUSY_BYTES      ? 0
+                  : most >= ACTIVE_BYTES  ? ACTIVE_POLL_MS
+                  : self->rings->len == 0 ? -1
+                  : self->has_foreign     ? FOREIGN_POLL_MS
+                                          : OWN_POLL_MS;
       gboolean tidy;
 
       for (guint i = 0; i < N_FDS; i++)
         fds[i] = (struct pollfd){ self->fds[i], POLLIN };
-      stopping = poll (fds, N_FDS,
-                       busy                   ? 0
-                       : self->rings->len > 0 ? pause
-                                              : -1) > 0 &&
-                 fds[FD_STOP].revents != 0;
+      stopping = poll (fds, N_FDS, pause) > 0 && fds[FD_STOP].revents != 0;
 
-      for (guint i = 0; i < MAX_MESSAGES_PER_ROUND && (fds[FD_OWN].revents != 0 || stopping) &&
-                        accept_own (self);)
-        i++;
+      for (guint own = FD_OWN; own <= FD_OWN_PATH; own++)
+        for (guint i = 0; i < MAX_MESSAGES_PER_ROUND && (fds[own].revents != 0 || stopping) &&
+                          accept_own (self, self->fds[own]);)
+          i++;
       for (guint i = 0;
            i < MAX_MESSAGES_PER_ROUND && fds[FD_FOREIGN].revents != 0 && accept_foreign (self);)
         i++;
@@ -228,19 +275,17 @@ server_thread (gpointer data)
       tidy = g_get_monotonic_time () - tidied_at >= FLUSH_USEC;
       if (tidy)
         tidied_at = g_get_monotonic_time ();
-      busy = drain_rings (self, tidy);
+      most = drain_rings (self, tidy);
     }
 
   /* Programs that outlive the recording now stop writing. */
   sp_clear_fd (&self->fds[FD_OWN]);
+  sp_clear_fd (&self->fds[FD_OWN_PATH]);
   sp_clear_fd (&self->fds[FD_FOREIGN]);
   for (guint i = 0; i < self->rings->len; i++)
     sp_ring_free (self->rings->pdata[i]);
 
-  if (self->n_refused > 0)
-    sp_recording_add_notice (
-        self->context.recording,
-        "The events of %u threads are lost, as their rings could not be mapped", self->n_refused);
+  tell_of_problems (self);
   if (g_atomic_pointer_get (&self->done) != NULL)
     sp_wakeup_trigger (self->done);
   return NULL;
@@ -250,6 +295,25 @@ static gboolean
 want_credentials (int fd)
 {
   return setsockopt (fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof (int)) == 0;
+}
+
+/* Without this socket, only processes in other network namespaces go unrecorded. As with the
+ * abstract one, anybody may send to it, and the secret decides.
+ */
+static void
+listen_on_path (SpRingServer *self, const char *name)
+{
+  struct sockaddr_un address = { .sun_family = AF_UNIX };
+  sp_autofd int fd = socket (AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+  g_snprintf (address.sun_path, sizeof address.sun_path, SP_RING_DIRECTORY "%s", name);
+  if (fd < 0 || !want_credentials (fd) ||
+      bind (fd, (struct sockaddr *) &address, sizeof address) != 0)
+    return;
+
+  self->path = g_strdup (address.sun_path);
+  self->fds[FD_OWN_PATH] = g_steal_fd (&fd);
+  chmod (self->path, 0666);
 }
 
 /* Returns FALSE with errno set. */
@@ -270,6 +334,9 @@ listen_for_own (SpRingServer *self, SpSpawnable *spawnable)
   if (bind (self->fds[FD_OWN], (struct sockaddr *) &address,
             offsetof (struct sockaddr_un, sun_path) + 1 + length) != 0)
     return FALSE;
+
+  if (strstr (sp_spawnable_getenv (spawnable, "LD_PRELOAD") ?: "", "libsysprof-sp-") != NULL)
+    listen_on_path (self, address.sun_path + 1);
 
   self->secret = random[1];
   value = g_strdup_printf ("%s:%016" G_GINT64_MODIFIER "x:%c", address.sun_path + 1, self->secret,
@@ -306,7 +373,7 @@ sp_ring_server_new (SpRecording *recording,
   self->context.max_depth = max_depth;
   self->context.min_duration = min_duration;
   self->rings = g_ptr_array_new ();
-  self->fds[FD_OWN] = self->fds[FD_FOREIGN] = -1;
+  self->fds[FD_OWN] = self->fds[FD_OWN_PATH] = self->fds[FD_FOREIGN] = -1;
   self->fds[FD_STOP] = eventfd (0, EFD_CLOEXEC);
 
   if (self->fds[FD_STOP] < 0 || !listen_for_own (self, spawnable) ||
@@ -345,6 +412,9 @@ sp_ring_server_free (SpRingServer *self)
 
   for (guint i = 0; i < N_FDS; i++)
     sp_clear_fd (&self->fds[i]);
+  if (self->path != NULL)
+    unlink (self->path);
+  g_free (self->path);
   sp_timer_clear (&self->done);
   g_ptr_array_unref (self->rings);
   sp_stream_context_clear (&self->context);

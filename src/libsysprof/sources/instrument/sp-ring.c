@@ -104,6 +104,18 @@ sp_ring_free (SpRing *self)
     sp_recording_add_notice (recording,
                              "Process %d filled its ring, and its library drops events then", pid);
 
+  if (!self->foreign && __atomic_load_n (&self->header->lost_children, __ATOMIC_RELAXED))
+    sp_recording_add_notice (recording, "A child of process %d could hand over none of its events",
+                             pid);
+
+  /* A process that runs on gets its memory back, and stops writing. */
+  if (!self->foreign)
+    {
+      __atomic_store_n (&self->header->is_closed, 1, __ATOMIC_SEQ_CST);
+      madvise (self->body, self->size, MADV_REMOVE);
+    }
+
+  self->stream->has_missed = self->broken || missing > 0;
   self->stream->free (self->stream);
   munmap (self->header, getpagesize () + self->size);
   g_free (self);
@@ -115,10 +127,11 @@ sp_ring_get_stream (SpRing *self)
   return self->stream;
 }
 
+/* @end is where the data goes on at the start of the ring. */
 static void
-advance (SpRing *self, guint32 size)
+advance (SpRing *self, guint32 size, guint32 end)
 {
-  guint32 before_end = MIN (size, self->size - self->head);
+  guint32 before_end = MIN (size, end - self->head);
 
   /* Zero what was read, because GNOME Sysprof's client does not clear the unused counter slots of a
    * frame.
@@ -129,7 +142,7 @@ advance (SpRing *self, guint32 size)
       memset (self->body, 0, size - before_end);
     }
 
-  self->head = (self->head + size) % self->size;
+  self->head = self->head + size < end ? self->head + size : size - before_end;
   __atomic_store_n (&self->header->head, self->head, __ATOMIC_SEQ_CST);
 
   if (!self->foreign && __atomic_exchange_n (&self->header->waiting, 0, __ATOMIC_SEQ_CST))
@@ -140,10 +153,19 @@ gssize
 sp_ring_drain (SpRing *self, guint8 *chunk)
 {
   guint32 tail = __atomic_load_n (&self->header->tail, __ATOMIC_ACQUIRE);
-  guint32 total = ((tail & ~7u) - self->head) % self->size;
-  guint32 left = total;
+  guint32 end = self->foreign || tail >= self->head
+                    ? self->size
+                    : __atomic_load_n (&self->header->wrap_at, __ATOMIC_RELAXED) ?: self->size;
+  guint32 total, left;
 
-  self->broken |= tail >= self->size || tail % 8 != 0;
+  if (tail >= self->size || end > self->size || end < self->head || (tail | end) % 8 != 0)
+    {
+      self->broken = TRUE;
+      tail = (tail & ~7u) % self->size;
+      end = self->size;
+    }
+
+  left = total = tail >= self->head ? tail - self->head : end - self->head + tail;
   self->stream->is_behind |= !self->foreign && total > self->size / 2;
   self->was_full |= self->foreign && total > self->size - FOREIGN_MARGIN;
   if (!self->foreign && total > 0)
@@ -152,7 +174,7 @@ sp_ring_drain (SpRing *self, guint8 *chunk)
   while (left > 0 && !self->broken)
     {
       guint32 size = MIN (left, SP_RING_CHUNK_SIZE);
-      guint32 before_end = MIN (size, self->size - self->head);
+      guint32 before_end = MIN (size, end - self->head);
       gssize consumed;
 
       memcpy (chunk, self->body + self->head, before_end);
@@ -169,13 +191,13 @@ sp_ring_drain (SpRing *self, guint8 *chunk)
           break;
         }
 
-      advance (self, consumed);
+      advance (self, consumed, end);
       left -= consumed;
     }
 
   /* A broken ring is still emptied, or its thread would wait for room for ever. */
   if (left > 0)
-    advance (self, left);
+    advance (self, left, end);
 
   return total;
 }

@@ -17,6 +17,7 @@ typedef struct
   gint64 min_duration;
   GHashTable *forks;    /* token → the open functions at a fork */
   GHashTable *counters; /* see sp_frame_stream_new() */
+  GHashTable *mappings; /* a key for the process and address of each that was recorded */
   guint n_blocks;
 } SpStreamContext;
 
@@ -34,8 +35,9 @@ typedef struct SpStream
 
   SpStreamContext *context;
   gint32 pid;
-  gboolean ended;     /* the thread closed its ring, so the -1 from consume() is no error */
-  gboolean is_behind; /* the ring was over half full. The stream resets this when it flushes */
+  gboolean ended;      /* the thread closed its ring, so the -1 from consume() is no error */
+  gboolean is_behind;  /* the ring was over half full. The stream resets this when it flushes */
+  gboolean has_missed; /* events were lost. This is set just before the stream is freed */
 } SpStream;
 
 void sp_stream_context_init (SpStreamContext *self, SpRecording *recording);
@@ -43,6 +45,9 @@ void sp_stream_context_clear (SpStreamContext *self);
 
 SpStream *sp_call_stream_new (SpStreamContext *context, gint32 pid);
 SpStream *sp_heap_stream_new (SpStreamContext *context, gint32 pid);
+
+/* Records that frees of @pid may have gone unseen. */
+void sp_heap_stream_note_missed (SpStreamContext *context, gint32 pid, gint64 time);
 
 /* For our collector's frames, or with @foreign for those of GNOME Sysprof's. */
 SpStream *sp_frame_stream_new (SpStreamContext *context, gint32 pid, gboolean foreign);

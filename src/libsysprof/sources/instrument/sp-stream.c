@@ -11,6 +11,7 @@ sp_stream_context_init (SpStreamContext *self, SpRecording *recording)
     .forks =
         g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, (GDestroyNotify) g_bytes_unref),
     .counters = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL),
+    .mappings = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL),
   };
   sp_tick_clock_init (&self->clock);
 }
@@ -21,6 +22,7 @@ sp_stream_context_clear (SpStreamContext *self)
   sp_tick_clock_clear (&self->clock);
   g_hash_table_unref (self->forks);
   g_hash_table_unref (self->counters);
+  g_hash_table_unref (self->mappings);
   sp_recording_unref (self->recording);
 }
 
