@@ -77,33 +77,38 @@ add_gap (GString *card, SpDocument *document, gint64 time, gint64 reach)
     }
 }
 
-/* The row of @lanes in this lane that is within @reach of @time, or -1. */
-static gssize
-find_row (SpLanes *lanes, const SpLane *lane, SpLaneKind kind, gint64 time, gint64 reach)
+/* Finds the event of @lanes in this lane that is within @reach of @time. */
+static gboolean
+find_event (SpLanes *lanes,
+            const SpLane *lane,
+            SpLaneKind kind,
+            gint64 time,
+            gint64 reach,
+            SpWeightedStack *event)
 {
-  gssize row = lanes != NULL ? sp_lanes_find_row (lanes, kind, lane->id, time) : -1;
-  const SpDocumentMetric *metric = row >= 0 ? sp_lanes_get_metric (lanes) : NULL;
+  return lanes != NULL && sp_lanes_find_event (lanes, kind, lane->id, time, event) &&
+         time >= event->time - reach &&
+         time - event->time - reach <= (sp_lanes_get_metric (lanes)->has_spans ? event->weight : 0);
+}
 
-  if (metric == NULL || time < metric->times[row] - reach)
-    return -1;
-
-  return time - metric->times[row] - reach <=
-                 (metric->has_spans ? metric->weights != NULL ? metric->weights[row] : 1 : 0)
-             ? row
-             : -1;
+static SpWeightedStack
+read_row (const SpDocumentMetric *metric, gsize row)
+{
+  return (SpWeightedStack){ metric->times[row], metric->weights != NULL ? metric->weights[row] : 1,
+                            metric->threads[row], metric->stacks[row] };
 }
 
 static void
-add_row (GString *card,
-         const SpLaneData *data,
-         const SpDocumentMetric *metric,
-         gsize row,
-         gint64 pixel)
+add_event (GString *card,
+           const SpLaneData *data,
+           const SpDocumentMetric *metric,
+           SpWeightedStack event,
+           gint64 pixel)
 {
-  const SpDocumentThread *thread = sp_document_get_thread (data->document, metric->threads[row]);
-  g_autofree char *when = sp_ui_format_time (metric->times[row], MIN (pixel, 1000000));
+  const SpDocumentThread *thread = sp_document_get_thread (data->document, event.thread);
+  g_autofree char *when = sp_ui_format_time (event.time, MIN (pixel, 1000000));
   g_autofree char *amount =
-      metric->weights != NULL ? sp_ui_format_amount (metric->unit, metric->weights[row]) : NULL;
+      metric->weights != NULL ? sp_ui_format_amount (metric->unit, event.weight) : NULL;
   /* Translators: a thread id and a time */
   g_autofree char *place =
       thread->tid > 0 ? g_strdup_printf (_("Thread %d at %s"), thread->tid, when)
@@ -113,7 +118,7 @@ add_row (GString *card,
   sp_card_add_title (card, NULL, thread->name);
   sp_card_add_note (card, note);
   sp_card_add_gap (card);
-  add_stack (card, data, metric->stacks[row]);
+  add_stack (card, data, event.stack);
 }
 
 static void
@@ -127,14 +132,16 @@ describe_row (GString *card,
   const SpDocumentMetric *metric = sp_lanes_get_metric (data->all);
   gint64 reach = MAX (REACH * pixel, metric->unit == SP_UNIT_SAMPLES ? metric->period / 2 : 0);
   gssize wait = sp_track_find_wait (data->document, lane, time);
-  SpLanes *lanes =
-      find_row (data->passing, lane, kind, time, reach) >= 0 ? data->passing : data->all;
-  gssize row = find_row (lanes, lane, kind, time, reach);
+  const SpDocumentMetric *waits = sp_document_lookup_metric (data->document, "off-cpu", NULL);
+  SpWeightedStack event;
+  SpLanes *lanes = find_event (data->passing, lane, kind, time, reach, &event) ? data->passing
+                   : find_event (data->all, lane, kind, time, reach, &event)   ? data->all
+                                                                               : NULL;
 
-  if (wait >= 0 && (row < 0 || sp_lane_data_shows_states (data)))
-    add_row (card, data, sp_document_lookup_metric (data->document, "off-cpu", NULL), wait, pixel);
-  else if (row >= 0)
-    add_row (card, data, sp_lanes_get_metric (lanes), row, pixel);
+  if (wait >= 0 && (lanes == NULL || sp_lane_data_shows_states (data)))
+    add_event (card, data, waits, read_row (waits, wait), pixel);
+  else if (lanes != NULL)
+    add_event (card, data, sp_lanes_get_metric (lanes), event, pixel);
 
   if (data->states != NULL)
     sp_track_describe_states (card, data, kind, lane->id, time, time + MAX (pixel, 1));

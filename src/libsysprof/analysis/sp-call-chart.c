@@ -3,6 +3,7 @@
 
 #include "analysis/sp-call-chart.h"
 
+#include "analysis/paged/sp-paged-chart-private.h"
 #include "analysis/sp-edges-private.h"
 #include "analysis/sp-selection-private.h"
 #include "base/sp-job-private.h"
@@ -18,6 +19,7 @@ struct _SpCallChart
   SpDocument *document;
   char *metric_name;
   const SpDocumentMetric *metric;
+  SpPagedChart *paged; /* if the metric is read from pages. Its sums give only the depths */
 
   guint32 *rows;          /* by thread, then time */
   guint32 *thread_starts; /* in @rows, with one more at the end */
@@ -42,6 +44,7 @@ sp_call_chart_finalize (GObject *object)
   for (guint i = 0; i < N_TIERS; i++)
     g_free (self->tiers[i]);
 
+  g_clear_pointer (&self->paged, sp_paged_chart_free);
   g_free (self->rows);
   g_free (self->thread_starts);
   g_free (self->thread_depths);
@@ -103,22 +106,6 @@ group_rows (SpCallChart *self)
         row;
 }
 
-/* How many frames two stacks have in common. */
-static guint
-count_shared (SpCallChart *self, guint32 first, guint32 second)
-{
-  const SpStack *stacks = self->document->stacks.stacks;
-
-  /* A caller has a lower id than its callee. Adding 1 wraps SP_NO_ID to 0, the lowest of all. */
-  while (first != second)
-    if (first + 1 > second + 1)
-      first = stacks[first].caller;
-    else
-      second = stacks[second].caller;
-
-  return first != SP_NO_ID ? self->stack_depths[first] : 0;
-}
-
 static void
 link_rows (SpCallChart *self, guint thread)
 {
@@ -130,7 +117,8 @@ link_rows (SpCallChart *self, guint thread)
       self->thread_depths[thread] = MAX (self->thread_depths[thread], depth);
       if (i > self->thread_starts[thread] && end_at (self, i - 1) == start_at (self, i))
         {
-          guint shared = count_shared (self, stack_at (self, i - 1), stack_at (self, i));
+          guint shared = sp_stacks_count_shared (self->document->stacks.stacks, self->stack_depths,
+                                                 stack_at (self, i - 1), stack_at (self, i));
 
           self->tiers[0][i] = MIN (shared, depth - is_call);
         }
@@ -163,6 +151,10 @@ compute (gpointer data,
   for (guint32 i = 0; i < table->n_stacks; i++)
     self->stack_depths[i] =
         table->stacks[i].caller != SP_NO_ID ? self->stack_depths[table->stacks[i].caller] + 1 : 1;
+
+  if (self->metric->is_summed)
+    self->paged =
+        sp_paged_chart_new (((const SpMetricData *) self->metric)->pages, self->stack_depths);
 
   group_rows (self);
   n_groups = self->metric->n_rows / FAN_OUT + 1;
@@ -410,6 +402,13 @@ sp_call_chart_list_calls (SpCallChart *self,
 
   thread = sp_document_whole_thread_of (self->document, thread);
   calls = g_array_new (FALSE, FALSE, sizeof (SpCall));
+  if (self->paged != NULL)
+    {
+      sp_paged_chart_list_calls (self->paged, thread, (SpTimeWindow){ from, to }, n_pixels,
+                                 max_depth, calls);
+      return calls;
+    }
+
   listed_until = g_new0 (gsize, self->thread_depths[thread] + 1);
   edges = sp_edges_make (from, to, n_pixels);
   position = self->thread_starts[thread];

@@ -24,6 +24,7 @@ struct _SpCallgraph
   SpQuery *query;
   SpSelection selection;
   gsize n_rows;
+  GArray *page_sums; /* SpWeightedStack by thread and stack, if the metric is read from pages */
 
   SpPaths *paths;
   /* Prefix sums: element i is the weight of all paths with an id below i, and the last element is
@@ -55,17 +56,21 @@ sp_callgraph_calls_of (const SpCallgraph *self, guint32 path)
   return self->calls != NULL ? self->calls[path] : 0;
 }
 
-/* Whether @row counts as a call. If the query hides the called function, the call is not counted
- * for its caller.
- */
+/* If the query hides the innermost function of @stack, its calls are not counted for its caller. */
+static inline gboolean
+sp_callgraph_counts_calls (const SpCallgraph *self, guint32 stack)
+{
+  return sp_paths_function_of (self->paths, &self->document->stacks.stacks[stack]) != SP_NO_ID;
+}
+
+/* Whether @row counts as a call. */
 static inline gboolean
 sp_callgraph_is_call (const SpCallgraph *self, const SpRowRange *range, gsize row)
 {
   const SpDocumentMetric *metric = self->selection.metric;
 
   return metric->calls != NULL && metric->calls[row] && metric->times[row] >= range->from &&
-         sp_paths_function_of (self->paths, &self->document->stacks.stacks[metric->stacks[row]]) !=
-             SP_NO_ID;
+         sp_callgraph_counts_calls (self, metric->stacks[row]);
 }
 
 /* A cost that is being added up, from paths in ascending order. */

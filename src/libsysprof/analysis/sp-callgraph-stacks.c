@@ -5,6 +5,8 @@
 
 #include "analysis/sp-callgraph-private.h"
 
+#include "analysis/paged/sp-paged-rows-private.h"
+
 static guint32 *
 group_by_process (SpCallgraph *self, gboolean by_title)
 {
@@ -47,6 +49,33 @@ read_row (SpCallgraph *self, const SpRowRange *range, gsize row)
   };
 }
 
+typedef struct
+{
+  const guint32 *thread_groups;
+  const guint32 *stack_keys;
+  GArray *items;
+  SpIdMap positions;
+} Summer;
+
+static inline void
+add_to_sum (Summer *self, SpWeightedStack item)
+{
+  guint64 group = self->thread_groups != NULL ? self->thread_groups[item.thread] : 0;
+  guint32 position;
+
+  item.stack = self->stack_keys != NULL ? self->stack_keys[item.stack] : item.stack;
+  if ((position = sp_id_map_lookup (&self->positions, group << 32 | item.stack)) != SP_ID_NONE)
+    {
+      g_array_index (self->items, SpWeightedStack, position).weight += item.weight;
+      g_array_index (self->items, SpWeightedStack, position).calls += item.calls;
+    }
+  else
+    {
+      sp_id_map_insert (&self->positions, group << 32 | item.stack, self->items->len);
+      g_array_append_vals (self->items, &item, 1);
+    }
+}
+
 GArray *
 sp_callgraph_sum_rows (SpCallgraph *self,
                        const guint32 *thread_groups,
@@ -54,47 +83,52 @@ sp_callgraph_sum_rows (SpCallgraph *self,
                        GCancellable *cancellable)
 {
   const SpSelection *selection = &self->selection;
-  GArray *items = g_array_new (FALSE, FALSE, sizeof (SpWeightedStack));
-  g_auto (SpIdMap) positions = { 0 };
+  Summer summer = { thread_groups, stack_keys,
+                    g_array_new (FALSE, FALSE, sizeof (SpWeightedStack)) };
 
-  for (guint i = 0; i < selection->ranges->len && !g_cancellable_is_cancelled (cancellable); i++)
-    {
-      SpRowRange range = sp_selection_range_at (selection, i);
+  if (self->page_sums != NULL)
+    for (guint i = 0; i < self->page_sums->len; i++)
+      add_to_sum (&summer, g_array_index (self->page_sums, SpWeightedStack, i));
+  else
+    for (guint i = 0; i < selection->ranges->len && !g_cancellable_is_cancelled (cancellable); i++)
+      {
+        SpRowRange range = sp_selection_range_at (selection, i);
 
-      for (gsize row = range.start; row < range.end; row++)
-        {
-          SpWeightedStack item;
-          guint32 position;
-          guint64 key;
+        for (gsize row = range.start; row < range.end; row++)
+          if (sp_selection_passes (selection, row))
+            add_to_sum (&summer, read_row (self, &range, row));
+      }
 
-          if (!sp_selection_passes (selection, row))
-            continue;
+  sp_id_map_clear (&summer.positions);
+  return summer.items;
+}
 
-          item = read_row (self, &range, row);
-          item.stack = stack_keys != NULL ? stack_keys[item.stack] : item.stack;
-          key =
-              (guint64) (thread_groups != NULL ? thread_groups[item.thread] : 0) << 32 | item.stack;
+typedef struct
+{
+  SpCallgraph *callgraph;
+  SpWeightedStackFunc func;
+  gpointer user_data;
+} Relay;
 
-          if ((position = sp_id_map_lookup (&positions, key)) != SP_ID_NONE)
-            {
-              g_array_index (items, SpWeightedStack, position).weight += item.weight;
-              g_array_index (items, SpWeightedStack, position).calls += item.calls;
-            }
-          else
-            {
-              sp_id_map_insert (&positions, key, items->len);
-              g_array_append_vals (items, &item, 1);
-            }
-        }
-    }
+static gboolean
+relay_page_row (const SpWeightedStack *row, gpointer data)
+{
+  const Relay *self = data;
+  SpWeightedStack item = *row;
 
-  return items;
+  item.calls = item.calls > 0 && sp_callgraph_counts_calls (self->callgraph, item.stack);
+  return self->func (&item, self->user_data);
 }
 
 static gboolean
 foreach_row (SpCallgraph *self, SpWeightedStackFunc func, gpointer user_data)
 {
   const SpSelection *selection = &self->selection;
+
+  if (selection->pages != NULL)
+    return sp_selection_foreach_page_row (selection, relay_page_row,
+                                          &(Relay){ self, func, user_data }) &&
+           sp_document_check_pages (self->document, NULL);
 
   for (guint i = 0; i < selection->ranges->len; i++)
     {
@@ -122,7 +156,8 @@ foreach_row (SpCallgraph *self, SpWeightedStackFunc func, gpointer user_data)
  * Goes through the rows that passed. Stacks are told apart by their recorded frames, so two of them
  * may show the same functions.
  *
- * Returns: %FALSE if @func stopped it
+ * Returns: %FALSE if @func stopped it, or if the rows were to be read from the capture's file and
+ *   that has changed
  */
 gboolean
 sp_callgraph_foreach_stack (SpCallgraph *self,

@@ -3,6 +3,7 @@
 
 #include "analysis/sp-callgraph-private.h"
 
+#include "analysis/paged/sp-paged-rows-private.h"
 #include "base/sp-huge-pages-private.h"
 #include "base/sp-job-private.h"
 
@@ -27,6 +28,7 @@ sp_callgraph_finalize (GObject *object)
       g_free (self->tables[i].idle);
     }
 
+  g_clear_pointer (&self->page_sums, g_array_unref);
   g_free (self->sums);
   g_free (self->idle);
   g_free (self->calls);
@@ -153,6 +155,54 @@ weigh_range (SpCallgraph *self, SpRowRange range, SpTally *threads)
   self->n_rows += n_rows;
 }
 
+static gboolean
+weigh_ranges (SpCallgraph *self,
+              SpTally *threads,
+              GCancellable *cancellable,
+              SpProgressFunc progress,
+              gpointer progress_data,
+              GError **error)
+{
+  for (guint i = 0, n_ranges = self->selection.ranges->len; i < n_ranges; i++)
+    {
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return FALSE;
+
+      if (progress != NULL && i % (n_ranges / 100 + 1) == 0)
+        progress ((double) i / n_ranges, "Adding up samples", progress_data);
+
+      weigh_range (self, sp_selection_range_at (&self->selection, i), threads);
+    }
+
+  return TRUE;
+}
+
+static gboolean
+weigh_pages (SpCallgraph *self, SpTally *threads, GCancellable *cancellable, GError **error)
+{
+  self->page_sums = sp_selection_sum_pages (&self->selection, &self->n_rows, cancellable);
+
+  for (guint i = 0; i < self->page_sums->len; i++)
+    {
+      SpWeightedStack *sum = &g_array_index (self->page_sums, SpWeightedStack, i);
+      guint32 path = self->paths->of_stack[sum->stack];
+
+      self->sums[path + 1] += sum->weight;
+      threads[sum->thread].total += sum->weight;
+
+      if (self->calls == NULL || !sp_callgraph_counts_calls (self, sum->stack))
+        sum->calls = 0;
+      else
+        {
+          self->calls[path] += sum->calls;
+          threads[sum->thread].calls += sum->calls;
+        }
+    }
+
+  return !g_cancellable_set_error_if_cancelled (cancellable, error) &&
+         sp_document_check_pages (self->document, error);
+}
+
 static void
 tabulate_threads (SpCallgraph *self, SpTally *threads)
 {
@@ -218,7 +268,7 @@ compute (gpointer data,
   gint64 sum = 0;
 
   if (g_cancellable_set_error_if_cancelled (cancellable, error) ||
-      !sp_selection_init (&self->selection, self->document, self->query, error))
+      !sp_selection_init (&self->selection, self->document, self->query, cancellable, error))
     return NULL;
 
   if (progress != NULL)
@@ -234,16 +284,10 @@ compute (gpointer data,
   if (self->selection.metric->calls != NULL)
     self->calls = g_new0 (guint32, self->paths->n_paths);
 
-  for (guint i = 0, n_ranges = self->selection.ranges->len; i < n_ranges; i++)
-    {
-      if (g_cancellable_set_error_if_cancelled (cancellable, error))
-        return NULL;
-
-      if (progress != NULL && i % (n_ranges / 100 + 1) == 0)
-        progress ((double) i / n_ranges, "Adding up samples", progress_data);
-
-      weigh_range (self, sp_selection_range_at (&self->selection, i), threads);
-    }
+  if (self->selection.pages != NULL
+          ? !weigh_pages (self, threads, cancellable, error)
+          : !weigh_ranges (self, threads, cancellable, progress, progress_data, error))
+    return NULL;
 
   for (guint32 i = 1; i <= self->paths->n_paths; i++)
     self->sums[i] = sum += self->sums[i];

@@ -3,6 +3,7 @@
 
 #include "analysis/sp-lanes.h"
 
+#include "analysis/paged/sp-paged-lanes-private.h"
 #include "analysis/sp-edges-private.h"
 #include "analysis/sp-selection-private.h"
 #include "base/sp-job-private.h"
@@ -33,7 +34,9 @@ struct _SpLanes
 
   SpDocument *document;
   SpQuery *query;
+  SpSelection selection;
   const SpDocumentMetric *metric;
+  SpPagedLanes *paged; /* if the metric is read from pages. @lanes then hold its sums */
 
   /* One lane per thread, then one per process, then one for everything. A process with only one
    * busy thread reuses that thread's lane, as recorded in @stand_ins, and so does the lane for
@@ -61,6 +64,8 @@ sp_lanes_finalize (GObject *object)
 
   g_free (self->lanes);
   g_free (self->stand_ins);
+  g_clear_pointer (&self->paged, sp_paged_lanes_free);
+  sp_selection_clear (&self->selection);
   sp_query_free (self->query);
   g_clear_object (&self->document);
 
@@ -206,14 +211,21 @@ compute (gpointer data,
          GError **error)
 {
   SpLanes *self = data;
-  g_auto (SpSelection) selection = { 0 };
+  SpSelection *selection = &self->selection;
 
-  if (!sp_selection_init (&selection, self->document, self->query, error))
+  if (!sp_selection_init (selection, self->document, self->query, cancellable, error))
     return NULL;
 
-  self->metric = selection.metric;
-  count_rows (self, &selection);
-  assign_rows (self, &selection, cancellable);
+  self->metric = selection->metric;
+  count_rows (self, selection);
+  assign_rows (self, selection, cancellable);
+
+  if (selection->pages != NULL)
+    {
+      self->paged = sp_paged_lanes_new (selection, cancellable);
+      if (!sp_document_check_pages (self->document, error))
+        return NULL;
+    }
 
   for (guint i = 0; i < self->n_lanes; i++)
     {
@@ -425,6 +437,9 @@ sp_lanes_get_total (SpLanes *self, SpLaneKind kind, guint32 id)
 {
   const Lane *lane = get_lane (self, kind, id);
 
+  if (lane != NULL && self->paged != NULL)
+    return sp_paged_lanes_get_total (self->paged, kind, id);
+
   return lane != NULL ? weight_before (lane, lane->n_rows) : 0;
 }
 
@@ -439,7 +454,8 @@ sp_lanes_get_total (SpLanes *self, SpLaneKind kind, guint32 id)
  * @n_buckets: into how many equal parts to cut the span
  *
  * Adds up a lane for drawing. A row falls into part `(time - from) * n_buckets / (to - from)`,
- * unless it is a span, which is shared among the parts that it covers.
+ * unless it is a span, which is shared among the parts that it covers. If the metric is summed and
+ * the span has over a hundred thousand events, their weight may be up to three parts off.
  */
 void
 sp_lanes_fill (SpLanes *self,
@@ -456,6 +472,12 @@ sp_lanes_fill (SpLanes *self,
     return;
 
   memset (weights, 0, n_buckets * sizeof *weights);
+
+  if (self->paged != NULL)
+    {
+      sp_paged_lanes_fill (self->paged, kind, id, (SpTimeWindow){ from, to }, weights, n_buckets);
+      return;
+    }
 
   if (!self->metric->has_spans || lane < self->lanes + self->n_threads)
     {
@@ -499,4 +521,42 @@ sp_lanes_find_row (SpLanes *self, SpLaneKind kind, guint32 id, gint64 time)
     next--;
 
   return row_at (lane, next);
+}
+
+/**
+ * sp_lanes_find_event:
+ * @self: lanes
+ * @kind: the kind of a lane
+ * @id: its process or thread
+ * @time: a time
+ * @event: (out caller-allocates): the result, whose stack is one of the document
+ *
+ * Like sp_lanes_find_row(), but it gives one event also where the metric's rows are sums.
+ *
+ * Returns: %FALSE if the lane is empty
+ */
+gboolean
+sp_lanes_find_event (SpLanes *self,
+                     SpLaneKind kind,
+                     guint32 id,
+                     gint64 time,
+                     SpWeightedStack *event)
+{
+  const SpDocumentMetric *metric;
+  gssize row;
+
+  if (get_lane (self, kind, id) == NULL)
+    return FALSE;
+
+  if (self->paged != NULL)
+    return sp_paged_lanes_find (self->paged, kind, id, time, event);
+
+  if ((row = sp_lanes_find_row (self, kind, id, time)) < 0)
+    return FALSE;
+
+  metric = self->metric;
+  *event = (SpWeightedStack){ metric->times[row], sp_metric_weight_at (metric, row),
+                              metric->threads[row], metric->stacks[row],
+                              metric->calls != NULL && metric->calls[row] };
+  return TRUE;
 }

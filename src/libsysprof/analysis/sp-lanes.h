@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "analysis/sp-query.h"
+#include "analysis/sp-callgraph.h"
 
 G_BEGIN_DECLS
 
@@ -59,5 +59,11 @@ SP_EXPORT void sp_lanes_fill (SpLanes *self,
 
 /* The row of the metric that is in the lane and nearest to @time, or -1 if the lane is empty. */
 SP_EXPORT gssize sp_lanes_find_row (SpLanes *self, SpLaneKind kind, guint32 id, gint64 time);
+/* The same as one event, also where the metric's rows are sums. FALSE if the lane is empty. */
+SP_EXPORT gboolean sp_lanes_find_event (SpLanes *self,
+                                        SpLaneKind kind,
+                                        guint32 id,
+                                        gint64 time,
+                                        SpWeightedStack *event);
 
 G_END_DECLS

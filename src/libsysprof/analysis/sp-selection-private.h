@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/sp-query-private.h"
+#include "document/sp-document-private.h"
 
 typedef struct
 {
@@ -24,11 +25,23 @@ typedef struct
   GArray *ranges;
   guint8 *threads; /* by thread: whether it passes; NULL if all do */
   guint8 *stacks;  /* the same, by stack */
+  GArray *windows; /* SpTimeWindow that pass, in order and without overlap */
+
+  /* If the metric's rows are sums, the ranges are only roughly right. The exact rows are then in
+   * these pages: see analysis/paged/.
+   */
+  const SpPages *pages;
+  SpPageView view;
+
+  SpMetricData *made_metric; /* what @metric points to, if it was made for this query */
 } SpSelection;
 
 /* @self must be all zeroes, and needs clearing even if this fails. */
-gboolean
-sp_selection_init (SpSelection *self, SpDocument *document, const SpQuery *query, GError **error);
+gboolean sp_selection_init (SpSelection *self,
+                            SpDocument *document,
+                            const SpQuery *query,
+                            GCancellable *cancellable,
+                            GError **error);
 void sp_selection_clear (SpSelection *self);
 
 static inline SpRowRange

@@ -3,6 +3,7 @@
 
 #include "analysis/sp-selection-private.h"
 
+#include "document/heap/sp-heap-peak-private.h"
 #include "document/waits/sp-wait-graph-private.h"
 
 #define MAX_RANGE_ROWS 262144
@@ -11,6 +12,10 @@ void
 sp_selection_clear (SpSelection *self)
 {
   g_clear_pointer (&self->ranges, g_array_unref);
+  g_clear_pointer (&self->windows, g_array_unref);
+  if (self->made_metric != NULL)
+    sp_rows_clear (&self->made_metric->rows);
+  g_clear_pointer (&self->made_metric, g_free);
   g_clear_pointer (&self->threads, g_free);
   g_clear_pointer (&self->stacks, g_free);
 }
@@ -19,7 +24,6 @@ sp_selection_clear (SpSelection *self)
 typedef struct
 {
   SpSelection *selection;
-  const SpQuery *query;
   GArray *open_rows; /* spans that were seen and may reach into the next window */
   gsize n_seen;
 } Sweep;
@@ -57,14 +61,11 @@ add_open_rows (Sweep *self, SpRowRange range)
 }
 
 static void
-add_window (Sweep *self, gint64 from, gint64 to)
+add_ranges (Sweep *self, SpTimeWindow window)
 {
   const SpDocumentMetric *metric = self->selection->metric;
-  SpRowRange range = { .from = MAX (from, self->query->from), .to = MIN (to, self->query->to) };
+  SpRowRange range = { .from = window.from, .to = window.to };
   gsize end;
-
-  if (range.from >= range.to)
-    return;
 
   range.start = sp_times_count_before (metric->times, metric->n_rows, range.from);
   end = sp_times_count_before (metric->times, metric->n_rows, range.to);
@@ -77,6 +78,15 @@ add_window (Sweep *self, gint64 from, gint64 to)
       range.end = MIN (end, range.start + MAX_RANGE_ROWS);
       g_array_append_val (self->selection->ranges, range);
     }
+}
+
+static void
+add_window (SpSelection *self, const SpQuery *query, gint64 from, gint64 to)
+{
+  SpTimeWindow window = { MAX (from, query->from), MIN (to, query->to) };
+
+  if (window.from < window.to)
+    g_array_append_val (self->windows, window);
 }
 
 static gboolean
@@ -96,7 +106,7 @@ match_series (SpDocument *document, const SpFilter *filter, guint8 *matches, GEr
 }
 
 static gboolean
-select_marks (Sweep *sweep, SpDocument *document, const SpQuery *query, GError **error)
+select_marks (SpSelection *self, SpDocument *document, const SpQuery *query, GError **error)
 {
   g_autofree guint8 *matches = g_malloc0 (document->series->len + 1);
   gint64 from = G_MININT64;
@@ -120,13 +130,13 @@ select_marks (Sweep *sweep, SpDocument *document, const SpQuery *query, GError *
 
       if (mark->time > to)
         {
-          add_window (sweep, from, to);
+          add_window (self, query, from, to);
           from = mark->time;
         }
       to = MAX (to, mark->time + mark->duration);
     }
 
-  add_window (sweep, from, to);
+  add_window (self, query, from, to);
   return TRUE;
 }
 
@@ -257,12 +267,72 @@ choose_path (SpSelection *self, SpDocument *document, GError **error)
   return (self->metric = sp_wait_graph_get_path (graph, chosen, error)) != NULL;
 }
 
+static gboolean
+covers_document (const SpSelection *self, SpDocument *document)
+{
+  const SpTimeWindow *window = (const SpTimeWindow *) self->windows->data;
+
+  return self->windows->len == 1 && window->from <= 0 && window->to >= document->duration;
+}
+
+static void
+copy_blocks (const GArray *blocks, SpMetricData *metric)
+{
+  SpRows *rows = &metric->rows;
+
+  rows->n_rows = rows->capacity = blocks->len;
+  rows->times = g_new (gint64, blocks->len + 1);
+  rows->threads = g_new (guint32, blocks->len + 1);
+  rows->stacks = g_new (guint32, blocks->len + 1);
+  rows->weights = g_new (gint64, blocks->len + 1);
+
+  for (guint i = 0; i < blocks->len; i++)
+    {
+      const SpHeapBlock *block = &g_array_index (blocks, SpHeapBlock, i);
+
+      rows->times[i] = block->time;
+      rows->threads[i] = block->thread;
+      rows->stacks[i] = block->stack;
+      rows->weights[i] = block->size;
+      metric->item.total += block->size;
+    }
+}
+
+/* For `peak`, the windows choose the moment: it is that at which the heap was largest within them.
+ * Where `rows` blocks have added to the metric, the heap does not know all of it.
+ */
+static gboolean
+choose_peak (SpSelection *self, SpDocument *document, GCancellable *cancellable, GError **error)
+{
+  const SpDocumentMetric *whole = self->metric;
+  g_autoptr (GArray) blocks = NULL;
+
+  if (document->heap == NULL || !g_str_equal (whole->name, "peak") ||
+      whole->total != document->heap->peak_total || covers_document (self, document))
+    return TRUE;
+
+  if (!(blocks = sp_heap_find_peak (document->heap, self->windows, cancellable, error)))
+    return FALSE;
+
+  self->made_metric = g_new0 (SpMetricData, 1);
+  self->made_metric->item = (SpDocumentMetric){ whole->name, whole->unit, .is_exact = TRUE };
+  copy_blocks (blocks, self->made_metric);
+  sp_rows_sort (&self->made_metric->rows, cancellable);
+  sp_metric_data_publish (self->made_metric, 0);
+  self->metric = &self->made_metric->item;
+  return !g_cancellable_set_error_if_cancelled (cancellable, error);
+}
+
 gboolean
-sp_selection_init (SpSelection *self, SpDocument *document, const SpQuery *query, GError **error)
+sp_selection_init (SpSelection *self,
+                   SpDocument *document,
+                   const SpQuery *query,
+                   GCancellable *cancellable,
+                   GError **error)
 {
   gboolean has_marks = sp_query_has_filter (query, SP_FILTER_KIND_MARK);
   g_autoptr (GArray) open_rows = g_array_new (FALSE, FALSE, sizeof (gsize));
-  Sweep sweep = { self, query, open_rows };
+  Sweep sweep = { self, open_rows };
 
   if (!(self->metric = sp_document_lookup_metric (document, query->metric, error)))
     return FALSE;
@@ -281,11 +351,20 @@ sp_selection_init (SpSelection *self, SpDocument *document, const SpQuery *query
   if (!choose_path (self, document, error))
     return FALSE;
 
-  self->ranges = g_array_new (FALSE, FALSE, sizeof (SpRowRange));
+  self->windows = g_array_new (FALSE, FALSE, sizeof (SpTimeWindow));
   if (!has_marks)
-    add_window (&sweep, G_MININT64, G_MAXINT64);
-  else if (!select_marks (&sweep, document, query, error))
+    add_window (self, query, G_MININT64, G_MAXINT64);
+  else if (!select_marks (self, document, query, error))
     return FALSE;
+
+  if (!choose_peak (self, document, cancellable, error))
+    return FALSE;
+
+  self->pages = ((const SpMetricData *) self->metric)->pages;
+  self->view = ((const SpMetricData *) self->metric)->view;
+  self->ranges = g_array_new (FALSE, FALSE, sizeof (SpRowRange));
+  for (guint i = 0; i < self->windows->len; i++)
+    add_ranges (&sweep, g_array_index (self->windows, SpTimeWindow, i));
 
   for (guint i = 0; i < query->filters->len; i++)
     {

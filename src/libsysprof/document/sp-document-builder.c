@@ -76,7 +76,7 @@ sp_document_builder_check (SpDocumentBuilder *self, GError **error)
   if (self->error != NULL)
     g_propagate_error (error, g_error_copy (self->error));
 
-  return self->error == NULL;
+  return self->error == NULL && sp_document_check_pages (self->document, error);
 }
 
 const char *
@@ -278,6 +278,12 @@ settle_span (SpDocumentBuilder *self)
           end = MAX (end, metric->item.has_spans ? metric->spans_end
                                                  : rows->times[rows->n_rows - 1] + 1);
         }
+
+      if (metric->pages != NULL)
+        {
+          start = MIN (start, metric->pages->start);
+          end = MAX (end, metric->pages->end);
+        }
     }
 
   if (start > end)
@@ -304,22 +310,12 @@ sp_document_builder_set_exact (SpDocumentBuilder *self, guint32 metric)
   g_array_index (self->document->metrics, SpMetricData, metric).item.is_exact = TRUE;
 }
 
-/* The capture format reserves these names for the metrics of `heap` blocks, which hold every
- * allocation. A `rows` block that was exported from one of them says so only by its name.
- */
 static void
 mark_heap_metrics_exact (SpDocumentBuilder *self)
 {
-  static const char *const names[] = { "allocated", "allocations", "leaked", "peak", NULL };
-
   for (guint i = 0; i < self->document->metrics->len; i++)
-    {
-      const SpDocumentMetric *metric =
-          &g_array_index (self->document->metrics, SpMetricData, i).item;
-
-      if (metric->unit != SP_UNIT_SAMPLES && g_strv_contains (names, metric->name))
-        sp_document_builder_set_exact (self, i);
-    }
+    if (sp_metric_is_of_heap (sp_document_get_metric (self->document, i)))
+      sp_document_builder_set_exact (self, i);
 }
 
 void
@@ -329,6 +325,14 @@ sp_metric_data_publish (SpMetricData *metric, gint64 clock_start)
 
   for (gsize i = 0; i < rows->n_rows; i++)
     rows->times[i] -= clock_start;
+
+  metric->item.is_summed = metric->pages != NULL;
+  if (!metric->item.is_summed)
+    {
+      metric->item.n_events = rows->n_rows;
+      for (gsize i = 0; rows->calls != NULL && i < rows->n_rows; i++)
+        metric->item.n_calls += rows->calls[i];
+    }
 
   metric->item.n_rows = rows->n_rows;
   metric->item.times = rows->times;
@@ -370,6 +374,10 @@ sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, 
   for (guint i = 0; i < document->metrics->len; i++)
     sp_metric_data_publish (&g_array_index (document->metrics, SpMetricData, i),
                             document->clock_start);
+  if (document->calls != NULL)
+    sp_pages_shift (document->calls, document->clock_start);
+  if (document->heap != NULL)
+    sp_heap_shift (document->heap, document->clock_start);
 
   for (guint i = 0; i < document->processes->len; i++)
     {

@@ -186,8 +186,16 @@ typedef struct
  * @has_spans: whether each row lasts from its time for as many nanoseconds as it weighs. The rows
  *   of one thread then never overlap, and a query by time takes the part of a row that lies inside
  * @is_exact: whether every event was counted, so that the weights hold no sampling noise
+ * @is_summed: whether each row adds up several events of one thread and stack
+ * @n_events: how many rows there were before they were added up, or else @n_rows
+ * @n_calls: how many of those begin a call
  *
  * A table of weighted stacks.
+ *
+ * Calls and allocations that come by the million stay in the capture's file, and the columns then
+ * hold sums. Their weights are exact for each thread and stack, their times are only near those of
+ * their events, and @calls is 1 for any number of calls. An #SpCallgraph gives the events
+ * themselves.
  */
 typedef struct
 {
@@ -203,6 +211,9 @@ typedef struct
   const guint8 *calls;
   gboolean has_spans;
   gboolean is_exact;
+  gboolean is_summed;
+  guint64 n_events;
+  guint64 n_calls;
 } SpDocumentMetric;
 
 /**

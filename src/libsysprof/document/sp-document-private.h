@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "document/heap/sp-heap-private.h"
 #include "document/sp-document-builder-private.h"
 #include "document/sp-rows-private.h"
 #include "document/sp-stack-table-private.h"
@@ -24,6 +25,10 @@ typedef struct
   SpDocumentMetric item;
   SpRows rows;
   gint64 spans_end; /* the latest end of any span, if the metric has spans */
+
+  /* If the rows are sums, where their events are. */
+  const SpPages *pages;
+  SpPageView view;
 } SpMetricData;
 
 typedef struct
@@ -90,6 +95,10 @@ struct _SpDocument
   GArray *threads;
   GArray *metrics; /* SpMetricData */
   GArray *runs;
+
+  SpPages *calls; /* NULL unless `trace` is read from them */
+  SpHeap *heap;   /* or NULL */
+  int has_lost_pages;
 
   struct _SpWaitGraph *wait_graph; /* or NULL */
   guint32 idle_function;           /* or SP_NO_ID */
@@ -163,6 +172,9 @@ sp_clamp_time (gint64 time)
 void sp_document_builder_fail (SpDocumentBuilder *self, GIOErrorEnum code, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
 
+/* For weights that add up to more than G_MAXINT64. */
+void sp_document_builder_fail_weights (SpDocumentBuilder *self);
+
 /* Returns the document's single copy of @name, and sets @id (nullable) to a number for it. For a
  * NULL @name these are NULL and 0.
  */
@@ -188,6 +200,7 @@ void sp_document_builder_settle_runs (SpDocumentBuilder *self);
 void sp_document_join_renamed_threads (SpDocument *self);
 void sp_document_index_events (SpDocument *self);
 void sp_document_assess_quality (SpDocument *self);
+void sp_document_assess_heap (SpDocument *self);
 
 /* Widens @start and @end to cover the marks, counters, logs and bus messages. */
 void sp_document_cover_events (SpDocument *self, gint64 *start, gint64 *end);

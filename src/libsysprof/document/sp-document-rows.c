@@ -42,6 +42,13 @@ sp_document_builder_add_metric (SpDocumentBuilder *self,
   return metrics->len - 1;
 }
 
+void
+sp_document_builder_fail_weights (SpDocumentBuilder *self)
+{
+  sp_document_builder_fail (self, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                            "its weights add up to more than %" G_GINT64_FORMAT, G_MAXINT64);
+}
+
 static gboolean
 make_room (SpDocumentBuilder *self, SpMetricData *metric, gint64 weight, gboolean begins_call)
 {
@@ -50,8 +57,7 @@ make_room (SpDocumentBuilder *self, SpMetricData *metric, gint64 weight, gboolea
   if (weight < 0)
     sp_document_builder_fail (self, G_IO_ERROR_INVALID_DATA, "it has a negative weight");
   else if (weight > G_MAXINT64 - metric->item.total)
-    sp_document_builder_fail (self, G_IO_ERROR_MESSAGE_TOO_LARGE,
-                              "its weights add up to more than %" G_GINT64_FORMAT, G_MAXINT64);
+    sp_document_builder_fail_weights (self);
   else if (rows->n_rows == SP_MAX_ROWS)
     sp_document_builder_fail (self, G_IO_ERROR_MESSAGE_TOO_LARGE,
                               "it has more than %d rows, which is the limit", SP_MAX_ROWS);

@@ -65,6 +65,8 @@ sp_document_finalize (GObject *object)
     g_array_unref (tables[i]);
 
   g_clear_pointer (&self->wait_graph, sp_wait_graph_free);
+  g_clear_pointer (&self->calls, sp_pages_free);
+  g_clear_pointer (&self->heap, sp_heap_free);
   sp_stack_table_clear (&self->stacks);
   g_free (self->own_functions);
   g_ptr_array_unref (self->notices);

@@ -46,6 +46,9 @@ typedef struct
  * @SP_FINDING_KIND_FEW_SAMPLES: there are too few samples to trust the shares
  * @SP_FINDING_KIND_SHORT_WAITS: waits ended before their stacks could be read
  * @SP_FINDING_KIND_STOPS: sampling stopped the threads
+ * @SP_FINDING_KIND_MISSED_HEAP_EVENTS: allocations or frees of a process are missing, so none of
+ * its blocks counts as leaked
+ * @SP_FINDING_KIND_NOT_SEARCHED: the metric `unreachable` leaves out some processes
  */
 typedef enum
 {
@@ -57,6 +60,8 @@ typedef enum
   SP_FINDING_KIND_FEW_SAMPLES,
   SP_FINDING_KIND_SHORT_WAITS,
   SP_FINDING_KIND_STOPS,
+  SP_FINDING_KIND_MISSED_HEAP_EVENTS,
+  SP_FINDING_KIND_NOT_SEARCHED,
 } SpFindingKind;
 
 /**

@@ -2,6 +2,8 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "formats/sp-export.h"
+
+#include "document/pages/sp-pages-private.h"
 #include "formats/sp-format-private.h"
 
 static const struct
@@ -139,7 +141,7 @@ sp_document_export (SpDocument *self,
 
   out = sp_printer_make (stream, cancellable);
   formats[format].write (callgraph, &out);
-  return sp_printer_finish (&out, error);
+  return sp_printer_finish (&out, error) && sp_document_check_pages (self, error);
 }
 
 gboolean

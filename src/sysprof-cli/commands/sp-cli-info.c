@@ -59,6 +59,8 @@ write_quality (SpCliJson *json, SpDocument *document)
     [SP_FINDING_KIND_FEW_SAMPLES] = "few-samples",
     [SP_FINDING_KIND_SHORT_WAITS] = "short-waits",
     [SP_FINDING_KIND_STOPS] = "stops",
+    [SP_FINDING_KIND_MISSED_HEAP_EVENTS] = "missed-heap-events",
+    [SP_FINDING_KIND_NOT_SEARCHED] = "not-searched",
   };
   const SpQuality *quality = sp_document_get_quality (document);
 

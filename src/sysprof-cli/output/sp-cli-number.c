@@ -123,13 +123,11 @@ char *
 sp_cli_describe_metric (const SpDocumentMetric *metric)
 {
   g_autofree char *weight = sp_cli_describe_weight (metric->total, metric);
-  gint64 calls = 0;
+  gint64 calls = (gint64) metric->n_calls;
 
   if (metric->calls == NULL)
     return g_steal_pointer (&weight);
 
-  for (gsize row = 0; row < metric->n_rows; row++)
-    calls += metric->calls[row];
   return g_strdup_printf ("%s in %s call%s", weight, sp_cli_count (calls).text,
                           sp_cli_plural (calls));
 }

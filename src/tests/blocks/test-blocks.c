@@ -9,6 +9,7 @@
 #include "blocks/sp-causes-block-private.h"
 #include "blocks/sp-heap-block-private.h"
 #include "blocks/sp-marks-block-private.h"
+#include "blocks/sp-memory-block-private.h"
 #include "blocks/sp-names-framing-private.h"
 #include "blocks/sp-rows-block-private.h"
 #include "blocks/sp-waits-block-private.h"
@@ -205,6 +206,53 @@ read_heap (gint64 start, SpCursor bytes, GString *out)
     }
 
   return !sp_block_iter_failed (&iter.block);
+}
+
+static void
+print_memory_event (GString *out, gint32 tid, gint64 time, const SpMemoryEvent *event)
+{
+  g_string_append_printf (out, "\n%d %" PRId64 " %d %" PRIx64 " %" PRId64, tid, time, event->kind,
+                          event->address, event->size);
+}
+
+static void
+make_memory (Example *self, guint n_events)
+{
+  SpBlockEncoder encoder = { 0 };
+  gint32 tid = random_tid (self);
+  gint64 time = self->start;
+
+  sp_memory_encoder_begin (&encoder, time, tid);
+  for (guint i = 0; i < n_events; i++)
+    {
+      SpMemoryEvent event = { g_rand_int_range (self->rand, 0, SP_N_MEMORY_EVENTS) };
+
+      event.address = random_number (self, 63);
+      event.size = (gint64) random_number (self, 63);
+      time += (gint64) random_number (self, 50);
+      print_memory_event (self->events, tid, time, &event);
+      if (event.kind == SP_MEMORY_MAP)
+        event.stack = random_stack (self, &encoder, time);
+      sp_memory_encoder_put (&encoder, time, &event);
+    }
+
+  self->bytes = encoder.bytes;
+}
+
+static gboolean
+read_memory (gint64 start, SpCursor bytes, GString *out)
+{
+  g_auto (SpBlockIter) iter;
+  SpMemoryEvent event;
+
+  for (sp_block_iter_init (&iter, start, bytes); sp_memory_iter_next (&iter, &event);)
+    {
+      print_memory_event (out, iter.tid, iter.time, &event);
+      if (event.kind == SP_MEMORY_MAP)
+        print_stack (out, &event.stack);
+    }
+
+  return !sp_block_iter_failed (&iter);
 }
 
 static void
@@ -441,9 +489,13 @@ static const struct
   void (*make) (Example *self, guint n_events);
   gboolean (*read) (gint64 start, SpCursor bytes, GString *out);
 } kinds[] = {
-  [SP_BLOCK_CALLS] = { make_calls, read_calls }, [SP_BLOCK_HEAP] = { make_heap, read_heap },
-  [SP_BLOCK_MARKS] = { make_marks, read_marks }, [SP_BLOCK_ROWS] = { make_rows, read_rows },
-  [SP_BLOCK_WAITS] = { make_waits, read_waits }, [SP_BLOCK_CAUSES] = { make_causes, read_causes },
+  [SP_BLOCK_CALLS] = { make_calls, read_calls },
+  [SP_BLOCK_HEAP] = { make_heap, read_heap },
+  [SP_BLOCK_MARKS] = { make_marks, read_marks },
+  [SP_BLOCK_ROWS] = { make_rows, read_rows },
+  [SP_BLOCK_WAITS] = { make_waits, read_waits },
+  [SP_BLOCK_CAUSES] = { make_causes, read_causes },
+  [SP_BLOCK_MEMORY] = { make_memory, read_memory },
 };
 G_STATIC_ASSERT (G_N_ELEMENTS (kinds) == SP_N_BLOCK_KINDS);
 
@@ -591,6 +643,7 @@ test_bytes_are_as_documented (void)
   SpCallsEncoder calls = { 0 };
   SpHeapEncoder heap = { 0 };
   SpMarksEncoder marks = { 0 };
+  g_auto (SpBlockEncoder) memory = { 0 };
   g_auto (SpBlockEncoder) rows = { 0 };
   g_auto (SpBlockEncoder) waits = { 0 };
   g_auto (SpBlockEncoder) causes = { 0 };
@@ -607,6 +660,11 @@ test_bytes_are_as_documented (void)
   sp_heap_encoder_put_allocation (&heap, 101, 32, 0, &again);
   sp_heap_encoder_put_free (&heap, 104, 16);
   assert_bytes (&heap.block, "\0\3\x20\x09\0\5\x80\1\5\1\x20\0\0\6\x1f");
+
+  sp_memory_encoder_begin (&memory, 100, 7);
+  sp_memory_encoder_put (&memory, 101, &(SpMemoryEvent){ SP_MEMORY_MAP, 16, 9, first });
+  sp_memory_encoder_put (&memory, 104, &(SpMemoryEvent){ SP_MEMORY_UNREACHABLE, 16 });
+  assert_bytes (&memory, "\7\2\0\x10\x09\0\5\x80\1\5\6\4\x10\0");
 
   sp_marks_encoder_begin (&marks, 100);
   put_mark (&marks, 102, 3, "g", "n", "m");
@@ -693,6 +751,9 @@ test_limits (void)
       g_assert_cmpint (is_valid (CAUSES, 0, SP_MAX_COUNTERPARTS + over, 0, 0, 0, 0, 0, 0, 0,
                                  SP_MAX_COUNTERPARTS + over),
                        ==, !over);
+      g_assert_cmpint (is_valid (MEMORY, 0, 2, 0, 0, SP_N_MEMORY_EVENTS - 1 + over), ==, !over);
+      g_assert_cmpint (is_valid (MEMORY, 0, 0, 0, 0, SP_MEMORY_UNMAP, G_MAXUINT64, over), ==,
+                       !over);
       g_assert_cmpint (is_valid (MARKS, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 3 + 2 * over), ==, !over);
     }
 }

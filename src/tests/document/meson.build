@@ -1,4 +1,5 @@
-foreach name : ['capture-blocks', 'capture-loader', 'capture-scale', 'document-builder', 'quality']
+foreach name : ['capture-blocks', 'capture-loader', 'capture-scale', 'document-builder',
+                'pages', 'quality']
   tests += {'name': name, 'suite': 'document', 'deps': test_document_dep, 'depends': peer_sysprof}
 endforeach
 

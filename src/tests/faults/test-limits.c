@@ -83,7 +83,7 @@ write_blocks (const char *kind, guint n_blocks, GBytes *head, GBytes *item)
 
 #define BYTES(text) g_bytes_new (text, sizeof (text) - 1)
 
-/* The limits on rows and events are more than any cap holds, so the cap is what is reported. */
+/* The limit on rows is more than any cap holds, so the cap is what is reported. */
 static void
 test_rows (void)
 {
@@ -94,16 +94,27 @@ test_rows (void)
   assert_refused ("report in", "do not fit in memory");
 }
 
+/* Each allocation has a pointer of its own, and none is freed. */
 static void
-test_heap_events (void)
+test_live_blocks (void)
 {
-  write_blocks ("heap", 50, BYTES ("\1"), BYTES ("\0\2"));
+  g_autoptr (SpCaptureWriter) writer = sp_capture_writer_new ("in");
+  g_autoptr (GByteArray) block = g_byte_array_new ();
+
+  g_byte_array_append (block, (const guint8 *) "\1\1\2\1\0\0", 6);
+  for (guint i = 0; i < 4000000; i++)
+    g_byte_array_append (block, (const guint8 *) "\1\2\1\0", 4);
+  sp_capture_writer_add_block (writer, 1000, "heap", 1, block->data, block->len);
+  g_assert_true (sp_capture_writer_flush (writer));
+
+  g_setenv ("CAP", "150", TRUE);
   assert_refused ("report in", "do not fit in memory");
+  g_unsetenv ("CAP");
 }
 
 /* Run with `-m slow`, on a machine with 20 GiB. */
 static void
-test_rows_and_events_themselves (void)
+test_rows_themselves (void)
 {
   g_setenv ("CAP", "30000", TRUE);
   write_blocks ("rows", 201,
@@ -111,8 +122,6 @@ test_rows_and_events_themselves (void)
                        "\0\1\0\2\1"),
                 BYTES ("\0\2\0"));
   assert_refused ("report in", "more than 200");
-  write_blocks ("heap", 401, BYTES ("\1"), BYTES ("\0\2"));
-  assert_refused ("report in", "more than 400");
   g_unsetenv ("CAP");
 }
 
@@ -202,9 +211,9 @@ main (int argc, char **argv)
       g_test_add_data_func (path, &files[i], test_file);
     }
   g_test_add_func ("/limits/rows", test_rows);
-  g_test_add_func ("/limits/heap-events", test_heap_events);
+  g_test_add_func ("/limits/live-blocks", test_live_blocks);
   if (g_test_slow ())
-    g_test_add_func ("/limits/rows-and-events-themselves", test_rows_and_events_themselves);
+    g_test_add_func ("/limits/rows-themselves", test_rows_themselves);
   g_test_add_func ("/limits/marks-and-waits", test_marks_and_waits);
   g_test_add_func ("/limits/metrics", test_metrics);
   g_test_add_func ("/limits/embedded-file", test_embedded_file);

@@ -24,6 +24,23 @@ get_options (void)
   return options;
 }
 
+/* The heap is never larger within a range than its peak there. */
+static void
+use_heap (SpDocument *document, const SpQuery *peak)
+{
+  g_autoptr (SpQuery) query = sp_query_copy (peak);
+  g_autoptr (SpHeapHistory) history = NULL;
+  g_autoptr (SpCallgraph) graph = NULL;
+
+  sp_query_set_time_range (query, sp_document_get_duration (document) / 3, G_MAXINT64);
+  graph = sp_callgraph_new (document, query, NULL, NULL);
+  history = sp_heap_history_new (document, query, 2, NULL, NULL);
+  g_assert_true (sp_document_get_n_runs (document) > 1 ||
+                 sp_callgraph_get_metric (graph) ==
+                     sp_document_lookup_metric (document, "peak", NULL) ||
+                 sp_heap_history_get_totals (history, NULL)[1] <= sp_callgraph_get_total (graph));
+}
+
 static void
 use_metric (SpDocument *document, const SpDocumentMetric *metric, gsize choice)
 {
@@ -65,6 +82,9 @@ use_metric (SpDocument *document, const SpDocumentMetric *metric, gsize choice)
   g_assert_true (tree == NULL || sp_call_tree_get_root (tree)->total == sum);
   g_assert_true (lanes == NULL || sp_lanes_get_metric (lanes) == metric);
   g_assert_true (chart == NULL || metric->has_spans || metric->n_rows == 0);
+
+  if (g_str_equal (metric->name, "peak") && sp_document_has_heap_history (document))
+    use_heap (document, query);
 
   /* A capture has a frame for each sample, and a weight may stand for millions. */
   sp_document_export (document, query, choice % (SP_EXPORT_FORMAT_SYSCAP + (sum < 10000)), output,
@@ -152,8 +172,8 @@ add_waits (SpCaptureWriter *writer)
 void
 fuzz_block (const guint8 *data, gsize size)
 {
-  static const char *const kinds[] = { "names", "calls", "heap",        "marks",
-                                       "waits", "rows",  "__symbols__", "causes" };
+  static const char *const kinds[] = { "names", "calls",       "heap",   "marks", "waits",
+                                       "rows",  "__symbols__", "causes", "memory" };
   static const guint64 stack[] = { 0x401000, 0x401100 };
   g_autoptr (SpCaptureWriter) writer = sp_capture_writer_new (NULL);
   g_autoptr (SpDocument) document = NULL;

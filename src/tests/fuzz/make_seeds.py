@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
-KINDS = ["names", "calls", "heap", "marks", "waits", "rows", "__symbols__", "causes"]
+KINDS = ["names", "calls", "heap", "marks", "waits", "rows", "__symbols__", "causes", "memory"]
 CLI = sys.argv[1]
 
 
@@ -102,6 +102,10 @@ def made_up():
     heap = [1, 0, 9, 2, 0x1000, 0x2000, 10, 0x5000, 16, 0, 11, 0x5000]
     for kind, words in (2, calls), (3, heap):
         save("ring", str(kind), struct.pack(f"{len(words) + 1}Q", kind, *words))
+
+    # A mapping, a hole in it, a search, and what is left of it found unreachable.
+    memory = [0, 2, 0, 16, 64, 0, 2, 100, 2, 1, 32, 8, 2, 3, 0, 0, 0, 4, 16, 0]
+    save("block", "mapping", bytes([KINDS.index("memory"), *memory]))
 
     generator = random.Random(1)
     for n in range(8):

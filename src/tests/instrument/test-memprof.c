@@ -38,7 +38,7 @@ test_leaks_match_to_the_byte (gconstpointer user)
 
   record_allocations (prefix, "-- ./allocs leaks | grep -x done");
   g_assert_cmpfloat (weigh_metric ("leaked", ";main;leak_each_way"), ==, 1023);
-  g_assert_cmpfloat (weigh_metric ("leaked", ";leak_each_way;.*operator new"), ==, 512);
+  g_assert_cmpfloat (weigh_metric ("leaked", "operator new"), ==, 0);
   g_assert_cmpfloat (weigh_metric ("allocations", ";main;leak_each_way"), ==, 11);
   g_assert_cmpfloat (weigh_metric ("leaked", ";main;grow_and_leak$"), ==, 1000);
   g_assert_cmpfloat (weigh_metric ("allocated", ";main;grow_and_leak$"), ==, 1100);

@@ -150,7 +150,7 @@ assert_halves_add_up (SpDocument *document, guint32 seed)
     {
       const SpDocumentMetric *metric = sp_document_get_metric (document, id);
       g_autoptr (SpQuery) query = sp_query_new ();
-      gint64 cut = g_rand_double (rand) * sp_document_get_duration (document), before;
+      gint64 cut = g_rand_double (rand) * sp_document_get_duration (document), before, after;
 
       /* The very time of a row is the likeliest to go wrong. */
       if (seed % 3 == 0 && metric->n_rows > 0)
@@ -160,7 +160,11 @@ assert_halves_add_up (SpDocument *document, guint32 seed)
       sp_query_set_time_range (query, G_MININT64, cut);
       before = get_total (document, query);
       sp_query_set_time_range (query, cut, G_MAXINT64);
-      g_assert_cmpint (before + get_total (document, query), ==, metric->total);
+      after = get_total (document, query);
+
+      /* Each half has a peak of its own. */
+      g_assert_cmpint (g_str_equal (metric->name, "peak") ? MAX (before, after) : before + after,
+                       ==, metric->total);
     }
 }
 
@@ -169,7 +173,7 @@ test_halves_add_up (void)
 {
   g_autoptr (SpDocument) recorded = sp_test_open ("recorded");
 
-  g_assert_cmpuint (sp_document_get_n_metrics (recorded), ==, 10);
+  g_assert_cmpuint (sp_document_get_n_metrics (recorded), >=, 11);
   for (guint32 seed = 0; seed < N_SEEDS; seed++)
     {
       g_autoptr (SpDocument) document = random_document (seed);

@@ -204,8 +204,8 @@ test_weights_beyond_the_format (void)
 static void
 assert_same_metrics (const char *arguments, const char *other)
 {
-  static const char *const metrics[] = { "cpu",         "trace",  "allocated",
-                                         "allocations", "leaked", "peak" };
+  static const char *const metrics[] = { "cpu",    "trace", "allocated", "allocations",
+                                         "leaked", "peak",  "temporary" };
 
   for (guint i = 0; i < G_N_ELEMENTS (metrics); i++)
     {

@@ -8,6 +8,7 @@
 #include "analysis/diff/sp-diff-private.h"
 #include "analysis/diff/sp-observations-private.h"
 #include "analysis/sp-own-code.h"
+#include "document/pages/sp-pages-private.h"
 
 /* For the waits of a capture that does not state its sampling period. */
 #define DEFAULT_PERIOD_NS 1000000
@@ -278,5 +279,6 @@ sp_diff_weigh (SpDiff *self, guint profile, GCancellable *cancellable, GError **
 
   sp_callgraph_foreach_stack (callgraph, SP_GROUPING_ROW, add_row, &weigher);
   finish_run (&weigher);
-  return !g_cancellable_set_error_if_cancelled (cancellable, error);
+  return !g_cancellable_set_error_if_cancelled (cancellable, error) &&
+         sp_document_check_pages (weigher.document, error);
 }

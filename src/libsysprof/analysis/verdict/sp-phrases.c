@@ -5,9 +5,9 @@
 
 #include "analysis/sp-short-name.h"
 #include "analysis/sp-site-private.h"
-#include "analysis/sp-weight-text-private.h"
 #include "base/sp-waits-private.h"
 #include "document/sp-document-private.h"
+#include "document/sp-weight-text-private.h"
 
 /* Each has a form for an object without a name, and perhaps words for before a name. */
 static const struct

@@ -4,8 +4,8 @@
 #include "analysis/verdict/sp-verdict.h"
 
 #include "analysis/sp-selection-private.h"
-#include "analysis/sp-weight-text-private.h"
 #include "analysis/verdict/sp-parts-private.h"
+#include "document/sp-weight-text-private.h"
 #include "document/waits/sp-wait-graph-private.h"
 
 #define MAX_LINES 5
@@ -264,15 +264,14 @@ judge_instruments (Judge *self)
   const SpDocumentMetric *count = find_metric (self, "allocations");
   const SpDocumentMetric *peak = find_metric (self, "peak"), *leaked = find_metric (self, "leaked");
   g_autoptr (GString) text = NULL;
-  gint64 n_calls = 0;
+  gint64 n_calls;
 
   if (metric == NULL)
     return FALSE;
 
   for (guint i = 0; i < parts->parts->len; i++)
     g_array_index (parts->parts, SpPart, i).details[SP_DETAIL_CALLEE].weight = 0;
-  for (gsize row = 0; metric->calls != NULL && row < metric->n_rows; row++)
-    n_calls += metric->calls[row];
+  n_calls = (gint64) metric->n_calls;
 
   text = g_string_new (format_amount (self, metric, metric->total));
   if (allocated == NULL)

@@ -322,7 +322,7 @@ sp_locks_new (SpDocument *document, const SpQuery *query, GError **error)
     }
 
   sp_query_set_metric (waits, "off-cpu");
-  if (!sp_selection_init (&selection, document, waits, error))
+  if (!sp_selection_init (&selection, document, waits, NULL, error))
     return NULL;
 
   self.result = g_object_new (SP_TYPE_LOCKS, NULL);

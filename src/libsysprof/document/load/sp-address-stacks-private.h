@@ -4,6 +4,7 @@
 #pragma once
 
 #include "document/sp-document-builder-private.h"
+#include "document/sp-stack-table-private.h"
 #include "symbols/sp-symbolizer-private.h"
 
 /* Adds samples whose stacks are still raw addresses to a builder. It returns thread and stack ids
@@ -58,10 +59,10 @@ guint32 sp_address_stacks_add_function (SpAddressStacks *self,
                                         gint64 time,
                                         guint64 address);
 
-/* Returns the stack in which the stack @caller (or SP_NO_ID) calls @function, an id from the
- * function above. This does not check the limit on depth.
+/* The table of the stacks. Pushing an id from the function above on a stack, or on SP_NO_ID, gives
+ * the stack in which that function is called. The limit on depth is not checked.
  */
-guint32 sp_address_stacks_add_call (SpAddressStacks *self, guint32 caller, guint32 function);
+SpStackTable *sp_address_stacks_get_table (SpAddressStacks *self);
 
 typedef enum
 {

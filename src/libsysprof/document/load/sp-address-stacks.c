@@ -174,10 +174,10 @@ sp_address_stacks_add_function (SpAddressStacks *self,
   return (location + N_SPECIAL_ITEMS) | ITEM_NO_INLINES;
 }
 
-guint32
-sp_address_stacks_add_call (SpAddressStacks *self, guint32 caller, guint32 function)
+SpStackTable *
+sp_address_stacks_get_table (SpAddressStacks *self)
 {
-  return sp_stack_table_push (&self->stacks, caller, function);
+  return &self->stacks;
 }
 
 guint32
@@ -309,6 +309,57 @@ expand_stacks (SpAddressStacks *self, const SpLocationFrames *table, GCancellabl
   return ids;
 }
 
+/* Gives the rows of the heap's metrics, or else of all others, the stacks in @ids. */
+static void
+assign_rows (SpDocument *document, gboolean of_heap, const guint32 *ids)
+{
+  for (guint i = 0; i < document->metrics->len; i++)
+    {
+      SpMetricData *metric = &g_array_index (document->metrics, SpMetricData, i);
+      gsize n_rows = sp_metric_is_of_heap (&metric->item) == of_heap ? metric->rows.n_rows : 0;
+
+      for (gsize row = 0; row < n_rows; row++)
+        metric->rows.stacks[row] = ids[metric->rows.stacks[row]];
+    }
+}
+
+static void
+assign_stacks (SpDocumentBuilder *builder, const guint32 *ids, guint32 n_ids)
+{
+  assign_rows (builder->document, FALSE, ids);
+  if (builder->document->calls != NULL)
+    sp_pages_assign_stacks (builder->document->calls, ids, n_ids);
+
+  for (guint i = 0; builder->wait_facts != NULL && i < builder->wait_facts->facts->len; i++)
+    {
+      SpWaitFact *fact = &g_array_index (builder->wait_facts->facts, SpWaitFact, i);
+
+      if (fact->stack != SP_NO_ID)
+        fact->stack = ids[fact->stack];
+    }
+}
+
+/* Changes @ids, so that the stacks end at the program's own call. */
+static void
+assign_heap_stacks (SpDocument *document, guint32 *ids, guint32 n_ids)
+{
+  g_autofree guint32 *trimmed = NULL;
+
+  for (guint i = 0; i < document->metrics->len; i++)
+    if (sp_metric_is_of_heap (sp_document_get_metric (document, i)))
+      {
+        trimmed = sp_document_trim_allocators (document);
+        break;
+      }
+
+  for (guint32 i = 0; trimmed != NULL && i < n_ids; i++)
+    ids[i] = trimmed[ids[i]];
+
+  assign_rows (document, TRUE, ids);
+  if (document->heap != NULL)
+    sp_heap_assign_stacks (document->heap, ids, n_ids);
+}
+
 gboolean
 sp_address_stacks_finish (SpAddressStacks *self,
                           GCancellable *cancellable,
@@ -319,9 +370,11 @@ sp_address_stacks_finish (SpAddressStacks *self,
   SpDocument *document = self->builder->document;
   g_auto (SpLocationFrames) table = { 0 };
   g_autofree guint32 *ids = NULL;
+  guint32 n_ids;
 
   document->stacks.overflowed |= self->stacks.overflowed;
-  sp_stack_table_seal (&self->stacks);
+  if (document->calls == NULL)
+    sp_stack_table_seal (&self->stacks);
   g_clear_pointer (&self->cache, sp_stack_cache_free);
 
   if (!sp_document_builder_check (self->builder, error) ||
@@ -334,27 +387,22 @@ sp_address_stacks_finish (SpAddressStacks *self,
   add_processes (self);
   sp_location_frames_init (&table, self->builder, self->symbolizer);
   ids = expand_stacks (self, &table, cancellable);
+  n_ids = self->stacks.n_stacks;
+  if (document->calls != NULL)
+    {
+      document->calls->own_calls = self->stacks;
+      document->calls->calls = &document->calls->own_calls;
+      self->stacks = (SpStackTable){ 0 };
+    }
   sp_stack_table_clear (&self->stacks);
 
-  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+  if (g_cancellable_set_error_if_cancelled (cancellable, error) ||
+      !sp_document_builder_check (self->builder, error))
     return FALSE;
 
-  for (guint i = 0; i < document->metrics->len; i++)
-    {
-      SpRows *rows = &g_array_index (document->metrics, SpMetricData, i).rows;
-
-      for (gsize row = 0; row < rows->n_rows; row++)
-        rows->stacks[row] = ids[rows->stacks[row]];
-    }
-
-  for (guint i = 0; self->builder->wait_facts != NULL && i < self->builder->wait_facts->facts->len;
-       i++)
-    {
-      SpWaitFact *fact = &g_array_index (self->builder->wait_facts->facts, SpWaitFact, i);
-
-      if (fact->stack != SP_NO_ID)
-        fact->stack = ids[fact->stack];
-    }
+  assign_stacks (self->builder, ids, n_ids);
+  assign_heap_stacks (document, ids, n_ids);
+  sp_document_builder_add_page_sums (self->builder);
 
   for (const char *const *notice = sp_symbolizer_get_notices (self->symbolizer); *notice != NULL;
        notice++)

@@ -263,44 +263,60 @@ read_frames (Loader *self, SpHeapEvents *heap, GError **error)
   return TRUE;
 }
 
-typedef gboolean (*BlockFunc) (gpointer decoder, SpProcess *process, gint64 time, SpCursor block);
+typedef struct
+{
+  SpProcess *process;
+  gint64 time;
+  SpCursor bytes;
+  const GArray *extents;
+} Block;
+
+typedef gboolean (*BlockFunc) (gpointer decoder, const Block *block);
 
 static gboolean
-decode_calls (gpointer decoder, SpProcess *process, gint64 time, SpCursor block)
+decode_calls (gpointer decoder, const Block *block)
 {
-  return sp_call_decoder_add_block (decoder, process, time, block);
+  return sp_call_decoder_add_block (decoder, block->process, block->time, block->bytes,
+                                    block->extents);
 }
 
 static gboolean
-decode_heap (gpointer decoder, SpProcess *process, gint64 time, SpCursor block)
+decode_heap (gpointer decoder, const Block *block)
 {
-  return sp_heap_events_add_block (decoder, process, time, block);
+  return sp_heap_events_add_block (decoder, block->process, block->time, block->bytes,
+                                   block->extents);
 }
 
 static gboolean
-decode_rows (gpointer decoder, SpProcess *process, gint64 time, SpCursor block)
+decode_memory (gpointer decoder, const Block *block)
 {
-  return sp_row_decoder_add_block (decoder, process, time, block);
+  return sp_heap_events_add_memory_block (decoder, block->process, block->time, block->bytes);
 }
 
 static gboolean
-decode_waits (gpointer decoder, SpProcess *process, gint64 time, SpCursor block)
+decode_rows (gpointer decoder, const Block *block)
 {
-  return sp_wait_decoder_add_block (decoder, process, time, block);
+  return sp_row_decoder_add_block (decoder, block->process, block->time, block->bytes);
 }
 
 static gboolean
-decode_causes (gpointer loader, SpProcess *process, gint64 time, SpCursor block)
+decode_waits (gpointer decoder, const Block *block)
+{
+  return sp_wait_decoder_add_block (decoder, block->process, block->time, block->bytes);
+}
+
+static gboolean
+decode_causes (gpointer loader, const Block *block)
 {
   Loader *self = loader;
 
-  return sp_decode_causes (self->builder, self->stacks, process, time, block);
+  return sp_decode_causes (self->builder, self->stacks, block->process, block->time, block->bytes);
 }
 
 static gboolean
-decode_marks (gpointer builder, SpProcess *process, gint64 time, SpCursor block)
+decode_marks (gpointer builder, const Block *block)
 {
-  return sp_decode_marks (builder, sp_process_get_pid (process), time, block);
+  return sp_decode_marks (builder, sp_process_get_pid (block->process), block->time, block->bytes);
 }
 
 static gboolean
@@ -330,7 +346,7 @@ read_blocks (Loader *self,
 
       process = sp_process_model_ensure (self->model, block->time, block->pid);
       cursor = sp_cursor_make (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
-      if (!decode (decoder, process, block->time, cursor))
+      if (!decode (decoder, &(Block){ process, block->time, cursor, block->extents }))
         sp_block_list_note_damage (list, block, self->builder);
 
       if (!report_progress (self, (double) i / list->blocks->len, message, error))
@@ -354,6 +370,8 @@ read_second_pass (Loader *self, GError **error)
   g_autoptr (SpRowDecoder) rows = sp_row_decoder_new (self->builder, self->stacks);
   g_autoptr (SpWaitDecoder) waits = sp_wait_decoder_new (self->builder, self->stacks);
   g_auto (SpHeapEvents) heap = { 0 };
+  /* `rows` blocks may add to any metric, and one that is read from pages takes no other rows. */
+  gboolean holds_rows = has_blocks (self, SP_BLOCK_ROWS);
 
   sp_heap_events_init (&heap, self->builder, self->stacks);
   if (has_blocks (self, SP_BLOCK_CALLS))
@@ -364,16 +382,16 @@ read_second_pass (Loader *self, GError **error)
       !read_blocks (self, SP_BLOCK_WAITS, decode_waits, waits, "Reading waits", error) ||
       !read_blocks (self, SP_BLOCK_CAUSES, decode_causes, self, "Reading waits", error) ||
       !read_blocks (self, SP_BLOCK_CALLS, decode_calls, calls, "Reading calls", error) ||
-      !read_blocks (self, SP_BLOCK_HEAP, decode_heap, &heap, "Reading allocations", error))
+      !read_blocks (self, SP_BLOCK_HEAP, decode_heap, &heap, "Reading allocations", error) ||
+      !read_blocks (self, SP_BLOCK_MEMORY, decode_memory, &heap, "Reading allocations", error))
     return FALSE;
 
   if (has_blocks (self, SP_BLOCK_WAITS))
     sp_wait_decoder_finish (waits, self->metric);
   if (calls != NULL)
-    sp_call_decoder_finish (calls, self->end_time);
+    sp_call_decoder_finish (calls, self->end_time, holds_rows);
 
-  sp_heap_events_replay (&heap, self->model, self->cancellable);
-  return !g_cancellable_set_error_if_cancelled (self->cancellable, error) &&
+  return sp_heap_events_replay (&heap, self->model, holds_rows, self->cancellable, error) &&
          read_blocks (self, SP_BLOCK_ROWS, decode_rows, rows, "Reading the capture", error);
 }
 

@@ -6,50 +6,71 @@
 #include <sysprof-capture.h>
 
 #include "base/sp-cursor-private.h"
+#include "blocks/sp-memory-block-private.h"
+#include "document/heap/sp-heap-private.h"
 #include "document/load/sp-address-stacks-private.h"
-#include "document/sp-rows-private.h"
 
-/* Special values of an event's size, for events that are not allocations. */
-#define SP_HEAP_FREE (-1)
-#define SP_HEAP_END (-2) /* a process ended, and so all of its memory was released */
-
+/* An event of a `memory` block. */
 typedef struct
 {
-  guint64 pointer;
+  gint64 time;
+  guint64 address;
+  gint64 size;
+  SpMemoryEventKind kind;
+  guint32 process;
+  guint32 thread;
   guint32 stack;
-  guint32 process; /* its id in the model */
-} SpHeapDetail;
+} SpMemoryFact;
 
-/* The allocations and frees of a capture, in any order. */
+/* Collects the allocations and frees of a capture, in any order. */
 typedef struct
 {
   SpDocumentBuilder *builder;
   SpAddressStacks *stacks;
-
-  SpRows rows; /* a row's weight is the size, and its stack an index into @details */
-  GArray *details;
+  SpHeap *heap;
+  GPtrArray *tracks; /* the latest of each thread */
+  GArray *ids;       /* SpPageId of the block that is being read */
+  GArray *facts;     /* SpMemoryFact */
 } SpHeapEvents;
 
 void sp_heap_events_init (SpHeapEvents *self, SpDocumentBuilder *builder, SpAddressStacks *stacks);
 void sp_heap_events_clear (SpHeapEvents *self);
 
-void sp_heap_events_add (SpHeapEvents *self,
-                         gint64 time,
-                         guint32 thread,
-                         gint64 size,
-                         SpHeapDetail detail);
+/* Adds an event that is in no `heap` block, and so stays in memory. */
+void sp_heap_events_add (SpHeapEvents *self, SpHeapEvent event);
 void
 sp_heap_events_add_frame (SpHeapEvents *self, SpProcess *process, const SpCaptureAllocation *frame);
 
-/* Adds a `heap` block, as docs/capture-format.md defines it. Returns FALSE if it is malformed; the
- * events before the fault are kept.
+/* These add a `heap` block that lies in @extents, and a `memory` block. They return FALSE if it is
+ * malformed; the events before the fault are kept.
  */
-gboolean
-sp_heap_events_add_block (SpHeapEvents *self, SpProcess *process, gint64 time, SpCursor block);
+gboolean sp_heap_events_add_block (SpHeapEvents *self,
+                                   SpProcess *process,
+                                   gint64 time,
+                                   SpCursor block,
+                                   const GArray *extents);
+gboolean sp_heap_events_add_memory_block (SpHeapEvents *self,
+                                          SpProcess *process,
+                                          gint64 time,
+                                          SpCursor block);
 
-/* Plays the events in order of time. That gives the builder the metrics `allocated`, `allocations`,
- * `leaked` and `peak`, and a counter of the heap's size.
+/* Plays the events in order of time. That gives the document its heap, the heap's metrics and a
+ * counter of its size. With @holds_rows, the metrics have a row for each event however many there
+ * are.
  */
-void sp_heap_events_replay (SpHeapEvents *self, SpProcessModel *model, GCancellable *cancellable);
+gboolean sp_heap_events_replay (SpHeapEvents *self,
+                                SpProcessModel *model,
+                                gboolean holds_rows,
+                                GCancellable *cancellable,
+                                GError **error);
+
+/* Steps of that. */
+
+/* Adds the events that the facts stand for. Returns what is left of the mappings that were found
+ * unreachable, as SpHeapBlock.
+ */
+GArray *sp_heap_events_apply_facts (SpHeapEvents *self);
+/* After the last event. */
+void sp_heap_events_finish_pages (SpHeapEvents *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpHeapEvents, sp_heap_events_clear)

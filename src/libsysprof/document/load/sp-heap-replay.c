@@ -1,27 +1,46 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+/* Plays the events of the heap once, for what no single thread's events can tell. */
+
 #include "document/load/sp-heap-events-private.h"
 
+#include "document/heap/sp-heap-peak-private.h"
 #include "document/sp-document-private.h"
 
 #define N_COUNTER_STEPS 2000
-#define CANCEL_CHECK_EVENTS 65536
 
-/* Used in place of a row for an event that has not happened. SP_ID_NONE cannot be used, since an
- * SpIdMap cannot store it.
+/* A checkpoint copies the live blocks, so there are this many events for each block that it holds.
  */
-#define NEVER (SP_ID_NONE - 1)
+#define EVENTS_PER_KEPT_BLOCK 256
+#define MIN_CHECKPOINT_EVENTS 65536
+
+/* A few pointers can be allocated twice without a missed free, when the clocks of two threads
+ * disagree about a moment.
+ */
+#define MAX_REUSED 2
+#define ALLOCATIONS_PER_REUSED 10000
 
 typedef struct
 {
-  SpIdMap live; /* pointer → the row that allocated it, or NEVER */
-  gint64 size;
   gint64 last_time;
-  guint32 end_row;
   gboolean is_used;
   gboolean ends_in_exec;
-} Heap;
+  gboolean has_missed;
+  gboolean was_searched;
+  guint32 n_allocations;
+  guint32 n_reused;
+  gint64 unfreed;
+} Process;
+
+/* A thread's last allocation, which is temporary if it is freed before there is another. */
+typedef struct
+{
+  guint32 serial;
+  guint32 flag;
+  SpPage *page;
+  SpPageSum *sum;
+} Latest;
 
 typedef struct
 {
@@ -31,15 +50,15 @@ typedef struct
 
 typedef struct
 {
-  SpHeapEvents *events;
-  Heap *heaps;        /* by process */
-  guint32 *free_rows; /* by row */
-  gint64 size;
-
-  /* Each run has a peak of its own. */
-  guint run;
-  gint64 peak_size;
-  guint32 *peak_rows; /* by run */
+  SpDocumentBuilder *builder;
+  SpHeap *heap;
+  Process *processes;
+  Latest *latest; /* by thread */
+  SpHeapPlayer player;
+  SpHeapPeak peak;
+  gboolean is_from_block; /* the event that is being played */
+  guint32 leaked;
+  guint32 unreachable; /* or SP_NO_ID */
 
   /* The counter of the heap's size gets two points for each step of time: the highest and the last.
    */
@@ -50,62 +69,145 @@ typedef struct
   Point last;
 } Replay;
 
-static inline const SpHeapDetail *
-detail_at (const SpHeapEvents *events, gsize row)
+static void
+note_use (Process *process, gint64 time)
 {
-  return &g_array_index (events->details, SpHeapDetail, events->rows.stacks[row]);
+  process->last_time = process->is_used ? MAX (process->last_time, time) : time;
+  process->is_used = TRUE;
 }
 
 static void
-add_endings (Replay *self, SpProcessModel *model)
+add_endings (SpHeapEvents *events, Process *states, SpProcessModel *model)
 {
   const GPtrArray *processes = sp_process_model_get_processes (model);
-  const SpRows *rows = &self->events->rows;
+  const SpPages *pages = events->heap->pages;
 
-  for (gsize row = 0; row < rows->n_rows; row++)
+  for (guint i = 0; i < pages->tracks->len; i++)
     {
-      Heap *heap = &self->heaps[detail_at (self->events, row)->process];
+      const SpPageTrack *track = pages->tracks->pdata[i];
 
-      heap->last_time = heap->is_used ? MAX (heap->last_time, rows->times[row]) : rows->times[row];
-      heap->is_used = TRUE;
+      note_use (&states[track->process],
+                sp_page_track_page_at (track, track->pages->len - 1)->end - 1);
+    }
+
+  for (guint i = 0; i < pages->resident->len; i++)
+    {
+      const SpHeapEvent *event = &g_array_index (pages->resident, SpHeapEvent, i);
+
+      note_use (&states[event->process], event->time);
     }
 
   for (guint i = 0; i < processes->len; i++)
     {
       SpProcess *process = processes->pdata[i];
       gint64 end = sp_process_get_end_time (process);
-      Heap *heap = &self->heaps[i];
       SpProcess *next;
 
-      heap->end_row = NEVER;
-      if (!heap->is_used || end == SP_TIME_LATEST)
+      if (!states[i].is_used || end == SP_TIME_LATEST)
         continue;
 
       next = sp_process_model_lookup (model, end, sp_process_get_pid (process));
-      heap->ends_in_exec = next != NULL && next != process && sp_process_began_with_exec (next);
-      sp_heap_events_add (self->events, MAX (end, heap->last_time), SP_NO_ID, SP_HEAP_END,
-                          (SpHeapDetail){ .process = i });
+      states[i].ends_in_exec = next != NULL && next != process && sp_process_began_with_exec (next);
+      sp_heap_events_add (events,
+                          (SpHeapEvent){ MAX (end, states[i].last_time), .kind = SP_HEAP_END,
+                                         .thread = SP_NO_ID, .process = i });
     }
+}
+
+/* Returns whether any process was searched. */
+static gboolean
+read_facts (const GArray *facts, Process *processes)
+{
+  gboolean any_was_searched = FALSE;
+
+  for (guint i = 0; i < facts->len; i++)
+    {
+      const SpMemoryFact *fact = &g_array_index (facts, SpMemoryFact, i);
+
+      processes[fact->process].has_missed |= fact->kind == SP_MEMORY_MISSED;
+      processes[fact->process].was_searched |= fact->kind == SP_MEMORY_SEARCHED;
+      any_was_searched |= fact->kind == SP_MEMORY_SEARCHED;
+    }
+
+  return any_was_searched;
+}
+
+static gboolean
+is_incomplete (const Process *process)
+{
+  return process->has_missed ||
+         process->n_reused > MAX (MAX_REUSED, process->n_allocations / ALLOCATIONS_PER_REUSED);
+}
+
+static void
+add_row (Replay *self, guint32 metric, const SpHeapBlock *block)
+{
+  sp_document_builder_add_row (self->builder, metric, block->time, block->thread, block->stack,
+                               block->size);
+}
+
+static void
+add_unreachable (Replay *self, const SpHeapBlock *block)
+{
+  const Process *process = &self->processes[block->process];
+
+  if (process->was_searched && !process->ends_in_exec && !is_incomplete (process))
+    add_row (self, self->unreachable, block);
+}
+
+/* For a block that was never freed, after the last event of its process. */
+static void
+add_unfreed (Replay *self, const SpHeapBlock *block)
+{
+  Process *process = &self->processes[block->process];
+
+  if (process->ends_in_exec)
+    return;
+
+  process->unfreed += block->size;
+  if (!is_incomplete (process))
+    add_row (self, self->leaked, block);
+  if (block->is_unreachable)
+    add_unreachable (self, block);
+}
+
+static void
+on_release (gpointer data, const SpHeapBlock *block, SpHeapFate fate)
+{
+  Replay *self = data;
+  Latest *latest = &self->latest[block->thread];
+
+  sp_heap_peak_release (&self->peak, block);
+
+  if (fate == SP_HEAP_FATE_FREED && block->serial == latest->serial)
+    {
+      self->heap->pages->flags[latest->flag / 8] |= 1 << latest->flag % 8;
+      latest->page->totals.n_flagged++;
+      latest->sum->totals.n_flagged++;
+    }
+  /* The format of allocation frames does not say whether a resized block is freed first. */
+  else if (fate == SP_HEAP_FATE_REUSED)
+    self->processes[block->process].n_reused += self->is_from_block;
+  else if (fate == SP_HEAP_FATE_OUTLIVED)
+    add_unfreed (self, block);
 }
 
 static void
 flush_points (Replay *self)
 {
-  SpDocumentBuilder *builder = self->events->builder;
-
   if (self->highest.size > self->last.size)
-    sp_document_builder_add_counter_value (builder, self->counter, self->highest.time,
+    sp_document_builder_add_counter_value (self->builder, self->counter, self->highest.time,
                                            (double) self->highest.size);
-  sp_document_builder_add_counter_value (builder, self->counter, self->last.time,
+  sp_document_builder_add_counter_value (self->builder, self->counter, self->last.time,
                                          (double) self->last.size);
 }
 
 static inline void
-add_point (Replay *self, gsize row, Point point)
+add_point (Replay *self, Point point)
 {
-  if (row == 0 || point.time >= self->step_end)
+  if (point.time >= self->step_end)
     {
-      if (row > 0)
+      if (self->step_end != G_MININT64)
         flush_points (self);
       self->step_end = point.time + self->step;
       self->highest = point;
@@ -116,158 +218,180 @@ add_point (Replay *self, gsize row, Point point)
   self->last = point;
 }
 
-/* Moves on to the run that has @time, and returns whether that is another. */
-static inline gboolean
-advance_run (Replay *self, gint64 time)
+static void
+add_checkpoint (Replay *self, gint64 time)
 {
-  const GArray *runs = self->events->builder->runs;
-  guint old = self->run;
+  GArray *blocks = g_array_new (FALSE, FALSE, sizeof (SpHeapBlock));
 
-  while (self->run + 1 < runs->len && g_array_index (runs, SpRunFrame, self->run + 1).start <= time)
-    self->run++;
-  return self->run != old;
+  sp_heap_player_list_blocks (&self->player, blocks);
+  sp_heap_add_checkpoint (self->heap, time, self->player.serial, blocks);
 }
 
-static inline void
-play (Replay *self, gsize row)
+static void
+play (Replay *self)
 {
-  const SpRows *rows = &self->events->rows;
-  const SpHeapDetail *detail = detail_at (self->events, row);
-  Heap *heap = &self->heaps[detail->process];
-  gint64 size = rows->weights[row];
-  gint64 change = MAX (size, 0);
+  SpHeapPlayer *player = &self->player;
+  SpHeapCheckpoint *checkpoint = sp_heap_checkpoint_at (self->heap, 0);
+  guint n_blocks = self->heap->pages->blocks->len;
+  const SpHeapEvent *event;
 
-  if (size == SP_HEAP_END)
+  for (guint64 n_events = 0; (event = sp_heap_player_peek (player)) != NULL; n_events++)
     {
-      change = -heap->size;
-      heap->end_row = row;
-      sp_id_map_clear (&heap->live);
-    }
-  else
-    {
-      /* If a live pointer is allocated again, it must have been freed without our seeing it. */
-      guint32 earlier = sp_id_map_lookup (&heap->live, detail->pointer);
+      gint64 time = event->time;
 
-      if (earlier < NEVER)
+      if (G_UNLIKELY (n_events >=
+                      MIN_CHECKPOINT_EVENTS + (guint64) player->n_slots * EVENTS_PER_KEPT_BLOCK) &&
+          time > self->last.time)
         {
-          self->free_rows[earlier] = row;
-          change -= rows->weights[earlier];
+          add_checkpoint (self, time);
+          checkpoint = sp_heap_checkpoint_at (self->heap, self->heap->checkpoints->len - 1);
+          n_events = 0;
         }
 
-      if (size >= 0 || earlier < NEVER)
-        sp_id_map_insert (&heap->live, detail->pointer, size >= 0 ? row : NEVER);
-    }
+      if (sp_heap_event_allocates (event))
+        {
+          self->is_from_block = event->order < n_blocks;
+          self->processes[player->track->process].n_allocations++;
+          self->latest[event->thread] =
+              (Latest){ player->serial, event->flag,
+                        sp_page_track_page_at (player->track, player->cursor->next_page - 1),
+                        sp_page_track_sum_at (player->track, event->stack.sum) };
+        }
 
-  self->free_rows[row] = NEVER;
-  heap->size += change;
-  self->size += change;
-
-  if (advance_run (self, rows->times[row]) || self->size > self->peak_size)
-    {
-      self->peak_size = self->size;
-      self->peak_rows[self->run] = row;
-    }
-
-  add_point (self, row, (Point){ rows->times[row], self->size });
-}
-
-static void
-add_allocations (SpHeapEvents *events)
-{
-  guint32 allocated =
-      sp_document_builder_add_metric (events->builder, "allocated", SP_UNIT_BYTES, 0);
-  guint32 allocations =
-      sp_document_builder_add_metric (events->builder, "allocations", SP_UNIT_COUNT, 0);
-  const SpRows *rows = &events->rows;
-
-  for (gsize row = 0; row < rows->n_rows; row++)
-    if (rows->weights[row] >= 0)
-      {
-        guint32 stack = detail_at (events, row)->stack;
-
-        sp_document_builder_add_row (events->builder, allocated, rows->times[row],
-                                     rows->threads[row], stack, rows->weights[row]);
-        sp_document_builder_add_row (events->builder, allocations, rows->times[row],
-                                     rows->threads[row], stack, 1);
-      }
-}
-
-static void
-add_survivors (Replay *self)
-{
-  SpDocumentBuilder *builder = self->events->builder;
-  guint32 leaked = sp_document_builder_add_metric (builder, "leaked", SP_UNIT_BYTES, 0);
-  guint32 peak = sp_document_builder_add_metric (builder, "peak", SP_UNIT_BYTES, 0);
-  const SpRows *rows = &self->events->rows;
-
-  self->run = 0;
-  for (gsize row = 0; row < rows->n_rows; row++)
-    if (rows->weights[row] > 0)
-      {
-        const SpHeapDetail *detail = detail_at (self->events, row);
-        const Heap *heap = &self->heaps[detail->process];
-        guint32 peak_row;
-
-        advance_run (self, rows->times[row]);
-        peak_row = self->peak_rows[self->run];
-
-        if (self->free_rows[row] == NEVER && !heap->ends_in_exec)
-          sp_document_builder_add_row (builder, leaked, rows->times[row], rows->threads[row],
-                                       detail->stack, rows->weights[row]);
-
-        if (row <= peak_row && peak_row < MIN (self->free_rows[row], heap->end_row))
-          sp_document_builder_add_row (builder, peak, rows->times[row], rows->threads[row],
-                                       detail->stack, rows->weights[row]);
-      }
-}
-
-static void
-run (Replay *self, GCancellable *cancellable)
-{
-  SpDocumentBuilder *builder = self->events->builder;
-  const SpRows *rows = &self->events->rows;
-
-  /* This also makes sure that the sizes add up without overflow. */
-  add_allocations (self->events);
-  if (builder->error != NULL)
-    return;
-
-  g_array_sort (builder->runs, sp_run_frame_compare);
-  self->peak_rows = g_new0 (guint32, builder->runs->len + 1);
-  self->free_rows = g_new (guint32, rows->n_rows);
-  self->counter = sp_document_builder_add_counter (builder, "Memory", "Heap",
-                                                   "Bytes allocated and not freed", TRUE);
-  self->step = (rows->times[rows->n_rows - 1] - rows->times[0]) / N_COUNTER_STEPS + 1;
-
-  for (gsize row = 0; row < rows->n_rows; row++)
-    {
-      if (row % CANCEL_CHECK_EVENTS == 0 && g_cancellable_is_cancelled (cancellable))
-        return;
-
-      play (self, row);
+      sp_heap_player_play (player);
+      checkpoint->highest = MAX (checkpoint->highest, player->size);
+      sp_heap_peak_offer (&self->peak, player, time, G_MININT64);
+      add_point (self, (Point){ time, player->size });
     }
 
   flush_points (self);
-  add_survivors (self);
+  sp_heap_peak_complete (&self->peak, player);
+  for (guint32 slot = 0; slot < player->n_slots; slot++)
+    if (sp_heap_player_block_at (player, slot) != NULL)
+      add_unfreed (self, sp_heap_player_block_at (player, slot));
 }
 
-void
-sp_heap_events_replay (SpHeapEvents *self, SpProcessModel *model, GCancellable *cancellable)
+static void
+sum_gaps (Replay *self)
+{
+  for (guint i = 0; i < self->heap->n_processes; i++)
+    {
+      const Process *process = &self->processes[i];
+      SpHeapGap *gap = NULL;
+
+      if (is_incomplete (process))
+        gap = &self->heap->missed;
+      else if (self->unreachable != SP_NO_ID && !process->was_searched && process->unfreed > 0)
+        gap = &self->heap->unsearched;
+
+      if (gap != NULL)
+        *gap = (SpHeapGap){ gap->n_processes + 1, gap->size + process->unfreed };
+    }
+}
+
+static void
+list_runs (Replay *self)
+{
+  GArray *runs = self->builder->runs;
+
+  g_array_sort (runs, sp_run_frame_compare);
+  for (guint i = 1; i < runs->len; i++)
+    {
+      gint64 start = sp_clamp_time (g_array_index (runs, SpRunFrame, i).start);
+
+      g_array_append_val (self->heap->run_starts, start);
+    }
+}
+
+static guint
+count_threads (const SpPages *pages)
+{
+  guint n_threads = 0;
+
+  /* SP_NO_ID wraps to 0. */
+  for (guint i = 0; i < pages->tracks->len; i++)
+    n_threads = MAX (n_threads, ((SpPageTrack *) pages->tracks->pdata[i])->thread + 1);
+  return n_threads;
+}
+
+static gboolean
+add_metrics (Replay *self,
+             gboolean any_was_searched,
+             gboolean holds_rows,
+             GCancellable *cancellable,
+             GError **error)
+{
+  SpDocumentBuilder *builder = self->builder;
+  SpPages *pages = self->heap->pages;
+  guint32 allocated = sp_document_builder_add_metric (builder, "allocated", SP_UNIT_BYTES, 0);
+  guint32 allocations = sp_document_builder_add_metric (builder, "allocations", SP_UNIT_COUNT, 0);
+  guint32 leaked = sp_document_builder_add_metric (builder, "leaked", SP_UNIT_BYTES, 0);
+  guint32 peak = sp_document_builder_add_metric (builder, "peak", SP_UNIT_BYTES, 0);
+  guint32 temporary = sp_document_builder_add_metric (builder, "temporary", SP_UNIT_COUNT, 0);
+  g_autofree Latest *latest = g_new0 (Latest, count_threads (pages));
+  gboolean is_whole;
+
+  self->latest = latest;
+  self->leaked = leaked;
+  self->unreachable =
+      any_was_searched ? sp_document_builder_add_metric (builder, "unreachable", SP_UNIT_BYTES, 0)
+                       : SP_NO_ID;
+  self->counter = sp_document_builder_add_counter (builder, "Memory", "Heap",
+                                                   "Bytes allocated and not freed", TRUE);
+  self->step = (pages->end - 1 - pages->start) / N_COUNTER_STEPS + 1;
+  self->step_end = G_MININT64;
+
+  list_runs (self);
+  sp_heap_peak_init (&self->peak, self->heap);
+  sp_heap_player_init (&self->player, self->heap, 0, on_release, self, cancellable);
+  play (self);
+  is_whole = sp_heap_player_check (&self->player, error);
+  sp_heap_player_clear (&self->player);
+  self->latest = NULL;
+
+  for (guint i = 0; is_whole && i < self->peak.blocks->len; i++)
+    add_row (self, peak, &g_array_index (self->peak.blocks, SpHeapBlock, i));
+  sp_heap_peak_clear (&self->peak);
+  if (!is_whole)
+    return FALSE;
+
+  self->heap->peak_total = sp_document_get_metric (builder->document, peak)->total;
+  sp_pages_fill_metric (pages, builder, allocated, SP_PAGE_VIEW_WEIGHT, holds_rows);
+  sp_pages_fill_metric (pages, builder, allocations, SP_PAGE_VIEW_COUNT, holds_rows);
+  sp_pages_fill_metric (pages, builder, temporary, SP_PAGE_VIEW_FLAGGED, holds_rows);
+  return TRUE;
+}
+
+gboolean
+sp_heap_events_replay (SpHeapEvents *self,
+                       SpProcessModel *model,
+                       gboolean holds_rows,
+                       GCancellable *cancellable,
+                       GError **error)
 {
   guint n_processes = sp_process_model_get_processes (model)->len;
-  Replay replay = { self };
+  g_autofree Process *processes = g_new0 (Process, n_processes);
+  g_autoptr (GArray) lost_mappings = sp_heap_events_apply_facts (self);
+  Replay replay = { self->builder, self->heap, processes };
+  gboolean any_was_searched = read_facts (self->facts, processes);
 
-  if (self->rows.n_rows == 0)
-    return;
+  if (!sp_document_builder_check (self->builder, error))
+    return FALSE;
 
-  replay.heaps = g_new0 (Heap, n_processes);
-  add_endings (&replay, model);
-  sp_rows_sort (&self->rows, cancellable);
-  run (&replay, cancellable);
+  add_endings (self, processes, model);
+  sp_heap_events_finish_pages (self);
+  if (!sp_document_builder_check (self->builder, error))
+    return FALSE;
+  if (self->heap->pages->tracks->len == 0)
+    return TRUE;
 
-  for (guint i = 0; i < n_processes; i++)
-    sp_id_map_clear (&replay.heaps[i].live);
-  g_free (replay.heaps);
-  g_free (replay.free_rows);
-  g_free (replay.peak_rows);
+  self->heap->n_processes = n_processes;
+  self->builder->document->heap = g_steal_pointer (&self->heap);
+  if (!add_metrics (&replay, any_was_searched, holds_rows, cancellable, error))
+    return FALSE;
+
+  for (guint i = 0; i < lost_mappings->len; i++)
+    add_unreachable (&replay, &g_array_index (lost_mappings, SpHeapBlock, i));
+  sum_gaps (&replay);
+  return TRUE;
 }

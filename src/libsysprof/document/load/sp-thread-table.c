@@ -17,6 +17,7 @@ typedef struct
 
 typedef struct
 {
+  SpThreadFinder finder;
   SpThreadTable *table;
   SpDocumentBuilder *builder;
   Stretch *stretches; /* the latest of each tid */
@@ -98,6 +99,17 @@ find_stretch (RowAssigner *self, guint32 id, gint64 time)
   self->stretches[id] = (Stretch){ time, identity.until, found, TRUE };
 }
 
+static guint32
+find_thread (SpThreadFinder *finder, guint32 id, gint64 time, gint64 *until)
+{
+  RowAssigner *self = (RowAssigner *) finder;
+
+  if (time < self->stretches[id].from || time >= self->stretches[id].until)
+    find_stretch (self, id, time);
+  *until = self->stretches[id].until;
+  return self->stretches[id].thread;
+}
+
 /* Gives each row of @metric its final thread id. When a span is cut, its remainder is appended to
  * the metric, and the loop reaches it later.
  */
@@ -134,7 +146,7 @@ void
 sp_thread_table_finish (SpThreadTable *self, SpDocumentBuilder *builder, const guint32 *processes)
 {
   g_autofree Stretch *stretches = g_new0 (Stretch, self->tids->len);
-  RowAssigner assigner = { self, builder, stretches };
+  RowAssigner assigner = { { find_thread }, self, builder, stretches };
 
   for (guint i = 0; i < self->tids->len; i++)
     {
@@ -148,6 +160,10 @@ sp_thread_table_finish (SpThreadTable *self, SpDocumentBuilder *builder, const g
 
   for (guint i = 0; i < builder->document->metrics->len; i++)
     assign_rows (&assigner, i);
+  if (builder->document->calls != NULL)
+    sp_pages_assign_threads (builder->document->calls, &assigner.finder);
+  if (builder->document->heap != NULL)
+    sp_heap_assign_threads (builder->document->heap, &assigner.finder);
 
   sp_id_map_clear (&assigner.owners);
   sp_id_map_clear (&assigner.threads);

@@ -36,6 +36,44 @@ typedef struct
   gint64 total; /* samples with its unnamed code anywhere in the stack */
 } Unnamed;
 
+typedef struct
+{
+  guint32 stack;
+  gint64 count;
+} StackCount;
+
+static inline StackCount
+count_row (const SpDocumentMetric *metric, gsize row)
+{
+  return (StackCount){ metric->stacks[row],
+                       metric->unit == SP_UNIT_SAMPLES && metric->weights != NULL
+                           ? metric->weights[row]
+                           : 1 };
+}
+
+/* The StackCount behind a metric whose rows are sums, or else NULL. */
+static GArray *
+list_sums (const SpDocumentMetric *metric)
+{
+  const SpMetricData *data = (const SpMetricData *) metric;
+  GArray *sums = data->pages != NULL ? g_array_new (FALSE, FALSE, sizeof (StackCount)) : NULL;
+
+  for (guint i = 0; sums != NULL && i < data->pages->tracks->len; i++)
+    {
+      const SpPageTrack *track = data->pages->tracks->pdata[i];
+
+      for (guint j = 0; j < track->sums->len; j++)
+        {
+          const SpPageSum *sum = sp_page_track_sum_at (track, j);
+
+          g_array_append_vals (
+              sums, &(StackCount){ sum->stack, sp_page_view_count (data->view, sum->totals) }, 1);
+        }
+    }
+
+  return sums;
+}
+
 /* Formats a share. It is shown as 0% or 100% only if it is exactly that. */
 static char *
 format_share (double share)
@@ -498,6 +536,7 @@ count_flaws (SpDocument *self, const SpDocumentMetric *metric, Unnamed *modules)
   g_autofree guint32 *stack_sets = NULL;
   g_autofree gint64 *set_samples = NULL;
   g_auto (SpStackTable) sets = { 0 };
+  g_autoptr (GArray) sums = NULL;
 
   for (guint i = 0; i < self->frames->len; i++)
     {
@@ -524,19 +563,20 @@ count_flaws (SpDocument *self, const SpDocumentMetric *metric, Unnamed *modules)
     return;
 
   set_samples = g_new0 (gint64, sets.n_stacks);
-  for (gsize i = 0; i < metric->n_rows; i++)
+  sums = list_sums (metric);
+  for (gsize i = 0; i < (sums != NULL ? sums->len : metric->n_rows); i++)
     {
-      guint32 set = stack_sets[metric->stacks[i]];
-      gint64 samples;
+      StackCount item = sums != NULL ? g_array_index (sums, StackCount, i) : count_row (metric, i);
+      guint32 set = stack_sets[item.stack];
+      gint64 samples = item.count;
       guint32 flaw;
 
       if (set == SP_ID_NONE)
         continue;
 
-      samples = metric->unit == SP_UNIT_SAMPLES && metric->weights != NULL ? metric->weights[i] : 1;
       set_samples[set] += samples;
 
-      flaw = frame_flaws[stacks[metric->stacks[i]].item];
+      flaw = frame_flaws[stacks[item.stack].item];
       if (flaw < truncated)
         {
           modules[flaw].self += samples;
@@ -590,7 +630,7 @@ sp_document_assess_quality (SpDocument *self)
     modules[i].module = i;
 
   self->quality.samples =
-      metric->unit == SP_UNIT_SAMPLES ? (guint64) metric->total : metric->n_rows;
+      metric->unit == SP_UNIT_SAMPLES ? (guint64) metric->total : metric->n_events;
   self->quality.stackless = count_stackless (self, sp_document_get_metric (self, 0));
   count_flaws (self, metric, modules);
 
@@ -608,6 +648,7 @@ sp_document_assess_quality (SpDocument *self)
   assess_few_samples (self, sp_document_get_metric (self, 0));
   assess_short_waits (self);
   assess_stops (self);
+  sp_document_assess_heap (self);
 
   assess_modules (self, modules);
 

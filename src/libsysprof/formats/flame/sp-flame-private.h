@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "analysis/sp-weight-text-private.h"
+#include "document/sp-weight-text-private.h"
 #include "formats/io/sp-printer-private.h"
 #include "formats/sp-name-tree-private.h"
 

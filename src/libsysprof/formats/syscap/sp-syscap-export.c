@@ -6,7 +6,7 @@
 #include "base/sp-limits.h"
 #include "base/sp-regular-file-private.h"
 #include "document/load/sp-capture-loader-private.h"
-#include "document/sp-document-builder-private.h"
+#include "document/pages/sp-pages-private.h"
 #include "formats/sp-format-private.h"
 #include "formats/syscap/sp-row-writer-private.h"
 #include "formats/syscap/sp-thread-writer-private.h"
@@ -518,7 +518,8 @@ write_capture (SpDocument *document,
     }
   sp_id_map_clear (&self.pids);
 
-  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+  if (g_cancellable_set_error_if_cancelled (cancellable, error) ||
+      !sp_document_check_pages (document, error))
     return NULL;
 
   if (code == EMSGSIZE)

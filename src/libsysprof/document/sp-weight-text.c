@@ -1,7 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "analysis/sp-weight-text-private.h"
+#include "document/sp-weight-text-private.h"
 
 char *
 sp_format_weight (SpUnit unit, gint64 weight)

@@ -1,0 +1,86 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "document/pages/sp-pages-private.h"
+
+/* A block of the target's memory that is allocated and not yet freed. */
+typedef struct
+{
+  guint64 pointer;
+  gint64 size;
+  gint64 time;
+  guint32 serial; /* how many were allocated before it */
+  guint32 thread;
+  guint32 stack;
+  guint32 process : 30; /* its id in the process model */
+  guint32 is_mapping : 1;
+  guint32 is_unreachable : 1;
+} SpHeapBlock;
+
+/* A time from which the events can be played without those before it. */
+typedef struct
+{
+  gint64 time;
+  gint64 highest; /* the size of the heap, from here to the next checkpoint */
+  guint32 serial;
+  GArray *blocks; /* those that are live just before @time */
+} SpHeapCheckpoint;
+
+/* Blocks of some processes that a metric leaves out. */
+typedef struct
+{
+  guint n_processes;
+  gint64 size;
+} SpHeapGap;
+
+/* The allocations and frees of a document. */
+typedef struct _SpHeap
+{
+  SpPages *pages;
+  guint n_processes;
+  GArray *checkpoints; /* the first is before all events */
+  GArray *run_starts;  /* gint64: of each run but the first */
+  gint64 peak_total;   /* what these events give the metric `peak` */
+
+  SpHeapGap missed;     /* never seen freed, in processes whose events are incomplete */
+  SpHeapGap unsearched; /* leaked, in processes that were not searched although others were */
+} SpHeap;
+
+typedef struct
+{
+  gint64 from;
+  gint64 to;
+} SpTimeWindow;
+
+/* The metrics that are made from a heap. */
+gboolean sp_metric_is_of_heap (const SpDocumentMetric *metric);
+
+SpHeap *sp_heap_new (SpDocument *document);
+void sp_heap_free (SpHeap *self);
+
+/* As for pages. */
+void sp_heap_assign_threads (SpHeap *self, SpThreadFinder *finder);
+void sp_heap_assign_stacks (SpHeap *self, const guint32 *ids, guint32 n_ids);
+void sp_heap_shift (SpHeap *self, gint64 clock_start);
+
+/* Takes @blocks (SpHeapBlock). */
+void sp_heap_add_checkpoint (SpHeap *self, gint64 time, guint32 serial, GArray *blocks);
+
+static inline SpHeapCheckpoint *
+sp_heap_checkpoint_at (const SpHeap *self, guint position)
+{
+  return &g_array_index (self->checkpoints, SpHeapCheckpoint, position);
+}
+
+/* The position of the last checkpoint that is not after @time. */
+guint sp_heap_find_checkpoint (const SpHeap *self, gint64 time);
+guint sp_heap_find_run (const SpHeap *self, gint64 time);
+
+/* For each of the document's stacks, the same without the frames of `operator new` and its like.
+ * NULL if none has such frames.
+ */
+guint32 *sp_document_trim_allocators (SpDocument *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpHeap, sp_heap_free)
