@@ -3,12 +3,24 @@
 
 #include "sp-exit.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "sp-objects.h"
 #include "sp-preload.h"
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): they are the C library's
+ */
+extern int __cxa_thread_atexit_impl (void (*destructor) (void *), void *object, void *library);
+extern char __dso_handle;
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static bool runs_last;
+static bool has_events;
+static bool has_waited;
 
 typedef struct
 {
@@ -46,43 +58,82 @@ call_export (const char *library, const char *name)
     wanted.function ();
 }
 
-/* The C and C++ libraries keep buffers until the process exits, which would be reported as leaks.
- * These functions free them, but are safe to call only when no other thread is running.
- */
-static void
-release_runtimes (void)
+static bool
+is_alone (void)
 {
   struct stat tasks;
 
-  if (stat ("/proc/self/task", &tasks) != 0 || tasks.st_nlink != 3)
+  return stat ("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
+}
+
+/* The recorder searches the stack from @top upwards. A signal handler could move pointers
+ * meanwhile. */
+static __attribute__ ((noinline)) void
+wait_for_search (void *volatile *top)
+{
+  SpRingClient *client = has_events ? sp_ring_client_get () : NULL;
+  sigset_t all, before;
+
+  if (client == NULL)
     return;
 
-  call_export ("libstdc++.so", "_ZN9__gnu_cxx9__freeresEv");
-  call_export ("libc.so", "__libc_freeres");
+  sigfillset (&all);
+  pthread_sigmask (SIG_SETMASK, &all, &before);
+  sp_ring_client_write (client, SP_RECORD_EXIT, sp_ring_now (), (uint64_t[]){ (uintptr_t) top }, 1);
+  sp_ring_client_wait_until_read (client);
+  pthread_sigmask (SIG_SETMASK, &before, NULL);
+}
+
+static __attribute__ ((noinline)) void
+offer_search (void)
+{
+  void *volatile top = __builtin_thread_pointer ();
+
+  /* This puts the registers that callers may have pointers in on the stack. */
+  __builtin_unwind_init ();
+  wait_for_search (&top);
+  has_waited = true;
 }
 
 static void
 on_program_exit (int status, void *unused)
 {
-  SpRingClient *client;
+  bool may_release = !sp_ring_is_off () && runs_last && is_alone ();
 
-  if (sp_ring_is_off ())
-    return;
+  /* The C and C++ libraries keep buffers until the process exits, which would be reported as leaks.
+   * These functions free them, but are safe to call only when nothing else is going to run.
+   */
+  if (may_release)
+    {
+      call_export ("libstdc++.so", "_ZN9__gnu_cxx9__freeresEv");
+      call_export ("libc.so", "__libc_freeres");
+    }
 
-  release_runtimes ();
+  if (may_release || !has_waited)
+    offer_search ();
+}
 
-  /* This puts the registers that callers may have pointers in on the stack. */
-  __builtin_unwind_init ();
-  if (sp_ring_client == NULL || (client = sp_ring_client_get ()) == NULL)
-    return;
-
-  sp_ring_client_write (client, SP_RECORD_EXIT, sp_ring_now (), (uint64_t[]){ (uintptr_t) &client },
-                        1);
-  sp_ring_client_wait_until_read (client);
+/* Waiting after the exit handlers would give other threads time to use what those have destroyed.
+ */
+static void
+on_exit_begun (void *unused)
+{
+  if (!sp_ring_is_off () && !is_alone ())
+    offer_search ();
 }
 
 void
-sp_exit_watch (void)
+sp_exit_watch (bool is_starting)
 {
+  runs_last = is_starting;
   on_exit (on_program_exit, NULL);
+}
+
+/* exit() begins with the destructors of its thread's variables. */
+void
+sp_exit_note_thread (void)
+{
+  if (!has_events && runs_last && gettid () == getpid ())
+    __cxa_thread_atexit_impl (on_exit_begun, NULL, &__dso_handle);
+  has_events = true;
 }

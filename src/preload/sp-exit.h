@@ -3,7 +3,12 @@
 
 #pragma once
 
-/* Sets up what happens when the program exits. Call it before anything else registers an exit
- * handler, so that ours runs last.
+#include <stdbool.h>
+
+/* Has the program wait in exit() while the recorder searches it for leaks. If it @is_starting, call
+ * this before anything else registers an exit handler, so that ours runs last.
  */
-void sp_exit_watch (void);
+void sp_exit_watch (bool is_starting);
+
+/* Call it when a thread has got its ring. It may allocate. */
+void sp_exit_note_thread (void);

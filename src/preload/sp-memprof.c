@@ -43,6 +43,7 @@ static void
 begin_thread (void)
 {
   sp_preload_announce_thread ();
+  sp_exit_note_thread ();
   if (sp_loader_has_missed ())
     sp_ring_link_report (SP_RING_PROBLEM_ALLOCATOR);
 }
@@ -273,11 +274,9 @@ set_up (int argc, char **argv, char **environment)
 
   inside = true;
   sp_unwind_set_up ();
+  sp_exit_watch (is_starting);
   if (is_starting)
-    {
-      sp_exec_follow (environment);
-      sp_exit_watch ();
-    }
+    sp_exec_follow (environment);
   else
     sp_ring_link_open (NULL);
 

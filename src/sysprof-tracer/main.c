@@ -12,7 +12,7 @@
 
 #include "base/sp-regular-file-private.h"
 #include "record/sp-time-slice-private.h"
-#include "sp-tracer.h"
+#include "sp-errand.h"
 
 /* The tracer's main loop. See sp-tracer.h. Standard input is the socket to the recorder. */
 
@@ -31,16 +31,14 @@
 
 /* Returns NULL, or why no process can be sampled here. */
 static char *
-check_system (SpTracer *self)
+check_system (void)
 {
   struct utsname system = { 0 };
-  SpProcStatus status;
   timer_t timer;
 
   if (uname (&system) != 0 || strverscmp (system.release, FIRST_KERNEL) < 0)
     return g_strdup ("it needs Linux " FIRST_KERNEL " or later");
-  if (access ("/proc/self/timers", R_OK) != 0 ||
-      !sp_procfs_read_status (NULL, getpid (), &status, NULL))
+  if (access ("/proc/self/timers", R_OK) != 0)
     return g_strdup ("this kernel has no /proc/PID/timers");
   if (!sp_inject_init ())
     return g_strdup ("this kernel's vDSO has no room");
@@ -51,7 +49,6 @@ check_system (SpTracer *self)
       timer_settime (timer, 0, &(struct itimerspec){ 0 }, NULL) != 0 || timer_delete (timer) != 0)
     return g_strdup_printf ("CPU timers are denied here (%s)", g_strerror (errno));
 
-  self->n_own_filters = status.n_seccomp_filters;
   return NULL;
 }
 
@@ -67,10 +64,20 @@ handle_request (SpTracer *self, const SpTracerRequest *request)
       return;
     }
 
+  if (request->type >= SP_TRACER_LOAD)
+    {
+      char data[SP_TRACER_MAX_REQUEST_DATA + 2] = "";
+
+      if (request->size > 0)
+        recv (self->socket, data, MIN (request->size, SP_TRACER_MAX_REQUEST_DATA), MSG_WAITALL);
+      sp_errand_handle_request (self, request, data);
+      return;
+    }
+
   if (request->type == SP_TRACER_CONFIGURE)
     {
       self->config = *request;
-      failure = check_system (self);
+      failure = check_system ();
     }
   else
     failure = sp_tracer_attach (self, request->pid, request->type == SP_TRACER_AWAIT);
@@ -83,7 +90,7 @@ handle_request (SpTracer *self, const SpTracerRequest *request)
                  failure != NULL ? strlen (failure) : 0);
 }
 
-/* The recorder sends each request whole, and the next only when it has its answer. */
+/* The recorder sends each request whole. */
 static void
 read_requests (SpTracer *self)
 {
@@ -102,7 +109,8 @@ read_requests (SpTracer *self)
 static gint64
 get_deadline (const SpThread *thread)
 {
-  if (thread->is_interrupted || thread->is_listening || thread->injection.is_active)
+  if (thread->is_interrupted || thread->is_listening || thread->is_held ||
+      thread->injection.is_active)
     return 0;
   if (thread->repair.state != SP_REPAIR_NONE)
     return thread->repair.state == SP_REPAIR_RUNNING ? thread->repair.deadline : 0;
@@ -114,7 +122,7 @@ get_deadline (const SpThread *thread)
 static gint64
 meet_deadlines (SpTracer *self)
 {
-  gint64 now = sp_capture_current_time (), next = G_MAXINT64;
+  gint64 next = sp_errand_advance (self), now = sp_capture_current_time ();
   GHashTableIter iter;
   gpointer thread;
 
@@ -210,6 +218,7 @@ main (int argc, char **argv)
 {
   /* Static, so that it is still reachable at exit. */
   static SpTracer self = { .socket = STDIN_FILENO };
+  SpProcStatus status;
   sigset_t signals;
 
   set_up_process (&signals);
@@ -221,6 +230,9 @@ main (int argc, char **argv)
       fputs (SP_TRACER_NAME " is a part of Sysprof SP, and is not run by hand.\n", stderr);
       return 2;
     }
+
+  if (sp_procfs_read_status (NULL, getpid (), &status, NULL))
+    self.n_own_filters = status.n_seccomp_filters;
 
   self.processes = g_hash_table_new (NULL, NULL);
   self.threads = g_hash_table_new (NULL, NULL);

@@ -31,11 +31,17 @@ static const struct
   { "libsysprof-sp-1.so", TRUE, "uses ptrace itself" },
 };
 
+gboolean
+sp_admission_has_own_filter (SpTracer *tracer, const SpProcStatus *status)
+{
+  return status->n_seccomp_filters != 0 && status->n_seccomp_filters != tracer->n_own_filters;
+}
+
 const char *
 sp_admission_check_thread (SpTracer *tracer, const SpProcStatus *status)
 {
   /* The filters that this process has too are known to allow the calls. */
-  if (status->n_seccomp_filters != 0 && status->n_seccomp_filters != tracer->n_own_filters)
+  if (sp_admission_has_own_filter (tracer, status))
     return "has a seccomp filter, which may forbid timers";
 
   return status->has_shadow_stack ? "has a shadow stack" : NULL;

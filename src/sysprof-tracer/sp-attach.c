@@ -6,7 +6,7 @@
 
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
-#include "sp-tracer.h"
+#include "sp-errand.h"
 
 #define OPTIONS                                                                          \
   (PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
@@ -59,20 +59,48 @@ seize_threads (SpTracer *self, gint32 pid, const SpProcStatus *status)
   return g_hash_table_contains (self->processes, GINT_TO_POINTER (pid)) ? 0 : code;
 }
 
+SpThread *
+sp_tracer_borrow_thread (SpTracer *self, gint32 pid, gint32 tid)
+{
+  gboolean is_known = g_hash_table_contains (self->processes, GINT_TO_POINTER (pid));
+  SpThread *thread = sp_thread_find (self, tid);
+  SpProcStatus status;
+
+  if (thread != NULL)
+    return thread;
+
+  if (!sp_procfs_read_status (NULL, tid, &status, NULL) || status.pid != pid)
+    {
+      errno = ESRCH;
+      return NULL;
+    }
+
+  if (ptrace (PTRACE_SEIZE, tid, 0, OPTIONS) != 0)
+    return NULL;
+
+  thread = sp_thread_add (self, tid, &status);
+  thread->process->is_guest |= !is_known;
+  return thread;
+}
+
 char *
 sp_tracer_attach (SpTracer *self, gint32 pid, gboolean awaits_exec)
 {
+  SpTraceeProcess *known = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
   const char *refusal = NULL;
   SpProcStatus status;
   int code;
 
-  if (g_hash_table_contains (self->processes, GINT_TO_POINTER (pid)))
+  if (known != NULL && !known->is_guest)
     return NULL;
   if (pid == getpid () || !sp_procfs_read_status (NULL, pid, &status, NULL))
     return g_strdup (g_strerror (ESRCH));
 
   if (!awaits_exec)
     refusal = sp_admission_check_thread (self, &status) ?: sp_admission_check_program (self, pid);
+
+  if (known != NULL && refusal == NULL)
+    known->is_guest = FALSE;
 
   if (refusal != NULL)
     {
@@ -91,8 +119,8 @@ sp_tracer_attach (SpTracer *self, gint32 pid, gboolean awaits_exec)
 /* On a machine where a call cannot be resumed unless its start was seen, a running thread is
  * stopped only once its process has kept to user code for a while.
  */
-static gboolean
-may_stop_running (SpTraceeProcess *process)
+gboolean
+sp_process_may_stop_running (SpTraceeProcess *process)
 {
   gint64 system_time, cpu_time;
 
@@ -121,7 +149,8 @@ choose_thread (SpTraceeProcess *process)
     {
       const SpThread *thread = process->threads->pdata[i];
 
-      if (thread->injection.is_active || (thread->is_interrupted && !thread->off_tick.is_active))
+      if (thread->injection.is_active || thread->is_held ||
+          (thread->is_interrupted && !thread->off_tick.is_active))
         return NULL;
     }
 
@@ -155,7 +184,8 @@ choose_thread (SpTraceeProcess *process)
           fallback_runs = FALSE;
         }
       else if (thread_status == SP_THREAD_STATUS_RUNNING && fallback == NULL &&
-               !process->has_timers && !process->tracer->is_leaving && may_stop_running (process))
+               !process->has_timers && !process->tracer->is_leaving &&
+               sp_process_may_stop_running (process))
         {
           fallback = thread;
           fallback_runs = TRUE;
@@ -216,6 +246,7 @@ sp_tracer_leave (SpTracer *self)
   if (self->is_leaving)
     return;
 
+  sp_errand_cancel (self);
   self->is_leaving = TRUE;
   self->is_sampling = FALSE;
   reset_all_timers (self);
@@ -240,9 +271,12 @@ is_exposed (const SpThread *thread)
 static gboolean
 is_needed (const SpThread *thread)
 {
+  /* An errand may stop a thread many times, and each would begin its timeout anew. */
+  gboolean keeps_deadline = thread->repair.deadline != 0 && thread->process->tracer->errand != NULL;
+
   return sp_timers_have_work (thread->process) || thread->injection.is_active ||
-         thread->reexec_sp != 0 ||
-         (thread->repair.state != SP_REPAIR_NONE && thread->repair.n_done > 0);
+         thread->reexec_sp != 0 || thread->is_wanted ||
+         (thread->repair.state != SP_REPAIR_NONE && (thread->repair.n_done > 0 || keeps_deadline));
 }
 
 static gboolean
@@ -257,10 +291,10 @@ is_unfinished (gpointer key, gpointer value, gpointer user_data)
 void
 sp_tracer_resume_or_release (SpThread *thread, int number)
 {
-  gboolean may_go = thread->process->tracer->is_leaving && !is_needed (thread);
+  gboolean may_go = sp_thread_is_leaving (thread) && !is_needed (thread);
 
   /* A new thread may have created its timer since they were listed. */
-  if (may_go)
+  if (may_go && !thread->process->is_guest)
     sp_timers_reset (thread->process, FALSE);
 
   if (may_go && !is_needed (thread))

@@ -334,3 +334,30 @@ sp_call_judge_interrupt (gint32 pid, const SpSystemCall *call)
 
   return sp_call_get_timeout (pid, call, &expired) > 0 ? SP_INTERRUPT_DELAYS : SP_INTERRUPT_SAFE;
 }
+
+gboolean
+sp_call_is_resumable (gint32 pid, const SpSystemCall *call)
+{
+  switch (call->number)
+    {
+    case SYS_fcntl:
+    case SYS_flock:
+    case SYS_io_getevents:
+    case SYS_io_pgetevents:
+    case SYS_io_uring_enter:
+    case SYS_msgrcv:
+    case SYS_msgsnd:
+    case SYS_openat:
+    case SYS_semop:
+    case SYS_semtimedop:
+    case SYS_sendfile:
+    case SYS_sendmsg:
+    case SYS_sendto:
+    case SYS_splice:
+    case SYS_write:
+    case SYS_writev:
+      return TRUE;
+    default:
+      return call->number < 0 || sp_call_judge_interrupt (pid, call) != SP_INTERRUPT_UNSAFE;
+    }
+}

@@ -4,6 +4,8 @@
 #include <elf.h>
 #include <sys/auxv.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/ucontext.h>
 #include <sys/uio.h>
 
 #include "sp-tracer.h"
@@ -27,6 +29,25 @@ typedef struct
   guint16 reserved;
 } SveHeader;
 
+#define FPSIMD_RECORD_MAGIC 0x46508001
+#define BRANCH_TYPE_MASK (3 << 10)
+
+/* What rt_sigreturn() takes off the stack. The vector registers are a record in its context. */
+typedef struct
+{
+  siginfo_t info;
+  ucontext_t context;
+} SignalFrame;
+
+typedef struct
+{
+  guint32 magic;
+  guint32 size;
+  guint32 status;
+  guint32 control;
+  guint8 registers[32][16];
+} VectorRecord;
+
 /* The last jump needs a register. The tracer restores that one, unless it has been killed. */
 /* clang-format off */
 __asm__ (".pushsection .rodata\n"
@@ -45,6 +66,57 @@ __asm__ (".pushsection .rodata\n"
          "   ldp x8, x16, [sp], #16 + " G_STRINGIFY (SP_RED_ZONE) "\n"
          "   ret x16\n"
          "sp_stub_end:\n"
+         ".popsection\n");
+
+__asm__ (".pushsection .rodata\n"
+         ".balign 4\n"
+         ".globl sp_loader_start, sp_loader_end\n"
+         "sp_loader_start:\n"
+         "   ldr x16, [sp]\n"
+         "   blr x16\n"
+         "   mov x19, x0\n"
+         "   ldr w20, [x0]\n"
+         "   ldr x0, [sp, #32]\n"
+         "   mov w1, #2\n"
+         "   ldr x16, [sp, #8]\n"
+         "   blr x16\n"
+         "   cbz x0, 1f\n"
+         "   ldr x1, [sp, #40]\n"
+         "   ldr x16, [sp, #16]\n"
+         "   blr x16\n"
+         "   cbz x0, 1f\n"
+         "   mov x16, x0\n"
+         "   ldr x0, [sp, #48]\n"
+         "   blr x16\n"
+         "   str w0, [sp, #56]\n"
+         "   b 2f\n"
+         "1: ldr x16, [sp, #24]\n"
+         "   blr x16\n"
+         "   str x0, [sp, #64]\n"
+         "2: str w20, [x19]\n"
+         "   ldr x0, [sp, #72]\n"
+         "   ldp w1, w2, [x0, #-8]\n"
+         "   msr fpsr, x1\n"
+         "   msr fpcr, x2\n"
+         "   ld1 {v0.2d-v3.2d}, [x0], #64\n"
+         "   ld1 {v4.2d-v7.2d}, [x0], #64\n"
+         "   ld1 {v8.2d-v11.2d}, [x0], #64\n"
+         "   ld1 {v12.2d-v15.2d}, [x0], #64\n"
+         "   ld1 {v16.2d-v19.2d}, [x0], #64\n"
+         "   ld1 {v20.2d-v23.2d}, [x0], #64\n"
+         "   ld1 {v24.2d-v27.2d}, [x0], #64\n"
+         "   ld1 {v28.2d-v31.2d}, [x0], #64\n"
+         "   mov x8, #" G_STRINGIFY (SYS_rt_sigprocmask) "\n"
+         "   mov x0, #" G_STRINGIFY (SIG_SETMASK) "\n"
+         "   add x1, sp, #88\n"
+         "   mov x2, #0\n"
+         "   mov x3, #8\n"
+         "   svc #0\n"
+         "   ldr x0, [sp, #80]\n"
+         "   mov sp, x0\n"
+         "   mov x8, #" G_STRINGIFY (SYS_rt_sigreturn) "\n"
+         "   svc #0\n"
+         "sp_loader_end:\n"
          ".popsection\n");
 /* clang-format on */
 
@@ -139,8 +211,6 @@ sp_cpu_restore_vectors (gint32 tid, GBytes *state)
 void
 sp_cpu_enter_stub (SpCpu *cpu, guint64 stub, guint64 stack, guint64 saved[SP_STUB_N_SAVED])
 {
-  const guint64 branch_type_mask = 3 << 10;
-
   memcpy (saved, cpu->regs, 4 * sizeof *saved);
   saved[4] = cpu->regs[NUMBER_REGISTER];
   saved[5] = cpu->pc;
@@ -148,5 +218,55 @@ sp_cpu_enter_stub (SpCpu *cpu, guint64 stub, guint64 stack, guint64 saved[SP_STU
   cpu->pc = stub;
   cpu->sp = stack;
   /* The stub has no landing pad for an indirect branch that the thread has just taken. */
-  cpu->pstate &= ~branch_type_mask;
+  cpu->pstate &= ~(guint64) BRANCH_TYPE_MASK;
+}
+
+gboolean
+sp_cpu_get_adjacent_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
+{
+  guint32 instruction = 0;
+
+  *call = (SpSystemCall){ (long) cpu->regs[NUMBER_REGISTER] };
+  memcpy (call->arguments, cpu->regs, sizeof call->arguments);
+  return sp_cpu_is_after_call (tid, cpu) ||
+         (sp_memory_read (tid, cpu->pc, &instruction, sizeof instruction) &&
+          instruction == SVC_INSTRUCTION);
+}
+
+int
+sp_cpu_get_vector_set (void)
+{
+  return getauxval (AT_HWCAP) & HWCAP_SVE ? NT_ARM_SVE : NT_PRFPREG;
+}
+
+gboolean
+sp_cpu_enter_loader (gint32 tid, SpCpu *cpu, guint64 loader, SpLoaderFrame *frame)
+{
+  /* The kernel leaves the alternate stack alone if it is given flags that it does not know. */
+  SignalFrame saved = { .context.uc_stack.ss_flags = SS_ONSTACK | SS_DISABLE };
+  VectorRecord record = { FPSIMD_RECORD_MAGIC, sizeof record };
+  mcontext_t *context = &saved.context.uc_mcontext;
+  struct user_fpsimd_struct vectors;
+  g_autoptr (GBytes) wide = NULL;
+
+  if (!sp_cpu_save_vectors (tid, &wide) || wide != NULL ||
+      ptrace (PTRACE_GETREGSET, tid, NT_PRFPREG, &(struct iovec){ &vectors, sizeof vectors }) != 0)
+    return FALSE;
+
+  record.status = vectors.fpsr;
+  record.control = vectors.fpcr;
+  memcpy (record.registers, vectors.vregs, sizeof record.registers);
+  memcpy (context->__reserved, &record, sizeof record);
+  memcpy (context->regs, cpu->regs, sizeof context->regs);
+  context->sp = cpu->sp;
+  context->pc = cpu->pc;
+  context->pstate = cpu->pstate;
+  memcpy (&saved.context.uc_sigmask, &frame->mask, sizeof frame->mask);
+
+  frame->registers = cpu->sp = (cpu->sp - SP_RED_ZONE - sizeof saved) / 16 * 16;
+  frame->vectors = frame->registers + offsetof (SignalFrame, context.uc_mcontext.__reserved) +
+                   offsetof (VectorRecord, registers);
+  cpu->pc = loader;
+  cpu->pstate &= ~(guint64) BRANCH_TYPE_MASK;
+  return sp_memory_write (tid, frame->registers, &saved, sizeof saved);
 }

@@ -1,7 +1,10 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include <elf.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include "sp-tracer.h"
 
@@ -10,6 +13,9 @@
 
 /* The processor sets the resume flag at a fault, and at an interrupt within a `rep` instruction. */
 #define RESUME_FLAG 0x10000
+
+#define MAX_XSAVE_SIZE (16 * 1024)
+#define XSAVE_ALIGNMENT 64
 
 /* clang-format off */
 __asm__ (".pushsection .rodata\n"
@@ -36,6 +42,52 @@ __asm__ (".pushsection .rodata\n"
          "   popfq\n"
          "   ret $" G_STRINGIFY (SP_RED_ZONE) "\n"
          "sp_stub_end:\n"
+         ".popsection\n");
+
+/* This does not end in rt_sigreturn(), which would make the kernel forget how to resume a sleep. Its
+ * xrstor leaves out bit 9, the protection keys, which ptrace does not always give.
+ */
+__asm__ (".pushsection .rodata\n"
+         ".globl sp_loader_start, sp_loader_end\n"
+         "sp_loader_start:\n"
+         "   cld\n"
+         "   call *(%rsp)\n"
+         "   mov %rax, %rbx\n"
+         "   mov (%rax), %ebp\n"
+         "   mov 32(%rsp), %rdi\n"
+         "   mov $2, %esi\n"
+         "   call *8(%rsp)\n"
+         "   test %rax, %rax\n"
+         "   jz 1f\n"
+         "   mov %rax, %rdi\n"
+         "   mov 40(%rsp), %rsi\n"
+         "   call *16(%rsp)\n"
+         "   test %rax, %rax\n"
+         "   jz 1f\n"
+         "   mov 48(%rsp), %rdi\n"
+         "   call *%rax\n"
+         "   mov %eax, 56(%rsp)\n"
+         "   jmp 2f\n"
+         "1: call *24(%rsp)\n"
+         "   mov %rax, 64(%rsp)\n"
+         "2: mov %ebp, (%rbx)\n"
+         "   mov 72(%rsp), %rcx\n"
+         "   mov $~0x200, %eax\n"
+         "   mov $-1, %edx\n"
+         "   xrstor64 (%rcx)\n"
+         "   mov $" G_STRINGIFY (SYS_rt_sigprocmask) ", %eax\n"
+         "   mov $" G_STRINGIFY (SIG_SETMASK) ", %edi\n"
+         "   lea 88(%rsp), %rsi\n"
+         "   xor %edx, %edx\n"
+         "   mov $8, %r10d\n"
+         "   syscall\n"
+         "   mov 80(%rsp), %rsp\n"
+         "   .irp name, rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15\n"
+         "   pop %\\name\n"
+         "   .endr\n"
+         "   popfq\n"
+         "   ret $" G_STRINGIFY (SP_RED_ZONE) "\n"
+         "sp_loader_end:\n"
          ".popsection\n");
 /* clang-format on */
 
@@ -106,24 +158,77 @@ sp_cpu_restore_vectors (gint32 tid, GBytes *state)
 {
 }
 
-void
-sp_cpu_enter_stub (SpCpu *cpu, guint64 stub, guint64 stack, guint64 saved[SP_STUB_N_SAVED])
+/* The kernel would restart an interrupted call after this stop. Now our code has to. */
+static void
+restart_call (SpCpu *cpu)
 {
   gint64 result = (gint64) cpu->rax;
 
-  /* The kernel would restart an interrupted call after this stop. Now the stub has to. */
   if ((gint64) cpu->orig_rax >= 0 && sp_result_asks_for_restart (result))
     {
       cpu->rax = result == -SP_ERESTART_RESTARTBLOCK ? SYS_restart_syscall : cpu->orig_rax;
       cpu->rip -= SYSCALL_SIZE;
     }
 
+  cpu->orig_rax = -1;
+}
+
+void
+sp_cpu_enter_stub (SpCpu *cpu, guint64 stub, guint64 stack, guint64 saved[SP_STUB_N_SAVED])
+{
+  restart_call (cpu);
   memcpy (saved,
           (guint64[SP_STUB_N_SAVED]){ cpu->rax, cpu->rcx, cpu->rdx, cpu->rsi, cpu->rdi, cpu->r10,
                                       cpu->r11, cpu->eflags, cpu->rip },
           SP_STUB_N_SAVED * sizeof *saved);
 
-  cpu->orig_rax = -1;
   cpu->rip = stub;
   cpu->rsp = stack;
+}
+
+gboolean
+sp_cpu_get_adjacent_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
+{
+  guint16 instruction = 0;
+
+  if (sp_cpu_get_finished_call (tid, cpu, call))
+    return TRUE;
+
+  call->number = (long) cpu->rax;
+  return sp_memory_read (tid, cpu->rip, &instruction, sizeof instruction) &&
+         instruction == SYSCALL_INSTRUCTION;
+}
+
+int
+sp_cpu_get_vector_set (void)
+{
+  return __builtin_cpu_supports ("avx") ? NT_X86_XSTATE : NT_PRFPREG;
+}
+
+static gboolean
+push_registers (gint32 tid, SpCpu *cpu)
+{
+  const guint64 saved[] = { cpu->rax, cpu->rbx, cpu->rcx, cpu->rdx,    cpu->rsi, cpu->rdi,
+                            cpu->rbp, cpu->r8,  cpu->r9,  cpu->r10,    cpu->r11, cpu->r12,
+                            cpu->r13, cpu->r14, cpu->r15, cpu->eflags, cpu->rip };
+
+  cpu->rsp -= SP_RED_ZONE + sizeof saved;
+  return sp_memory_write (tid, cpu->rsp, saved, sizeof saved);
+}
+
+gboolean
+sp_cpu_enter_loader (gint32 tid, SpCpu *cpu, guint64 loader, SpLoaderFrame *frame)
+{
+  guint8 state[MAX_XSAVE_SIZE];
+  struct iovec vector = { state, sizeof state };
+
+  restart_call (cpu);
+  if (ptrace (PTRACE_GETREGSET, tid, NT_X86_XSTATE, &vector) != 0 ||
+      vector.iov_len == sizeof state || !push_registers (tid, cpu))
+    return FALSE;
+
+  frame->registers = cpu->rsp;
+  frame->vectors = cpu->rsp = (cpu->rsp - vector.iov_len) / XSAVE_ALIGNMENT * XSAVE_ALIGNMENT;
+  cpu->rip = loader;
+  return sp_memory_write (tid, frame->vectors, state, vector.iov_len);
 }

@@ -75,3 +75,37 @@ extern const guint8 sp_stub_start[], sp_stub_end[];
 
 /* Fills @saved for going on at @cpu, and then points @cpu at the @stub and its @stack. */
 void sp_cpu_enter_stub (SpCpu *cpu, guint64 stub, guint64 stack, guint64 saved[SP_STUB_N_SAVED]);
+
+/* Sets @call to the system call that the thread is just before or just after. Returns FALSE if
+ * there is none. Without SP_CPU_KEEPS_ARGUMENTS the first argument may be the result instead.
+ */
+gboolean sp_cpu_get_adjacent_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call);
+
+/* The register set that has the whole of every vector register that is in use. */
+int sp_cpu_get_vector_set (void);
+
+/* The loader is a second piece of code for a target. It starts with the stack pointer at this
+ * frame, and does
+ *
+ *   @result = dlsym (dlopen (@path, RTLD_NOW), @name) (@argument), or @message = dlerror ().
+ *
+ * It then restores errno, the vector registers and, by its last system call at that stack pointer,
+ * the signal @mask. If no tracer takes over there, it restores the rest and goes on where the
+ * thread was. The assembly code has the offsets of these fields.
+ */
+typedef struct
+{
+  guint64 errno_location, dlopen, dlsym, dlerror;
+  guint64 path, name, argument;
+  guint64 result, message;
+  guint64 vectors, registers; /* the addresses of what sp_cpu_enter_loader() has saved */
+  guint64 mask;
+} SpLoaderFrame;
+
+extern const guint8 sp_loader_start[], sp_loader_end[];
+
+/* Saves all registers below the red zone, notes where in @frame, and points @cpu at the @loader.
+ * Its stack pointer is left at the lowest address that was used. Returns FALSE if that cannot be
+ * done.
+ */
+gboolean sp_cpu_enter_loader (gint32 tid, SpCpu *cpu, guint64 loader, SpLoaderFrame *frame);

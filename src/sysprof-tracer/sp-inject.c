@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <sys/auxv.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -49,6 +50,7 @@ G_STATIC_ASSERT (sizeof (Frame) + SP_RED_ZONE <= 512);
 /* All 64-bit processes have the same vDSO as this one. */
 static const guint8 *own_vdso;
 static gsize stub_offset;
+static gsize used_size;
 
 gboolean
 sp_inject_init (void)
@@ -67,13 +69,22 @@ sp_inject_init (void)
 
   /* At worst it covers section headers, which no running program reads. */
   for (guint i = 0; i < header->e_phnum; i++)
-    if (segments[i].p_offset + segments[i].p_filesz > stub_offset)
-      return FALSE;
+    used_size = MAX (used_size, segments[i].p_offset + segments[i].p_filesz);
 
-  return TRUE;
+  return used_size <= stub_offset;
 }
 
 /* The program may have moved or replaced its vDSO, so it is looked at each time. */
+static gboolean
+write_to_vdso (const SpThread *thread, guint64 vdso, gsize offset, const void *data, gsize size)
+{
+  Elf64_Ehdr header;
+
+  return sp_memory_read (thread->tid, vdso, &header, sizeof header) &&
+         memcmp (&header, own_vdso, sizeof header) == 0 &&
+         sp_memory_write_code (thread->tid, vdso + offset, data, size);
+}
+
 static gboolean
 ensure_stub (SpThread *thread)
 {
@@ -81,7 +92,6 @@ ensure_stub (SpThread *thread)
   gint64 period = process->tracer->config.period;
   struct timespec interval = { period / 1000000000, period % 1000000000 };
   Stub wanted = { .period = { interval, interval }, .ignore = { (guint64) SIG_IGN } };
-  Elf64_Ehdr header;
   Stub found;
 
   memcpy (wanted.code, sp_stub_start, sp_stub_end - sp_stub_start);
@@ -97,9 +107,19 @@ ensure_stub (SpThread *thread)
 
   /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
   return memcmp (&found, &wanted, sizeof found) == 0 ||
-         (sp_memory_read (thread->tid, process->stub - stub_offset, &header, sizeof header) &&
-          memcmp (&header, own_vdso, sizeof header) == 0 &&
-          sp_memory_write_code (thread->tid, process->stub, &wanted, sizeof wanted));
+         write_to_vdso (thread, process->stub - stub_offset, stub_offset, &wanted, sizeof wanted);
+}
+
+/* It lies just before the stub. */
+guint64
+sp_inject_place_loader (SpThread *thread)
+{
+  guint64 vdso = sp_memory_get_auxiliary (thread->tid, AT_SYSINFO_EHDR);
+  gsize size = sp_loader_end - sp_loader_start, offset = stub_offset - size;
+
+  return offset >= used_size && write_to_vdso (thread, vdso, offset, sp_loader_start, size)
+             ? vdso + offset
+             : 0;
 }
 
 gboolean
@@ -123,15 +143,27 @@ is_in_restartable_sequence (gint32 tid, guint64 pc)
          sp_memory_read (tid, area[1], sequence, sizeof sequence) && pc - sequence[1] < sequence[2];
 }
 
+gboolean
+sp_inject_may_divert (const SpThread *thread, const SpCpu *cpu)
+{
+  gsize size = sp_loader_end - sp_loader_start;
+  guint64 loader = sp_memory_get_auxiliary (thread->tid, AT_SYSINFO_EHDR) + stub_offset - size;
+
+  return SP_CPU_PC (cpu) - loader >= size + sizeof (Stub) &&
+         !is_in_restartable_sequence (thread->tid, SP_CPU_PC (cpu));
+}
+
 static guint64
 get_frame_address (guint64 sp)
 {
   return sp - SP_RED_ZONE - sizeof (Frame);
 }
 
-/* The stacks of coroutines may lie side by side, and what is below one belongs to another. */
-gboolean
-sp_inject_has_room (const SpThread *thread, guint64 low, guint64 high)
+/* Sets @found to the mapping that holds @sp, without its path, and returns whether that is one
+ * stack. The stacks of coroutines may lie side by side, and what is below one belongs to another.
+ */
+static gboolean
+find_stack (const SpThread *thread, guint64 sp, SpProcMap *found, gboolean *grows)
 {
   g_autoptr (GArray) maps = sp_procfs_read_maps (NULL, thread->process->pid, NULL);
 
@@ -139,13 +171,40 @@ sp_inject_has_room (const SpThread *thread, guint64 low, guint64 high)
     {
       const SpProcMap *map = &g_array_index (maps, SpProcMap, i), *guard = map - 1;
 
-      if (map->start <= get_frame_address (low) && high < map->end)
-        return g_str_equal (map->path, "[stack]") ||
-               (!guard->readable && guard->end == map->start &&
-                guard->end - guard->start <= MAX_GUARD_SIZE);
+      if (sp < map->start || sp >= map->end)
+        continue;
+
+      *found = (SpProcMap){ map->start, map->end };
+      *grows = g_str_equal (map->path, "[stack]");
+      return *grows || (!guard->readable && guard->end == map->start &&
+                        guard->end - guard->start <= MAX_GUARD_SIZE);
     }
 
   return FALSE;
+}
+
+gboolean
+sp_inject_has_room (const SpThread *thread, guint64 low, guint64 high)
+{
+  gboolean grows;
+  SpProcMap map;
+
+  return find_stack (thread, high, &map, &grows) && map.start <= get_frame_address (low);
+}
+
+guint64
+sp_inject_find_stack_limit (const SpThread *thread, guint64 sp)
+{
+  struct rlimit limit;
+  gboolean grows;
+  SpProcMap map;
+
+  if (!find_stack (thread, sp, &map, &grows))
+    return 0;
+  if (!grows || prlimit (thread->process->pid, RLIMIT_STACK, NULL, &limit) != 0)
+    return map.start;
+
+  return map.end - MIN (limit.rlim_cur, map.end / 2);
 }
 
 static gboolean
@@ -265,7 +324,7 @@ sp_inject_finish (SpThread *thread)
 {
   SpInjection *injection = &thread->injection;
 
-  injection->is_active = FALSE;
+  injection->is_active = injection->is_load = FALSE;
   injection->is_returning = TRUE;
   sp_cpu_write (thread->tid, &injection->original);
   if (injection->vectors != NULL)

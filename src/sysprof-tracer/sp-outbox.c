@@ -26,11 +26,14 @@ give_up (SpTracer *self)
 void
 sp_outbox_add (SpTracer *self, SpTracerEvent event, const void *data, gsize size)
 {
+  const SpTraceeProcess *process =
+      g_hash_table_lookup (self->processes, GINT_TO_POINTER (event.pid));
+  gboolean is_reply = event.type == SP_TRACER_ANSWER || event.type == SP_TRACER_OUTCOME;
   gint64 now = sp_capture_current_time ();
 
   if (self->outbox->len - self->n_sent > MAX_SIZE)
     give_up (self);
-  if (self->socket < 0)
+  if (self->socket < 0 || (process != NULL && process->is_guest && !is_reply))
     return;
 
   event.size = size;
@@ -38,8 +41,7 @@ sp_outbox_add (SpTracer *self, SpTracerEvent event, const void *data, gsize size
   g_byte_array_append (self->outbox, (const guint8 *) &event, sizeof event);
   g_byte_array_append (self->outbox, data, size);
 
-  if (event.type == SP_TRACER_ANSWER || event.type == SP_TRACER_COVER ||
-      self->outbox->len - self->n_sent >= BATCH_SIZE)
+  if (is_reply || event.type == SP_TRACER_COVER || self->outbox->len - self->n_sent >= BATCH_SIZE)
     self->send_at = now;
   else if (self->send_at == 0)
     self->send_at = now + DELAY_NS;

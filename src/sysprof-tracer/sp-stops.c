@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "sp-tracer.h"
+#include "sp-errand.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
@@ -39,6 +39,7 @@ ensure_thread (SpTracer *self, gint32 tid, SpProcStatus *status)
   parent = g_hash_table_lookup (self->processes, GINT_TO_POINTER (status->parent_pid));
   if (tid == status->pid && parent != NULL)
     {
+      thread->process->is_guest = parent->is_guest;
       thread->process->stub = parent->stub;
       thread->process->gets_close_look = parent->gets_close_look;
     }
@@ -58,6 +59,13 @@ static void
 begin_thread (SpThread *thread, const SpProcStatus *status, const char *refusal)
 {
   SpTraceeProcess *process = thread->process;
+
+  if (process->is_guest)
+    {
+      thread->is_new = FALSE;
+      sp_tracer_resume_or_release (thread, 0);
+      return;
+    }
 
   if (refusal == NULL)
     refusal = sp_admission_check_thread (process->tracer, status);
@@ -100,6 +108,7 @@ static void
 handle_exec (SpTracer *self, gint32 pid)
 {
   SpTraceeProcess *before = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
+  gboolean is_guest = before != NULL && before->is_guest;
   SpProcStatus status;
   SpThread *thread;
   SpCpu cpu;
@@ -111,6 +120,7 @@ handle_exec (SpTracer *self, gint32 pid)
     sp_thread_remove (before->threads->pdata[n - 1]);
 
   thread = sp_thread_add (self, pid, &status);
+  thread->process->is_guest = is_guest;
   if (sp_tracer_reports_processes (self))
     send_exec (self, pid);
 
@@ -238,13 +248,27 @@ handle_trap (SpThread *thread)
         sp_sampling_handle_stop (thread, SP_PLACE_USER);
 
       /* After an injection the thread stops here again, as it is now. */
-      if (thread->repair.state != SP_REPAIR_NONE || !sp_timers_work (thread))
+      if (thread->repair.state != SP_REPAIR_NONE || thread->is_wanted || !sp_timers_work (thread))
         sp_repair_resume_call (thread, &cpu);
     }
 
   thread->injection.is_returning = FALSE;
   thread->repair.blocked_call.number = -1;
-  sp_tracer_resume_or_release (thread, 0);
+
+  if (thread->is_wanted && !thread->injection.is_active && thread->reexec_sp == 0)
+    sp_errand_take_thread (thread);
+  if (!thread->is_held)
+    sp_tracer_resume_or_release (thread, 0);
+}
+
+static void
+handle_group_stop (SpThread *thread)
+{
+  thread->is_listening = TRUE;
+  if (thread->is_wanted)
+    sp_errand_take_thread (thread);
+  if (!thread->is_held)
+    sp_thread_listen (thread);
 }
 
 /* Before it reports the entry of a call, the kernel does work that it otherwise leaves for the way
@@ -310,7 +334,11 @@ handle_call (SpThread *thread, gboolean was_interrupted)
 
   if (thread->injection.is_active)
     {
-      if (!is_entry && info.stack_pointer == thread->injection.final_sp && !sp_timers_work (thread))
+      gboolean has_ended = !is_entry && info.stack_pointer == thread->injection.final_sp;
+
+      if (has_ended && thread->injection.is_load)
+        sp_load_finish (thread);
+      else if (has_ended && !sp_timers_work (thread))
         sp_inject_finish (thread);
     }
   else if (is_entry && was_interrupted && thread->n_put_offs < MAX_PUT_OFFS &&
@@ -368,10 +396,10 @@ handle_stop (SpTracer *self, gint32 tid, int event, int number)
     }
 
   was_interrupted = thread->is_interrupted;
-  thread->is_interrupted = FALSE;
+  thread->is_interrupted = thread->is_listening = FALSE;
 
   if (event == PTRACE_EVENT_STOP && number != SIGTRAP)
-    thread->is_listening = ptrace (PTRACE_LISTEN, tid, 0, 0) == 0;
+    handle_group_stop (thread);
   else if (event == PTRACE_EVENT_STOP && thread->is_new)
     begin_thread (thread, &status, NULL);
   else if (event == PTRACE_EVENT_STOP)
@@ -383,6 +411,10 @@ handle_stop (SpTracer *self, gint32 tid, int event, int number)
       sp_repair_note_creation (thread, event == PTRACE_EVENT_CLONE);
       if (event != PTRACE_EVENT_CLONE)
         thread->exposed_at = sp_capture_current_time ();
+
+      /* What a guest creates is a guest, and once this thread is gone nothing would tell. */
+      if (has_child && thread->process->is_guest)
+        ensure_thread (self, (gint32) child, &status);
       sp_tracer_resume_or_release (thread, 0);
 
       /* The new process is reported now, so that an exec of its creator comes after it. */

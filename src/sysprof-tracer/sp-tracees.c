@@ -93,7 +93,13 @@ sp_thread_resume (SpThread *self, int number)
       self->off_tick.is_active || sp_repair_wants_calls (self) || sp_timers_need_restart (self);
   gboolean is_watched = self->injection.is_active || self->repair.state != SP_REPAIR_NONE ||
                         self->reexec_sp != 0 ||
-                        (is_optional && (!tracer->is_leaving || self->is_in_call));
+                        (is_optional && (!sp_thread_is_leaving (self) || self->is_in_call));
+  gboolean is_done = self->process->is_guest && self->repair.state == SP_REPAIR_NONE;
+
+  /* Any stop uses up a request to stop, but only the one that was asked for serves an errand. */
+  if ((self->is_wanted || is_done) && !self->is_in_call && !self->injection.is_active &&
+      self->reexec_sp == 0)
+    sp_thread_interrupt (self);
 
   sp_signal_wait_for_taker (self);
   ptrace (is_watched ? PTRACE_SYSCALL : PTRACE_CONT, self->tid, 0, (long) number);
@@ -105,6 +111,15 @@ sp_thread_resume (SpThread *self, int number)
     g_hash_table_add (tracer->watched, self);
   else
     g_hash_table_remove (tracer->watched, self);
+}
+
+void
+sp_thread_listen (SpThread *self)
+{
+  if (self->process->is_guest && !self->injection.is_active && self->repair.state == SP_REPAIR_NONE)
+    sp_thread_detach (self);
+  else
+    self->is_listening = ptrace (PTRACE_LISTEN, self->tid, 0, 0) == 0;
 }
 
 void

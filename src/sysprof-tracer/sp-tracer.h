@@ -21,6 +21,9 @@
  *
  * This is a process of its own, in its own session, so that stopping or killing the recorder holds
  * up no target. It never waits for the recorder.
+ *
+ * A thread can have only one tracer, so this one also does what the memory profiler needs ptrace
+ * for. See sp-errand.h.
  */
 
 /* glibc, musl and Go each keep this signal for themselves. They let no program block it, wait for
@@ -42,6 +45,8 @@ typedef struct
   gint32 pid;
   gint32 parent_pid;
   GPtrArray *threads; /* SpThread */
+
+  gboolean is_guest; /* it is not sampled, and only the threads that an errand needs are traced */
 
   guint64 stub; /* its address, or 0 if that is not known yet */
   gboolean has_timers;
@@ -72,6 +77,7 @@ typedef struct
 typedef struct
 {
   gboolean is_active;
+  gboolean is_load; /* it runs the loader instead */
   SpCpu original;
   GBytes *vectors;
   GBytes *below_stack; /* what the calls have overwritten */
@@ -126,6 +132,8 @@ typedef struct
   gboolean is_unarmed;     /* it is counted in its process's @n_unarmed */
   gboolean is_listening;   /* job control has stopped it */
   gboolean is_interrupted; /* it has been asked to stop, and has not yet */
+  gboolean is_wanted;      /* the errand waits for its next stop that cuts no call */
+  gboolean is_held;        /* the errand keeps it in that stop */
   gint64 exposed_at;       /* when it last had a signal, or a child that is going to send one */
 
   int timer_id;             /* as its last signal gave it */
@@ -161,6 +169,7 @@ struct _SpTracer
   SpTracerRequest config;
   gboolean is_sampling;
   gboolean is_leaving;
+  struct _SpErrand *errand; /* nullable */
 
   GHashTable *processes; /* by pid */
   GHashTable *threads;   /* by tid */
@@ -220,10 +229,19 @@ SpThread *sp_thread_add (SpTracer *tracer, gint32 tid, const SpProcStatus *statu
 /* Forgets it, and its process with its last thread. */
 void sp_thread_remove (SpThread *self);
 
+/* Whether it is let go as soon as nothing needs it. */
+static inline gboolean
+sp_thread_is_leaving (const SpThread *self)
+{
+  return self->process->tracer->is_leaving || self->process->is_guest;
+}
+
 /* Asks it to stop. The caller must be ready to repair the call that this cuts short. */
 void sp_thread_interrupt (SpThread *self);
 /* Lets it go on from a stop, with the signal @number if that is not 0. */
 void sp_thread_resume (SpThread *self, int number);
+/* Leaves it in the stop that job control has put it in. A guest is let go, and is freed. */
+void sp_thread_listen (SpThread *self);
 /* Ends the tracing of a process that has just this stopped thread. */
 void sp_thread_detach (SpThread *self);
 
@@ -256,11 +274,15 @@ gboolean sp_tracer_handle_stop (SpTracer *self);
 
 /* Returns NULL, or why @pid cannot be traced. */
 char *sp_tracer_attach (SpTracer *self, gint32 pid, gboolean awaits_exec);
+/* The thread @tid of @pid, which is traced from now on if it was not. Sets errno on failure. */
+SpThread *sp_tracer_borrow_thread (SpTracer *self, gint32 pid, gint32 tid);
+/* Whether a call that a running thread of @process may be in could be resumed after a stop. */
+gboolean sp_process_may_stop_running (SpTraceeProcess *process);
 /* Stops a thread of each process that has timers to create or delete, where that is harmless. */
 void sp_tracer_search_for_stops (SpTracer *self, gint64 now);
 /* Begins to delete all timers. */
 void sp_tracer_leave (SpTracer *self);
-/* As sp_thread_resume(), but if the tracer is leaving and has no more use for @thread, that is no
+/* As sp_thread_resume(), but if @thread is leaving and the tracer has no more use for it, it is no
  * longer traced, and is freed.
  */
 void sp_tracer_resume_or_release (SpThread *thread, int number);
@@ -269,6 +291,8 @@ gboolean sp_tracer_has_left (SpTracer *self);
 
 /* sp-admission.c */
 
+/* Whether it has a seccomp filter that this process has not. */
+gboolean sp_admission_has_own_filter (SpTracer *tracer, const SpProcStatus *status);
 /* Why the thread with @status must not run the stub, as a phrase. NULL if it may. */
 const char *sp_admission_check_thread (SpTracer *tracer, const SpProcStatus *status);
 /* Why the program that @pid runs must not be traced. NULL if it may. */
@@ -310,10 +334,16 @@ gboolean sp_inject_init (void);
  * sp_inject_finish(), and further batches may follow. Returns FALSE if nothing was changed.
  */
 gboolean sp_inject (SpThread *thread, const SpBatch *batch, gboolean is_fresh);
+/* Copies the loader (see sp-cpu.h) into the process. Returns its address, or 0. */
+guint64 sp_inject_place_loader (SpThread *thread);
+/* Whether the stopped thread can be taken away from @cpu and put back later. */
+gboolean sp_inject_may_divert (const SpThread *thread, const SpCpu *cpu);
 /* At the exit of the last call: puts the thread back as it was. */
 void sp_inject_finish (SpThread *thread);
 /* Whether a thread whose stack pointer stays between @low and @high has its stack to itself. */
 gboolean sp_inject_has_room (const SpThread *thread, guint64 low, guint64 high);
+/* The lowest address of the stack at @sp, or 0 if it is not known to be a stack. */
+guint64 sp_inject_find_stack_limit (const SpThread *thread, guint64 sp);
 gboolean sp_inject_holds_address (const SpTraceeProcess *process, guint64 address);
 
 /* sp-timers.c */
@@ -368,6 +398,9 @@ typedef enum
 
 /* What a stop would do to a thread of @pid that is blocked in @call. */
 SpInterruptEffect sp_call_judge_interrupt (gint32 pid, const SpSystemCall *call);
+
+/* Whether @call gives its whole result after a stop, if need be by repair and somewhat late. */
+gboolean sp_call_is_resumable (gint32 pid, const SpSystemCall *call);
 
 /* sp-sampling.c */
 

@@ -176,6 +176,7 @@ new_for_processes (SpRecordOptions *options, GPtrArray *processes, GError **erro
                               sp_process_info_get_pid (process));
     }
 
+  copy_switches (options, (const char *[]){ "memprof", NULL });
   several =
       g_strdup_printf (ngettext ("%u Process", "%u Processes", processes->len), processes->len);
   self = sp_recipe_new (options);

@@ -47,6 +47,7 @@ typedef struct
   SpRingClient *clients;
   SpRingHeader *last_ring;
   size_t growth;
+  uint64_t birth;
 } Process;
 
 static Process *process;
@@ -112,7 +113,9 @@ create_ring (void *header)
            fcntl (fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0 &&
            (memory = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) != MAP_FAILED)
     {
-      *memory = (SpRingHeader){ .offset = page, .size = SP_RING_SIZE };
+      __atomic_compare_exchange_n (&process->birth, &(uint64_t){ 0 }, sp_ring_read_nanoseconds (),
+                                   false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+      *memory = (SpRingHeader){ .offset = page, .size = SP_RING_SIZE, .birth = process->birth };
       code = sp_ring_link_send (fd);
     }
 
@@ -150,6 +153,8 @@ renew_ring (SpRingClient *self, uint32_t epoch)
       return;
     }
 
+  self->header->client = (uintptr_t) self;
+  self->header->client_size = sizeof *self + sp_ring_user.extra_size;
   process->last_ring = last_ring_of_family = self->header;
   if (old != NULL)
     {

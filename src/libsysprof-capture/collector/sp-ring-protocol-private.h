@@ -63,6 +63,11 @@ typedef struct
   uint32_t wrap_at;
   uint32_t is_closed;     /* the recorder has stopped reading */
   uint32_t lost_children; /* set by a forked child that could make no ring of its own */
+
+  uint64_t birth; /* the same in all rings of one run of one program, and another after an exec */
+  /* Where the writer keeps its own state, which may hold copies of the thread's registers. */
+  uint64_t client;
+  uint64_t client_size;
 } SpRingHeader;
 
 /* Records of SP_RING_CALLS and SP_RING_HEAP are made of 64-bit words. The first word is ticks << 4
@@ -83,7 +88,7 @@ typedef enum
   SP_RECORD_FREE,       /* pointer */
   SP_RECORD_MAP,        /* address, size, the slot of its stack */
   SP_RECORD_UNMAP,      /* address, size */
-  SP_RECORD_EXIT,       /* stack pointer; the process has run its exit handlers, and waits */
+  SP_RECORD_EXIT,       /* stack pointer, at which is the thread pointer; it waits in exit() */
   SP_RECORD_SWITCH,     /* the address of the outermost frame of the stack that is now in use */
 } SpRecordType;
 

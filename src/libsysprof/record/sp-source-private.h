@@ -14,3 +14,13 @@ SpRecording *sp_source_get_recording (SpSource *self);
 
 /* For built-in sources. Without a recording, emits `failed` and returns NULL. */
 SpRecording *sp_source_require_recording (SpSource *self);
+
+/* For a source that has to look at the targets once more when the recording is to end, before the
+ * command is asked to end and before any source is stopped. @func is called until it returns TRUE,
+ * and the source emits `ready` when it will. NULL takes the request back.
+ */
+typedef gboolean (*SpLastLookFunc) (SpSource *self);
+void sp_source_set_last_look (SpSource *self, SpLastLookFunc func);
+
+/* Returns whether the source needs no more time for that. */
+gboolean sp_source_take_last_look (SpSource *self);

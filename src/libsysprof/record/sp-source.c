@@ -13,6 +13,7 @@
  */
 G_DEFINE_INTERFACE (SpSource, sp_source, G_TYPE_OBJECT)
 
+#define LAST_LOOK_KEY "sp-last-look"
 #define RECORDING_KEY "sp-recording"
 
 enum
@@ -68,6 +69,20 @@ SpRecording *
 sp_source_get_recording (SpSource *self)
 {
   return g_object_get_data (G_OBJECT (self), RECORDING_KEY);
+}
+
+void
+sp_source_set_last_look (SpSource *self, SpLastLookFunc func)
+{
+  g_object_set_data (G_OBJECT (self), LAST_LOOK_KEY, (gpointer) func);
+}
+
+gboolean
+sp_source_take_last_look (SpSource *self)
+{
+  SpLastLookFunc func = (SpLastLookFunc) g_object_get_data (G_OBJECT (self), LAST_LOOK_KEY);
+
+  return func == NULL || func (self);
 }
 
 SpRecording *

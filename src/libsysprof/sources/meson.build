@@ -1,4 +1,5 @@
 libsysprof_sources += files(
+  'instrument/sp-attacher.c',
   'instrument/sp-call-stream.c',
   'instrument/sp-frame-stream.c',
   'instrument/sp-heap-stream.c',
@@ -58,4 +59,5 @@ subdir('waits')
 subdir('polling')
 subdir('suspend')
 subdir('timer')
+subdir('leaks')
 subdir('helper')

@@ -196,7 +196,7 @@ static const GOptionEntry entries[] = {
   SWITCH ("keep-secrets", 0, "Store arguments that look like passwords, instead of masking them"),
   SWITCH ("no-waits", 0, "Do not record where threads wait"),
   SWITCH ("off-cpu", 0, "Record where threads wait, which is the default"),
-  SWITCH ("memprof", 0, "Record every allocation of the command"),
+  SWITCH ("memprof", 0, "Record every allocation, and search for leaks"),
   SWITCH ("trace-functions", 0, "Record every call in code built with -finstrument-functions"),
   FLAG ("trace-depth", 0, parse_count, "COUNT", "Charge deeper calls to their callers"),
   FLAG ("trace-min-duration",

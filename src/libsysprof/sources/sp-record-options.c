@@ -357,11 +357,14 @@ sp_record_options_validate (SpRecordOptions *self, GError **error)
                          error))
     return FALSE;
 
-  if ((is_on (self, PROP_TRACE_FUNCTIONS) || is_on (self, PROP_MEMPROF) ||
-       is_on (self, PROP_USE_TRACE_FD) || get_list (self, PROP_TRACE_FD_VARIABLES)[0] != NULL) &&
+  if ((is_on (self, PROP_TRACE_FUNCTIONS) || is_on (self, PROP_USE_TRACE_FD) ||
+       get_list (self, PROP_TRACE_FD_VARIABLES)[0] != NULL) &&
       !has_command (self))
     return INVALID (
-        "tracing and allocations need a command to run; they cannot attach to a process");
+        "traced calls and trace files need a command to run; they cannot attach to a process");
+  if (is_on (self, PROP_MEMPROF) && !has_command (self) && self->pids->len == 0)
+    return INVALID ("allocations are recorded in a command or in given processes, and not in a "
+                    "cgroup or the whole system");
 
   if (is_on (self, PROP_ALWAYS_AUTHORIZE) && !helper_has_sampler (self))
     return INVALID ("authorization is for the sampler perf, and not for “%s”",

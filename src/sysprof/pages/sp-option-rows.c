@@ -15,8 +15,11 @@ typedef struct
   const char *title;
   const char *explanation;
   int step;
-  gboolean needs_command;
+  const char *const *targets; /* for which it is offered, or NULL for all */
 } Option;
+
+static const char *const only_command[] = { "command", NULL };
+static const char *const command_or_processes[] = { "command", "processes", NULL };
 
 static const Option sampling_options[] = {
   { "frequency", N_ ("Samples per Second"),
@@ -35,11 +38,11 @@ static const Option extra_options[] = {
   { "counters", N_ ("System Counters"), N_ ("CPU, memory, disk, network and battery over time") },
   { "energy", N_ ("Energy"), N_ ("The power that the processor draws, where it tells") },
   { "memprof", N_ ("Allocations"), N_ ("Who allocates memory and who leaks it; slows the program"),
-    .needs_command = TRUE },
+    .targets = command_or_processes },
   { "trace-functions", N_ ("Function Calls"),
-    N_ ("Every call in code built with -finstrument-functions"), .needs_command = TRUE },
+    N_ ("Every call in code built with -finstrument-functions"), .targets = only_command },
   { "use-trace-fd", N_ ("The Program’s Own Capture"), N_ ("What it writes to SYSPROF_TRACE_FD"),
-    .needs_command = TRUE },
+    .targets = only_command },
   { "scheduler", N_ ("Scheduling"), N_ ("Which thread ran on which CPU") },
   { "journal", N_ ("System Log"), N_ ("What the journal receives meanwhile") },
   { "session-bus", N_ ("Session Bus"),
@@ -51,11 +54,11 @@ static const Option extra_options[] = {
 };
 
 static gboolean
-launches_command (void)
+fits_target (const Option *option)
 {
   g_autofree char *target = g_settings_get_string (sp_settings (), "target");
 
-  return g_str_equal (target, "command");
+  return option->targets == NULL || g_strv_contains (option->targets, target);
 }
 
 static void
@@ -109,7 +112,7 @@ summarize_extras (AdwExpanderRow *row)
                            ? g_variant_get_boolean (value)
                            : g_variant_get_string (value, NULL)[0] != '\0';
 
-      if (is_on && (!option->needs_command || launches_command ()))
+      if (is_on && fits_target (option))
         g_string_append (next_part (text), _(option->title));
     }
   set_subtitle (row, text->len > 0 ? text->str : _("Nothing but samples"));
@@ -118,7 +121,7 @@ summarize_extras (AdwExpanderRow *row)
 static void
 follow_target (GtkWidget *row)
 {
-  gtk_widget_set_visible (row, launches_command ());
+  gtk_widget_set_visible (row, fits_target (g_object_get_data (G_OBJECT (row), "option")));
 }
 
 static GtkWidget *
@@ -168,8 +171,9 @@ row_new (GSettingsSchema *schema, const Option *option)
                    : option->step > 0 ? "value"
                                       : "text",
                    G_SETTINGS_BIND_DEFAULT);
-  if (option->needs_command)
+  if (option->targets != NULL)
     {
+      g_object_set_data (G_OBJECT (row), "option", (gpointer) option);
       g_signal_connect_object (sp_settings (), "changed::target", G_CALLBACK (follow_target), row,
                                G_CONNECT_SWAPPED);
       follow_target (row);

@@ -305,6 +305,18 @@ all_done (SpSession *self)
   return TRUE;
 }
 
+static gboolean
+all_have_looked (SpSession *self)
+{
+  gboolean have_looked = TRUE;
+
+  for (guint i = 0; i < self->n_slots; i++)
+    if (!self->slots[i].finished && !self->slots[i].failed)
+      have_looked &= sp_source_take_last_look (self->slots[i].source);
+
+  return have_looked;
+}
+
 static void
 start_sources (SpSession *self)
 {
@@ -407,6 +419,9 @@ step (SpSession *self)
 
   if (self->phase == PHASE_RECORDING && all_done (self))
     self->is_cut_short = TRUE;
+
+  if (self->stop_wanted && !self->is_cut_short && self->began != 0 && !all_have_looked (self))
+    return;
 
   if (self->stop_wanted && self->child_runs)
     sp_child_terminate (self->child);

@@ -116,6 +116,9 @@ sp_heap_stream_note_missed (SpStreamContext *context, gint32 pid, gint64 time)
   sp_memory_encoder_begin (&encoder, time, 0);
   sp_memory_encoder_put (&encoder, time, &(SpMemoryEvent){ SP_MEMORY_MISSED });
   sp_stream_write_block (&(SpStream){ .context = context, .pid = pid }, &encoder);
+
+  if (context->leaks != NULL)
+    sp_leak_finder_note_missed (context->leaks, pid);
 }
 
 static void
@@ -143,6 +146,7 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
 {
   HeapStream *self = (HeapStream *) stream;
   const guint64 *word = (const guint64 *) data, *end = word + size / 8;
+  SpAllocationTable *table = stream->heap != NULL ? &stream->heap->table : NULL;
 
   while (end - word >= 2)
     {
@@ -158,6 +162,10 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
       if (n_words > end - word)
         break;
 
+      if ((type == SP_RECORD_ALLOCATE || type == SP_RECORD_FREE) && table != NULL)
+        sp_allocation_table_note (table, time, word[1], type == SP_RECORD_ALLOCATE ? word[2] : 0,
+                                  type == SP_RECORD_ALLOCATE);
+
       if (type == SP_RECORD_ALLOCATE && word[3] < SP_RING_STACK_SLOTS &&
           self->slots->pdata[word[3]] != NULL)
         put_allocation (self, time, word[1], word[2], self->slots->pdata[word[3]]);
@@ -170,6 +178,8 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
         put_mapping (self, time, word[1], word[2], NULL);
       else if (type == SP_RECORD_STACK)
         define_stack (self, word);
+      else if (type == SP_RECORD_EXIT)
+        stream->exit_sp = table != NULL ? word[1] : 0;
       else if (type == SP_RECORD_THREAD)
         {
           heap_stream_flush (stream);
@@ -178,7 +188,7 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
       /* SP_RECORD_UNLOAD needs no action here: after unloading a library, the program sends its
        * stacks again.
        */
-      else if (type != SP_RECORD_UNLOAD && type != SP_RECORD_EXIT)
+      else if (type != SP_RECORD_UNLOAD)
         return -1;
 
       word += n_words;
@@ -198,6 +208,8 @@ heap_stream_free (SpStream *stream)
   if (stream->has_missed)
     sp_heap_stream_note_missed (stream->context, stream->pid,
                                 self->encoder.block.time ?: sp_capture_current_time ());
+  if (stream->heap != NULL)
+    sp_leak_finder_release_heap (stream->context->leaks, stream->heap);
 
   g_ptr_array_unref (self->slots);
   sp_block_encoder_clear (&self->mappings);

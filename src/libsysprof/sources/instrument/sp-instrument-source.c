@@ -5,6 +5,7 @@
 #include "base/sp-limits.h"
 #include "record/sp-source-private.h"
 #include "record/sp-timer-private.h"
+#include "sources/instrument/sp-attacher-private.h"
 #include "sources/instrument/sp-preloading-private.h"
 #include "sources/instrument/sp-ring-server-private.h"
 
@@ -13,7 +14,8 @@
  *
  * Records what a spawned command and its descendants report from inside: marks, counters, logs
  * and samples from `sp_collector_*()` or over GNOME Sysprof's `SYSPROF_CONTROL_FD`, and on request
- * every traced call and every allocation.
+ * every traced call and every allocation. Allocations are recorded in attached processes too, and
+ * each process is searched for blocks that it has lost.
  *
  * It records from the command's first instruction, whatever [property@LocalProfiler:delay] is. The
  * stacks get their names only beside a [class@SamplerSource], which follows the mappings.
@@ -27,6 +29,8 @@ struct _SpInstrumentSource
   double trace_min_duration;
   gboolean memprof;
 
+  GArray *pids; /* that wait for the attacher */
+  SpAttacher *attacher;
   SpRingServer *server;
   GError *error;
   /* Whether our preloaded modules should have loaded, so that the user is told if they report
@@ -34,6 +38,8 @@ struct _SpInstrumentSource
    */
   gboolean expects_modules;
   gboolean started;
+  gboolean is_searching;
+  gboolean has_searched;
 };
 
 enum
@@ -54,9 +60,12 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (SpInstrumentSource,
 static void
 reset (SpInstrumentSource *self)
 {
+  sp_source_set_last_look (SP_SOURCE (self), NULL);
+  g_clear_pointer (&self->attacher, sp_attacher_free);
   g_clear_pointer (&self->server, sp_ring_server_free);
   g_clear_error (&self->error);
-  self->expects_modules = self->started = FALSE;
+  g_array_set_size (self->pids, 0);
+  self->expects_modules = self->started = self->is_searching = self->has_searched = FALSE;
 }
 
 static void
@@ -91,20 +100,89 @@ sp_instrument_source_modify_spawn (SpSource *source, SpSpawnable *spawnable)
                                      self->trace_min_duration * 1e9, &self->error);
 }
 
+static gboolean
+on_attacher_idle (gpointer user_data)
+{
+  sp_source_emit_ready (user_data);
+  return G_SOURCE_CONTINUE;
+}
+
+static void
+sp_instrument_source_add_pid (SpSource *source, GPid pid)
+{
+  SpInstrumentSource *self = SP_INSTRUMENT_SOURCE (source);
+  SpRecording *recording = sp_source_get_recording (source);
+
+  if (!self->memprof || recording == NULL || pid == sp_recording_get_targets (recording)->spawned)
+    return;
+
+  if (self->attacher != NULL)
+    sp_attacher_add (self->attacher, pid);
+  else
+    g_array_append_val (self->pids, pid);
+}
+
+static gboolean
+on_searched (gpointer user_data)
+{
+  SP_INSTRUMENT_SOURCE (user_data)->has_searched = TRUE;
+  sp_source_emit_ready (user_data);
+  return G_SOURCE_REMOVE;
+}
+
+static gboolean
+search_for_leaks (SpSource *source)
+{
+  SpInstrumentSource *self = SP_INSTRUMENT_SOURCE (source);
+
+  if (!self->is_searching)
+    sp_ring_server_search (self->server, sp_wakeup_add (on_searched, self));
+  self->is_searching = TRUE;
+  return self->has_searched;
+}
+
+static void
+prepare_allocations (SpInstrumentSource *self, SpRecording *recording)
+{
+  if (self->server == NULL &&
+      (self->server = sp_ring_server_new (recording, NULL, 0, 0, &self->error)) == NULL)
+    return;
+
+  sp_source_set_last_look (SP_SOURCE (self), search_for_leaks);
+  self->attacher = sp_attacher_new (recording, sp_ring_server_get_address (self->server),
+                                    sp_wakeup_add (on_attacher_idle, self), &self->error);
+  for (guint i = 0; self->attacher != NULL && i < self->pids->len; i++)
+    sp_attacher_add (self->attacher, g_array_index (self->pids, GPid, i));
+}
+
 static void
 sp_instrument_source_prepare (SpSource *source)
 {
   SpInstrumentSource *self = SP_INSTRUMENT_SOURCE (source);
 
-  if (self->error == NULL && self->server == NULL && (self->trace_functions || self->memprof))
+  if (self->error == NULL && self->server == NULL &&
+      (self->trace_functions || (self->memprof && self->pids->len == 0)))
     self->error = g_error_new_literal (
         G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-        "calls and allocations can only be recorded in a command that is spawned");
+        self->trace_functions
+            ? "calls can only be recorded in a command that is spawned"
+            : "allocations can only be recorded in a command or in given processes");
+
+  if (self->error == NULL && self->memprof)
+    prepare_allocations (self, sp_source_get_recording (source));
 
   if (self->error != NULL)
     sp_source_emit_failed (source, self->error);
   else if (self->server == NULL)
     sp_source_emit_finished (source);
+}
+
+static gboolean
+sp_instrument_source_get_is_ready (SpSource *source)
+{
+  SpInstrumentSource *self = SP_INSTRUMENT_SOURCE (source);
+
+  return self->attacher == NULL || sp_attacher_is_idle (self->attacher);
 }
 
 static void
@@ -131,6 +209,7 @@ on_server_done (gpointer user_data)
   SpInstrumentSource *self = user_data;
   SpRecording *recording = sp_source_get_recording (user_data);
 
+  self->expects_modules |= self->attacher != NULL && sp_attacher_has_attached (self->attacher);
   if (self->expects_modules && self->started && recording != NULL)
     explain_silence (self, recording);
 
@@ -154,8 +233,10 @@ static void
 source_iface_init (SpSourceInterface *iface)
 {
   iface->set_writer = sp_instrument_source_set_writer;
+  iface->add_pid = sp_instrument_source_add_pid;
   iface->modify_spawn = sp_instrument_source_modify_spawn;
   iface->prepare = sp_instrument_source_prepare;
+  iface->get_is_ready = sp_instrument_source_get_is_ready;
   iface->start = sp_instrument_source_start;
   iface->stop = sp_instrument_source_stop;
 }
@@ -215,6 +296,7 @@ static void
 sp_instrument_source_finalize (GObject *object)
 {
   reset (SP_INSTRUMENT_SOURCE (object));
+  g_array_unref (SP_INSTRUMENT_SOURCE (object)->pids);
 
   G_OBJECT_CLASS (sp_instrument_source_parent_class)->finalize (object);
 }
@@ -268,6 +350,7 @@ sp_instrument_source_class_init (SpInstrumentSourceClass *klass)
 static void
 sp_instrument_source_init (SpInstrumentSource *self)
 {
+  self->pids = g_array_new (FALSE, FALSE, sizeof (GPid));
 }
 
 /**

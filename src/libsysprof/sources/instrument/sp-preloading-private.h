@@ -5,6 +5,9 @@
 
 #include "record/sp-spawnable.h"
 
+/* The path of our preload module @name. */
+char *sp_preloading_find_module (const char *name, GError **error);
+
 /* Puts our preload module @name, "trace" or "memprof", at the front of the command's LD_PRELOAD. */
 gboolean sp_preloading_add (SpSpawnable *spawnable, const char *name, GError **error);
 

@@ -20,29 +20,37 @@ prepend (SpSpawnable *spawnable, const char *key, const char *item)
   sp_spawnable_setenv (spawnable, key, value);
 }
 
-gboolean
-sp_preloading_add (SpSpawnable *spawnable, const char *name, GError **error)
+char *
+sp_preloading_find_module (const char *name, GError **error)
 {
   g_autofree char *file = g_strdup_printf ("libsysprof-sp-%s.so", name);
   g_autofree char *directory = sp_find_own_directory (file, "../preload");
-  g_autofree char *path = NULL;
 
-  if (directory == NULL)
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   "cannot find %s, which belongs in " PRELOAD_SUBDIR "/ beside the library", file);
-      return FALSE;
-    }
+  if (directory != NULL)
+    return g_build_filename (directory, file, NULL);
+
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+               "cannot find %s, which belongs in " PRELOAD_SUBDIR "/ beside the library", file);
+  return NULL;
+}
+
+gboolean
+sp_preloading_add (SpSpawnable *spawnable, const char *name, GError **error)
+{
+  g_autofree char *path = sp_preloading_find_module (name, error);
+  g_autofree char *directory = path != NULL ? g_path_get_dirname (path) : NULL;
+
+  if (path == NULL)
+    return FALSE;
 
   /* The loader splits LD_PRELOAD at spaces, but not LD_LIBRARY_PATH. So such a directory goes in
    * the latter.
    */
   if (strchr (directory, ' ') != NULL)
     prepend (spawnable, "LD_LIBRARY_PATH", directory);
-  else
-    path = g_build_filename (directory, file, NULL);
 
-  prepend (spawnable, "LD_PRELOAD", path != NULL ? path : file);
+  prepend (spawnable, "LD_PRELOAD",
+           strchr (directory, ' ') != NULL ? strrchr (path, '/') + 1 : path);
   return TRUE;
 }
 

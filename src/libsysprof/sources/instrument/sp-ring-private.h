@@ -32,3 +32,11 @@ SpStream *sp_ring_get_stream (SpRing *self);
  * bytes, or -1 if the ring has ended and should be freed.
  */
 gssize sp_ring_drain (SpRing *self, guint8 *chunk);
+
+/* A thread that has written SP_RECORD_EXIT is not told that it has been read, until this is called.
+ */
+void sp_ring_resume (SpRing *self);
+
+/* Gives the stream's heap what a search has to know of this ring. */
+void sp_ring_update_heap (SpRing *self);
+guint64 sp_ring_get_birth (SpRing *self);

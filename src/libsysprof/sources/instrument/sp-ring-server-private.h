@@ -8,15 +8,24 @@
 #include "record/sp-recording-private.h"
 #include "record/sp-spawnable.h"
 
-/* A thread that accepts the rings of a spawned command and its descendants, and reads them. */
+/* A thread that accepts the rings of the targets and their descendants, and reads them. */
 typedef struct _SpRingServer SpRingServer;
 
-/* Tells @spawnable how to reach the server. The limits are those of traced calls, and may be 0. */
+/* Tells @spawnable (nullable) how to reach the server. The limits are those of traced calls, and
+ * may be 0. */
 SpRingServer *sp_ring_server_new (SpRecording *recording,
                                   SpSpawnable *spawnable,
                                   guint max_depth,
                                   gint64 min_duration,
                                   GError **error);
+
+/* The value of SP_RING_VARIABLE that leads to it. */
+const char *sp_ring_server_get_address (SpRingServer *self);
+
+/* Makes the thread search the running processes for leaks. It then triggers the wakeup @done, of
+ * which it takes ownership. Call it once at most.
+ */
+void sp_ring_server_search (SpRingServer *self, GSource *done);
 
 /* Makes the thread read the rings once more and end. It then triggers the wakeup @done (nullable),
  * of which it takes ownership.

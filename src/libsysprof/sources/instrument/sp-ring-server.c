@@ -31,6 +31,7 @@ enum
   FD_OWN,
   FD_OWN_PATH,
   FD_FOREIGN,
+  FD_SEARCH,
   FD_STOP,
   N_FDS,
 };
@@ -41,8 +42,10 @@ struct _SpRingServer
   int fds[N_FDS];
   char *path; /* of FD_OWN_PATH, or NULL */
   guint64 secret;
+  char *address;
   GThread *thread;
   GSource *done;
+  GSource *searched;
 
   /* Oldest first, so that a parent's fork record is read before the child's record that refers to
    * it.
@@ -133,6 +136,19 @@ tell_of_problems (SpRingServer *self)
         self->n_problems[SP_RING_PROBLEM_PROGRAM], self->problem_pids[SP_RING_PROBLEM_PROGRAM]);
 }
 
+static void
+add_heap_ring (SpRingServer *self, int fd, gint32 pid)
+{
+  SpRing *ring = sp_ring_open (fd, sp_heap_stream_new (&self->context, pid));
+  struct stat info;
+
+  if (!add_ring (self, ring) || fstat (fd, &info) != 0)
+    sp_heap_stream_note_missed (&self->context, pid, sp_capture_current_time ());
+  else
+    sp_ring_get_stream (ring)->heap = sp_leak_finder_acquire_heap (
+        self->context.leaks, pid, sp_ring_get_birth (ring), info.st_ino);
+}
+
 /* Returns FALSE if nothing was waiting. */
 static gboolean
 accept_own (SpRingServer *self, int socket_fd)
@@ -155,10 +171,10 @@ accept_own (SpRingServer *self, int socket_fd)
     add_ring (self, sp_ring_open (fd, sp_frame_stream_new (&self->context, pid, FALSE)));
   else if (message.kind == SP_RING_CALLS)
     add_ring (self, sp_ring_open (fd, sp_call_stream_new (&self->context, pid)));
-  else if (message.kind != SP_RING_HEAP)
+  else if (message.kind == SP_RING_HEAP)
+    add_heap_ring (self, fd, pid);
+  else
     return TRUE;
-  else if (!add_ring (self, sp_ring_open (fd, sp_heap_stream_new (&self->context, pid))))
-    sp_heap_stream_note_missed (&self->context, pid, sp_capture_current_time ());
 
   self->kinds_seen |= 1 << message.kind;
   return TRUE;
@@ -243,6 +259,58 @@ drain_rings (SpRingServer *self, gboolean tidy)
   return most;
 }
 
+static void
+accept_waiting (SpRingServer *self, int socket_fd)
+{
+  for (guint i = 0; i < MAX_MESSAGES_PER_ROUND && accept_own (self, socket_fd);)
+    i++;
+}
+
+/* It may add rings, but removes none. */
+static void
+catch_up (SpLiveHeap *heap, gpointer user_data)
+{
+  SpRingServer *self = user_data;
+
+  accept_waiting (self, self->fds[FD_OWN]);
+  accept_waiting (self, self->fds[FD_OWN_PATH]);
+
+  for (guint i = 0; i < self->rings->len; i++)
+    {
+      SpRing *ring = self->rings->pdata[i];
+      SpStream *stream = sp_ring_get_stream (ring);
+
+      if (stream->heap != heap)
+        continue;
+
+      sp_ring_drain (ring, (guint8 *) self->chunk);
+      stream->flush (stream);
+      sp_ring_update_heap (ring);
+    }
+}
+
+/* A block is allocated before it is freed. So if its free was before @drained_from, when the last
+ * round began, both have been read.
+ */
+static void
+serve_heaps (SpRingServer *self, gint64 drained_from)
+{
+  for (guint i = 0; i < self->rings->len; i++)
+    {
+      SpRing *ring = self->rings->pdata[i];
+      SpStream *stream = sp_ring_get_stream (ring);
+
+      if (stream->heap != NULL)
+        stream->heap->table.settled_until = drained_from;
+
+      if (stream->exit_sp != 0)
+        {
+          sp_leak_finder_search_exiting (self->context.leaks, stream->heap, stream->exit_sp);
+          sp_ring_resume (ring);
+        }
+    }
+}
+
 static gpointer
 server_thread (gpointer data)
 {
@@ -258,6 +326,7 @@ server_thread (gpointer data)
                   : self->rings->len == 0 ? -1
                   : self->has_foreign     ? FOREIGN_POLL_MS
                                           : OWN_POLL_MS;
+      gint64 began = sp_capture_current_time ();
       gboolean tidy;
 
       for (guint i = 0; i < N_FDS; i++)
@@ -265,9 +334,8 @@ server_thread (gpointer data)
       stopping = poll (fds, N_FDS, pause) > 0 && fds[FD_STOP].revents != 0;
 
       for (guint own = FD_OWN; own <= FD_OWN_PATH; own++)
-        for (guint i = 0; i < MAX_MESSAGES_PER_ROUND && (fds[own].revents != 0 || stopping) &&
-                          accept_own (self, self->fds[own]);)
-          i++;
+        if (fds[own].revents != 0 || stopping)
+          accept_waiting (self, self->fds[own]);
       for (guint i = 0;
            i < MAX_MESSAGES_PER_ROUND && fds[FD_FOREIGN].revents != 0 && accept_foreign (self);)
         i++;
@@ -276,6 +344,14 @@ server_thread (gpointer data)
       if (tidy)
         tidied_at = g_get_monotonic_time ();
       most = drain_rings (self, tidy);
+      serve_heaps (self, began);
+
+      if (fds[FD_SEARCH].revents != 0 &&
+          eventfd_read (self->fds[FD_SEARCH], &(eventfd_t){ 0 }) == 0)
+        {
+          sp_leak_finder_search_running (self->context.leaks);
+          sp_wakeup_trigger (g_atomic_pointer_get (&self->searched));
+        }
     }
 
   /* Programs that outlive the recording now stop writing. */
@@ -285,6 +361,7 @@ server_thread (gpointer data)
   for (guint i = 0; i < self->rings->len; i++)
     sp_ring_free (self->rings->pdata[i]);
 
+  g_clear_pointer (&self->context.leaks, sp_leak_finder_free);
   tell_of_problems (self);
   if (g_atomic_pointer_get (&self->done) != NULL)
     sp_wakeup_trigger (self->done);
@@ -321,7 +398,6 @@ static gboolean
 listen_for_own (SpRingServer *self, SpSpawnable *spawnable)
 {
   struct sockaddr_un address = { .sun_family = AF_UNIX };
-  g_autofree char *value = NULL;
   guint64 random[2];
   int length;
 
@@ -335,13 +411,15 @@ listen_for_own (SpRingServer *self, SpSpawnable *spawnable)
             offsetof (struct sockaddr_un, sun_path) + 1 + length) != 0)
     return FALSE;
 
-  if (strstr (sp_spawnable_getenv (spawnable, "LD_PRELOAD") ?: "", "libsysprof-sp-") != NULL)
+  if (spawnable == NULL ||
+      strstr (sp_spawnable_getenv (spawnable, "LD_PRELOAD") ?: "", "libsysprof-sp-") != NULL)
     listen_on_path (self, address.sun_path + 1);
 
   self->secret = random[1];
-  value = g_strdup_printf ("%s:%016" G_GINT64_MODIFIER "x:%c", address.sun_path + 1, self->secret,
-                           self->context.clock.uses_ticks ? 't' : 'n');
-  sp_spawnable_setenv (spawnable, SP_RING_VARIABLE, value);
+  self->address = g_strdup_printf ("%s:%016" G_GINT64_MODIFIER "x:%c", address.sun_path + 1,
+                                   self->secret, self->context.clock.uses_ticks ? 't' : 'n');
+  if (spawnable != NULL)
+    sp_spawnable_setenv (spawnable, SP_RING_VARIABLE, self->address);
   return want_credentials (self->fds[FD_OWN]);
 }
 
@@ -372,12 +450,15 @@ sp_ring_server_new (SpRecording *recording,
   sp_stream_context_init (&self->context, recording);
   self->context.max_depth = max_depth;
   self->context.min_duration = min_duration;
+  self->context.leaks =
+      sp_leak_finder_new (recording, (SpLeakFinderHost){ catch_up, self, &self->context.n_blocks });
   self->rings = g_ptr_array_new ();
   self->fds[FD_OWN] = self->fds[FD_OWN_PATH] = self->fds[FD_FOREIGN] = -1;
   self->fds[FD_STOP] = eventfd (0, EFD_CLOEXEC);
+  self->fds[FD_SEARCH] = eventfd (0, EFD_CLOEXEC);
 
-  if (self->fds[FD_STOP] < 0 || !listen_for_own (self, spawnable) ||
-      !listen_for_foreign (self, spawnable))
+  if (self->fds[FD_STOP] < 0 || self->fds[FD_SEARCH] < 0 || !listen_for_own (self, spawnable) ||
+      (spawnable != NULL && !listen_for_foreign (self, spawnable)))
     sp_set_errno_error (error, errno, "cannot listen for the program's own events");
   else
     self->thread = g_thread_try_new ("sp-rings", server_thread, self, error);
@@ -385,6 +466,19 @@ sp_ring_server_new (SpRecording *recording,
   if (self->thread == NULL)
     g_clear_pointer (&self, sp_ring_server_free);
   return self;
+}
+
+const char *
+sp_ring_server_get_address (SpRingServer *self)
+{
+  return self->address;
+}
+
+void
+sp_ring_server_search (SpRingServer *self, GSource *done)
+{
+  g_atomic_pointer_set (&self->searched, done);
+  eventfd_write (self->fds[FD_SEARCH], 1);
 }
 
 void
@@ -415,7 +509,10 @@ sp_ring_server_free (SpRingServer *self)
   if (self->path != NULL)
     unlink (self->path);
   g_free (self->path);
+  g_free (self->address);
   sp_timer_clear (&self->done);
+  sp_timer_clear (&self->searched);
+  g_clear_pointer (&self->context.leaks, sp_leak_finder_free);
   g_ptr_array_unref (self->rings);
   sp_stream_context_clear (&self->context);
   g_free (self);

@@ -127,6 +127,40 @@ sp_ring_get_stream (SpRing *self)
   return self->stream;
 }
 
+static void
+publish_head (SpRing *self)
+{
+  __atomic_store_n (&self->header->head, self->head, __ATOMIC_SEQ_CST);
+
+  if (!self->foreign && __atomic_exchange_n (&self->header->waiting, 0, __ATOMIC_SEQ_CST))
+    syscall (SYS_futex, &self->header->head, FUTEX_WAKE, 1);
+}
+
+void
+sp_ring_resume (SpRing *self)
+{
+  self->stream->exit_sp = 0;
+  publish_head (self);
+}
+
+void
+sp_ring_update_heap (SpRing *self)
+{
+  guint64 client = __atomic_load_n (&self->header->client, __ATOMIC_RELAXED);
+  SpLiveHeap *heap = self->stream->heap;
+
+  heap->has_missed |=
+      self->broken || __atomic_load_n (&self->header->missing, __ATOMIC_RELAXED) > 0;
+  sp_range_index_add (&heap->own_memory, client,
+                      client + __atomic_load_n (&self->header->client_size, __ATOMIC_RELAXED), 0);
+}
+
+guint64
+sp_ring_get_birth (SpRing *self)
+{
+  return __atomic_load_n (&self->header->birth, __ATOMIC_RELAXED);
+}
+
 /* @end is where the data goes on at the start of the ring. */
 static void
 advance (SpRing *self, guint32 size, guint32 end)
@@ -143,10 +177,8 @@ advance (SpRing *self, guint32 size, guint32 end)
     }
 
   self->head = self->head + size < end ? self->head + size : size - before_end;
-  __atomic_store_n (&self->header->head, self->head, __ATOMIC_SEQ_CST);
-
-  if (!self->foreign && __atomic_exchange_n (&self->header->waiting, 0, __ATOMIC_SEQ_CST))
-    syscall (SYS_futex, &self->header->head, FUTEX_WAKE, 1);
+  if (self->stream->exit_sp == 0)
+    publish_head (self);
 }
 
 gssize

@@ -6,6 +6,7 @@
 #include "blocks/sp-block-encoder-private.h"
 #include "record/sp-recording-private.h"
 #include "sources/instrument/sp-tick-clock-private.h"
+#include "sources/leaks/sp-leak-finder-private.h"
 
 /* What the streams of a recording share. They all run on one thread. */
 typedef struct
@@ -18,6 +19,7 @@ typedef struct
   GHashTable *forks;    /* token → the open functions at a fork */
   GHashTable *counters; /* see sp_frame_stream_new() */
   GHashTable *mappings; /* a key for the process and address of each that was recorded */
+  SpLeakFinder *leaks;  /* nullable */
   guint n_blocks;
 } SpStreamContext;
 
@@ -38,6 +40,9 @@ typedef struct SpStream
   gboolean ended;      /* the thread closed its ring, so the -1 from consume() is no error */
   gboolean is_behind;  /* the ring was over half full. The stream resets this when it flushes */
   gboolean has_missed; /* events were lost. This is set just before the stream is freed */
+
+  SpLiveHeap *heap; /* for allocations, if leaks are searched for */
+  guint64 exit_sp;  /* from SP_RECORD_EXIT, until sp_ring_resume() */
 } SpStream;
 
 void sp_stream_context_init (SpStreamContext *self, SpRecording *recording);

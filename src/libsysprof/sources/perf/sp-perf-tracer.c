@@ -61,7 +61,7 @@ sp_perf_tracer_new (const SpSamplerConfig *config,
     .duty = samples_kernel ? SP_TRACER_DUTY_KERNEL : SP_TRACER_DUTY_ON_REQUEST,
   };
   self->may_start_link = !samples_kernel;
-  self->link = samples_kernel ? sp_tracer_link_new (&self->config, NULL) : NULL;
+  self->link = samples_kernel ? sp_tracer_link_new (self->recording, &self->config, NULL) : NULL;
   self->covers = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   sp_copy_unwinder_init (&self->unwinder, recording, config->frame_pointers);
   return self;
@@ -128,7 +128,8 @@ sp_perf_tracer_take_over (SpPerfTracer *self, const SpProcess *process)
     return;
 
   sp_id_map_insert (&self->scores, sp_process_get_id (process), TAKEN_OVER);
-  if (self->may_start_link && (self->link = sp_tracer_link_new (&self->config, NULL)) != NULL)
+  if (self->may_start_link &&
+      (self->link = sp_tracer_link_new (self->recording, &self->config, NULL)) != NULL)
     sp_tracer_link_start (self->link);
   self->may_start_link = FALSE;
 

@@ -185,8 +185,8 @@ create (const SpSamplerConfig *config, SpRecording *recording, const GArray *pid
   if (!sp_poller_check_targets (recording, pids, error) ||
       (!config->follows_only &&
        (self->link = sp_tracer_link_new (
-            &(SpTracerRequest){ .period = period, .stack_size = config->stack_size }, error)) ==
-           NULL))
+            recording, &(SpTracerRequest){ .period = period, .stack_size = config->stack_size },
+            error)) == NULL))
     {
       timers_free (self);
       return NULL;

@@ -19,11 +19,29 @@ void sp_tracer_message_free (SpTracerMessage *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpTracerMessage, sp_tracer_message_free)
 
-/* Starts the tracer. @config is its first request. */
-SpTracerLink *sp_tracer_link_new (const SpTracerRequest *config, GError **error);
+/* A thread can have only one tracer, so the sampler and the memory profiler of a @recording share
+ * one. Whichever comes first starts it. @config is the sampler's SP_TRACER_CONFIGURE.
+ */
+SpTracerLink *
+sp_tracer_link_new (SpRecording *recording, const SpTracerRequest *config, GError **error);
+SpTracerLink *sp_tracer_link_new_for_errands (SpRecording *recording, GError **error);
 
-/* Does not wait for the tracer, which leaves its targets by itself. */
+/* Does not wait for the tracer, which leaves its targets by itself once it has no owner. */
 void sp_tracer_link_free (SpTracerLink *self);
+
+/* The errands. They block, and an error is a clause about the process, such as "it has ended". */
+
+/* Has @pid load the module at @path, and call its SP_TRACER_MODULE_ENTRY with @argument. */
+gboolean sp_tracer_link_load (SpTracerLink *self,
+                              GPid pid,
+                              const char *path,
+                              const char *argument,
+                              GError **error);
+
+/* Stops all threads of @pid, and returns their SpHeldThread. The caller must then release them. */
+GBytes *sp_tracer_link_hold (SpTracerLink *self, GPid pid, GError **error);
+/* Returns whether they have stood still until now. */
+gboolean sp_tracer_link_release (SpTracerLink *self);
 
 /* Waits until @pid is traced. With @awaits_exec, it is a command that has not started yet. */
 gboolean sp_tracer_link_attach (SpTracerLink *self, GPid pid, gboolean awaits_exec, GError **error);

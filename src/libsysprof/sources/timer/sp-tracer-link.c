@@ -26,16 +26,27 @@ struct _SpTracerLink
   int socket;
   GPid pid;
 
+  /* These three are guarded by the lock of @shared. */
+  SpRecording *recording; /* only compared */
+  guint n_owners;
+  gboolean has_sampler;
+
   GMutex request_lock; /* held from a request to its answer */
+  GMutex errand_lock;  /* held from a request to its outcome, and during a hold */
 
   GMutex lock;
   GCond changed;
   GQueue messages;
   gsize queued_size;
   SpTracerMessage *answer;
+  SpTracerMessage *outcome;
   guint n_waiters;
   gboolean has_ended;
 };
+
+/* The links that have owners. */
+static GSList *shared;
+G_LOCK_DEFINE_STATIC (shared);
 
 void
 sp_tracer_message_free (SpTracerMessage *self)
@@ -52,7 +63,9 @@ clear_link (gpointer data)
   sp_clear_fd (&self->socket);
   g_queue_clear_full (&self->messages, (GDestroyNotify) sp_tracer_message_free);
   g_clear_pointer (&self->answer, sp_tracer_message_free);
+  g_clear_pointer (&self->outcome, sp_tracer_message_free);
   g_mutex_clear (&self->request_lock);
+  g_mutex_clear (&self->errand_lock);
   g_mutex_clear (&self->lock);
   g_cond_clear (&self->changed);
 }
@@ -92,10 +105,13 @@ reader_thread (gpointer data)
     {
       g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-      if (message->event.type == SP_TRACER_ANSWER)
+      if (message->event.type == SP_TRACER_ANSWER || message->event.type == SP_TRACER_OUTCOME)
         {
-          g_clear_pointer (&self->answer, sp_tracer_message_free);
-          self->answer = message;
+          SpTracerMessage **reply =
+              message->event.type == SP_TRACER_ANSWER ? &self->answer : &self->outcome;
+
+          g_clear_pointer (reply, sp_tracer_message_free);
+          *reply = message;
           g_cond_broadcast (&self->changed);
           continue;
         }
@@ -117,18 +133,20 @@ reader_thread (gpointer data)
   return NULL;
 }
 
-/* Waits for an answer or for the end of the tracer. Call it with the lock held. */
-static void
-wait_for_answer (SpTracerLink *self)
+/* Takes @reply once it is there. Returns NULL if the tracer ends before. */
+static SpTracerMessage *
+wait_for_reply (SpTracerLink *self, SpTracerMessage **reply)
 {
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   gint64 deadline = g_get_monotonic_time () + PATIENCE_USEC;
 
   self->n_waiters++;
   g_cond_broadcast (&self->changed);
-  while (self->answer == NULL && !self->has_ended &&
+  while (*reply == NULL && !self->has_ended &&
          g_cond_wait_until (&self->changed, &self->lock, deadline))
     continue;
   self->n_waiters--;
+  return g_steal_pointer (reply);
 }
 
 static void
@@ -145,13 +163,7 @@ ask (SpTracerLink *self, const SpTracerRequest *request)
   g_autoptr (SpTracerMessage) answer = NULL;
 
   send_request (self, request);
-
-  g_mutex_lock (&self->lock);
-  wait_for_answer (self);
-  answer = g_steal_pointer (&self->answer);
-  g_mutex_unlock (&self->lock);
-
-  if (answer == NULL)
+  if ((answer = wait_for_reply (self, &self->answer)) == NULL)
     return g_strdup (SP_TRACER_NAME " has ended");
   return answer->event.size > 0 ? g_steal_pointer (&answer->data) : NULL;
 }
@@ -187,38 +199,80 @@ spawn_tracer (SpTracerLink *self, char *path)
   return code;
 }
 
-SpTracerLink *
-sp_tracer_link_new (const SpTracerRequest *config, GError **error)
+static SpTracerLink *
+start_tracer (char **failure)
 {
   g_autofree char *directory = sp_find_own_directory (SP_TRACER_NAME, "../" SP_TRACER_NAME);
   g_autofree char *path = g_build_filename (directory ?: "/", SP_TRACER_NAME, NULL);
   SpTracerLink *self = g_atomic_rc_box_new0 (SpTracerLink);
-  g_autofree char *failure = NULL;
-  GThread *thread = NULL;
+  GThread *thread;
   int code;
 
   self->socket = -1;
   g_mutex_init (&self->request_lock);
+  g_mutex_init (&self->errand_lock);
   g_mutex_init (&self->lock);
   g_cond_init (&self->changed);
 
   if (directory == NULL)
-    failure = g_strdup (SP_TRACER_NAME " is not installed");
+    *failure = g_strdup (SP_TRACER_NAME " is not installed");
   else if ((code = spawn_tracer (self, path)) != 0)
-    failure = g_strdup_printf ("%s: %s", path, g_strerror (code));
+    *failure = g_strdup_printf ("%s: %s", path, g_strerror (code));
   else if ((thread = g_thread_try_new ("sp-tracer-read", reader_thread,
                                        g_atomic_rc_box_acquire (self), NULL)) == NULL)
     {
-      failure = g_strdup ("there are too many threads");
+      *failure = g_strdup ("there are too many threads");
       g_atomic_rc_box_release (self);
       kill (self->pid, SIGKILL);
       waitpid (self->pid, NULL, 0);
     }
   else
-    failure = ask (self, config);
+    {
+      g_thread_unref (thread);
+      return self;
+    }
 
-  g_clear_pointer (&thread, g_thread_unref);
-  if (failure == NULL)
+  g_atomic_rc_box_release_full (self, clear_link);
+  return NULL;
+}
+
+/* A tracer serves one sampler at most. */
+static SpTracerLink *
+share_tracer (SpRecording *recording, gboolean is_for_sampler, char **failure)
+{
+  SpTracerLink *self = NULL;
+
+  G_LOCK (shared);
+
+  for (GSList *item = shared; item != NULL; item = item->next)
+    {
+      SpTracerLink *link = item->data;
+
+      if (link->recording == recording && !(is_for_sampler && link->has_sampler))
+        self = link;
+    }
+
+  if (self == NULL && (self = start_tracer (failure)) != NULL)
+    shared = g_slist_prepend (shared, self);
+
+  if (self != NULL)
+    {
+      self->recording = recording;
+      self->has_sampler |= is_for_sampler;
+      self->n_owners++;
+    }
+
+  G_UNLOCK (shared);
+  return self;
+}
+
+SpTracerLink *
+sp_tracer_link_new (SpRecording *recording, const SpTracerRequest *config, GError **error)
+{
+  g_autofree char *failure = NULL;
+  SpTracerLink *self = share_tracer (recording, TRUE, &failure);
+
+  if (self != NULL && (failure = ask (self, config)) == NULL)
     return self;
 
   g_set_error (
@@ -226,13 +280,34 @@ sp_tracer_link_new (const SpTracerRequest *config, GError **error)
       "cannot start: %s.\nRecord with --authorize, or with --sampler suspend, which can cut "
       "a program's system calls short",
       failure);
-  sp_tracer_link_free (self);
+  g_clear_pointer (&self, sp_tracer_link_free);
   return NULL;
+}
+
+SpTracerLink *
+sp_tracer_link_new_for_errands (SpRecording *recording, GError **error)
+{
+  g_autofree char *failure = NULL;
+  SpTracerLink *self = share_tracer (recording, FALSE, &failure);
+
+  if (self == NULL)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED, failure);
+  return self;
 }
 
 void
 sp_tracer_link_free (SpTracerLink *self)
 {
+  gboolean is_last;
+
+  G_LOCK (shared);
+  if ((is_last = --self->n_owners == 0))
+    shared = g_slist_remove (shared, self);
+  G_UNLOCK (shared);
+
+  if (!is_last)
+    return;
+
   /* A command that is held before its exec may have a copy of the descriptor. */
   shutdown (self->socket, SHUT_RDWR);
 
@@ -243,6 +318,67 @@ sp_tracer_link_free (SpTracerLink *self)
   g_mutex_unlock (&self->lock);
 
   g_atomic_rc_box_release_full (self, clear_link);
+}
+
+/* Returns the data of the outcome. Call it with the errand lock held. */
+static GBytes *
+run_errand (SpTracerLink *self, const SpTracerRequest *request, const void *data, GError **error)
+{
+  struct iovec parts[] = { { (void *) request, sizeof *request },
+                           { (void *) data, request->size } };
+  g_autoptr (SpTracerMessage) outcome = NULL;
+
+  if (TEMP_FAILURE_RETRY (sendmsg (
+          self->socket, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 }, MSG_NOSIGNAL)) > 0)
+    outcome = wait_for_reply (self, &self->outcome);
+
+  if (outcome != NULL && outcome->event.count > 0)
+    return g_bytes_new_take (g_steal_pointer (&outcome->data), outcome->event.size);
+
+  /* A late outcome would be taken for that of the next errand. */
+  if (outcome == NULL)
+    shutdown (self->socket, SHUT_WR);
+
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED,
+                       outcome != NULL ? outcome->data : SP_TRACER_NAME " has ended");
+  return NULL;
+}
+
+gboolean
+sp_tracer_link_load (SpTracerLink *self,
+                     GPid pid,
+                     const char *path,
+                     const char *argument,
+                     GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->errand_lock);
+  g_autoptr (GString) data = g_string_append (g_string_append_c (g_string_new (path), 0), argument);
+  g_autoptr (GBytes) outcome = run_errand (
+      self, &(SpTracerRequest){ SP_TRACER_LOAD, pid, .size = data->len + 1 }, data->str, error);
+
+  return outcome != NULL;
+}
+
+GBytes *
+sp_tracer_link_hold (SpTracerLink *self, GPid pid, GError **error)
+{
+  GBytes *threads;
+
+  g_mutex_lock (&self->errand_lock);
+  threads = run_errand (self, &(SpTracerRequest){ SP_TRACER_HOLD, pid }, NULL, error);
+  if (threads == NULL)
+    g_mutex_unlock (&self->errand_lock);
+  return threads;
+}
+
+gboolean
+sp_tracer_link_release (SpTracerLink *self)
+{
+  g_autoptr (GBytes) outcome =
+      run_errand (self, &(SpTracerRequest){ SP_TRACER_RELEASE }, NULL, NULL);
+
+  g_mutex_unlock (&self->errand_lock);
+  return outcome != NULL;
 }
 
 gboolean
@@ -273,10 +409,10 @@ sp_tracer_link_start (SpTracerLink *self)
 void
 sp_tracer_link_finish (SpTracerLink *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  SpTracerMessage *never = NULL;
 
   shutdown (self->socket, SHUT_WR);
-  wait_for_answer (self);
+  wait_for_reply (self, &never);
 }
 
 SpTracerMessage *

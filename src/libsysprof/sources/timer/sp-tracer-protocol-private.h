@@ -13,11 +13,18 @@
 
 typedef enum
 {
-  SP_TRACER_CONFIGURE,    /* comes first: @period, @stack_size and @duty */
+  SP_TRACER_CONFIGURE,    /* comes before the next four: @period, @stack_size and @duty */
   SP_TRACER_ATTACH,       /* to the running process @pid */
   SP_TRACER_AWAIT,        /* the exec of @pid, a command that has not started yet */
   SP_TRACER_LOOK_CLOSELY, /* at @pid and its forks until they exec, attaching if need be */
   SP_TRACER_START,        /* to send samples */
+
+  /* These three are errands for the memory profiler. Each is answered by SP_TRACER_OUTCOME, and the
+   * next is sent only then. The process need not be one that is sampled.
+   */
+  SP_TRACER_LOAD, /* a module into @pid. The data is its path and its argument, each with a NUL */
+  SP_TRACER_HOLD, /* all threads of @pid still */
+  SP_TRACER_RELEASE, /* those threads. It fails if they have not stood still until now */
 } SpTracerRequestType;
 
 /* Which samples it takes. With all but the first, perf_event has the others and reports the
@@ -38,12 +45,31 @@ typedef struct
   gint64 period; /* nanoseconds of CPU time for each sample; at least one tick of the kernel */
   guint32 stack_size;
   SpTracerDuty duty;
+  guint32 size; /* of the data that follows */
 } SpTracerRequest;
+
+#define SP_TRACER_MAX_REQUEST_DATA 8192
+
+/* The function of a module that SP_TRACER_LOAD calls with the argument. It returns 0 or an errno.
+ */
+#define SP_TRACER_MODULE_ENTRY "sp_memprof_attach"
+
+/* It is followed by the @n_words (guint64) in the thread's registers. */
+typedef struct
+{
+  guint64 sp;
+  guint64 thread_pointer;
+  guint64 n_words;
+} SpHeldThread;
 
 typedef enum
 {
-  /* Answers each request but START. A failure has its cause as text. */
+  /* Answers each request but START and the errands. A failure has its cause as text. */
   SP_TRACER_ANSWER,
+  /* If @count is 0 the errand has failed, and the data is the cause. For SP_TRACER_HOLD it is
+   * otherwise an SpHeldThread for each thread.
+   */
+  SP_TRACER_OUTCOME,
   /* The thread @tid is new, and so is its process if that is @pid. The data is its name. */
   SP_TRACER_FORK,
   /* The data is the short name and then the arguments, each ending in a NUL. */
