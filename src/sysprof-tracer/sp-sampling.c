@@ -191,6 +191,7 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
     .time = sp_capture_current_time (),
     .count = count,
     .in_kernel = in_kernel,
+    .in_fault = in_kernel && !is_after_call,
     .is_close_look = process->gets_close_look,
   };
 }

@@ -5,6 +5,7 @@
 
 #include "document/sp-document-private.h"
 
+#include "base/sp-memory-labels-private.h"
 #include "base/sp-waits-private.h"
 
 #include "base/sp-limits.h"
@@ -119,7 +120,7 @@ sp_document_builder_add_function_at (SpDocumentBuilder *self,
             (sp_wait_label_parse (name, &(SpWaitCause){ 0 }, NULL) ||
              g_str_equal (name, SP_LABEL_SHORT_WAITS) || g_str_equal (name, SP_LABEL_IDLE) ||
              g_str_equal (name, SP_LABEL_UNKNOWN_WAKER));
-  if (is_wait || g_str_equal (name, SP_LABEL_NOT_SAMPLED))
+  if (is_wait || g_str_equal (name, SP_LABEL_NOT_SAMPLED) || sp_is_memory_label (name))
     function.module = module = SP_MODULE_NONE;
   else if (g_str_equal (name, SP_LABEL_KERNEL))
     function.module = module =

@@ -30,6 +30,7 @@ void sp_perf_layout_init (SpPerfLayout *self, const struct perf_event_attr *attr
 typedef struct
 {
   guint64 ip;
+  guint64 address;      /* of the data, as for a page fault */
   guint64 period;       /* 0 if absent */
   const guint8 *counts; /* PERF_SAMPLE_READ: see sp_perf_sample_get_count() */
   guint32 n_counts;

@@ -191,7 +191,7 @@ read_sample (SpPerfRecord *self, const SpPerfLayout *layout, SpCursor *cursor)
   if (HAS (TID))
     read_task (self, cursor);
   self->time = optional_u64 (cursor, HAS (TIME));
-  optional_u64 (cursor, HAS (ADDR));
+  sample->address = optional_u64 (cursor, HAS (ADDR));
   read_source (self, layout, cursor);
   sample->period = optional_u64 (cursor, HAS (PERIOD));
 

@@ -21,6 +21,8 @@ typedef struct
   gint64 own;
   gint64 system;   /* the part of @own in the kernel, estimated from ticks */
   gint64 children; /* of its reaped children and their reaped descendants */
+  /* Not a time, but known with them: the most resident bytes that one of those processes had. */
+  gint64 peak_resident;
 } SpCpuTimes;
 
 gint64 sp_read_process_clock (gint32 pid, SpCpuClock clock);

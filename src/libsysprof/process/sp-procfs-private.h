@@ -35,6 +35,8 @@ typedef struct
   gint32 parent_pid;
   gboolean kernel_thread;
   gboolean exiting;
+  gboolean is_fork; /* it has not run a program of its own */
+  guint64 n_faults;
   guint32 n_threads;
   /* In clock ticks, of which there are sysconf(_SC_CLK_TCK) in a second. */
   guint64 user_time;
@@ -63,6 +65,9 @@ typedef struct
   guint32 uid;
   guint32 effective_uid;
   guint64 resident_bytes;
+  guint64 peak_resident_bytes;
+  guint64 huge_page_bytes; /* from hugetlbfs, which the two above leave out */
+  guint64 virtual_bytes;   /* 0 for a thread that has ended */
 
   /* Bit N - 1 stands for signal N. */
   guint64 blocked_signals;

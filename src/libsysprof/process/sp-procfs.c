@@ -17,6 +17,7 @@
 
 /* The kernel's PF_EXITING and PF_KTHREAD, in the flags of /proc/PID/stat. */
 #define EXITING_FLAG 0x00000004
+#define FORK_WITHOUT_EXEC_FLAG 0x00000040
 #define KERNEL_THREAD_FLAG 0x00200000
 #define MAX_CPU 32767
 
@@ -220,6 +221,8 @@ sp_procfs_read_stat (const char *root, gint32 pid, gint32 tid, SpProcStat *stat,
   stat->parent_pid = fields[4];
   stat->kernel_thread = (fields[9] & KERNEL_THREAD_FLAG) != 0;
   stat->exiting = (fields[9] & EXITING_FLAG) != 0;
+  stat->is_fork = (fields[9] & FORK_WITHOUT_EXEC_FLAG) != 0;
+  stat->n_faults = fields[10] + fields[12];
   stat->user_time = fields[14];
   stat->system_time = fields[15];
   stat->children_user_time = fields[16];
@@ -279,6 +282,9 @@ sp_procfs_read_status (const char *root, gint32 pid, SpProcStatus *status, GErro
   status->uid = status_number (text->str, "\nUid:", 0, G_MAXUINT32);
   status->effective_uid = status_number (text->str, "\nUid:", 1, G_MAXUINT32);
   status->resident_bytes = status_number (text->str, "\nVmRSS:", 0, 0) * 1024;
+  status->peak_resident_bytes = status_number (text->str, "\nVmHWM:", 0, 0) * 1024;
+  status->huge_page_bytes = status_number (text->str, "\nHugetlbPages:", 0, 0) * 1024;
+  status->virtual_bytes = status_number (text->str, "\nVmSize:", 0, 0) * 1024;
   status->blocked_signals = status_mask (text->str, "\nSigBlk:");
   status->ignored_signals = status_mask (text->str, "\nSigIgn:");
   status->caught_signals = status_mask (text->str, "\nSigCgt:");

@@ -57,6 +57,7 @@ libsysprof_public_headers += [
 subdir('bpf')
 subdir('waits')
 subdir('polling')
+subdir('resident')
 subdir('suspend')
 subdir('timer')
 subdir('leaks')

@@ -41,7 +41,7 @@
  * | `always-authorize` | Ask for the user's own too: it adds the kernel and short processes |
  * | `scheduler`, `off-cpu` | As in [class@SamplerSource] |
  * | `trace-functions`, `trace-depth`, `trace-min-duration` | As in [class@InstrumentSource] |
- * | `memprof` | As in [class@InstrumentSource] |
+ * | `memprof` | As in [class@InstrumentSource], and with [property@SamplerSource:resident] |
  * | `use-trace-fd` | Add a [class@TraceFdSource] |
  * | `trace-fd-variables` | Add one more for each of these variables, such as `GJS_TRACE_FD` |
  * | `counters` | The kinds for [class@CounterSource], or `none` |
@@ -308,7 +308,8 @@ create_sampler (SpRecordOptions *self)
   SpSamplerSource *source =
       g_object_new (SP_TYPE_SAMPLER_SOURCE, "sampler", get_string (self, PROP_SAMPLER), "event",
                     get_string (self, PROP_EVENT), "frame-pointers",
-                    g_str_equal (get_string (self, PROP_UNWIND), "fp"), NULL);
+                    g_str_equal (get_string (self, PROP_UNWIND), "fp"), "resident",
+                    is_on (self, PROP_MEMPROF), NULL);
 
   copy_properties (self, sampler_options, source);
   return source;

@@ -22,6 +22,7 @@ typedef struct
   gboolean frame_pointers;
   gboolean scheduler;
   gboolean off_cpu;
+  gboolean resident;
   guint stack_size;
   guint ring_size;
 

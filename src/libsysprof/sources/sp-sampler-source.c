@@ -3,6 +3,7 @@
 
 #include "record/sp-source-private.h"
 #include "record/sp-timer-private.h"
+#include "sources/resident/sp-resident-private.h"
 #include "sources/sp-sampler-source-private.h"
 
 /**
@@ -21,7 +22,8 @@ typedef struct
   GArray *pids;
 
   const SpSampler *sampler;
-  gpointer state; /* the sampler's, during a recording */
+  gpointer state;       /* the sampler's, during a recording */
+  SpResident *resident; /* nullable */
 } SpSamplerSourcePrivate;
 
 enum
@@ -35,6 +37,7 @@ enum
   PROP_RING_SIZE,
   PROP_SCHEDULER,
   PROP_OFF_CPU,
+  PROP_RESIDENT,
 };
 
 static void source_iface_init (SpSourceInterface *iface);
@@ -56,6 +59,7 @@ clear_state (SpSamplerSourcePrivate *self)
 {
   if (self->state != NULL)
     self->sampler->free (g_steal_pointer (&self->state));
+  g_clear_pointer (&self->resident, sp_resident_free);
 }
 
 static void
@@ -69,6 +73,9 @@ static void
 sp_sampler_source_add_pid (SpSource *source, GPid pid)
 {
   SpSamplerSourcePrivate *self = get_private (source);
+
+  if (self->resident != NULL)
+    sp_resident_add_target (self->resident, pid);
 
   if (self->state != NULL)
     self->sampler->add_pid (self->state, pid);
@@ -86,6 +93,11 @@ sp_sampler_source_prepare (SpSource *source)
 
   if (recording == NULL)
     return;
+
+  if (self->config.resident)
+    self->resident = sp_resident_new (recording);
+  for (guint i = 0; self->resident != NULL && i < self->pids->len; i++)
+    sp_resident_add_target (self->resident, g_array_index (self->pids, GPid, i));
 
   if (sp_sampler_check (self->name, &self->config, &error))
     {
@@ -105,6 +117,8 @@ sp_sampler_source_start (SpSource *source)
   SpSamplerSourcePrivate *self = get_private (source);
   SpRecording *recording = sp_source_get_recording (source);
 
+  if (self->state != NULL && self->resident != NULL)
+    sp_resident_start (self->resident);
   if (self->state == NULL || self->config.follows_only)
     return;
 
@@ -129,10 +143,13 @@ sp_sampler_source_stop (SpSource *source)
 
   if (self->state == NULL)
     {
+      clear_state (self);
       sp_source_emit_finished (source);
       return;
     }
 
+  if (self->resident != NULL)
+    sp_resident_stop (self->resident);
   self->sampler->stop (self->state, sp_wakeup_add (on_sampler_done, source));
   sp_cpu_account_stop (sp_recording_lock_account (recording));
   sp_recording_unlock_tracker (recording);
@@ -179,6 +196,9 @@ sp_sampler_source_get_property (GObject *object, guint id, GValue *value, GParam
     case PROP_OFF_CPU:
       g_value_set_boolean (value, config->off_cpu);
       break;
+    case PROP_RESIDENT:
+      g_value_set_boolean (value, config->resident);
+      break;
     case PROP_RING_SIZE:
       g_value_set_uint (value, config->ring_size);
       break;
@@ -223,6 +243,9 @@ sp_sampler_source_set_property (GObject *object, guint id, const GValue *value, 
       break;
     case PROP_OFF_CPU:
       config->off_cpu = g_value_get_boolean (value);
+      break;
+    case PROP_RESIDENT:
+      config->resident = g_value_get_boolean (value);
       break;
     case PROP_RING_SIZE:
       config->ring_size = g_value_get_uint (value);
@@ -339,6 +362,15 @@ sp_sampler_source_class_init (SpSamplerSourceClass *klass)
    */
   g_object_class_install_property (object_class, PROP_OFF_CPU,
                                    g_param_spec_boolean ("off-cpu", NULL, NULL, TRUE, flags));
+
+  /**
+   * SpSamplerSource:resident:
+   *
+   * Whether to record the metric `resident`: the memory of the command or the added processes at
+   * its largest, by the stack that first touched it.
+   */
+  g_object_class_install_property (object_class, PROP_RESIDENT,
+                                   g_param_spec_boolean ("resident", NULL, NULL, FALSE, flags));
 }
 
 static void

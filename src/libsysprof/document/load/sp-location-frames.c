@@ -4,6 +4,7 @@
 #include "document/load/sp-location-frames-private.h"
 
 #include "base/sp-id-map-private.h"
+#include "base/sp-memory-labels-private.h"
 #include "base/sp-waits-private.h"
 
 #define DELETED " (deleted)"
@@ -157,6 +158,7 @@ find_module (SpDocumentBuilder *builder,
   /* These labels get no module here. The builder recognizes them by name and assigns one itself. */
   if (location->kind == SP_LOCATION_TOKEN &&
       (g_str_equal (location->frames->function, SP_LABEL_KERNEL) ||
+       sp_is_memory_label (location->frames->function) ||
        g_str_equal (location->frames->function, SP_LABEL_NOT_SAMPLED)))
     return SP_MODULE_NONE;
 

@@ -313,6 +313,7 @@ reap (SpChild *self, int options)
       self->cpu_time.system = sp_read_process_system_time (self->pid);
       wait4 (self->pid, &self->wait_status, 0, &usage);
       self->cpu_time.children = MAX (sum_usage (&usage) - self->cpu_time.own, 0);
+      self->cpu_time.peak_resident = (gint64) usage.ru_maxrss * 1024;
     }
 
   self->pid = 0;

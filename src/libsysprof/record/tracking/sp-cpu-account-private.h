@@ -29,6 +29,7 @@ void sp_cpu_account_free (SpCpuAccount *self);
  * @is_exact, each sample of user code proves that one more period has been used.
  */
 void sp_cpu_account_set_period (SpCpuAccount *self, gint64 period, gboolean is_exact);
+gint64 sp_cpu_account_get_period (const SpCpuAccount *self);
 
 /* Counts @pid and the descendants that it starts from now on. @is_childless says that it has no
  * children yet. Then all the CPU time of the children that it reaps belongs to the recording, even

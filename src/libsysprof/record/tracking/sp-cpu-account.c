@@ -146,6 +146,12 @@ add_entry (SpCpuAccount *self, gint64 time, gint32 pid, gboolean counts_children
   return entry;
 }
 
+gint64
+sp_cpu_account_get_period (const SpCpuAccount *self)
+{
+  return self->period;
+}
+
 void
 sp_cpu_account_add_target (SpCpuAccount *self, gint32 pid, gboolean is_childless)
 {

@@ -9,6 +9,7 @@
 #include "process/sp-process-private.h"
 #include "process/sp-procfs-private.h"
 #include "record/tracking/sp-cpu-account-private.h"
+#include "record/tracking/sp-touch-private.h"
 #include "runtimes/sp-runtime-guide-private.h"
 
 /* Follows the processes of a recording. Each event is applied to the process model and also written
@@ -21,6 +22,19 @@ typedef struct _SpTracker SpTracker;
 
 struct _SpTargets;
 
+/* Is told of new processes, of their programs and of their touches, and when all of those up to a
+ * time are in.
+ */
+typedef struct _SpTrackerListener SpTrackerListener;
+
+struct _SpTrackerListener
+{
+  void (*fork) (SpTrackerListener *self, gint64 time, gint32 parent_pid, gint32 pid);
+  void (*exec) (SpTrackerListener *self, gint64 time, gint32 pid);
+  void (*touch) (SpTrackerListener *self, gint32 pid, SpTouch *touch);
+  void (*flush) (SpTrackerListener *self, gint64 time);
+};
+
 /* @targets must outlive it. Unless they say to keep secrets, command lines and names are masked. */
 SpTracker *sp_tracker_new (SpCaptureWriter *writer,
                            SpSymbolOptions *options,
@@ -28,6 +42,9 @@ SpTracker *sp_tracker_new (SpCaptureWriter *writer,
                            SpNoticeFunc notice_func,
                            gpointer notice_data);
 void sp_tracker_free (SpTracker *self);
+
+/* @listener is nullable. */
+void sp_tracker_set_listener (SpTracker *self, SpTrackerListener *listener);
 
 SpCpuAccount *sp_tracker_get_account (SpTracker *self);
 
@@ -123,6 +140,15 @@ void sp_tracker_add_kernel_sample (SpTracker *self,
                                    guint64 *addresses,
                                    guint n_addresses,
                                    gboolean truncated);
+
+/* Passes @touch on to the listener, if there is one. @addresses are those of a sample, and the
+ * kernel's part of them is left out.
+ */
+void sp_tracker_add_touch (SpTracker *self,
+                           SpProcess *process,
+                           const SpTouch *touch,
+                           const guint64 *addresses,
+                           guint n_addresses);
 
 /* Stores the names for a stack that another source has written to the capture. @time may be later
  * than the events so far; the stack then waits for them.

@@ -53,7 +53,8 @@ struct _SpTracker
   SpModuleOpener *opener;
   SpRuntimeGuide *runtimes;
   SpCpuAccount *account;
-  GHashTable *states; /* pid → PidState */
+  SpTrackerListener *listener; /* nullable */
+  GHashTable *states;          /* pid → PidState */
   GPtrArray *waiting_stacks;
   gint64 invalid_until;
   guint64 truncated_token;
@@ -108,6 +109,12 @@ sp_tracker_free (SpTracker *self)
   sp_cpu_account_free (self->account);
   sp_capture_writer_unref (self->writer);
   g_free (self);
+}
+
+void
+sp_tracker_set_listener (SpTracker *self, SpTrackerListener *listener)
+{
+  self->listener = listener;
 }
 
 SpCpuAccount *
@@ -389,6 +396,8 @@ sp_tracker_fork (SpTracker *self,
   PidState *state = get_state (self, pid);
 
   sp_cpu_account_fork (self->account, time, parent_pid, pid);
+  if (self->listener != NULL && pid != parent_pid)
+    self->listener->fork (self->listener, time, parent_pid, pid);
   if (state->known_since > time)
     return;
 
@@ -430,6 +439,8 @@ sp_tracker_exec_with_arguments (SpTracker *self,
   g_auto (GStrv) list = NULL;
 
   sp_cpu_account_exec (self->account, time, pid, is_spawned);
+  if (self->listener != NULL)
+    self->listener->exec (self->listener, time, pid);
   if (state->known_since > time && !is_spawned)
     return;
 
@@ -634,6 +645,36 @@ sp_tracker_add_kernel_sample (SpTracker *self,
 }
 
 void
+sp_tracker_add_touch (SpTracker *self,
+                      SpProcess *process,
+                      const SpTouch *touch,
+                      const guint64 *addresses,
+                      guint n_addresses)
+{
+  SpTouch *copy;
+
+  if (self->listener == NULL || touch->weight <= 0)
+    return;
+
+  if (n_addresses > 0 && addresses[0] == SP_CAPTURE_CONTEXT_KERNEL)
+    for (; n_addresses > 0 && addresses[0] != SP_CAPTURE_CONTEXT_USER; n_addresses--)
+      addresses++;
+  if (n_addresses == 0 || (n_addresses == 1 && SP_CAPTURE_IS_CONTEXT (addresses[0])))
+    return;
+
+  copy = g_rc_box_alloc (sizeof *copy + n_addresses * sizeof *addresses);
+  *copy = *touch;
+  copy->program = sp_process_get_id (process);
+  copy->epoch = sp_process_get_epoch (process, touch->time);
+  copy->n_addresses = n_addresses;
+  memcpy (copy->addresses, addresses, n_addresses * sizeof *addresses);
+
+  sp_tracker_name_stack (self, touch->time, sp_process_get_pid (process), addresses, n_addresses);
+  self->listener->touch (self->listener, sp_process_get_pid (process), copy);
+  sp_touch_unref (copy);
+}
+
+void
 sp_tracker_name_stack (SpTracker *self,
                        gint64 time,
                        gint32 pid,
@@ -714,6 +755,8 @@ sp_tracker_flush (SpTracker *self, gint64 time)
 
   g_hash_table_foreach (self->states, catch_up, self);
   sp_cpu_account_flush (self->account, time);
+  if (self->listener != NULL)
+    self->listener->flush (self->listener, time);
   name_stacks_until (self, time);
   sp_name_recorder_flush (self->names);
   g_hash_table_foreach_remove (self->states, ended_before, &horizon);

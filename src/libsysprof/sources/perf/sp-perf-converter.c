@@ -244,6 +244,14 @@ write_sample (const SpUnwindJob *job, gpointer user_data)
   look_closer (self, job);
   sp_tracker_add_sample (self->tracker, job->process, record->time, job->cpu, record->tid,
                          job->addresses, job->n_addresses, job->truncated);
+
+  if (self->events->setup.has_faulter && self->events->setup.is_clock && job->n_addresses > 0 &&
+      job->addresses[0] == SP_CAPTURE_CONTEXT_KERNEL)
+    sp_tracker_add_touch (self->tracker, job->process,
+                          &(SpTouch){ SP_TOUCH_KERNEL, record->tid, record->time,
+                                      (gint64) self->events->setup.sampler.sample_period,
+                                      .truncated = job->truncated },
+                          job->addresses, job->n_addresses);
 }
 
 static void
@@ -305,6 +313,35 @@ add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfR
     }
   else if (sp_unwind_queue_add (self->queue, &job))
     sp_unwind_queue_run (self->queue, write_sample, self);
+}
+
+/* Where only the tracer has an interpreter's frames, its samples get the pages instead. */
+static void
+add_fault (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRecord *record)
+{
+  const SpPerfSetup *setup = &self->events->setup;
+  SpUnwindJob job = { *record, NULL, self->events->rings[ring].cpu, self->addresses };
+  guint weight = 0;
+  gboolean lost;
+
+  if (record->pid <= 0 || record->tid <= 0 || is_duplicate (self, ring, record->tid, record->id) ||
+      (job.process = sp_tracker_begin_sample (tracker, record->time, record->pid, &lost)) == NULL)
+    return;
+
+  if (self->bpf != NULL)
+    weight = sp_bpf_reader_take (self->bpf, job.cpu, &job.record, self->kernel_time);
+  job.has_readings = weight > 0;
+  if (self->tracer != NULL && sp_perf_tracer_covers (self->tracer, record->time, record->tid) &&
+      sp_runtime_guide_needs_stops (self->runtimes, job.process, record->time))
+    return;
+
+  sp_unwind_job_run (&job, self->unwinder, &setup->faulter_layout);
+  sp_tracker_add_touch (
+      tracker, job.process,
+      &(SpTouch){ SP_TOUCH_ADDRESS, record->tid, record->time,
+                  (gint64) (MAX (weight, 1) * setup->faulter.sample_period) * getpagesize (),
+                  record->sample.address, job.truncated },
+      job.addresses, job.n_addresses);
 }
 
 static void
@@ -662,6 +699,8 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
         add_sampler_record (self, tracker, entry->ring, &record);
       else if (record.type == PERF_RECORD_SAMPLE && kind == SP_PERF_RING_WAKEUPS)
         add_wakeup (self, tracker, &record);
+      else if (record.type == PERF_RECORD_SAMPLE && kind == SP_PERF_RING_FAULTS)
+        add_fault (self, tracker, entry->ring, &record);
       else if (record.type == PERF_RECORD_SAMPLE)
         add_switch_stack (self, tracker, entry->ring, &record);
     }

@@ -187,12 +187,16 @@ notify_execs (SpPerfDrain *self, gint64 time, const struct perf_event_header *he
 static gboolean
 drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
 {
-  gboolean side_band = index - SP_PERF_RING_SIDE_BAND * self->events->n_cpus < self->events->n_cpus;
+  SpPerfRingKind kind = index / self->events->n_cpus;
+  gboolean side_band = kind == SP_PERF_RING_SIDE_BAND;
   const SpPerfLayout *layout = sp_perf_events_get_layout (self->events, index);
   SpPerfRing *ring = &self->events->rings[index];
   guint64 first = ring->tail;
   const struct perf_event_header *header;
   gint64 last_time = 0;
+
+  if (!sp_perf_ring_is_open (ring))
+    return FALSE;
 
   sp_perf_ring_begin (ring);
   while ((header = sp_perf_ring_peek (ring, self->scratch)) != NULL)
@@ -206,7 +210,7 @@ drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
       last_time = time;
       if (self->reader != NULL)
         notify_reader (self, layout, header);
-      self->n_wait_stacks += index >= SP_PERF_RING_SWITCH_STACKS * self->events->n_cpus;
+      self->n_wait_stacks += kind == SP_PERF_RING_SWITCH_STACKS || kind == SP_PERF_RING_WAKEUPS;
       if (side_band && header->type == PERF_RECORD_SAMPLE)
         notify_descendants (self, header);
       if (side_band)
@@ -272,8 +276,11 @@ drain_thread (gpointer data)
   setpriority (PRIO_PROCESS, gettid (), HIGHEST_PRIORITY);
   sp_ask_for_short_slice ();
   sp_perf_backlog_warm_up (self->backlog);
-  for (guint i = 0; i <= n_rings; i++)
-    fds[i] = (struct pollfd){ i < n_rings ? self->events->rings[i].fd : self->stop_fd, POLLIN };
+  for (guint i = 0; i < n_rings; i++)
+    fds[i] = (struct pollfd){
+      sp_perf_ring_is_open (&self->events->rings[i]) ? self->events->rings[i].fd : -1, POLLIN
+    };
+  fds[n_rings] = (struct pollfd){ self->stop_fd, POLLIN };
 
   while (!batch.is_last)
     {

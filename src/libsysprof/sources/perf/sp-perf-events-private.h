@@ -15,6 +15,7 @@ typedef enum
    */
   SP_PERF_RING_SWITCH_STACKS,
   SP_PERF_RING_WAKEUPS,
+  SP_PERF_RING_FAULTS,
   SP_PERF_N_RING_KINDS,
 } SpPerfRingKind;
 
@@ -29,8 +30,8 @@ typedef struct
 {
   SpPerfSetup setup;
   guint n_cpus;
-  /* Indexed by SpPerfRingKind * @n_cpus + the index of the CPU. The rings of the last two kinds
-   * exist only if they are needed.
+  /* Indexed by SpPerfRingKind * @n_cpus + the index of the CPU. The rings of the last three
+   * kinds are open only if they are needed.
    */
   SpPerfRing *rings;
   guint n_rings;
@@ -54,7 +55,7 @@ typedef struct
   guint cpu_index;
 } SpPerfSet;
 
-#define SP_PERF_SET_INIT ((SpPerfSet){ { -1, -1, -1, -1 } })
+#define SP_PERF_SET_INIT ((SpPerfSet){ { -1, -1, -1, -1, -1 } })
 
 /* Opens the events of @setup for @target. On failure, returns FALSE with errno set and leaves
  * nothing open.
@@ -67,8 +68,8 @@ gboolean sp_perf_set_open (SpPerfSet *self,
                            gulong flags);
 void sp_perf_set_clear (SpPerfSet *self);
 
-/* Turns the sampler on or off, and the events that take the stacks of switches and wake-ups. The
- * side-band event is always on.
+/* Turns the samplers of time and of faults on or off, and the events that take the stacks of
+ * switches and wake-ups. The side-band event is always on.
  */
 void sp_perf_set_enable (const SpPerfSet *self, gboolean samples, gboolean wait_stacks);
 
@@ -79,6 +80,7 @@ sp_perf_events_get_layout (const SpPerfEvents *self, guint ring)
 
   return kind == SP_PERF_RING_SIDE_BAND ? &self->setup.side_band_layout
          : kind == SP_PERF_RING_WAKEUPS ? &self->setup.waker_layout
+         : kind == SP_PERF_RING_FAULTS  ? &self->setup.faulter_layout
                                         : &self->setup.sampler_layout;
 }
 

@@ -37,12 +37,14 @@ sp_perf_set_open (SpPerfSet *self,
                   gulong flags)
 {
   static const SpPerfRingKind order[] = { SP_PERF_RING_SIDE_BAND, SP_PERF_RING_SAMPLES,
-                                          SP_PERF_RING_SWITCH_STACKS, SP_PERF_RING_WAKEUPS };
+                                          SP_PERF_RING_SWITCH_STACKS, SP_PERF_RING_WAKEUPS,
+                                          SP_PERF_RING_FAULTS };
   const struct perf_event_attr attrs[] = {
     [SP_PERF_RING_SAMPLES] = sp_perf_setup_get_sampler (setup, events->rings[cpu_index].cpu),
     [SP_PERF_RING_SIDE_BAND] = setup->side_band,
     [SP_PERF_RING_SWITCH_STACKS] = setup->switcher,
     [SP_PERF_RING_WAKEUPS] = setup->waker,
+    [SP_PERF_RING_FAULTS] = setup->faulter,
   };
 
   *self = SP_PERF_SET_INIT;
@@ -50,6 +52,9 @@ sp_perf_set_open (SpPerfSet *self,
   for (guint i = 0; i < events->n_rings / events->n_cpus; i++)
     {
       const SpPerfRing *ring = &events->rings[order[i] * events->n_cpus + cpu_index];
+
+      if (order[i] >= SP_PERF_RING_SWITCH_STACKS && !sp_perf_ring_is_open (ring))
+        continue;
 
       /* A security module may deny tracepoints, and the recording is of use without wake-ups. */
       self->fds[order[i]] = sp_perf_ring_add_event (ring, &attrs[order[i]], target, flags);
@@ -85,6 +90,7 @@ sp_perf_set_enable (const SpPerfSet *self, gboolean samples, gboolean wait_stack
 {
   enable (self->fds[SP_PERF_RING_WAKEUPS], wait_stacks);
   enable (self->fds[SP_PERF_RING_SWITCH_STACKS], wait_stacks);
+  enable (self->fds[SP_PERF_RING_FAULTS], samples);
   enable (self->fds[SP_PERF_RING_SAMPLES], samples);
 }
 
@@ -120,8 +126,11 @@ open_rings (SpPerfEvents *self, const GArray *cpus, gsize size)
   gsize sizes[] = {
     [SP_PERF_RING_SAMPLES] = size,
     [SP_PERF_RING_SIDE_BAND] = MAX (size / 16, MIN_SIDE_BAND_SIZE),
-    [SP_PERF_RING_SWITCH_STACKS] = CLAMP (size / 2, MIN_RING_SIZE, MAX_WAIT_RING_SIZE),
-    [SP_PERF_RING_WAKEUPS] = CLAMP (size / 4, MIN_RING_SIZE, MAX_WAIT_RING_SIZE),
+    [SP_PERF_RING_SWITCH_STACKS] =
+        self->setup.has_switcher ? CLAMP (size / 2, MIN_RING_SIZE, MAX_WAIT_RING_SIZE) : 0,
+    [SP_PERF_RING_WAKEUPS] =
+        self->setup.has_waker ? CLAMP (size / 4, MIN_RING_SIZE, MAX_WAIT_RING_SIZE) : 0,
+    [SP_PERF_RING_FAULTS] = self->setup.has_faulter ? MIN (size, DEFAULT_RING_SIZE) : 0,
   };
 
   /* For a command in a cgroup of its own, each record is written twice: by the cgroup's event and
@@ -131,7 +140,8 @@ open_rings (SpPerfEvents *self, const GArray *cpus, gsize size)
     sizes[SP_PERF_RING_SIDE_BAND] *= 2;
 
   for (guint i = 0; i < self->n_rings; i++)
-    if (!sp_perf_ring_open (&self->rings[i], g_array_index (cpus, gint32, i % self->n_cpus),
+    if (sizes[i / self->n_cpus] > 0 &&
+        !sp_perf_ring_open (&self->rings[i], g_array_index (cpus, gint32, i % self->n_cpus),
                             sizes[i / self->n_cpus]))
       {
         int code = errno;
@@ -171,7 +181,7 @@ sp_perf_events_new (const SpPerfSetup *setup,
 
   self->setup = *setup;
   self->n_cpus = cpus->len;
-  self->n_rings = cpus->len * (SP_PERF_N_RING_KINDS - !setup->has_switcher - !setup->has_waker);
+  self->n_rings = cpus->len * SP_PERF_N_RING_KINDS;
   g_mutex_init (&self->lock);
   self->rings = g_new0 (SpPerfRing, self->n_rings);
   self->sets = g_array_new (FALSE, FALSE, sizeof (SpPerfSet));
@@ -193,7 +203,8 @@ sp_perf_events_new (const SpPerfSetup *setup,
       return NULL;
     }
 
-  if (size < wanted && (ring_size != 0 || size < DEFAULT_RING_SIZE))
+  /* The rings of faults take half of what an ordinary user may lock. */
+  if (size < wanted && (ring_size != 0 || size < DEFAULT_RING_SIZE / (setup->has_faulter ? 2 : 1)))
     sp_recording_add_notice (recording,
                              "Using smaller rings of %zu KiB per CPU, so samples may be lost; "
                              "raise `ulimit -l` to avoid that",
@@ -415,8 +426,13 @@ sp_perf_events_set_program (SpPerfEvents *self, int fd)
   gboolean any = FALSE;
 
   for (guint i = 0; i < self->sets->len; i++)
-    any |= ioctl (g_array_index (self->sets, SpPerfSet, i).fds[SP_PERF_RING_SAMPLES],
-                  PERF_EVENT_IOC_SET_BPF, fd) == 0;
+    {
+      const int *fds = g_array_index (self->sets, SpPerfSet, i).fds;
+
+      any |= ioctl (fds[SP_PERF_RING_SAMPLES], PERF_EVENT_IOC_SET_BPF, fd) == 0;
+      if (fds[SP_PERF_RING_FAULTS] >= 0)
+        ioctl (fds[SP_PERF_RING_FAULTS], PERF_EVENT_IOC_SET_BPF, fd);
+    }
 
   return any;
 }

@@ -27,6 +27,12 @@ int sp_perf_event_open (const struct perf_event_attr *attr, int pid, int cpu, gu
 gboolean sp_perf_ring_open (SpPerfRing *self, int cpu, gsize size);
 void sp_perf_ring_close (SpPerfRing *self);
 
+static inline gboolean
+sp_perf_ring_is_open (const SpPerfRing *self)
+{
+  return self->page != NULL;
+}
+
 /* Opens an event on the ring's CPU and directs its output to the ring. If @target is a task, its
  * children inherit the event. Returns the descriptor, or -1 with errno set.
  */

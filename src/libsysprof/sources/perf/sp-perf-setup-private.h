@@ -20,9 +20,12 @@ typedef struct
   struct perf_event_attr switcher;
   /* Takes the stack of a thread that wakes another. Only with @has_waker, and then both exist. */
   struct perf_event_attr waker;
+  /* Samples page faults with their addresses. Only with @has_faulter. */
+  struct perf_event_attr faulter;
   SpWakingFormat waking;
   SpPerfLayout sampler_layout;
   SpPerfLayout waker_layout;
+  SpPerfLayout faulter_layout;
   SpPerfLayout side_band_layout;
   SpPerfCoreKind core_kinds[SP_PERF_MAX_CORE_KINDS];
   guint n_core_kinds; /* 0 unless the event differs by the kind of core */
@@ -32,6 +35,7 @@ typedef struct
   gboolean misses_kernel;   /* for lack of privilege */
   gboolean has_switcher;
   gboolean has_waker;
+  gboolean has_faulter;
   gboolean scheduler;
   /* Samples say which cgroup they are from, so a command can be given one of its own. */
   gboolean knows_cgroups;

@@ -10,6 +10,9 @@
 #include "sources/perf/sp-perf-setup-private.h"
 #include "unwind/sp-unwinder-private.h"
 
+/* A prime just under SP_CHUNK_PAGES, so that a run of new pages gets a sample in each chunk. */
+#define FAULT_PERIOD 61
+
 static gint64
 read_sysctl (const char *name, gint64 fallback)
 {
@@ -242,6 +245,20 @@ init_waker (SpPerfSetup *self)
   sp_perf_layout_init (&self->waker_layout, &self->waker, sp_machine_get_host ());
 }
 
+static void
+init_faulter (SpPerfSetup *self)
+{
+  self->faulter = self->sampler;
+  self->faulter.type = PERF_TYPE_SOFTWARE;
+  self->faulter.config = PERF_COUNT_SW_PAGE_FAULTS;
+  self->faulter.sample_period = FAULT_PERIOD;
+  self->faulter.sample_type |= PERF_SAMPLE_ADDR;
+  self->faulter.exclude_user = self->faulter.context_switch = 0;
+  self->faulter.exclude_callchain_kernel = 1;
+  self->has_faulter = probe (&self->faulter) == 0;
+  sp_perf_layout_init (&self->faulter_layout, &self->faulter, sp_machine_get_host ());
+}
+
 static int
 probe_clock (gboolean in_kernel)
 {
@@ -332,6 +349,9 @@ sp_perf_setup_init (SpPerfSetup *self,
       init_switcher (self);
       init_waker (self);
     }
+
+  if (config->resident && !config->follows_only)
+    init_faulter (self);
 
   /* With inherit_stat, each thread reports its CPU time when it ends. That covers threads which end
    * before their first sample.

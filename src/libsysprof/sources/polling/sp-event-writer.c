@@ -100,6 +100,14 @@ write_stack (SpEventWriter *self, const SpPollerEvent *event)
     {
       SpCpuAccount *account = sp_tracker_get_account (self->tracker);
 
+      if (event->in_kernel)
+        sp_tracker_add_touch (self->tracker, process,
+                              &(SpTouch){ event->in_fault ? SP_TOUCH_AFTER_FAULT : SP_TOUCH_KERNEL,
+                                          event->tid, event->time,
+                                          event->count * sp_cpu_account_get_period (account),
+                                          .truncated = truncated },
+                              self->addresses + 1, n);
+
       for (guint i = event->is_by_tick ? sp_cpu_account_limit_ticks (account, event->count)
                                        : event->count;
            i > 0; i--)

@@ -1,0 +1,43 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+typedef enum
+{
+  SP_TOUCH_ADDRESS,     /* a sample of page faults */
+  SP_TOUCH_AFTER_FAULT, /* a sample of CPU time that was spent on a page fault */
+  SP_TOUCH_KERNEL,      /* one of any other time in the kernel, which may have filled a buffer */
+} SpTouchKind;
+
+/* A sample of a thread that may have been touching memory for the first time. */
+typedef struct
+{
+  SpTouchKind kind;
+  gint32 tid;
+  gint64 time;
+  /* What it stands for: the bytes of so many small pages, or nanoseconds of CPU time. */
+  gint64 weight;
+  guint64 address; /* for SP_TOUCH_ADDRESS */
+  gboolean truncated;
+
+  /* The tracker fills in the rest. */
+  guint32 program; /* see sp_process_get_id() */
+  guint32 epoch;   /* see sp_process_get_epoch() */
+  guint n_addresses;
+  guint64 addresses[]; /* of the user's side only */
+} SpTouch;
+
+static inline SpTouch *
+sp_touch_ref (SpTouch *self)
+{
+  return g_rc_box_acquire (self);
+}
+
+static inline void
+sp_touch_unref (SpTouch *self)
+{
+  g_rc_box_release (self);
+}

@@ -1,0 +1,3 @@
+foreach name : ['resident']
+  tests += {'name': name, 'suite': 'memory', 'depends': preload_modules, 'parallel': false}
+endforeach

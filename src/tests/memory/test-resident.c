@@ -1,0 +1,172 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "support/sp-test-recording.h"
+
+/* The metric resident adds up to the peak resident size, and gives it to the code that touched it.
+ */
+
+#define MIB (1024.0 * 1024)
+
+static char *
+fold_resident (void)
+{
+  char *folded = sp_test_output ("sysprof-cli export c --format folded --metric resident");
+
+  g_test_message ("%s", folded);
+  return folded;
+}
+
+/* The last number that ./toucher printed. */
+static void
+assert_total (const char *folded, char *out)
+{
+  const char *last_line = strrchr (g_strchomp (out), '\n') ?: out;
+
+  g_assert_cmpfloat_with_epsilon (weigh (folded, "^toucher;") / MIB,
+                                  g_ascii_strtod (last_line, NULL) / 1024, 2);
+}
+
+static char *
+record_toucher (const char *prefix, const char *mode)
+{
+  g_autofree char *out =
+      sp_test_output ("rm -f c; %s sysprof-cli record -q -o c --memprof -- %s", prefix, mode);
+  char *folded = fold_resident ();
+
+  assert_total (folded, out);
+  return folded;
+}
+
+/* Samples of faults tell each 256 KiB. A sample of the timer stands for about 4 MiB. */
+static void
+assert_has (const char *folded, const char *pattern, double mebibytes)
+{
+  g_assert_cmpfloat_with_epsilon (weigh (folded, pattern) / MIB, mebibytes, 24);
+}
+
+static void
+test_phases (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = prefix != NULL ? record_toucher (prefix, "./toucher phases") : NULL;
+
+  if (folded == NULL)
+    return;
+
+  assert_has (folded, ";main;table$", 96);
+  assert_has (folded, ";main;cache$", 192);
+  assert_has (folded, ";main;scratch$", 0);
+}
+
+static void
+test_churn (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = prefix != NULL ? record_toucher (prefix, "./toucher churn") : NULL;
+
+  if (folded == NULL)
+    return;
+
+  g_assert_cmpfloat (weigh (folded, ";main;cache$") / MIB, >, 48);
+  g_assert_cmpfloat (weigh (folded, ";main;scratch$") / MIB, <, 12);
+}
+
+static void
+test_huge_pages (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = prefix != NULL ? record_toucher (prefix, "./toucher huge") : NULL;
+
+  if (folded != NULL)
+    g_assert_cmpfloat (weigh (folded, ";main;huge$") / MIB, >, 384 * 0.75);
+}
+
+static void
+test_system_call (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = prefix != NULL ? record_toucher (prefix, "./toucher read") : NULL;
+
+  if (folded != NULL)
+    assert_has (folded, ";main;load;.*read", 128);
+}
+
+static void
+test_early_peak (void)
+{
+  g_autofree char *folded = record_toucher ("", "sh -c './toucher spike; true'");
+
+  assert_has (folded, "^toucher;.*;main;scratch$", 128);
+  assert_has (folded, ";main;table$", 0);
+}
+
+static void
+test_fork (void)
+{
+  g_autofree char *folded = NULL;
+
+  sp_test_sh ("sysprof-cli record -q -f -o c --memprof -- ./toucher fork");
+  folded = fold_resident ();
+  g_assert_cmpfloat_with_epsilon (weigh (folded, "") / MIB, 192, 4);
+  assert_has (folded, ";main;table$", 96);
+  assert_has (folded, ";main;cache$", 96);
+}
+
+static void
+test_language (const char *prefix, const char *command, const char *module)
+{
+  g_autofree char *table = g_strdup_printf (";%stable", module);
+  g_autofree char *cache = g_strdup_printf (";%scache", module);
+  g_autofree char *folded = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  sp_test_sh ("rm -f c; %s sysprof-cli record -q -o c --memprof -- %s", prefix, command);
+  folded = fold_resident ();
+  assert_has (folded, table, 64);
+  assert_has (folded, cache, 128);
+}
+
+static void
+test_go (gconstpointer user)
+{
+  test_language (prefix_for (user), "./go", "main\\.");
+}
+
+static void
+test_python (gconstpointer user)
+{
+  test_language (prefix_for (user), "/usr/bin/python3 toucher.py", "");
+}
+
+static void
+test_only_on_request (void)
+{
+  g_autofree char *info =
+      sp_test_output ("sysprof-cli record -q -f -o c -- ./toucher spike && sysprof-cli info c");
+
+  sp_assert_lacks (info, "resident");
+}
+
+int
+main (int argc, char **argv)
+{
+  sp_test_init (&argc, &argv);
+  sp_test_sh ("gcc -O2 -D_GNU_SOURCE -o deny \"$WORKLOADS/deny.c\" &&"
+              "gcc -O2 -static -o toucher \"$WORKLOADS/toucher.c\" &&"
+              "cp \"$WORKLOADS/toucher.py\" . &&"
+              "GOCACHE=$PWD/cache go build -o go \"$WORKLOADS/toucher.go\"");
+
+  add_for_each_default ("/resident/phases", test_phases);
+  add_for_both_users ("/resident/churn", test_churn);
+  add_for_each_default ("/resident/huge-pages", test_huge_pages);
+  add_for_each_default ("/resident/system-call", test_system_call);
+  add_for_each_default ("/resident/go", test_go);
+  add_for_each_default ("/resident/python", test_python);
+  g_test_add_func ("/resident/early-peak", test_early_peak);
+  g_test_add_func ("/resident/fork", test_fork);
+  g_test_add_func ("/resident/only-on-request", test_only_on_request);
+  return g_test_run ();
+}
