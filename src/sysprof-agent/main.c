@@ -9,6 +9,7 @@
 
 #include "sp-agent-arguments.h"
 #include "sp-agent-link.h"
+#include "sp-cli-memory.h"
 #include "sp-cli-escape.h"
 #include "sp-cli-exit.h"
 #include "sp-cli-output.h"
@@ -127,6 +128,7 @@ main (int argc, char **argv)
   int wait_status;
 
   setlocale (LC_CTYPE, "");
+  sp_cli_exit_when_out_of_memory (SP_CLI_EXIT_OWN_FAILURE);
 
   if (sp_agent_arguments_parse (&arguments, argc, argv, &error) && arguments.version)
     return puts ("sysprof-agent (Sysprof SP) " PACKAGE_VERSION) < 0;

@@ -10,6 +10,7 @@
 #include "commands/sp-cli-commands.h"
 #include "output/sp-cli-message.h"
 #include "record/sp-cli-record.h"
+#include "sp-cli-memory.h"
 #include "upstream/sp-cli-upstream.h"
 
 typedef struct
@@ -117,6 +118,7 @@ main (int argc, char **argv)
    * formatted the same everywhere.
    */
   setlocale (LC_CTYPE, "");
+  sp_cli_exit_when_out_of_memory (SP_CLI_EXIT_ERROR);
 
   status = run (argc, argv);
 

@@ -3,3 +3,4 @@ executable('bench-peer-marks', 'marks.c',
   c_args: '-DPEER',
   dependencies: [dependency('sysprof-capture-4'), threads_dep],
 )
+executable('time-ranges', 'time-ranges.c', dependencies: libsysprof_dep)

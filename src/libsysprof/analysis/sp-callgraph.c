@@ -268,6 +268,7 @@ compute (gpointer data,
   gint64 sum = 0;
 
   if (g_cancellable_set_error_if_cancelled (cancellable, error) ||
+      !sp_document_check_room (self->document, error) ||
       !sp_selection_init (&self->selection, self->document, self->query, cancellable, error))
     return NULL;
 

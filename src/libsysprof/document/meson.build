@@ -3,6 +3,7 @@ libsysprof_sources += files(
   'sp-document-code.c',
   'sp-document-events.c',
   'sp-document-files.c',
+  'sp-document-room.c',
   'sp-document-rows.c',
   'sp-document-runs.c',
   'sp-document-secrets.c',

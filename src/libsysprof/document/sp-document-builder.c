@@ -72,6 +72,7 @@ sp_document_builder_check (SpDocumentBuilder *self, GError **error)
   if (self->document->stacks.overflowed)
     sp_document_builder_fail (self, G_IO_ERROR_MESSAGE_TOO_LARGE,
                               "its stacks do not fit in memory");
+  sp_document_builder_require_room (self);
 
   if (self->error != NULL)
     g_propagate_error (error, g_error_copy (self->error));

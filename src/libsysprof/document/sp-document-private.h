@@ -145,6 +145,7 @@ struct _SpDocumentBuilder
 {
   SpDocument *document;
   GError *error;
+  gsize known_room; /* how much memory was last found to be free */
 
   gboolean has_span;
   gint64 start;
@@ -171,6 +172,10 @@ sp_clamp_time (gint64 time)
 /* Keeps the first failure. */
 void sp_document_builder_fail (SpDocumentBuilder *self, GIOErrorEnum code, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
+
+/* These fail if too little memory is left for the tables to grow, or for a query. */
+void sp_document_builder_require_room (SpDocumentBuilder *self);
+gboolean sp_document_check_room (SpDocument *self, GError **error);
 
 /* For weights that add up to more than G_MAXINT64. */
 void sp_document_builder_fail_weights (SpDocumentBuilder *self);

@@ -122,7 +122,7 @@ name_total (SpDiff *diff)
     { "blocking", "Blocking time" },  { "critical-path", "Critical path" },
     { "trace", "Traced time" },       { "allocated", "Allocated" },
     { "allocations", "Allocations" }, { "leaked", "Leaked" },
-    { "peak", "Peak heap" },
+    { "peak", "Peak heap" }, { "temporary", "Temporary blocks" }, { "unreachable", "Unreachable" },
   };
   const char *name = get_metric (diff, SP_DIFF_SIDE_BEFORE)->name;
 

@@ -122,6 +122,8 @@ test_rows_themselves (void)
                        "\0\1\0\2\1"),
                 BYTES ("\0\2\0"));
   assert_refused ("report in", "more than 200");
+  write_blocks ("calls", 1001, BYTES ("\1\1\0\5"), BYTES ("\3\0\2"));
+  assert_refused ("report in", "more than 2000000000 calls and returns");
   g_unsetenv ("CAP");
 }
 

@@ -191,14 +191,14 @@ test_other_formats (void)
 }
 
 static void
-test_weights_beyond_the_format (void)
+test_large_weights_are_stored (void)
 {
-  g_autoptr (SpTestResult) result =
-      sp_test_run ("echo 'a;b 9000000000' | sysprof-cli export - --format syscap -o huge");
+  g_autofree char *folded = sp_test_output (
+      "echo 'a;b 9000000' > heavy && echo 'a;c 2' > light && echo 'a;d 9000000000' > huge && "
+      "sysprof-cli merge heavy light huge -o merged && test $(stat -c %%s merged) -lt 20000 && "
+      "sysprof-cli export merged --format folded");
 
-  g_assert_cmpint (result->status, ==, 1);
-  sp_assert_contains (result->err, "beyond the limit");
-  g_assert_false (g_file_test ("huge", G_FILE_TEST_EXISTS));
+  g_assert_cmpstr (folded, ==, "a;b 9000000\na;c 2\na;d 9000000000\n");
 }
 
 static void
@@ -332,6 +332,6 @@ main (int argc, char **argv)
   g_test_add_func ("/syscap-export/every-metric", test_every_metric);
   g_test_add_func ("/syscap-export/empty-samples", test_empty_samples);
   g_test_add_func ("/syscap-export/malformed-rows", test_malformed_rows);
-  g_test_add_func ("/syscap-export/weights", test_weights_beyond_the_format);
+  g_test_add_func ("/syscap-export/weights", test_large_weights_are_stored);
   return g_test_run ();
 }

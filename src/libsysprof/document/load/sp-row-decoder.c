@@ -113,6 +113,17 @@ get_target (SpRowDecoder *self, const SpRowsMetric *metric)
   return target;
 }
 
+/* A merged metric has a period only if all of its parts agree on it. */
+static void
+check_period (SpRowDecoder *self, const Target *target, const SpRowsMetric *metric)
+{
+  SpDocumentMetric *item =
+      &g_array_index (self->builder->document->metrics, SpMetricData, target->metric).item;
+
+  if (item->unit != SP_UNIT_NANOSECONDS && item->period != metric->period)
+    item->period = 0;
+}
+
 gboolean
 sp_row_decoder_add_block (SpRowDecoder *self, SpProcess *process, gint64 time, SpCursor block)
 {
@@ -126,6 +137,7 @@ sp_row_decoder_add_block (SpRowDecoder *self, SpProcess *process, gint64 time, S
     return FALSE;
 
   target = get_target (self, &iter.metric);
+  check_period (self, target, &iter.metric);
   tid = sp_block_iter_get_tid (&iter.block, sp_process_get_pid (process));
 
   while (self->builder->error == NULL && sp_rows_iter_next (&iter))

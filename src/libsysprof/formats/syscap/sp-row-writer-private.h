@@ -21,9 +21,10 @@ typedef struct
 /* As sample frames, one for each unit of weight. */
 int sp_write_rows_as_samples (SpRowOutput *output, SpCallgraph *callgraph);
 
-/* As `rows` blocks. So that a metric without rows is not lost, it gets an empty block of the thread
- * @spare, unless that is NULL.
+/* As `rows` blocks, under the metric's own name if @name is NULL. So that a metric without rows is
+ * not lost, it gets an empty block of the thread @spare, unless that is NULL.
  */
 int sp_write_rows_as_blocks (SpRowOutput *output,
                              SpCallgraph *callgraph,
+                             const char *name,
                              const SpExportedThread *spare);

@@ -19,6 +19,7 @@ typedef struct
 {
   SpRowOutput *output;
   SpCallgraph *callgraph;
+  const char *name;
   SpExportedStack **stacks;
   GArray *frames;
   Block *blocks; /* by leader */
@@ -97,7 +98,7 @@ begin_block (RowWriter *self, Block *block, const SpExportedThread *thread, gint
   const SpDocumentMetric *metric = sp_callgraph_get_metric (self->callgraph);
 
   sp_rows_encoder_begin (&block->encoder, time, sp_block_encode_tid (thread->pid, thread->tid),
-                         &(SpRowsMetric){ metric->name, (SpRowsUnit) metric->unit,
+                         &(SpRowsMetric){ self->name ?: metric->name, (SpRowsUnit) metric->unit,
                                           metric->has_spans, metric->period });
 }
 
@@ -142,11 +143,11 @@ write_to_block (const SpWeightedStack *row, gpointer data)
 }
 
 int
-sp_write_rows_as_blocks (SpRowOutput *output, SpCallgraph *callgraph, const SpExportedThread *spare)
+sp_write_rows_as_blocks (SpRowOutput *output, SpCallgraph *callgraph, const char *name, const SpExportedThread *spare)
 {
   guint n_threads = sp_document_get_n_threads (sp_callgraph_get_document (callgraph));
   g_autofree Block *blocks = g_new0 (Block, n_threads);
-  RowWriter self = { output, callgraph, .blocks = blocks };
+  RowWriter self = { output, callgraph, name, .blocks = blocks };
 
   if (sp_callgraph_get_n_rows (callgraph) == 0 && spare != NULL)
     {

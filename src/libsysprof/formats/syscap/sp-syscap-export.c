@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "base/sp-limits.h"
 #include "base/sp-regular-file-private.h"
 #include "document/load/sp-capture-loader-private.h"
 #include "document/pages/sp-pages-private.h"
@@ -19,6 +18,11 @@
  * gigabytes for a long period of time.
  */
 #define MAX_STORE_SAMPLES 1000000
+
+/* A sample frame has no weight, so a row is written as many times as it weighs. Beyond this many
+ * copies, `rows` blocks store the weights instead.
+ */
+#define MAX_REPEATED_SAMPLES 100000
 
 static const char *const recording_keys[] = { "sampler",    "event",   "frequency", "unwind",
                                               "stack-size", "kernel",  "arch",      "target",
@@ -175,10 +179,17 @@ write_rows (Exporter *self)
       spare = &self->processes[id];
 
   for (guint i = 0; code == 0 && i < self->callgraphs->len; i++)
-    code = !self->is_compact && self->callgraphs->pdata[i] == self->samples &&
-                   sp_callgraph_get_total (self->samples) > 0
-               ? sp_write_rows_as_samples (&output, self->samples)
-               : sp_write_rows_as_blocks (&output, self->callgraphs->pdata[i], spare);
+    {
+      SpCallgraph *callgraph = self->callgraphs->pdata[i];
+
+      /* Sample frames are read as `cpu`, so the blocks that stand in for them have that name. */
+      if (callgraph != self->samples || sp_callgraph_get_total (callgraph) == 0)
+        code = sp_write_rows_as_blocks (&output, callgraph, NULL, spare);
+      else if (self->is_compact)
+        code = sp_write_rows_as_blocks (&output, callgraph, "cpu", spare);
+      else
+        code = sp_write_rows_as_samples (&output, callgraph);
+    }
 
   return code;
 }
@@ -429,29 +440,30 @@ run_queries (SpDocument *document, const SpQuery *query, GCancellable *cancellab
 /* Chooses the one metric to write as sample frames, which every reader of captures understands.
  * That is `cpu`, or else the first metric in samples.
  */
-static gboolean
-choose_samples (GPtrArray *callgraphs,
-                gboolean may_be_compact,
-                SpCallgraph **samples,
-                GError **error)
+static SpCallgraph *
+choose_samples (GPtrArray *callgraphs)
 {
+  SpCallgraph *samples = NULL;
+
   for (guint i = 0; i < callgraphs->len; i++)
     {
       const SpDocumentMetric *metric = sp_callgraph_get_metric (callgraphs->pdata[i]);
 
-      if (metric->unit == SP_UNIT_SAMPLES &&
-          (*samples == NULL || g_str_equal (metric->name, "cpu")))
-        *samples = callgraphs->pdata[i];
+      if (metric->unit == SP_UNIT_SAMPLES && (samples == NULL || g_str_equal (metric->name, "cpu")))
+        samples = callgraphs->pdata[i];
     }
 
-  if (*samples == NULL || may_be_compact || sp_callgraph_get_total (*samples) <= SP_MAX_ROWS)
-    return TRUE;
+  return samples;
+}
 
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
-               "a capture stores each sample, and %" G_GINT64_FORMAT
-               " are beyond the limit of %d. Use the pprof or folded format",
-               sp_callgraph_get_total (*samples), SP_MAX_ROWS);
-  return FALSE;
+static gboolean
+needs_weights (SpCallgraph *samples)
+{
+  gint64 total = sp_callgraph_get_total (samples);
+
+  if (g_str_equal (sp_document_get_format (sp_callgraph_get_document (samples)), "store"))
+    return total > MAX_STORE_SAMPLES;
+  return total - (gint64) sp_callgraph_get_n_rows (samples) > MAX_REPEATED_SAMPLES;
 }
 
 static SpCaptureReader *
@@ -461,7 +473,6 @@ write_capture (SpDocument *document,
                GCancellable *cancellable,
                GError **error)
 {
-  gboolean is_store = g_str_equal (sp_document_get_format (document), "store");
   g_autoptr (GPtrArray) callgraphs = run_queries (document, query, cancellable, error);
   g_autofree SpExportedThread *processes =
       g_new0 (SpExportedThread, sp_document_get_n_processes (document));
@@ -470,13 +481,14 @@ write_capture (SpDocument *document,
   g_autofree guint32 *leaders = g_new (guint32, sp_document_get_n_threads (document));
   g_autoptr (SpCaptureWriter) writer = NULL;
   g_autoptr (SpCodeLayout) layout = NULL;
-  SpCallgraph *samples = NULL;
+  SpCallgraph *samples;
   Exporter self;
   int code;
 
-  if (callgraphs == NULL || !choose_samples (callgraphs, is_store, &samples, error) ||
-      (writer = sp_scratch_capture_new (error)) == NULL)
+  if (callgraphs == NULL || (writer = sp_scratch_capture_new (error)) == NULL)
     return NULL;
+
+  samples = choose_samples (callgraphs);
 
   /* If the query takes out frames, make the names final, or a reader would restore those frames
    * from the binaries.
@@ -494,8 +506,7 @@ write_capture (SpDocument *document,
     .layout = layout,
     .cancellable = cancellable,
     .all_threads = !has_filter (query, SP_FILTER_KIND_PID, SP_FILTER_KIND_THREAD_NAME),
-    .is_compact = is_compact || (is_store && samples != NULL &&
-                                 sp_callgraph_get_total (samples) > MAX_STORE_SAMPLES),
+    .is_compact = is_compact || (samples != NULL && needs_weights (samples)),
     .processes = processes,
     .threads = threads,
     .leaders = leaders,
