@@ -114,9 +114,9 @@ SP_EXPORT const SpQuery *sp_profile_view_get_query (SpProfileView *self);
 /**
  * sp_profile_view_set_page:
  * @self: a profile view
- * @name: `summary`, `flame-graph`, `flame-chart`, `call-tree`, `functions`, `source`, `compare`,
- * `locks`, `marks`, `counters`, `logs`, `processes`, `process-tree`, `dbus` or `files`; or `wait`
- * while the user has selected a wait
+ * @name: `summary`, `memory`, `flame-graph`, `flame-chart`, `call-tree`, `functions`, `source`,
+ * `compare`, `locks`, `marks`, `counters`, `logs`, `processes`, `process-tree`, `dbus` or `files`;
+ * or `wait` while the user has selected a wait
  *
  * Shows a page. While the document has nothing for that page, the first page that has something is
  * shown instead.

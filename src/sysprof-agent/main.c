@@ -9,9 +9,9 @@
 
 #include "sp-agent-arguments.h"
 #include "sp-agent-link.h"
-#include "sp-cli-memory.h"
 #include "sp-cli-escape.h"
 #include "sp-cli-exit.h"
+#include "sp-cli-memory.h"
 #include "sp-cli-output.h"
 #include "sp-cli-signals.h"
 #include "sp-cli-supervisor.h"

@@ -96,7 +96,8 @@ time_drawing (SpDocument *document, const char *metric)
 
       get_range (document, i, &from, &to);
       sp_lanes_fill (lanes, SP_LANE_KIND_ALL, 0, from, to, weights, N_PIXELS);
-      for (guint thread = 0; chart != NULL && thread < sp_document_get_n_threads (document); thread++)
+      for (guint thread = 0; chart != NULL && thread < sp_document_get_n_threads (document);
+           thread++)
         g_array_unref (sp_call_chart_list_calls (chart, thread, from, to, N_PIXELS, G_MAXUINT));
       lap = take_lap ();
       longest = MAX (longest, lap);

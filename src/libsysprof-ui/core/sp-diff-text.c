@@ -100,7 +100,8 @@ name_total (SpDiff *diff)
     { "blocking", N_ ("Blocking time") },  { "critical-path", N_ ("Critical path") },
     { "trace", N_ ("Traced time") },       { "allocated", N_ ("Allocated") },
     { "allocations", N_ ("Allocations") }, { "leaked", N_ ("Leaked") },
-    { "peak", N_ ("Peak heap") }, { "temporary", N_ ("Temporary blocks") }, { "unreachable", N_ ("Unreachable") },
+    { "peak", N_ ("Peak heap") },          { "temporary", N_ ("Temporary blocks") },
+    { "unreachable", N_ ("Unreachable") }, { "resident", N_ ("Resident memory") },
   };
   const char *metric =
       sp_callgraph_get_metric (sp_diff_get_callgraph (diff, SP_DIFF_SIDE_BEFORE))->name;

@@ -19,10 +19,10 @@ char *sp_ui_format_number (double value);         /* 0.25, 17, 1,204, 3.20 M */
  */
 char *sp_ui_format_time (gint64 nanoseconds, gint64 step);
 
-/* A weight in a table whose heading names the unit: 4,180, 312 ms or 1.2 MB. */
+/* A weight in a table whose heading names the unit: 4,180, 312 ms or 1.2 MiB. */
 char *sp_ui_format_weight (SpUnit unit, guint64 weight);
 
-/* A weight in running text: 4,180 samples, 312 ms or 1.2 MB. */
+/* A weight in running text: 4,180 samples, 312 ms or 1.2 MiB. */
 char *sp_ui_format_amount (SpUnit unit, guint64 weight);
 
 /* What a column of weights is called: "Samples", "Time", "Size" or "Count". */

@@ -100,7 +100,7 @@ sp_ui_format_weight (SpUnit unit, guint64 weight)
   if (unit == SP_UNIT_NANOSECONDS)
     return sp_ui_format_duration (weight);
   if (unit == SP_UNIT_BYTES)
-    return g_format_size (weight);
+    return g_format_size_full (weight, G_FORMAT_SIZE_IEC_UNITS);
   return sp_ui_format_count (weight);
 }
 
@@ -145,6 +145,9 @@ sp_ui_format_metric (const char *name)
     { "allocations", N_ ("Allocations") },
     { "leaked", N_ ("Leaked Memory") },
     { "peak", N_ ("Peak Memory") },
+    { "unreachable", N_ ("Unreachable Memory") },
+    { "temporary", N_ ("Temporary Blocks") },
+    { "resident", N_ ("Resident Memory") },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)

@@ -12,6 +12,9 @@ G_BEGIN_DECLS
 /* Left-aligned plain text that asks for little width, with CSS classes separated by spaces. */
 GtkWidget *sp_label_new (const char *text, const char *classes, gboolean wraps);
 
+/* A large number below a small title. */
+GtkWidget *sp_figure_new (const char *title, const char *value);
+
 /* The strip of controls at the bottom of a page. */
 GtkWidget *sp_page_bar_new (void);
 

@@ -85,6 +85,20 @@ sp_legend_item_new (GdkRGBA (*color) (int key), int key, const char *text)
 }
 
 GtkWidget *
+sp_figure_new (const char *title, const char *value)
+{
+  GtkWidget *figure = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
+
+  gtk_box_append (GTK_BOX (figure),
+                  g_object_new (GTK_TYPE_LABEL, "label", title, "xalign", 0.0, "css-classes",
+                                (const char *[]){ "caption-heading", "dim-label", NULL }, NULL));
+  gtk_box_append (GTK_BOX (figure),
+                  g_object_new (GTK_TYPE_LABEL, "label", value, "xalign", 0.0, "css-classes",
+                                (const char *[]){ "figure", "numeric", NULL }, NULL));
+  return figure;
+}
+
+GtkWidget *
 sp_halves_new (GtkWidget *start, GtkWidget *end)
 {
   GtkWidget *box = g_object_new (GTK_TYPE_BOX, "homogeneous", TRUE, "vexpand", TRUE, NULL);

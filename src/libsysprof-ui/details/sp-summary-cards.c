@@ -21,15 +21,9 @@ static const SpCodeKind kinds_in_order[] = { SP_CODE_KIND_PROGRAM, SP_CODE_KIND_
 static void
 add_figure (GtkWidget *box, const char *title, char *value, const char *tooltip)
 {
-  GtkWidget *figure = g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL,
-                                    "tooltip-text", tooltip, NULL);
+  GtkWidget *figure = sp_figure_new (title, value);
 
-  gtk_box_append (GTK_BOX (figure),
-                  g_object_new (GTK_TYPE_LABEL, "label", title, "xalign", 0.0, "css-classes",
-                                (const char *[]){ "caption-heading", "dim-label", NULL }, NULL));
-  gtk_box_append (GTK_BOX (figure),
-                  g_object_new (GTK_TYPE_LABEL, "label", value, "xalign", 0.0, "css-classes",
-                                (const char *[]){ "figure", "numeric", NULL }, NULL));
+  gtk_widget_set_tooltip_text (figure, tooltip);
   gtk_box_append (GTK_BOX (box), figure);
   g_free (value);
 }

@@ -194,7 +194,7 @@ create_line (SpViewState *state, guint position)
   g_object_set_data_full (G_OBJECT (row), "evidence", evidence, evidence_free);
   gtk_drawing_area_set_draw_func (GTK_DRAWING_AREA (bar), draw_share, evidence, NULL);
   gtk_box_append (GTK_BOX (box), bar);
-  add_number (box, line->amount, 7, "heading");
+  add_number (box, line->amount, g_str_has_suffix (line->amount, "/s") ? 11 : 8, "heading");
   add_number (box, share, 6, "dim-label");
   g_object_set (label, "width-chars", 24, "margin-start", 8, NULL);
   gtk_box_append (GTK_BOX (box), label);
@@ -225,17 +225,27 @@ show_locks (SpViewState *state)
   sp_view_state_show_page (state, "locks");
 }
 
+static void
+show_memory (SpViewState *state)
+{
+  sp_view_state_show_page (state, "memory");
+}
+
 static GtkWidget *
 create_remark (SpViewState *state, const char *remark)
 {
   g_autofree char *line = sp_ui_format_line (remark, MAX_LINE_CHARS);
-  /* Translators: a sentence about a lock */
+  /* Translators: a sentence about a lock, or about memory */
   g_autofree char *text = g_strdup_printf (_("Also: %s"), line);
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 6);
 
   gtk_box_append (GTK_BOX (box), sp_label_new (text, "", TRUE));
-  sp_page_bar_add_button (box, _("Locks"), _("Show who held each lock, and who waited"),
-                                               G_CALLBACK (show_locks), state);
+  if (sp_document_lookup_metric (sp_view_state_get_document (state), "allocated", NULL) != NULL)
+    sp_page_bar_add_button (box, _("Memory"), _("Show the heap over time"),
+                                                  G_CALLBACK (show_memory), state);
+  else
+    sp_page_bar_add_button (box, _("Locks"), _("Show who held each lock, and who waited"),
+                                                 G_CALLBACK (show_locks), state);
   return g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, "activatable", FALSE, "focusable",
                        FALSE, NULL);
 }

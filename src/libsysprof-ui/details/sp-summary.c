@@ -4,6 +4,7 @@
 #include "config.h"
 
 #include "core/sp-waiting-private.h"
+#include "details/sp-memory-private.h"
 #include "details/sp-summary-private.h"
 
 /* The hot path stops before a call that has less than this share of the total. */
@@ -17,9 +18,31 @@ add_row (SpSummary *self, SpSummaryTable table, SpSummaryRow row)
   self->n_in_all[table]++;
 }
 
+/* Memory is charged to the functions that asked for it, and not to the allocator's wrappers. */
+static gboolean
+add_allocating_functions (SpSummary *self)
+{
+  g_autoptr (GArray) rows =
+      self->listing->matches == NULL ? sp_memory_list_functions (self->listing) : NULL;
+
+  for (guint i = 0; rows != NULL && i < rows->len; i++)
+    {
+      const SpMemoryRow *row = &g_array_index (rows, SpMemoryRow, i);
+      const SpCost *cost =
+          sp_callgraph_lookup_cost (self->listing->callgraph, SP_COST_KIND_FUNCTION, row->function);
+
+      add_row (self, SP_SUMMARY_FUNCTIONS,
+               (SpSummaryRow){ row->function, row->weights[0],
+                               cost != NULL ? cost->total : row->weights[0], 1 });
+    }
+
+  return rows != NULL;
+}
+
 static void
 add_functions (SpSummary *self)
 {
+  gboolean has_rows = add_allocating_functions (self);
   guint n_costs;
   const SpCost *costs =
       sp_callgraph_get_costs (self->listing->callgraph, SP_COST_KIND_FUNCTION, &n_costs);
@@ -29,6 +52,9 @@ add_functions (SpSummary *self)
       SpCodeKind kind = sp_document_get_function (self->listing->document, costs[i].id)->kind;
 
       self->by_kind[kind < SP_N_CODE_KINDS ? kind : SP_CODE_KIND_OTHER] += costs[i].self;
+      if (has_rows)
+        continue;
+
       if (self->listing->matches != NULL
               ? sp_matches_has_function (self->listing->matches, costs[i].id)
               : costs[i].self > 0)

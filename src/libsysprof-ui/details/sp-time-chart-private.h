@@ -24,6 +24,7 @@ typedef struct
   double minimum, maximum;
   guint color;  /* for sp_palette_series() */
   guint n_bars; /* the number of separate events, or 0 for a continuous value */
+  gboolean is_bytes;
 
   /* Levels to draw a dashed line at. */
   struct
@@ -38,6 +39,11 @@ typedef struct
 
   /* Optional: a line for the hover card. */
   const char *(*describe) (gpointer owner, guint item);
+
+  /* Optional: divides a continuous value into layers, the lowest first. */
+  guint n_layers;
+  double (*get_layer) (gpointer owner, guint item, guint layer, GdkRGBA *color);
+  char *(*name_layer) (gpointer owner, guint layer);
 } SpChartSource;
 
 /* Values over time, with axes and a hover card. Signal: "picked" (guint item), for bars. */

@@ -154,7 +154,8 @@ draw_value_axis (SpTimeChart *self, GtkSnapshot *snapshot, int line)
   self->high = MIN (self->source.maximum, 1e300);
   if (self->high - self->low < 1e-300)
     self->high = self->low + 1;
-  step = round_step ((self->high - self->low) / CLAMP (height / MIN_VALUE_SPACING, 2, 6));
+  step = (self->high - self->low) / CLAMP (height / MIN_VALUE_SPACING, 2, 6);
+  step = self->source.is_bytes ? exp2 (ceil (log2 (MAX (step, 1)))) : round_step (step);
   first = ceil (self->low / step) * step + 0.0;
 
   for (int i = 0; first + i * step <= self->high; i++)
@@ -269,6 +270,36 @@ draw_level (SpTimeChart *self, GtkSnapshot *snapshot)
 }
 
 static void
+draw_layers (SpTimeChart *self, GtkSnapshot *snapshot)
+{
+  SpChartPoint point, next;
+
+  for (int column = 0, end; read_column (self, column, &point); column = end)
+    {
+      double sum = 0;
+
+      for (end = column + 1; read_column (self, end, &next) && next.item == point.item;)
+        end++;
+
+      for (guint layer = 0; layer < self->source.n_layers; layer++)
+        {
+          double bottom = value_y (self, sum);
+          GdkRGBA color;
+
+          sum += self->source.get_layer (self->owner, point.item, layer, &color);
+          if (value_y (self, sum) < bottom)
+            sp_draw_box (snapshot, sp_palette_mix (color, sp_palette_paper (1), 0.2),
+                         self->plot.origin.x + column, value_y (self, sum), end - column,
+                         bottom - value_y (self, sum));
+        }
+    }
+
+  if (self->hovered >= 0)
+    sp_draw_box (snapshot, sp_palette_ink (0.7), self->plot.origin.x + self->hovered,
+                 self->plot.origin.y, 1, self->plot.size.height);
+}
+
+static void
 draw_guides (SpTimeChart *self, GtkSnapshot *snapshot, int line)
 {
   double right = self->plot.origin.x + self->plot.size.width;
@@ -304,6 +335,8 @@ sp_time_chart_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   draw_time_axis (self, snapshot, line);
   if (self->source.n_bars > 0)
     draw_bars (self, snapshot);
+  else if (self->source.get_layer != NULL)
+    draw_layers (self, snapshot);
   else
     draw_level (self, snapshot);
   draw_guides (self, snapshot, line);
@@ -335,6 +368,21 @@ on_leave (SpTimeChart *self)
 }
 
 static void
+describe_layers (SpTimeChart *self, guint item, GString *card)
+{
+  for (guint layer = self->source.n_layers; layer-- > 0;)
+    {
+      GdkRGBA color;
+      double value = self->source.get_layer (self->owner, item, layer, &color);
+      g_autofree char *name = self->source.name_layer (self->owner, layer);
+      g_autofree char *amount = self->source.format (self->owner, value);
+
+      if (value > 0)
+        sp_card_add_item (card, &color, name, amount);
+    }
+}
+
+static void
 on_motion (SpTimeChart *self, double x, double y)
 {
   g_autoptr (GString) card = g_string_new (NULL);
@@ -354,6 +402,7 @@ on_motion (SpTimeChart *self, double x, double y)
                          MAX (1, column_time (self, 1) - self->source.from));
   sp_card_add_title (card, NULL, value);
   sp_card_add_note (card, time);
+  describe_layers (self, point.item, card);
   if (self->source.describe != NULL && self->source.describe (self->owner, point.item)[0] != '\0')
     {
       g_autofree char *note =

@@ -43,7 +43,7 @@ typedef enum
  * @time: of the row, or of the first of those that were summed
  * @weight: above 0
  * @thread: of the row, or of the first of those that were summed
- * @stack: for sp_callgraph_read_stack(); not a stack of the document
+ * @stack: a stack of the document. sp_callgraph_read_stack() gives what the query leaves of it
  * @calls: how many of the rows begin a call of the innermost function that the query leaves
  *
  * Rows of a metric with spans are cut to the query's time, so one may come in several parts.

@@ -12,4 +12,7 @@ G_BEGIN_DECLS
  */
 SP_EXPORT gboolean sp_document_is_own_function (SpDocument *self, guint32 function);
 
+/* The frame to which the memory of @stack is charged. */
+SP_EXPORT guint32 sp_document_find_allocating_frame (SpDocument *self, guint32 stack);
+
 G_END_DECLS

@@ -58,12 +58,6 @@ sp_selection_passes (const SpSelection *self, gsize row)
          (self->stacks == NULL || self->stacks[self->metric->stacks[row]]);
 }
 
-static inline gint64
-sp_metric_weight_at (const SpDocumentMetric *metric, gsize row)
-{
-  return metric->weights != NULL ? metric->weights[row] : 1;
-}
-
 /* The weight of the part of @row that lies in the range. */
 static inline gint64
 sp_row_range_weigh (const SpRowRange *self, const SpDocumentMetric *metric, gsize row)

@@ -13,5 +13,8 @@ guint32 sp_stack_find_site (SpDocument *document, guint32 stack);
 /* The same for any named function of the process's program, whoever wrote it. */
 guint32 sp_stack_find_program_frame (SpDocument *document, guint32 stack);
 
+/* The innermost frame outside the kernel, or SP_NO_ID. */
+guint32 sp_stack_find_user_frame (SpDocument *document, guint32 stack);
+
 /* Such as `flush_cache (cache.c:88)`. */
 char *sp_frame_describe (SpDocument *document, guint32 id);

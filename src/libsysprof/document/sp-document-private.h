@@ -121,6 +121,12 @@ sp_document_function_of (const SpDocument *self, guint32 frame)
   return g_array_index (self->frames, SpDocumentFrame, frame).function;
 }
 
+static inline gint64
+sp_metric_weight_at (const SpDocumentMetric *metric, gsize row)
+{
+  return metric->weights != NULL ? metric->weights[row] : 1;
+}
+
 static inline const SpDocumentFunction *
 sp_document_function_at (const SpDocument *self, guint32 function)
 {

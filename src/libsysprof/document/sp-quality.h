@@ -49,6 +49,7 @@ typedef struct
  * @SP_FINDING_KIND_MISSED_HEAP_EVENTS: allocations or frees of a process are missing, so none of
  * its blocks counts as leaked
  * @SP_FINDING_KIND_NOT_SEARCHED: the metric `unreachable` leaves out some processes
+ * @SP_FINDING_KIND_RESIDENT_GAP: much more memory was resident than the recorded heap explains
  */
 typedef enum
 {
@@ -62,6 +63,7 @@ typedef enum
   SP_FINDING_KIND_STOPS,
   SP_FINDING_KIND_MISSED_HEAP_EVENTS,
   SP_FINDING_KIND_NOT_SEARCHED,
+  SP_FINDING_KIND_RESIDENT_GAP,
 } SpFindingKind;
 
 /**

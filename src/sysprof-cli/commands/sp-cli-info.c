@@ -61,6 +61,7 @@ write_quality (SpCliJson *json, SpDocument *document)
     [SP_FINDING_KIND_STOPS] = "stops",
     [SP_FINDING_KIND_MISSED_HEAP_EVENTS] = "missed-heap-events",
     [SP_FINDING_KIND_NOT_SEARCHED] = "not-searched",
+    [SP_FINDING_KIND_RESIDENT_GAP] = "resident-gap",
   };
   const SpQuality *quality = sp_document_get_quality (document);
 

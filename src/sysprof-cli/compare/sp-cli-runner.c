@@ -44,7 +44,8 @@ sp_cli_runner_new (SpCliOptions *options, guint frequency)
   /* The metrics that a default recording lacks, and the option that adds each. */
   static const char *const needs[][2] = {
     { "allocated", "memprof" }, { "allocations", "memprof" },   { "leaked", "memprof" },
-    { "peak", "memprof" }, { "temporary", "memprof" }, { "unreachable", "memprof" },     { "trace", "trace-functions" },
+    { "peak", "memprof" },      { "temporary", "memprof" },     { "unreachable", "memprof" },
+    { "resident", "memprof" },  { "trace", "trace-functions" },
   };
   SpCliRunner *self = g_new0 (SpCliRunner, 1);
 

@@ -122,7 +122,8 @@ name_total (SpDiff *diff)
     { "blocking", "Blocking time" },  { "critical-path", "Critical path" },
     { "trace", "Traced time" },       { "allocated", "Allocated" },
     { "allocations", "Allocations" }, { "leaked", "Leaked" },
-    { "peak", "Peak heap" }, { "temporary", "Temporary blocks" }, { "unreachable", "Unreachable" },
+    { "peak", "Peak heap" },          { "temporary", "Temporary blocks" },
+    { "unreachable", "Unreachable" }, { "resident", "Resident memory" },
   };
   const char *name = get_metric (diff, SP_DIFF_SIDE_BEFORE)->name;
 

@@ -1,3 +1,7 @@
-foreach name : ['resident']
-  tests += {'name': name, 'suite': 'memory', 'depends': preload_modules, 'parallel': false}
-endforeach
+tests += {'name': 'resident', 'suite': 'memory', 'depends': preload_modules, 'parallel': false}
+tests += {
+  'name': 'memory-verdict',
+  'suite': 'memory',
+  'sources': files('test-memory-verdict.c', 'curves.c'),
+  'depends': preload_modules,
+}

@@ -26,6 +26,14 @@ if get_option('gtk')
   endforeach
 
   tests += {
+    'name': 'memory-page',
+    'suite': 'ui',
+    'sources': files('test-memory-page.c', '../memory/curves.c'),
+    'deps': test_view_dep,
+    'wrapper': headless_wrapper,
+  }
+
+  tests += {
     'name': 'state-index',
     'suite': 'ui',
     'sources': files('test-state-index.c', '../waits/scenario.c'),

@@ -68,6 +68,13 @@ void sp_parts_free (SpParts *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpParts, sp_parts_free)
 
+/* sp-growth.c */
+
+/* For each of @parts, the bytes per second by which its live blocks kept growing until the end of
+ * the recording, or 0. Returns NULL if the document has no history of its heap.
+ */
+gint64 *sp_parts_measure_growth (const SpParts *parts, SpDocument *document);
+
 /* sp-phrases.c */
 
 /* Appends what the threads of @part did, and where. @verb is for SP_ACTIVITY_RUNNING, and may be

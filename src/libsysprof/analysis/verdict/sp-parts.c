@@ -3,9 +3,12 @@
 
 #include "analysis/verdict/sp-parts-private.h"
 
+#include "analysis/sp-own-code.h"
 #include "analysis/sp-selection-private.h"
 #include "analysis/sp-site-private.h"
+#include "base/sp-memory-labels-private.h"
 #include "base/sp-waits-private.h"
+#include "document/heap/sp-heap-private.h"
 #include "document/waits/sp-wait-graph-private.h"
 
 /* The rows of one process with one stack. */
@@ -26,6 +29,7 @@ typedef struct
   SpIdMap part_ids;
   SpIdMap vote_ids; /* part, detail, value */
   GArray *votes;    /* gint64 */
+  gboolean is_memory;
 } Divider;
 
 SpActivity
@@ -65,19 +69,6 @@ vote (Divider *self, guint32 part_id, SpDetail detail, guint32 value, guint32 id
     }
 }
 
-/* The innermost frame outside the kernel, or SP_NO_ID. */
-static guint32
-find_user_frame (SpDocument *document, guint32 stack)
-{
-  while (stack != SP_NO_ID &&
-         sp_document_function_at (
-             document, sp_document_function_of (document, document->stacks.stacks[stack].item))
-                 ->kind == SP_CODE_KIND_KERNEL)
-    stack = document->stacks.stacks[stack].caller;
-
-  return stack != SP_NO_ID ? document->stacks.stacks[stack].item : SP_NO_ID;
-}
-
 static guint32
 ensure_part (Divider *self, const Cell *cell, guint32 site)
 {
@@ -114,7 +105,9 @@ static void
 add_cell (Divider *self, Cell *cell)
 {
   SpDocument *document = self->document;
-  guint32 site = sp_stack_find_site (document, cell->stack), callee;
+  guint32 site = self->is_memory ? sp_document_find_allocating_frame (document, cell->stack)
+                                 : sp_stack_find_site (document, cell->stack);
+  guint32 callee;
   guint32 leaf = sp_document_function_of (document, document->stacks.stacks[cell->stack].item);
   guint32 id = cell->part = ensure_part (self, cell, site);
   SpPart *part = &g_array_index (self->result->parts, SpPart, id);
@@ -135,7 +128,7 @@ add_cell (Divider *self, Cell *cell)
           cell->weight);
 
   callee = part->activity == SP_ACTIVITY_RUNNING
-               ? find_user_frame (document, cell->stack)
+               ? sp_stack_find_user_frame (document, cell->stack)
                : sp_stack_find_program_frame (document, cell->stack);
   if (callee != SP_NO_ID)
     {
@@ -260,7 +253,9 @@ sp_parts_new (SpDocument *document,
   g_autoptr (GArray) votes = g_array_new (FALSE, TRUE, sizeof (gint64));
   g_autoptr (GHashTable) programs = g_hash_table_new (g_str_hash, g_str_equal);
   SpParts *result = g_new0 (SpParts, 1);
-  Divider self = { document, result, programs, .votes = votes };
+  Divider self = { document, result, programs, .votes = votes,
+                   .is_memory = sp_metric_is_of_heap (metric) ||
+                                g_str_equal (metric->name, SP_METRIC_RESIDENT) };
 
   result->metric = metric;
   result->parts = g_array_new (FALSE, FALSE, sizeof (SpPart));

@@ -55,7 +55,7 @@ SP_EXPORT const char *sp_verdict_get_heading (SpVerdict *self);
 /* The largest parts, in order. There are none if the document is empty. */
 SP_EXPORT guint sp_verdict_get_n_lines (SpVerdict *self);
 SP_EXPORT const SpVerdictLine *sp_verdict_get_line (SpVerdict *self, guint position);
-/* A sentence on a much contended lock that the lines do not name, or NULL. */
+/* What else matters that the lines do not name, such as a much contended lock, or NULL. */
 SP_EXPORT const char *sp_verdict_get_remark (SpVerdict *self);
 
 /* The metric that the lines are from. */

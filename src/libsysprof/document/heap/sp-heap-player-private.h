@@ -36,6 +36,7 @@ struct _SpHeapPlayer
 
   gint64 size;    /* of all live blocks */
   guint32 serial; /* of the next one */
+  guint64 n_unmatched_frees;
 
   /* The event that sp_heap_player_peek() returned is the cursor's current one. */
   SpHeapCursor *cursor;

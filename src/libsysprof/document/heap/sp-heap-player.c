@@ -130,6 +130,8 @@ apply (SpHeapPlayer *self, const SpHeapEvent *event, guint32 process)
     case SP_HEAP_FREE:
       if ((slot = sp_id_map_remove (get_live (self, process, FALSE), event->pointer)) != SP_ID_NONE)
         release (self, slot, SP_HEAP_FATE_FREED);
+      else
+        self->n_unmatched_frees++;
       break;
     case SP_HEAP_SHRINK:
       shrink (self, get_live (self, process, TRUE), event);

@@ -40,9 +40,10 @@ typedef struct _SpHeap
 {
   SpPages *pages;
   guint n_processes;
-  GArray *checkpoints; /* the first is before all events */
-  GArray *run_starts;  /* gint64: of each run but the first */
-  gint64 peak_total;   /* what these events give the metric `peak` */
+  GArray *checkpoints;   /* the first is before all events */
+  GArray *run_starts;    /* gint64: of each run but the first */
+  gint64 peak_total;     /* what these events give the metric `peak` */
+  guint64 n_older_frees; /* of blocks from before the recording, or from a parent process */
 
   SpHeapGap missed;     /* never seen freed, in processes whose events are incomplete */
   SpHeapGap unsearched; /* leaked, in processes that were not searched although others were */
@@ -82,5 +83,10 @@ guint sp_heap_find_run (const SpHeap *self, gint64 time);
  * NULL if none has such frames.
  */
 guint32 *sp_document_trim_allocators (SpDocument *self);
+
+/* sp-heap-quality.c: the resident bytes that the recorded heap does not explain, if they are a
+ * large part of the program's memory, and else 0.
+ */
+gint64 sp_document_measure_resident_gap (SpDocument *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpHeap, sp_heap_free)

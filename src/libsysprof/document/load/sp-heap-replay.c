@@ -346,6 +346,7 @@ add_metrics (Replay *self,
   sp_heap_player_init (&self->player, self->heap, 0, on_release, self, cancellable);
   play (self);
   is_whole = sp_heap_player_check (&self->player, error);
+  self->heap->n_older_frees = self->player.n_unmatched_frees;
   sp_heap_player_clear (&self->player);
   self->latest = NULL;
 

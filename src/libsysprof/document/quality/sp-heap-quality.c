@@ -5,7 +5,11 @@
 
 #include "document/sp-document-private.h"
 
+#include "base/sp-memory-labels-private.h"
 #include "document/sp-weight-text-private.h"
+
+/* Stacks, an allocator's own tables and the like take some memory in any program. */
+#define MIN_RESIDENT_GAP (16 << 20)
 
 static void
 add_finding (SpDocument *self,
@@ -33,11 +37,56 @@ describe_processes (SpHeapGap gap)
   return g_strdup_printf ("%u process%s", gap.n_processes, gap.n_processes == 1 ? "" : "es");
 }
 
+static gint64
+get_total (SpDocument *self, const char *name)
+{
+  const SpDocumentMetric *metric = sp_document_lookup_metric (self, name, NULL);
+
+  return metric != NULL ? metric->total : 0;
+}
+
+gint64
+sp_document_measure_resident_gap (SpDocument *self)
+{
+  const SpDocumentMetric *resident = sp_document_lookup_metric (self, SP_METRIC_RESIDENT, NULL);
+  gint64 peak = get_total (self, "peak"), gap = -peak;
+
+  for (gsize row = 0; resident != NULL && row < resident->n_rows; row++)
+    {
+      guint32 leaf =
+          sp_document_function_of (self, self->stacks.stacks[resident->stacks[row]].item);
+
+      if (!sp_is_memory_label (sp_document_function_at (self, leaf)->name))
+        gap += sp_metric_weight_at (resident, row);
+    }
+
+  return gap / sp_document_get_n_runs (self) >= MIN_RESIDENT_GAP && gap >= peak / 2 ? gap : 0;
+}
+
+static void
+assess_resident (SpDocument *self)
+{
+  gint64 gap = sp_document_measure_resident_gap (self);
+  g_autofree char *size = sp_format_weight (SP_UNIT_BYTES, gap / sp_document_get_n_runs (self));
+  g_autofree char *summary = g_strdup_printf ("%s of the resident memory are in no recorded block, "
+                                              "so the metrics of the heap leave them out.",
+                                              size);
+
+  if (gap > 0 && sp_document_lookup_metric (self, "peak", NULL) != NULL)
+    add_finding (
+        self, SP_FINDING_KIND_RESIDENT_GAP, (SpHeapGap){ .size = gap },
+        get_total (self, SP_METRIC_RESIDENT), summary,
+        "They may be a runtime's own heap, stacks, or freed memory that the allocator keeps. "
+        "The metric resident shows which code first touched them.");
+}
+
 void
 sp_document_assess_heap (SpDocument *self)
 {
   const SpHeap *heap = self->heap;
-  gint64 leaked = heap != NULL ? sp_document_lookup_metric (self, "leaked", NULL)->total : 0;
+  gint64 leaked = get_total (self, "leaked");
+
+  assess_resident (self);
 
   if (heap != NULL && heap->missed.n_processes > 0)
     {

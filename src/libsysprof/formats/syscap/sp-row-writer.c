@@ -143,7 +143,10 @@ write_to_block (const SpWeightedStack *row, gpointer data)
 }
 
 int
-sp_write_rows_as_blocks (SpRowOutput *output, SpCallgraph *callgraph, const char *name, const SpExportedThread *spare)
+sp_write_rows_as_blocks (SpRowOutput *output,
+                         SpCallgraph *callgraph,
+                         const char *name,
+                         const SpExportedThread *spare)
 {
   guint n_threads = sp_document_get_n_threads (sp_callgraph_get_document (callgraph));
   g_autofree Block *blocks = g_new0 (Block, n_threads);

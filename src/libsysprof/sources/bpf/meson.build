@@ -24,7 +24,8 @@ if bpf_dep.found()
     output: 'sample-bytes.h',
     capture: true,
     command: [
-      'sh', '-c', 'od -vAn -tu1 "$1" | sed -E "s/[0-9]+/&,/g"', 'sh', '@INPUT@',
+      'sh', '-c', 'echo "#ifndef __GI_SCANNER__"; od -vAn -tu1 "$1" | sed -E "s/[0-9]+/&,/g"; echo "#endif"',
+      'sh', '@INPUT@',
     ],
   )
 endif
