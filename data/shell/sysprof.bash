@@ -12,7 +12,9 @@ _sysprof_commands() {
 _sysprof_values() {
   case $1 in
     --format) echo folded svg pprof speedscope chrome syscap ;;
-    --metric) echo cpu off-cpu wall blocking critical-path trace allocated leaked peak allocations ;;
+    --metric)
+      echo cpu off-cpu wall blocking critical-path trace allocated allocations leaked unreachable \
+        temporary peak resident ;;
     --view) echo functions lines locks tree bottom-up modules processes process-tree threads marks ;;
     --sort) echo self total ;;
     --normalize) echo auto none time total ;;
