@@ -63,7 +63,8 @@ sp_calls_encoder_put_event (SpCallsEncoder *self, gint64 time, gboolean enters)
 }
 
 /* Goes back into a function that was left for another stack, as a coroutine does. That is an entry
- * at the time of the last event, and counts as no call. Follow it with the function too.
+ * at the time of the last event, and counts as no call. Follow it with the function too. The
+ * block must have a function already.
  */
 static inline void
 sp_calls_encoder_put_resumption (SpCallsEncoder *self)
@@ -131,7 +132,7 @@ sp_calls_iter_next (SpCallsIter *self, SpCallsEvent *event)
     return FALSE;
 
   event->enters = sp_block_iter_read_time (&self->block);
-  event->resumes = event->enters && self->block.time == before;
+  event->resumes = event->enters && self->block.time == before && self->block.n_stacks > 0;
   if (event->enters)
     sp_calls_iter_read_function (self, &event->function);
   else

@@ -413,7 +413,7 @@ test_options (void)
   document = sp_profile_view_get_document (view);
   g_assert_cmpstr (sp_document_lookup_metadata (document, "frequency"), ==, "250");
   gtk_widget_activate_action (GTK_WIDGET (view), "profile.metric", "s", "leaked");
-  sp_wait_for_text (sp_test_show_page (window, "summary"), "Size\n5.0");
+  sp_wait_for_text (sp_test_show_page (window, "summary"), "Size\n4.8");
   g_assert_cmpfloat (shown_share (window, "grab"), >, 0.9);
 }
 

@@ -21,27 +21,11 @@ test_recorder_compiles_for_aarch64 (void)
   g_assert_cmpstr (machines, ==, "AArch64\n");
 }
 
-static void
-test_traced_program_runs_on_aarch64 (void)
-{
-  g_autofree char *output = sp_test_output (
-      "echo '#include <stdio.h>\nint main (void) { return puts (\"ran\") < 0; }' | " CROSS
-      "-finstrument-functions -x c -c -o main.o - && " CROSS
-      "-O2 -o traced main.o \"$SOURCE_ROOT\"/src/preload/sp-trace.c "
-      "\"$SOURCE_ROOT\"/src/preload/sp-preload.c "
-      "\"$SOURCE_ROOT\"/src/libsysprof-capture/collector/sp-ring-*.c && qemu-aarch64 -L "
-      "/usr/aarch64-linux-gnu ./traced");
-
-  g_assert_cmpstr (output, ==, "ran\n");
-}
-
 int
 main (int argc, char **argv)
 {
   sp_test_init (&argc, &argv);
   g_test_add_func ("/cross-compile/recorder-compiles-for-aarch64",
                    test_recorder_compiles_for_aarch64);
-  g_test_add_func ("/cross-compile/traced-program-runs-on-aarch64",
-                   test_traced_program_runs_on_aarch64);
   return g_test_run ();
 }

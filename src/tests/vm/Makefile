@@ -5,13 +5,13 @@
 
 here := $(dir $(lastword $(MAKEFILE_LIST)))
 folders := $(here)workloads $(here)../workloads
-vpath %.c $(folders)
+vpath %.c $(folders) $(here)../instrument/workloads
 vpath %.go $(folders)
 
 own_c := $(basename $(notdir $(wildcard $(here)workloads/*.c)))
 own_go := $(basename $(notdir $(wildcard $(here)workloads/*.go)))
-shared := depths fragile fragile-static pipes spender
-shared += puppet restless roots shapes shares shares-static shares-signed profiled tiny-jit waits
+shared := sessions depths fragile fragile-static pipes spender
+shared += coroutines puppet restless roots shapes shares shares-static shares-signed profiled tiny-jit waits
 
 headers := $(wildcard $(folders:=/*.h))
 compile = $(CC) -O2 -g -D_GNU_SOURCE -fomit-frame-pointer -pthread $(folders:%=-I%) -o $@ $< -lm
@@ -23,6 +23,8 @@ all: $(own_c) $(own_c:=-static) $(own_go) $(shared)
 
 %-static: %.c $(headers)
 	$(compile) -static
+
+coroutines: compile += -U_FORTIFY_SOURCE -finstrument-functions
 
 # It stands for the code of a JIT, which keeps frame pointers.
 tiny-jit: compile += -fno-omit-frame-pointer

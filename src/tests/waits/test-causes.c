@@ -195,7 +195,7 @@ test_verdict_is_about_the_instrument (void)
       "--trace-functions -- ./traced alloca 2>&1");
   g_autofree char *line = read_first_line ();
 
-  sp_assert_contains (heap, "Where the memory was allocated");
+  sp_assert_contains (heap, "What held the memory at its peak");
   sp_assert_contains (calls, "Where the traced time went");
   g_assert_cmpstr (line, ==, "nap\n");
 }

@@ -455,7 +455,7 @@ sp_capture_load_reader (SpCaptureReader *reader,
 
   note_damage (&self);
   read_header (&self);
-  if (self.n_samples > 0 || !has_blocks (&self, SP_BLOCK_ROWS))
+  if (self.n_samples > 0 || !has_blocks (&self, SP_BLOCK_ROWS) || has_blocks (&self, SP_BLOCK_HEAP))
     self.metric = sp_document_builder_add_metric (builder, "cpu", SP_UNIT_SAMPLES,
                                                   find_period (builder->document));
   sp_symbolizer_start (symbolizer, model);

@@ -54,15 +54,26 @@ append_units (const SpV8Heap *self, GArray *units, guint64 address, guint width,
   return TRUE;
 }
 
+/* While the collector moves an object, the old copy has the new address, untagged, in place of its
+ * map. */
+static guint64
+follow_move (const SpV8Heap *self, guint64 object)
+{
+  guint64 map = sp_v8_get_field (self, object, 0);
+
+  return map != 0 && map % 8 == 0 ? map + 1 : object;
+}
+
 /* Appends @length units from @offset on. @n_parts counts the strings that have been visited. */
 static gboolean
 append_part (const SpV8Heap *self,
              GArray *units,
-             guint64 string,
+             guint64 address,
              guint offset,
              guint length,
              guint *n_parts)
 {
+  guint64 string = follow_move (self, address);
   guint type = sp_v8_get_type (self, string), width = type & STRING_IS_ONE_BYTE ? 1 : 2, n_first;
   guint64 first = sp_v8_get_field (self, string, 16), second = sp_v8_get_field (self, string, 24);
 
@@ -94,8 +105,9 @@ append_part (const SpV8Heap *self,
 }
 
 GArray *
-sp_v8_read_string (const SpV8Heap *self, guint64 string, guint max_length)
+sp_v8_read_string (const SpV8Heap *self, guint64 address, guint max_length)
 {
+  guint64 string = follow_move (self, address);
   g_autoptr (GArray) units = g_array_new (FALSE, TRUE, sizeof (gunichar2));
   guint length = (guint32) sp_v8_get_field (self, string, STRING_LENGTH), n_parts = 0;
 

@@ -256,8 +256,13 @@ resume (CallStream *self, gint64 time, const Call *entry)
   for (; self->n_written < MIN (stack->n_written, self->n_calls); self->n_written++)
     {
       if (!sp_block_encoder_is_open (&self->encoder.block))
-        open_block (self, time);
-      sp_calls_encoder_put_resumption (&self->encoder);
+        {
+          /* An entry that begins a block would count as a call, so the block begins inside it. */
+          sp_calls_encoder_begin (&self->encoder, MAX (self->encoder.block.time, time - 1),
+                                  self->tid, 1);
+        }
+      else
+        sp_calls_encoder_put_resumption (&self->encoder);
       put_function (self, self->calls[self->n_written].function);
     }
 }

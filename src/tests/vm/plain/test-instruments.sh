@@ -1,0 +1,26 @@
+#!/bin/bash
+# Allocations, leaks and traced calls, on each architecture and under Debian's restrictions.
+# shellcheck disable=SC2154
+
+test_user_finds_a_leak() {
+  "${as_user[@]}" sysprof-cli record --memprof -o c.syscap -- sessions 100 2> summary
+  assert_contains summary 'KiB 100%  open_session'
+  fold c.syscap --metric resident
+  assert_share ';main;load_dictionary;' 50 100
+}
+
+test_root_attaches() {
+  "${as_user[@]}" sessions > output &
+  wait_until test -s output
+  sysprof-cli record --memprof -o c.syscap -p $! -d 2
+  fold c.syscap --metric unreachable
+  assert_share ';main;open_session;' 100 100
+  assert_contains /proc/$!/status '^TracerPid:\s0$'
+}
+
+test_coroutines() {
+  "${as_user[@]}" sysprof-cli record --trace-functions -o c.syscap -- coroutines
+  fold c.syscap --metric trace
+  assert_contains folded '^coroutines;producer;make '
+  assert_share ';consumer;.*make;' 0 0
+}
