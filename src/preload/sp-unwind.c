@@ -30,7 +30,7 @@ typedef enum
 {
   RULE_OTHER, /* only libunwind can take this step, as through a signal's frame */
   RULE_END,
-  RULE_SP, /* cfa = sp + size;  fp = cfa[-saved], unless saved is 0 */
+  RULE_SP, /* cfa = sp + size;  fp = cfa[-saved], unless it keeps fp */
   RULE_FP, /* cfa = fp + size;  fp = cfa[-saved]. With size 0: cfa = fp[-saved];  fp = fp[0] */
 } RuleKind;
 
@@ -41,7 +41,8 @@ typedef union
   {
     uint64_t kind : 2;
     uint64_t size : 15;
-    uint64_t saved : 13;
+    uint64_t saved : 12;
+    uint64_t keeps_fp : 1;
     uint64_t tag : ADDRESS_BITS - SET_BITS; /* the bits of the address that its set does not tell */
   };
   uint64_t bits;
@@ -217,9 +218,9 @@ find_slot (unw_cursor_t *cursor, int number, const unw_context_t *context)
              : 0;
 }
 
-/* Takes one step with all other registers 0, so that a step that needs one of them fails. */
+/* Takes one step with @others in all other registers. */
 static Step
-try_step (SpFrame frame)
+try_step (SpFrame frame, uintptr_t others)
 {
   unw_context_t context = { 0 };
   unw_cursor_t cursor;
@@ -227,10 +228,14 @@ try_step (SpFrame frame)
   Step step = { -UNW_EUNSPEC };
 
 #ifdef __x86_64__
+  for (int i = 0; i < REG_RSP; i++)
+    context.uc_mcontext.gregs[i] = (greg_t) others;
   context.uc_mcontext.gregs[REG_RIP] = (greg_t) frame.ip;
   context.uc_mcontext.gregs[REG_RSP] = (greg_t) frame.sp;
   context.uc_mcontext.gregs[REG_RBP] = (greg_t) frame.fp;
 #else
+  for (int i = 0; i < 29; i++)
+    context.uc_mcontext.regs[i] = others;
   context.uc_mcontext.pc = frame.ip;
   context.uc_mcontext.sp = frame.sp;
   context.uc_mcontext.regs[29] = frame.fp;
@@ -249,8 +254,12 @@ try_step (SpFrame frame)
 static Rule
 make_rule (RuleKind kind, uintptr_t base, Step step)
 {
-  uintptr_t saved = step.fp_slot != 0 ? step.cfa - step.fp_slot : 0;
-  Rule rule = { .kind = kind, .size = (step.cfa - base) / WORD, .saved = saved / WORD };
+  /* On aarch64 the return address lies just above where fp is, or would be, saved. */
+  uintptr_t saved = step.cfa - (step.fp_slot ?: step.return_slot - WORD);
+  Rule rule = { .kind = kind,
+                .size = (step.cfa - base) / WORD,
+                .saved = saved / WORD,
+                .keeps_fp = step.fp_slot == 0 };
 
   return rule.size != 0 && base + rule.size * WORD == step.cfa && rule.saved * WORD == saved &&
                  step.return_slot == RETURN_SLOT (step.cfa, rule.saved)
@@ -258,18 +267,24 @@ make_rule (RuleKind kind, uintptr_t base, Step step)
              : (Rule){ .kind = RULE_OTHER };
 }
 
+/* Finds the register on which a step depends by changing each a little. On aarch64 libunwind reads
+ * memory unchecked, so each must still point into the stack.
+ */
 static Rule
 work_out_rule (SpFrame frame)
 {
-  Step step = try_step ((SpFrame){ frame.ip, frame.sp });
+  Step step = try_step (frame, frame.sp);
 
-  if (step.result >= 0 && step.return_slot >= frame.sp)
-    return make_rule (RULE_SP, frame.sp, step);
-
-  step = try_step (frame);
+  if (step.result < 0 || try_step (frame, frame.sp - 2 * WORD).cfa != step.cfa)
+    return (Rule){ .kind = RULE_OTHER };
   if (step.result == 0 && step.return_slot == 0)
     return (Rule){ .kind = RULE_END };
-  if (step.result < 0 || step.fp_slot != frame.fp)
+
+  if (step.return_slot >= frame.sp &&
+      try_step ((SpFrame){ frame.ip, frame.sp, frame.fp - 2 * WORD }, frame.sp).return_slot ==
+          step.return_slot)
+    return make_rule (RULE_SP, frame.sp, step);
+  if (step.fp_slot != frame.fp)
     return (Rule){ .kind = RULE_OTHER };
 
 #ifdef __x86_64__
@@ -377,7 +392,7 @@ follow_rule (SpUnwindRoom *room, Rule rule, SpFrame *frame)
     }
 
   if (cfa <= frame->sp || !read_word (room, RETURN_SLOT (cfa, rule.saved), &frame->ip) ||
-      (rule.saved != 0 && !read_word (room, fp_slot, &frame->fp)))
+      (!rule.keeps_fp && !read_word (room, fp_slot, &frame->fp)))
     return false;
 
   /* The bits above may hold a signature. */

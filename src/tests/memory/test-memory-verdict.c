@@ -94,11 +94,12 @@ test_growth_before_shutdown (void)
   assert_matches (text, "^Whose memory keeps growing\n3\\.[89]. MiB/s queue");
 }
 
+/* A command that `-d` ends dies by SIGTERM. */
 static char *
 summarize (const char *prefix, const char *arguments)
 {
-  return sp_test_output ("rm -f c; %s sysprof-cli record -o c --memprof %s 2>&1", prefix,
-                         arguments);
+  return sp_test_output ("rm -f c; %s sysprof-cli record -o c --memprof %s 2>&1 || [ $? = 143 ]",
+                         prefix, arguments);
 }
 
 static void
