@@ -153,6 +153,20 @@ test_churn (void)
   assert_matches (text, "freed again at once\n +200,000 100% ");
 }
 
+/* A row for each would take 170 MiB. */
+static void
+test_many_allocations_take_little_memory (void)
+{
+  g_autofree char *text = sp_test_output (
+      "sysprof-cli record -q -f -o c --memprof -- ./allocs churn 3000000 && "
+      "/usr/bin/time -o size -f %%M sysprof-cli report c > /dev/null && "
+      "/usr/bin/time -a -o size -f %%M sysprof-cli --version > /dev/null && cat size");
+  char *rest;
+  double size = g_ascii_strtod (text, &rest);
+
+  g_assert_cmpfloat (size - g_ascii_strtod (rest, NULL), <, 50 * 1024);
+}
+
 static void
 test_gap_is_a_finding (gconstpointer user)
 {
@@ -190,6 +204,7 @@ main (int argc, char **argv)
   add_for_each_default ("/memory-verdict/service", test_service);
   g_test_add_func ("/memory-verdict/renewed-cache", test_renewed_cache_is_no_growth);
   g_test_add_func ("/memory-verdict/churn", test_churn);
+  g_test_add_func ("/memory-verdict/many-allocations", test_many_allocations_take_little_memory);
   add_for_each_default ("/memory-verdict/gap", test_gap_is_a_finding);
   g_test_add_func ("/memory-verdict/python", test_python_is_named);
   return g_test_run ();

@@ -7,6 +7,7 @@
 
 #include "base/sp-capture-boxed.h"
 #include "base/sp-limits.h"
+#include "base/sp-memory-labels-private.h"
 #include "base/sp-regular-file-private.h"
 #include "blocks/sp-block-iter-private.h"
 #include "document/load/sp-address-stacks-private.h"
@@ -362,6 +363,29 @@ has_blocks (Loader *self, SpBlockKind kind)
   return self->blocks[kind].blocks->len > 0;
 }
 
+/* A metric that is read from pages takes no other rows. The recorder's own `rows` blocks are those
+ * of `resident`, and any others may add to such a metric.
+ */
+static gboolean
+has_exported_rows (Loader *self)
+{
+  const SpBlockList *list = &self->blocks[SP_BLOCK_ROWS];
+  gboolean is_found = FALSE;
+
+  for (guint i = 0; i < list->blocks->len && !is_found; i++)
+    {
+      g_autoptr (GBytes) bytes = sp_block_list_read (
+          list, &g_array_index (list->blocks, SpBlockLocation, i), self->builder);
+
+      is_found =
+          bytes != NULL && !sp_rows_block_is_of (sp_cursor_make (g_bytes_get_data (bytes, NULL),
+                                                                 g_bytes_get_size (bytes)),
+                                                 SP_METRIC_RESIDENT);
+    }
+
+  return is_found;
+}
+
 /* The second pass, which reads the samples, the allocations and the blocks. */
 static gboolean
 read_second_pass (Loader *self, GError **error)
@@ -370,8 +394,7 @@ read_second_pass (Loader *self, GError **error)
   g_autoptr (SpRowDecoder) rows = sp_row_decoder_new (self->builder, self->stacks);
   g_autoptr (SpWaitDecoder) waits = sp_wait_decoder_new (self->builder, self->stacks);
   g_auto (SpHeapEvents) heap = { 0 };
-  /* `rows` blocks may add to any metric, and one that is read from pages takes no other rows. */
-  gboolean holds_rows = has_blocks (self, SP_BLOCK_ROWS);
+  gboolean holds_rows = has_exported_rows (self);
 
   sp_heap_events_init (&heap, self->builder, self->stacks);
   if (has_blocks (self, SP_BLOCK_CALLS))

@@ -12,6 +12,8 @@ typedef struct _SpRowDecoder SpRowDecoder;
 SpRowDecoder *sp_row_decoder_new (SpDocumentBuilder *builder, SpAddressStacks *stacks);
 void sp_row_decoder_free (SpRowDecoder *self);
 
+gboolean sp_rows_block_is_of (SpCursor block, const char *metric);
+
 /* FALSE if the block is malformed. The rows before the fault are kept. */
 gboolean
 sp_row_decoder_add_block (SpRowDecoder *self, SpProcess *process, gint64 time, SpCursor block);

@@ -125,6 +125,15 @@ check_period (SpRowDecoder *self, const Target *target, const SpRowsMetric *metr
 }
 
 gboolean
+sp_rows_block_is_of (SpCursor block, const char *metric)
+{
+  g_auto (SpRowsIter) iter;
+
+  sp_rows_iter_init (&iter, 0, block);
+  return !sp_block_iter_failed (&iter.block) && g_str_equal (iter.metric.name, metric);
+}
+
+gboolean
 sp_row_decoder_add_block (SpRowDecoder *self, SpProcess *process, gint64 time, SpCursor block)
 {
   g_auto (SpStackDecoder) stacks = sp_stack_decoder_make (self->stacks, process);
