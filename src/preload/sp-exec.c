@@ -203,7 +203,7 @@ sp_exec_follow (char **environment)
   if (own == NULL || preload == NULL || strlen (own) >= sizeof variable)
     return;
 
-  memcpy (variable, own, strlen (own));
+  memcpy (variable, own, strlen (own) + 1);
   note_modules (preload + strlen (PRELOAD));
 
   /* Where both modules are loaded, this is left to the one that starts later. */

@@ -135,7 +135,8 @@ is_loaded_file (const SpObject *self, const char *file, size_t size)
   for (const ElfW (Phdr) *at = self->segments; at < self->segments + self->n_segments; at++)
     if (at->p_type == PT_NOTE && find_segment (self, PT_LOAD, self->map->l_addr + at->p_vaddr) &&
         (!fits (at->p_offset, at->p_filesz, size) ||
-         memcmp (file + at->p_offset, (void *) (self->map->l_addr + at->p_vaddr), at->p_filesz)))
+         memcmp (file + at->p_offset, (void *) (self->map->l_addr + at->p_vaddr), at->p_filesz) !=
+             0))
       return false;
 
   return fits (header->e_shoff, header->e_shnum * sizeof (ElfW (Shdr)), size);

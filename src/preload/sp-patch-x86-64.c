@@ -90,8 +90,9 @@ decode_two_bytes (const uint8_t *code, size_t at)
     return (Instruction){ at + 4, at };
 
   /* No-ops and endbr64, conditional moves, multiplying, widening, and moves of vectors. */
-  if (opcode >> 4 == 4 ||
-      memchr ("\x1e\x1f\xaf\xb6\xb7\xbe\xbf\x10\x11\x28\x29\x57\x6e\x6f\xef", opcode, 15) != NULL)
+  if (opcode >> 4 == 4 || memchr ((const uint8_t[]){ 0x1e, 0x1f, 0xaf, 0xb6, 0xb7, 0xbe, 0xbf, 0x10,
+                                                     0x11, 0x28, 0x29, 0x57, 0x6e, 0x6f, 0xef },
+                                  opcode, 15) != NULL)
     return decode_operand (code, at, 0);
 
   return (Instruction){ 0 };

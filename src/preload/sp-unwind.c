@@ -59,6 +59,9 @@ typedef struct
 
 static uint64_t rules[1 << SET_BITS][N_WAYS];
 
+/* Counts the times that code was unloaded. */
+static unsigned generation;
+
 /* libunwind and the loader have locks that a forked child must not inherit taken. */
 static unsigned n_in_libunwind, n_forking;
 
@@ -150,6 +153,7 @@ sp_unwind_forget (void)
     for (size_t way = 0; way < N_WAYS && rules[set][way] != 0; way++)
       __atomic_store_n (&rules[set][way], 0, __ATOMIC_RELAXED);
 
+  __atomic_add_fetch (&generation, 1, __ATOMIC_RELEASE);
   unw_flush_cache (unw_local_addr_space, 0, 0);
 }
 
@@ -184,6 +188,7 @@ run_aside (SpUnwindRoom *room, Walk *walk, void (*function) (void))
   current_walk = walk;
   swapcontext (&room->program, &room->aside);
   current_room = NULL;
+  current_walk = NULL;
 }
 
 #if defined(__x86_64__) || defined(__aarch64__)
@@ -353,6 +358,19 @@ find_rule (SpUnwindRoom *room, SpFrame frame)
   return add_rule (room, frame, set);
 }
 
+/* A thread's next stack mostly has the same functions at the same places. Finding a rule by the
+ * place lets the CPU go on to the next frame before it has loaded this one's return address.
+ */
+static inline Rule
+recall_rule (SpUnwindRoom *room, SpFrame frame)
+{
+  SpRecentRule *recent = &room->recent[frame.sp / 16 % SP_N_RECENT_RULES];
+
+  if (__builtin_expect (recent->ip != frame.ip, 0))
+    *recent = (SpRecentRule){ frame.ip, find_rule (room, frame).bits };
+  return (Rule){ .bits = recent->rule };
+}
+
 /* The registers in the room are those of one of our own frames, below that of the walk. */
 static void
 walk_slowly (void)
@@ -409,14 +427,21 @@ walk_stack (SpUnwindRoom *room, Walk *walk)
   uint64_t *addresses = walk->addresses;
   int saved = errno, capacity = walk->capacity, n = 0;
   uintptr_t last_sp;
+  unsigned now = __atomic_load_n (&generation, __ATOMIC_ACQUIRE);
   Rule rule;
+
+  if (__builtin_expect (room->generation != now, 0))
+    {
+      memset (room->recent, 0, sizeof room->recent);
+      room->generation = now;
+    }
 
   do
     {
       if (addresses != NULL)
         addresses[n] = frame.ip;
       last_sp = frame.sp;
-      rule = find_rule (room, frame);
+      rule = recall_rule (room, frame);
     }
   while (++n < capacity && rule.kind != RULE_OTHER && follow_rule (room, rule, &frame));
 

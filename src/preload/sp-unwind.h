@@ -21,12 +21,22 @@ typedef struct
   ((SpFrame){ (uintptr_t) __builtin_return_address (0), (uintptr_t) __builtin_dwarf_cfa (), \
               *(uintptr_t *) __builtin_frame_address (0) })
 
+#define SP_N_RECENT_RULES 128
+
+typedef struct
+{
+  uintptr_t ip;
+  uint64_t rule;
+} SpRecentRule;
+
 /* What one thread needs for unwinding, and cannot keep on a stack that may be tiny. It begins as
  * zeroes, and most of it is never touched.
  */
 typedef struct
 {
   uintptr_t readable_pages[64];
+  SpRecentRule recent[SP_N_RECENT_RULES];
+  unsigned generation;
   ucontext_t program;
   ucontext_t aside;
   unw_context_t registers;

@@ -74,6 +74,15 @@ sp_cursor_varint (SpCursor *self)
 {
   guint64 value = 0;
 
+  /* Most have one or two bytes. */
+  if (G_LIKELY (sp_cursor_left (self) >= 2 && (self->at[0] & self->at[1]) < 0x80))
+    {
+      const guint8 *at = self->at;
+
+      self->at += 1 + (at[0] >> 7);
+      return at[0] < 0x80 ? at[0] : (at[0] & 0x7f) | (guint64) at[1] << 7;
+    }
+
   for (guint shift = 0; shift < 64; shift += 7)
     {
       guint8 byte = sp_cursor_u8 (self);

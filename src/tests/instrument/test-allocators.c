@@ -191,11 +191,11 @@ test_cleared_environment_stays_clear (void)
 static void
 test_static_child_gets_a_notice (void)
 {
-  g_autofree char *output = NULL, *info = NULL;
+  g_autofree char *info = NULL;
 
   sp_test_sh ("echo 'int main (int c, char **v, char **e) { return *e != 0; }' |"
               "gcc -x c -static -o alone -");
-  output = record_allocations ("-- env -i ./alone");
+  g_free (record_allocations ("-- env -i ./alone"));
   info = sp_test_output ("sysprof-cli info c");
   sp_assert_contains (info, "missing for programs that are static");
 }

@@ -116,7 +116,7 @@ test_leak_outranks_table (gconstpointer user)
       "at the peak \\(2\\d\\.\\d MiB resident\\), 25.1 MiB not freed, (39\\d|400) KiB unreachable");
   assert_matches (text, "unreachable memory was allocated\n +(39\\d|400) KiB 100%  open_session "
                         "\\(sessions.c:\\d+\\)\n");
-  sp_assert_lacks (text, "  ! ");
+  sp_assert_lacks (text, "in no recorded block");
 }
 
 static void

@@ -107,7 +107,9 @@ kept_table (void)
 FRAME static void
 kept_by_interior (void)
 {
-  interior = (char *) NEW (24) + 16;
+  char *block = NEW (24);
+
+  interior = block + 16;
 }
 
 FRAME static void

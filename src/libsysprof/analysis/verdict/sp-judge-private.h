@@ -54,7 +54,7 @@ SpVerdictLine *
 sp_judge_add_line (SpJudge *self, const SpParts *parts, const SpPart *part, double share);
 
 /* sp-judge-memory.c: returns FALSE if the document is not about memory. */
-gboolean sp_judge_memory (SpJudge *self);
+gboolean sp_judge_memory (SpJudge *judge);
 
 /* sp-judge-time.c */
 void sp_judge_time (SpJudge *self);

@@ -40,33 +40,33 @@ release (SpHeapPlayer *self, guint32 slot, SpHeapFate fate)
   self->free_slot = slot;
 }
 
-static inline void
-add_block (SpHeapPlayer *self, const SpHeapBlock *block)
+/* Returns the slot of a new block, for the caller to fill in, or NULL if there is no room. */
+static inline __attribute__ ((always_inline)) SpHeapBlock *
+add_block (SpHeapPlayer *self, SpIdMap *live, guint64 pointer, gint64 size)
 {
-  SpIdMap *live = get_live (self, block->process, block->is_mapping);
   SpIdMapSlot *entry;
 
   if (G_UNLIKELY (!sp_id_map_try_reserve (live) ||
                   (self->n_slots == self->capacity && !grow (self))))
     {
       self->is_out_of_memory = TRUE;
-      return;
+      return NULL;
     }
 
-  entry = sp_id_map_probe (live, block->pointer);
+  entry = sp_id_map_probe (live, pointer);
   if (entry->id != SP_ID_NONE)
     release (self, entry->id, SP_HEAP_FATE_REUSED);
   else
     live->n_items++;
 
-  *entry = (SpIdMapSlot){ block->pointer, self->free_slot };
+  *entry = (SpIdMapSlot){ pointer, self->free_slot };
   if (self->free_slot != SP_ID_NONE)
     self->free_slot = self->slots[self->free_slot].stack;
   else
     entry->id = self->n_slots++;
 
-  self->slots[entry->id] = *block;
-  self->size += block->size;
+  self->size += size;
+  return &self->slots[entry->id];
 }
 
 static void
@@ -117,15 +117,20 @@ end_process (SpHeapPlayer *self, guint32 process)
 static inline void
 apply (SpHeapPlayer *self, const SpHeapEvent *event, guint32 process)
 {
+  SpHeapBlock *block;
   guint32 slot;
 
   switch (event->kind)
     {
     case SP_HEAP_ALLOCATE:
     case SP_HEAP_MAP:
-      add_block (self, &(SpHeapBlock){ event->pointer, event->size, event->time, self->serial++,
-                                       event->thread, event->stack.id, process,
-                                       event->kind == SP_HEAP_MAP });
+      block = add_block (self, get_live (self, process, event->kind == SP_HEAP_MAP), event->pointer,
+                         event->size);
+      if (G_LIKELY (block != NULL))
+        *block = (SpHeapBlock){ event->pointer, event->size,
+                                event->time,    self->serial++,
+                                event->thread,  event->stack.id,
+                                process,        event->kind == SP_HEAP_MAP };
       break;
     case SP_HEAP_FREE:
       if ((slot = sp_id_map_remove (get_live (self, process, FALSE), event->pointer)) != SP_ID_NONE)
@@ -216,6 +221,9 @@ sp_heap_player_play (SpHeapPlayer *self)
   guint32 id = sp_merge_queue_first (self->queue)->track;
 
   apply (self, &cursor->events[cursor->position++], self->track->process);
+  if (self->queue->len == 1 && cursor->position < cursor->n_events)
+    return;
+
   requeue (self);
   if (cursor->position == cursor->n_events || sp_merge_queue_first (self->queue)->track != id)
     self->cursor = NULL;
@@ -254,7 +262,14 @@ sp_heap_player_init (SpHeapPlayer *self,
   };
 
   for (guint i = 0; i < start->blocks->len; i++)
-    add_block (self, &g_array_index (start->blocks, SpHeapBlock, i));
+    {
+      const SpHeapBlock *kept = &g_array_index (start->blocks, SpHeapBlock, i);
+      SpHeapBlock *block = add_block (self, get_live (self, kept->process, kept->is_mapping),
+                                      kept->pointer, kept->size);
+
+      if (block != NULL)
+        *block = *kept;
+    }
 
   for (guint i = 0; i < tracks->len; i++)
     {

@@ -72,7 +72,7 @@ sp_v8_get_length (const SpV8Heap *self, guint64 array)
 guint sp_v8_get_type (const SpV8Heap *self, guint64 object);
 
 /* The UTF-16 units of a string, or NULL if it is none or has more than @max_length. */
-GArray *sp_v8_read_string (const SpV8Heap *self, guint64 string, guint max_length);
+GArray *sp_v8_read_string (const SpV8Heap *self, guint64 address, guint max_length);
 
 /* The same as UTF-8. An empty string gives NULL too. */
 char *sp_v8_dup_string (const SpV8Heap *self, guint64 string);

@@ -213,7 +213,7 @@ sp_address_space_new (gint32 pid, GError **error)
       return NULL;
     }
 
-  fd = -1;
+  g_steal_fd (&fd);
   is_read = read_regions (self, smaps, error);
   fclose (smaps);
   if (!is_read)

@@ -187,7 +187,7 @@ notify_execs (SpPerfDrain *self, gint64 time, const struct perf_event_header *he
 static gboolean
 drain_ring (SpPerfDrain *self, guint index, const SpPerfBatch *batch)
 {
-  SpPerfRingKind kind = index / self->events->n_cpus;
+  SpPerfRingKind kind = index / MAX (self->events->n_cpus, 1);
   gboolean side_band = kind == SP_PERF_RING_SIDE_BAND;
   const SpPerfLayout *layout = sp_perf_events_get_layout (self->events, index);
   SpPerfRing *ring = &self->events->rings[index];
