@@ -55,7 +55,7 @@ foreach t : tests
     env: {'G_DEBUG': 'fatal-warnings', 'DEBUGINFOD_URLS': ''} + t.get('env', {}),
     is_parallel: t.get('parallel', true),
     protocol: 'tap',
-    suite: t['suite'],
+    suite: t.get('parallel', true) ? t['suite'] : [t['suite'], 'alone'],
     timeout: t.get('timeout', 180),
   )
 endforeach

@@ -9,6 +9,7 @@ libsysprof_sources += files(
   'sp-packet.c',
   'sp-parallel.c',
   'sp-regular-file.c',
+  'sp-room.c',
   'sp-secret-names.c',
   'sp-secrets.c',
   'sp-temporary-file.c',

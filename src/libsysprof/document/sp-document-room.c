@@ -1,16 +1,13 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* GLib aborts when an allocation fails, and input decides how large most tables of a document are.
- * So before they grow further, and before a query makes its own, this asks whether there is room.
+/* Input decides how large most tables of a document are. So before they grow further, and before a
+ * query makes its own, this asks whether there is room.
  */
 
 #include "document/sp-document-private.h"
 
-#include <sys/mman.h>
-
-/* Below this, the question costs more than the work. */
-#define MIN_ROOM (1 << 20)
+#include "base/sp-room-private.h"
 
 /* About what the tables take to double, or a query to add them up. */
 static gsize
@@ -19,18 +16,6 @@ estimate_room (const SpDocument *self)
   return (gsize) self->stacks.n_stacks * 40 + (gsize) self->frames->len * 96 +
          (gsize) self->functions->len * 192 + (gsize) self->modules->len * 256 +
          ((gsize) self->threads->len + self->processes->len) * 256;
-}
-
-static gboolean
-has_room (gsize size)
-{
-  gpointer room;
-
-  if (size < MIN_ROOM)
-    return TRUE;
-
-  room = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return room != MAP_FAILED && munmap (room, size) == 0;
 }
 
 void
@@ -42,7 +27,7 @@ sp_document_builder_require_room (SpDocumentBuilder *self)
     return;
 
   self->known_room = size;
-  if (!has_room (size))
+  if (!sp_has_room (size))
     sp_document_builder_fail (self, G_IO_ERROR_MESSAGE_TOO_LARGE,
                               "its stacks and names do not fit in memory");
 }
@@ -50,7 +35,7 @@ sp_document_builder_require_room (SpDocumentBuilder *self)
 gboolean
 sp_document_check_room (SpDocument *self, GError **error)
 {
-  if (has_room (estimate_room (self)))
+  if (sp_has_room (estimate_room (self)))
     return TRUE;
 
   g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,

@@ -112,6 +112,27 @@ test_live_blocks (void)
   g_unsetenv ("CAP");
 }
 
+/* The command line would also catch GLib's abort, but the app and an IDE would not. */
+static void
+test_library_refuses (gconstpointer make)
+{
+  sp_test_sh ("%s", (const char *) make);
+
+  for (guint cap = 60; cap <= 240; cap *= 2)
+    {
+      g_autoptr (SpTestResult) result = sp_test_run ("CAP=%u; " CAPPED " report in", cap);
+
+      sp_assert_contains (result->err, "cannot read in: ");
+      sp_assert_contains (result->err, "do not fit in memory");
+      g_assert_cmpint (result->status, ==, 1);
+    }
+}
+
+/* A sample type, its names, a function and a location. */
+#define PPROF_HEAD                                                              \
+  "put(b\"\\n\\4\\10\\1\\20\\1\" b\"2\\0\" b\"2\\1a\" b\"*\\4\\10\\1\\20\\1\" " \
+  "b\"\\42\\6\\10\\1\\42\\2\\10\\1\")\n"
+
 /* Run with `-m slow`, on a machine with 20 GiB. */
 static void
 test_rows_themselves (void)
@@ -213,6 +234,15 @@ main (int argc, char **argv)
       g_test_add_data_func (path, &files[i], test_file);
     }
   g_test_add_func ("/limits/rows", test_rows);
+  g_test_add_data_func ("/limits/no-room/pprof-samples",
+                        SCRIPT (PPROF_HEAD "put(b\"\\22\\4\\10\\1\\20\\1\", 8000000)"),
+                        test_library_refuses);
+  g_test_add_data_func ("/limits/no-room/pprof-strings",
+                        SCRIPT (PPROF_HEAD "put(b\"2\\0\", 40000000)"), test_library_refuses);
+  g_test_add_data_func (
+      "/limits/no-room/stacks",
+      SCRIPT ("for n in range(300000): put(b\"f%d;\" % n + b\"g;\" * 30 + b\"h 1\\n\")"),
+      test_library_refuses);
   g_test_add_func ("/limits/live-blocks", test_live_blocks);
   if (g_test_slow ())
     g_test_add_func ("/limits/rows-themselves", test_rows_themselves);

@@ -4,6 +4,7 @@
 #include "base/sp-cursor-private.h"
 #include "base/sp-id-map-private.h"
 #include "base/sp-limits.h"
+#include "base/sp-room-private.h"
 #include "formats/pprof/sp-pprof-file-private.h"
 #include "formats/sp-format-private.h"
 
@@ -13,6 +14,8 @@
 /* Ample for the deepest stack. An unpacked part can be 30 times larger. */
 #define MAX_PART_SIZE (1024 * 1024)
 #define MAX_PARTS 50000000
+
+#define NO_ROOM "its samples, locations and names do not fit in memory"
 
 enum
 {
@@ -148,6 +151,8 @@ read_data (SpPprofFile *self, SpInput *input, GError **error)
     {
       if (self->data->len + size > SP_MAX_EMBEDDED_FILE_SIZE)
         return refuse (input, "a pprof file can be at most 1 GiB once inflated", error);
+      if (!sp_has_room_to_grow (self->data->len, size))
+        return refuse (input, NO_ROOM, error);
 
       g_byte_array_append (self->data, data, size);
       sp_input_skip (input, size);
@@ -205,6 +210,8 @@ find_parts (SpPprofFile *self, SpInput *input, GError **error)
             return refuse (input, "one of its stacks or names takes over 1 MiB", error);
           if (++n_parts > MAX_PARTS)
             return refuse (input, "it has over 50 million samples, locations and names", error);
+          if (!sp_array_has_room (self->tables[field.number], 1))
+            return refuse (input, NO_ROOM, error);
 
           /* Move the string back by one byte, over its length, to make room for a final NUL. */
           if (field.number == SP_PPROF_STRINGS)
@@ -229,9 +236,16 @@ find_parts (SpPprofFile *self, SpInput *input, GError **error)
 
   for (SpPprofField table = SP_PPROF_MAPPINGS; table <= SP_PPROF_FUNCTIONS; table++)
     for (guint i = 0; i < self->tables[table]->len; i++)
-      index_part (self, table, i);
+      {
+        if (!sp_id_map_try_reserve (&self->positions[table]))
+          return refuse (input, NO_ROOM, error);
+        index_part (self, table, i);
+      }
 
-  return TRUE;
+  /* The reader keeps a few words for each of these. */
+  return sp_has_room (32 * ((gsize) self->tables[SP_PPROF_MAPPINGS]->len +
+                            self->tables[SP_PPROF_LOCATIONS]->len)) ||
+         refuse (input, NO_ROOM, error);
 }
 
 SpPprofFile *

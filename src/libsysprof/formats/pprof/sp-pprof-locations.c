@@ -2,7 +2,9 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "base/sp-id-map-private.h"
+#include "base/sp-room-private.h"
 #include "binary/sp-binary-store-private.h"
+#include "document/sp-document-private.h"
 #include "formats/pprof/sp-pprof-locations-private.h"
 
 /* A run of frames. Empty until the location is needed. */
@@ -145,7 +147,11 @@ add_frame (SpPprofLocations *self,
   guint32 frame =
       sp_document_builder_add_frame (self->builder, function, file, line, offset, inlined);
 
-  g_array_append_val (self->frames, frame);
+  if (sp_array_has_room (self->frames, 1))
+    g_array_append_val (self->frames, frame);
+  else
+    sp_document_builder_fail (self->builder, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                              "its locations do not fit in memory");
 }
 
 static gboolean

@@ -1,6 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "base/sp-room-private.h"
 #include "formats/pprof/sp-pprof-measures-private.h"
 
 #define MAX_MEASURES 64
@@ -123,6 +124,13 @@ sp_pprof_measures_add_sample (SpPprofMeasures *self,
                                "it has a value beyond 2⁶³ nanoseconds or bytes");
           return FALSE;
         }
+    }
+
+  if (!sp_array_has_room (self->rows, 1))
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                           "its samples do not fit in memory");
+      return FALSE;
     }
 
   g_array_append_vals (self->rows, row, 1);
