@@ -43,7 +43,11 @@ subdir('properties')
 subdir('faults')
 subdir('fuzz')
 
+# The tests of these suites that run alone compare times and shares with the truth.
+measuring_suites = ['record', 'runtimes', 'suspend', 'symbols', 'timer', 'waits']
+
 foreach t : tests
+  is_measuring = t['suite'] in measuring_suites and not t.get('parallel', true)
   exe = executable('test-' + t['name'],
     t.get('sources', t['suite'] / 'test-' + t['name'] + '.c'),
     c_args: t.get('c_args', []),
@@ -55,7 +59,7 @@ foreach t : tests
     env: {'G_DEBUG': 'fatal-warnings', 'DEBUGINFOD_URLS': ''} + t.get('env', {}),
     is_parallel: t.get('parallel', true),
     protocol: 'tap',
-    suite: t.get('parallel', true) ? t['suite'] : [t['suite'], 'alone'],
+    suite: is_measuring ? [t['suite'], 'measuring'] : t['suite'],
     timeout: t.get('timeout', 180),
   )
 endforeach

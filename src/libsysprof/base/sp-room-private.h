@@ -14,9 +14,9 @@ gboolean sp_has_room (gsize size);
 static inline gboolean
 sp_has_room_to_grow (gsize size, gsize more)
 {
-  guint bits = g_bit_storage (size + more);
+  guint bits = g_bit_storage (MAX (size + more, 1) - 1);
 
-  return g_bit_storage (size) == bits || sp_has_room ((gsize) 1 << bits);
+  return g_bit_storage (MAX (size, 1) - 1) == bits || sp_has_room ((gsize) 1 << bits);
 }
 
 static inline gboolean

@@ -47,7 +47,7 @@ add_block (SpHeapPlayer *self, SpIdMap *live, guint64 pointer, gint64 size)
   SpIdMapSlot *entry;
 
   if (G_UNLIKELY (!sp_id_map_try_reserve (live) ||
-                  (self->n_slots == self->capacity && !grow (self))))
+                  ((self->slots == NULL || self->n_slots == self->capacity) && !grow (self))))
     {
       self->is_out_of_memory = TRUE;
       return NULL;
