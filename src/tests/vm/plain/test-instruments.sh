@@ -5,8 +5,14 @@
 test_user_finds_a_leak() {
   "${as_user[@]}" sysprof-cli record --memprof -o c.syscap -- sessions 100 2> summary
   assert_contains summary 'KiB 100%  open_session'
+  assert_contains summary '\(2[5-8]\.[0-9] MiB resident\)'
+}
+
+test_faults_name_resident_memory() {
+  set_paranoid 2
+  "${as_user[@]}" sysprof-cli record --memprof -o c.syscap -- sessions 1
   fold c.syscap --metric resident
-  assert_share ';main;load_dictionary;' 50 100
+  assert_share ';main;load_dictionary;' 80 100
 }
 
 test_root_attaches() {
