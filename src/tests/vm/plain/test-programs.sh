@@ -17,7 +17,8 @@ check_python() {
   "$@" sysprof-cli record -o c.syscap -- python3 -c '
 import time
 def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
-while time.process_time() < 3: result = fib(20)
+end = max(3, 7 * time.process_time())  # Emulation can make the start take a second.
+while time.process_time() < end: result = fib(20)
 print(result)' > output
   assert_contains output '^6765$'
   fold c.syscap
