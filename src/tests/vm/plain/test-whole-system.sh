@@ -11,7 +11,8 @@ fold_without_recorder() {
 test_root_sees_every_process() {
   "${as_user[@]}" dd if=/dev/urandom of=/dev/null bs=1M &
   wait_until runs $! dd
-  sysprof-cli record -a -o c.syscap -- shares 2000
+  # With both emulated CPUs busy, a slow host leaves the recorder too little time for the default rate.
+  sysprof-cli record -a -F 300 -o c.syscap -- shares 2000
   fold_without_recorder c.syscap
   assert_known_shares
   assert_share '^dd;.*;__libc_start_main;.*;vfs_read_\[k\];' 80 100 '^dd;'
