@@ -10,34 +10,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sysprof.h>
-#include <time.h>
+
+#include "../timing.h"
 
 #define N_RANGES 12
 #define N_PIXELS 1500
-
-static double
-take_lap (void)
-{
-  static double last;
-  struct timespec now;
-  double before = last;
-
-  clock_gettime (CLOCK_PROCESS_CPUTIME_ID, &now);
-  last = now.tv_sec + now.tv_nsec / 1e9;
-  return last - before;
-}
-
-static gpointer
-require (gpointer result, GError **error)
-{
-  if (result == NULL)
-    {
-      fprintf (stderr, "time-ranges: %s\n", (*error)->message);
-      exit (1);
-    }
-
-  return result;
-}
 
 /* Each range is a third as long as the one before. */
 static void

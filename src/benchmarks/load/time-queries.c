@@ -9,33 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sysprof.h>
-#include <time.h>
+
+#include "../timing.h"
 
 #define N_RANGES 8
-
-static double
-take_lap (void)
-{
-  static double last;
-  struct timespec now;
-  double before = last;
-
-  clock_gettime (CLOCK_PROCESS_CPUTIME_ID, &now);
-  last = now.tv_sec + now.tv_nsec / 1e9;
-  return last - before;
-}
-
-static gpointer
-require (gpointer result, GError **error)
-{
-  if (result == NULL)
-    {
-      fprintf (stderr, "time-queries: %s\n", (*error)->message);
-      exit (1);
-    }
-
-  return result;
-}
 
 /* The table of functions, and the tree of a flame graph. */
 static void
