@@ -151,8 +151,10 @@ test_loops_stop (Terminal *self, gconstpointer data)
   static const char *const loops[] = {
     "for i in 1 2; do ./record -- ./wait; done\n",
     "bash -c 'for i in 1 2; do ./record -- ./wait; done'\n",
-    /* `timeout` leaves our process group. */
-    "for i in 1 2; do ./record -- timeout 600 ./wait; done\n",
+    /* This leaves our process group as `timeout` does. That program itself would not do: it exits
+     * instead of dying by a signal that arrives before its fork has returned.
+     */
+    "for i in 1 2; do ./record -- perl -e 'setpgrp; exec \"./wait\"'; done\n",
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (loops); i++)
