@@ -80,6 +80,25 @@ static const SpAllocatorFunction functions[] = {
   { "free_size*", SP_ACTION_FREE, 0, 0, MIMALLOC },
   { "free_aligned", SP_ACTION_FREE, 0, 0, MIMALLOC },
 
+  /* These take a heap as their first argument. */
+  { "heap_calloc_aligned*", SP_ACTION_ALIGN_IN_HEAP, 3, 2, MIMALLOC },
+  { "heap_?alloc_aligned*", SP_ACTION_ALIGN_IN_HEAP, 2, 0, MIMALLOC },
+  { "heap_malloc", SP_ACTION_ALLOCATE, 2, 0, MIMALLOC },
+  { "heap_zalloc", SP_ACTION_ALLOCATE, 2, 0, MIMALLOC },
+  { "heap_?alloc_small", SP_ACTION_ALLOCATE, 2, 0, MIMALLOC },
+  { "heap_alloc_new", SP_ACTION_ALLOCATE, 2, 0, MIMALLOC },
+  { "heap_alloc_new_n", SP_ACTION_ALLOCATE, 3, 2, MIMALLOC },
+  { "heap_mallocn", SP_ACTION_ALLOCATE, 3, 2, MIMALLOC },
+  { "heap_calloc", SP_ACTION_ALLOCATE, 3, 2, MIMALLOC },
+  { "heap_strdup", SP_ACTION_DUPLICATE, 0, 0, MIMALLOC },
+  { "heap_strndup", SP_ACTION_DUPLICATE, 0, 0, MIMALLOC },
+  { "heap_reallocn", SP_ACTION_REALLOCATE, 4, 3, MIMALLOC, 1 },
+  { "heap_realloc*", SP_ACTION_REALLOCATE, 3, 0, MIMALLOC, 1 },
+  { "heap_rezalloc*", SP_ACTION_REALLOCATE, 3, 0, MIMALLOC, 1 },
+  { "heap_recalloc*", SP_ACTION_REALLOCATE, 4, 3, MIMALLOC, 1 },
+  { "heap_visit_blocks", SP_ACTION_VISIT_HEAP, 0, 0, MIMALLOC },
+  { "heap_destroy", SP_ACTION_DESTROY_HEAP, 0, 0, MIMALLOC },
+
   { "alloc", SP_ACTION_ALLOCATE, 1, 0, RUST },
   { "alloc_zeroed", SP_ACTION_ALLOCATE, 1, 0, RUST },
   { "realloc", SP_ACTION_REALLOCATE, 4, 0, RUST },
@@ -199,6 +218,16 @@ is_allocator (const Search *search, Family family)
     return has_any;
 
   return is_whole (search, family) && (family != RUST || (!has_any && !search->has_rust_default));
+}
+
+SpFunction
+sp_allocators_find_heap_visitor (const SpHook *sibling)
+{
+  const SpAllocatorFunction *function = functions;
+
+  while (function->action != SP_ACTION_VISIT_HEAP)
+    function++;
+  return sp_hook_find_original (sibling->owner, function);
 }
 
 bool

@@ -15,6 +15,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -52,46 +53,66 @@ read_at (int fd, void *bytes, size_t size, off_t offset)
   return syscall (SYS_pread64, fd, bytes, size, offset) == (long) size;
 }
 
-/* False for a script, and for a file that cannot be read. */
-static bool
-takes_no_module (int directory, const char *path)
+typedef enum
 {
-  ElfW (Ehdr) header;
+  PROGRAM_LOADS_MODULES, /* or it is a script, or cannot be read */
+  PROGRAM_IGNORES_MODULES,
+  PROGRAM_REJECTS_MODULES, /* its loader would print an error, or give up */
+} Program;
+
+static Program
+classify_elf (int fd, const ElfW (Ehdr) * header)
+{
   ElfW (Phdr) segment = { 0 };
+  char loader[64] = "";
+
+  if (header->e_phentsize != sizeof segment)
+    return PROGRAM_REJECTS_MODULES;
+
+  for (size_t i = 0; i < header->e_phnum && segment.p_type != PT_INTERP; i++)
+    read_at (fd, &segment, sizeof segment, (off_t) (header->e_phoff + i * sizeof segment));
+  if (segment.p_type != PT_INTERP)
+    return PROGRAM_IGNORES_MODULES;
+
+  read_at (fd, loader, MIN (segment.p_filesz, sizeof loader - 1), (off_t) segment.p_offset);
+  return strstr (loader, "ld-musl") != NULL ? PROGRAM_REJECTS_MODULES : PROGRAM_LOADS_MODULES;
+}
+
+static Program
+classify_program (int directory, const char *path)
+{
+  Program program = PROGRAM_LOADS_MODULES;
+  ElfW (Ehdr) header;
   struct stat info;
-  bool result = false;
   int fd;
 
   if (fstatat (directory, path, &info, 0) != 0 || !S_ISREG (info.st_mode))
-    return false;
+    return program;
   if (((info.st_mode & S_ISUID) && info.st_uid != getuid ()) ||
       ((info.st_mode & S_ISGID) && info.st_gid != getgid ()))
-    return true;
+    return PROGRAM_IGNORES_MODULES;
   if ((fd = (int) syscall (SYS_openat, directory, path, O_RDONLY | O_CLOEXEC)) < 0)
-    return false;
+    return program;
 
   if (read_at (fd, &header, sizeof header, 0) && memcmp (header.e_ident, ELFMAG, SELFMAG) == 0)
-    {
-      for (size_t i = 0; i < header.e_phnum && segment.p_type != PT_INTERP &&
-                         header.e_phentsize == sizeof segment;
-           i++)
-        read_at (fd, &segment, sizeof segment, (off_t) (header.e_phoff + i * sizeof segment));
-      result = segment.p_type != PT_INTERP;
-    }
+    program = header.e_ident[EI_CLASS] == ELFCLASS64 ? classify_elf (fd, &header)
+                                                     : PROGRAM_REJECTS_MODULES;
 
   syscall (SYS_close, fd);
-  return result;
+  return program;
 }
 
-/* In another root directory the loader would print an error. */
+/* Not so in another root directory. A module without a directory is found by LD_LIBRARY_PATH, which
+ * a program has only if it @inherits our variables.
+ */
 static bool
-can_reach_modules (void)
+can_reach_modules (bool inherits)
 {
   size_t length = strcspn (modules, ":");
   char *path = alloca (length + 1);
 
   *(char *) mempcpy (path, modules, length) = 0;
-  return path[0] == '/' && access (path, R_OK) == 0;
+  return path[0] == '/' ? access (path, R_OK) == 0 : inherits;
 }
 
 static void
@@ -114,6 +135,41 @@ run_with_variables (const SpHook *hook, SpCall *call, size_t position, size_t n,
   call->result = sp_hook_call_original (hook, &changed);
 }
 
+static bool
+is_module (const char *item, size_t length)
+{
+  return memmem (item, length, MODULE_PREFIX, strlen (MODULE_PREFIX)) != NULL;
+}
+
+/* Leaves the program only those libraries of @preload that are not ours. */
+static void
+run_without_modules (const SpHook *hook,
+                     SpCall *call,
+                     size_t position,
+                     size_t n,
+                     const char *preload)
+{
+  char *const *given = (char *const *) call->arguments[position];
+  char *theirs = alloca (strlen (preload) + 2), *end = stpcpy (theirs, PRELOAD);
+  char **environment = alloca ((n + 1) * sizeof *environment);
+  const char *list = preload + strlen (PRELOAD);
+  SpCall changed = *call;
+  size_t n_kept = 0;
+
+  for (size_t length; *(list += strspn (list, ": ")) != 0; list += length)
+    if (!is_module (list, length = strcspn (list, ": ")))
+      end = stpcpy (mempcpy (end, list, length), ":");
+  end[-1] = 0;
+
+  for (size_t i = 0; i < n; i++)
+    if (given[i] != preload || strchr (theirs, '=') != NULL)
+      environment[n_kept++] = given[i] == preload ? theirs : given[i];
+  environment[n_kept] = NULL;
+
+  changed.arguments[position] = (uintptr_t) environment;
+  call->result = sp_hook_call_original (hook, &changed);
+}
+
 /* The hook's data is not NULL for execveat(), whose arguments begin with a directory. */
 static void
 handle_exec (const SpHook *hook, SpCall *call)
@@ -121,26 +177,29 @@ handle_exec (const SpHook *hook, SpCall *call)
   size_t first = hook->data != NULL, n = 0;
   char *const *given = (char *const *) call->arguments[first + 2];
   const char *preload = find_last (given, PRELOAD) ?: PRELOAD;
-  bool is_complete = strstr (preload, MODULE_PREFIX) && find_last (given, SP_RING_VARIABLE "=");
+  bool has_modules = strstr (preload, MODULE_PREFIX) != NULL;
+  bool is_complete = has_modules && find_last (given, SP_RING_VARIABLE "=") != NULL;
+  Program program = classify_program (first ? (int) call->arguments[0] : AT_FDCWD,
+                                      (const char *) call->arguments[first]);
+  bool fits, is_followed;
 
   while (given != NULL && given[n] != NULL)
     n++;
+  fits = n <= MAX_VARIABLES && strlen (preload) <= PATH_MAX;
 
-  if (sp_ring_is_off ())
-    is_complete = true;
-  else if (takes_no_module (first ? (int) call->arguments[0] : AT_FDCWD,
-                            (const char *) call->arguments[first]) ||
-           (!is_complete &&
-            (n > MAX_VARIABLES || strlen (preload) > PATH_MAX || !can_reach_modules ())))
-    {
-      sp_ring_link_report (SP_RING_PROBLEM_PROGRAM);
-      is_complete = true;
-    }
+  if (program == PROGRAM_LOADS_MODULES && !can_reach_modules (is_complete))
+    program = PROGRAM_REJECTS_MODULES;
 
-  if (is_complete)
-    call->result = sp_hook_call_original (hook, call);
-  else
+  is_followed = !sp_ring_is_off () && program == PROGRAM_LOADS_MODULES && (is_complete || fits);
+  if (!is_followed && !sp_ring_is_off ())
+    sp_ring_link_report (SP_RING_PROBLEM_PROGRAM);
+
+  if (program == PROGRAM_REJECTS_MODULES && has_modules && fits)
+    run_without_modules (hook, call, first + 2, n, preload);
+  else if (is_followed && !is_complete)
     run_with_variables (hook, call, first + 2, n, preload + strlen (PRELOAD));
+  else
+    call->result = sp_hook_call_original (hook, call);
 }
 
 /* The C library's other ways to run a program all call these two directly. */
@@ -166,8 +225,7 @@ note_modules (const char *list)
   for (size_t length, used = 0; *(list += strspn (list, ": ")) != 0; list += length)
     {
       length = strcspn (list, ": ");
-      if (memmem (list, length, MODULE_PREFIX, strlen (MODULE_PREFIX)) != NULL &&
-          used + length + 1 < sizeof modules)
+      if (is_module (list, length) && used + length + 1 < sizeof modules)
         {
           *(char *) mempcpy (modules + used, list, length) = ':';
           used += length + 1;

@@ -114,6 +114,16 @@ sp_hook_entry (const SpObject *object,
   return hook->handle != NULL;
 }
 
+SpFunction
+sp_hook_find_original (const struct link_map *owner, const void *data)
+{
+  for (const SpHook *hook = hooks; hook < hooks + N_HOOKS; hook++)
+    if (hook->handle != NULL && hook->owner == owner && hook->data == data)
+      return hook->original;
+
+  return NULL;
+}
+
 void
 sp_hook_forget (const struct link_map *owner)
 {

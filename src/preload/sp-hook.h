@@ -56,6 +56,9 @@ bool sp_hook_entry (const SpObject *object,
                     SpHandler handle,
                     const void *data);
 
+/* The function of @owner that was hooked with @data, or NULL. */
+SpFunction sp_hook_find_original (const struct link_map *owner, const void *data);
+
 /* Frees the hooks of an object that was unloaded. */
 void sp_hook_forget (const struct link_map *owner);
 

@@ -3,6 +3,7 @@
 
 /* Records each call of an allocator, and passes it on. */
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -66,6 +67,16 @@ hash_stack (const uint64_t *addresses, int n, uint32_t generation)
   return ((even ^ (even >> 32)) * UINT64_C (0x165667b19e3779f9) + odd) | 1;
 }
 
+/* A walk that ends outside all libraries has lost its way in generated code. */
+static __attribute__ ((noinline)) bool
+is_truncated (const uint64_t *addresses, size_t n)
+{
+  struct dl_find_object object;
+
+  return n == 0 || n == SP_RING_MAX_STACK_DEPTH ||
+         _dl_find_object ((void *) (uintptr_t) (addresses[n - 1] - 1), &object) != 0;
+}
+
 /* Returns the slot in which the recorder has the stack of @call. */
 static inline uint64_t
 send_stack (SpRingClient *client, const SpCall *call)
@@ -81,7 +92,7 @@ send_stack (SpRingClient *client, const SpCall *call)
       (record = sp_ring_client_reserve (client, 8 * (2 + n))) != NULL)
     {
       record[0] = sp_ring_now () << SP_RECORD_TYPE_BITS | SP_RECORD_STACK;
-      record[1] = slot << 32 | (n == SP_RING_MAX_STACK_DEPTH) << 16 | n;
+      record[1] = slot << 32 | is_truncated (thread->addresses, n) << 16 | n;
       memcpy (record + 2, thread->addresses, 8 * n);
       sp_ring_client_commit (client, record, 8 * (2 + n));
       thread->slots[slot] = hash;
@@ -177,12 +188,34 @@ get_size (const SpAllocatorFunction *function, const SpCall *call)
   return size;
 }
 
+/* Set once a heap may have given out an address other than the start of its block. */
+static bool has_aligned_in_heap;
+
+static bool
+free_visited_block (const void *heap, const void *area, void *block, size_t size, void *unused)
+{
+  write_free (sp_ring_now (), (uintptr_t) block);
+  return true;
+}
+
+static __attribute__ ((noinline)) void
+handle_heap_destruction (const SpHook *hook, SpCall *call)
+{
+  SpFunction visit = sp_allocators_find_heap_visitor (hook);
+
+  if (visit != NULL && call->arguments[0] != 0)
+    visit (call->arguments[0], true, (uintptr_t) free_visited_block, 0, 0, 0);
+  if (visit == NULL || __atomic_exchange_n (&has_aligned_in_heap, false, __ATOMIC_RELAXED))
+    sp_ring_link_report (SP_RING_PROBLEM_ALLOCATOR);
+  sp_hook_call_original (hook, call);
+}
+
 static __attribute__ ((noinline)) void
 handle_rare_call (const SpHook *hook, SpCall *call)
 {
   const SpAllocatorFunction *function = hook->data;
   size_t size = function->size != 0 ? get_size (function, call) : 0;
-  uintptr_t first = call->arguments[0];
+  uintptr_t first = call->arguments[function->block];
   uint64_t before = sp_ring_now ();
   uintptr_t result = call->result = sp_hook_call_original (hook, call);
 
@@ -198,6 +231,11 @@ handle_rare_call (const SpHook *hook, SpCall *call)
     }
   else if (function->action == SP_ACTION_ALLOCATE_TO && (int) result == 0)
     write_allocation (SP_RECORD_ALLOCATE, call, *(uintptr_t *) first, size);
+  else if (function->action == SP_ACTION_ALIGN_IN_HEAP)
+    {
+      __atomic_store_n (&has_aligned_in_heap, true, __ATOMIC_RELAXED);
+      write_allocation (SP_RECORD_ALLOCATE, call, result, size);
+    }
   else if (function->action == SP_ACTION_DUPLICATE && result != 0)
     write_allocation (SP_RECORD_ALLOCATE, call, result, strlen ((const char *) result) + 1);
 }
@@ -229,6 +267,13 @@ handle_call (const SpHook *hook, SpCall *call)
   const SpAllocatorFunction *function = hook->data;
   bool is_recorded = !was_inside && !sp_code_range_has (&sp_libunwind_code, call->caller.ip);
 
+  /* The program's own visitor may allocate. */
+  if (SP_RING_UNLIKELY (function->action == SP_ACTION_VISIT_HEAP))
+    {
+      call->result = sp_hook_call_original (hook, call);
+      return;
+    }
+
   inside = true;
 
   /* This goes on while nobody records, since a recorder may attach again. */
@@ -251,6 +296,8 @@ handle_call (const SpHook *hook, SpCall *call)
     }
   else if (function->action >= SP_ACTION_MAP)
     handle_mapping (hook, call, function->action);
+  else if (function->action == SP_ACTION_DESTROY_HEAP)
+    handle_heap_destruction (hook, call);
   else
     handle_rare_call (hook, call);
 }

@@ -11,6 +11,7 @@
 
 #include <string.h>
 
+#define CALL 0xe8
 #define JUMP 0xe9
 #define JUMP_SIZE 5
 #define FAR_JUMP_SIZE 14
@@ -191,6 +192,18 @@ is_short_jump (uint8_t opcode)
   return opcode >> 4 == 7 || opcode == 0xeb;
 }
 
+/* Makes the call at @from with its own return address, so that exceptions can pass through it. */
+static bool
+move_call (const uint8_t *from, uint8_t *copy, uintptr_t address)
+{
+  const uint8_t *end = from + JUMP_SIZE;
+
+  /* push 5(%rip); jmp */
+  memcpy (copy, (uint8_t[]){ 0xff, 0x35, JUMP_SIZE, 0, 0, 0, JUMP }, 7);
+  memcpy (copy + 11, &end, sizeof end);
+  return put_distance (copy + 7, address + 11, read_target (from + 1, end));
+}
+
 /* Fills @copy, which is going to be at @address, with the instructions that cover the first @wanted
  * bytes of @code, and a jump to the rest. Returns how many bytes they cover, or 0.
  */
@@ -206,6 +219,9 @@ move_instructions (const uint8_t *code, size_t wanted, uint8_t *copy, uintptr_t 
       Instruction found = decode (from);
       uintptr_t target = 0;
       size_t length = found.length;
+
+      if (from[0] == CALL)
+        return move_call (from, copy + used, address + used) ? done + JUMP_SIZE : 0;
 
       memcpy (copy + used, from, length);
       if (is_short_jump (from[0]))

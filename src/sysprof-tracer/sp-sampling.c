@@ -1,6 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "sp-tracer.h"
@@ -143,6 +144,28 @@ limit_count (SpThread *thread, guint count)
   return count;
 }
 
+/* Only a call that writes much into the program's memory, or asks for pages, can make it grow. */
+static SpTouchKind
+classify_call (const SpThread *thread, const SpCpu *cpu)
+{
+  static const long filling[] = {
+    SYS_read,     SYS_readv,          SYS_pread64,          SYS_preadv,    SYS_preadv2,
+    SYS_recvfrom, SYS_recvmsg,        SYS_recvmmsg,         SYS_getrandom, SYS_getdents64,
+    SYS_ioctl,    SYS_mlock,          SYS_mlock2,           SYS_mlockall,  SYS_io_submit,
+    SYS_vmsplice, SYS_io_uring_enter, SYS_process_vm_readv,
+  };
+  SpSystemCall call = { -1 };
+  gboolean fills = !sp_cpu_get_adjacent_call (thread->tid, cpu, &call);
+
+  for (guint i = 0; i < G_N_ELEMENTS (filling); i++)
+    fills |= call.number == filling[i];
+  fills |= call.number == SYS_mmap && (call.arguments[3] & (MAP_POPULATE | MAP_LOCKED));
+  fills |= call.number == SYS_madvise &&
+           (call.arguments[2] == MADV_POPULATE_READ || call.arguments[2] == MADV_POPULATE_WRITE);
+
+  return fills ? SP_TOUCH_KERNEL : SP_TOUCH_NONE;
+}
+
 static void
 take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_call)
 {
@@ -191,7 +214,9 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
     .time = sp_capture_current_time (),
     .count = count,
     .in_kernel = in_kernel,
-    .in_fault = in_kernel && !is_after_call,
+    .touch = is_after_call ? classify_call (thread, cpu)
+             : in_kernel   ? SP_TOUCH_AFTER_FAULT
+                           : SP_TOUCH_NONE,
     .is_close_look = process->gets_close_look,
   };
 }

@@ -9,6 +9,7 @@
 
 #include "config-paths.h"
 #include "sp-application.h"
+#include "sp-cli-memory.h"
 
 #define EXIT_USAGE 2
 
@@ -166,6 +167,7 @@ main (int argc, char **argv)
 
   sp_local_profiler_remember_signals ();
   sp_suspend_source_handle_job_control ();
+  sp_cli_exit_when_out_of_memory (EXIT_FAILURE);
   setlocale (LC_ALL, "");
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");

@@ -67,7 +67,7 @@ sysprof_app_dep = declare_dependency(
 )
 
 sysprof = executable('sysprof', 'main.c',
-  dependencies: [sysprof_app_dep, libsysprof_ui_dep],
+  dependencies: [sysprof_app_dep, libsysprof_ui_dep, cli_common_dep],
   install: true,
   install_rpath: program_rpath,
 )

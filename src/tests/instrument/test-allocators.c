@@ -25,6 +25,8 @@ static const Allocator allocators[] = {
   { "tcmalloc-built-in", "-DTCMALLOC -no-pie -l:libtcmalloc_minimal.a" },
   { "mimalloc-linked", "-DMIMALLOC -lmimalloc" },
   { "mimalloc-preloaded", NULL, "libmimalloc.so.2" },
+  /* Debian has no archive of it. Under another name it counts as a part of the program. */
+  { "mimalloc-built-in", "-DMIMALLOC -lmimalloc", "./libinside.so" },
 };
 
 static char *
@@ -68,6 +70,21 @@ test_allocator (gconstpointer data)
   leaks = fold_leaks ();
   g_assert_cmpfloat (weigh (leaks, ";main;by_standard"), ==, 4095);
   g_assert_cmpfloat (weigh (leaks, ";main;by_own$"), ==, allocator->flags != NULL ? 1000 : 0);
+}
+
+static void
+test_heaps (void)
+{
+  g_autofree char *info = NULL;
+
+  sp_test_sh (BUILD_WAYS "-o linked -DMIMALLOC -lmimalloc");
+  assert_leaks ("-- ./linked heaps", ";by_heaps$", 1200);
+  assert_leaks ("-e LD_PRELOAD=./libinside.so -- ./linked heaps", ";by_heaps$", 1200);
+
+  /* A heap does not tell which addresses it gave out for these. */
+  assert_leaks ("-- ./linked aligned-heaps", ";by_heaps$", 0);
+  info = sp_test_output ("sysprof-cli info c");
+  sp_assert_contains (info, "allocations are incomplete");
 }
 
 static void
@@ -200,6 +217,38 @@ test_static_child_gets_a_notice (void)
   sp_assert_contains (info, "missing for programs that are static");
 }
 
+#ifdef __x86_64__
+static void
+test_32_bit_program_prints_no_error (void)
+{
+  sp_test_sh ("echo 'int main (void) { puts (getenv (\"LD_PRELOAD\") ?: \"none\"); }' |"
+              "gcc -w -include stdlib.h -x c -m32 -o narrow -");
+
+  for (const char *const *command =
+           (const char *[]){ "-- ./narrow", "-- sh -c './narrow; true'",
+                             "-e LD_PRELOAD=libm.so.6 -- env ./narrow", NULL };
+       *command != NULL; command++)
+    {
+      g_autoptr (SpTestResult) result =
+          sp_test_run ("sysprof-cli record -q -f -o c --memprof --trace-functions %s", *command);
+
+      sp_assert_lacks (result->err, "ld.so");
+      g_assert_cmpstr (result->out, ==, strstr (*command, "libm") ? "libm.so.6\n" : "none\n");
+    }
+}
+
+/* The generated code clears the frame pointer, and calls the function that it is given. */
+static void
+test_stack_that_ends_in_generated_code (void)
+{
+  sp_test_sh ("echo 'void *volatile kept; void leak (void) { kept = malloc (777); }"
+              "int main (void) { void (*run) () = mmap (0, 99, 7, 0x22, -1, 0);"
+              "memcpy (run, \"\\x55\\x31\\xed\\xff\\xd7\\x5d\\xc3\", 7); run (leak); }' |"
+              "gcc -w -include sys/mman.h -x c -o generator -");
+  assert_leaks ("-- ./generator", "^generator;\\[truncated\\];.*;leak$", 777);
+}
+#endif
+
 static void
 test_late_exit_handler (void)
 {
@@ -225,7 +274,7 @@ main (int argc, char **argv)
 {
   sp_test_init (&argc, &argv);
   sp_test_sh (BUILD_WAYS "-o ways && gcc -O1 -g -D_GNU_SOURCE -Wl,-z,now -o cramped " SOURCES
-                         "/cramped.c");
+                         "/cramped.c && cp $(gcc -print-file-name=libmimalloc.so) libinside.so");
 
   for (gsize i = 0; i < G_N_ELEMENTS (allocators); i++)
     {
@@ -234,6 +283,7 @@ main (int argc, char **argv)
       g_test_add_data_func (path, &allocators[i], test_allocator);
     }
 
+  g_test_add_func ("/allocators/mimalloc-heaps", test_heaps);
   g_test_add_func ("/allocators/failing-new", test_failing_new);
   g_test_add_func ("/allocators/mappings", test_mappings);
   g_test_add_data_func ("/allocators/plug-ins", NULL, test_plug_ins);
@@ -252,6 +302,10 @@ main (int argc, char **argv)
   g_test_add_func ("/conditions/no-free-descriptors", test_no_free_descriptors);
   g_test_add_func ("/conditions/missed-free-is-no-leak", test_missed_free_is_no_leak);
   g_test_add_func ("/conditions/static-child-gets-a-notice", test_static_child_gets_a_notice);
+#ifdef __x86_64__
+  g_test_add_func ("/conditions/32-bit-program", test_32_bit_program_prints_no_error);
+  g_test_add_func ("/conditions/generated-code", test_stack_that_ends_in_generated_code);
+#endif
   g_test_add_func ("/conditions/signal-handler", test_signal_handler);
   g_test_add_func ("/conditions/late-exit-handler", test_late_exit_handler);
   g_test_add_func ("/conditions/threads-cost-little-memory", test_threads_cost_little_memory);

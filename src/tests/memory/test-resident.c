@@ -73,6 +73,20 @@ test_churn (gconstpointer user)
 }
 
 static void
+test_calls_between_faults (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = prefix != NULL ? record_toucher (prefix, "./toucher calls") : NULL;
+
+  if (folded == NULL)
+    return;
+
+  assert_has (folded, ";main;table$", 128);
+  g_assert_cmpfloat (weigh (folded, ";main;fidget") / MIB, <, 2);
+  g_assert_cmpfloat (weigh (folded, "sp_ring_client|;set_up$"), ==, 0);
+}
+
+static void
 test_huge_pages (gconstpointer user)
 {
   const char *prefix = prefix_for (user);
@@ -160,6 +174,7 @@ main (int argc, char **argv)
               "GOCACHE=$PWD/cache go build -o go \"$WORKLOADS/toucher.go\"");
 
   add_for_each_default ("/resident/phases", test_phases);
+  add_for_both_users ("/resident/calls-between-faults", test_calls_between_faults);
   add_for_both_users ("/resident/churn", test_churn);
   add_for_each_default ("/resident/huge-pages", test_huge_pages);
   add_for_each_default ("/resident/system-call", test_system_call);

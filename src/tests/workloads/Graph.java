@@ -3,8 +3,8 @@
 
 /** java Graph MODE MILLISECONDS: the call graph of graph.py. JNI lies between alpha() and its leaf. */
 public class Graph {
-  static int milliseconds;
-  static int sink;
+  static int milliseconds, sink;
+  static long turn;
 
   static void alphaLeaf() {
     for (long i = 0; i < 60000; i++) sink = sink * 31 + (int) i;
@@ -26,8 +26,9 @@ public class Graph {
 
   static void work() {
     for (long end = System.nanoTime() + milliseconds * 1000000L; System.nanoTime() < end;) {
-      alpha();
-      beta();
+      turn = turn * 6364136223846793005L + 1;
+      if (turn < 0) alpha();
+      else beta();
     }
   }
 

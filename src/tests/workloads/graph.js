@@ -31,8 +31,8 @@ function repeat(action) {
 
 function work() {
   for (const end = Date.now() + milliseconds; Date.now() < end;) {
-    alpha();
-    beta();
+    if (Math.random() < 0.5) alpha();
+    else beta();
   }
 }
 

@@ -4,13 +4,14 @@
 """graph.py MODE MILLISECONDS
 
 Has a known call graph, whose branches take turns so fast that a stack which is read late is torn.
-Each function that the tests look for is on a line of its own.
+The turns are random, since a steady loop now and then runs in step with the sampling clock.
 """
 
 import asyncio
 import ctypes
 import multiprocessing
 import os
+import random
 import sys
 import threading
 import time
@@ -44,9 +45,8 @@ def beta():
 def work():
     end = time.thread_time() + int(sys.argv[2]) / 1000
     while time.thread_time() < end:
-        for _ in range(20):
-            alpha()
-            beta()
+        for _ in range(40):
+            alpha() if random.getrandbits(1) else beta()
 
 
 def rest():

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Touches memory in known functions, without any allocator, and prints its largest resident size in
- * KiB. Usage: toucher phases|churn|huge|read|fork|spike|wait
+ * KiB. Usage: toucher phases|churn|calls|huge|read|fork|spike|wait
  */
 
 #include <fcntl.h>
@@ -52,6 +52,13 @@ load (size_t size)
       abort ();
 }
 
+static __attribute__ ((noipa)) void
+fidget (void)
+{
+  for (int i = 0; i < 300; i++)
+    close (open ("/dev/null", O_RDONLY));
+}
+
 /* Lets the recorder finish reading one phase before the next begins, on a busy machine too. */
 static void
 rest (void)
@@ -93,6 +100,12 @@ main (int argc, char **argv)
       {
         munmap (scratch (4 * MIB), 4 * MIB);
         cache (MIB);
+      }
+  else if (strcmp (mode, "calls") == 0)
+    for (int i = 0; i < 128; i++)
+      {
+        table (MIB);
+        fidget ();
       }
   else if (strcmp (mode, "huge") == 0)
     {

@@ -7,6 +7,7 @@
 
 typedef enum
 {
+  SP_TOUCH_NONE,        /* a sample that cannot have touched new pages */
   SP_TOUCH_ADDRESS,     /* a sample of page faults */
   SP_TOUCH_AFTER_FAULT, /* a sample of CPU time that was spent on a page fault */
   SP_TOUCH_KERNEL,      /* one of any other time in the kernel, which may have filled a buffer */
@@ -24,8 +25,9 @@ typedef struct
   gboolean truncated;
 
   /* The tracker fills in the rest. */
-  guint32 program; /* see sp_process_get_id() */
-  guint32 epoch;   /* see sp_process_get_epoch() */
+  gboolean is_recorders; /* it is of the code that the recorder has loaded into the program */
+  guint32 program;       /* see sp_process_get_id() */
+  guint32 epoch;         /* see sp_process_get_epoch() */
   guint n_addresses;
   guint64 addresses[]; /* of the user's side only */
 } SpTouch;

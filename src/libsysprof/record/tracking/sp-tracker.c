@@ -644,6 +644,16 @@ sp_tracker_add_kernel_sample (SpTracker *self,
   write_sample (self, process, time, -1, tid, addresses, 1, 1 + n_addresses, truncated);
 }
 
+static gboolean
+is_in_preload_module (const SpProcess *process, gint64 time, guint64 address)
+{
+  const SpMapping *mapping = sp_process_lookup (process, time, address);
+
+  return mapping != NULL &&
+         (g_str_has_suffix (mapping->module->path, "/libsysprof-sp-memprof.so") ||
+          g_str_has_suffix (mapping->module->path, "/libsysprof-sp-trace.so"));
+}
+
 void
 sp_tracker_add_touch (SpTracker *self,
                       SpProcess *process,
@@ -651,6 +661,7 @@ sp_tracker_add_touch (SpTracker *self,
                       const guint64 *addresses,
                       guint n_addresses)
 {
+  gboolean is_recorders;
   SpTouch *copy;
 
   if (self->listener == NULL || touch->weight <= 0)
@@ -662,8 +673,15 @@ sp_tracker_add_touch (SpTracker *self,
   if (n_addresses == 0 || (n_addresses == 1 && SP_CAPTURE_IS_CONTEXT (addresses[0])))
     return;
 
+  /* Our own code mostly touches its rings, whose pages are known by their mapping. */
+  is_recorders =
+      is_in_preload_module (process, touch->time, addresses[SP_CAPTURE_IS_CONTEXT (addresses[0])]);
+  if (is_recorders && touch->kind != SP_TOUCH_ADDRESS)
+    return;
+
   copy = g_rc_box_alloc (sizeof *copy + n_addresses * sizeof *addresses);
   *copy = *touch;
+  copy->is_recorders = is_recorders;
   copy->program = sp_process_get_id (process);
   copy->epoch = sp_process_get_epoch (process, touch->time);
   copy->n_addresses = n_addresses;

@@ -79,22 +79,26 @@ sp_instrument_source_modify_spawn (SpSource *source, SpSpawnable *spawnable)
 {
   SpInstrumentSource *self = SP_INSTRUMENT_SOURCE (source);
   SpRecording *recording = sp_source_require_recording (source);
+  gboolean is_foreign = FALSE;
   const char *obstacle;
 
-  if (recording == NULL ||
-      (self->trace_functions && !sp_preloading_add (spawnable, "trace", &self->error)) ||
-      (self->memprof && !sp_preloading_add (spawnable, "memprof", &self->error)))
+  if (recording == NULL)
     return;
 
   if (self->trace_functions || self->memprof)
     {
-      obstacle = sp_preloading_find_obstacle (spawnable);
+      obstacle = sp_preloading_find_obstacle (spawnable, &is_foreign);
       self->expects_modules = obstacle == NULL;
       if (obstacle != NULL)
         sp_recording_add_notice (recording,
                                  "%s %s, so its own calls and allocations cannot be recorded",
                                  sp_spawnable_get_argv (spawnable)[0], obstacle);
     }
+
+  if (!is_foreign &&
+      ((self->trace_functions && !sp_preloading_add (spawnable, "trace", &self->error)) ||
+       (self->memprof && !sp_preloading_add (spawnable, "memprof", &self->error))))
+    return;
 
   self->server = sp_ring_server_new (recording, spawnable, self->trace_depth,
                                      self->trace_min_duration * 1e9, &self->error);

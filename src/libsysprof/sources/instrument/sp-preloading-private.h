@@ -12,6 +12,7 @@ char *sp_preloading_find_module (const char *name, GError **error);
 gboolean sp_preloading_add (SpSpawnable *spawnable, const char *name, GError **error);
 
 /* Why no module can be preloaded into the command's program, as a phrase such as "is linked
- * statically". NULL if there is no known reason.
+ * statically". NULL if there is no known reason. Sets @is_foreign if its loader would reject a
+ * module, instead of passing the variable on to its children.
  */
-const char *sp_preloading_find_obstacle (SpSpawnable *spawnable);
+const char *sp_preloading_find_obstacle (SpSpawnable *spawnable, gboolean *is_foreign);

@@ -78,25 +78,30 @@ open_program (SpSpawnable *spawnable, struct stat *info)
 }
 
 static const char *
-find_obstacle_in_elf (Elf *elf)
+find_obstacle_in_elf (Elf *elf, gboolean *is_foreign)
 {
   gsize n_segments = 0;
   GElf_Phdr segment;
 
   if (elf_kind (elf) != ELF_K_ELF || elf_getphdrnum (elf, &n_segments) != 0)
     return NULL;
-  if ((gelf_getclass (elf) == ELFCLASS64) != (sizeof (void *) == 8))
-    return "has another word size";
 
   for (gsize i = 0; i < n_segments && gelf_getphdr (elf, i, &segment) != NULL; i++)
     if (segment.p_type == PT_INTERP)
-      return NULL;
+      {
+        Elf_Data *loader = elf_getdata_rawchunk (elf, (gint64) segment.p_offset,
+                                                 MIN (segment.p_filesz, PATH_MAX), ELF_T_BYTE);
+        gboolean is_musl = loader != NULL && memmem (loader->d_buf, loader->d_size, "ld-musl", 7);
+
+        *is_foreign = is_musl || gelf_getclass (elf) != ELFCLASS64;
+        return !*is_foreign ? NULL : is_musl ? "uses musl" : "has another word size";
+      }
 
   return "is linked statically";
 }
 
 const char *
-sp_preloading_find_obstacle (SpSpawnable *spawnable)
+sp_preloading_find_obstacle (SpSpawnable *spawnable, gboolean *is_foreign)
 {
   struct stat info;
   sp_autofd int fd =
@@ -113,7 +118,7 @@ sp_preloading_find_obstacle (SpSpawnable *spawnable)
 
   elf_version (EV_CURRENT);
   elf = elf_begin (fd, ELF_C_READ, NULL);
-  obstacle = find_obstacle_in_elf (elf);
+  obstacle = find_obstacle_in_elf (elf, is_foreign);
   elf_end (elf);
   return obstacle;
 }

@@ -131,8 +131,8 @@ tell_of_problems (SpRingServer *self)
   if (self->n_problems[SP_RING_PROBLEM_PROGRAM] > 0)
     sp_recording_add_notice (
         recording,
-        "Calls and allocations are missing for programs that are static, setuid, of another word "
-        "size or in another root directory. %u were run, the first as process %d",
+        "Calls and allocations are missing for programs that are static, setuid, 32-bit, built for "
+        "musl or in another root directory. %u were run, the first as process %d",
         self->n_problems[SP_RING_PROBLEM_PROGRAM], self->problem_pids[SP_RING_PROBLEM_PROGRAM]);
 }
 

@@ -216,11 +216,10 @@ add_sample (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *messa
   n = sp_copy_unwinder_unwind (&self->unwinder, message->data, process, event->time, event->tid,
                                self->addresses + 1, SP_MAX_STACK_DEPTH - 2, &truncated);
 
-  if (event->in_kernel)
+  if (event->touch != SP_TOUCH_NONE)
     sp_tracker_add_touch (tracker, process,
-                          &(SpTouch){ event->in_fault ? SP_TOUCH_AFTER_FAULT : SP_TOUCH_KERNEL,
-                                      event->tid, event->time, event->count * self->config.period,
-                                      .truncated = truncated },
+                          &(SpTouch){ event->touch, event->tid, event->time,
+                                      event->count * self->config.period, .truncated = truncated },
                           self->addresses + 1, n);
 
   while (count-- > 0)

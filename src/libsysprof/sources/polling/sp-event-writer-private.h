@@ -39,7 +39,7 @@ typedef struct
   gint64 end;
   SpThreadCopy *copy;
   gboolean in_kernel;
-  gboolean in_fault;
+  SpTouchKind touch;
   gboolean is_by_tick; /* the sample was taken for a tick of the kernel */
   union
   {

@@ -100,10 +100,9 @@ write_stack (SpEventWriter *self, const SpPollerEvent *event)
     {
       SpCpuAccount *account = sp_tracker_get_account (self->tracker);
 
-      if (event->in_kernel)
+      if (event->touch != SP_TOUCH_NONE)
         sp_tracker_add_touch (self->tracker, process,
-                              &(SpTouch){ event->in_fault ? SP_TOUCH_AFTER_FAULT : SP_TOUCH_KERNEL,
-                                          event->tid, event->time,
+                              &(SpTouch){ event->touch, event->tid, event->time,
                                           event->count * sp_cpu_account_get_period (account),
                                           .truncated = truncated },
                               self->addresses + 1, n);

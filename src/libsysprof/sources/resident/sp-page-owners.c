@@ -352,6 +352,12 @@ find_chunk (SpPageOwners *self, const SpTouch *touch)
   return NULL;
 }
 
+static guint64
+get_toucher (const SpTouch *touch)
+{
+  return touch->addresses[SP_CAPTURE_IS_CONTEXT (touch->addresses[0])];
+}
+
 /* Gives each chunk to the last fault that was sampled in it, and adds those faults to @faults.
  * Returns the bytes that they stand for beyond those chunks, as when pages are touched at random.
  */
@@ -367,11 +373,19 @@ claim_by_address (SpPageOwners *self, gint64 time, Group *faults)
       Chunk *chunk =
           touch->kind == SP_TOUCH_ADDRESS && touch->time <= time ? find_chunk (self, touch) : NULL;
 
-      if (chunk == NULL || !g_hash_table_add (claimed, chunk))
+      if (chunk == NULL)
         continue;
 
-      spare += touch->weight - count_bytes (chunk->pages);
-      give (chunk, touch, SP_NO_STACK_NOT_SAMPLED);
+      /* An earlier fault elsewhere in the code may have been of pages that are gone again. */
+      if (g_hash_table_add (claimed, chunk))
+        {
+          spare -= chunk->state != SETTLED ? count_bytes (chunk->pages) : 0;
+          give (chunk, touch, SP_NO_STACK_NOT_SAMPLED);
+        }
+      else if (get_toucher (touch) != get_toucher (chunk->touch))
+        continue;
+
+      spare += touch->weight;
       group_add (faults, touch);
     }
 
@@ -388,12 +402,6 @@ label_new_chunks (SpPageOwners *self, SpPageKind kind, SpNoStack label)
       if (chunk->state == NEW && chunk->touch == NULL && sp_chunk_get_kind (chunk->key) == kind)
         give (chunk, NULL, label);
     }
-}
-
-static guint64
-get_toucher (const SpTouch *touch)
-{
-  return touch->addresses[SP_CAPTURE_IS_CONTEXT (touch->addresses[0])];
 }
 
 static gboolean
@@ -451,6 +459,7 @@ find_owners (SpPageOwners *self, const SpPageReading *reading, const gint64 *add
   gint64 all_added = added[SP_PAGES_ANONYMOUS] + added[SP_PAGES_FILE] + added[SP_PAGES_RECORDER];
   g_auto (Window) window = window_make ();
   gint64 spare = claim_by_address (self, reading->time, &window.faults), unowned;
+  gboolean calls_may_fill;
 
   /* If most of what was touched is gone again, a sample without an address is likely of that. */
   gboolean has_churned = self->last.time != 0 &&
@@ -460,11 +469,13 @@ find_owners (SpPageOwners *self, const SpPageReading *reading, const gint64 *add
     label_new_chunks (self, SP_PAGES_FILE, SP_NO_STACK_FILES);
   deal (self, NEW, &window.faults, spare);
 
-  /* The calls of a process that shrinks are mostly those that give memory back. */
+  /* The calls of a process that shrinks are mostly those that give memory back. And sampled faults
+   * always leave a few chunks over, which prove nothing about calls either.
+   */
   unowned = measure_chunks (self, NEW);
+  calls_may_fill = reading->resident > self->last.resident && unowned > window.faults.weight / 4;
   if (!has_churned && unowned > 0)
-    choose_samples (self, reading->time, reading->resident > self->last.resident ? unowned : 0,
-                    &window.samples);
+    choose_samples (self, reading->time, calls_may_fill ? unowned : 0, &window.samples);
   deal (self, NEW, &window.samples, window.samples.weight / 1000 * FASTEST_RATE);
   deal_waiting_chunks (self, &window.samples);
 
@@ -572,6 +583,12 @@ add_share (const SpPageOwners *self, GArray *shares, SpTouch *touch, SpNoStack l
 {
   SpPageShare *last =
       shares->len > 0 ? &g_array_index (shares, SpPageShare, shares->len - 1) : NULL;
+
+  if (touch != NULL && touch->is_recorders)
+    {
+      touch = NULL;
+      label = SP_NO_STACK_RECORDER;
+    }
 
   if (last != NULL && touch != NULL && last->touch == touch)
     last->bytes += bytes;

@@ -101,7 +101,7 @@ add_event (Timers *self, SpTargetTree *tree, SpTracerMessage *message)
       sp_target_process_hold (
           process, (SpPollerEvent){ SP_POLLER_EVENT_SAMPLE, .tid = event->tid, .time = event->time,
                                     .copy = g_steal_pointer (&message->data), .count = event->count,
-                                    .in_kernel = event->in_kernel, .in_fault = event->in_fault,
+                                    .in_kernel = event->in_kernel, .touch = event->touch,
                                     .is_by_tick = TRUE });
       break;
     case SP_TRACER_THREAD_EXIT:

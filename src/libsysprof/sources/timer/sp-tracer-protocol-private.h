@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include <glib.h>
+#include "record/tracking/sp-touch-private.h"
 
 /* What the recorder and its sysprof-tracer say to each other over a stream socket. Both come from
  * one build and run as one user.
@@ -105,7 +105,7 @@ typedef struct
   gint32 parent_pid;      /* FORK */
   guint32 count;          /* SAMPLE: how many periods it stands for */
   gboolean in_kernel;     /* SAMPLE: the time was spent in the kernel, on behalf of this stack */
-  gboolean in_fault;      /* SAMPLE: that was for a page fault */
+  SpTouchKind touch;      /* SAMPLE: whether that may have given the process new pages */
   gboolean is_close_look; /* FORK, SAMPLE: see SP_TRACER_LOOK_CLOSELY */
   gint64 cpu_time;        /* SAMPLE, EXIT: of the process since it began, or 0 if it was not read */
   guint64 image;          /* EXEC: as in SpProcStat */

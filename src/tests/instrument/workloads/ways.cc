@@ -81,6 +81,21 @@ by_own (void)
 #endif
 }
 
+#ifdef MIMALLOC
+FRAME void
+by_heaps (bool aligns)
+{
+  mi_heap_t *lasting = mi_heap_new (), *brief = mi_heap_new ();
+
+  kept = mi_heap_reallocn (lasting, mi_heap_calloc (lasting, 2, 5), 10, 100);
+  kept = mi_heap_realloc (lasting, mi_heap_strdup (lasting, "text"), 200);
+  mi_free (mi_heap_zalloc (lasting, 40));
+  for (size_t size = 1; size < 1 << 22; size *= 3)
+    kept = aligns ? mi_heap_malloc_aligned (brief, size, 4096) : mi_heap_malloc (brief, size);
+  mi_heap_destroy (brief);
+}
+#endif
+
 FRAME void
 by_mappings (void)
 {
@@ -130,6 +145,10 @@ main (int argc, char **argv)
       }
     else if (strcmp (argv[i], "own") == 0)
       by_own ();
+#ifdef MIMALLOC
+    else if (strstr (argv[i], "heaps") != nullptr)
+      by_heaps (strstr (argv[i], "aligned") != nullptr);
+#endif
     else if (strcmp (argv[i], "mappings") == 0)
       by_mappings ();
     else if (strcmp (argv[i], "refused") == 0)

@@ -15,6 +15,12 @@ test_faults_name_resident_memory() {
   assert_share ';main;load_dictionary;' 80 100
 }
 
+test_timer_names_resident_memory() {
+  "${as_user[@]}" sysprof-cli record --memprof -o c.syscap -- sessions 1
+  fold c.syscap --metric resident
+  assert_share ';main;load_dictionary;' 70 100
+}
+
 test_root_attaches() {
   "${as_user[@]}" sessions > output &
   wait_until test -s output
