@@ -76,13 +76,16 @@ add_frame (Walk *walk, guint64 frame)
 }
 
 /* Returns whether the frames from @frame on could all be read. @cframe is the _PyCFrame of the
- * innermost call of the loop, in 3.11.
+ * innermost call of the loop, in 3.11 and 3.12.
+ *
+ * While that is not filled in, @frame is a leftover. Its callers then lead in a circle, or to
+ * another frame than the one that called the loop.
  */
 static gboolean
 add_frames (Walk *walk, guint64 frame, guint64 cframe)
 {
   const SpPythonLayout *layout = walk->layout;
-  guint64 previous;
+  guint64 previous, landmark = 0;
 
   for (guint depth = 0; frame != 0; frame = previous, depth++)
     {
@@ -90,14 +93,15 @@ add_frames (Walk *walk, guint64 frame, guint64 cframe)
       gboolean is_shim = layout->minor >= 12 && owner >= SP_PYTHON_FIRST_SHIM_OWNER;
 
       /* The innermost frame can have lost its code already, as it returns. */
-      if (depth == SP_MAX_STACK_DEPTH ||
+      if (depth == SP_MAX_STACK_DEPTH || frame == landmark ||
           !sp_target_memory_read (walk->memory, frame + layout->frame_previous, &previous, 8) ||
           (!is_shim && !add_frame (walk, frame) && depth > 0))
         return FALSE;
 
-      if (layout->minor == 11 && owner != 0)
+      landmark = (depth & (depth - 1)) == 0 ? frame : landmark;
+      if ((layout->minor == 11 && owner != 0) || (layout->minor == 12 && is_shim))
         {
-          sp_readings_add (walk->readings, SP_READING_LOOP, cframe, NULL, 0);
+          sp_readings_add (walk->readings, SP_READING_LOOP, is_shim ? frame : cframe, NULL, 0);
           cframe = sp_peek_u64 (walk->memory, cframe + layout->cframe_previous);
           if (previous != sp_peek_u64 (walk->memory, cframe + layout->cframe_frame))
             return FALSE;

@@ -36,6 +36,7 @@ typedef struct
 
   __u64 frame;
   __u64 cframe;
+  __u64 landmark;
   __u64 depth;
   __u64 code; /* that of the last frame */
   __u64 code_id;
@@ -251,13 +252,17 @@ step (Walk *walk)
   __u64 frame = walk->frame, owner = peek (frame + layout->frame_owner, 1), previous;
   bool is_shim = layout->minor >= 12 && owner >= SP_PYTHON_FIRST_SHIM_OWNER;
 
-  if (bpf_probe_read_user (&previous, 8, (const void *) (frame + layout->frame_previous)) != 0 ||
+  if (frame == walk->landmark ||
+      bpf_probe_read_user (&previous, 8, (const void *) (frame + layout->frame_previous)) != 0 ||
       (!is_shim && !add_frame (walk, frame) && walk->depth > 0) || walk->failed)
     return STOP;
 
-  if (layout->minor == 11 && owner != 0)
+  if ((walk->depth & (walk->depth - 1)) == 0)
+    walk->landmark = frame;
+
+  if ((layout->minor == 11 && owner != 0) || (layout->minor == 12 && is_shim))
     {
-      add (walk, SP_BPF_FRAME_LOOP, walk->cframe, 0);
+      add (walk, SP_BPF_FRAME_LOOP, is_shim ? frame : walk->cframe, 0);
       walk->cframe = peek (walk->cframe + layout->cframe_previous, 8);
       if (previous != peek (walk->cframe + layout->cframe_frame, 8))
         return STOP;
@@ -286,7 +291,7 @@ add_frames (Walk *walk, __u64 link)
 
   walk->cframe = link;
   walk->frame = layout->cframe_previous != 0 ? peek (link + layout->cframe_frame, 8) : link;
-  walk->depth = 0;
+  walk->depth = walk->landmark = 0;
   bpf_loop (SP_MAX_STACK_DEPTH, step_in_loop, &(Walk *){ walk }, 0);
 }
 
