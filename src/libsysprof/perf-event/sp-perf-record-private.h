@@ -11,6 +11,15 @@
 /* Types from here on are written by the perf tool, not by the kernel. */
 #define SP_PERF_FIRST_TOOL_RECORD 64
 
+/* Since Linux 6.19, the user's part of a chain may come later, in a record of this type. The
+ * sample's own chain then ends in this marker and a cookie.
+ */
+#define SP_PERF_RECORD_CALLCHAIN_DEFERRED 22
+#define SP_PERF_CONTEXT_USER_DEFERRED ((guint64) -640)
+
+/* The addresses that it came from and went to, and flags. */
+#define SP_PERF_BRANCH_SIZE 24
+
 /* What decides the layout of an event's records. */
 typedef struct
 {
@@ -36,6 +45,9 @@ typedef struct
   guint32 n_counts;
   const guint8 *chain; /* 64-bit addresses and markers */
   guint32 n_chain;
+  guint64 cookie; /* of a deferred chain, for which only this and @chain are set */
+  const guint8 *branches;
+  guint32 n_branches;
   const guint8 *raw; /* the fields of a tracepoint */
   guint32 raw_size;
   guint32 register_abi;    /* PERF_SAMPLE_REGS_ABI_NONE if there are no user registers */

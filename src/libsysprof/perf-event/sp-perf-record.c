@@ -13,7 +13,6 @@
 
 #define PROT_EXECUTE 4
 #define BUILD_ID_SIZE 20
-#define BRANCH_SIZE 24
 
 #define TRAILER_FIELDS                                                                             \
   (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | \
@@ -152,13 +151,23 @@ sp_perf_sample_get_count (const SpPerfSample *self,
 }
 
 static void
-skip_branches (const SpPerfLayout *layout, SpCursor *cursor)
+read_branches (SpPerfSample *sample, const SpPerfLayout *layout, SpCursor *cursor)
 {
   guint64 n_branches = sp_cursor_u64 (cursor);
 
   optional_u64 (cursor, (layout->branch_sample_type & BRANCH_HW_INDEX) != 0);
-  take_array (cursor, n_branches,
-              BRANCH_SIZE + (layout->branch_sample_type & BRANCH_COUNTERS ? 8 : 0));
+  sample->branches = take_array (cursor, n_branches, SP_PERF_BRANCH_SIZE);
+  sample->n_branches = n_branches;
+  take_array (cursor, layout->branch_sample_type & BRANCH_COUNTERS ? n_branches : 0, 8);
+}
+
+static void
+read_chain (SpPerfSample *sample, SpCursor *cursor)
+{
+  guint64 n_chain = sp_cursor_u64 (cursor);
+
+  sample->chain = take_array (cursor, n_chain, 8);
+  sample->n_chain = n_chain;
 }
 
 static void
@@ -199,17 +208,12 @@ read_sample (SpPerfRecord *self, const SpPerfLayout *layout, SpCursor *cursor)
     read_counts (sample, layout, cursor);
 
   if (HAS (CALLCHAIN))
-    {
-      guint64 n_chain = sp_cursor_u64 (cursor);
-
-      sample->chain = take_array (cursor, n_chain, 8);
-      sample->n_chain = n_chain;
-    }
+    read_chain (sample, cursor);
 
   if (HAS (RAW))
     sample->raw = sp_cursor_take (cursor, sample->raw_size = sp_cursor_u32 (cursor));
   if (HAS (BRANCH_STACK))
-    skip_branches (layout, cursor);
+    read_branches (sample, layout, cursor);
 
   read_user_state (sample, layout, cursor);
   if (!(layout->sample_type & FIELDS_BETWEEN_STACK_AND_CGROUP))
@@ -341,6 +345,11 @@ read_other (SpPerfRecord *self, SpCursor *cursor)
 
     case PERF_RECORD_LOST_SAMPLES:
       self->lost.count = sp_cursor_u64 (cursor);
+      break;
+
+    case SP_PERF_RECORD_CALLCHAIN_DEFERRED:
+      self->sample.cookie = sp_cursor_u64 (cursor);
+      read_chain (&self->sample, cursor);
       break;
 
     case PERF_RECORD_THROTTLE:

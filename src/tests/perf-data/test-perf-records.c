@@ -483,6 +483,92 @@ test_a_path_does_not_run_into_the_trailer (void)
   g_assert_false (sp_perf_record_decode (&record, &layout, file.bytes->data, file.bytes->len));
 }
 
+static void
+add_deferring_sample (File *self, gint64 time, guint64 cookie)
+{
+  begin (self, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+  put_words (self, 0x1010);
+  put_pair (self, 1, 1);
+  put_words (self, time, 1);
+  put_pair (self, 0, 0);
+  put_words (self, 1, 2, SP_PERF_CONTEXT_USER_DEFERRED, cookie);
+  finish (self);
+}
+
+static void
+test_deferred_chains (gconstpointer big_endian)
+{
+  g_auto (File) file = begin_clock_file (big_endian != NULL);
+  g_autoptr (SpDocument) document = NULL;
+  g_autofree char *folded = NULL;
+
+  add_exec (&file, MS, 1, "a");
+  add_mmap (&file, 2 * MS, 1, "/missing/a", 16);
+  add_deferring_sample (&file, 3 * MS, 77);
+  add_deferring_sample (&file, 4 * MS, 77);
+  add_deferring_sample (&file, 5 * MS, 78);
+  begin (&file, SP_PERF_RECORD_CALLCHAIN_DEFERRED, PERF_RECORD_MISC_USER);
+  put_words (&file, 77, 2, 0x1010, 0x1101);
+  finish_with_trailer (&file, 6 * MS);
+
+  document = load (&file);
+  g_assert_null (sp_document_get_damage (document));
+  folded = sp_test_output ("sysprof-cli export perf.data --format folded");
+  sp_assert_contains (folded, ";a+0x100;a+0x10 2\n");
+  sp_assert_contains (folded, "a;[truncated];a+0x10 1\n");
+}
+
+static void
+test_calls_from_branches (void)
+{
+  g_auto (File) file = begin_file (FALSE);
+  g_autoptr (SpDocument) document = NULL;
+  g_autofree char *folded = NULL;
+
+  begin (&file, 64, 0);
+  put_pair (&file, PERF_TYPE_HARDWARE, 80);
+  put_words (&file, PERF_COUNT_HW_CPU_CYCLES, 1000, BASIC_FIELDS | PERF_SAMPLE_BRANCH_STACK, 0,
+             1 << 18, 0, 0, 0, PERF_SAMPLE_BRANCH_CALL_STACK, 1);
+  finish (&file);
+  add_exec (&file, MS, 1, "a");
+  add_mmap (&file, 2 * MS, 1, "/missing/a", 16);
+
+  begin (&file, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+  put_words (&file, 0x1010);
+  put_pair (&file, 1, 1);
+  put_words (&file, 3 * MS, 1, 0, 1, 3, PERF_CONTEXT_USER, 0x1010, 0x1999);
+  put_words (&file, 2, 0x1200, 0x1000, 0, 0x1300, 0x1180, 0);
+  finish (&file);
+
+  document = load (&file);
+  g_assert_null (sp_document_get_damage (document));
+  folded = sp_test_output ("sysprof-cli export perf.data --format folded");
+  sp_assert_contains (folded, ";a+0x300;a+0x200;a+0x10 1\n");
+}
+
+static void
+test_other_events_throttling_is_left_out (void)
+{
+  g_auto (File) file = begin_clock_file (FALSE);
+  g_autoptr (SpDocument) document = NULL;
+
+  add_event (&file, 2, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, "cache-misses");
+  add_sample (&file, MS, 1, 1, 1, 0);
+  add_sample (&file, MS, 1, 2, 1, 0);
+  for (guint i = 0; i < 2; i++)
+    {
+      begin (&file, i == 0 ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE, 0);
+      put_words (&file, (2 + 3 * i) * MS, 2, 2);
+      put_pair (&file, 1, 1);
+      put_words (&file, (2 + 3 * i) * MS, 2, 0);
+      finish (&file);
+    }
+
+  document = load (&file);
+  g_assert_null (sp_document_get_damage (document));
+  g_assert_cmpuint (sp_document_get_quality (document)->throttled, ==, 0);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -499,6 +585,10 @@ main (int argc, char **argv)
   g_test_add_func ("/perf-records/aarch64", test_the_file_chooses_the_machine);
   g_test_add_func ("/perf-records/cycles", test_cycles_of_two_kinds_of_core);
   g_test_add_func ("/perf-records/losses", test_losses_count_once);
+  g_test_add_func ("/perf-records/throttling", test_other_events_throttling_is_left_out);
+  g_test_add_data_func ("/perf-records/deferred/little-endian", NULL, test_deferred_chains);
+  g_test_add_data_func ("/perf-records/deferred/big-endian", "", test_deferred_chains);
+  g_test_add_func ("/perf-records/branches", test_calls_from_branches);
   g_test_add_func ("/perf-records/malformed", test_a_malformed_record_costs_only_itself);
   g_test_add_func ("/perf-records/mutations", test_mutations_load_or_are_refused);
   return g_test_run ();

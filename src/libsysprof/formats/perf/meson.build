@@ -1,4 +1,5 @@
 libsysprof_sources += files(
+  'sp-perf-chains.c',
   'sp-perf-header.c',
   'sp-perf-import.c',
   'sp-perf-metrics.c',

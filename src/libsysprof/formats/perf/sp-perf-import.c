@@ -7,6 +7,7 @@
 
 #include "base/sp-limits.h"
 #include "document/load/sp-address-stacks-private.h"
+#include "formats/perf/sp-perf-chains-private.h"
 #include "formats/perf/sp-perf-metrics-private.h"
 #include "formats/perf/sp-perf-origin-private.h"
 #include "formats/perf/sp-perf-tasks-private.h"
@@ -26,6 +27,7 @@ typedef struct
   SpDocumentBuilder *builder;
   SpPerfHeader header;
   SpPerfTasks tasks;
+  SpPerfChains chains;
 
   /* From the first pass. */
   SpPerfReadMode first_pass_mode;
@@ -61,6 +63,7 @@ import_clear (Import *self)
   g_clear_pointer (&self->builder, sp_document_builder_free);
   sp_perf_header_clear (&self->header);
   sp_perf_tasks_clear (&self->tasks);
+  sp_perf_chains_clear (&self->chains);
   sp_id_map_clear (&self->sampled_events);
 }
 
@@ -103,6 +106,9 @@ scan_record (Import *self, const SpPerfRawRecord *raw, gint64 serial, GError **e
       if (!sp_perf_record_decode (&record, layout, raw->data, raw->size))
         return TRUE;
 
+      if (record.type == SP_PERF_RECORD_CALLCHAIN_DEFERRED)
+        return sp_perf_chains_add_deferred (&self->chains, layout, &record, error);
+
       record.time = has_times (layout) ? MAX (record.time, 0) : serial;
       return sp_perf_tasks_add (&self->tasks, &record, error);
     }
@@ -137,6 +143,7 @@ add_sample (Import *self, guint32 index, SpPerfRecord *record)
 {
   const SpPerfEvent *event = sp_perf_header_get_event (&self->header, index);
   SpProcess *process = sp_process_model_ensure (self->model, record->time, record->pid);
+  gboolean is_complete = sp_perf_chains_complete (&self->chains, &event->layout, record);
   gboolean truncated;
   guint n_addresses = sp_perf_stack_build (self->unwinder, &event->layout, record, process,
                                            self->addresses, MAX_ADDRESSES, &truncated);
@@ -147,7 +154,9 @@ add_sample (Import *self, guint32 index, SpPerfRecord *record)
    */
   if (!has_stacks (event))
     truncated = FALSE;
-  else if (event->exclude_user_chain && !(event->layout.sample_type & PERF_SAMPLE_STACK_USER))
+  else if (!is_complete ||
+           (event->exclude_user_chain && !sp_perf_layout_has_call_branches (&event->layout) &&
+            !(event->layout.sample_type & PERF_SAMPLE_STACK_USER)))
     truncated = TRUE;
 
   /* The idle task, pid 0, is never named by a record. */
@@ -380,6 +389,7 @@ import_file (const SpImport *import, SpPerfReadMode first_pass_mode, GError **er
                            .builder = sp_document_builder_new ("perf") };
 
   sp_perf_tasks_init (&self.tasks);
+  sp_perf_chains_init (&self.chains);
   if (import->damage != NULL)
     sp_document_builder_set_damage (self.builder, "%s", import->damage);
 

@@ -306,6 +306,10 @@ sp_perf_metrics_add_gap (SpPerfMetrics *self, guint32 event, const SpPerfRecord 
       if (record->lost.count > repeated)
         add_loss (self, record, record->lost.count - repeated);
     }
-  else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+  /* Gaps are set against the samples of the default metric, so other events must not add to them.
+   */
+  else if ((record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE) &&
+           (self->metrics[event].samples != SP_ID_NONE ||
+            sp_perf_header_get_event (self->header, event) == self->main_event))
     add_throttling (self, sp_perf_header_get_event (self->header, event), record);
 }
