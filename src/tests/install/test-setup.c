@@ -12,11 +12,12 @@ run_setup (int status)
   sp_test_sh ("mkdir -p scripts bin && cp \"$SOURCE_ROOT\"/scripts/setup "
               "\"$SOURCE_ROOT\"/scripts/quiet.sh scripts && "
               "printf 'core cmd:sh dash\\ncore file:absent libabsent\\n' > scripts/packages.txt");
-  sp_test_sh ("cd bin && printf '#!/bin/sh\\nseq 500; echo warning >&2\\n"
-              "case $* in *install*libabsent) exit %d; esac' > apt-get && "
-              "printf '#!/bin/sh\\necho found' > apt-cache && printf '#!/bin/sh\\nexec \"$@\"' > "
-              "sudo && chmod +x *",
-              status);
+  sp_test_sh (
+      "cd bin && printf '#!/bin/sh\\nseq 500; echo warning >&2\\n"
+      "case $* in *install*libabsent) exit %d; esac' > apt-get && "
+      "printf '#!/bin/sh\\necho libabsent 1.0' > apt-cache && printf '#!/bin/sh\\nexec \"$@\"' > "
+      "sudo && chmod +x *",
+      status);
   return sp_test_run ("PATH=$PWD/bin:$PATH scripts/setup core");
 }
 
