@@ -182,13 +182,36 @@ on_stopped (SpScheduler *self)
     work (self, on_worked);
 }
 
+/* Lists the targets and their descendants as they are now. Between two windows a child may have
+ * started, or a pid may have been reused by another process.
+ */
+static GArray *
+list_pids (SpScheduler *self)
+{
+  GArray *pids = g_array_new (FALSE, FALSE, sizeof (GPid));
+
+  sp_scheduler_follow_new_pids (self);
+  for (guint i = 0; i < self->trees->len; i++)
+    sp_process_tree_list (self->trees->pdata[i], pids);
+
+  return pids;
+}
+
 static void
 on_running (SpScheduler *self)
 {
   Job *job = get_job (self);
+  g_autoptr (GArray) pids = NULL;
 
-  if (sp_profiler_get_is_running (job->profiler))
-    job->file.item.start = MAX (g_get_real_time (), 1);
+  if (!sp_profiler_get_is_running (job->profiler))
+    return;
+
+  job->file.item.start = MAX (g_get_real_time (), 1);
+
+  /* A child that began while its parent was being attached has inherited nothing. */
+  pids = list_pids (self);
+  for (guint i = 0; i < pids->len; i++)
+    sp_profiler_add_pid (job->profiler, g_array_index (pids, GPid, i));
 }
 
 static gboolean
@@ -236,33 +259,19 @@ sp_scheduler_follow_new_pids (SpScheduler *self)
                      sp_process_tree_new (g_array_index (pids, GPid, self->trees->len)));
 }
 
-/* Lists the targets and their descendants as they are now. Between two windows a child may have
- * started, or a pid may have been reused by another process.
- */
-static GArray *
-list_pids (SpScheduler *self, SpProfiler *profiler)
-{
-  GArray *pids = g_array_new (FALSE, FALSE, sizeof (GPid));
-  const GPid *given;
-  guint n_given;
-
-  sp_scheduler_follow_new_pids (self);
-  while ((given = sp_profiler_get_pids (profiler, &n_given)) != NULL && n_given > 0)
-    sp_profiler_remove_pid (profiler, given[0]);
-  for (guint i = 0; i < self->trees->len; i++)
-    sp_process_tree_list (self->trees->pdata[i], pids);
-
-  return pids;
-}
-
 static gboolean
 begin_window (SpScheduler *self, Job *job, GError **error)
 {
   g_autoptr (SpProfiler) profiler = sp_record_options_create_profiler (self->options, error);
-  g_autoptr (GArray) pids = profiler != NULL ? list_pids (self, profiler) : NULL;
+  g_autoptr (GArray) pids = list_pids (self);
+  const GPid *given;
+  guint n_given;
 
   if (profiler == NULL)
     return FALSE;
+
+  while ((given = sp_profiler_get_pids (profiler, &n_given)) != NULL && n_given > 0)
+    sp_profiler_remove_pid (profiler, given[0]);
 
   if (self->trees->len > 0 && pids->len == 0)
     {

@@ -21,8 +21,7 @@ struct _SpScheduler
   char **labels;
 
   GSource *timer; /* while collections are scheduled */
-  gint64 due;
-  GQueue jobs; /* GTask. The first is under way */
+  GQueue jobs;    /* GTask. The first is under way */
 };
 
 /* Starts following the pids that were added to the options since the last call. */

@@ -17,14 +17,14 @@
  *
  * | Property | Default | Meaning |
  * |---|---|---|
- * | `interval` | 60 | Seconds from one periodic collection to the next |
+ * | `interval` | 60 | Mean seconds from one periodic collection to the next |
  * | `window` | 5 | Seconds that a collection records |
  * | `max-size` | 512 MiB | Bytes that the store never exceeds; 0 for no limit |
  * | `max-age` | 14 days | Seconds after which a profile is dropped; 0 for no limit |
- * | `skip-when-full` | off | At the quota, skip collections instead of dropping the oldest periodic
- * profile | | `binary-filter` | none | Processing keeps the programs whose path matches, and stacks
- * that pass through another such binary | | `labels` | none | `KEY=VALUE` strings to store with
- * each profile | | `is-busy` | | Whether any work is under way |
+ * | `skip-when-full` | off | At the quota, skip collections instead of dropping old profiles |
+ * | `binary-filter` | none | Keep only the programs, and stacks through libraries, that match |
+ * | `labels` | none | `KEY=VALUE` strings to store with each profile |
+ * | `is-busy` | | Whether any work is under way |
  */
 
 #define MAX_ESCAPED_TAG_LENGTH 160
@@ -285,12 +285,15 @@ on_periodic_done (GObject *object, GAsyncResult *result, gpointer user_data)
     g_signal_emit_by_name (object, "failed", error);
 }
 
-/* A collection that is due while the last one still runs follows it at once. */
+/* The pauses between windows are random, or a job that keeps time with them would be seen always or
+ * never. A collection that is due while the last one still runs follows it at once.
+ */
 static gboolean
 on_due (gpointer user_data)
 {
   SpScheduler *self = user_data;
   gint64 now = g_get_monotonic_time (), step = (gint64) (self->interval * G_USEC_PER_SEC);
+  double mean_pause;
 
   if (sp_scheduler_has_periodic_job (self))
     {
@@ -298,8 +301,9 @@ on_due (gpointer user_data)
       return G_SOURCE_CONTINUE;
     }
 
-  self->due += ((now - self->due) / step + 1) * step;
-  g_source_set_ready_time (self->timer, self->due);
+  mean_pause = MAX (self->interval - self->window, 0) * G_USEC_PER_SEC;
+  g_source_set_ready_time (self->timer,
+                           now + step + (gint64) (mean_pause * g_random_double_range (-1, 1)));
   sp_scheduler_enqueue (self, SP_JOB_PERIODIC, NULL, NULL, on_periodic_done, NULL);
   return G_SOURCE_CONTINUE;
 }
@@ -309,7 +313,7 @@ on_due (gpointer user_data)
  * @self: a scheduler
  * @error: %G_IO_ERROR_PENDING if that is scheduled already, or what is wrong with the options
  *
- * Records a window now, and then one every interval.
+ * Records a window now, and then one every interval on average, with random pauses between them.
  *
  * Returns: whether it is scheduled
  */
@@ -328,7 +332,6 @@ sp_scheduler_schedule_periodic (SpScheduler *self, GError **error)
   if (!sp_record_options_validate (self->options, error))
     return FALSE;
 
-  self->due = g_get_monotonic_time ();
   self->timer = sp_wakeup_add (on_due, self);
   sp_wakeup_trigger (self->timer);
   return TRUE;

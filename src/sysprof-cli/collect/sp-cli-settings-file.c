@@ -26,16 +26,21 @@ read_text (const char *path, GError **error)
   return NULL;
 }
 
+/* Drops the quotes around a value, and a comment after it. A comment begins after a space. */
 static char *
-unquote (char *value)
+parse_value (const char *text)
 {
-  gsize length = strlen (g_strstrip (value));
+  g_autoptr (GRegex) regex =
+      g_regex_new ("^\\s*?(?|\\s*\"(.*?)\"|\\s*'(.*?)'|(.*?))(\\s+[#;].*|\\s*)$",
+                   G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+  char *value;
 
-  if (length < 2 || (*value != '"' && *value != '\'') || value[length - 1] != *value)
-    return value;
+  if (!g_regex_match (regex, text, 0, &match))
+    return g_strstrip (g_strdup (text));
 
-  value[length - 1] = 0;
-  return value + 1;
+  value = g_match_info_fetch (match, 1);
+  return strchr ("\"'", text[strspn (text, " \t")]) != NULL ? value : g_strchug (value);
 }
 
 gboolean
@@ -47,13 +52,16 @@ sp_cli_read_settings (const char *path, SpCliSettingFunc func, gpointer user_dat
 
   for (guint i = 0; lines != NULL && lines[i] != NULL; i++)
     {
-      char *value = g_strstrip (lines[i]), *key;
+      char *rest = g_strstrip (lines[i]);
+      char *equals = rest + strcspn (rest, "=#;");
+      g_autofree char *value = *equals == '=' ? parse_value (equals + 1) : NULL;
 
-      if (strchr ("#;", *value) != NULL || (*value == '[' && g_str_has_suffix (value, "]")))
+      *equals = 0;
+      g_strchomp (rest);
+      if ((*rest == 0 && value == NULL) || (*rest == '[' && g_str_has_suffix (rest, "]")))
         continue;
 
-      key = strsep (&value, "=");
-      if (!func (g_strchomp (key), value != NULL ? unquote (value) : NULL, user_data, error))
+      if (!func (rest, value, user_data, error))
         {
           g_prefix_error (error, "%s, line %u: ", path, i + 1);
           return FALSE;

@@ -48,6 +48,42 @@ test_command_and_its_children (void)
               "sysprof-cli annotate c sixty | grep SPIN");
 }
 
+/* The shell starts its child while the first window is being set up. */
+static void
+test_first_window (void)
+{
+  collector_reset ();
+  for (guint i = 0; i < 10; i++)
+    {
+      g_autofree char *folded = NULL;
+
+      sp_test_sh ("rm -rf s; %s sysprof-cli collect run --store s -- "
+                  "sh -c 'sleep 0.00%u; ./shares 300; true'",
+                  sp_test_unprivileged (), i);
+      folded = report ("--store s");
+      g_assert_cmpfloat (weigh (folded, "^shares;"), >, 0);
+      g_assert_cmpfloat (weigh (folded, "^shares;"), <, 330);
+    }
+}
+
+static void
+test_windows_keep_no_beat (void)
+{
+  g_autoptr (Job) collector = NULL;
+  g_autoptr (GPtrArray) entries = NULL;
+  guint quarters = 0;
+
+  collector_reset ();
+  collector = collector_start ("", "--interval 0.2 --window 0.01 -p %d", getpid ());
+  await_profiles (24);
+  collector_stop (collector);
+
+  entries = list_store ();
+  for (guint i = 0; i < entries->len; i++)
+    quarters |= 1U << ((SpStoreEntry *) entries->pdata[i])->start / 50000 % 4;
+  g_assert_cmpint (__builtin_popcount (quarters), >=, 3);
+}
+
 static void
 test_orders (void)
 {
@@ -328,13 +364,15 @@ test_configuration (void)
   g_assert_false (g_file_test ("s", G_FILE_TEST_EXISTS));
 
   sp_test_sh ("printf '\\357\\273\\277[collect]\\r\\n interval=2m \\r\\nwindow = 9\\r\\nmax_size = "
-              "\"1.5 MiB\"\\r\\n"
+              "\"1.5 MiB\" # small\\r\\nlabel = tier=web  # why\\r\\nlabel = \"note=a #b\" ; \\r\\n"
               "paused = yes\\r\\nall = no\\r\\npid = %d' > conf",
               getpid ());
   collector = collector_start ("", "--window 0.5 --config conf");
   status = sp_test_output ("sysprof-cli collect status --store s");
   sp_assert_contains (status, "stopped\nSchedule: 0.5 s every 120 s");
   sp_assert_contains (status, "of 1.5");
+  sp_test_sh ("sysprof-cli collect once now --store s && sysprof-cli collect report --store s -o c "
+              "--label tier=web --label 'note=a #b'");
   collector_stop (collector);
 }
 
@@ -355,6 +393,8 @@ main (int argc, char **argv)
 {
   sp_test_init (&argc, &argv);
   g_test_add_func ("/collect/command-and-its-children", test_command_and_its_children);
+  g_test_add_func ("/collect/first-window", test_first_window);
+  g_test_add_func ("/collect/windows-keep-no-beat", test_windows_keep_no_beat);
   g_test_add_func ("/collect/orders", test_orders);
   g_test_add_func ("/collect/only-the-owner-gives-orders", test_only_the_owner_gives_orders);
   g_test_add_data_func ("/collect/quota-is-held/drop", "drop", test_quota_is_held);
