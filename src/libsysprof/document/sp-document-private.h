@@ -215,3 +215,10 @@ void sp_document_assess_heap (SpDocument *self);
 
 /* Widens @start and @end to cover the marks, counters, logs and bus messages. */
 void sp_document_cover_events (SpDocument *self, gint64 *start, gint64 *end);
+
+/* A capture calls its samples `cpu` whatever event took them. If @metric is such samples of an
+ * event other than a clock, returns its name, and sets @period to the events for each. Otherwise
+ * NULL.
+ */
+const char *
+sp_document_get_counted_event (SpDocument *self, const SpDocumentMetric *metric, gint64 *period);

@@ -362,3 +362,17 @@ sp_document_lookup_metadata (SpDocument *self, const char *key)
 
   return NULL;
 }
+
+const char *
+sp_document_get_counted_event (SpDocument *self, const SpDocumentMetric *metric, gint64 *period)
+{
+  const char *event = sp_document_lookup_metadata (self, "event");
+  gint64 value = g_ascii_strtoll (sp_document_lookup_metadata (self, "period") ?: "", NULL, 10);
+
+  if (event == NULL || *event == 0 || value <= 0 || metric->total > G_MAXINT64 / value ||
+      metric->unit != SP_UNIT_SAMPLES || !g_str_equal (metric->name, "cpu"))
+    return NULL;
+
+  *period = value;
+  return event;
+}

@@ -20,7 +20,7 @@ G_BEGIN_DECLS
 SP_EXPORT
 G_DECLARE_FINAL_TYPE (SpDocument, sp_document, SP, DOCUMENT, GObject)
 
-/* What it was read from: `syscap`, `perf`, `pprof`, `folded` or `store`. */
+/* What it was read from: `syscap`, `store`, or another name of docs/formats.md. */
 SP_EXPORT const char *sp_document_get_format (SpDocument *self);
 /* FALSE for formats without times, whose rows all have time 0. */
 SP_EXPORT gboolean sp_document_has_times (SpDocument *self);

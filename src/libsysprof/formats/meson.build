@@ -1,4 +1,4 @@
-libsysprof_private_deps += dependency('libprotobuf-c')
+libsysprof_private_deps += [dependency('libprotobuf-c'), dependency('yajl')]
 
 libsysprof_sources += files(
   'flame/sp-diff-svg.c',
@@ -10,6 +10,16 @@ libsysprof_sources += files(
   'io/sp-input.c',
   'io/sp-lines.c',
   'io/sp-printer.c',
+  'jfr/sp-jfr-chunk.c',
+  'jfr/sp-jfr-reader.c',
+  'json/sp-chrome-reader.c',
+  'json/sp-firefox-reader.c',
+  'json/sp-json-import.c',
+  'json/sp-json-tree.c',
+  'json/sp-speedscope-reader.c',
+  'json/sp-v8-profile.c',
+  'named/sp-named-profile.c',
+  'pprof/sp-gperftools-reader.c',
   'pprof/sp-pprof-file.c',
   'pprof/sp-pprof-locations.c',
   'pprof/sp-pprof-measures.c',
@@ -22,6 +32,8 @@ libsysprof_sources += files(
   'store/sp-splicer.c',
   'store/sp-stack-rows.c',
   'store/sp-store.c',
+  'text/sp-callgrind-reader.c',
+  'text/sp-perf-script-reader.c',
   'trace/sp-chrome-annotations.c',
   'trace/sp-chrome-samples.c',
   'trace/sp-chrome-slices.c',

@@ -150,4 +150,7 @@ SP_EXPORT gboolean sp_document_export_to_file_finish (SpDocument *self,
                                                       GAsyncResult *result,
                                                       GError **error);
 
+SP_EXPORT GPtrArray *
+sp_document_to_pprof_parts (SpDocument *self, guint max_samples, gsize max_size, GError **error);
+
 G_END_DECLS

@@ -35,13 +35,26 @@ typedef struct
 /* An importer loads the intact part of a file, and marks the document as damaged where the file
  * broke. Its errors name the file.
  */
+SpDocument *sp_import_callgrind (const SpImport *import, GError **error);
 SpDocument *sp_import_folded (const SpImport *import, GError **error);
+SpDocument *sp_import_gperftools (const SpImport *import, GError **error);
+SpDocument *sp_import_jfr (const SpImport *import, GError **error);
+SpDocument *sp_import_json (const SpImport *import, GError **error);
+SpDocument *sp_import_perf_script (const SpImport *import, GError **error);
 SpDocument *sp_import_perf_data (const SpImport *import, GError **error);
 SpDocument *sp_import_pprof (const SpImport *import, GError **error);
 
 /* These recognize the formats that have no magic bytes, from the start of a file. */
+gboolean sp_looks_like_callgrind (const guint8 *head, gsize size);
 gboolean sp_looks_like_folded (const guint8 *head, gsize size);
+gboolean sp_looks_like_gperftools (const guint8 *head, gsize size);
+gboolean sp_looks_like_jfr (const guint8 *head, gsize size);
+gboolean sp_looks_like_json (const guint8 *head, gsize size);
+gboolean sp_looks_like_perf_script (const guint8 *head, gsize size);
 gboolean sp_looks_like_pprof (const guint8 *head, gsize size);
+
+/* Fails with a list of the formats that are read. @description follows "it is". */
+SpDocument *sp_import_refuse (SpInput *input, const char *description, GError **error);
 
 /* Imports @input, of which nothing is consumed yet, in whatever format it has. */
 SpDocument *sp_import_input (SpInput *input,

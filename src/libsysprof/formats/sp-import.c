@@ -42,14 +42,23 @@ static const Format formats[] = {
   { SP_CAPTURE_MAGIC, .import = import_capture, .needs_seeking = TRUE },
   { "PERFILE2", .import = sp_import_perf_data, .needs_seeking = TRUE },
   { "2ELIFREP", .import = sp_import_perf_data, .needs_seeking = TRUE },
+  { "heap profile:", .import = sp_import_gperftools },
+  { "PERFFILE", .description = "a perf.data from before Linux 3.4. Convert it with `perf script`" },
+  { "JAVA PROFILE", .description = "a heap dump of Java. Record with -XX:StartFlightRecording" },
+  { "Nettrace",
+    .description = "a trace of .NET. Convert it with `dotnet-trace convert --format speedscope`" },
+  { "gmon", .description = "a profile of gprof, which has no stacks. Record the program itself" },
   { "\177ELF", .description = "a program, which has to be recorded first" },
-  { "\3757zXZ", .description = "compressed with xz" },
-  { "BZh9", .description = "compressed with bzip2" },
-  { "PK\3\4", .description = "a zip archive" },
+  { "\3757zXZ", .description = "compressed with xz. Unpack it with `xz -d`" },
+  { "BZh9", .description = "compressed with bzip2. Unpack it with `bzip2 -d`" },
+  { "PK\3\4", .description = "a zip archive. Unpack it with `unzip`" },
   { "<?xml", .description = "XML or SVG" },
-  { "{\"", .description = "JSON" },
-  { "{\n", .description = "JSON" },
+  { .recognize = sp_looks_like_jfr, .import = sp_import_jfr },
+  { .recognize = sp_looks_like_json, .import = sp_import_json },
+  { .recognize = sp_looks_like_gperftools, .import = sp_import_gperftools },
   { .recognize = sp_looks_like_pprof, .import = sp_import_pprof },
+  { .recognize = sp_looks_like_callgrind, .import = sp_import_callgrind },
+  { .recognize = sp_looks_like_perf_script, .import = sp_import_perf_script },
   { .recognize = sp_looks_like_folded, .import = sp_import_folded },
 };
 
@@ -65,8 +74,8 @@ find_format (const guint8 *head, gsize size)
   return NULL;
 }
 
-static SpDocument *
-refuse (SpInput *input, const char *description, GError **error)
+SpDocument *
+sp_import_refuse (SpInput *input, const char *description, GError **error)
 {
   if (sp_input_get_damage (input) != NULL)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, "cannot read %s: %s",
@@ -74,8 +83,9 @@ refuse (SpInput *input, const char *description, GError **error)
   else
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                  "cannot read %s: it is %s.\n"
-                 "The readable formats are syscap, perf.data, pprof and folded text in UTF-8, "
-                 "each plain or compressed with zstd or gzip.",
+                 "The readable formats are syscap, perf.data, perf script, pprof, JFR, callgrind, "
+                 "the JSON of Chrome, Firefox and speedscope, and folded text in UTF-8, each plain "
+                 "or compressed with zstd or gzip.",
                  sp_input_get_name (input), description);
 
   return NULL;
@@ -107,13 +117,13 @@ sp_import_input (SpInput *input,
     return NULL;
 
   if (size == 0)
-    return refuse (input, "empty", error);
+    return sp_import_refuse (input, "empty", error);
 
   if ((format = find_format (head, size)) == NULL)
-    return refuse (input, "not a profile in a known format", error);
+    return sp_import_refuse (input, "not a profile in a known format", error);
 
   if (format->import == NULL)
-    return refuse (input, format->description, error);
+    return sp_import_refuse (input, format->description, error);
 
   if (format->needs_seeking)
     {

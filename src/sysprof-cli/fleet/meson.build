@@ -2,6 +2,7 @@ soup_dep = dependency('libsoup-3.0', required: get_option('http'))
 
 cli_deps += soup_dep.partial_dependency(compile_args: true, includes: true)
 cli_sources += files(
+  'sp-cli-bookmarks.c',
   'sp-cli-clickhouse.c',
   'sp-cli-credentials.c',
   'sp-cli-pyroscope.c',

@@ -9,6 +9,9 @@
 /* The timeline of a report has about this many steps at most. */
 #define MAX_STEPS 200
 
+/* A profile is sent in requests of about this many bytes, before compression. */
+#define BATCH_SIZE (2 << 20)
+
 static const char create_table[] =
     "CREATE TABLE IF NOT EXISTS " TABLE " ("
     "time DateTime, profile String, host String, tag String, labels Array(String), "
@@ -46,12 +49,17 @@ append_literal (GString *out, const char *text)
   g_string_append_c (out, '\'');
 }
 
-/* Sending a profile again does no harm: reports count equal rows once. */
-SpCliDelivery
-sp_cli_clickhouse_send (SpCliHttp *server,
-                        const SpCliShipment *shipment,
-                        GCancellable *cancellable,
-                        GError **error)
+typedef struct
+{
+  SpCliHttp *server;
+  GCancellable *cancellable;
+  const char *prefix; /* the columns that all rows share */
+  GString *rows;
+  guint status;
+} Batch;
+
+static gboolean
+insert (Batch *self, GError **error)
 {
   const char *const parameters[] = {
     "query",
@@ -62,10 +70,57 @@ sp_cli_clickhouse_send (SpCliHttp *server,
     "1",
     NULL,
   };
-  g_autoptr (GString) prefix = g_string_new (NULL);
+  g_autoptr (GBytes) body = g_bytes_new_static (self->rows->str, self->rows->len);
+  SpCliRequest request = { NULL, parameters, body, .compresses = TRUE };
+  g_autoptr (GInputStream) answer =
+      sp_cli_http_post (self->server, &request, self->cancellable, error);
+
+  g_string_truncate (self->rows, 0);
+  self->status = request.status;
+  return answer != NULL;
+}
+
+static gboolean
+add_row (const char *line, gpointer user_data, GError **error)
+{
+  Batch *self = user_data;
+
+  g_string_append (g_string_append (self->rows, self->prefix), line);
+  return self->rows->len < BATCH_SIZE || insert (self, error);
+}
+
+/* Inserts no rows, which shows what is wrong with the login or the table whatever the profile is.
+ * The table is created only if that finds it missing, so a user whose table exists needs no right
+ * to create tables.
+ */
+static gboolean
+prepare_table (Batch *self, GError **error)
+{
   g_autoptr (GInputStream) answer = NULL;
-  g_autoptr (GBytes) rows = NULL;
-  SpCliRequest request = { NULL, parameters, .compresses = TRUE };
+
+  if (insert (self, error))
+    return TRUE;
+  if (self->status != 404)
+    return FALSE;
+
+  g_clear_error (error);
+  answer = run_sql (self->server, create_table, self->cancellable, error);
+  return answer != NULL;
+}
+
+/* Sending a profile again does no harm: reports count equal rows once. */
+SpCliDelivery
+sp_cli_clickhouse_send (SpCliHttp *server,
+                        const SpCliShipment *shipment,
+                        GCancellable *cancellable,
+                        GError **error)
+{
+  g_autoptr (GString) prefix = g_string_new (NULL);
+  g_autoptr (GString) rows = g_string_new (NULL);
+  Batch batch = { server, cancellable, .rows = rows };
+
+  if (!prepare_table (&batch, error))
+    return SP_CLI_RETRY;
 
   g_string_printf (prefix, "%010" G_GINT64_FORMAT "\t%s\t", shipment->entry->start / G_USEC_PER_SEC,
                    shipment->entry->id);
@@ -76,24 +131,12 @@ sp_cli_clickhouse_send (SpCliHttp *server,
     append_literal (g_string_append (prefix, i > 0 ? "," : ""), shipment->labels->pdata[i]);
   g_string_append (prefix, "]\t");
 
-  request.body = rows = sp_document_to_stack_rows (shipment->document, prefix->str);
-  if (g_bytes_get_size (rows) == 0 ||
-      (answer = sp_cli_http_post (server, &request, cancellable, error)) != NULL)
+  batch.prefix = prefix->str;
+  if (sp_document_foreach_stack_row (shipment->document, add_row, &batch, error) &&
+      (rows->len == 0 || insert (&batch, error)))
     return SP_CLI_DELIVERED;
 
-  /* The table is created only after the insert has found it missing, so a user whose table exists
-   * needs no right to create tables.
-   */
-  if (request.status != 404)
-    return SP_CLI_RETRY;
-
-  g_clear_error (error);
-  if ((answer = run_sql (server, create_table, cancellable, error)) == NULL)
-    return SP_CLI_RETRY;
-
-  g_clear_object (&answer);
-  answer = sp_cli_http_post (server, &request, cancellable, error);
-  return answer != NULL ? SP_CLI_DELIVERED : SP_CLI_RETRY;
+  return batch.status == 400 || batch.status == 413 ? SP_CLI_GIVEN_UP : SP_CLI_RETRY;
 }
 
 /* Builds the WHERE condition for @period. The table stores times in whole seconds. */

@@ -14,8 +14,8 @@ typedef struct
   SpStoreEntry *entry;
   SpDocument *document;
   const char *host;
-  GPtrArray *labels;    /* KEY=VALUE */
-  const char *bookmark; /* the store's bookmark, advanced once the profile counts as sent */
+  GPtrArray *labels; /* KEY=VALUE */
+  const char *url;
 } SpCliShipment;
 
 typedef enum
@@ -24,6 +24,24 @@ typedef enum
   SP_CLI_RETRY,
   SP_CLI_GIVEN_UP,
 } SpCliDelivery;
+
+/* What the store remembers for each server. */
+typedef enum
+{
+  SP_CLI_BOOKMARK_DONE,      /* the last profile that was dealt with */
+  SP_CLI_BOOKMARK_BEGUN,     /* the last profile of which a part was sent */
+  SP_CLI_BOOKMARK_N_PARTS,   /* how many of its parts */
+  SP_CLI_BOOKMARK_SET_ASIDE, /* the last profile that was given up */
+  SP_CLI_BOOKMARK_N_SET_ASIDE,
+  SP_CLI_N_BOOKMARKS,
+} SpCliBookmark;
+
+guint64 sp_cli_bookmark_get (SpStore *store, const char *url, SpCliBookmark which);
+gboolean sp_cli_bookmark_set (SpStore *store,
+                              const char *url,
+                              SpCliBookmark which,
+                              guint64 value,
+                              GError **error);
 
 /* Sets @error unless it was delivered. */
 typedef SpCliDelivery (*SpCliSendFunc) (SpCliHttp *server,
@@ -59,7 +77,7 @@ GHashTable *sp_cli_read_credentials (const char *path, GError **error);
 /* A thread that sends each profile of a store to one server, and backs off while that fails. */
 typedef struct _SpCliUploader SpCliUploader;
 
-/* Takes ownership of @server. The upload's progress is kept in the store, in a bookmark named @url.
+/* Takes ownership of @server. The upload's progress is kept in the store, in bookmarks for @url.
  */
 SpCliUploader *
 sp_cli_uploader_new (SpStore *store, SpCliHttp *server, const char *url, SpCliSendFunc send);

@@ -177,17 +177,22 @@ set_server_error (SpCliHttp *self,
                   GError **error)
 {
   char start[8 * MAX_COMPLAINT] = "";
+  gboolean refuses_login;
   g_autoptr (GString) text = NULL;
 
   g_input_stream_read_all (body, start, sizeof start - 1, NULL, cancellable, NULL);
   text = g_string_new (start);
+
+  /* Newer versions of ClickHouse name the cause, under a status that has other causes too. */
+  refuses_login = status == 401 || strstr (start, "AUTHENTICATION_FAILED") != NULL;
   if (self->password != NULL && *self->password != 0)
     g_string_replace (text, self->password, "…", 0);
   if (self->authorization != NULL)
     g_string_replace (text, self->authorization + strlen ("Basic "), "…", 0);
 
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s answered with status %u: %.*s", self->name,
-               status, (int) MIN (strcspn (text->str, "\n"), MAX_COMPLAINT), text->str);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s %s status %u: %.*s", self->name,
+               refuses_login ? "refused the user name or password, with" : "answered with", status,
+               (int) MIN (strcspn (text->str, "\n"), MAX_COMPLAINT), text->str);
 }
 
 GInputStream *
@@ -206,10 +211,10 @@ sp_cli_http_post (SpCliHttp *self, SpCliRequest *request, GCancellable *cancella
                                                    NULL, "user-agent", "sysprof-sp", NULL);
 
   /* Do not follow redirections, which would send the credentials elsewhere. Use a new connection,
-   * because libsoup may send a request twice on a reused one.
+   * because libsoup may send a request twice on a reused one. But do not ask to close it: on an
+   * error, ClickHouse would then reset it instead of reading the rest and answering.
    */
   soup.message_add_flags (message, SOUP_MESSAGE_NO_REDIRECT | SOUP_MESSAGE_NEW_CONNECTION);
-  soup.message_headers_replace (headers, "Connection", "close");
   soup.message_set_request_body_from_bytes (message, "application/octet-stream", body);
   if (request->compresses)
     soup.message_headers_replace (headers, "Content-Encoding", "gzip");

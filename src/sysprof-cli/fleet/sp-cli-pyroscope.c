@@ -6,6 +6,13 @@
 #define DEFAULT_SERVICE "sysprof"
 #define SERVICE_LABEL "service_name="
 
+/* By default the server takes 16,000 samples in a profile, and 2 MB at once. */
+#define MAX_PART_SAMPLES 15000
+#define MAX_PART_SIZE (1 << 20)
+
+/* It takes nothing older than this either. */
+#define MAX_AGE G_TIME_SPAN_HOUR
+
 /* Pyroscope's label syntax has no escapes, so characters that would end a label are replaced. */
 static void
 append_word (GString *out, const char *text, gsize length, const char *allowed)
@@ -52,12 +59,13 @@ build_name (const SpCliShipment *shipment)
 typedef struct
 {
   const SpCliShipment *shipment;
+  guint part;
   gboolean was_reached;
 } Attempt;
 
-/* Pyroscope adds up everything that it receives, so a profile that is sent twice counts twice. It
+/* Pyroscope adds up everything that it receives, so a part that is sent twice counts twice. It
  * is therefore marked as sent as soon as it could arrive, in case we are killed, and the mark is
- * undone only if the server says that it did not take the profile.
+ * undone only if the server says that it did not take the part.
  */
 static void
 on_reached (gpointer user_data)
@@ -66,7 +74,60 @@ on_reached (gpointer user_data)
   const SpCliShipment *shipment = attempt->shipment;
 
   attempt->was_reached = TRUE;
-  sp_store_set_bookmark (shipment->store, shipment->bookmark, shipment->entry->serial, NULL);
+  sp_cli_bookmark_set (shipment->store, shipment->url, SP_CLI_BOOKMARK_N_PARTS, attempt->part + 1,
+                       NULL);
+}
+
+/* Status 422 stands both for a bad profile and for trouble inside the server. The text tells which.
+ * A profile that is too old by now would be refused anyway, so it holds up no others.
+ */
+static gboolean
+is_refused_for_good (const SpCliShipment *shipment, guint status, const char *message)
+{
+  if (status == 422)
+    return strstr (message, "invalid_argument") != NULL ||
+           strstr (message, "parsing IngestInput") != NULL ||
+           g_get_real_time () - shipment->entry->start > MAX_AGE;
+
+  return status == 400 || status == 413;
+}
+
+static SpCliDelivery
+send_part (SpCliHttp *server,
+           Attempt attempt,
+           SpCliRequest request,
+           GCancellable *cancellable,
+           GError **error)
+{
+  const SpCliShipment *shipment = attempt.shipment;
+  g_autoptr (GInputStream) answer = NULL;
+
+  request.on_reached = on_reached;
+  request.user_data = &attempt;
+  if ((answer = sp_cli_http_post (server, &request, cancellable, error)) != NULL)
+    return SP_CLI_DELIVERED;
+
+  /* With no response, or one from a proxy that timed out, it may have arrived. */
+  if ((attempt.was_reached && request.status == 0) || request.status == 504 ||
+      is_refused_for_good (shipment, request.status, (*error)->message))
+    return SP_CLI_GIVEN_UP;
+
+  sp_cli_bookmark_set (shipment->store, shipment->url, SP_CLI_BOOKMARK_N_PARTS, attempt.part, NULL);
+  return SP_CLI_RETRY;
+}
+
+/* Returns how many parts were sent before. */
+static guint
+begin_parts (const SpCliShipment *shipment)
+{
+  SpStore *store = shipment->store;
+
+  if (sp_cli_bookmark_get (store, shipment->url, SP_CLI_BOOKMARK_BEGUN) == shipment->entry->serial)
+    return (guint) sp_cli_bookmark_get (store, shipment->url, SP_CLI_BOOKMARK_N_PARTS);
+
+  sp_cli_bookmark_set (store, shipment->url, SP_CLI_BOOKMARK_N_PARTS, 0, NULL);
+  sp_cli_bookmark_set (store, shipment->url, SP_CLI_BOOKMARK_BEGUN, shipment->entry->serial, NULL);
+  return 0;
 }
 
 SpCliDelivery
@@ -84,38 +145,33 @@ sp_cli_pyroscope_send (SpCliHttp *server,
       start + MAX ((sp_document_get_duration (shipment->document) + 500000000) / 1000000000, 1));
   g_autofree char *rate =
       g_strdup_printf ("%" G_GINT64_FORMAT, period > 0 ? MAX (1000000000 / period, 1) : 100);
-  g_autoptr (GOutputStream) stream = g_memory_output_stream_new_resizable ();
-  g_autoptr (GInputStream) answer = NULL;
-  g_autoptr (GBytes) pprof = NULL;
-  Attempt attempt = { shipment };
+  g_autoptr (GPtrArray) parts =
+      sp_document_to_pprof_parts (shipment->document, MAX_PART_SAMPLES, MAX_PART_SIZE, error);
   SpCliRequest request = {
     "/ingest",
     (const char *[]){ "name", name, "from", from, "until", until, "format", "pprof", "sampleRate",
                       rate, "spyName", "sysprof", NULL },
-    .on_reached = on_reached,
-    .user_data = &attempt,
   };
+  SpCliDelivery result = SP_CLI_DELIVERED;
 
-  if (sp_document_get_metric (shipment->document, 0)->total == 0)
-    return SP_CLI_DELIVERED;
-
-  if (!sp_document_export (shipment->document, NULL, SP_EXPORT_FORMAT_PPROF, stream, cancellable,
-                           error) ||
-      !g_output_stream_close (stream, NULL, error))
+  if (parts == NULL)
     return SP_CLI_RETRY;
 
-  request.body = pprof = g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (stream));
-  if ((answer = sp_cli_http_post (server, &request, cancellable, error)) != NULL)
-    return SP_CLI_DELIVERED;
+  /* A part that is given up does not take the others with it. */
+  for (guint i = begin_parts (shipment); i < parts->len && result != SP_CLI_RETRY; i++)
+    {
+      GError *failure = NULL;
+      SpCliDelivery delivery;
 
-  /* Do not retry if the profile may have arrived (no response, or a proxy timed out), or if the
-   * server will never accept it (400, 413, 422).
-   */
-  if ((attempt.was_reached && request.status == 0) || request.status == 504 ||
-      request.status == 400 || request.status == 413 || request.status == 422)
-    return SP_CLI_GIVEN_UP;
+      request.body = parts->pdata[i];
+      delivery = send_part (server, (Attempt){ shipment, i }, request, cancellable, &failure);
+      if (delivery != SP_CLI_DELIVERED)
+        {
+          result = delivery;
+          g_clear_error (error);
+          g_propagate_error (error, failure);
+        }
+    }
 
-  if (attempt.was_reached)
-    sp_store_set_bookmark (shipment->store, shipment->bookmark, shipment->entry->serial - 1, NULL);
-  return SP_CLI_RETRY;
+  return result;
 }

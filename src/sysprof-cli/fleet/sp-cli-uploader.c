@@ -12,7 +12,7 @@ struct _SpCliUploader
 {
   SpStore *store;
   SpCliHttp *server;
-  char *bookmark;
+  char *url;
   SpCliSendFunc send;
   GCancellable *cancellable;
   GThread *thread;
@@ -23,6 +23,7 @@ struct _SpCliUploader
   gboolean is_leaving;
   gboolean has_left;
   char *failure; /* the last error message, or NULL after a success */
+  char *refusal; /* why the last profile was set aside, if that was since the start */
 };
 
 static SpCliDelivery
@@ -48,15 +49,29 @@ ship (SpCliUploader *self, SpStoreEntry *entry, GError **error)
   return self->send (self->server,
                      &(SpCliShipment){ self->store, entry, document,
                                        sp_document_lookup_metadata (document, "hostname") ?: "",
-                                       labels, self->bookmark },
+                                       labels, self->url },
                      self->cancellable, error);
+}
+
+static void
+set_aside (SpCliUploader *self, const SpStoreEntry *entry, const GError *error)
+{
+  guint64 n_before = sp_cli_bookmark_get (self->store, self->url, SP_CLI_BOOKMARK_N_SET_ASIDE);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  sp_cli_notice ("the profile %s is set aside, and is not sent again: %s", entry->id,
+                 error->message);
+  sp_cli_bookmark_set (self->store, self->url, SP_CLI_BOOKMARK_SET_ASIDE, entry->serial, NULL);
+  sp_cli_bookmark_set (self->store, self->url, SP_CLI_BOOKMARK_N_SET_ASIDE, n_before + 1, NULL);
+  g_free (self->refusal);
+  self->refusal = g_strdup (error->message);
 }
 
 static gboolean
 ship_waiting (SpCliUploader *self, GError **error)
 {
   g_autoptr (GPtrArray) entries = sp_store_list (self->store);
-  guint64 done = sp_store_get_bookmark (self->store, self->bookmark);
+  guint64 done = sp_cli_bookmark_get (self->store, self->url, SP_CLI_BOOKMARK_DONE);
 
   for (guint i = 0; i < entries->len; i++)
     {
@@ -69,10 +84,10 @@ ship_waiting (SpCliUploader *self, GError **error)
         return FALSE;
 
       if (*error != NULL)
-        sp_cli_notice ("the profile %s is not sent again: %s", entry->id, (*error)->message);
+        set_aside (self, entry, *error);
       g_clear_error (error);
 
-      if (!sp_store_set_bookmark (self->store, self->bookmark, entry->serial, error))
+      if (!sp_cli_bookmark_set (self->store, self->url, SP_CLI_BOOKMARK_DONE, entry->serial, error))
         return FALSE;
     }
 
@@ -138,8 +153,9 @@ sp_cli_uploader_new (SpStore *store, SpCliHttp *server, const char *url, SpCliSe
   g_mutex_init (&self->lock);
   g_cond_init (&self->cond);
 
-  /* Write the bookmark now, so that the store's quota counts the space that it takes. */
-  sp_store_set_bookmark (store, url, sp_store_get_bookmark (store, url), NULL);
+  /* Write the bookmarks now, so that the store's quota counts the space that they take. */
+  for (SpCliBookmark which = 0; which < SP_CLI_N_BOOKMARKS; which++)
+    sp_cli_bookmark_set (store, url, which, sp_cli_bookmark_get (store, url, which), NULL);
   self->thread = g_thread_new ("sp-upload", upload_thread, self);
   return self;
 }
@@ -164,7 +180,8 @@ sp_cli_uploader_free (SpCliUploader *self)
   sp_cli_http_free (self->server);
   g_mutex_clear (&self->lock);
   g_cond_clear (&self->cond);
-  g_free (self->bookmark);
+  g_free (self->url);
+  g_free (self->refusal);
   g_free (self->failure);
   g_free (self);
 }
@@ -181,13 +198,30 @@ sp_cli_uploader_wake (SpCliUploader *self)
 char *
 sp_cli_uploader_describe (SpCliUploader *self, const GPtrArray *entries)
 {
-  guint64 done = sp_store_get_bookmark (self->store, self->bookmark);
+  guint64 done = sp_cli_bookmark_get (self->store, self->url, SP_CLI_BOOKMARK_DONE);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  guint64 last = sp_cli_bookmark_get (self->store, self->url, SP_CLI_BOOKMARK_SET_ASIDE);
+  guint64 n_set_aside = sp_cli_bookmark_get (self->store, self->url, SP_CLI_BOOKMARK_N_SET_ASIDE);
+  GString *text = g_string_new (NULL);
+  const char *last_id = NULL;
   guint n_waiting = 0;
 
   for (guint i = 0; i < entries->len; i++)
-    n_waiting += ((SpStoreEntry *) entries->pdata[i])->serial > done;
+    {
+      const SpStoreEntry *entry = entries->pdata[i];
 
-  return g_strdup_printf ("%u waiting for %s%s%s", n_waiting, sp_cli_http_get_name (self->server),
-                          self->failure != NULL ? "; " : "", self->failure ?: "");
+      n_waiting += entry->serial > done;
+      last_id = entry->serial == last ? entry->id : last_id;
+    }
+
+  g_string_printf (text, "%u waiting for %s", n_waiting, sp_cli_http_get_name (self->server));
+  if (self->failure != NULL)
+    g_string_append_printf (text, "; %s", self->failure);
+  if (n_set_aside > 0)
+    g_string_append_printf (text, "; %" G_GUINT64_FORMAT " set aside", n_set_aside);
+  if (n_set_aside > 0 && last_id != NULL)
+    g_string_append_printf (text, ", last %s", last_id);
+  if (self->refusal != NULL)
+    g_string_append_printf (text, ": %s", self->refusal);
+  return g_string_free (text, FALSE);
 }

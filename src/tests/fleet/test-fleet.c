@@ -32,6 +32,17 @@ start_clickhouse (const char *name, guint http, guint tcp, guint other_tcp)
   return job;
 }
 
+static Job *
+start_pyroscope (guint port, const char *mode)
+{
+  Job *server;
+
+  sp_test_sh ("rm -rf ingested && mkdir ingested && echo %s > mode", mode);
+  server = job_start ("exec python3 " HERE "/pyroscope.py %u", port);
+  job_ask (server, NULL);
+  return server;
+}
+
 static char *
 query (guint port, const char *sql)
 {
@@ -122,7 +133,7 @@ test_wrong_password (void)
                    http);
 
   g_assert_cmpint (result->status, ==, 1);
-  sp_assert_contains (result->err, "status 401");
+  sp_assert_contains (result->err, "refused the user name or password");
   sp_assert_lacks (result->err, "barley");
 }
 
@@ -172,16 +183,17 @@ test_pyroscope (void)
 
   collector_reset ();
   work = start_work ("shares");
-  sp_test_sh ("mkdir ingested && echo 503 > mode");
   collector = collector_start (
       "env PYROSCOPE_USER=me PYROSCOPE_PASSWORD=sesame PYROSCOPE_TENANT=team",
       QUICK " --label service_name=shop --label 'a.b=c,d' --pyroscope http://127.0.0.1:%u -p %d",
       port, work->pid);
   wait_for ("grep -q 'cannot reach' log");
 
-  server = job_start ("exec python3 " HERE "/pyroscope.py %u", port);
-  job_ask (server, NULL);
+  server = start_pyroscope (port, "503");
+  g_assert_nonnull (server);
   wait_for ("grep -q 'status 503' log");
+  sp_test_sh ("echo outage > mode");
+  wait_for ("grep -q 'Unavailable.*Profiles wait' log");
   sp_test_sh ("echo silent > mode");
   wait_for ("grep -q 'is not sent again' log");
   sp_test_sh ("echo fine > mode");
@@ -200,6 +212,137 @@ test_pyroscope (void)
               "! grep -E 'sesame|bWU6c2VzYW1l' log");
 }
 
+/* Makes a store whose one profile has 52,000 long stacks that differ, in 100 processes. */
+static void
+make_large_store (void)
+{
+  collector_reset ();
+  sp_test_sh (
+      "sysprof-cli collect run --store s --paused -d 0.01 -p $$ && python3 -c '\n"
+      "import random\n"
+      "names = [f\"namespace_{i}::Class<std::vector<int>>::method_{i}\" for i in range(300)]\n"
+      "for i in range(100):\n"
+      "  with open(f\"part{i}.folded\", \"w\") as out:\n"
+      "    for _ in range(520): print(\";\".join(names[:50] + random.sample(names, 12)), 1, "
+      "file=out)"
+      "' && sysprof-cli merge -o s/0000000001-$(date +%%s)000000-1-0123456789abcdef.syscap.zst "
+      "part*.folded && rm part*.folded");
+}
+
+static Job *
+start_upload (const char *prefix, const char *flag, guint port)
+{
+  return collector_start (prefix, "--paused %s http://127.0.0.1:%u -p %d", flag, port, getpid ());
+}
+
+static void
+await_status (const char *pattern)
+{
+  wait_for ("sysprof-cli collect status --store s | grep -q '^Upload: *%s'", pattern);
+}
+
+static void
+test_large_profile_for_clickhouse (void)
+{
+  guint http = find_free_port (), tcp = find_free_port ();
+  g_autoptr (Job) server = start_clickhouse ("large", http, tcp, tcp);
+  g_autoptr (Job) stranger = NULL, collector = NULL;
+  g_autofree char *total = NULL;
+
+  make_large_store ();
+  stranger =
+      start_upload ("env CLICKHOUSE_USER=fleet CLICKHOUSE_PASSWORD=barley", "--upload", http);
+  await_status ("1 waiting.*refused the user name or password");
+  collector_stop (stranger);
+  sp_test_sh ("rm log");
+
+  collector = start_upload ("", "--upload", http);
+  await_status ("0 waiting");
+#ifndef __SANITIZE_ADDRESS__
+  sp_test_sh ("awk '/VmHWM/ { print; exit $2 > 64 * 1024 }' /proc/%d/status", collector->pid);
+#endif
+  collector_stop (collector);
+
+  sp_test_sh ("! grep 'Profiles wait' log");
+  total = query (http, "SELECT sum(weight) FROM sysprof_samples FINAL");
+  g_assert_cmpstr (total, ==, "52000");
+}
+
+static void
+test_large_profile_for_pyroscope (void)
+{
+  guint port = find_free_port ();
+  g_autoptr (Job) server = start_pyroscope (port, "busy");
+  g_autoptr (Job) collector = NULL, again = NULL;
+  g_autofree char *remote = NULL;
+
+  make_large_store ();
+  collector = start_upload ("", "--pyroscope", port);
+  wait_for ("grep -q 'status 429' log");
+  collector_stop (collector);
+
+  sp_test_sh ("echo fine > mode");
+  again = start_upload ("", "--pyroscope", port);
+  await_status ("0 waiting for [^;]*$");
+  collector_stop (again);
+
+  remote = sp_test_output ("for part in ingested/*.gz; do sysprof-cli export $part --format folded "
+                           "--hide method; done");
+  g_assert_cmpfloat (weigh (remote, ""), ==, 52000);
+}
+
+static void
+test_refused_profile_is_set_aside (void)
+{
+  guint port = find_free_port ();
+  g_autoptr (Job) server = start_pyroscope (port, "bad");
+  g_autoptr (Job) work = NULL, collector = NULL, again = NULL;
+
+  collector_reset ();
+  work = start_work ("shares");
+  collector = collector_start ("", "--paused --window 0.2 --pyroscope http://127.0.0.1:%u -p %d",
+                               port, work->pid);
+  sp_test_sh ("sysprof-cli collect once first --store s");
+  await_status ("0 waiting.*; 1 set aside, last [0-9a-f]*: .*function id is 0");
+  sp_test_sh ("echo fine > mode && sysprof-cli collect once second --store s");
+  wait_for ("grep -q tag=second ingested/0.json");
+  collector_stop (collector);
+
+  again = start_upload ("", "--pyroscope", port);
+  await_status ("0 waiting.*; 1 set aside");
+  collector_stop (again);
+}
+
+static void
+test_events_stay_apart (void)
+{
+  guint http = find_free_port (), tcp = find_free_port (), port = find_free_port ();
+  g_autoptr (Job) server = start_clickhouse ("events", http, tcp, tcp);
+  g_autoptr (Job) other = start_pyroscope (port, "fine");
+  g_autofree char *remote = g_strdup_printf ("--from http://127.0.0.1:%u", http);
+  const char *const sources[] = { "--store s", remote };
+
+  collector_reset ();
+  sp_test_sh (
+      "cc -O2 -g -o toucher \"$WORKLOADS/toucher.c\" &&"
+      "run='sysprof-cli collect run --store s --window 60 --upload http://127.0.0.1:%u "
+      "--pyroscope http://127.0.0.1:%u' && $run -- ./shares 300 && for period in 10 100; do "
+      "$run --event page-faults --period $period -- sh -c 'sleep 0.5; ./toucher spike'; done"
+      "&& sysprof-cli info ingested/1.pb.gz | grep page_faults",
+      http, port);
+
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
+    {
+      g_autofree char *cpu = report (sources[i]);
+      g_autofree char *faults =
+          sp_test_output ("sysprof-cli export c --format folded --metric page-faults");
+
+      g_assert_cmpfloat (weigh (cpu, "^shares"), >, 0);
+      g_assert_cmpfloat (weigh (cpu, "^toucher"), ==, 0);
+      g_assert_cmpfloat_with_epsilon (weigh (faults, ";scratch") * 4096 / (256 << 20), 1, 0.1);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -208,5 +351,9 @@ main (int argc, char **argv)
   g_test_add_func ("/fleet/wrong-password", test_wrong_password);
   g_test_add_func ("/fleet/distributed-table", test_distributed_table);
   g_test_add_func ("/fleet/pyroscope", test_pyroscope);
+  g_test_add_func ("/fleet/large-profile-for-clickhouse", test_large_profile_for_clickhouse);
+  g_test_add_func ("/fleet/large-profile-for-pyroscope", test_large_profile_for_pyroscope);
+  g_test_add_func ("/fleet/refused-profile-is-set-aside", test_refused_profile_is_set_aside);
+  g_test_add_func ("/fleet/events-stay-apart", test_events_stay_apart);
   return g_test_run ();
 }

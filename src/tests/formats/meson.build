@@ -9,9 +9,6 @@ foreach name : ['browser', 'folded', 'import', 'output-file', 'pprof', 'traces']
   tests += {'name': name, 'suite': 'formats', 'deps': test_formats_dep, 'timeout': 300}
 endforeach
 
-tests += {
-  'name': 'export-command',
-  'suite': 'formats',
-  'deps': test_formats_dep,
-  'depends': sysprof_cli,
-}
+foreach name : ['export-command', 'profilers']
+  tests += {'name': name, 'suite': 'formats', 'deps': test_formats_dep, 'depends': sysprof_cli}
+endforeach

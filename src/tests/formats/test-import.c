@@ -93,7 +93,8 @@ test_refuses_other_files (void)
     { "gzip < /dev/null", "it is empty" },
     { "cat /bin/true", "it is a program" },
     { "echo 'a;b 1' | xz", "compressed with xz" },
-    { "echo '{\"traceEvents\": []}'", "it is JSON" },
+    { "echo '{\"name\": []}'", "it is JSON of an unknown kind" },
+    { "echo Nettrace", "dotnet-trace convert" },
     { "cat \"$SOURCE_ROOT/COPYING\"", "not a profile" },
     { "cat \"$WORKLOADS/spin.h\"", "not a profile" },
     { "printf 'Chapter 1\\nIt was late.\\n'", "not a profile" },
@@ -107,7 +108,7 @@ test_refuses_other_files (void)
       sp_test_sh ("%s > other", cases[i].command);
       sp_test_assert_refused ("other", G_IO_ERROR_NOT_SUPPORTED, cases[i].cause);
       sp_test_assert_refused ("other", G_IO_ERROR_NOT_SUPPORTED,
-                              "syscap, perf.data, pprof and folded");
+                              "syscap, perf.data, perf script, pprof");
     }
 
   sp_test_sh ("mkdir folder");

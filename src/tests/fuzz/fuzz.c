@@ -12,10 +12,12 @@ static const struct
   const char *name;
   void (*run) (const guint8 *data, gsize size);
 } targets[] = {
-  { "capture", fuzz_file },    { "block", fuzz_block },       { "perf-data", fuzz_file },
-  { "pprof", fuzz_file },      { "folded", fuzz_file },       { "perf-map", fuzz_perf_map },
-  { "jitdump", fuzz_jitdump }, { "proc", fuzz_proc },         { "ring", fuzz_ring },
-  { "helper", fuzz_helper },   { "unwinder", fuzz_unwinder }, { "runtimes", fuzz_runtimes },
+  { "capture", fuzz_file },      { "block", fuzz_block },     { "perf-data", fuzz_file },
+  { "pprof", fuzz_file },        { "json", fuzz_file },       { "text", fuzz_file },
+  { "jfr", fuzz_file },          { "gperftools", fuzz_file }, { "folded", fuzz_file },
+  { "perf-map", fuzz_perf_map }, { "jitdump", fuzz_jitdump }, { "proc", fuzz_proc },
+  { "ring", fuzz_ring },         { "helper", fuzz_helper },   { "unwinder", fuzz_unwinder },
+  { "runtimes", fuzz_runtimes },
 };
 
 int

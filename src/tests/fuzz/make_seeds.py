@@ -75,6 +75,32 @@ def perf_data():
         run(*record, *flags, "-o", f"perf-data/{name}", *command)
 
 
+def other_profilers():
+    save("text", "script", run("perf", "script", "-i", "perf-data/packed"))
+    save("text", "callgrind", b"positions: instr line\nevents: Ir Dr\nob=(1) /a\nfl=(1) a.c\n"
+         b"fn=(1) main\n0x10 3 5 1\ncfn=(2) f\ncalls=1 0x20 9\n+2 * 7\nfn=(2)\nfi=b.h\n-1 +6 7\n")
+
+    for kind in "chrome", "speedscope":
+        save("json", kind, run(CLI, "export", "plain", "--format", kind))
+        save("json", f"{kind}-calls", run(CLI, "export", "calls", "--format", kind,
+                                          "--metric", "trace"))
+    run("node", "--cpu-prof", "--cpu-prof-name=json/cpu", "--heap-prof",
+        "--heap-prof-name=json/heap", "--heap-prof-interval=32768", "-e", "0")
+    for path in (WORKLOADS.parent / "formats/files").iterdir():
+        save("json", path.name, path.read_bytes())
+
+    Path("jfr").mkdir(exist_ok=True)
+    run("java", "-XX:StartFlightRecording=filename=jfr/seed,settings=none,"
+        "+jdk.ExecutionSample#enabled=true,+jdk.ExecutionSample#period=10ms", "-m",
+        "jdk.compiler/com.sun.tools.javac.Main", "-d", ".", WORKLOADS / "Graph.java")
+
+    maps = b"1000-9000 r-xp 00000000 00:00 0 /bin/true\n"
+    save("gperftools", "cpu", struct.pack("12Q", 0, 3, 0, 100, 0, 5, 2, 0x2000, 0x3000, 0, 1, 0)
+         + maps)
+    save("gperftools", "heap", b"heap profile: 1: 8 [2: 9] @ heap_v2/99\n"
+         b" 1: 8 [2: 9] @ 0x2000 0x3000\n\nMAPPED_LIBRARIES:\n" + maps)
+
+
 def jit_record(kind, body):
     return struct.pack("IIQ", kind, 16 + len(body), 5) + body
 
@@ -122,4 +148,5 @@ def made_up():
 
 captures()
 perf_data()
+other_profilers()
 made_up()

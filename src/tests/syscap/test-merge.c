@@ -204,9 +204,14 @@ test_recordings (void)
                    sp_document_get_quality (first)->cpu_time +
                        sp_document_get_quality (second)->cpu_time);
 
+  sp_test_sh (
+      "sysprof-cli record -q -o faults --event page-faults -- true &&"
+      "! sysprof-cli merge -o mixed one faults 2> err && grep 'CPU time with .* page-faults' err &&"
+      "sysprof-cli export faults --format pprof -o p && sysprof-cli info p | grep page-faults:");
+
   g_object_unref (document);
   document = merge ("two three one");
-  assert_notice ("differ in their event or rate");
+  assert_notice ("differ in their rate");
   g_assert_cmpint (sp_document_get_metric (document, 0)->period, ==, 0);
 
   apart = sp_test_output ("for name in one two three; do sysprof-cli export $name --format folded; "

@@ -31,6 +31,12 @@ const guint8 *sp_input_peek (SpInput *self, gsize *size, GError **error);
 /* Consumes @size of the bytes that were last peeked at. */
 void sp_input_skip (SpInput *self, gsize size);
 
+/* The rest of the content, which may be up to 1 GiB. A NUL follows it. */
+GByteArray *sp_input_read_all (SpInput *self, GError **error);
+
+/* In microseconds since 1970. For a pipe it is now. */
+gint64 sp_input_get_modification_time (const SpInput *self);
+
 /* Returns a new descriptor from which the whole content can be read with pread(): the file itself
  * if that will do, or else a temporary copy. It must be called before any of the input is consumed.
  */

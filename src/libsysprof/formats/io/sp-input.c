@@ -8,6 +8,7 @@
 #include "base/sp-decompressor-private.h"
 #include "base/sp-limits.h"
 #include "base/sp-regular-file-private.h"
+#include "base/sp-room-private.h"
 #include "base/sp-temporary-file-private.h"
 #include "formats/io/sp-descriptor-path-private.h"
 #include "formats/io/sp-input-private.h"
@@ -331,4 +332,43 @@ sp_input_open_seekable (SpInput *self, guint64 *size, GError **error)
     sp_clear_fd (&fd);
 
   return fd;
+}
+
+GByteArray *
+sp_input_read_all (SpInput *self, GError **error)
+{
+  g_autoptr (GByteArray) all = g_byte_array_new ();
+  const guint8 *data;
+  gsize size;
+
+  while ((data = sp_input_peek (self, &size, error)) != NULL && size > 0)
+    {
+      gboolean is_too_large = all->len + size > SP_MAX_EMBEDDED_FILE_SIZE;
+
+      if (is_too_large || !sp_has_room_to_grow (all->len, size + 1))
+        {
+          g_set_error (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE, "cannot read %s: %s",
+                       self->name,
+                       is_too_large ? "a file of this format can be at most 1 GiB once inflated"
+                                    : "its data do not fit in memory");
+          return NULL;
+        }
+
+      g_byte_array_append (all, data, size);
+      sp_input_skip (self, size);
+    }
+
+  g_byte_array_append (all, (const guint8 *) "", 1)->len--;
+  return data != NULL ? g_steal_pointer (&all) : NULL;
+}
+
+gint64
+sp_input_get_modification_time (const SpInput *self)
+{
+  struct stat info;
+
+  return self->is_regular && fstat (self->fd, &info) == 0 && info.st_mtime > 0 &&
+                 info.st_mtime < G_MAXUINT32
+             ? info.st_mtime * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000
+             : g_get_real_time ();
 }

@@ -141,27 +141,6 @@ refuse (SpInput *input, const char *reason, GError **error)
   return FALSE;
 }
 
-static gboolean
-read_data (SpPprofFile *self, SpInput *input, GError **error)
-{
-  const guint8 *data;
-  gsize size;
-
-  while ((data = sp_input_peek (input, &size, error)) != NULL && size > 0)
-    {
-      if (self->data->len + size > SP_MAX_EMBEDDED_FILE_SIZE)
-        return refuse (input, "a pprof file can be at most 1 GiB once inflated", error);
-      if (!sp_has_room_to_grow (self->data->len, size))
-        return refuse (input, NO_ROOM, error);
-
-      g_byte_array_append (self->data, data, size);
-      sp_input_skip (input, size);
-    }
-
-  self->damage = g_strdup (sp_input_get_damage (input));
-  return data != NULL;
-}
-
 static void
 index_part (SpPprofFile *self, SpPprofField table, guint32 position)
 {
@@ -253,14 +232,14 @@ sp_pprof_file_read (SpInput *input, GError **error)
 {
   g_autoptr (SpPprofFile) self = g_new0 (SpPprofFile, 1);
 
-  self->data = g_byte_array_new ();
   for (guint i = 0; i < N_TABLES; i++)
     self->tables[i] = g_array_new (FALSE, FALSE, sizeof (Part));
 
-  if (!read_data (self, input, error) || !find_parts (self, input, error))
+  if ((self->data = sp_input_read_all (input, error)) == NULL)
     return NULL;
 
-  return g_steal_pointer (&self);
+  self->damage = g_strdup (sp_input_get_damage (input));
+  return find_parts (self, input, error) ? g_steal_pointer (&self) : NULL;
 }
 
 void
@@ -272,7 +251,7 @@ sp_pprof_file_free (SpPprofFile *self)
       sp_id_map_clear (&self->positions[i]);
     }
 
-  g_byte_array_unref (self->data);
+  g_clear_pointer (&self->data, g_byte_array_unref);
   g_free (self->damage);
   g_free (self);
 }

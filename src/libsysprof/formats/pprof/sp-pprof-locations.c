@@ -4,7 +4,7 @@
 #include "base/sp-id-map-private.h"
 #include "base/sp-room-private.h"
 #include "binary/sp-binary-store-private.h"
-#include "document/sp-document-private.h"
+#include "formats/named/sp-named-profile-private.h"
 #include "formats/pprof/sp-pprof-locations-private.h"
 
 /* A run of frames. Empty until the location is needed. */
@@ -39,26 +39,6 @@ struct _SpPprofLocations
   GArray *frames;
 };
 
-static SpCodeKind
-guess_kind (const char *path)
-{
-  g_autofree char *name = g_path_get_basename (path);
-
-  if (g_str_has_prefix (path, "[kernel") || g_str_has_prefix (name, "vmlinux") ||
-      g_str_has_suffix (name, ".ko") || strstr (name, ".ko.") != NULL)
-    return SP_CODE_KIND_KERNEL;
-
-  if (g_str_has_prefix (path, "[jit") || g_str_has_prefix (path, "//anon") ||
-      g_pattern_match_simple ("perf-*.map", name))
-    return SP_CODE_KIND_JIT;
-
-  if (g_str_equal (path, "[vdso]") || g_str_has_suffix (name, ".so") ||
-      strstr (name, ".so.") != NULL)
-    return SP_CODE_KIND_LIBRARY;
-
-  return path[0] == '[' ? SP_CODE_KIND_OTHER : SP_CODE_KIND_PROGRAM;
-}
-
 /* Accept only hex digits, since some writers put Go's own build ids, or hashes of the file, in this
  * field.
  */
@@ -82,7 +62,7 @@ read_mapping (SpPprofLocations *self, guint32 position)
   if (path == NULL)
     return (Mapping){ SP_MODULE_NONE };
 
-  kind = guess_kind (path);
+  kind = sp_code_kind_for_path (path);
   module = sp_document_builder_add_module (self->builder, path, get_build_id (self, item), kind);
 
   if (kind == SP_CODE_KIND_PROGRAM && self->program == NULL)

@@ -194,10 +194,24 @@ add_metric (SpPprofMeasures *self,
     }
 }
 
+static gboolean
+has_data (SpPprofMeasures *self, guint index)
+{
+  for (guint i = 0; i < self->rows->len; i++)
+    if (get_row (self, i)[2 + index] != 0)
+      return TRUE;
+
+  return FALSE;
+}
+
 void
 sp_pprof_measures_finish (SpPprofMeasures *self, SpDocumentBuilder *builder)
 {
   gint64 period = find_period (self);
+
+  for (guint i = self->n_measures; i-- > 0 && !has_data (self, self->preferred);)
+    if (has_data (self, i))
+      self->preferred = i;
 
   /* Keep such a profile in samples and not in time, so that a comparison with a capture can allow
    * for sampling noise.

@@ -2,7 +2,9 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "base/sp-id-map-private.h"
+#include "document/sp-document-private.h"
 #include "formats/pprof/sp-pprof-file-private.h"
+#include "formats/sp-export.h"
 #include "formats/sp-format-private.h"
 #include "sp-gzip-stream.h"
 #include "sp-pprof.pb-c.h"
@@ -20,7 +22,11 @@ typedef struct
   SpCallgraph *callgraph;
   SpDocument *document;
   SpPrinter *out;
-  gint64 period; /* 0 unless samples are given as time too */
+  gint64 period;     /* 0 unless samples are given as time or as events too */
+  const char *event; /* what @period counts, or NULL for nanoseconds */
+  gboolean is_for_server;
+  gsize n_bytes;
+  guint n_samples;
 
   GByteArray *packed;
   GHashTable *strings;
@@ -35,6 +41,7 @@ static void
 emit (Writer *self, const SpPprof__Profile *part)
 {
   g_byte_array_set_size (self->packed, sp_pprof__profile__get_packed_size (part));
+  self->n_bytes += self->packed->len;
   sp_printer_write (self->out, self->packed->data,
                     sp_pprof__profile__pack (part, self->packed->data));
 }
@@ -227,15 +234,20 @@ emit_sample (const SpWeightedStack *stack, gpointer user_data)
   item.labels = pointers;
 
   if (!g_str_equal (process->name, SP_NO_PROCESS_NAME))
-    {
-      add_label (self, &item, "process", process->name);
-      add_label (self, &item, "thread", thread->name);
-    }
-  if (process->source != NULL)
-    add_label (self, &item, "source", process->source);
-  add_number_label (self, &item, "pid", process->pid);
-  add_number_label (self, &item, "tid", thread->tid);
+    add_label (self, &item, "process", process->name);
 
+  /* A server keeps a series for each set of labels. */
+  if (!self->is_for_server)
+    {
+      if (!g_str_equal (process->name, SP_NO_PROCESS_NAME))
+        add_label (self, &item, "thread", thread->name);
+      if (process->source != NULL)
+        add_label (self, &item, "source", process->source);
+      add_number_label (self, &item, "pid", process->pid);
+      add_number_label (self, &item, "tid", thread->tid);
+    }
+
+  self->n_samples++;
   EMIT_ITEM (self, samples, &item);
   return !sp_printer_failed (self->out);
 }
@@ -280,8 +292,12 @@ static SpPprof__Measure
 make_measure (Writer *self, const char *name, const char *unit)
 {
   SpPprof__Measure measure = SP_PPROF__MEASURE__INIT;
+  g_autofree char *plain = g_strdup (name);
 
-  measure.name_index = get_string (self, name);
+  if (self->is_for_server)
+    g_strcanon (plain, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+
+  measure.name_index = get_string (self, plain);
   measure.unit_index = get_string (self, unit);
   return measure;
 }
@@ -317,7 +333,8 @@ emit_header (Writer *self)
     measures[0] = make_measure (self, metric->name, sp_unit_to_string (metric->unit));
 
   if (self->period > 0)
-    measures[1] = make_measure (self, metric->name, "nanoseconds");
+    measures[1] = make_measure (self, self->event ?: metric->name,
+                                self->event != NULL ? "count" : "nanoseconds");
 
   header.n_measures = self->period > 0 ? 2 : 1;
   header.measures = pointers;
@@ -336,34 +353,40 @@ emit_header (Writer *self)
 }
 
 static void
-write_profile (SpCallgraph *callgraph, SpPrinter *out)
+begin_profile (Writer *self, SpCallgraph *callgraph, SpPrinter *out, gboolean is_for_server)
 {
   const SpDocumentMetric *metric = sp_callgraph_get_metric (callgraph);
-  g_autoptr (GByteArray) packed = g_byte_array_new ();
-  g_autoptr (GHashTable) strings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (guint32));
-  g_autoptr (GArray) location_ids = g_array_new (FALSE, FALSE, sizeof (guint64));
-  Writer self = {
+
+  *self = (Writer){
     .callgraph = callgraph,
     .document = sp_callgraph_get_document (callgraph),
     .out = out,
-    .packed = packed,
-    .strings = strings,
-    .frames = frames,
-    .location_ids = location_ids,
+    .is_for_server = is_for_server,
+    .packed = g_byte_array_new (),
+    .strings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+    .frames = g_array_new (FALSE, FALSE, sizeof (guint32)),
+    .location_ids = g_array_new (FALSE, FALSE, sizeof (guint64)),
   };
 
-  if (metric->unit == SP_UNIT_SAMPLES && metric->period > 0 &&
+  self->event = sp_document_get_counted_event (self->document, metric, &self->period);
+  if (self->event == NULL && metric->unit == SP_UNIT_SAMPLES && metric->period > 0 &&
       metric->total <= G_MAXINT64 / metric->period)
-    self.period = metric->period;
+    self->period = metric->period;
 
-  emit_header (&self);
-  emit_mappings (&self);
-  sp_callgraph_foreach_stack (callgraph, SP_GROUPING_THREAD, emit_sample, &self);
+  emit_header (self);
+  emit_mappings (self);
+}
 
-  sp_id_map_clear (&self.functions);
-  sp_id_map_clear (&self.chains);
-  sp_id_map_clear (&self.locations);
+static void
+end_profile (Writer *self)
+{
+  sp_id_map_clear (&self->functions);
+  sp_id_map_clear (&self->chains);
+  sp_id_map_clear (&self->locations);
+  g_byte_array_unref (self->packed);
+  g_hash_table_unref (self->strings);
+  g_array_unref (self->frames);
+  g_array_unref (self->location_ids);
 }
 
 void
@@ -371,9 +394,90 @@ sp_write_pprof (SpCallgraph *callgraph, SpPrinter *out)
 {
   g_autoptr (GOutputStream) stream = sp_gzip_stream_new (out->stream, 3);
   g_auto (SpPrinter) compressed = sp_printer_make (stream, out->cancellable);
+  Writer self;
 
-  write_profile (callgraph, &compressed);
+  begin_profile (&self, callgraph, &compressed, FALSE);
+  sp_callgraph_foreach_stack (callgraph, SP_GROUPING_THREAD, emit_sample, &self);
+  end_profile (&self);
 
   if (sp_printer_finish (&compressed, &out->error))
     g_output_stream_close (stream, out->cancellable, &out->error);
+}
+
+typedef struct
+{
+  SpCallgraph *callgraph;
+  guint max_samples;
+  gsize max_size;
+  GPtrArray *parts;
+
+  /* The part that is being written, if @memory is not NULL. */
+  GOutputStream *memory;
+  SpPrinter printer;
+  Writer writer;
+} Splitter;
+
+static void
+end_part (Splitter *self)
+{
+  g_autoptr (GOutputStream) memory = g_steal_pointer (&self->memory);
+  g_autoptr (GOutputStream) compressed = self->printer.stream;
+
+  end_profile (&self->writer);
+  sp_printer_finish (&self->printer, NULL);
+  sp_printer_clear (&self->printer);
+  g_output_stream_close (compressed, NULL, NULL);
+  g_output_stream_close (memory, NULL, NULL);
+  g_ptr_array_add (self->parts,
+                   g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (memory)));
+}
+
+static gboolean
+add_to_part (const SpWeightedStack *stack, gpointer user_data)
+{
+  Splitter *self = user_data;
+
+  if (self->memory == NULL)
+    {
+      self->memory = g_memory_output_stream_new_resizable ();
+      self->printer = sp_printer_make (sp_gzip_stream_new (self->memory, 3), NULL);
+      begin_profile (&self->writer, self->callgraph, &self->printer, TRUE);
+    }
+
+  emit_sample (stack, &self->writer);
+  if (self->writer.n_samples >= self->max_samples || self->writer.n_bytes >= self->max_size)
+    end_part (self);
+  return TRUE;
+}
+
+/**
+ * sp_document_to_pprof_parts:
+ * @self: a document
+ * @max_samples: the most samples in a part
+ * @max_size: a part ends with the sample that takes it to so many bytes before compression
+ * @error: why the document cannot be read
+ *
+ * Writes the default metric for a server that adds up what it is sent. The only label is the name
+ * of the process. The same document always gives the same parts.
+ *
+ * Returns: (transfer full) (element-type GBytes): compressed profiles, or %NULL
+ */
+GPtrArray *
+sp_document_to_pprof_parts (SpDocument *self, guint max_samples, gsize max_size, GError **error)
+{
+  g_autoptr (SpQuery) query = sp_query_new ();
+  g_autoptr (SpCallgraph) callgraph = NULL;
+  Splitter splitter;
+
+  g_return_val_if_fail (SP_IS_DOCUMENT (self), NULL);
+
+  if ((callgraph = sp_callgraph_new (self, query, NULL, error)) == NULL)
+    return NULL;
+
+  splitter = (Splitter){ callgraph, max_samples, max_size,
+                         g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref) };
+  sp_callgraph_foreach_stack (callgraph, SP_GROUPING_PROCESS_NAME, add_to_part, &splitter);
+  if (splitter.memory != NULL)
+    end_part (&splitter);
+  return splitter.parts;
 }

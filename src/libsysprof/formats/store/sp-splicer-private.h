@@ -18,6 +18,9 @@ typedef struct _SpSplicer SpSplicer;
 SpSplicer *sp_splicer_new (GRegex *filter, gint64 step);
 void sp_splicer_free (SpSplicer *self);
 
+/* Turns the samples of each event that is no clock into a metric of its own, which counts it. */
+void sp_splicer_count_events (SpSplicer *self);
+
 #define SP_SPLICE_SUM_UP G_MAXINT64
 
 /* Adds the window @from at @start, in microseconds since 1970. If that would overlap the previous

@@ -17,6 +17,7 @@ struct _SpSplicer
   gint64 first_start;
   gint64 end;
   gint64 cpu_time; /* -1 if not known */
+  gboolean counts_events;
 };
 
 /* Maps the ids of one window to those of the joined document, or to SP_NO_ID until first use. */
@@ -47,6 +48,12 @@ sp_splicer_new (GRegex *filter, gint64 step)
                        g_ptr_array_new_with_free_func (g_free),
                        .cpu_time = filter != NULL ? -1 : 0 };
   return self;
+}
+
+void
+sp_splicer_count_events (SpSplicer *self)
+{
+  self->counts_events = TRUE;
 }
 
 void
@@ -232,22 +239,26 @@ add_metric (Window *window, const SpDocumentMetric *metric)
   gboolean has_spans = metric->has_spans && self->step != SP_SPLICE_SUM_UP;
   g_auto (SpIdMap) rows = { 0 }; /* thread and stack → the row of this step */
   guint32 id = metrics->len;
-  gint64 time = -1, rest = 0;
+  gint64 time = -1, rest = 0, events_per_row = 1;
+  const char *event = self->counts_events
+                          ? sp_document_get_counted_event (window->from, metric, &events_per_row)
+                          : NULL;
+  SpUnit unit = event != NULL ? SP_UNIT_COUNT : metric->unit;
+  const char *name = event ?: metric->name;
   SpMetricData *ours;
 
   if (metric->n_rows == 0 && metric != sp_document_get_metric (window->from, 0))
     return;
 
-  if (!lookup_or_insert (self, g_strdup_printf ("m%d %d %s", metric->unit, has_spans, metric->name),
-                         &id))
-    id = sp_document_builder_add_metric (self->builder, metric->name, metric->unit, metric->period);
+  if (!lookup_or_insert (self, g_strdup_printf ("m%d %d %s", unit, has_spans, name), &id))
+    id = sp_document_builder_add_metric (self->builder, name, unit, metric->period);
   if (self->builder->error != NULL)
     return;
   ours = &g_array_index (metrics, SpMetricData, id);
 
   for (gsize row = 0; row < metric->n_rows && self->builder->error == NULL; row++)
     {
-      gint64 weight = metric->weights != NULL ? metric->weights[row] : 1, scaled;
+      gint64 weight = (metric->weights != NULL ? metric->weights[row] : 1) * events_per_row, scaled;
       guint32 thread, stack, earlier;
 
       if (!is_kept (window, metric, row))
@@ -351,9 +362,6 @@ keep_shared_metadata (SpSplicer *self, SpDocument *window)
       if (self->n_windows == 0 ||
           g_ptr_array_find_with_equal_func (before, pair, g_str_equal, NULL))
         g_ptr_array_add (self->metadata, g_steal_pointer (&pair));
-      else if (g_str_equal (item->key, "event"))
-        sp_splicer_add_notice (
-            self, "The windows differ in their event, so shares across them are skewed.");
     }
 }
 

@@ -38,7 +38,10 @@ typedef struct
 {
   SpCallgraph *callgraph;
   GArray *frames;
-  GHashTable *weights; /* the columns from the metric to the stack → gint64 */
+  GHashTable *texts;   /* the text of a frame or of a thread → itself */
+  char **frame_texts;  /* by frame, once needed */
+  GHashTable *numbers; /* the digest of a line's texts → its position in @lines, from 1 */
+  GArray *lines;       /* SpWeightedStack */
 } Writer;
 
 static void
@@ -57,84 +60,152 @@ append_text (GString *out, const char *text, const char *end)
   g_string_append (out, end);
 }
 
+/* Equal texts get one address. Takes @text. */
+static char *
+intern_text (Writer *self, GString *text)
+{
+  char *known = g_hash_table_lookup (self->texts, text->str);
+
+  if (known == NULL)
+    g_hash_table_add (self->texts, known = g_strdup (text->str));
+  g_string_free (text, TRUE);
+  return known;
+}
+
+static const char *
+get_frame_text (Writer *self, guint position)
+{
+  SpDocument *document = sp_callgraph_get_document (self->callgraph);
+  guint32 id = g_array_index (self->frames, guint32, position);
+  const SpDocumentFrame *frame = sp_document_get_frame (document, id);
+  const SpDocumentFunction *function = sp_document_get_function (document, frame->function);
+  const SpDocumentModule *module = sp_document_get_module (document, function->module);
+  GString *text;
+
+  if (self->frame_texts[id] != NULL)
+    return self->frame_texts[id];
+
+  append_text (text = g_string_new (NULL), function->name, BETWEEN_FIELDS);
+  append_text (text, module->path, BETWEEN_FIELDS);
+  g_string_append_printf (text, "%d" BETWEEN_FIELDS, module->kind);
+  append_text (text, function->file, BETWEEN_FIELDS);
+  append_text (text, frame->file, BETWEEN_FIELDS);
+  g_string_append_printf (text, "%u" BETWEEN_FIELDS "%d", frame->line, !!frame->inlined);
+  return self->frame_texts[id] = intern_text (self, text);
+}
+
+static const char *
+get_thread_text (Writer *self, guint32 id)
+{
+  SpDocument *document = sp_callgraph_get_document (self->callgraph);
+  const SpDocumentThread *thread = sp_document_get_thread (document, id);
+  GString *text = g_string_new (NULL);
+
+  append_text (text, sp_document_get_process (document, thread->process)->name, "\t");
+  append_text (text, thread->name, "\t");
+  return intern_text (self, text);
+}
+
+/* The lines themselves would take hundreds of megabytes, so equal ones are found by a digest. */
 static gboolean
 sum_stack (const SpWeightedStack *item, gpointer user_data)
 {
   Writer *self = user_data;
-  SpDocument *document = sp_callgraph_get_document (self->callgraph);
-  const SpDocumentMetric *metric = sp_callgraph_get_metric (self->callgraph);
-  const SpDocumentThread *thread = sp_document_get_thread (document, item->thread);
-  g_autoptr (GString) key = g_string_new (NULL);
-  gint64 *weight;
+  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA1);
+  const char *text = get_thread_text (self, item->thread);
+  guint number;
 
-  append_text (key, metric->name, "\t");
-  g_string_append_printf (key, "%s\t%" G_GINT64_FORMAT "\t", sp_unit_to_string (metric->unit),
-                          metric->period);
-  append_text (key, sp_document_get_process (document, thread->process)->name, "\t");
-  append_text (key, thread->name, "\t");
-
+  g_checksum_update (checksum, (const guchar *) &text, sizeof text);
   sp_callgraph_read_stack (self->callgraph, item->stack, self->frames);
   for (guint i = 0; i < self->frames->len; i++)
     {
-      const SpDocumentFrame *frame =
-          sp_document_get_frame (document, g_array_index (self->frames, guint32, i));
-      const SpDocumentFunction *function = sp_document_get_function (document, frame->function);
-      const SpDocumentModule *module = sp_document_get_module (document, function->module);
-
-      g_string_append (key, i > 0 ? BETWEEN_FRAMES : "");
-      append_text (key, function->name, BETWEEN_FIELDS);
-      append_text (key, module->path, BETWEEN_FIELDS);
-      g_string_append_printf (key, "%d" BETWEEN_FIELDS, module->kind);
-      append_text (key, function->file, BETWEEN_FIELDS);
-      append_text (key, frame->file, BETWEEN_FIELDS);
-      g_string_append_printf (key, "%u" BETWEEN_FIELDS "%d", frame->line, !!frame->inlined);
+      text = get_frame_text (self, i);
+      g_checksum_update (checksum, (const guchar *) &text, sizeof text);
     }
 
-  if ((weight = g_hash_table_lookup (self->weights, key->str)) == NULL)
-    g_hash_table_insert (self->weights, g_strdup (key->str), weight = g_new0 (gint64, 1));
-  *weight += item->weight;
+  number = GPOINTER_TO_UINT (g_hash_table_lookup (self->numbers, g_checksum_get_string (checksum)));
+  if (number != 0)
+    g_array_index (self->lines, SpWeightedStack, number - 1).weight += item->weight;
+  else
+    g_hash_table_insert (self->numbers, g_strdup (g_checksum_get_string (checksum)),
+                         GUINT_TO_POINTER (g_array_append_vals (self->lines, item, 1)->len));
+  return TRUE;
+}
+
+static gboolean
+write_metric (SpCallgraph *callgraph, SpStackRowFunc func, gpointer user_data, GError **error)
+{
+  SpDocument *document = sp_callgraph_get_document (callgraph);
+  const SpDocumentMetric *metric = sp_callgraph_get_metric (callgraph);
+  g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (guint32));
+  g_autoptr (GHashTable) texts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autofree char **frame_texts = g_new0 (char *, sp_document_get_n_frames (document));
+  g_autoptr (GHashTable) numbers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GArray) lines = g_array_new (FALSE, FALSE, sizeof (SpWeightedStack));
+  g_autoptr (GString) line = g_string_new (NULL);
+  Writer self = { callgraph, frames, texts, frame_texts, numbers, lines };
+  gint64 events_per_sample = 1;
+  const char *event = sp_document_get_counted_event (document, metric, &events_per_sample);
+
+  sp_callgraph_foreach_stack (callgraph, SP_GROUPING_THREAD, sum_stack, &self);
+
+  for (guint i = 0; i < lines->len; i++)
+    {
+      const SpWeightedStack *item = &g_array_index (lines, SpWeightedStack, i);
+
+      append_text (g_string_truncate (line, 0), event ?: metric->name, "\t");
+      g_string_append_printf (line, "%s\t%" G_GINT64_FORMAT "\t%s",
+                              sp_unit_to_string (event != NULL ? SP_UNIT_COUNT : metric->unit),
+                              metric->period, get_thread_text (&self, item->thread));
+
+      sp_callgraph_read_stack (callgraph, item->stack, frames);
+      for (guint j = 0; j < frames->len; j++)
+        g_string_append (g_string_append (line, j > 0 ? BETWEEN_FRAMES : ""),
+                         get_frame_text (&self, j));
+
+      g_string_append_printf (line, "\t%" G_GINT64_FORMAT "\n", item->weight * events_per_sample);
+      if (!func (line->str, user_data, error))
+        return FALSE;
+    }
+
   return TRUE;
 }
 
 /**
- * sp_document_to_stack_rows:
+ * sp_document_foreach_stack_row:
  * @self: a document
- * @prefix: columns to begin each line with, each followed by a tab
+ * @func: (scope call): takes each line
+ * @user_data: for @func
+ * @error: that of @func, or why the document cannot be read
  *
  * Sums up each metric for a database, as tab-separated lines of: metric, unit, period, process,
- * thread, stack and weight. No two lines differ only in their weight.
+ * thread, stack and weight. No two lines differ only in their weight. Samples of an event that is
+ * no clock become counts of that event, under its name.
  *
- * Returns: (transfer full): the lines
+ * Returns: whether all lines were taken
  */
-GBytes *
-sp_document_to_stack_rows (SpDocument *self, const char *prefix)
+gboolean
+sp_document_foreach_stack_row (SpDocument *self,
+                               SpStackRowFunc func,
+                               gpointer user_data,
+                               GError **error)
 {
-  g_autoptr (GHashTable) weights = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (guint32));
   g_autoptr (SpQuery) query = sp_query_new ();
-  gpointer key, weight;
-  GHashTableIter iter;
-  GString *out;
 
-  g_return_val_if_fail (SP_IS_DOCUMENT (self), NULL);
-  g_return_val_if_fail (prefix != NULL, NULL);
+  g_return_val_if_fail (SP_IS_DOCUMENT (self), FALSE);
+  g_return_val_if_fail (func != NULL, FALSE);
 
   for (guint i = 0; i < sp_document_get_n_metrics (self); i++)
     {
       g_autoptr (SpCallgraph) callgraph = NULL;
 
       sp_query_set_metric (query, sp_document_get_metric (self, i)->name);
-      if ((callgraph = sp_callgraph_new (self, query, NULL, NULL)) != NULL)
-        sp_callgraph_foreach_stack (callgraph, SP_GROUPING_THREAD, sum_stack,
-                                    &(Writer){ callgraph, frames, weights });
+      if ((callgraph = sp_callgraph_new (self, query, NULL, error)) == NULL ||
+          !write_metric (callgraph, func, user_data, error))
+        return FALSE;
     }
 
-  out = g_string_new (NULL);
-  for (g_hash_table_iter_init (&iter, weights); g_hash_table_iter_next (&iter, &key, &weight);)
-    g_string_append_printf (out, "%s%s\t%" G_GINT64_FORMAT "\n", prefix, (char *) key,
-                            *(gint64 *) weight);
-
-  return g_string_free_to_bytes (out);
+  return TRUE;
 }
 
 typedef struct
@@ -305,8 +376,8 @@ read_line (Reader *self, char *line)
 
 /**
  * sp_document_new_from_stack_rows:
- * @stream: lines as [method@Document.to_stack_rows] makes them, with the seconds since 1970 for a
- *   prefix
+ * @stream: lines as [method@Document.foreach_stack_row] makes them, with the seconds since 1970 for
+ * a prefix
  * @cancellable: (nullable): a cancellable
  * @error: %G_IO_ERROR_NOT_FOUND if there is no line
  *

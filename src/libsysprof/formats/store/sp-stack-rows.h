@@ -7,7 +7,20 @@
 
 G_BEGIN_DECLS
 
-SP_EXPORT GBytes *sp_document_to_stack_rows (SpDocument *self, const char *prefix);
+/**
+ * SpStackRowFunc:
+ * @line: one row, with its line break
+ * @user_data: as it was given
+ * @error: why it stops
+ *
+ * Returns: whether to go on
+ */
+typedef gboolean (*SpStackRowFunc) (const char *line, gpointer user_data, GError **error);
+
+SP_EXPORT gboolean sp_document_foreach_stack_row (SpDocument *self,
+                                                  SpStackRowFunc func,
+                                                  gpointer user_data,
+                                                  GError **error);
 SP_EXPORT SpDocument *
 sp_document_new_from_stack_rows (GInputStream *stream, GCancellable *cancellable, GError **error);
 

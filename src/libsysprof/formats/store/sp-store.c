@@ -315,6 +315,7 @@ sp_store_merge (SpStore *self,
   g_return_val_if_fail (entries != NULL, NULL);
 
   splicer = sp_splicer_new (NULL, entries->len > MAX_DETAILED_WINDOWS ? SP_SPLICE_SUM_UP : 1);
+  sp_splicer_count_events (splicer);
   for (guint i = 0; i < entries->len; i++)
     {
       if (progress != NULL)

@@ -102,6 +102,35 @@ agree_on (GPtrArray *copies, const char *key, gboolean if_known)
   return TRUE;
 }
 
+/* Samples of CPU time add up whichever clock took them, and so do those of an unknown event. */
+static gboolean
+check_events (GPtrArray *copies, GError **error)
+{
+  g_autofree char *first = NULL;
+
+  for (guint i = 0; i < copies->len; i++)
+    {
+      g_autofree char *line = dup_line (get_copy (copies, i)->recording, "event");
+      const char *event = line != NULL ? g_strchomp (line) + strlen ("event=") : NULL;
+
+      if (event != NULL && (strstr (event, "-clock") != NULL || strstr (event, "cycles") != NULL) &&
+          strstr (event, "stalled") == NULL)
+        event = "CPU time";
+
+      if (event != NULL && first == NULL)
+        first = g_strdup (event);
+      else if (event != NULL && !g_str_equal (event, first))
+        {
+          g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                       "cannot merge samples of %s with samples of %s: they do not add up", first,
+                       event);
+          return FALSE;
+        }
+    }
+
+  return TRUE;
+}
+
 /* A merge leaves secrets unmasked only if every one of its inputs was recorded with the option to
  * keep them.
  */
@@ -324,6 +353,9 @@ write_copies (GPtrArray *copies,
   g_auto (SpIdMap) used_ids = { 0 };
   guint32 n_locations = 0;
 
+  if (!check_events (copies, error))
+    return FALSE;
+
   arrange (copies, writer);
   settle_secrets (copies);
   if (merging)
@@ -347,9 +379,9 @@ write_copies (GPtrArray *copies,
       report (copy, merging, notices);
     }
 
-  if (!agree_on (copies, "event", TRUE) || !agree_on (copies, "period-ns", TRUE))
+  if (!agree_on (copies, "period", TRUE) || !agree_on (copies, "period-ns", TRUE))
     add_lasting_notice (get_copy (copies, 0), notices,
-                        g_strdup ("The merged profiles differ in their event or rate. Each sample "
+                        g_strdup ("The merged profiles differ in their rate. Each sample "
                                   "counts as one, so shares across them are skewed."));
 
   if (merging)
