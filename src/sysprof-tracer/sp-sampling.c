@@ -38,8 +38,8 @@ static struct
   SpThreadCopy *copy; /* NULL if there is none */
 } sample;
 
-static void
-send_maps (SpTraceeProcess *process)
+void
+sp_sampling_send_maps (SpTraceeProcess *process)
 {
   gint64 time = sp_capture_current_time ();
   g_autoptr (GArray) maps = sp_procfs_read_maps (NULL, process->pid, NULL);
@@ -200,7 +200,7 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
     }
 
   if (sp_tracer_reports_processes (tracer) && needs_maps (process, SP_CPU_PC (cpu)))
-    send_maps (process);
+    sp_sampling_send_maps (process);
   if (sp_tracer_reports_processes (tracer) && sp_thread_read_name (thread))
     sp_outbox_add (
         tracer, (SpTracerEvent){ SP_TRACER_NAME_CHANGE, .pid = process->pid, .tid = thread->tid },

@@ -148,6 +148,9 @@ handle_exit (SpTracer *self, gint32 tid, gboolean is_zombie)
   SpThread *thread = sp_thread_find (self, tid);
   SpTraceeProcess *process = thread != NULL ? thread->process : NULL;
 
+  if (process != NULL && tid == process->pid && !is_zombie && self->config.wants_last_maps)
+    sp_sampling_send_maps (process);
+
   if (process != NULL && process->threads->len > 1)
     {
       sp_outbox_add (

@@ -415,5 +415,7 @@ typedef enum
 void sp_sampling_handle_timer (SpThread *thread, const SpCpu *cpu, guint count);
 /* Call at every other stop of a thread whose @off_tick is active. */
 void sp_sampling_handle_stop (SpThread *thread, SpPlace place);
+/* Sends the mappings of code, which name the addresses in stacks. */
+void sp_sampling_send_maps (SpTraceeProcess *process);
 /* Sends the sample of the last stop, if there is one. The thread need not wait for that. */
 void sp_sampling_send (SpTracer *tracer);

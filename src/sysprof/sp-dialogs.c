@@ -91,7 +91,9 @@ sp_choose_profiles (GtkWidget *owner, SpChooseKind kind, const char *title, SpCh
 
   add_filter (filters, _("Profiles"),
                           (const char *[]){ "*.syscap*", "*.data", "*.data.*", "*.pprof*", "*.prof",
-                                            "*.pb", "*.pb.gz", "*.folded*", "*.collapsed*", NULL });
+                                            "*.pb", "*.pb.gz", "*.folded*", "*.collapsed*",
+                                            "*.json", "*.json.gz", "*.cpuprofile", "*.heapprofile",
+                                            "*.jfr", "*.heap", "callgrind.out*", NULL });
   add_filter (filters, _("All Files"), (const char *[]){ "*", NULL });
   sp_compat_choose (owner, &(SpChooseRequest){ kind, title, .filters = G_LIST_MODEL (filters) },
                     func, NULL);

@@ -47,7 +47,7 @@ static const Format formats[] = {
   { "JAVA PROFILE", .description = "a heap dump of Java. Record with -XX:StartFlightRecording" },
   { "Nettrace",
     .description = "a trace of .NET. Convert it with `dotnet-trace convert --format speedscope`" },
-  { "gmon", .description = "a profile of gprof, which has no stacks. Record the program itself" },
+  { "gmon\1", .description = "a profile of gprof, which has no stacks. Record the program itself" },
   { "\177ELF", .description = "a program, which has to be recorded first" },
   { "\3757zXZ", .description = "compressed with xz. Unpack it with `xz -d`" },
   { "BZh9", .description = "compressed with bzip2. Unpack it with `bzip2 -d`" },

@@ -22,6 +22,7 @@ typedef struct _SpTargets
   double delay;
   char *command; /* the spawned command, shell-quoted */
   gboolean keep_secrets;
+  gboolean is_instrumented; /* the command reports stacks of its own, however briefly it runs */
 } SpTargets;
 
 /* The pids (gint32) that are in the system or the cgroup now. */

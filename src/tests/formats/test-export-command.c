@@ -110,7 +110,7 @@ test_failures_harm_nothing (void)
   sp_test_sh (
       "printf old > old.svg && echo hello > junk && echo 'a;b 1' > plain && chmod 644 plain");
 
-  assert_fails (1, "syscap, perf.data, pprof and folded", "sysprof-cli export junk -o old.svg");
+  assert_fails (1, "syscap, perf.data, perf script, pprof", "sysprof-cli export junk -o old.svg");
   assert_fails (1, "cpu", "sysprof-cli export app.syscap --metric nonsense -o old.svg");
   assert_fails (2, "folded, svg, pprof, speedscope, chrome, syscap",
                 "sysprof-cli export app.syscap --format png -o old.svg");

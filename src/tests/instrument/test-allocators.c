@@ -174,6 +174,20 @@ test_signal_handler (void)
   assert_leaks ("-- ./cramped signal", ";main;.*raise.*;on_signal;leak$", 777);
 }
 
+/* Most of them end before a sample or a look at /proc would bring their mappings. */
+static void
+test_short_processes_have_names (void)
+{
+  g_autofree char *leaks = NULL;
+
+  sp_test_sh (
+      "gcc -o deny \"$WORKLOADS/deny.c\" && rm -f c && %s sysprof-cli record -q -o c --memprof "
+      "-- sh -c 'for i in $(seq 100); do ./cramped thread; done'",
+      without_perf_event ());
+  leaks = fold_leaks ();
+  g_assert_cmpfloat (weigh (leaks, ";leak$"), ==, 100 * 777);
+}
+
 static void
 test_no_free_descriptors (void)
 {
@@ -299,6 +313,7 @@ main (int argc, char **argv)
   g_test_add_func ("/conditions/cleared-environment-stays-clear",
                    test_cleared_environment_stays_clear);
   g_test_add_func ("/conditions/other-network-namespace", test_other_network_namespace);
+  g_test_add_func ("/conditions/short-processes", test_short_processes_have_names);
   g_test_add_func ("/conditions/no-free-descriptors", test_no_free_descriptors);
   g_test_add_func ("/conditions/missed-free-is-no-leak", test_missed_free_is_no_leak);
   g_test_add_func ("/conditions/static-child-gets-a-notice", test_static_child_gets_a_notice);

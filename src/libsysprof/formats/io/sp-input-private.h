@@ -31,7 +31,7 @@ const guint8 *sp_input_peek (SpInput *self, gsize *size, GError **error);
 /* Consumes @size of the bytes that were last peeked at. */
 void sp_input_skip (SpInput *self, gsize size);
 
-/* The rest of the content, which may be up to 1 GiB. A NUL follows it. */
+/* The rest of the content, which must be under 1 GiB. A NUL follows it. */
 GByteArray *sp_input_read_all (SpInput *self, GError **error);
 
 /* In microseconds since 1970. For a pipe it is now. */

@@ -343,13 +343,13 @@ sp_input_read_all (SpInput *self, GError **error)
 
   while ((data = sp_input_peek (self, &size, error)) != NULL && size > 0)
     {
-      gboolean is_too_large = all->len + size > SP_MAX_EMBEDDED_FILE_SIZE;
+      gboolean is_too_large = all->len + size >= SP_MAX_EMBEDDED_FILE_SIZE;
 
       if (is_too_large || !sp_has_room_to_grow (all->len, size + 1))
         {
           g_set_error (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE, "cannot read %s: %s",
                        self->name,
-                       is_too_large ? "a file of this format can be at most 1 GiB once inflated"
+                       is_too_large ? "a file of this format must be under 1 GiB once inflated"
                                     : "its data do not fit in memory");
           return NULL;
         }

@@ -210,6 +210,43 @@ sp_document_foreach_stack_row (SpDocument *self,
 
 typedef struct
 {
+  const char *prefix;
+  GString *text;
+} Joiner;
+
+static gboolean
+join_line (const char *line, gpointer user_data, GError **error)
+{
+  Joiner *self = user_data;
+
+  g_string_append (g_string_append (self->text, self->prefix), line);
+  return TRUE;
+}
+
+/**
+ * sp_document_to_stack_rows:
+ * @self: a document
+ * @prefix: columns to begin each line with, each followed by a tab
+ *
+ * Joins the lines of [method@Document.foreach_stack_row]. They can take hundreds of megabytes.
+ *
+ * Returns: (transfer full): the lines
+ */
+GBytes *
+sp_document_to_stack_rows (SpDocument *self, const char *prefix)
+{
+  Joiner joiner = { prefix };
+
+  g_return_val_if_fail (SP_IS_DOCUMENT (self), NULL);
+  g_return_val_if_fail (prefix != NULL, NULL);
+
+  joiner.text = g_string_new (NULL);
+  sp_document_foreach_stack_row (self, join_line, &joiner, NULL);
+  return g_string_free_to_bytes (joiner.text);
+}
+
+typedef struct
+{
   SpDocumentBuilder *builder;
   GHashTable *ids; /* a description of a metric, process, thread or frame → its id + 1 */
   GArray *frames;

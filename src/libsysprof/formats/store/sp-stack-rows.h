@@ -21,6 +21,7 @@ SP_EXPORT gboolean sp_document_foreach_stack_row (SpDocument *self,
                                                   SpStackRowFunc func,
                                                   gpointer user_data,
                                                   GError **error);
+SP_EXPORT GBytes *sp_document_to_stack_rows (SpDocument *self, const char *prefix);
 SP_EXPORT SpDocument *
 sp_document_new_from_stack_rows (GInputStream *stream, GCancellable *cancellable, GError **error);
 

@@ -89,6 +89,7 @@ sp_instrument_source_modify_spawn (SpSource *source, SpSpawnable *spawnable)
     {
       obstacle = sp_preloading_find_obstacle (spawnable, &is_foreign);
       self->expects_modules = obstacle == NULL;
+      sp_recording_get_targets (recording)->is_instrumented = TRUE;
       if (obstacle != NULL)
         sp_recording_add_notice (recording,
                                  "%s %s, so its own calls and allocations cannot be recorded",

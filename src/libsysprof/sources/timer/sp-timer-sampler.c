@@ -186,7 +186,11 @@ create (const SpSamplerConfig *config, SpRecording *recording, const GArray *pid
   if (!sp_poller_check_targets (recording, pids, error) ||
       (!config->follows_only &&
        (self->link = sp_tracer_link_new (
-            recording, &(SpTracerRequest){ .period = period, .stack_size = config->stack_size },
+            recording,
+            &(SpTracerRequest){ .period = period,
+                                .stack_size = config->stack_size,
+                                .wants_last_maps =
+                                    sp_recording_get_targets (recording)->is_instrumented },
             error)) == NULL))
     {
       timers_free (self);

@@ -13,7 +13,7 @@
 
 typedef enum
 {
-  SP_TRACER_CONFIGURE,    /* comes before the next four: @period, @stack_size and @duty */
+  SP_TRACER_CONFIGURE,    /* comes before the next four, with the fields from @period on */
   SP_TRACER_ATTACH,       /* to the running process @pid */
   SP_TRACER_AWAIT,        /* the exec of @pid, a command that has not started yet */
   SP_TRACER_LOOK_CLOSELY, /* at @pid and its forks until they exec, attaching if need be */
@@ -45,7 +45,8 @@ typedef struct
   gint64 period; /* nanoseconds of CPU time for each sample; at least one tick of the kernel */
   guint32 stack_size;
   SpTracerDuty duty;
-  guint32 size; /* of the data that follows */
+  gboolean wants_last_maps; /* the mappings of each process as it ends, sampled or not */
+  guint32 size;             /* of the data that follows */
 } SpTracerRequest;
 
 #define SP_TRACER_MAX_REQUEST_DATA 8192
