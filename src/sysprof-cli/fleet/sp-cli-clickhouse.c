@@ -85,7 +85,8 @@ add_row (const char *line, gpointer user_data, GError **error)
 {
   Batch *self = user_data;
 
-  g_string_append (g_string_append (self->rows, self->prefix), line);
+  g_string_append (self->rows, self->prefix);
+  g_string_append (self->rows, line);
   return self->rows->len < BATCH_SIZE || insert (self, error);
 }
 

@@ -259,7 +259,7 @@ main (int argc, char **argv)
 {
   sp_test_init (&argc, &argv);
   sp_test_sh ("for name in deny frames shares spender; do"
-              "  gcc -O2 -D_GNU_SOURCE -o $name \"$WORKLOADS/$name.c\" || exit; done");
+              "  gcc -O2 -D_GNU_SOURCE -DREAD_MIB=8 -o $name \"$WORKLOADS/$name.c\" || exit; done");
 
   add_for_each_default ("/totals/system-calls", test_system_calls);
   add_for_each_default ("/totals/page-faults", test_page_faults);

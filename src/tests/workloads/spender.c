@@ -20,7 +20,12 @@
 
 #define N_CROWD 64
 
-static char buffer[1 << 20];
+/* The larger the reads, the less of load() runs outside the kernel. */
+#ifndef READ_MIB
+#define READ_MIB 1
+#endif
+
+static char buffer[READ_MIB << 20];
 static long amount;
 
 FRAME static void

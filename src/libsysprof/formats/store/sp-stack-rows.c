@@ -160,8 +160,10 @@ write_metric (SpCallgraph *callgraph, SpStackRowFunc func, gpointer user_data, G
 
       sp_callgraph_read_stack (callgraph, item->stack, frames);
       for (guint j = 0; j < frames->len; j++)
-        g_string_append (g_string_append (line, j > 0 ? BETWEEN_FRAMES : ""),
-                         get_frame_text (&self, j));
+        {
+          g_string_append (line, j > 0 ? BETWEEN_FRAMES : "");
+          g_string_append (line, get_frame_text (&self, j));
+        }
 
       g_string_append_printf (line, "\t%" G_GINT64_FORMAT "\n", item->weight * events_per_sample);
       if (!func (line->str, user_data, error))
@@ -219,7 +221,8 @@ join_line (const char *line, gpointer user_data, GError **error)
 {
   Joiner *self = user_data;
 
-  g_string_append (g_string_append (self->text, self->prefix), line);
+  g_string_append (self->text, self->prefix);
+  g_string_append (self->text, line);
   return TRUE;
 }
 
