@@ -5,6 +5,7 @@
  * whole thread.
  */
 
+#include "base/sp-order-private.h"
 #include "document/sp-document-private.h"
 
 #define MAX_LISTED_NAMES 4
@@ -18,13 +19,11 @@ typedef struct
   guint32 id;
 } Entry;
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int
 compare_owners (const Entry *a, const Entry *b)
 {
-  return ORDER (a->process, b->process)
-             ?: ORDER (a->tid, b->tid) ?: ORDER (a->generation, b->generation);
+  return SP_ORDER (a->process, b->process)
+             ?: SP_ORDER (a->tid, b->tid) ?: SP_ORDER (a->generation, b->generation);
 }
 
 static int
@@ -32,7 +31,7 @@ compare_entries (gconstpointer data_a, gconstpointer data_b)
 {
   const Entry *a = data_a, *b = data_b;
 
-  return compare_owners (a, b) ?: ORDER (a->first_time, b->first_time);
+  return compare_owners (a, b) ?: SP_ORDER (a->first_time, b->first_time);
 }
 
 static SpDocumentThread *

@@ -64,6 +64,14 @@ SpDocument *sp_import_input (SpInput *input,
                              GCancellable *cancellable,
                              GError **error);
 
+/* Whether the samples of the event that perf calls @name stand for CPU time. */
+static inline gboolean
+sp_event_measures_cpu_time (const char *name)
+{
+  return (strstr (name, "-clock") != NULL || strstr (name, "cycles") != NULL) &&
+         strstr (name, "stalled") == NULL;
+}
+
 /* The name of the process in a file that has none. Exporters leave it out. */
 #define SP_NO_PROCESS_NAME "[no process]"
 

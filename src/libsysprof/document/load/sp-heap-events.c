@@ -6,6 +6,7 @@
 #include "document/load/sp-heap-events-private.h"
 
 #include "base/sp-array-private.h"
+#include "base/sp-order-private.h"
 #include "blocks/sp-heap-block-private.h"
 #include "document/sp-document-private.h"
 
@@ -179,12 +180,10 @@ sp_heap_events_add_block (SpHeapEvents *self,
   return !sp_block_iter_failed (&iter.block);
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int
 compare_owners (const SpHeapEvent *a, const SpHeapEvent *b)
 {
-  return ORDER (a->process, b->process) ?: ORDER (a->thread, b->thread);
+  return SP_ORDER (a->process, b->process) ?: SP_ORDER (a->thread, b->thread);
 }
 
 static int
@@ -192,7 +191,7 @@ compare_resident (gconstpointer data_a, gconstpointer data_b)
 {
   const SpHeapEvent *a = data_a, *b = data_b;
 
-  return compare_owners (a, b) ?: ORDER (a->time, b->time);
+  return compare_owners (a, b) ?: SP_ORDER (a->time, b->time);
 }
 
 /* Makes a page of the resident events from @first on, and returns how many it takes. */

@@ -8,10 +8,9 @@
 #include "document/load/sp-heap-events-private.h"
 
 #include "base/sp-array-private.h"
+#include "base/sp-order-private.h"
 #include "document/load/sp-stack-decoder-private.h"
 #include "document/sp-document-private.h"
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* What is left of a mapping between two holes. */
 typedef struct
@@ -58,7 +57,7 @@ sp_heap_events_add_memory_block (SpHeapEvents *self,
 static int
 compare_times (gconstpointer a, gconstpointer b)
 {
-  return ORDER (((const SpMemoryFact *) a)->time, ((const SpMemoryFact *) b)->time);
+  return SP_ORDER (((const SpMemoryFact *) a)->time, ((const SpMemoryFact *) b)->time);
 }
 
 /* Pieces never overlap, so the order of their ends is also that of their starts. */
@@ -67,7 +66,7 @@ compare_pieces (gconstpointer data_a, gconstpointer data_b, gpointer user_data)
 {
   const Piece *a = data_a, *b = data_b;
 
-  return ORDER (a->process, b->process) ?: ORDER (a->end, b->end);
+  return SP_ORDER (a->process, b->process) ?: SP_ORDER (a->end, b->end);
 }
 
 static void

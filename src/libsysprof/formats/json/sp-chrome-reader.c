@@ -4,6 +4,7 @@
 /* The Trace Event Format of Chrome, which many other tools write too. Times are in microseconds. */
 
 #include "base/sp-array-private.h"
+#include "base/sp-order-private.h"
 #include "formats/json/sp-v8-profile-private.h"
 
 typedef struct
@@ -176,14 +177,12 @@ add_event (Reader *self, const SpJsonValue *event)
     add_mark (self, event, time, time);
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int
 compare_slices (gconstpointer a, gconstpointer b)
 {
   const Slice *first = a, *second = b;
 
-  return ORDER (first->thread, second->thread) ?: ORDER (first->time, second->time) ?: ORDER (second->end, first->end);
+  return SP_ORDER (first->thread, second->thread) ?: SP_ORDER (first->time, second->time) ?: SP_ORDER (second->end, first->end);
 }
 
 /* Every slice is a mark, and those of a thread also nest into stacks. */

@@ -7,6 +7,7 @@
 
 #include "base/sp-array-private.h"
 #include "base/sp-limits.h"
+#include "base/sp-order-private.h"
 
 typedef struct
 {
@@ -198,7 +199,7 @@ compare_samples (gconstpointer a, gconstpointer b)
 {
   const Sample *first = a, *second = b;
 
-  return (first->time > second->time) - (first->time < second->time);
+  return SP_ORDER (first->time, second->time);
 }
 
 /* A sample lasts until the next one, as in Chrome's own tools. */

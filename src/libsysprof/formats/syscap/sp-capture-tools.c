@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "formats/syscap/sp-capture-tools.h"
+#include "formats/sp-format-private.h"
 #include "formats/syscap/sp-capture-copy-private.h"
 #include "process/sp-capture-secrets-private.h"
 
@@ -113,8 +114,7 @@ check_events (GPtrArray *copies, GError **error)
       g_autofree char *line = dup_line (get_copy (copies, i)->recording, "event");
       const char *event = line != NULL ? g_strchomp (line) + strlen ("event=") : NULL;
 
-      if (event != NULL && (strstr (event, "-clock") != NULL || strstr (event, "cycles") != NULL) &&
-          strstr (event, "stalled") == NULL)
+      if (event != NULL && sp_event_measures_cpu_time (event))
         event = "CPU time";
 
       if (event != NULL && first == NULL)

@@ -128,9 +128,7 @@ end_sample (Reader *self)
     stack = push_frame (self, stack, self->lines->pdata[i]);
   g_ptr_array_set_size (self->lines, 0);
 
-  if (self->cpu_event == NULL &&
-      (is_clock || *event == 0 ||
-       (strstr (event, "cycles") != NULL && strstr (event, "stalled") == NULL)))
+  if (self->cpu_event == NULL && (*event == 0 || sp_event_measures_cpu_time (event)))
     {
       self->cpu_event = g_strdup (event);
       sp_document_builder_add_metadata (profile->builder, "event", event);

@@ -4,6 +4,7 @@
 #include "sources/resident/sp-resident-writer-private.h"
 
 #include "base/sp-memory-labels-private.h"
+#include "base/sp-order-private.h"
 #include "base/sp-waits-private.h"
 #include "blocks/sp-rows-block-private.h"
 
@@ -37,17 +38,15 @@ have_equal_stacks (gconstpointer a, gconstpointer b)
          memcmp (first->addresses, second->addresses, first->n_addresses * sizeof (guint64)) == 0;
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* A block has the rows of one thread in one program. Labels get blocks of their own. */
 static int
 compare_blocks (const SpPageShare *a, const SpPageShare *b)
 {
   if (a->pid != b->pid || a->touch == NULL || b->touch == NULL)
-    return COMPARE (a->pid, b->pid)
-               ?: COMPARE (a->touch != NULL, b->touch != NULL) ?: COMPARE (a->time, b->time);
+    return SP_ORDER (a->pid, b->pid)
+               ?: SP_ORDER (a->touch != NULL, b->touch != NULL) ?: SP_ORDER (a->time, b->time);
 
-  return COMPARE (a->touch->program, b->touch->program) ?: COMPARE (a->touch->tid, b->touch->tid);
+  return SP_ORDER (a->touch->program, b->touch->program) ?: SP_ORDER (a->touch->tid, b->touch->tid);
 }
 
 static int
@@ -55,7 +54,7 @@ compare_shares (gconstpointer a, gconstpointer b)
 {
   const SpPageShare *first = a, *second = b;
 
-  return compare_blocks (first, second) ?: COMPARE (first->time, second->time);
+  return compare_blocks (first, second) ?: SP_ORDER (first->time, second->time);
 }
 
 static SpBlockStack
