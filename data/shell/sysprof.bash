@@ -11,7 +11,7 @@ _sysprof_commands() {
 
 _sysprof_values() {
   case $1 in
-    --format) echo folded svg pprof speedscope chrome syscap ;;
+    --format) echo html folded svg pprof speedscope chrome firefox syscap ;;
     --metric)
       echo cpu off-cpu wall blocking critical-path trace allocated allocations leaked unreachable \
         temporary peak resident ;;

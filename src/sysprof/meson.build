@@ -22,6 +22,7 @@ sysprof_sources = files(
   'sp-saving.c',
   'sp-settings.c',
   'sp-shortcuts.c',
+  'sp-store-sheet.c',
   'sp-tab.c',
   'sp-window-actions.c',
   'sp-window.c',

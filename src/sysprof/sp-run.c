@@ -35,11 +35,29 @@ sp_run_new_for_file (GFile *file, SpSymbolOptions *symbols)
   return self;
 }
 
+SpRun *
+sp_run_new_for_windows (GFile *store,
+                        const SpWindowChoice choices[2],
+                        SpDiffSide side,
+                        const char *name)
+{
+  SpRun *self = sp_run_new_for_file (store, NULL);
+
+  self->side_name = g_strdup (name);
+  self->side = side;
+  for (guint i = 0; i < G_N_ELEMENTS (self->choices); i++)
+    self->choices[i] =
+        (SpWindowChoice){ choices[i].since, choices[i].until, g_strdup (choices[i].label) };
+  return self;
+}
+
 char *
 sp_run_dup_name (SpRun *self)
 {
   g_autofree char *basename = NULL;
 
+  if (self->side_name != NULL)
+    return g_strdup (self->side_name);
   if (self->file == NULL)
     return g_strdup (self->recipe->name);
 
@@ -235,7 +253,29 @@ load_repeats_in_thread (GTask *task, gpointer self, gpointer symbols, GCancellab
 }
 
 static void
-on_repeats_loaded (GObject *source, GAsyncResult *result, gpointer data)
+load_windows_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+  SpRun *self = source;
+  const SpWindowChoice *own = &self->choices[self->side],
+                       *after = &self->choices[SP_DIFF_SIDE_AFTER];
+  SpStoreFilter filter = { own->since, own->until, NULL, (const char *[]){ own->label, NULL } };
+  SpStoreFilter except = { after->since, after->until, NULL,
+                           (const char *[]){ after->label, NULL } };
+  GError *error = NULL;
+  g_autoptr (SpStore) store = sp_store_new (g_file_peek_path (self->file), &error);
+  SpDocument *document = store != NULL
+                             ? sp_store_select (store, &filter, own != after ? &except : NULL,
+                                                cancellable, NULL, NULL, &error)
+                             : NULL;
+
+  if (document != NULL)
+    g_task_return_pointer (task, document, g_object_unref);
+  else
+    g_task_return_error (task, error);
+}
+
+static void
+on_loaded_in_thread (GObject *source, GAsyncResult *result, gpointer data)
 {
   g_autoptr (GTask) task = data;
   g_autoptr (GError) error = NULL;
@@ -257,13 +297,14 @@ sp_run_load (SpRun *self,
   g_autoptr (GError) error = NULL;
   const char *path;
 
-  if (self->repeats->len > 0)
+  if (self->repeats->len > 0 || self->side_name != NULL)
     {
       g_autoptr (GTask) joining =
-          g_task_new (self, cancellable, on_repeats_loaded, g_steal_pointer (&task));
+          g_task_new (self, cancellable, on_loaded_in_thread, g_steal_pointer (&task));
 
       g_task_set_task_data (joining, g_steal_pointer (&symbols), g_object_unref);
-      g_task_run_in_thread (joining, load_repeats_in_thread);
+      g_task_run_in_thread (joining, self->side_name != NULL ? load_windows_in_thread
+                                                             : load_repeats_in_thread);
     }
   else if (self->writer != NULL)
     {
@@ -347,6 +388,9 @@ sp_run_finalize (GObject *object)
   g_clear_object (&self->document);
   g_clear_object (&self->output);
   g_clear_object (&self->symbols);
+  g_free (self->side_name);
+  for (guint i = 0; i < G_N_ELEMENTS (self->choices); i++)
+    g_free (self->choices[i].label);
   g_clear_error (&self->load_error);
   g_clear_error (&self->failure);
   g_clear_pointer (&self->recipe, sp_recipe_unref);

@@ -6,6 +6,14 @@
 #include "sp-output-log.h"
 #include "sp-recipe.h"
 
+/* Some windows of a collector's store. */
+typedef struct
+{
+  gint64 since; /* in microseconds since 1970 */
+  gint64 until;
+  char *label; /* nullable */
+} SpWindowChoice;
+
 /* One profile that the app holds: a recording that it made, or a file that it opened. */
 #define SP_TYPE_RUN (sp_run_get_type ())
 G_DECLARE_FINAL_TYPE (SpRun, sp_run, SP, RUN, GObject)
@@ -30,12 +38,22 @@ struct _SpRun
 
   /* For files. */
   SpSymbolOptions *symbols;
+
+  /* For a side of a comparison within a store. The baseline has no window of the other side. */
+  char *side_name;
+  SpDiffSide side;
+  SpWindowChoice choices[2];
 };
 
 SpRun *sp_run_new_for_recipe (SpRecipe *recipe, guint number, guint n_repeats);
 
 /* Without @symbols, names are looked for where the preferences say. */
 SpRun *sp_run_new_for_file (GFile *file, SpSymbolOptions *symbols);
+
+SpRun *sp_run_new_for_windows (GFile *store,
+                               const SpWindowChoice choices[2],
+                               SpDiffSide side,
+                               const char *name);
 
 char *sp_run_dup_name (SpRun *self);
 

@@ -347,6 +347,7 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
   g_autoptr (SpTab) self = data;
   g_autoptr (GError) error = NULL;
   SpRun *run = SP_RUN (source);
+  g_autoptr (GPtrArray) baseline = g_steal_pointer (&self->chosen);
   SpRun *earlier = self->shown;
 
   if (!finish_loading (self, run, result, &error))
@@ -367,8 +368,10 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
   else
     {
       sp_tab_show_run (self, run);
-      if (error == NULL && earlier != NULL && earlier != run && earlier->document != NULL &&
-          sp_profile_view_get_baseline (self->view) == NULL)
+      if (error == NULL && baseline != NULL)
+        sp_tab_compare_runs (self, SP_DIFF_SIDE_BEFORE, baseline);
+      else if (error == NULL && earlier != NULL && earlier != run && earlier->document != NULL &&
+               sp_profile_view_get_baseline (self->view) == NULL)
         offer_comparison (self, earlier, run);
     }
 }
@@ -404,16 +407,28 @@ leave_start_page (SpTab *self)
     show_page (self, self->blank_page);
 }
 
-void
-sp_tab_open (SpTab *self, GFile *file, SpSymbolOptions *symbols)
+static void
+open_run (SpTab *self, SpRun *run)
 {
-  SpRun *run = sp_run_new_for_file (file, symbols);
-
   g_ptr_array_add (self->runs, run);
   sp_banner_hide (self->banner);
   if (!gtk_widget_get_mapped (GTK_WIDGET (self)))
     show_page (self, self->blank_page);
   load (self, run, on_loaded);
+}
+
+void
+sp_tab_open (SpTab *self, GFile *file, SpSymbolOptions *symbols)
+{
+  open_run (self, sp_run_new_for_file (file, symbols));
+}
+
+void
+sp_tab_open_comparison (SpTab *self, SpRun *before, SpRun *after)
+{
+  self->chosen = g_ptr_array_new_with_free_func (g_object_unref);
+  g_ptr_array_add (self->chosen, g_object_ref (before));
+  open_run (self, g_object_ref (after));
 }
 
 static void

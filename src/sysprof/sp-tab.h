@@ -43,6 +43,9 @@ SpOutputLog *sp_tab_get_output (SpTab *self);
 /* Opens @file. The tab must be blank. */
 void sp_tab_open (SpTab *self, GFile *file, SpSymbolOptions *symbols);
 
+/* Loads both, and shows @after on the page that compares it with @before. */
+void sp_tab_open_comparison (SpTab *self, SpRun *before, SpRun *after);
+
 /* Starts recording with the recipe @given. If that is NULL, it repeats the tab's last recipe, or
  * else uses the choices on the start page.
  */

@@ -11,6 +11,7 @@
 #include "sp-run-chooser.h"
 #include "sp-saving.h"
 #include "sp-shortcuts.h"
+#include "sp-store-sheet.h"
 #include "sp-window-actions.h"
 
 static void
@@ -101,6 +102,12 @@ compare (GSimpleAction *action, GVariant *parameter, gpointer window)
 }
 
 static void
+compare_windows (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  sp_store_sheet_show (window, sp_tab_get_run (sp_window_get_tab (window)));
+}
+
+static void
 add_runs (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   sp_choose_runs (sp_window_get_tab (window), SP_DIFF_SIDE_AFTER);
@@ -183,6 +190,7 @@ sp_window_actions_add (SpWindow *window)
     { "save", save },
     { "export", export_profile, "s" },
     { "compare", compare },
+    { "compare-windows", compare_windows },
     { "add-runs", add_runs },
     { "compare-with-run", compare_with_run, "u" },
     { "show-run", show_run, "u", "uint32 0" },
@@ -222,6 +230,7 @@ sp_window_actions_update (SpWindow *window)
   enable (window, "export", has_profile && !sp_tab_is_loading (tab));
   enable (window, "search", has_profile);
   enable (window, "compare", has_profile && is_idle);
+  enable (window, "compare-windows", has_profile && sp_store_sheet_applies (run));
   enable (window, "add-runs", has_profile && is_idle);
   enable (window, "compare-with-run", has_profile);
   enable (window, "show-output", sp_tab_get_output (tab) != NULL);

@@ -12,6 +12,9 @@
 /* Times and durations are clamped to this on entry, so sums and differences cannot overflow. */
 #define SP_TIME_LIMIT (G_GINT64_CONSTANT (1) << 61)
 
+/* In the metadata of a document whose runs are a collector's windows: how many there are. */
+#define SP_KEY_WINDOWS "windows"
+
 /* Each of these begins with the public struct that it extends. */
 
 typedef struct

@@ -19,6 +19,10 @@ libsysprof_sources += files(
   'json/sp-speedscope-reader.c',
   'json/sp-v8-profile.c',
   'named/sp-named-profile.c',
+  'page/sp-diff-html.c',
+  'page/sp-html-writer.c',
+  'page/sp-page-rows.c',
+  'page/sp-web-page.c',
   'pprof/sp-gperftools-reader.c',
   'pprof/sp-pprof-file.c',
   'pprof/sp-pprof-locations.c',
@@ -38,15 +42,14 @@ libsysprof_sources += files(
   'trace/sp-chrome-samples.c',
   'trace/sp-chrome-slices.c',
   'trace/sp-chrome-writer.c',
+  'trace/sp-firefox-writer.c',
+  'trace/sp-notes.c',
   'trace/sp-slicer.c',
   'trace/sp-speedscope-writer.c',
   'trace/sp-tracks.c',
 )
 
-libsysprof_sources += gnome.compile_resources('sp-flame-resources', 'flame/flame.gresource.xml',
-  c_name: 'sp_flame',
-  source_dir: 'flame',
-)
+libsysprof_sources += gnome.compile_resources('sp-web-resources', 'web.gresource.xml', c_name: 'sp_web')
 
 pprof_messages = custom_target('sp-pprof-messages',
   command: [
@@ -60,6 +63,7 @@ pprof_messages = custom_target('sp-pprof-messages',
 )
 
 libsysprof_public_headers += [
+  'formats/sp-diff-html.h',
   'formats/sp-diff-svg.h',
   'formats/sp-export.h',
   'formats/sp-import.h',

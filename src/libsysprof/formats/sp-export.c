@@ -3,6 +3,7 @@
 
 #include "formats/sp-export.h"
 
+#include "analysis/annotate/sp-hot-sources-private.h"
 #include "document/pages/sp-pages-private.h"
 #include "formats/sp-format-private.h"
 
@@ -12,6 +13,8 @@ static const struct
   const char *suffixes[4];
   gboolean is_text;
   void (*write) (SpCallgraph *callgraph, SpPrinter *out);
+  /* Instead of @write, for a format that holds several metrics, and source. */
+  gboolean (*export) (const SpExport *export, GError **error);
 } formats[] = {
   [SP_EXPORT_FORMAT_FOLDED] = { "folded", { ".folded", ".collapsed" }, TRUE, sp_write_folded },
   [SP_EXPORT_FORMAT_SVG] = { "svg", { ".svg" }, TRUE, sp_write_svg },
@@ -24,7 +27,9 @@ static const struct
                                     TRUE,
                                     sp_write_speedscope },
   [SP_EXPORT_FORMAT_CHROME] = { "chrome", { ".trace.json" }, TRUE, sp_write_chrome },
-  [SP_EXPORT_FORMAT_SYSCAP] = { "syscap", { ".syscap" }, FALSE, NULL },
+  [SP_EXPORT_FORMAT_SYSCAP] = { "syscap", { ".syscap" }, FALSE, NULL, sp_export_syscap },
+  [SP_EXPORT_FORMAT_HTML] = { "html", { ".html", ".htm" }, TRUE, NULL, sp_export_html },
+  [SP_EXPORT_FORMAT_FIREFOX] = { "firefox", { ".firefox.json" }, TRUE, sp_write_firefox },
 };
 
 #define IS_FORMAT(format) ((guint) (format) < G_N_ELEMENTS (formats))
@@ -49,6 +54,12 @@ sp_export_format_is_text (SpExportFormat format)
   g_return_val_if_fail (IS_FORMAT (format), FALSE);
 
   return formats[format].is_text;
+}
+
+gboolean
+sp_export_format_holds_source (SpExportFormat format)
+{
+  return IS_FORMAT (format) && formats[format].export != NULL;
 }
 
 gboolean
@@ -112,6 +123,59 @@ sp_export_get_title (SpCallgraph *callgraph)
   return title != NULL && !g_str_equal (title, SP_NO_PROCESS_NAME) ? title : "Profile";
 }
 
+GPtrArray *
+sp_export_run_queries (SpDocument *document,
+                       const SpQuery *query,
+                       gboolean every_metric,
+                       GCancellable *cancellable,
+                       GError **error)
+{
+  g_autoptr (GPtrArray) callgraphs = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (SpQuery) copy = sp_query_copy (query);
+
+  for (guint i = 0; i < (every_metric ? sp_document_get_n_metrics (document) : 1); i++)
+    {
+      SpCallgraph *callgraph;
+
+      if (every_metric)
+        sp_query_set_metric (copy, sp_document_get_metric (document, i)->name);
+      if ((callgraph = sp_callgraph_new (document, copy, cancellable, error)) == NULL)
+        return NULL;
+      g_ptr_array_add (callgraphs, callgraph);
+    }
+
+  return g_steal_pointer (&callgraphs);
+}
+
+gboolean
+sp_document_export_with_source (SpDocument *self,
+                                const SpQuery *query,
+                                SpExportFormat format,
+                                SpSymbolOptions *options,
+                                GOutputStream *stream,
+                                char ***notices,
+                                GCancellable *cancellable,
+                                GError **error)
+{
+  g_autoptr (SpQuery) everything = sp_query_new ();
+  SpExport export = { self, query ?: everything, stream, cancellable };
+  g_autoptr (GPtrArray) callgraphs = NULL;
+  g_autoptr (GArray) sources = NULL;
+
+  g_return_val_if_fail (SP_IS_DOCUMENT (self), FALSE);
+  g_return_val_if_fail (sp_export_format_holds_source (format), FALSE);
+  g_return_val_if_fail (G_IS_OUTPUT_STREAM (stream) && notices != NULL, FALSE);
+
+  *notices = NULL;
+  callgraphs = sp_export_run_queries (
+      self, export.query, sp_query_get_metric (export.query) == NULL, cancellable, error);
+  if (callgraphs == NULL)
+    return FALSE;
+
+  export.sources = sources = sp_list_hot_sources (callgraphs, options, notices);
+  return formats[format].export(&export, error);
+}
+
 gboolean
 sp_document_export (SpDocument *self,
                     const SpQuery *query,
@@ -127,12 +191,12 @@ sp_document_export (SpDocument *self,
   g_return_val_if_fail (IS_FORMAT (format), FALSE);
   g_return_val_if_fail (G_IS_OUTPUT_STREAM (stream), FALSE);
 
-  if (format == SP_EXPORT_FORMAT_SYSCAP)
+  if (formats[format].export != NULL)
     {
       g_autoptr (SpQuery) everything = sp_query_new ();
       SpExport export = { self, query != NULL ? query : everything, stream, cancellable };
 
-      return sp_export_syscap (&export, error);
+      return formats[format].export(&export, error);
     }
 
   callgraph = sp_callgraph_new (self, query, cancellable, error);

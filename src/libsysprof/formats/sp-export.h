@@ -6,6 +6,7 @@
 #include <gio/gio.h>
 
 #include "analysis/sp-query.h"
+#include "binary/sp-symbol-options.h"
 #include "document/sp-document.h"
 #include "formats/sp-output-file.h"
 
@@ -19,6 +20,8 @@ G_BEGIN_DECLS
  * @SP_EXPORT_FORMAT_SPEEDSCOPE: speedscope's JSON
  * @SP_EXPORT_FORMAT_CHROME: Chrome's trace JSON, for Perfetto and the Firefox Profiler
  * @SP_EXPORT_FORMAT_SYSCAP: a capture
+ * @SP_EXPORT_FORMAT_HTML: one page with the verdict, the timeline and the graphs
+ * @SP_EXPORT_FORMAT_FIREFOX: the Firefox Profiler's own JSON
  */
 typedef enum
 {
@@ -28,6 +31,8 @@ typedef enum
   SP_EXPORT_FORMAT_SPEEDSCOPE,
   SP_EXPORT_FORMAT_CHROME,
   SP_EXPORT_FORMAT_SYSCAP,
+  SP_EXPORT_FORMAT_HTML,
+  SP_EXPORT_FORMAT_FIREFOX,
 } SpExportFormat;
 
 /**
@@ -92,6 +97,39 @@ SP_EXPORT gboolean sp_document_export (SpDocument *self,
                                        GOutputStream *stream,
                                        GCancellable *cancellable,
                                        GError **error);
+
+/**
+ * sp_export_format_holds_source:
+ * @format: a format
+ *
+ * Returns: whether sp_document_export_with_source() can write it
+ */
+SP_EXPORT gboolean sp_export_format_holds_source (SpExportFormat format);
+
+/**
+ * sp_document_export_with_source:
+ * @self: a document
+ * @query: (nullable): what to write
+ * @format: one for which sp_export_format_holds_source() is %TRUE
+ * @options: (nullable): where the sources are
+ * @stream: where to write it; it is left open
+ * @notices: (out) (transfer full) (array zero-terminated=1): sentences for the user, which name the
+ *   files that went in and those that did not
+ * @cancellable: (nullable): a #GCancellable
+ * @error: why the export failed
+ *
+ * Like sp_document_export(), and includes the source files that hold hot code.
+ *
+ * Returns: whether all of it was written
+ */
+SP_EXPORT gboolean sp_document_export_with_source (SpDocument *self,
+                                                   const SpQuery *query,
+                                                   SpExportFormat format,
+                                                   SpSymbolOptions *options,
+                                                   GOutputStream *stream,
+                                                   char ***notices,
+                                                   GCancellable *cancellable,
+                                                   GError **error);
 
 /**
  * sp_document_export_to_file:

@@ -69,7 +69,7 @@ static inline gboolean
 sp_event_measures_cpu_time (const char *name)
 {
   return (strstr (name, "-clock") != NULL || strstr (name, "cycles") != NULL) &&
-         strstr (name, "stalled") == NULL;
+         strstr (name, "stalled") == NULL && strstr (name, "bus") == NULL;
 }
 
 /* The name of the process in a file that has none. Exporters leave it out. */
@@ -83,7 +83,17 @@ typedef struct
   /* Cannot seek, and is not buffered. The exporter does not close it. */
   GOutputStream *stream;
   GCancellable *cancellable; /* nullable */
+  const GArray *sources;     /* SpHotSource to include, or NULL */
 } SpExport;
+
+/* The callgraphs of @query: for its own metric, or else one for every metric. */
+GPtrArray *sp_export_run_queries (SpDocument *document,
+                                  const SpQuery *query,
+                                  gboolean every_metric,
+                                  GCancellable *cancellable,
+                                  GError **error);
+
+gboolean sp_export_html (const SpExport *export, GError **error);
 
 /* If the document came from a capture and the query selects everything, the capture is copied as it
  * is.
@@ -92,6 +102,7 @@ gboolean sp_export_syscap (const SpExport *export, GError **error);
 
 /* The other exporters write the answer to the query. They stop early if the printer fails. */
 void sp_write_chrome (SpCallgraph *callgraph, SpPrinter *out);
+void sp_write_firefox (SpCallgraph *callgraph, SpPrinter *out);
 void sp_write_folded (SpCallgraph *callgraph, SpPrinter *out);
 void sp_write_pprof (SpCallgraph *callgraph, SpPrinter *out);
 void sp_write_speedscope (SpCallgraph *callgraph, SpPrinter *out);

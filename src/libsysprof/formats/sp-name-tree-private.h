@@ -34,6 +34,10 @@ typedef struct
   GArray *labels; /* SpNameLabel */
   GArray *nodes;  /* SpNameNode, each before its children. The first is the root, `all` */
   GStringChunk *strings;
+
+  /* Only from sp_name_tree_new_for_rows(). */
+  guint32 *function_labels; /* by function; 0 if it is in no stack */
+  guint32 *places;          /* what an SpNameRowFunc was given → the index of the node */
 } SpNameTree;
 
 /* Gives a frame or a process its whole label; the result is freed. */
@@ -48,6 +52,20 @@ sp_name_tree_new (SpCallgraph *callgraph, SpNameFunc name_func, GCancellable *ca
 /* Weights are indexed by SpDiffSide. Processes are left out, since two builds may differ in name.
  */
 SpNameTree *sp_name_tree_new_for_diff (SpDiff *diff, GCancellable *cancellable);
+
+/* Takes a row of the callgraph at @position, and the place in the tree where its stack ends. */
+typedef void (*SpNameRowFunc) (guint position,
+                               const SpWeightedStack *row,
+                               guint32 place,
+                               gpointer user_data);
+
+/* The stacks of several @callgraphs of one document, without weights. They begin with the name of
+ * their process.
+ */
+SpNameTree *sp_name_tree_new_for_rows (GPtrArray *callgraphs,
+                                       SpNameRowFunc func,
+                                       gpointer user_data,
+                                       GCancellable *cancellable);
 
 void sp_name_tree_free (SpNameTree *self);
 

@@ -24,11 +24,14 @@ typedef struct
   GHashTable *label_ids;
   GArray *branches;
   SpIdMap children;
+  SpNameRowFunc row_func;
+  gpointer row_data;
 
   /* For the callgraph being added. Labels are 0 until they are needed. */
   SpCallgraph *callgraph;
   SpDocument *document;
-  guint side;
+  guint position; /* its side, or its place among the callgraphs */
+  SpIdMap ends;   /* a stack and a process → their branch, if there is a @row_func */
   guint32 *function_labels;
   guint32 *process_labels;
   GArray *frames;
@@ -103,7 +106,8 @@ descend (Builder *self, guint32 parent, guint32 label)
 static guint32
 descend_to_process (Builder *self, guint32 process)
 {
-  const char *name = sp_document_get_process (self->document, process)->title;
+  const SpDocumentProcess *item = sp_document_get_process (self->document, process);
+  const char *name = self->row_func != NULL ? item->name : item->title;
   guint32 *label = &self->process_labels[process];
 
   if (self->diff != NULL || g_str_equal (name, SP_NO_PROCESS_NAME))
@@ -115,14 +119,12 @@ descend_to_process (Builder *self, guint32 process)
   return descend (self, 0, *label);
 }
 
-static gboolean
-add_stack (const SpWeightedStack *item, gpointer user_data)
+static guint32
+descend_to_end (Builder *self, guint32 process, guint32 stack)
 {
-  Builder *self = user_data;
-  guint32 branch =
-      descend_to_process (self, sp_document_get_thread (self->document, item->thread)->process);
+  guint32 branch = descend_to_process (self, process);
 
-  sp_callgraph_read_stack (self->callgraph, item->stack, self->frames);
+  sp_callgraph_read_stack (self->callgraph, stack, self->frames);
 
   if (self->last_path->len < self->frames->len)
     g_array_set_size (self->last_path, self->frames->len);
@@ -143,23 +145,53 @@ add_stack (const SpWeightedStack *item, gpointer user_data)
       branch = *last;
     }
 
-  BRANCH (self, branch)->self[self->side] += item->weight;
+  return branch;
+}
+
+static gboolean
+add_stack (const SpWeightedStack *item, gpointer user_data)
+{
+  Builder *self = user_data;
+  guint32 branch = descend_to_end (
+      self, sp_document_get_thread (self->document, item->thread)->process, item->stack);
+
+  BRANCH (self, branch)->self[self->position] += item->weight;
+  return !g_cancellable_is_cancelled (self->cancellable);
+}
+
+static gboolean
+add_row (const SpWeightedStack *row, gpointer user_data)
+{
+  Builder *self = user_data;
+  guint32 process = sp_document_get_thread (self->document, row->thread)->process;
+  guint64 key = (guint64) row->stack << 32 | process;
+  guint32 branch = sp_id_map_lookup (&self->ends, key);
+
+  if (branch == SP_ID_NONE)
+    sp_id_map_insert (&self->ends, key, branch = descend_to_end (self, process, row->stack));
+
+  self->row_func (self->position, row, branch, self->row_data);
   return !g_cancellable_is_cancelled (self->cancellable);
 }
 
 static void
-add_callgraph (Builder *self, SpCallgraph *callgraph, guint side)
+add_callgraph (Builder *self, SpCallgraph *callgraph, guint position)
 {
   SpDocument *document = sp_callgraph_get_document (callgraph);
-  g_autofree guint32 *function_labels = g_new0 (guint32, sp_document_get_n_functions (document));
+  g_autofree guint32 *function_labels =
+      self->row_func == NULL ? g_new0 (guint32, sp_document_get_n_functions (document)) : NULL;
   g_autofree guint32 *process_labels = g_new0 (guint32, sp_document_get_n_processes (document));
 
   self->callgraph = callgraph;
   self->document = document;
-  self->side = side;
-  self->function_labels = function_labels;
+  self->position = position;
+  self->function_labels = function_labels ?: self->tree->function_labels;
   self->process_labels = process_labels;
-  sp_callgraph_foreach_stack (callgraph, SP_GROUPING_PROCESS_TITLE, add_stack, self);
+  if (self->row_func != NULL)
+    sp_callgraph_foreach_stack (callgraph, SP_GROUPING_ROW, add_row, self);
+  else
+    sp_callgraph_foreach_stack (callgraph, SP_GROUPING_PROCESS_TITLE, add_stack, self);
+  sp_id_map_clear (&self->ends);
 }
 
 static int
@@ -224,6 +256,8 @@ flatten (Builder *self)
       for (guint side = 0; side < SP_NAME_TREE_SIDES; side++)
         nodes[index].total[side] = nodes[index].self[side] = branch->self[side];
 
+      if (self->tree->places != NULL)
+        self->tree->places[id] = index;
       g_array_append_val (path, index);
 
       /* Go back up from finished nodes, adding the weight of each to its parent. */
@@ -241,49 +275,78 @@ flatten (Builder *self)
     }
 }
 
-static SpNameTree *
-build (SpCallgraph *callgraph, SpDiff *diff, SpNameFunc name_func, GCancellable *cancellable)
+static void
+begin (Builder *self)
 {
-  g_autoptr (GHashTable) label_ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GArray) branches = g_array_new (FALSE, TRUE, sizeof (Branch));
-  g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (guint32));
-  g_autoptr (GArray) last_path = g_array_new (FALSE, TRUE, sizeof (guint32));
-  SpNameTree *self = g_new (SpNameTree, 1);
-  Builder builder = { self,      diff,     name_func,        cancellable,
-                      label_ids, branches, .frames = frames, .last_path = last_path };
+  self->label_ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->branches = g_array_set_size (g_array_new (FALSE, TRUE, sizeof (Branch)), 1);
+  self->frames = g_array_new (FALSE, FALSE, sizeof (guint32));
+  self->last_path = g_array_new (FALSE, TRUE, sizeof (guint32));
 
-  self->strings = g_string_chunk_new (64 * 1024);
-  self->nodes = g_array_new (FALSE, FALSE, sizeof (SpNameNode));
-  self->labels = g_array_new (FALSE, FALSE, sizeof (SpNameLabel));
-  g_array_append_vals (self->labels, &(SpNameLabel){ "all", "" }, 1);
-  g_array_set_size (branches, 1);
+  self->tree = g_new0 (SpNameTree, 1);
+  self->tree->strings = g_string_chunk_new (64 * 1024);
+  self->tree->nodes = g_array_new (FALSE, FALSE, sizeof (SpNameNode));
+  self->tree->labels = g_array_new (FALSE, FALSE, sizeof (SpNameLabel));
+  g_array_append_vals (self->tree->labels, &(SpNameLabel){ "all", "" }, 1);
+}
 
-  if (diff == NULL)
-    add_callgraph (&builder, callgraph, 0);
-  for (guint side = 0; diff != NULL && side < SP_NAME_TREE_SIDES; side++)
+static SpNameTree *
+finish (Builder *self)
+{
+  sp_id_map_clear (&self->children);
+  link_children_by_name (self);
+  flatten (self);
+
+  g_hash_table_unref (self->label_ids);
+  g_array_unref (self->branches);
+  g_array_unref (self->frames);
+  g_array_unref (self->last_path);
+  return self->tree;
+}
+
+SpNameTree *
+sp_name_tree_new (SpCallgraph *callgraph, SpNameFunc name_func, GCancellable *cancellable)
+{
+  Builder builder = { .name_func = name_func, .cancellable = cancellable };
+
+  begin (&builder);
+  add_callgraph (&builder, callgraph, 0);
+  return finish (&builder);
+}
+
+SpNameTree *
+sp_name_tree_new_for_diff (SpDiff *diff, GCancellable *cancellable)
+{
+  Builder builder = { .diff = diff, .cancellable = cancellable };
+
+  begin (&builder);
+  for (guint side = 0; side < SP_NAME_TREE_SIDES; side++)
     {
       g_autoptr (GPtrArray) callgraphs = sp_diff_list_callgraphs (diff, side);
 
       for (guint i = 0; i < callgraphs->len; i++)
         add_callgraph (&builder, callgraphs->pdata[i], side);
     }
-  sp_id_map_clear (&builder.children);
 
-  link_children_by_name (&builder);
-  flatten (&builder);
-  return self;
+  return finish (&builder);
 }
 
 SpNameTree *
-sp_name_tree_new (SpCallgraph *callgraph, SpNameFunc name_func, GCancellable *cancellable)
+sp_name_tree_new_for_rows (GPtrArray *callgraphs,
+                           SpNameRowFunc func,
+                           gpointer user_data,
+                           GCancellable *cancellable)
 {
-  return build (callgraph, NULL, name_func, cancellable);
-}
+  Builder builder = { .row_func = func, .row_data = user_data, .cancellable = cancellable };
 
-SpNameTree *
-sp_name_tree_new_for_diff (SpDiff *diff, GCancellable *cancellable)
-{
-  return build (NULL, diff, NULL, cancellable);
+  begin (&builder);
+  builder.tree->function_labels = g_new0 (
+      guint32, sp_document_get_n_functions (sp_callgraph_get_document (callgraphs->pdata[0])));
+  for (guint i = 0; i < callgraphs->len; i++)
+    add_callgraph (&builder, callgraphs->pdata[i], i);
+
+  builder.tree->places = g_new (guint32, builder.branches->len);
+  return finish (&builder);
 }
 
 void
@@ -292,5 +355,7 @@ sp_name_tree_free (SpNameTree *self)
   g_string_chunk_free (self->strings);
   g_array_unref (self->labels);
   g_array_unref (self->nodes);
+  g_free (self->function_labels);
+  g_free (self->places);
   g_free (self);
 }

@@ -2,104 +2,148 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "collect/sp-cli-collect.h"
+#include "collect/sp-cli-window-filters.h"
+#include "compare/sp-cli-comparison.h"
 #include "fleet/sp-cli-fleet.h"
 #include "sp-cli-files.h"
-#include "sp-cli-units.h"
 
-static SpDocument *
-merge (const char *path, const SpCliPeriod *period, GError **error)
+typedef struct
 {
-  g_autoptr (SpStore) store = sp_store_new (path, error);
-  g_autoptr (GPtrArray) entries = store != NULL ? sp_store_list (store) : NULL;
-  g_autoptr (GPtrArray) chosen = g_ptr_array_new ();
+  char *store;
+  char *url;
+  char *credentials;
+  char *output;
+  SpCliWindowFilters windows;
+} Request;
 
-  if (store == NULL)
-    return NULL;
-
-  for (guint i = 0; i < entries->len; i++)
-    {
-      SpStoreEntry *entry = entries->pdata[i];
-
-      if (entry->start >= period->since && entry->start < period->until &&
-          (period->tag == NULL || g_strcmp0 (entry->tag, period->tag) == 0))
-        g_ptr_array_add (chosen, entry);
-    }
-
-  return sp_store_merge (store, chosen, period->labels, NULL, sp_cli_show_progress, NULL, error);
+static void
+request_clear (Request *self)
+{
+  g_free (self->store);
+  g_free (self->url);
+  g_free (self->credentials);
+  g_free (self->output);
+  sp_cli_window_filters_clear (&self->windows);
 }
 
-static SpDocument *
-fetch (const char *url, const char *credentials_path, const SpCliPeriod *period, GError **error)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Request, request_clear)
+
+static SpCliHttp *
+log_in (const Request *self, GError **error)
 {
-  g_autoptr (GHashTable) credentials = sp_cli_read_credentials (credentials_path, error);
-  g_autoptr (SpCliHttp) server = credentials != NULL ? sp_cli_http_new (url, error) : NULL;
+  g_autoptr (GHashTable) credentials = sp_cli_read_credentials (self->credentials, error);
+  g_autoptr (SpCliHttp) server = credentials != NULL ? sp_cli_http_new (self->url, error) : NULL;
 
   return server != NULL && sp_cli_http_log_in (server, credentials, "CLICKHOUSE", error)
-             ? sp_cli_clickhouse_fetch (server, period, error)
+             ? g_steal_pointer (&server)
              : NULL;
 }
 
-static gboolean
-read_period (SpCliPeriod *period, const char *since, const char *until, GError **error)
+/* A window that both sides choose belongs to the second. */
+static SpDocument *
+load (const Request *self, SpDiffSide side, GError **error)
 {
-  for (const char *const *label = period->labels; label != NULL && *label != NULL; label++)
-    if (!sp_cli_check_label (*label, error))
-      return FALSE;
+  gboolean compares = self->windows.side == SP_DIFF_SIDE_AFTER;
+  const SpStoreFilter *filter = &self->windows.filters[side];
+  const SpStoreFilter *except = compares && side == SP_DIFF_SIDE_BEFORE ? filter + 1 : NULL;
+  g_autoptr (SpCliHttp) server = self->url != NULL ? log_in (self, error) : NULL;
+  g_autoptr (SpStore) store = self->url == NULL ? sp_store_new (self->store, error) : NULL;
+  SpDocument *document = NULL;
 
-  return (since == NULL || sp_cli_parse_date ("--since", since, &period->since, error)) &&
-         (until == NULL || sp_cli_parse_date ("--until", until, &period->until, error));
+  if (server != NULL)
+    document = compares ? sp_cli_clickhouse_fetch_runs (server, filter, except, error)
+                        : sp_cli_clickhouse_fetch (server, filter, error);
+  else if (store != NULL)
+    document = sp_store_select (store, filter, except, NULL, sp_cli_show_progress, NULL, error);
+
+  sp_cli_clear_progress ();
+  if (document == NULL && compares && (server != NULL || store != NULL))
+    g_prefix_error (error, "%s: ", self->windows.names[side]);
+  for (guint i = 0; document != NULL && sp_document_get_notices (document)[i] != NULL; i++)
+    sp_cli_notice ("%s", sp_document_get_notices (document)[i]);
+  return document;
 }
 
-int
-sp_cli_collect_report (int argc, char **argv)
+static int
+merge (const Request *self)
 {
-  g_autofree char *store = NULL, *url = NULL, *credentials = NULL, *path = NULL;
-  g_autofree char *since = NULL, *until = NULL, *tag = NULL;
-  g_auto (GStrv) labels = NULL;
-  const GOptionEntry entries[] = {
-    { "store", 0, 0, G_OPTION_ARG_FILENAME, &store, "Read this store", "DIR" },
-    { "from", 0, 0, G_OPTION_ARG_FILENAME, &url, "Have this ClickHouse server add up", "URL" },
-    { "credentials", 0, 0, G_OPTION_ARG_FILENAME, &credentials, "The user and password for that",
-      "FILE" },
-    { "since", 0, 0, G_OPTION_ARG_FILENAME, &since, "From then on: a date and time, yesterday, 12h",
-      "TIME" },
-    { "until", 0, 0, G_OPTION_ARG_FILENAME, &until, "Up to then", "TIME" },
-    { "tag", 0, 0, G_OPTION_ARG_FILENAME, &tag, "Only what `collect once TAG` recorded", "TAG" },
-    { "label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &labels,
-      "Only profiles with this label, or host=NAME", "KEY=VALUE" },
-    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to OUT, compressed if it ends in .zst",
-      "OUT" },
-    { NULL },
-  };
-  g_autoptr (SpCliOptions) options = sp_cli_options_new (
-      "collect report", "-o OUT", "Merges the profiles of a period into one capture.", entries);
-  g_autoptr (SpOutputFile) output = NULL;
+  g_autoptr (SpOutputFile) output = sp_cli_open_output (self->output, NULL, FALSE);
   g_autoptr (SpDocument) document = NULL;
   g_autoptr (GError) error = NULL;
-  SpCliPeriod period;
 
-  if (!sp_cli_options_parse (options, argc, argv, 0, 0))
-    return options->status;
-
-  period = (SpCliPeriod){ 0, G_MAXINT64, tag, (const char *const *) labels };
-  if (path == NULL || (store == NULL && url == NULL))
-    return sp_cli_misuse (options->command,
-                          "collect report needs -o OUT, and --store DIR or --from URL");
-  if (!read_period (&period, since, until, &error))
-    return sp_cli_misuse (options->command, "%s", error->message);
-  if ((output = sp_cli_open_output (path, NULL, FALSE)) == NULL)
+  if (output == NULL)
     return SP_CLI_EXIT_ERROR;
 
-  document =
-      url != NULL ? fetch (url, credentials, &period, &error) : merge (store, &period, &error);
-  if (document == NULL ||
+  if ((document = load (self, SP_DIFF_SIDE_BEFORE, &error)) == NULL ||
       !sp_document_export (document, NULL, SP_EXPORT_FORMAT_SYSCAP, G_OUTPUT_STREAM (output), NULL,
                            &error) ||
       !sp_output_file_commit (output, NULL, &error))
     return sp_cli_fail (error);
 
-  sp_cli_clear_progress ();
-  for (const char *const *notice = sp_document_get_notices (document); *notice != NULL; notice++)
-    sp_cli_notice ("%s", *notice);
   return SP_CLI_EXIT_OK;
+}
+
+static int
+compare (const Request *self, SpCliOptions *options, SpCliComparison *comparison)
+{
+  char *names[2][2] = { { self->windows.names[0] }, { self->windows.names[1] } };
+  g_autoptr (SpCallgraph) before = NULL, after = NULL;
+  g_autoptr (GError) error = NULL;
+
+  if (!sp_cli_comparison_prepare (comparison, options, NULL))
+    return options->status;
+
+  for (SpDiffSide side = SP_DIFF_SIDE_BEFORE; side <= SP_DIFF_SIDE_AFTER; side++)
+    {
+      g_autoptr (SpDocument) document = load (self, side, &error);
+      SpCallgraph **callgraph = side == SP_DIFF_SIDE_BEFORE ? &before : &after;
+
+      if (document == NULL)
+        return sp_cli_fail (error);
+      if ((*callgraph = sp_cli_run_query (options, document, names[side][0])) == NULL)
+        return SP_CLI_EXIT_ERROR;
+      comparison->names[side] = names[side];
+    }
+
+  comparison->diff = sp_diff_new (before, after, comparison->normalization, NULL, &error);
+  return comparison->diff != NULL ? sp_cli_comparison_finish (comparison) : sp_cli_fail (error);
+}
+
+int
+sp_cli_collect_report (int argc, char **argv)
+{
+  g_auto (SpCliComparison) comparison = { 0 };
+  g_auto (Request) request = { 0 };
+  const GOptionEntry entries[] = {
+    { "store", 0, 0, G_OPTION_ARG_FILENAME, &request.store, "Read this store", "DIR" },
+    { "from", 0, 0, G_OPTION_ARG_FILENAME, &request.url, "Ask this ClickHouse server", "URL" },
+    { "credentials", 0, 0, G_OPTION_ARG_FILENAME, &request.credentials,
+      "The user and password for that", "FILE" },
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &request.output,
+      "Write to OUT, compressed if it ends in .zst", "OUT" },
+    { NULL },
+  };
+  g_autoptr (SpCliOptions) options = sp_cli_options_new (
+      "collect report", "-o OUT",
+      "Merges the profiles of a period into one capture. With --vs in place of -o, it\n"
+      "compares two periods or labels, and takes the options of `diff`.",
+      entries);
+  gboolean compares = g_strv_contains ((const char *const *) argv, "--vs");
+  g_autoptr (GError) error = NULL;
+
+  g_option_context_add_group (options->context,
+                              sp_cli_window_filters_create_group (&request.windows));
+  if (compares)
+    sp_cli_comparison_add_options (&comparison, options);
+  if (!sp_cli_options_parse (options, argc, argv, 0, 0))
+    return options->status;
+
+  if (request.store == NULL && request.url == NULL)
+    return sp_cli_misuse (options->command, "collect report needs --store DIR or --from URL");
+  if (compares == (request.output != NULL))
+    return sp_cli_misuse (options->command, "collect report needs either -o OUT or --vs");
+  if (!sp_cli_window_filters_settle (&request.windows, &error))
+    return sp_cli_misuse (options->command, "%s", error->message);
+
+  return compares ? compare (&request, options, &comparison) : merge (&request);
 }

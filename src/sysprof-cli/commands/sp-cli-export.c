@@ -7,19 +7,41 @@
 #include "output/sp-cli-text.h"
 #include "sp-cli-files.h"
 
+typedef struct
+{
+  SpDocument *document;
+  SpCliOptions *options;
+  SpExportFormat format;
+  gboolean with_source;
+} Request;
+
+static gboolean
+export_to_stream (const Request *self, GOutputStream *stream, GError **error)
+{
+  g_auto (GStrv) notices = NULL;
+
+  if (!self->with_source)
+    return sp_document_export (self->document, self->options->query, self->format, stream, NULL,
+                               error);
+
+  if (!sp_document_export_with_source (self->document, self->options->query, self->format,
+                                       self->options->symbols, stream, &notices, NULL, error))
+    return FALSE;
+
+  for (guint i = 0; notices[i] != NULL; i++)
+    sp_cli_notice ("%s", notices[i]);
+  return TRUE;
+}
+
 /* An export to a file keeps names exactly. On a terminal, control characters in them are escaped.
  */
 static gboolean
-export_to_terminal (SpDocument *document,
-                    const SpQuery *query,
-                    SpExportFormat format,
-                    SpOutputFile *output,
-                    GError **error)
+export_to_terminal (const Request *self, SpOutputFile *output, GError **error)
 {
   g_autoptr (GOutputStream) memory = g_memory_output_stream_new_resizable ();
   char *text;
 
-  if (!sp_document_export (document, query, format, memory, NULL, error) ||
+  if (!export_to_stream (self, memory, error) ||
       !g_output_stream_write_all (memory, "", 1, NULL, NULL, error))
     return FALSE;
 
@@ -56,34 +78,43 @@ int
 sp_cli_export (int argc, char **argv)
 {
   g_autofree char *format_name = NULL, *path = NULL;
-  gboolean force = FALSE;
+  g_auto (GStrv) source_maps = NULL;
+  gboolean force = FALSE, with_source = FALSE;
   const GOptionEntry entries[] = {
     { "format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
       "What to write (default: as the name of OUT says)", "FORMAT" },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to OUT, compressed if it ends in .zst",
       "OUT" },
     { "force", 'f', 0, G_OPTION_ARG_NONE, &force, "Write to OUT even if it is a block device" },
+    { "with-source", 0, 0, G_OPTION_ARG_NONE, &with_source,
+      "Put the hot source files into html or syscap" },
+    { "source-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &source_maps,
+      "Find the sources under OLD in NEW", "OLD=NEW" },
     { NULL },
   };
   g_autoptr (SpCliOptions) options =
       sp_cli_options_new ("export", "FILE",
                           "Writes the part of a profile that the query keeps.\n\n"
                           "Formats:\n"
+                          "  html        one page to share, for any browser\n"
                           "  folded      one line of text for each stack\n"
                           "  svg         an interactive flame graph\n"
                           "  pprof       for `go tool pprof`\n"
                           "  speedscope  for speedscope\n"
-                          "  chrome      for Perfetto and the Firefox Profiler\n"
+                          "  chrome      for Perfetto\n"
+                          "  firefox     for the Firefox Profiler\n"
                           "  syscap      a capture",
                           entries);
   g_autoptr (SpOutputFile) output = NULL;
   g_autoptr (SpDocument) document = NULL;
   g_autoptr (GError) error = NULL;
   SpExportFormat format;
+  Request request;
   gboolean written;
 
   sp_cli_options_add_query (options);
-  if (!sp_cli_options_parse (options, argc, argv, 1, 1))
+  if (!sp_cli_options_parse (options, argc, argv, 1, 1) ||
+      !sp_cli_options_source_maps (options, source_maps))
     return options->status;
 
   if (format_name != NULL && !sp_export_format_from_name (format_name, &format, &error))
@@ -92,6 +123,9 @@ sp_cli_export (int argc, char **argv)
     return sp_cli_misuse (
         "export",
         "export needs --format, or -o with a name that tells the format, such as flame.svg");
+  if (with_source && !sp_export_format_holds_source (format))
+    return sp_cli_misuse ("export", "--with-source needs the format html or syscap, and not %s",
+                          sp_export_format_get_name (format));
 
   output = sp_cli_open_forcible_output (path != NULL ? path : "-", options->operands,
                                         sp_export_format_is_text (format), force);
@@ -101,11 +135,11 @@ sp_cli_export (int argc, char **argv)
   if (!check_query (options, document))
     return SP_CLI_EXIT_ERROR;
 
+  request = (Request){ document, options, format, with_source };
   if (isatty (sp_output_file_get_direct_fd (output)))
-    written = export_to_terminal (document, options->query, format, output, &error);
+    written = export_to_terminal (&request, output, &error);
   else
-    written = sp_document_export (document, options->query, format, G_OUTPUT_STREAM (output), NULL,
-                                  &error) &&
+    written = export_to_stream (&request, G_OUTPUT_STREAM (output), &error) &&
               sp_output_file_commit (output, NULL, &error);
 
   return written ? SP_CLI_EXIT_OK : sp_cli_fail (error);

@@ -1,5 +1,6 @@
 cli_sources += files(
   'sp-cli-compare.c',
+  'sp-cli-comparison-html.c',
   'sp-cli-comparison-json.c',
   'sp-cli-comparison-markdown.c',
   'sp-cli-comparison-text.c',

@@ -29,6 +29,8 @@ sp_cli_comparison_add_options (SpCliComparison *self, SpCliOptions *options)
     { "normalise", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &self->normalize_text },
     { "svg", 0, 0, G_OPTION_ARG_FILENAME, &self->svg_path, "Draw a differential flame graph",
       "OUT" },
+    { "html", 0, 0, G_OPTION_ARG_FILENAME, &self->html_path, "Write the comparison as one page",
+      "OUT" },
     { "all", 0, 0, G_OPTION_ARG_NONE, &self->all, "Show the changes within noise too" },
     { "limit", 'n', 0, G_OPTION_ARG_FILENAME, &self->limit_text,
       "Show N rows of a list, or 0 for all (default: 20)", "N" },
@@ -43,15 +45,33 @@ sp_cli_comparison_add_options (SpCliComparison *self, SpCliOptions *options)
   sp_cli_options_add_query (options);
 }
 
-static gboolean
-svg_is_stdout (const SpCliComparison *self)
+/* The options that write to standard output, in place of the report's text. */
+static GPtrArray *
+list_printers (const SpCliComparison *self)
 {
-  return self->svg_path != NULL && sp_cli_is_stdout (self->svg_path);
+  GPtrArray *names = g_ptr_array_new ();
+
+  if (self->json)
+    g_ptr_array_add (names, (char *) "--json");
+  if (self->markdown)
+    g_ptr_array_add (names, (char *) "--markdown");
+  if (self->svg_path != NULL && sp_cli_is_stdout (self->svg_path))
+    g_ptr_array_add (names, (char *) "--svg");
+  if (self->html_path != NULL && sp_cli_is_stdout (self->html_path))
+    g_ptr_array_add (names, (char *) "--html");
+  return names;
+}
+
+static gboolean
+open_output (const char *path, char **inputs, SpOutputFile **output)
+{
+  return path == NULL || (*output = sp_cli_open_output (path, inputs, FALSE)) != NULL;
 }
 
 gboolean
 sp_cli_comparison_prepare (SpCliComparison *self, SpCliOptions *options, char **inputs)
 {
+  g_autoptr (GPtrArray) printers = list_printers (self);
   guint normalization = SP_NORMALIZATION_AUTO;
 
   self->fail_above = -1;
@@ -65,12 +85,12 @@ sp_cli_comparison_prepare (SpCliComparison *self, SpCliOptions *options, char **
   self->normalization = normalization;
   self->fail_above /= 100;
 
-  if (self->json + self->markdown + svg_is_stdout (self) > 1)
-    options->status = sp_cli_misuse (
-        options->command, "%s and %s cannot both write to standard output",
-        self->json ? "--json" : "--markdown", svg_is_stdout (self) ? "--svg" : "--markdown");
-  else if (self->svg_path != NULL &&
-           (self->svg = sp_cli_open_output (self->svg_path, inputs, FALSE)) == NULL)
+  if (printers->len > 1)
+    options->status =
+        sp_cli_misuse (options->command, "%s and %s cannot both write to standard output",
+                       (char *) printers->pdata[0], (char *) printers->pdata[1]);
+  else if (!open_output (self->svg_path, inputs, &self->svg) ||
+           !open_output (self->html_path, inputs, &self->html))
     options->status = SP_CLI_EXIT_ERROR;
 
   return options->status == SP_CLI_EXIT_OK;
@@ -221,6 +241,7 @@ compare_paths (SpDiff *diff)
 int
 sp_cli_comparison_finish (SpCliComparison *self)
 {
+  g_autoptr (GPtrArray) printers = list_printers (self);
   g_autoptr (GError) error = NULL;
 
   if (self->svg != NULL &&
@@ -228,14 +249,17 @@ sp_cli_comparison_finish (SpCliComparison *self)
         sp_output_file_commit (self->svg, NULL, &error)))
     return sp_cli_fail (error);
 
-  if (!self->json && sp_diff_misses_elapsed_change (self->diff))
+  if ((!self->json || self->html != NULL) && sp_diff_misses_elapsed_change (self->diff))
     self->path_diff = compare_paths (self->diff);
+
+  if (self->html != NULL && !sp_cli_comparison_write_html (self, &error))
+    return sp_cli_fail (error);
 
   if (self->json)
     sp_cli_comparison_print_json (self);
   else if (self->markdown)
     sp_cli_comparison_print_markdown (self);
-  else if (!svg_is_stdout (self))
+  else if (printers->len == 0)
     sp_cli_comparison_print_text (self);
 
   warn (self);
@@ -249,7 +273,9 @@ sp_cli_comparison_clear (SpCliComparison *self)
   g_free (self->fail_above_text);
   g_free (self->limit_text);
   g_free (self->svg_path);
+  g_free (self->html_path);
   g_clear_object (&self->svg);
+  g_clear_object (&self->html);
   g_clear_object (&self->diff);
   g_clear_object (&self->path_diff);
 }

@@ -15,6 +15,7 @@ typedef struct
   char *fail_above_text;
   char *limit_text;
   char *svg_path;
+  char *html_path;
   gboolean json;
   gboolean markdown;
   gboolean all;
@@ -24,6 +25,7 @@ typedef struct
   double fail_above; /* a share of the baseline's total; negative if not asked for */
   guint limit;
   SpOutputFile *svg;
+  SpOutputFile *html;
 
   /* Set by the command. */
   SpDiff *diff;
@@ -50,6 +52,7 @@ void sp_cli_comparison_clear (SpCliComparison *self);
 void sp_cli_comparison_print_text (const SpCliComparison *self);
 void sp_cli_comparison_print_markdown (const SpCliComparison *self);
 void sp_cli_comparison_print_json (const SpCliComparison *self);
+gboolean sp_cli_comparison_write_html (const SpCliComparison *self, GError **error);
 
 /* The values of --normalize, by SpNormalization. */
 extern const char *const sp_cli_normalization_names[];

@@ -6,7 +6,7 @@
 #include "compare/sp-cli-comparison.h"
 #include "output/sp-cli-number.h"
 
-/* The sentences and lists of a comparison, which the text and the Markdown report share. */
+/* The sentences and lists of a comparison, which the text, Markdown and HTML reports share. */
 
 /* A list of functions in the report. */
 typedef struct

@@ -2,12 +2,16 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "fleet/sp-cli-fleet.h"
+#include "output/sp-cli-message.h"
 
 #define TABLE "sysprof_samples"
 #define KEY_COLUMNS "metric, unit, period, process, thread, stack"
 
 /* The timeline of a report has about this many steps at most. */
 #define MAX_STEPS 200
+
+/* A side of a comparison has about this many profiles at most. */
+#define MAX_RUNS 2000
 
 /* A profile is sent in requests of about this many bytes, before compression. */
 #define BATCH_SIZE (2 << 20)
@@ -118,6 +122,10 @@ sp_cli_clickhouse_send (SpCliHttp *server,
 {
   g_autoptr (GString) prefix = g_string_new (NULL);
   g_autoptr (GString) rows = g_string_new (NULL);
+  /* This also stands for a profile without samples, which a comparison must count. */
+  g_autofree char *length =
+      g_strdup_printf (SP_STACK_ROW_WINDOW "\tnanoseconds\t0\t\t\t\t%" G_GINT64_FORMAT "\n",
+                       sp_document_get_duration (shipment->document));
   Batch batch = { server, cancellable, .rows = rows };
 
   if (!prepare_table (&batch, error))
@@ -133,27 +141,28 @@ sp_cli_clickhouse_send (SpCliHttp *server,
   g_string_append (prefix, "]\t");
 
   batch.prefix = prefix->str;
-  if (sp_document_foreach_stack_row (shipment->document, add_row, &batch, error) &&
+  if (add_row (length, &batch, error) &&
+      sp_document_foreach_stack_row (shipment->document, add_row, &batch, error) &&
       (rows->len == 0 || insert (&batch, error)))
     return SP_CLI_DELIVERED;
 
   return batch.status == 400 || batch.status == 413 ? SP_CLI_GIVEN_UP : SP_CLI_RETRY;
 }
 
-/* Builds the WHERE condition for @period. The table stores times in whole seconds. */
+/* Builds the WHERE condition for @filter. The table stores times in whole seconds. */
 static char *
-build_condition (const SpCliPeriod *period)
+build_condition (const SpStoreFilter *filter)
 {
   GString *sql = g_string_new (NULL);
 
   g_string_printf (
       sql, "time >= toDateTime(%" G_GINT64_FORMAT ") AND time < toDateTime(%" G_GINT64_FORMAT ")",
-      CLAMP (period->since / G_USEC_PER_SEC, 86400, G_MAXINT32 * G_GINT64_CONSTANT (2)),
-      CLAMP ((period->until - 1) / G_USEC_PER_SEC + 1, 86400, G_MAXINT32 * G_GINT64_CONSTANT (2)));
-  if (period->tag != NULL)
-    append_literal (g_string_append (sql, " AND tag = "), period->tag);
+      CLAMP (filter->since / G_USEC_PER_SEC, 86400, G_MAXINT32 * G_GINT64_CONSTANT (2)),
+      CLAMP ((filter->until - 1) / G_USEC_PER_SEC + 1, 86400, G_MAXINT32 * G_GINT64_CONSTANT (2)));
+  if (filter->tag != NULL)
+    append_literal (g_string_append (sql, " AND tag = "), filter->tag);
 
-  for (const char *const *label = period->labels; label != NULL && *label != NULL; label++)
+  for (const char *const *label = filter->labels; label != NULL && *label != NULL; label++)
     {
       append_literal (g_string_append (sql, " AND (has(labels, "), *label);
       append_literal (g_string_append (sql, ") OR concat('host=', host) = "), *label);
@@ -163,36 +172,69 @@ build_condition (const SpCliPeriod *period)
   return g_string_free (sql, FALSE);
 }
 
-SpDocument *
-sp_cli_clickhouse_fetch (SpCliHttp *server, const SpCliPeriod *period, GError **error)
+/* Gives a number from 0 to G_MAXUINT32, or -1 on failure. */
+static gint64
+ask_number (SpCliHttp *server, const char *expression, const char *condition, GError **error)
 {
-  g_autofree char *condition = build_condition (period);
-  g_autofree char *span_sql =
-      g_strdup_printf ("SELECT toUInt32(max(time)) - toUInt32(min(time)) FROM " TABLE
-                       " WHERE %s FORMAT TabSeparated",
-                       condition);
-  g_autoptr (GInputStream) answer = run_sql (server, span_sql, NULL, error);
-  g_autofree char *sql = NULL;
-  char span[32] = "";
-  SpDocument *document;
-  gint64 step;
+  g_autofree char *sql = g_strdup_printf ("SELECT %s FROM " TABLE " WHERE %s FORMAT TabSeparated",
+                                          expression, condition);
+  g_autoptr (GInputStream) answer = run_sql (server, sql, NULL, error);
+  char text[32] = "";
 
-  if (answer == NULL || !g_input_stream_read_all (answer, span, sizeof span - 1, NULL, NULL, error))
-    return NULL;
+  if (answer == NULL || !g_input_stream_read_all (answer, text, sizeof text - 1, NULL, NULL, error))
+    return -1;
+  return CLAMP (g_ascii_strtoll (text, NULL, 10), 0, G_MAXUINT32);
+}
 
-  step = CLAMP (g_ascii_strtoll (span, NULL, 10), 0, G_MAXUINT32) / MAX_STEPS + 1;
-  sql = g_strdup_printf (
+static SpDocument *
+ask_rows (SpCliHttp *server,
+          const char *sql,
+          SpDocument *(*read_rows) (GInputStream *, GCancellable *, GError **),
+          GError **error)
+{
+  g_autoptr (GInputStream) answer = run_sql (server, sql, NULL, error);
+  SpDocument *document = answer != NULL ? read_rows (answer, NULL, error) : NULL;
+
+  if (answer != NULL && document == NULL)
+    g_prefix_error (error, "%s: ", sp_cli_http_get_name (server));
+  return document;
+}
+
+SpDocument *
+sp_cli_clickhouse_fetch (SpCliHttp *server, const SpStoreFilter *filter, GError **error)
+{
+  g_autofree char *condition = build_condition (filter);
+  gint64 span = ask_number (server, "toUInt32(max(time)) - toUInt32(min(time))", condition, error);
+  gint64 step = span / MAX_STEPS + 1;
+  g_autofree char *sql = g_strdup_printf (
       "SELECT intDiv(toUInt32(time), %" G_GINT64_FORMAT ") * %" G_GINT64_FORMAT
       " AS step, " KEY_COLUMNS ", sum(weight) "
       "FROM (SELECT DISTINCT time, profile, " KEY_COLUMNS ", weight FROM " TABLE " WHERE %s) "
       "GROUP BY step, " KEY_COLUMNS " ORDER BY metric != 'cpu', metric FORMAT TabSeparated",
       step, step, condition);
 
-  g_clear_object (&answer);
-  if ((answer = run_sql (server, sql, NULL, error)) == NULL)
-    return NULL;
+  return span >= 0 ? ask_rows (server, sql, sp_document_new_from_stack_rows, error) : NULL;
+}
 
-  if ((document = sp_document_new_from_stack_rows (answer, NULL, error)) == NULL)
-    g_prefix_error (error, "%s: ", sp_cli_http_get_name (server));
-  return document;
+SpDocument *
+sp_cli_clickhouse_fetch_runs (SpCliHttp *server,
+                              const SpStoreFilter *filter,
+                              const SpStoreFilter *except,
+                              GError **error)
+{
+  g_autofree char *taken = build_condition (filter);
+  g_autofree char *left = except != NULL ? build_condition (except) : g_strdup ("0");
+  g_autofree char *condition = g_strdup_printf ("%s AND NOT (%s)", taken, left);
+  gint64 n_profiles = ask_number (server, "uniq(profile)", condition, error);
+  guint stride = MAX (n_profiles - 1, 0) / MAX_RUNS + 1;
+  g_autofree char *sql = g_strdup_printf (
+      "SELECT DISTINCT profile, " KEY_COLUMNS ", weight FROM " TABLE
+      " WHERE %s AND sipHash64(profile) %% %u = 0 ORDER BY profile, metric != '" SP_STACK_ROW_WINDOW
+      "', metric != 'cpu', metric FORMAT TabSeparated",
+      condition, stride);
+
+  if (stride > 1)
+    sp_cli_notice ("a side has about %" G_GINT64_FORMAT " windows, so one in %u is taken at random",
+                   n_profiles, stride);
+  return n_profiles >= 0 ? ask_rows (server, sql, sp_document_new_from_window_rows, error) : NULL;
 }

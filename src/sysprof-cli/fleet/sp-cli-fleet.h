@@ -16,6 +16,10 @@ typedef struct
   const char *host;
   GPtrArray *labels; /* KEY=VALUE */
   const char *url;
+
+  /* Call this for each part that is given up. The others are still sent. */
+  void (*set_aside) (gpointer data, const SpStoreEntry *entry, const GError *error);
+  gpointer data;
 } SpCliShipment;
 
 typedef enum
@@ -58,17 +62,15 @@ SpCliDelivery sp_cli_pyroscope_send (SpCliHttp *server,
                                      GCancellable *cancellable,
                                      GError **error);
 
-/* Which profiles to take. */
-typedef struct
-{
-  gint64 since; /* in microseconds since 1970 */
-  gint64 until;
-  const char *tag;           /* nullable */
-  const char *const *labels; /* nullable */
-} SpCliPeriod;
+/* Has the server add up the profiles that pass @filter. */
+SpDocument *
+sp_cli_clickhouse_fetch (SpCliHttp *server, const SpStoreFilter *filter, GError **error);
 
-/* Has the server add up the profiles that began in @period. */
-SpDocument *sp_cli_clickhouse_fetch (SpCliHttp *server, const SpCliPeriod *period, GError **error);
+/* Fetches those that do not pass @except (nullable), each as a run. Of very many, it takes some. */
+SpDocument *sp_cli_clickhouse_fetch_runs (SpCliHttp *server,
+                                          const SpStoreFilter *filter,
+                                          const SpStoreFilter *except,
+                                          GError **error);
 
 /* Returns the credentials from the environment, overridden by those in the file @path (nullable).
  */

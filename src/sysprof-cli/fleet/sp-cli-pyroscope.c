@@ -152,26 +152,20 @@ sp_cli_pyroscope_send (SpCliHttp *server,
     (const char *[]){ "name", name, "from", from, "until", until, "format", "pprof", "sampleRate",
                       rate, "spyName", "sysprof", NULL },
   };
-  SpCliDelivery result = SP_CLI_DELIVERED;
 
   if (parts == NULL)
     return SP_CLI_RETRY;
 
-  /* A part that is given up does not take the others with it. */
-  for (guint i = begin_parts (shipment); i < parts->len && result != SP_CLI_RETRY; i++)
+  for (guint i = begin_parts (shipment); i < parts->len; i++)
     {
-      GError *failure = NULL;
-      SpCliDelivery delivery;
-
       request.body = parts->pdata[i];
-      delivery = send_part (server, (Attempt){ shipment, i }, request, cancellable, &failure);
-      if (delivery != SP_CLI_DELIVERED)
-        {
-          result = delivery;
-          g_clear_error (error);
-          g_propagate_error (error, failure);
-        }
+      if (send_part (server, (Attempt){ shipment, i }, request, cancellable, error) == SP_CLI_RETRY)
+        return SP_CLI_RETRY;
+
+      if (*error != NULL)
+        shipment->set_aside (shipment->data, shipment->entry, *error);
+      g_clear_error (error);
     }
 
-  return result;
+  return SP_CLI_DELIVERED;
 }

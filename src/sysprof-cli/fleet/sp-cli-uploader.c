@@ -26,6 +26,25 @@ struct _SpCliUploader
   char *refusal; /* why the last profile was set aside, if that was since the start */
 };
 
+/* A profile counts once, however many of its parts are given up. */
+static void
+set_aside (gpointer data, const SpStoreEntry *entry, const GError *error)
+{
+  SpCliUploader *self = data;
+  guint64 n_before = sp_cli_bookmark_get (self->store, self->url, SP_CLI_BOOKMARK_N_SET_ASIDE);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (sp_cli_bookmark_get (self->store, self->url, SP_CLI_BOOKMARK_SET_ASIDE) == entry->serial)
+    return;
+
+  sp_cli_notice ("the profile %s is set aside, and is not sent again: %s", entry->id,
+                 error->message);
+  sp_cli_bookmark_set (self->store, self->url, SP_CLI_BOOKMARK_SET_ASIDE, entry->serial, NULL);
+  sp_cli_bookmark_set (self->store, self->url, SP_CLI_BOOKMARK_N_SET_ASIDE, n_before + 1, NULL);
+  g_free (self->refusal);
+  self->refusal = g_strdup (error->message);
+}
+
 static SpCliDelivery
 ship (SpCliUploader *self, SpStoreEntry *entry, GError **error)
 {
@@ -49,22 +68,8 @@ ship (SpCliUploader *self, SpStoreEntry *entry, GError **error)
   return self->send (self->server,
                      &(SpCliShipment){ self->store, entry, document,
                                        sp_document_lookup_metadata (document, "hostname") ?: "",
-                                       labels, self->url },
+                                       labels, self->url, set_aside, self },
                      self->cancellable, error);
-}
-
-static void
-set_aside (SpCliUploader *self, const SpStoreEntry *entry, const GError *error)
-{
-  guint64 n_before = sp_cli_bookmark_get (self->store, self->url, SP_CLI_BOOKMARK_N_SET_ASIDE);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  sp_cli_notice ("the profile %s is set aside, and is not sent again: %s", entry->id,
-                 error->message);
-  sp_cli_bookmark_set (self->store, self->url, SP_CLI_BOOKMARK_SET_ASIDE, entry->serial, NULL);
-  sp_cli_bookmark_set (self->store, self->url, SP_CLI_BOOKMARK_N_SET_ASIDE, n_before + 1, NULL);
-  g_free (self->refusal);
-  self->refusal = g_strdup (error->message);
 }
 
 static gboolean

@@ -123,6 +123,8 @@ test_export (void)
     [SP_EXPORT_FORMAT_SPEEDSCOPE] = "cat",
     [SP_EXPORT_FORMAT_CHROME] = "cat",
     [SP_EXPORT_FORMAT_SYSCAP] = "sysprof-cli report",
+    [SP_EXPORT_FORMAT_HTML] = "\"$SOURCE_ROOT/src/tests/formats/unpack\"",
+    [SP_EXPORT_FORMAT_FIREFOX] = "sysprof-cli report",
   };
   g_autoptr (SpTestWindow) window = sp_test_window_new ("full.syscap", 800, 600);
   g_autoptr (SpQuery) query = sp_query_new ();
@@ -228,6 +230,41 @@ test_store_is_one_timeline (void)
   sp_wait_for_text (window, "thirty");
 }
 
+static void
+compare_windows (SpWindow *window, const char *choice, const char *baseline)
+{
+  GtkWidget *sheet;
+
+  gtk_widget_activate_action (GTK_WIDGET (window), "win.compare-windows", NULL);
+  sp_wait_until ((sheet = sp_test_find_dialog (window)) != NULL);
+  sp_wait_for_text (sheet, choice);
+  sp_test_click (sp_test_find_text (sheet, choice));
+  sp_test_click (sp_test_find_text (sheet, "Compare"));
+
+  sp_wait_for_text (window, baseline);
+  sp_wait_for_text (window, "draw");
+  sp_test_settle (window);
+  g_assert_cmpstr (sp_profile_view_get_page (sp_test_wait_for_tab (window)), ==, "compare");
+  g_assert_cmpuint (
+      sp_document_get_n_runs (sp_profile_view_get_baseline (sp_test_wait_for_tab (window))), >, 1);
+  sp_window_close_tab (window);
+}
+
+static void
+test_store_compares_windows (void)
+{
+  g_autoptr (SpTestWindow) window = NULL;
+
+  sp_test_sh ("gcc -O2 -o two \"$WORKLOADS/two-parts.c\" &&"
+              "run='sysprof-cli collect run --store both --interval 0.11 --window 0.1' &&"
+              "$run --label version=1 -- ./two 1500 0 && $run --label version=2 -- ./two 0 1500");
+  window = sp_test_window_new ("both", 1000, 700);
+  sp_wait_for_text (window, "parse");
+
+  compare_windows (window, "Two Labels", "Baseline: version=1");
+  compare_windows (window, "Two Periods", "Baseline: 20");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -244,5 +281,6 @@ main (int argc, char **argv)
   g_test_add_func ("/app/files/drop", test_drop);
   g_test_add_func ("/app/files/dialogs", test_dialogs);
   g_test_add_func ("/app/files/store-is-one-timeline", test_store_is_one_timeline);
+  g_test_add_func ("/app/files/store-compares-windows", test_store_compares_windows);
   return g_test_run ();
 }

@@ -5,7 +5,8 @@
 Keeps each profile that it takes as ingested/N.pb.gz, with the request in ingested/N.json. While the
 file "mode" holds a status, it answers with that. With "silent" it takes the profile and hangs up,
 with "outage" and "bad" it answers as Pyroscope does then, and with "busy" it refuses every other
-request. It enforces Pyroscope's default limits, with a lower one on series.
+request. With "picky" it takes the first for bad, and is busy for the second. It enforces
+Pyroscope's default limits, with a lower one on series.
 """
 
 import gzip
@@ -74,6 +75,8 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         mode = Path("mode").read_text().strip()
 
+        if mode == "picky":
+            mode = {0: "bad", 1: "429"}.get(next(requests), "fine")
         if mode.isdigit():
             return self.answer(int(mode), f"no, {self.headers['Authorization']}")
         if mode == "outage":

@@ -264,7 +264,7 @@ test_large_profile_for_clickhouse (void)
   collector_stop (collector);
 
   sp_test_sh ("! grep 'Profiles wait' log");
-  total = query (http, "SELECT sum(weight) FROM sysprof_samples FINAL");
+  total = query (http, "SELECT sum(weight) FROM sysprof_samples FINAL WHERE metric = 'cpu'");
   g_assert_cmpstr (total, ==, "52000");
 }
 
@@ -314,6 +314,71 @@ test_refused_profile_is_set_aside (void)
 }
 
 static void
+test_refused_part_is_counted (void)
+{
+  guint port = find_free_port ();
+  g_autoptr (Job) server = start_pyroscope (port, "picky");
+  g_autoptr (Job) collector = NULL;
+
+  make_large_store ();
+  collector = start_upload ("", "--pyroscope", port);
+  await_status ("0 waiting.*; 1 set aside, last 0123456789abcdef");
+  collector_stop (collector);
+  sp_test_sh ("grep 'status 429' log && test -e ingested/1.json");
+}
+
+static JsonObject *
+compare (const char *source, const char *sides)
+{
+  return sp_test_json ("sysprof-cli collect report %s %s --json | jq '{ before: .before.runs, "
+                       "after: .after.runs, gone: "
+                       "(.functions[] | select(.name == \"parse\").self.after), new: (.functions[] "
+                       "| select(.name == \"draw\").self.before) }'",
+                       source, sides);
+}
+
+static void
+test_compares_windows (void)
+{
+  guint http = find_free_port (), tcp = find_free_port ();
+  g_autoptr (Job) server = start_clickhouse ("versions", http, tcp, tcp);
+  g_autofree char *remote = g_strdup_printf ("--from http://127.0.0.1:%u", http);
+  const char *const sources[] = { "--store s", remote };
+  const char *const choices[] = { "--since 1h --label version=1 --vs --label version=2",
+                                  "--vs --label version=2",
+                                  "--label tier=web --vs --since @$(cat between)" };
+  g_autoptr (GPtrArray) windows = NULL;
+
+  /* The second version also sleeps, and windows without a sample are runs too. */
+  collector_reset ();
+  sp_test_sh ("cc -O2 -o two \"$WORKLOADS/two-parts.c\" && run='sysprof-cli collect run --store s "
+              "--interval 0.11 --window 0.1 --label tier=web --upload http://127.0.0.1:%u' &&"
+              "$run --label version=1 -- ./two 1000 0 && sleep 1 && date +%%s > between &&"
+              "$run --label version=2 -- ./two 0 1000 0 300",
+              http);
+  windows = list_store ();
+
+  for (guint i = 0; i < G_N_ELEMENTS (sources) * G_N_ELEMENTS (choices); i++)
+    {
+      g_autoptr (JsonObject) result = compare (sources[i % 2], choices[i / 2]);
+
+      g_assert_cmpint (json_object_get_int_member (result, "before"), >, 1);
+      g_assert_cmpint (json_object_get_int_member (result, "before") +
+                           json_object_get_int_member (result, "after"),
+                       ==, windows->len);
+      g_assert_cmpint (json_object_get_int_member (result, "gone"), ==, 0);
+      g_assert_cmpint (json_object_get_int_member (result, "new"), ==, 0);
+    }
+
+  sp_test_sh ("report='sysprof-cli collect report --vs --label version=2' && $report --store s | "
+              "head -1 > here &&"
+              "$report %s | head -1 | cmp - here && grep 'CPU time per second' here &&"
+              "$report --store s --label version=3 2>&1 | grep 'windows with version=2 and "
+              "version=3: .*no such'",
+              remote);
+}
+
+static void
 test_events_stay_apart (void)
 {
   guint http = find_free_port (), tcp = find_free_port (), port = find_free_port ();
@@ -354,6 +419,8 @@ main (int argc, char **argv)
   g_test_add_func ("/fleet/large-profile-for-clickhouse", test_large_profile_for_clickhouse);
   g_test_add_func ("/fleet/large-profile-for-pyroscope", test_large_profile_for_pyroscope);
   g_test_add_func ("/fleet/refused-profile-is-set-aside", test_refused_profile_is_set_aside);
+  g_test_add_func ("/fleet/refused-part-is-counted", test_refused_part_is_counted);
+  g_test_add_func ("/fleet/compares-windows", test_compares_windows);
   g_test_add_func ("/fleet/events-stay-apart", test_events_stay_apart);
   return g_test_run ();
 }

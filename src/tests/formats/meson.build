@@ -9,6 +9,6 @@ foreach name : ['browser', 'folded', 'import', 'output-file', 'pprof', 'traces']
   tests += {'name': name, 'suite': 'formats', 'deps': test_formats_dep, 'timeout': 300}
 endforeach
 
-foreach name : ['export-command', 'profilers']
-  tests += {'name': name, 'suite': 'formats', 'deps': test_formats_dep, 'depends': sysprof_cli}
+foreach name : ['export-command', 'firefox', 'page', 'profilers']
+  tests += {'name': name, 'suite': 'formats', 'deps': test_formats_dep, 'depends': sysprof_cli, 'timeout': 300}
 endforeach

@@ -172,20 +172,35 @@ sp_test_browser_evaluate (SpTestBrowser *self, const char *expression)
   return g_strdup (json_object_get_string_member (json_node_get_object (result), "value"));
 }
 
+static void
+use_mouse (SpTestBrowser *self, const char *event, const char *expression, double part)
+{
+  g_autofree char *script =
+      g_strdup_printf ("(box => `\"x\":${box.x + box.width * %f},\"y\":${box.y + box.height / 2}`)"
+                       "((%s).getBoundingClientRect())",
+                       part, expression);
+  g_autofree char *place = sp_test_browser_evaluate (self, script);
+
+  call (self, NULL, "Input.dispatchMouseEvent",
+        "\"type\":\"%s\",%s,\"button\":\"%s\",\"clickCount\":1", event, place,
+        g_str_equal (event, "mouseMoved") ? "none" : "left");
+}
+
+void
+sp_test_browser_drag (SpTestBrowser *self, const char *expression, double from, double to)
+{
+  use_mouse (self, "mouseMoved", expression, from);
+  use_mouse (self, "mousePressed", expression, from);
+  use_mouse (self, "mouseReleased", expression, to);
+}
+
 void
 sp_test_browser_point (SpTestBrowser *self, const char *expression, gboolean click)
 {
-  static const char *const events[] = { "mouseMoved", "mousePressed", "mouseReleased" };
-  g_autofree char *script =
-      g_strdup_printf ("(box => `\"x\":${box.x + box.width / 2},\"y\":${box.y + box.height / "
-                       "2}`)((%s).getBoundingClientRect())",
-                       expression);
-  g_autofree char *place = sp_test_browser_evaluate (self, script);
-
-  for (guint i = 0; i < (click ? G_N_ELEMENTS (events) : 1); i++)
-    call (self, NULL, "Input.dispatchMouseEvent",
-          "\"type\":\"%s\",%s,\"button\":\"%s\",\"clickCount\":1", events[i], place,
-          i > 0 ? "left" : "none");
+  if (click)
+    sp_test_browser_drag (self, expression, 0.5, 0.5);
+  else
+    use_mouse (self, "mouseMoved", expression, 0.5);
 }
 
 void

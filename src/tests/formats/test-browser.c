@@ -12,26 +12,6 @@
   "app;main;render;vector<int>::operator[](int) 1000\n" \
   "app;main;render;rare;lex 1\n"
 
-#define FRAMES "[...document.querySelectorAll('.frame')]"
-#define TOOLTIP "frame.querySelector('title').textContent"
-#define NAMES(filter) FRAMES filter ".map(frame => " TOOLTIP ".replace(/ \\([^(]*$/, ''))"
-#define FRAME(name) \
-  FRAMES ".find(frame => " TOOLTIP ".startsWith('" name " (')).querySelector('rect')"
-#define WIDTH(name) "Math.round(" FRAME (name) ".getBoundingClientRect().width + 1)"
-#define DETAILS "document.getElementById('details').textContent"
-
-#define UNTIL(condition)                                              \
-  "new Promise(function poll(done) { (" condition ") ? done(true) : " \
-  "setTimeout(poll, 20, done); })"
-
-#define assert_page(expression, expected)                                    \
-  G_STMT_START                                                               \
-  {                                                                          \
-    g_autofree char *value = sp_test_browser_evaluate (browser, expression); \
-    g_assert_cmpstr (value, ==, expected);                                   \
-  }                                                                          \
-  G_STMT_END
-
 static SpTestBrowser *browser;
 
 static void

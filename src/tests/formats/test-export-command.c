@@ -60,7 +60,8 @@ static void
 test_every_format_follows_the_query (void)
 {
   for (SpExportFormat format = 0; sp_export_format_get_name (format) != NULL; format++)
-    sp_test_sh ("sysprof-cli export app.syscap --focus late --format %s | gzip -dcf > out && "
+    sp_test_sh ("sysprof-cli export app.syscap --focus late --format %s > packed && "
+                "\"$SOURCE_ROOT/src/tests/formats/unpack\" packed > out && "
                 "grep -qaw late out && ! grep -qaw work out",
                 sp_export_format_get_name (format));
 }

@@ -4,6 +4,7 @@ libsysprof_sources += files(
   'sp-annotation-sources.c',
   'sp-annotation.c',
   'sp-disassembler.c',
+  'sp-hot-sources.c',
   'sp-line-costs.c',
   'sp-source-text.c',
 )

@@ -92,4 +92,7 @@ void sp_tallies_add_code (SpTallies *self,
 /* Makes the annotation's files and lines. @built is when the binary was built, or 0 if that is not
  * known. A source file that was modified later may not match the binary.
  */
-void sp_tallies_list_sources (SpTallies *self, SpSymbolOptions *options, gint64 built);
+void sp_tallies_list_sources (SpTallies *self,
+                              SpDocument *document,
+                              SpSymbolOptions *options,
+                              gint64 built);

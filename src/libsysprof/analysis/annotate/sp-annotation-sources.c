@@ -64,10 +64,14 @@ add_lines (SpAnnotation *self, const SpFileTally *file, const SpSourceText *sour
 }
 
 static void
-add_file (SpAnnotation *self, const SpFileTally *tally, SpSymbolOptions *options, gint64 built)
+add_file (SpAnnotation *self,
+          SpDocument *document,
+          const SpFileTally *tally,
+          SpSymbolOptions *options,
+          gint64 built)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (SpSourceText) source = sp_source_text_open (tally->path, options, &error);
+  g_autoptr (SpSourceText) source = sp_source_text_open (document, tally->path, options, &error);
   g_autofree char *problem = NULL;
   SpAnnotatedFile file = {
     .path = tally->path,
@@ -85,14 +89,15 @@ add_file (SpAnnotation *self, const SpFileTally *tally, SpSymbolOptions *options
                                error->message);
   else if (last_number > sp_source_text_get_n_lines (source))
     problem = g_strdup_printf ("%s is not the file that was compiled: it has no line %u.",
-                               source->path, last_number);
+                               source->path ?: tally->path, last_number);
   else if (built != 0 && source->modified > built)
     problem =
         g_strdup_printf ("%s is newer than the binary, so its lines may not match.", source->path);
 
   if (source != NULL)
     {
-      file.found_path = g_string_chunk_insert (self->strings, source->path);
+      if (source->path != NULL)
+        file.found_path = g_string_chunk_insert (self->strings, source->path);
       file.text = g_string_chunk_insert (self->strings, source->text);
     }
 
@@ -119,10 +124,13 @@ compare_files (gconstpointer a, gconstpointer b)
 }
 
 void
-sp_tallies_list_sources (SpTallies *self, SpSymbolOptions *options, gint64 built)
+sp_tallies_list_sources (SpTallies *self,
+                         SpDocument *document,
+                         SpSymbolOptions *options,
+                         gint64 built)
 {
   g_autoptr (GList) files = g_list_sort (g_hash_table_get_values (self->files), compare_files);
 
   for (const GList *item = files; item != NULL; item = item->next)
-    add_file (self->annotation, item->data, options, built);
+    add_file (self->annotation, document, item->data, options, built);
 }

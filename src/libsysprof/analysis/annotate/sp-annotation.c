@@ -147,7 +147,7 @@ annotate (gpointer data,
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return NULL;
 
-  sp_tallies_list_sources (&tallies, request->options, built);
+  sp_tallies_list_sources (&tallies, document, request->options, built);
 
   for (guint i = 0; i < instruction_lines->len; i++)
     if (instruction_lines->pdata[i] != NULL)

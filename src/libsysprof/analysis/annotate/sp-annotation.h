@@ -15,7 +15,8 @@ G_BEGIN_DECLS
 /**
  * SpAnnotatedFile:
  * @path: as the debug info names it
- * @found_path: (nullable): the file that was read, or %NULL if none was found
+ * @found_path: (nullable): the file that was read, or %NULL if none was found or the capture holds
+ * it
  * @text: (nullable): all of that file, with `\n` line ends
  * @problem: (nullable): a sentence that says that the file is missing, or newer than the binary
  * @first_line: the index of its first SpAnnotatedLine

@@ -119,8 +119,9 @@ compare_costs (gconstpointer a, gconstpointer b)
 
 /* Reads each file once, and holds only one at a time. */
 static void
-read_texts (SpLineCost *costs, guint n_costs, SpSymbolOptions *options, gint64 recorded)
+read_texts (SpLineCost *costs, guint n_costs, SpSymbolOptions *options, SpDocument *document)
 {
+  gint64 recorded = sp_get_end_of_recording (document);
   g_autoptr (GHashTable) tried = g_hash_table_new (NULL, NULL);
 
   for (guint i = 0; i < n_costs; i++)
@@ -131,7 +132,7 @@ read_texts (SpLineCost *costs, guint n_costs, SpSymbolOptions *options, gint64 r
       if (costs[i].file == NULL || !g_hash_table_add (tried, (gpointer) costs[i].file))
         continue;
 
-      source = sp_source_text_open (costs[i].file, options, NULL);
+      source = sp_source_text_open (document, costs[i].file, options, NULL);
       if (source == NULL || (recorded != 0 && source->modified > recorded))
         continue;
 
@@ -187,6 +188,6 @@ sp_callgraph_list_lines (SpCallgraph *self, SpSymbolOptions *options, guint n_te
 
   g_array_sort (costs, compare_costs);
   read_texts ((SpLineCost *) costs->data, MIN (n_texts, costs->len),
-              options != NULL ? options : defaults, sp_get_end_of_recording (walk.document));
+              options != NULL ? options : defaults, walk.document);
   return costs;
 }

@@ -11,17 +11,23 @@
 /* A source file, as valid UTF-8 with `\n` line ends. */
 typedef struct
 {
-  char *path; /* where it was found */
+  char *path; /* where it was found, or NULL if that was in the capture */
   char *text;
   GArray *line_starts; /* guint32 offsets, and one more for the end */
   gint64 modified;     /* in microseconds since 1970 */
 } SpSourceText;
 
-/* Looks in several places for the file that the debug info calls @path. On failure, the error is
- * that for the most likely place.
+/* Looks for the file that the debug info calls @path: in the capture, and then in several places on
+ * disk. On failure, the error is that for the most likely place.
  */
-SpSourceText *sp_source_text_open (const char *path, SpSymbolOptions *options, GError **error);
+SpSourceText *sp_source_text_open (SpDocument *document,
+                                   const char *path,
+                                   SpSymbolOptions *options,
+                                   GError **error);
 void sp_source_text_free (SpSourceText *self);
+
+/* The name under which a capture holds the source file @path. */
+char *sp_source_get_embedded_name (const char *path);
 
 guint sp_source_text_get_n_lines (const SpSourceText *self);
 

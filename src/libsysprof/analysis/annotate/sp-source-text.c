@@ -49,6 +49,16 @@ split_lines (SpSourceText *self)
 }
 
 static SpSourceText *
+make_text (const char *bytes, gssize size)
+{
+  SpSourceText *self = g_new0 (SpSourceText, 1);
+
+  self->text = g_utf8_make_valid (bytes, size);
+  split_lines (self);
+  return self;
+}
+
+static SpSourceText *
 read_text (const char *path, GError **error)
 {
   struct stat info;
@@ -74,20 +84,52 @@ read_text (const char *path, GError **error)
       return NULL;
     }
 
-  self = g_new0 (SpSourceText, 1);
+  self = make_text (bytes, info.st_size);
   self->path = g_utf8_make_valid (path, -1);
-  self->text = g_utf8_make_valid (bytes, info.st_size);
   self->modified = sp_timespec_to_microseconds (info.st_mtim);
-  split_lines (self);
 
   return self;
 }
 
+/* A capture's names of files are at most 255 bytes long. */
+char *
+sp_source_get_embedded_name (const char *path)
+{
+  g_autofree char *hash = g_compute_checksum_for_string (G_CHECKSUM_SHA256, path, -1);
+
+  return g_strdup_printf ("source/%.32s", hash);
+}
+
+static SpSourceText *
+read_embedded_text (SpDocument *document, const char *path)
+{
+  g_autofree char *name = sp_source_get_embedded_name (path);
+
+  for (guint i = 0; i < sp_document_get_n_files (document); i++)
+    {
+      const SpDocumentFile *file = sp_document_get_file (document, i);
+      g_autoptr (GBytes) bytes = NULL;
+
+      if (g_str_equal (file->path, name) && !file->compressed && file->size <= MAX_SOURCE_SIZE &&
+          (bytes = sp_document_read_file (document, i, NULL)) != NULL)
+        return make_text (g_bytes_get_data (bytes, NULL) ?: "", (gssize) g_bytes_get_size (bytes));
+    }
+
+  return NULL;
+}
+
 SpSourceText *
-sp_source_text_open (const char *path, SpSymbolOptions *options, GError **error)
+sp_source_text_open (SpDocument *document,
+                     const char *path,
+                     SpSymbolOptions *options,
+                     GError **error)
 {
   g_auto (GStrv) places = sp_symbol_options_map_source (options, path);
   g_autoptr (GError) first = NULL;
+  SpSourceText *embedded = read_embedded_text (document, path);
+
+  if (embedded != NULL)
+    return embedded;
 
   for (guint i = 0; places[i] != NULL; i++)
     {

@@ -17,10 +17,19 @@ sp_judge_take (SpJudge *self, char *text)
   return g_string_chunk_insert (self->result->strings, owned);
 }
 
+/* A collector's windows are parts of one long run, and are told as their sum. */
+static guint
+count_repeats (SpJudge *self)
+{
+  return sp_document_lookup_metadata (self->document, SP_KEY_WINDOWS) != NULL
+             ? 1
+             : sp_document_get_n_runs (self->document);
+}
+
 gint64
 sp_judge_per_run (SpJudge *self, gint64 total)
 {
-  guint n_runs = sp_document_get_n_runs (self->document);
+  guint n_runs = count_repeats (self);
 
   return total / n_runs + (2 * (total % n_runs) >= n_runs);
 }
@@ -46,7 +55,7 @@ sp_judge_get_duration (SpJudge *self)
 void
 sp_judge_set_headline (SpJudge *self, const char *text)
 {
-  guint n_runs = sp_document_get_n_runs (self->document);
+  guint n_runs = count_repeats (self);
 
   self->result->headline = sp_judge_take (
       self, n_runs > 1 ? g_strdup_printf ("%s, as the mean of %u runs.", text, n_runs)

@@ -88,42 +88,41 @@ describe (SpDiff *diff)
                           scales[sp_diff_get_normalization (diff)]);
 }
 
-static void
-write_diff (SpDiff *diff, SpPrinter *out)
+SpFlame
+sp_flame_make_for_diff (SpDiff *diff, GCancellable *cancellable)
 {
   SpCallgraph *after = sp_diff_get_callgraph (diff, SP_DIFF_SIDE_AFTER);
-  g_autoptr (SpNameTree) tree = sp_name_tree_new_for_diff (diff, out->cancellable);
-  g_autofree guint8 *node_colors = g_malloc (tree->nodes->len);
-  g_autofree char *title = g_strconcat (sp_export_get_title (after), ", before and after", NULL);
-  g_autofree char *subtitle = describe (diff);
+  SpNameTree *tree = sp_name_tree_new_for_diff (diff, cancellable);
   SpFlame flame = {
     .tree = tree,
-    .title = title,
-    .subtitle = subtitle,
+    .title = g_strconcat (sp_export_get_title (after), ", before and after", NULL),
+    .subtitle = describe (diff),
     .unit = sp_callgraph_get_metric (after)->unit,
     .is_comparison = TRUE,
     .scales = { sp_diff_get_scale (diff, SP_DIFF_SIDE_BEFORE),
                 sp_diff_get_scale (diff, SP_DIFF_SIDE_AFTER) },
     .colors = colors,
     .n_colors = G_N_ELEMENTS (colors),
-    .node_colors = node_colors,
+    .node_colors = g_malloc (tree->nodes->len),
   };
 
   for (guint i = 0; i < tree->nodes->len; i++)
-    node_colors[i] = choose_color (&flame, sp_name_tree_get_node (tree, i));
+    flame.node_colors[i] = choose_color (&flame, sp_name_tree_get_node (tree, i));
 
-  sp_flame_write (&flame, out);
+  return flame;
 }
 
 gboolean
 sp_diff_export_svg (SpDiff *self, GOutputStream *stream, GCancellable *cancellable, GError **error)
 {
   g_auto (SpPrinter) out = { 0 };
+  g_auto (SpFlame) flame = { 0 };
 
   g_return_val_if_fail (SP_IS_DIFF (self), FALSE);
   g_return_val_if_fail (G_IS_OUTPUT_STREAM (stream), FALSE);
 
   out = sp_printer_make (stream, cancellable);
-  write_diff (self, &out);
+  flame = sp_flame_make_for_diff (self, cancellable);
+  sp_flame_write (&flame, &out);
   return sp_printer_finish (&out, error);
 }

@@ -19,9 +19,9 @@ typedef struct
 
 typedef struct
 {
-  const SpNameTree *tree;
-  const char *title;
-  const char *subtitle;
+  SpNameTree *tree;
+  char *title;
+  char *subtitle;
   SpUnit unit;
 
   /* A comparison has weights for both profiles, and its widths are those of the second. */
@@ -30,7 +30,17 @@ typedef struct
 
   const SpFlameColor *colors;
   guint n_colors;
-  const guint8 *node_colors;
+  guint8 *node_colors;
 } SpFlame;
 
+/* Takes @tree, which is that of @callgraph. */
+SpFlame sp_flame_make (SpCallgraph *callgraph, SpNameTree *tree);
+SpFlame sp_flame_make_for_diff (SpDiff *diff, GCancellable *cancellable);
+void sp_flame_clear (SpFlame *self);
+
 void sp_flame_write (const SpFlame *self, SpPrinter *out);
+
+/* Prints a style sheet or a script of formats/web.gresource.xml. */
+void sp_print_web_file (SpPrinter *out, const char *name);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpFlame, sp_flame_clear)

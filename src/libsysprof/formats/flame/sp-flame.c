@@ -5,7 +5,7 @@
 
 #include "analysis/sp-short-name.h"
 #include "formats/flame/sp-flame-private.h"
-#include "sp-flame-resources.h"
+#include "sp-web-resources.h"
 
 /* In pixels. The script is told these, and draws the same picture at the width of the window. */
 #define WIDTH 1200
@@ -225,13 +225,22 @@ write_tree (const SpFlame *self, SpPrinter *out)
   sp_print (out, "</nodes>\n</tree></metadata>\n");
 }
 
-static void
-write_resource (const char *element, const char *path, SpPrinter *out)
+void
+sp_print_web_file (SpPrinter *out, const char *name)
 {
-  g_autoptr (GBytes) bytes = g_resource_lookup_data (sp_flame_get_resource (), path, 0, NULL);
+  g_autofree char *path = g_strconcat ("/app/sysprof/web/", name, NULL);
+  g_autoptr (GBytes) bytes = g_resource_lookup_data (sp_web_get_resource (), path, 0, NULL);
 
-  sp_print (out, "<{s}><![CDATA[\n{s}]]></{s}>\n", element, g_bytes_get_data (bytes, NULL),
-            element);
+  sp_printer_write (out, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+}
+
+void
+sp_flame_clear (SpFlame *self)
+{
+  g_clear_pointer (&self->tree, sp_name_tree_free);
+  g_free (self->title);
+  g_free (self->subtitle);
+  g_free (self->node_colors);
 }
 
 void
@@ -245,10 +254,12 @@ sp_flame_write (const SpFlame *self, SpPrinter *out)
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{u}\" height=\"{u}\" viewBox=\"0 0 "
             "{u} {u}\">\n"
-            "<title>{x}</title>\n",
+            "<title>{x}</title>\n<style><![CDATA[\n",
             WIDTH, height, WIDTH, height, self->title);
-  write_resource ("style", "/app/sysprof/flame/flame.css", out);
-  sp_print (out, "<rect class=\"page\" width=\"100%\" height=\"100%\"/>\n<g id=\"frames\">\n");
+  sp_print_web_file (out, "flame/flame.css");
+  sp_print (
+      out,
+      "]]></style>\n<rect class=\"page\" width=\"100%\" height=\"100%\"/>\n<g id=\"frames\">\n");
 
   for (guint i = 0; i < boxes->len && !sp_printer_failed (out); i++)
     write_box (self, &g_array_index (boxes, Box, i), out);
@@ -256,6 +267,8 @@ sp_flame_write (const SpFlame *self, SpPrinter *out)
   sp_print (out, "</g>\n");
   write_header (self, out);
   write_tree (self, out);
-  write_resource ("script", "/app/sysprof/flame/flame.js", out);
-  sp_print (out, "</svg>\n");
+  sp_print (out, "<script><![CDATA[\n(() => {\n'use strict';\n");
+  sp_print_web_file (out, "flame/flame.js");
+  sp_print_web_file (out, "flame/svg.js");
+  sp_print (out, "})();\n]]></script>\n</svg>\n");
 }

@@ -53,25 +53,31 @@ describe (SpCallgraph *callgraph)
   return g_string_free (text, FALSE);
 }
 
-void
-sp_write_svg (SpCallgraph *callgraph, SpPrinter *out)
+SpFlame
+sp_flame_make (SpCallgraph *callgraph, SpNameTree *tree)
 {
-  g_autoptr (SpNameTree) tree = sp_name_tree_new (callgraph, NULL, out->cancellable);
-  g_autofree guint8 *node_colors = g_malloc (tree->nodes->len);
-  g_autofree char *subtitle = describe (callgraph);
   SpFlame flame = {
     .tree = tree,
-    .title = sp_export_get_title (callgraph),
-    .subtitle = subtitle,
+    .title = g_strdup (sp_export_get_title (callgraph)),
+    .subtitle = describe (callgraph),
     .unit = sp_callgraph_get_metric (callgraph)->unit,
     .scales = { 1.0 / MAX (1, sp_callgraph_get_total (callgraph)) },
     .colors = colors,
     .n_colors = G_N_ELEMENTS (colors),
-    .node_colors = node_colors,
+    .node_colors = g_malloc (tree->nodes->len),
   };
 
   for (guint i = 0; i < tree->nodes->len; i++)
-    node_colors[i] = choose_color (tree, sp_name_tree_get_node (tree, i));
+    flame.node_colors[i] = choose_color (tree, sp_name_tree_get_node (tree, i));
+
+  return flame;
+}
+
+void
+sp_write_svg (SpCallgraph *callgraph, SpPrinter *out)
+{
+  g_auto (SpFlame) flame =
+      sp_flame_make (callgraph, sp_name_tree_new (callgraph, NULL, out->cancellable));
 
   sp_flame_write (&flame, out);
 }

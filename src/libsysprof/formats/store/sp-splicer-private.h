@@ -6,7 +6,7 @@
 #include "document/sp-document.h"
 
 /* Joins the windows of a collector into one document. A process or thread that turns up in several
- * stays one. The windows must not overlap.
+ * stays one. The windows must not overlap, and each is a run.
  */
 typedef struct _SpSplicer SpSplicer;
 

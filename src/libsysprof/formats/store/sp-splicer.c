@@ -4,6 +4,7 @@
 #include "formats/store/sp-splicer-private.h"
 
 #include "document/sp-document-private.h"
+#include "formats/store/sp-store-private.h"
 
 struct _SpSplicer
 {
@@ -13,6 +14,7 @@ struct _SpSplicer
 
   GHashTable *ids;     /* a description of a process, thread, metric or counter → its id */
   GPtrArray *metadata; /* "KEY=VALUE" of all windows so far */
+  GHashTable *labels;  /* those that any of them has */
   guint n_windows;
   gint64 first_start;
   gint64 end;
@@ -46,6 +48,7 @@ sp_splicer_new (GRegex *filter, gint64 step)
                        step,
                        g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
                        g_ptr_array_new_with_free_func (g_free),
+                       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
                        .cpu_time = filter != NULL ? -1 : 0 };
   return self;
 }
@@ -62,6 +65,7 @@ sp_splicer_free (SpSplicer *self)
   sp_document_builder_free (self->builder);
   g_hash_table_unref (self->ids);
   g_ptr_array_unref (self->metadata);
+  g_hash_table_unref (self->labels);
   g_free (self);
 }
 
@@ -359,6 +363,11 @@ keep_shared_metadata (SpSplicer *self, SpDocument *window)
       const SpDocumentMetadata *item = sp_document_get_metadata (window, i);
       g_autofree char *pair = g_strconcat (item->key, "=", item->value, NULL);
 
+      if (g_str_equal (item->key, SP_STORE_KEY_LABEL))
+        g_hash_table_add (self->labels, g_strdup (item->value));
+      else if (g_str_equal (item->key, SP_STORE_KEY_HOST))
+        g_hash_table_add (self->labels, g_strconcat ("host=", item->value, NULL));
+
       if (self->n_windows == 0 ||
           g_ptr_array_find_with_equal_func (before, pair, g_str_equal, NULL))
         g_ptr_array_add (self->metadata, g_steal_pointer (&pair));
@@ -381,6 +390,8 @@ sp_splicer_add (SpSplicer *self, SpDocument *from, gint64 start)
       CLAMP (start - self->first_start, self->end / 1000 + (self->end > 0), SP_TIME_LIMIT / 1000) *
       1000;
   self->end = sp_clamp_time (window.shift + from->duration);
+  sp_document_builder_add_run (self->builder,
+                               (SpRunFrame){ window.shift, from->duration, SP_RUN_ENDING_CUT });
 
   if (self->filter != NULL)
     apply_filter (&window, self->filter);
@@ -408,6 +419,26 @@ sp_splicer_add_notice (SpSplicer *self, const char *text)
   sp_document_builder_add_notice (self->builder, "%s", text);
 }
 
+static void
+describe_windows (SpSplicer *self)
+{
+  g_autoptr (GList) labels =
+      g_list_sort (g_hash_table_get_keys (self->labels), (GCompareFunc) strcmp);
+  g_autofree char *count = g_strdup_printf ("%u", self->n_windows);
+
+  sp_document_builder_add_metadata (self->builder, SP_KEY_WINDOWS, count);
+  for (const GList *item = labels; item != NULL; item = item->next)
+    {
+      const char *label = item->data;
+      g_autofree char *pair = g_str_has_prefix (label, "host=")
+                                  ? g_strconcat (SP_STORE_KEY_HOST, label + strlen ("host"), NULL)
+                                  : g_strconcat (SP_STORE_KEY_LABEL "=", label, NULL);
+
+      if (!g_ptr_array_find_with_equal_func (self->metadata, pair, g_str_equal, NULL))
+        sp_document_builder_add_metadata (self->builder, SP_STORE_KEY_PARTIAL_LABEL, label);
+    }
+}
+
 SpDocument *
 sp_splicer_finish (SpSplicer *self, GCancellable *cancellable, GError **error)
 {
@@ -421,6 +452,8 @@ sp_splicer_finish (SpSplicer *self, GCancellable *cancellable, GError **error)
         sp_document_builder_add_metadata (self->builder, pair[0], pair[1]);
     }
 
+  if (self->n_windows > 1)
+    describe_windows (self);
   sp_document_builder_set_span (self->builder, 0, self->end);
   sp_document_builder_set_date (self->builder, date);
   sp_document_builder_set_cpu_time (self->builder, self->cpu_time);

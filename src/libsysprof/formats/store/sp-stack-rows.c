@@ -256,6 +256,10 @@ typedef struct
   gint64 first_time;
   gint64 origin; /* the time of the first line */
   gint64 rest;   /* the remainder of a period, carried over to the next line */
+
+  /* If each line begins with the id of its profile. */
+  char *window;
+  SpRunFrame run;
 } Reader;
 
 /* Splits @text in place into exactly @n_parts. */
@@ -366,17 +370,55 @@ read_metric (Reader *self, char **columns, gint64 period)
   return id;
 }
 
+/* A profile whose length is not stored is a run of an unknown one. */
+static void
+find_run (Reader *self, const char *window, gint64 length)
+{
+  if (g_str_equal (window, self->window))
+    return;
+
+  g_free (self->window);
+  self->window = g_strdup (window);
+  self->run = (SpRunFrame){ sp_clamp_time (self->run.start + self->run.duration + 1),
+                            sp_clamp_time (length), SP_RUN_ENDING_CUT };
+  sp_document_builder_add_run (self->builder, self->run);
+  sp_document_builder_set_span (self->builder, 0, self->run.start + self->run.duration + 1);
+}
+
+static gboolean
+read_time (Reader *self, const char *text, gint64 *time)
+{
+  if (!g_ascii_string_to_signed (text, 10, 0, G_MAXUINT32, time, NULL))
+    return FALSE;
+
+  if (self->first_time == G_MAXINT64)
+    self->origin = *time;
+  self->first_time = MIN (self->first_time, *time);
+  *time = (*time - self->origin) * 1000000000;
+  return TRUE;
+}
+
 static gboolean
 read_line (Reader *self, char *line)
 {
   gint64 time, period, weight, common, scaled;
   char *columns[N_COLUMNS], *frame;
+  gboolean is_length;
   guint32 metric;
 
   if (!split (line, "\t", columns, N_COLUMNS) ||
-      !g_ascii_string_to_signed (columns[COLUMN_TIME], 10, 0, G_MAXUINT32, &time, NULL) ||
       !g_ascii_string_to_signed (columns[COLUMN_PERIOD], 10, 0, G_MAXINT64, &period, NULL) ||
-      !g_ascii_string_to_signed (columns[COLUMN_WEIGHT], 10, 0, G_MAXINT64, &weight, NULL) ||
+      !g_ascii_string_to_signed (columns[COLUMN_WEIGHT], 10, 0, G_MAXINT64, &weight, NULL))
+    return FALSE;
+
+  is_length = g_str_equal (columns[COLUMN_METRIC], SP_STACK_ROW_WINDOW);
+  if (self->window != NULL)
+    find_run (self, columns[COLUMN_TIME], is_length ? weight : 0);
+  if (is_length)
+    return TRUE;
+
+  time = self->run.start;
+  if ((self->window == NULL && !read_time (self, columns[COLUMN_TIME], &time)) ||
       (metric = read_metric (self, columns, period)) == SP_NO_ID)
     return FALSE;
 
@@ -402,16 +444,53 @@ read_line (Reader *self, char *line)
       self->rest = scaled % common;
     }
 
-  if (self->first_time == G_MAXINT64)
-    self->origin = time;
-  self->first_time = MIN (self->first_time, time);
-  sp_document_builder_add_row (self->builder, metric, (time - self->origin) * 1000000000,
+  sp_document_builder_add_row (self->builder, metric, time,
                                read_thread (self, columns[COLUMN_PROCESS], columns[COLUMN_THREAD]),
                                sp_document_builder_add_stack (self->builder,
                                                               (guint32 *) self->frames->data,
                                                               self->frames->len),
                                weight);
   return TRUE;
+}
+
+static SpDocument *
+read_rows (GInputStream *stream, gboolean by_window, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (SpDocumentBuilder) builder = sp_document_builder_new ("store");
+  g_autoptr (GHashTable) ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (guint32));
+  Reader self = { builder, ids, frames, G_MAXINT64, .window = by_window ? g_strdup ("\t") : NULL };
+  g_autoptr (GDataInputStream) lines = NULL;
+  g_autoptr (GDateTime) date = NULL;
+  GError *failure = NULL;
+
+  lines = g_object_new (G_TYPE_DATA_INPUT_STREAM, "base-stream", stream, "close-base-stream", FALSE,
+                        "buffer-size", 256 * 1024, NULL);
+  for (guint64 number = 1; failure == NULL; number++)
+    {
+      g_autofree char *line = g_data_input_stream_read_line (lines, NULL, cancellable, &failure);
+
+      if (line == NULL)
+        break;
+      if (!read_line (&self, line))
+        g_set_error (&failure, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                     "row %" G_GUINT64_FORMAT " is malformed", number);
+      else
+        sp_document_builder_check (builder, &failure);
+    }
+
+  g_free (self.window);
+  if (failure == NULL && builder->document->metrics->len == 0)
+    g_set_error_literal (&failure, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "there are no such profiles");
+  if (failure != NULL)
+    {
+      g_propagate_error (error, failure);
+      return NULL;
+    }
+
+  if (!by_window && (date = g_date_time_new_from_unix_utc (self.first_time)) != NULL)
+    sp_document_builder_set_date (builder, date);
+  return sp_document_builder_finish (builder, cancellable, error);
 }
 
 /**
@@ -429,40 +508,27 @@ read_line (Reader *self, char *line)
 SpDocument *
 sp_document_new_from_stack_rows (GInputStream *stream, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (SpDocumentBuilder) builder = sp_document_builder_new ("store");
-  g_autoptr (GHashTable) ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (guint32));
-  Reader self = { builder, ids, frames, G_MAXINT64 };
-  g_autoptr (GDataInputStream) lines = NULL;
-  g_autoptr (GDateTime) date = NULL;
-  GError *failure = NULL;
-
   g_return_val_if_fail (G_IS_INPUT_STREAM (stream), NULL);
 
-  lines = g_object_new (G_TYPE_DATA_INPUT_STREAM, "base-stream", stream, "close-base-stream", FALSE,
-                        "buffer-size", 256 * 1024, NULL);
-  for (guint64 number = 1; failure == NULL; number++)
-    {
-      g_autofree char *line = g_data_input_stream_read_line (lines, NULL, cancellable, &failure);
+  return read_rows (stream, FALSE, cancellable, error);
+}
 
-      if (line == NULL)
-        break;
-      if (!read_line (&self, line))
-        g_set_error (&failure, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                     "row %" G_GUINT64_FORMAT " is malformed", number);
-      else
-        sp_document_builder_check (builder, &failure);
-    }
+/**
+ * sp_document_new_from_window_rows:
+ * @stream: such lines with the id of their profile for a prefix. Those of one profile come
+ * together, and begin with its %SP_STACK_ROW_WINDOW if it has one
+ * @cancellable: (nullable): a cancellable
+ * @error: %G_IO_ERROR_NOT_FOUND if there is no line
+ *
+ * Makes a run of each profile, for a comparison. The runs are laid end to end, since those of
+ * several machines overlap.
+ *
+ * Returns: (transfer full): the document, or %NULL
+ */
+SpDocument *
+sp_document_new_from_window_rows (GInputStream *stream, GCancellable *cancellable, GError **error)
+{
+  g_return_val_if_fail (G_IS_INPUT_STREAM (stream), NULL);
 
-  if (failure == NULL && self.first_time == G_MAXINT64)
-    g_set_error_literal (&failure, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "there are no such profiles");
-  if (failure != NULL)
-    {
-      g_propagate_error (error, failure);
-      return NULL;
-    }
-
-  date = g_date_time_new_from_unix_utc (self.first_time);
-  sp_document_builder_set_date (builder, date);
-  return sp_document_builder_finish (builder, cancellable, error);
+  return read_rows (stream, TRUE, cancellable, error);
 }

@@ -255,12 +255,26 @@ has_label (SpDocument *document, const char *label)
   return FALSE;
 }
 
+/* Without a @window, labels are not looked at. */
+static gboolean
+passes (const SpStoreFilter *filter, const SpStoreEntry *entry, SpDocument *window)
+{
+  for (const char *const *label = filter->labels; window != NULL && label != NULL && *label != NULL;
+       label++)
+    if (!has_label (window, *label))
+      return FALSE;
+
+  return entry->start >= filter->since && entry->start < filter->until &&
+         (filter->tag == NULL || g_strcmp0 (entry->tag, filter->tag) == 0);
+}
+
 /* Returns whether it was added. */
 static gboolean
 add_window (SpStore *self,
             SpSplicer *splicer,
             SpStoreEntry *entry,
-            const char *const *labels,
+            const SpStoreFilter *filter,
+            const SpStoreFilter *except,
             GCancellable *cancellable)
 {
   g_autoptr (GError) error = NULL;
@@ -275,13 +289,45 @@ add_window (SpStore *self,
       sp_splicer_add_notice (splicer, notice);
     }
 
-  for (; window != NULL && labels != NULL && *labels != NULL; labels++)
-    if (!has_label (window, *labels))
-      return FALSE;
+  if (window == NULL || !passes (filter, entry, window) ||
+      (except != NULL && passes (except, entry, window)))
+    return FALSE;
 
-  if (window != NULL)
-    sp_splicer_add (splicer, window, entry->start);
-  return window != NULL;
+  sp_splicer_add (splicer, window, entry->start);
+  return TRUE;
+}
+
+static SpDocument *
+merge (SpStore *self,
+       GPtrArray *entries,
+       const SpStoreFilter *filter,
+       const SpStoreFilter *except,
+       GCancellable *cancellable,
+       SpProgressFunc progress,
+       gpointer progress_data,
+       GError **error)
+{
+  g_autoptr (SpSplicer) splicer = NULL;
+  guint n_added = 0;
+
+  splicer = sp_splicer_new (NULL, entries->len > MAX_DETAILED_WINDOWS ? SP_SPLICE_SUM_UP : 1);
+  sp_splicer_count_events (splicer);
+  for (guint i = 0; i < entries->len; i++)
+    {
+      if (progress != NULL)
+        progress ((double) i / entries->len, "Reading the store", progress_data);
+      if (!((SpStoreEntry *) entries->pdata[i])->is_raw)
+        n_added += add_window (self, splicer, entries->pdata[i], filter, except, cancellable);
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return NULL;
+    }
+
+  if (n_added > 0)
+    return sp_splicer_finish (splicer, cancellable, error);
+
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "the store %s has no such profile",
+               self->path);
+  return NULL;
 }
 
 /**
@@ -295,7 +341,7 @@ add_window (SpStore *self,
  * @progress_data: data for @progress
  * @error: %G_IO_ERROR_NOT_FOUND if no profile is left
  *
- * Puts profiles on one timeline, each at its time. One that is damaged gives a notice.
+ * Puts profiles on one timeline, each at its time and as a run. One that is damaged gives a notice.
  *
  * Returns: (transfer full): the document, or %NULL
  */
@@ -308,30 +354,48 @@ sp_store_merge (SpStore *self,
                 gpointer progress_data,
                 GError **error)
 {
-  g_autoptr (SpSplicer) splicer = NULL;
-  guint n_added = 0;
-
   g_return_val_if_fail (SP_IS_STORE (self), NULL);
   g_return_val_if_fail (entries != NULL, NULL);
 
-  splicer = sp_splicer_new (NULL, entries->len > MAX_DETAILED_WINDOWS ? SP_SPLICE_SUM_UP : 1);
-  sp_splicer_count_events (splicer);
+  return merge (self, entries, &(SpStoreFilter){ 0, G_MAXINT64, NULL, labels }, NULL, cancellable,
+                progress, progress_data, error);
+}
+
+/**
+ * sp_store_select:
+ * @self: a store
+ * @filter: which profiles to take
+ * @except: (nullable): which of those to leave, such as the other side of a comparison
+ * @cancellable: (nullable): a cancellable
+ * @progress: (nullable) (scope call) (closure progress_data): told how far the work is
+ * @progress_data: data for @progress
+ * @error: %G_IO_ERROR_NOT_FOUND if no profile is left
+ *
+ * Merges some of the store's profiles, as sp_store_merge() does.
+ *
+ * Returns: (transfer full): the document, or %NULL
+ */
+SpDocument *
+sp_store_select (SpStore *self,
+                 const SpStoreFilter *filter,
+                 const SpStoreFilter *except,
+                 GCancellable *cancellable,
+                 SpProgressFunc progress,
+                 gpointer progress_data,
+                 GError **error)
+{
+  g_autoptr (GPtrArray) entries = NULL;
+  g_autoptr (GPtrArray) chosen = g_ptr_array_new ();
+
+  g_return_val_if_fail (SP_IS_STORE (self), NULL);
+  g_return_val_if_fail (filter != NULL, NULL);
+
+  entries = sp_store_list (self);
   for (guint i = 0; i < entries->len; i++)
-    {
-      if (progress != NULL)
-        progress ((double) i / entries->len, "Reading the store", progress_data);
-      if (!((SpStoreEntry *) entries->pdata[i])->is_raw)
-        n_added += add_window (self, splicer, entries->pdata[i], labels, cancellable);
-      if (g_cancellable_set_error_if_cancelled (cancellable, error))
-        return NULL;
-    }
+    if (passes (filter, entries->pdata[i], NULL))
+      g_ptr_array_add (chosen, entries->pdata[i]);
 
-  if (n_added > 0)
-    return sp_splicer_finish (splicer, cancellable, error);
-
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "the store %s has no such profile",
-               self->path);
-  return NULL;
+  return merge (self, chosen, filter, except, cancellable, progress, progress_data, error);
 }
 
 static char *

@@ -37,6 +37,31 @@ SP_EXPORT void sp_store_entry_unref (SpStoreEntry *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpStoreEntry, sp_store_entry_unref)
 
+/**
+ * SP_STORE_KEY_PARTIAL_LABEL:
+ *
+ * The metadata of merged profiles has this key for each `KEY=VALUE` that only some of them have.
+ */
+#define SP_STORE_KEY_PARTIAL_LABEL "label-of-some"
+
+/**
+ * SpStoreFilter:
+ * @since: takes the profiles that began then or later, in microseconds since 1970
+ * @until: and before then
+ * @tag: (nullable): the tag that they must have
+ * @labels: (nullable) (array zero-terminated=1): `KEY=VALUE` strings that they must all have. The
+ *   key `host` is for the machine's name
+ *
+ * Which profiles to take.
+ */
+typedef struct
+{
+  gint64 since;
+  gint64 until;
+  const char *tag;
+  const char *const *labels;
+} SpStoreFilter;
+
 #define SP_TYPE_STORE (sp_store_get_type ())
 
 /**
@@ -61,6 +86,14 @@ SP_EXPORT SpDocument *sp_store_merge (SpStore *self,
                                       SpProgressFunc progress,
                                       gpointer progress_data,
                                       GError **error);
+
+SP_EXPORT SpDocument *sp_store_select (SpStore *self,
+                                       const SpStoreFilter *filter,
+                                       const SpStoreFilter *except,
+                                       GCancellable *cancellable,
+                                       SpProgressFunc progress,
+                                       gpointer progress_data,
+                                       GError **error);
 
 SP_EXPORT guint64 sp_store_get_bookmark (SpStore *self, const char *name);
 SP_EXPORT gboolean sp_store_set_bookmark (SpStore *self,

@@ -1,11 +1,13 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Copies a capture unchanged, except that it masks the secrets that an older recorder left in it.
+/* Copies a capture unchanged, except that it masks the secrets that an older recorder left in it,
+ * and may add source files.
  */
 
 #include <errno.h>
 
+#include "analysis/annotate/sp-hot-sources-private.h"
 #include "base/sp-regular-file-private.h"
 #include "formats/syscap/sp-syscap-private.h"
 #include "process/sp-capture-secrets-private.h"
@@ -32,6 +34,7 @@ write_masked (SpCaptureReader *reader, SpCaptureWriter *writer, GCancellable *ca
 {
   gint64 start = sp_capture_reader_get_start_time (reader);
   const SpCaptureFrame *frame;
+  gboolean keeps_secrets = sp_capture_keeps_secrets (reader);
   const char *damage;
 
   sp_capture_writer_set_time_range (writer, start, sp_capture_reader_get_end_time (reader));
@@ -40,7 +43,10 @@ write_masked (SpCaptureReader *reader, SpCaptureWriter *writer, GCancellable *ca
   sp_capture_reader_reset (reader);
   while ((frame = sp_capture_reader_next (reader)) != NULL &&
          !g_cancellable_is_cancelled (cancellable))
-    sp_capture_writer_add_masked_frame (writer, frame);
+    if (keeps_secrets)
+      sp_capture_writer_add_frame (writer, frame);
+    else
+      sp_capture_writer_add_masked_frame (writer, frame);
 
   if ((damage = sp_capture_reader_get_damage (reader, NULL)) != NULL)
     {
@@ -51,8 +57,27 @@ write_masked (SpCaptureReader *reader, SpCaptureWriter *writer, GCancellable *ca
     }
 }
 
+/* A capture that holds a file already has it in the copy too. */
+static void
+write_sources (const GArray *sources, SpCaptureWriter *writer, gint64 time)
+{
+  for (guint i = 0; i < sources->len; i++)
+    {
+      const SpHotSource *source = &g_array_index (sources, SpHotSource, i);
+      g_autofree char *name = sp_source_get_embedded_name (source->path);
+
+      if (source->text->path != NULL)
+        sp_capture_writer_add_file (writer, time, -1, -1, name, source->text->text,
+                                    strlen (source->text->text));
+    }
+}
+
 gboolean
-sp_copy_capture_masked (int fd, GOutputStream *stream, GCancellable *cancellable, GError **error)
+sp_copy_capture_masked (int fd,
+                        const GArray *sources,
+                        GOutputStream *stream,
+                        GCancellable *cancellable,
+                        GError **error)
 {
   g_autoptr (SpCaptureReader) reader = sp_capture_reader_new_from_fd (fd);
   g_autoptr (SpCaptureReader) masked = NULL;
@@ -61,13 +86,15 @@ sp_copy_capture_masked (int fd, GOutputStream *stream, GCancellable *cancellable
   if (reader == NULL)
     return sp_set_errno_error (error, errno, "cannot read the capture");
 
-  if (sp_capture_keeps_secrets (reader) || !has_secrets (reader, cancellable))
+  if (sources == NULL && (sp_capture_keeps_secrets (reader) || !has_secrets (reader, cancellable)))
     return sp_copy_capture (fd, stream, cancellable, error);
 
   if ((writer = sp_scratch_capture_new (error)) == NULL)
     return FALSE;
 
   write_masked (reader, writer, cancellable);
+  if (sources != NULL)
+    write_sources (sources, writer, sp_capture_reader_get_start_time (reader));
   return (masked = sp_scratch_capture_finish (writer, error)) != NULL &&
          sp_copy_capture (sp_capture_reader_get_fd (masked), stream, cancellable, error);
 }

@@ -416,27 +416,6 @@ write_header (Exporter *self, const SpQuery *query)
   sp_capture_writer_set_wall_clock (self->writer, text != NULL ? text : "");
 }
 
-static GPtrArray *
-run_queries (SpDocument *document, const SpQuery *query, GCancellable *cancellable, GError **error)
-{
-  g_autoptr (GPtrArray) callgraphs = g_ptr_array_new_with_free_func (g_object_unref);
-  g_autoptr (SpQuery) copy = sp_query_copy (query);
-  gboolean every_metric = keeps_every_metric (document, query);
-
-  for (guint i = 0; i < (every_metric ? sp_document_get_n_metrics (document) : 1); i++)
-    {
-      SpCallgraph *callgraph;
-
-      if (every_metric)
-        sp_query_set_metric (copy, sp_document_get_metric (document, i)->name);
-      if ((callgraph = sp_callgraph_new (document, copy, cancellable, error)) == NULL)
-        return NULL;
-      g_ptr_array_add (callgraphs, callgraph);
-    }
-
-  return g_steal_pointer (&callgraphs);
-}
-
 /* Chooses the one metric to write as sample frames, which every reader of captures understands.
  * That is `cpu`, or else the first metric in samples.
  */
@@ -473,7 +452,8 @@ write_capture (SpDocument *document,
                GCancellable *cancellable,
                GError **error)
 {
-  g_autoptr (GPtrArray) callgraphs = run_queries (document, query, cancellable, error);
+  g_autoptr (GPtrArray) callgraphs = sp_export_run_queries (
+      document, query, keeps_every_metric (document, query), cancellable, error);
   g_autofree SpExportedThread *processes =
       g_new0 (SpExportedThread, sp_document_get_n_processes (document));
   g_autofree SpExportedThread *threads =
@@ -569,7 +549,8 @@ sp_export_syscap (const SpExport *export, GError **error)
   if (fd >= 0 && selects_everything (export->document, export->query))
     {
       if (!sp_document_capture_has_shrunk (export->document))
-        return sp_copy_capture_masked (fd, export->stream, export->cancellable, error);
+        return sp_copy_capture_masked (fd, export->sources, export->stream, export->cancellable,
+                                       error);
 
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT,
                            "the capture's file has changed since it was opened, so a copy would "
@@ -578,6 +559,7 @@ sp_export_syscap (const SpExport *export, GError **error)
     }
 
   reader = sp_capture_from_document (export->document, export->query, export->cancellable, error);
-  return reader != NULL && sp_copy_capture (sp_capture_reader_get_fd (reader), export->stream,
-                                            export->cancellable, error);
+  return reader != NULL &&
+         sp_copy_capture_masked (sp_capture_reader_get_fd (reader), export->sources, export->stream,
+                                 export->cancellable, error);
 }

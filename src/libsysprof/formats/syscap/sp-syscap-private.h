@@ -18,9 +18,14 @@ SpCaptureReader *sp_scratch_capture_finish (SpCaptureWriter *writer, GError **er
 /* Writes all of @fd to @stream. */
 gboolean sp_copy_capture (int fd, GOutputStream *stream, GCancellable *cancellable, GError **error);
 
-/* The same with its secrets masked, unless it was recorded to keep them. */
-gboolean
-sp_copy_capture_masked (int fd, GOutputStream *stream, GCancellable *cancellable, GError **error);
+/* The same with its secrets masked, unless it was recorded to keep them, and with
+ * @sources (SpHotSource, nullable) added.
+ */
+gboolean sp_copy_capture_masked (int fd,
+                                 const GArray *sources,
+                                 GOutputStream *stream,
+                                 GCancellable *cancellable,
+                                 GError **error);
 
 /* Makes a capture of the rows that pass @query. It has every metric, unless the query names a
  * metric other than the default.

@@ -2,56 +2,42 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "formats/trace/sp-chrome-private.h"
+#include "formats/trace/sp-notes-private.h"
 
 typedef struct
 {
   const SpChromeTrace *trace;
   gint64 from;
   gint64 to;
-  gboolean picks_processes;
   guint n_spans;
 } Writer;
 
-static gboolean
-is_selected (const Writer *self, gint64 time, gint64 duration, int pid)
-{
-  if (time >= self->to || (time < self->from && (guint64) self->from - time >= (guint64) duration))
-    return FALSE;
-
-  return !self->picks_processes || pid <= 0 ||
-         g_hash_table_contains (self->trace->tracks->process_names, GINT_TO_POINTER (pid));
-}
-
 /* Spans are asynchronous events, since they may overlap each other and the slices. */
 static void
-write_event (Writer *self,
-             gint64 time,
-             gint64 duration,
-             int pid,
-             const char *category,
-             const char *name,
-             const char *detail)
+write_note (const SpNote *note, gpointer user_data)
 {
+  Writer *self = user_data;
   const char *start = ",\n{\"ph\":{j},\"cat\":{j},\"name\":{j},\"pid\":{i},\"tid\":{i},\"ts\":{t},";
   SpPrinter *out = self->trace->out;
+  gint64 time = note->time, duration = note->duration;
   gint64 end = time > G_MAXINT64 - duration ? G_MAXINT64 : time + duration;
+  const char *name = sp_chrome_get_event_name (note->name);
+  int pid = MAX (note->pid, 0);
 
   /* Perfetto drops what comes before time 0. */
-  if (end < 0 || !is_selected (self, time, duration, pid))
+  if (end < 0)
     return;
 
-  pid = MAX (pid, 0);
-  name = sp_chrome_get_event_name (name);
-  sp_print (out, start, duration > 0 ? "b" : "i", category, name, pid, pid, MAX (time, 0));
+  sp_print (out, start, duration > 0 ? "b" : "i", note->category, name, pid, pid, MAX (time, 0));
 
   if (duration > 0)
     {
-      sp_print (out, "\"id\":{u},\"args\":{\"detail\":{j}}}", ++self->n_spans, detail);
-      sp_print (out, start, "e", category, name, pid, pid, end);
+      sp_print (out, "\"id\":{u},\"args\":{\"detail\":{j}}}", ++self->n_spans, note->detail);
+      sp_print (out, start, "e", note->category, name, pid, pid, end);
       sp_print (out, "\"id\":{u},\"args\":{}}", self->n_spans);
     }
   else
-    sp_print (out, "\"s\":\"p\",\"args\":{\"detail\":{j}}}", detail);
+    sp_print (out, "\"s\":\"p\",\"args\":{\"detail\":{j}}}", note->detail);
 }
 
 static void
@@ -92,56 +78,12 @@ write_counters (const Writer *self)
     }
 }
 
-static gboolean
-picks_processes (const SpQuery *query)
-{
-  for (guint i = 0; i < sp_query_get_n_filters (query); i++)
-    {
-      SpFilterKind kind = sp_query_get_filter_kind (query, i);
-
-      if (kind == SP_FILTER_KIND_PID || kind == SP_FILTER_KIND_TID ||
-          kind == SP_FILTER_KIND_PROCESS || kind == SP_FILTER_KIND_THREAD ||
-          kind == SP_FILTER_KIND_THREAD_NAME)
-        return TRUE;
-    }
-
-  return FALSE;
-}
-
 void
 sp_chrome_trace_write_annotations (const SpChromeTrace *self)
 {
-  const SpQuery *query = sp_callgraph_get_query (self->callgraph);
-  Writer writer = { self, .picks_processes = picks_processes (query) };
+  Writer writer = { self };
 
-  sp_query_get_time_range (query, &writer.from, &writer.to);
-
-  for (guint i = 0; i < sp_document_get_n_marks (self->document); i++)
-    {
-      const SpDocumentMark *mark = sp_document_get_mark (self->document, i);
-      const SpDocumentMarkSeries *series =
-          sp_document_get_mark_series (self->document, mark->series);
-
-      write_event (&writer, mark->time, mark->duration, mark->pid, series->group, series->name,
-                   mark->message);
-    }
-
-  for (guint i = 0; i < sp_document_get_n_logs (self->document); i++)
-    {
-      const SpDocumentLog *log = sp_document_get_log (self->document, i);
-
-      write_event (&writer, log->time, 0, log->pid, "log",
-                   log->domain[0] != '\0' ? log->domain : "Log", log->message);
-    }
-
-  for (guint i = 0; i < sp_document_get_n_gaps (self->document); i++)
-    {
-      const SpDocumentGap *gap = sp_document_get_gap (self->document, i);
-      g_autofree char *detail = g_strdup_printf ("%" G_GUINT64_FORMAT " samples", gap->n_samples);
-
-      write_event (&writer, gap->time, MAX (gap->duration, 0), 0, "quality",
-                   gap->throttled ? "Samples throttled" : "Samples lost", detail);
-    }
-
+  sp_query_get_time_range (sp_callgraph_get_query (self->callgraph), &writer.from, &writer.to);
+  sp_foreach_note (self->callgraph, self->tracks, write_note, &writer);
   write_counters (&writer);
 }
