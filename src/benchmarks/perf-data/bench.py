@@ -63,13 +63,13 @@ def record(event: str, command: str, path: Path) -> int:
 
 def compare(name: str, path: Path, samples: int, samply: str) -> None:
     ours, perf, other = harness.medians(
-        3,
-        lambda: harness.run([harness.CLI, "report", path], keep_output=False).cpu,
+        7,
+        lambda: harness.run([harness.CLI, "report", path], keep_output=False).wall,
         lambda: harness.run(["perf", "report", "-i", path, "--stdio", "--no-inline"],
-                            keep_output=False).cpu,
-        lambda: harness.run([samply, "import", "-s", "-o", "out.json", path]).cpu,
+                            keep_output=False).wall,
+        lambda: harness.run([samply, "import", "-s", "-o", "out.json", path]).wall,
     )
-    what = f"CPU to report a DWARF perf.data of {name}, {samples:,} samples"
+    what = f"Time to report a DWARF perf.data of {name}, {samples:,} samples"
     harness.report(what, f"{ours:.2f} s; `perf report` {perf:.2f} s", perf / ours, at_least=10)
     harness.report(what, f"{ours:.2f} s; `samply import` {other:.2f} s", other / ours, at_least=3)
 

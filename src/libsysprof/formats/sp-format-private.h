@@ -15,6 +15,7 @@ typedef struct
 {
   SpInput *input;           /* nothing of it is consumed yet */
   const char *name;         /* the file's, as UTF-8, for messages */
+  const char *path;         /* nullable; for a format with more files beside it */
   SpSymbolOptions *options; /* nullable */
   SpProgressFunc progress;  /* nullable */
   gpointer progress_data;
@@ -56,8 +57,10 @@ gboolean sp_looks_like_pprof (const guint8 *head, gsize size);
 /* Fails with a list of the formats that are read. @description follows "it is". */
 SpDocument *sp_import_refuse (SpInput *input, const char *description, GError **error);
 
-/* Imports @input, of which nothing is consumed yet, in whatever format it has. */
+/* Imports @input, of which nothing is consumed yet, in whatever format it has. @path is nullable.
+ */
 SpDocument *sp_import_input (SpInput *input,
+                             const char *path,
                              SpSymbolOptions *options,
                              SpProgressFunc progress,
                              gpointer progress_data,

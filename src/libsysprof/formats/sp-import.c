@@ -9,7 +9,7 @@
 #include "base/sp-regular-file-private.h"
 #include "document/load/sp-capture-loader-private.h"
 #include "formats/sp-format-private.h"
-#include "formats/store/sp-store.h"
+#include "formats/store/sp-store-private.h"
 
 typedef struct
 {
@@ -37,6 +37,14 @@ import_capture (const SpImport *import, GError **error)
   return document;
 }
 
+/* It begins with the words 0, 3 and 1, of 32 or 64 bits. */
+static gboolean
+looks_like_java_cpu (const guint8 *head, gsize size)
+{
+  return size >= 24 && (memcmp (head, "\0\0\0\0\3\0\0\0\1\0\0\0", 12) == 0 ||
+                        memcmp (head, "\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\1", 17) == 0);
+}
+
 /* The first match counts. Magic bytes come first, because they are certain. */
 static const Format formats[] = {
   { SP_CAPTURE_MAGIC, .import = import_capture, .needs_seeking = TRUE },
@@ -44,6 +52,11 @@ static const Format formats[] = {
   { "2ELIFREP", .import = sp_import_perf_data, .needs_seeking = TRUE },
   { "heap profile:", .import = sp_import_gperftools },
   { "PERFFILE", .description = "a perf.data from before Linux 3.4. Convert it with `perf script`" },
+  { "--- ", .description = "one of pprof's texts of contention, threads or a Java heap. Convert it "
+                           "with `go tool pprof -proto`" },
+  { "goroutine profile:", .description = "the text of a Go profile. Fetch it without `debug=1`" },
+  { "threadcreate profile:",
+    .description = "the text of a Go profile. Fetch it without `debug=1`" },
   { "JAVA PROFILE", .description = "a heap dump of Java. Record with -XX:StartFlightRecording" },
   { "Nettrace",
     .description = "a trace of .NET. Convert it with `dotnet-trace convert --format speedscope`" },
@@ -56,6 +69,9 @@ static const Format formats[] = {
   { .recognize = sp_looks_like_jfr, .import = sp_import_jfr },
   { .recognize = sp_looks_like_json, .import = sp_import_json },
   { .recognize = sp_looks_like_gperftools, .import = sp_import_gperftools },
+  { .recognize = looks_like_java_cpu,
+    .description =
+        "a CPU profile in pprof's old format for Java. Convert it with `go tool pprof -proto`" },
   { .recognize = sp_looks_like_pprof, .import = sp_import_pprof },
   { .recognize = sp_looks_like_callgrind, .import = sp_import_callgrind },
   { .recognize = sp_looks_like_perf_script, .import = sp_import_perf_script },
@@ -93,6 +109,7 @@ sp_import_refuse (SpInput *input, const char *description, GError **error)
 
 SpDocument *
 sp_import_input (SpInput *input,
+                 const char *path,
                  SpSymbolOptions *options,
                  SpProgressFunc progress,
                  gpointer progress_data,
@@ -102,6 +119,7 @@ sp_import_input (SpInput *input,
   SpImport import = {
     .input = input,
     .name = sp_input_get_name (input),
+    .path = path,
     .options = options,
     .progress = progress,
     .progress_data = progress_data,
@@ -136,6 +154,15 @@ sp_import_input (SpInput *input,
   return format->import (&import, error);
 }
 
+static gboolean
+is_perf_directory (const char *path)
+{
+  g_autofree char *data = g_build_filename (path, "data", NULL);
+  g_autofree char *marker = g_build_filename (path, SP_STORE_MARKER, NULL);
+
+  return g_file_test (data, G_FILE_TEST_IS_REGULAR) && !g_file_test (marker, G_FILE_TEST_EXISTS);
+}
+
 static SpDocument *
 import_store (const char *path,
               GCancellable *cancellable,
@@ -160,16 +187,20 @@ sp_document_new_from_file (const char *path,
                            GError **error)
 {
   g_autoptr (SpInput) input = NULL;
+  g_autofree char *inner = NULL;
 
   g_return_val_if_fail (path != NULL, NULL);
   g_return_val_if_fail (options == NULL || SP_IS_SYMBOL_OPTIONS (options), NULL);
 
-  if (g_file_test (path, G_FILE_TEST_IS_DIR))
+  /* perf writes a directory with --threads and with --kcore. */
+  if (is_perf_directory (path))
+    path = inner = g_build_filename (path, "data", NULL);
+  else if (g_file_test (path, G_FILE_TEST_IS_DIR))
     return import_store (path, cancellable, progress, progress_data, error);
 
   input = sp_input_open (path, progress, progress_data, cancellable, error);
   return input != NULL
-             ? sp_import_input (input, options, progress, progress_data, cancellable, error)
+             ? sp_import_input (input, path, options, progress, progress_data, cancellable, error)
              : NULL;
 }
 

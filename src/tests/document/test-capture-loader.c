@@ -263,6 +263,28 @@ test_colliding_counters (void)
 }
 
 static void
+test_losses_in_the_log (void)
+{
+  for (guint has_counter = 0; has_counter <= 1; has_counter++)
+    {
+      g_autoptr (SpCaptureWriter) writer = new_writer ();
+      g_autoptr (SpDocument) document = NULL;
+
+      define_counter (writer, -1, 2, "Sampler", "Lost Samples", SP_CAPTURE_COUNTER_INT64);
+      for (gint64 i = 1; i <= 3; i++)
+        {
+          sp_capture_writer_add_log (writer, 10 * i, -1, -1, G_LOG_LEVEL_CRITICAL, "Sampler",
+                                     "Lost 40 samples");
+          if (has_counter)
+            set_counter (writer, 10 * i, -1, 2, (SpCaptureCounterValue){ .as_int64 = 40 * i });
+        }
+
+      document = load (writer);
+      g_assert_cmpuint (sp_document_get_quality (document)->lost, ==, 120);
+    }
+}
+
+static void
 test_marks_logs_and_messages (void)
 {
   g_autoptr (SpCaptureWriter) writer = new_writer ();
@@ -511,5 +533,6 @@ main (int argc, char **argv)
   g_test_add_func ("/capture-loader/inflating-is-limited", test_inflating_is_limited);
   g_test_add_func ("/capture-loader/async", test_async);
 
+  g_test_add_func ("/capture-loader/losses-in-the-log", test_losses_in_the_log);
   return g_test_run ();
 }

@@ -139,12 +139,30 @@ test_busy_threads_without_privilege (void)
   g_test_trap_assert_passed ();
 }
 
+/* It is large enough for the samples of one round to be added while the next is unwound. */
+static void
+test_perf_data (void)
+{
+  g_autoptr (SpDocument) document = NULL;
+  g_autofree char *count = sp_test_output ("cc -O2 -o plain \"$WORKLOADS/shares.c\" && perf record "
+                                           "-q -N --no-bpf-event -e cpu-clock:u -F 4000 -m 4M "
+                                           "--call-graph dwarf,32768 -o perf.data ./plain 1000 && "
+                                           "perf script -i perf.data -G -F pid | wc -l");
+
+  document = sp_document_new_from_file ("perf.data", NULL, NULL, NULL, NULL, NULL);
+  g_assert_cmpuint (sp_document_get_quality (document)->samples, ==,
+                    g_ascii_strtoull (count, NULL, 10));
+  g_assert_cmpuint (sp_document_get_quality (document)->truncated * 10, <,
+                    sp_document_get_quality (document)->samples);
+}
+
 int
 main (int argc, char **argv)
 {
   sp_test_init (&argc, &argv);
   sp_test_sh ("cc -O2 -g -finstrument-functions -o traced \"$WORKLOADS/shares.c\"");
 
+  g_test_add_func ("/cycles/busy-threads/perf-data", test_perf_data);
   g_test_add_func ("/cycles/busy-threads/perf-and-suspend", test_busy_threads);
   g_test_add_data_func ("/cycles/busy-threads/timer", "timer", test_busy_threads_with_tracer);
   g_test_add_func ("/cycles/busy-threads/unprivileged", test_busy_threads_without_privilege);

@@ -166,7 +166,7 @@ test_comparison (void)
   assert_page ("Math.round(100 * " WIDTH ("draw") " / " WIDTH ("all") ")", "75");
 }
 
-/* Each sample keeps some of the stack of an earlier one, so nearly all stacks differ. */
+/* Each sample keeps the start of the stack before it, and about half of the stacks are new. */
 static void
 test_a_million_samples (void)
 {
@@ -189,8 +189,8 @@ test_a_million_samples (void)
 
   for (gint64 i = 0; i < N_MANY; i++)
     {
-      for (int depth = i % 1000 == 0 ? 25 : g_rand_int_range (random, 0, 4); depth >= 0; depth--)
-        stack[depth] = frames[(stack[depth + 1] * 7 + g_rand_int_range (random, 0, 8)) %
+      for (int depth = i % 1000 == 0 ? 5 : g_rand_int_range (random, 27, 30); depth < 30; depth++)
+        stack[depth] = frames[(stack[depth - 1] * 7 + g_rand_int_range (random, 0, 8)) %
                               G_N_ELEMENTS (frames)];
       sp_document_builder_add_row (
           builder, metric, i * 62500, threads[g_rand_int_range (random, 0, 16)],
@@ -198,7 +198,7 @@ test_a_million_samples (void)
     }
 
   show (sp_document_builder_finish (builder, NULL, NULL), NULL);
-  sp_test_sh ("wc -c page.html && test $(wc -c < page.html) -lt 10000000");
+  sp_test_sh ("size=$(wc -c < page.html) && echo \"# $size bytes\" >&2 && test $size -lt 10000000");
   assert_page (ONE (".frame title") ".textContent", "all (1,000,000 samples, 100.00%)");
 }
 

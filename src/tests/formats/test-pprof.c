@@ -293,6 +293,39 @@ test_refuses_a_difference (void)
   sp_test_assert_refused ("negative", G_IO_ERROR_INVALID_DATA, "negative values");
 }
 
+/* Three samples, each in a location with one function. The functions a, b and c have @ids. */
+static SpDocument *
+open_with_function_ids (const char *ids)
+{
+  g_autoptr (GString) file = g_string_new ("\x0a\x04\x08\x04\x10\x04");
+
+  for (char i = 1; i <= 3; i++)
+    g_string_append_len (file,
+                         (const char[]){ 0x12, 4, 0x08, i, 0x10, 1, 0x22, 6,          0x08, i,
+                                         0x22, 2, 0x08, i, 0x2a, 4, 0x08, ids[i - 1], 0x10, i },
+                         20);
+  g_string_append_len (file,
+                       "2\0"
+                       "2\1a"
+                       "2\1b"
+                       "2\1c"
+                       "2\1n",
+                       14);
+  sp_test_save ("ids.pb", file->str, (gssize) file->len);
+  return sp_test_open ("ids.pb");
+}
+
+static void
+test_wrong_function_ids (void)
+{
+  g_autoptr (SpDocument) doubled = open_with_function_ids ("\1\1\3");
+  g_autoptr (SpDocument) without = open_with_function_ids ("\0\0\0");
+
+  sp_assert_contains (sp_document_get_damage (doubled), "function 1 is defined twice");
+  sp_assert_exports (doubled, "[unknown]+0x0 1\na 1\nc 1\n");
+  sp_assert_exports (without, "a 1\nb 1\nc 1\n");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -307,5 +340,6 @@ main (int argc, char **argv)
   g_test_add_func ("/pprof/addresses-without-names", test_addresses_without_names);
   g_test_add_func ("/pprof/names-addresses-by-build-id", test_names_addresses_by_build_id);
   g_test_add_func ("/pprof/refuses-a-difference", test_refuses_a_difference);
+  g_test_add_func ("/pprof/wrong-function-ids", test_wrong_function_ids);
   return g_test_run ();
 }

@@ -202,6 +202,33 @@ test_bad_json (void)
   sp_test_assert_refused ("circle", G_IO_ERROR_MESSAGE_TOO_LARGE, "8000");
 }
 
+static void
+test_samples_beside_a_trace (void)
+{
+  g_autoptr (SpDocument) document =
+      sp_test_open_text ("{\"traceEvents\":[],\"stackFrames\":{\"2\":{\"name\":\"lex\",\"parent\":"
+                         "\"1\"},\"1\":{\"name\":\"main\"}},"
+                         "\"samples\":[{\"tid\":1,\"ts\":1,\"name\":\"cycles\",\"sf\":2,\"weight\":"
+                         "30},{\"tid\":1,\"ts\":2,\"name\":\"cycles\",\"sf\":\"1\"}]}");
+
+  g_assert_cmpstr (sp_document_get_metric (document, 0)->name, ==, "cycles");
+  sp_assert_exports (document, "main 1\nmain;lex 30\n");
+}
+
+/* As samply writes them, whose addresses count from the first segment. */
+static void
+test_firefox_frames_without_names (void)
+{
+  sp_test_sh (
+      "cc -O1 -g -no-pie -o fixed \"$WORKLOADS/two-parts.c\" &&"
+      "jq --arg path \"$PWD/fixed\" --arg id $(readelf -n fixed | awk '/Build ID/ { print $3 }') "
+      "--argjson at $(( 0x$(nm fixed | awk '/ parse$/ { print $1 }') - 0x400000 )) "
+      "'.libs[0] += { $path, codeId: $id } | .threads[0].frameTable.address = [-1, -1, $at]' " FILES
+      "/firefox.json > bare.json &&" FOLD
+      "bare.json --hide '^spin' | grep -x 'app;main;parse 7' && rm fixed && sysprof-cli info "
+      "bare.json | grep 'fixed lacks names'");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -217,5 +244,7 @@ main (int argc, char **argv)
   g_test_add_func ("/profilers/flight-recorder", test_flight_recorder);
   g_test_add_func ("/profilers/gperftools", test_gperftools);
   g_test_add_func ("/profilers/bad-json", test_bad_json);
+  g_test_add_func ("/profilers/samples-beside-a-trace", test_samples_beside_a_trace);
+  g_test_add_func ("/profilers/firefox-frames-without-names", test_firefox_frames_without_names);
   return g_test_run ();
 }

@@ -279,12 +279,15 @@ test_directory (void)
   g_autoptr (SpTestResult) result = NULL;
   g_autofree char *folded = NULL;
 
-  sp_test_sh (PERF_RECORD " --threads -e cpu-clock -g -o parts ./shares-fp 100");
-  result = sp_test_run ("sysprof-cli info parts/data");
+  sp_test_sh (PERF_RECORD
+              " --threads -z -e cpu-clock -g -o parts ./shares-fp 100 && cp parts/data alone");
+  result = sp_test_run ("sysprof-cli info alone");
   g_assert_cmpint (result->status, ==, 1);
-  sp_assert_contains (result->err, "perf inject -i DIRECTORY -o - >FILE");
+  sp_assert_contains (result->err, "Open that directory");
 
-  sp_test_sh ("perf inject -i parts -o - >c");
+  sp_test_sh (
+      "sysprof-cli merge parts -o c && test $(sysprof-cli info parts --json | jq .samples) = "
+      "$(perf script -i parts -F pid | wc -l)");
   folded = fold ();
   assert_shares (folded);
 }

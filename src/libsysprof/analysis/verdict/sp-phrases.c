@@ -90,7 +90,7 @@ append_callee (const SpPart *part, SpDocument *document, GString *text)
   g_autofree char *name = function->unnamed
                               ? g_strdup (sp_document_get_module (document, function->module)->name)
                               : sp_shorten_name (function->name, SP_SHORTENING_BARE);
-  gboolean tells_more = id != part->function && !sp_function_is_label (function) &&
+  gboolean tells_more = id != part->function && *name != 0 && !sp_function_is_label (function) &&
                         !(function->unnamed && function->kind == SP_CODE_KIND_PROGRAM) &&
                         (part->activity == SP_ACTIVITY_RUNNING || part->function == SP_NO_ID);
 

@@ -37,6 +37,7 @@ struct _SpCaptureEvents
   gint64 cpu_time;
   guint32 upstream_lost; /* GNOME Sysprof's counter of lost samples, or SP_ID_NONE */
   double n_upstream_lost;
+  double n_logged_lost;
   gboolean has_gaps;
   guint64 n_unread;
 };
@@ -118,6 +119,20 @@ define_counters (SpCaptureEvents *self, const SpCaptureCounterDefine *frame)
     }
 }
 
+/* GNOME Sysprof tells of lost samples in a counter, in its log, or in both. @total is what one of
+ * them adds up to so far.
+ */
+static void
+note_upstream_loss (SpCaptureEvents *self, gint64 time, double total)
+{
+  if (self->has_gaps || total <= self->n_upstream_lost || total >= (double) G_MAXINT64)
+    return;
+
+  sp_document_builder_add_gap (self->builder, time, 0, -1,
+                               (guint64) (total - self->n_upstream_lost), FALSE);
+  self->n_upstream_lost = total;
+}
+
 /* FALSE if the counter is not defined. */
 static gboolean
 add_counter_value (SpCaptureEvents *self, const EarlyValue *item)
@@ -134,15 +149,8 @@ add_counter_value (SpCaptureEvents *self, const EarlyValue *item)
               : item->value.as_double;
   sp_document_builder_add_counter_value (self->builder, counter, item->time, value);
 
-  /* GNOME Sysprof counts lost samples as a running total. */
-  if (counter == self->upstream_lost && !self->has_gaps && value > self->n_upstream_lost &&
-      value < (double) G_MAXINT64)
-    {
-      sp_document_builder_add_gap (self->builder, item->time, 0, -1,
-                                   (guint64) (value - self->n_upstream_lost), FALSE);
-      self->n_upstream_lost = value;
-    }
-
+  if (counter == self->upstream_lost)
+    note_upstream_loss (self, item->time, value);
   return TRUE;
 }
 
@@ -297,10 +305,14 @@ add_log (SpCaptureEvents *self, const SpCaptureLog *log)
   sp_document_builder_add_log (self->builder, log->frame.time, log->frame.pid, log->severity,
                                log->domain, log->message);
 
-  /* GNOME Sysprof logs each loss of samples in this domain. Show that as a notice only if there is
-   * no counter of lost samples, which the quality report would cover.
-   */
-  if (g_str_equal (log->domain, "Sampler") && self->upstream_lost == SP_ID_NONE)
+  if (!g_str_equal (log->domain, "Sampler"))
+    return;
+
+  if (g_str_has_prefix (log->message, "Lost ") && g_str_has_suffix (log->message, " samples"))
+    note_upstream_loss (self, log->frame.time,
+                        self->n_logged_lost +=
+                        (double) g_ascii_strtoull (log->message + strlen ("Lost "), NULL, 10));
+  else if (self->upstream_lost == SP_ID_NONE)
     sp_document_builder_add_notice (self->builder, "%s", log->message);
 }
 

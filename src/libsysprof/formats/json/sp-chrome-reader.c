@@ -4,6 +4,7 @@
 /* The Trace Event Format of Chrome, which many other tools write too. Times are in microseconds. */
 
 #include "base/sp-array-private.h"
+#include "base/sp-limits.h"
 #include "base/sp-order-private.h"
 #include "formats/json/sp-v8-profile-private.h"
 
@@ -221,6 +222,72 @@ write_slices (Reader *self)
     }
 }
 
+typedef struct
+{
+  const SpJsonValue *value;
+  guint32 stack; /* SP_NO_ID until it is needed */
+} StackFrame;
+
+static StackFrame *
+find_stack_frame (GHashTable *frames, const SpJsonValue *id)
+{
+  g_autofree char *number = g_strdup_printf ("%" G_GINT64_FORMAT, sp_json_integer (id));
+
+  return id != NULL ? g_hash_table_lookup (frames, sp_json_text (id) ?: number) : NULL;
+}
+
+/* A cycle of parents ends in a stack that is too deep, and so in an error. */
+static guint32
+read_stack (Reader *self, GHashTable *frames, const SpJsonValue *id)
+{
+  g_autoptr (GPtrArray) path = g_ptr_array_new ();
+  StackFrame *frame = find_stack_frame (frames, id);
+  guint32 stack;
+
+  for (; frame != NULL && frame->stack == SP_NO_ID && path->len <= SP_MAX_STACK_DEPTH;
+       frame = find_stack_frame (frames, sp_json_get (frame->value, "parent")))
+    g_ptr_array_add (path, frame);
+
+  for (stack = frame != NULL ? frame->stack : SP_NO_ID; path->len > 0;)
+    {
+      frame = g_ptr_array_steal_index (path, path->len - 1);
+      frame->stack = stack = sp_named_profile_push (
+          self->profile, stack,
+          sp_named_profile_add_frame (
+              self->profile, (SpNamedFrame){ get_name (frame->value),
+                                             sp_json_get_text (frame->value, "category") }));
+    }
+
+  return stack;
+}
+
+/* The samples of a system's profiler stand beside the events, and are named after what they count.
+ */
+static void
+write_samples (Reader *self, const SpJsonValue *root)
+{
+  const SpJsonValue *table = sp_json_get (root, "stackFrames");
+  g_autoptr (GHashTable) frames = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
+
+  for (guint i = 0; table != NULL && table->type == SP_JSON_OBJECT && i + 1 < table->length; i += 2)
+    g_hash_table_insert (
+        frames, (gpointer) table->items[i].text,
+        g_memdup2 (&(StackFrame){ &table->items[i + 1], SP_NO_ID }, sizeof (StackFrame)));
+
+  SP_JSON_FOREACH (sample, sp_json_get (root, "samples"), self->profile)
+    {
+      const char *name = sp_json_get_text (sample, "name");
+
+      sp_named_profile_add_row (
+          self->profile,
+          sp_named_profile_add_metric (self->profile, name != NULL && *name != 0 ? name : "samples",
+                                       SP_UNIT_COUNT, 0),
+          sp_round (sp_json_get_number (sample, "ts") * 1e3), get_thread (self, sample),
+          read_stack (self, frames, sp_json_get (sample, "sf")),
+          sp_round (sp_json_number (sp_json_get (sample, "weight"), 1)));
+    }
+}
+
 static void
 write_profile (gpointer key, gpointer profile, gpointer unused)
 {
@@ -255,7 +322,5 @@ sp_read_chrome_trace (SpNamedProfile *profile, const SpJsonValue *root)
 
   g_hash_table_foreach (profiles, write_profile, NULL);
   write_slices (&self);
-  if (sp_json_length (sp_json_get (root, "samples")) > 0)
-    sp_document_builder_add_notice (profile->builder,
-                                    "The trace's own list of samples is not read.");
+  write_samples (&self, root);
 }

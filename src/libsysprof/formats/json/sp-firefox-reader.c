@@ -91,8 +91,9 @@ read_gecko_frame (Reader *self, const SpJsonValue *frames, gint64 row)
   return sp_named_profile_add_frame (self->profile, frame);
 }
 
-static guint32
-read_frame (Reader *self, gint64 row)
+/* Appends one frame, or several where the names have to be found and some are inlined. */
+static void
+read_frame (Reader *self, gint64 row, GArray *chains)
 {
   const SpJsonValue *frames = find_table (self, "frameTable"),
                     *functions = find_table (self, "funcTable");
@@ -104,20 +105,27 @@ read_frame (Reader *self, gint64 row)
                       : get_integer (find_table (self, "resourceTable"), "lib",
                                      get_integer (functions, "resource", function)));
   gboolean is_script = get_integer (functions, "isJS", function) > 0;
+  const char *name = get_string (self, functions, "name", function);
+  guint32 frame;
 
-  if (functions == NULL)
-    return read_gecko_frame (self, frames, row);
+  /* samply leaves the names to the viewer, which asks a server for them. */
+  if (name != NULL && g_str_has_prefix (name, "0x") && get_integer (frames, "address", row) >= 0 &&
+      sp_named_profile_name_address (self->profile, sp_json_get_text (library, "path"),
+                                     sp_json_get_text (library, "codeId"),
+                                     get_integer (frames, "address", row), chains) > 0)
+    return;
 
-  return sp_named_profile_add_frame (
+  frame = functions == NULL ? read_gecko_frame (self, frames, row) : sp_named_profile_add_frame (
       self->profile,
       (SpNamedFrame){
-          get_string (self, functions, "name", function),
+          name,
           is_script ? "[javascript]" : sp_json_get_text (library, "path") ?: sp_json_get_text (library, "name"),
           is_script ? SP_CODE_KIND_JIT : SP_CODE_KIND_OTHER,
           get_string (self, functions, "fileName", function)
               ?: get_string (self, find_table (self, "sources"), "filename", get_integer (functions, "source", function)),
           get_integer (functions, "lineNumber", function), get_integer (frames, "line", row),
           get_integer (frames, "inlineDepth", row) > 0 });
+  g_array_append_val (chains, frame);
 }
 
 static void
@@ -125,7 +133,9 @@ read_stacks (Reader *self)
 {
   const SpJsonValue *table = find_table (self, "stackTable");
   gboolean has_offsets = sp_json_get (table, "prefixOffset") != NULL;
-  g_auto (SpIdMap) frames = { 0 };
+  g_autoptr (GArray) chains =
+      g_array_new (FALSE, FALSE, sizeof (guint32)); /* each ends in SP_NO_ID */
+  g_auto (SpIdMap) starts = { 0 };
 
   if (table == self->stack_table)
     return;
@@ -140,17 +150,23 @@ read_stacks (Reader *self)
       gint64 prefix = !has_offsets ? get_integer (table, "prefix", row)
                       : offset > 0 ? row - offset
                                    : -1;
-      guint32 frame = sp_id_map_lookup (&frames, index), stack;
+      guint32 start = sp_id_map_lookup (&starts, index), stack;
 
       if (prefix >= row ||
           (!has_offsets && sp_json_get (sp_json_get (table, "schema") ?: table, "prefix") == NULL))
         return sp_named_profile_fail (self->profile, "its table of stacks has an unknown layout");
 
-      if (frame == SP_ID_NONE)
-        sp_id_map_insert (&frames, index, frame = read_frame (self, index));
-      stack = sp_named_profile_push (
-          self->profile, prefix >= 0 ? g_array_index (self->stacks, guint32, prefix) : SP_NO_ID,
-          frame);
+      if (start == SP_ID_NONE)
+        {
+          sp_id_map_insert (&starts, index, start = chains->len);
+          read_frame (self, index, chains);
+          g_array_append_vals (chains, &(guint32){ SP_NO_ID }, 1);
+        }
+
+      stack = prefix >= 0 ? g_array_index (self->stacks, guint32, prefix) : SP_NO_ID;
+      for (const guint32 *frame = &g_array_index (chains, guint32, start); *frame != SP_NO_ID;
+           frame++)
+        stack = sp_named_profile_push (self->profile, stack, *frame);
       g_array_append_val (self->stacks, stack);
     }
 }

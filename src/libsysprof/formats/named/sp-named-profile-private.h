@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "binary/sp-binary-store-private.h"
 #include "document/sp-document-private.h"
 #include "formats/sp-format-private.h"
 
@@ -16,6 +17,8 @@ typedef struct
   GHashTable *ids; /* a description of a process, thread or metric → its id + 1 */
   GArray *depths;  /* guint16, by stack */
   guint n_checks;
+  SpBinaryStore *store; /* made on first use, and so is the next */
+  GHashTable *binaries; /* a build ID → its SpBinary, or NULL if that was not found */
   GError *error;
 } SpNamedProfile;
 
@@ -38,6 +41,7 @@ typedef struct
   gint64 first_line; /* where the function is defined */
   gint64 line;
   gboolean inlined;
+  const char *declaring_file; /* if that is not @file */
 } SpNamedFrame;
 
 /* These intern. Ask for a metric only when there is a row for it. */
@@ -49,6 +53,15 @@ guint32 sp_named_profile_add_thread (SpNamedProfile *self,
                                      const char *process,
                                      gint64 tid,
                                      const char *name);
+
+/* For a frame that has only an @address, counted from the start of its library. Appends the frames
+ * (guint32) that the library's file has there, the outermost first, and returns how many.
+ */
+guint sp_named_profile_name_address (SpNamedProfile *self,
+                                     const char *path,
+                                     const char *build_id,
+                                     guint64 address,
+                                     GArray *frames);
 
 /* The stack in which @caller, or SP_NO_ID for none, calls @frame. */
 guint32 sp_named_profile_push (SpNamedProfile *self, guint32 caller, guint32 frame);

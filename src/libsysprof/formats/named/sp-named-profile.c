@@ -18,6 +18,8 @@ sp_named_profile_make (const SpImport *import, const char *format)
 void
 sp_named_profile_clear (SpNamedProfile *self)
 {
+  g_clear_pointer (&self->binaries, g_hash_table_unref);
+  g_clear_object (&self->store);
   g_clear_pointer (&self->builder, sp_document_builder_free);
   g_clear_pointer (&self->ids, g_hash_table_unref);
   g_clear_pointer (&self->depths, g_array_unref);
@@ -93,12 +95,80 @@ sp_named_profile_add_frame (SpNamedProfile *self, SpNamedFrame frame)
     function = sp_document_builder_add_unnamed_function (
         self->builder, module, g_ascii_strtoull (frame.name ?: "", NULL, 16));
   else
-    function = sp_document_builder_add_function_at (self->builder, module,
-                                                    *frame.name != 0 ? frame.name : "(anonymous)",
-                                                    file, clamp_id (frame.first_line));
+    function = sp_document_builder_add_function_at (
+        self->builder, module, *frame.name != 0 ? frame.name : "(anonymous)",
+        frame.declaring_file ?: file, clamp_id (frame.first_line));
 
   return sp_document_builder_add_frame (self->builder, function, file,
                                         file != NULL ? clamp_id (frame.line) : 0, 0, frame.inlined);
+}
+
+static void
+unref_binary (gpointer binary)
+{
+  if (binary != NULL)
+    g_object_unref (binary);
+}
+
+static SpBinary *
+find_binary (SpNamedProfile *self, const char *path, const char *build_id)
+{
+  g_autoptr (GError) error = NULL;
+  SpBinary *binary;
+
+  if (self->store == NULL)
+    {
+      self->store = sp_binary_store_new (self->import->options);
+      self->binaries = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, unref_binary);
+    }
+
+  if (g_hash_table_lookup_extended (self->binaries, build_id, NULL, (gpointer *) &binary))
+    return binary;
+
+  binary = sp_binary_store_fetch (self->store, &(SpBinaryRequest){ path, build_id }, NULL, NULL,
+                                  self->import->cancellable, &error);
+  g_hash_table_insert (self->binaries, g_strdup (build_id), binary);
+  if (binary == NULL)
+    sp_document_builder_set_module_problem (
+        self->builder,
+        sp_document_builder_add_module (self->builder, path, NULL, sp_code_kind_for_path (path)),
+        error->message, "Point --sysroot or --debug-dir at the build that was profiled.");
+  return binary;
+}
+
+guint
+sp_named_profile_name_address (SpNamedProfile *self,
+                               const char *path,
+                               const char *build_id,
+                               guint64 address,
+                               GArray *frames)
+{
+  g_autoptr (GArray) chain = g_array_new (FALSE, FALSE, sizeof (SpInlineFrame));
+  SpResolvedOffset result;
+  guint64 base, offset;
+  SpBinary *binary;
+
+  if (path == NULL || *path != '/' || build_id == NULL || *build_id == 0 ||
+      build_id[strspn (build_id, "0123456789abcdef")] != 0 ||
+      (binary = find_binary (self, path, build_id)) == NULL ||
+      !sp_binary_offset_to_vaddr (binary, 0, &base) ||
+      !sp_binary_vaddr_to_offset (binary, base + address, &offset) ||
+      !sp_binary_resolve (binary, &offset, 1, &result, chain, self->import->cancellable))
+    return 0;
+
+  for (guint i = result.n_frames; i > 0; i--)
+    {
+      const SpInlineFrame *frame =
+          &g_array_index (chain, SpInlineFrame, result.first_frame + i - 1);
+      guint32 id = sp_named_profile_add_frame (
+          self,
+          (SpNamedFrame){ frame->function, path, .file = frame->file, .line = frame->line,
+                          .inlined = i < result.n_frames, .declaring_file = frame->decl_file });
+
+      g_array_append_val (frames, id);
+    }
+
+  return result.n_frames;
 }
 
 static guint32

@@ -5,5 +5,6 @@ libsysprof_sources += files(
   'sp-perf-metrics.c',
   'sp-perf-origin.c',
   'sp-perf-stream.c',
+  'sp-perf-stretches.c',
   'sp-perf-tasks.c',
 )

@@ -5,11 +5,15 @@
  * The second can then unwind each sample as it comes, so none is ever sorted or kept.
  */
 
+#include <fcntl.h>
+
 #include "base/sp-limits.h"
+#include "base/sp-regular-file-private.h"
 #include "document/load/sp-address-stacks-private.h"
 #include "formats/perf/sp-perf-chains-private.h"
 #include "formats/perf/sp-perf-metrics-private.h"
 #include "formats/perf/sp-perf-origin-private.h"
+#include "formats/perf/sp-perf-stretches-private.h"
 #include "formats/perf/sp-perf-tasks-private.h"
 #include "perf-event/sp-perf-stack-private.h"
 
@@ -21,6 +25,16 @@
 /* One place is left for `[truncated]`. */
 #define MAX_ADDRESSES (SP_MAX_STACK_DEPTH - 1)
 
+/* The records of one file. `perf record --threads` writes several. */
+typedef struct
+{
+  int fd;
+  guint64 size;
+  guint64 start;
+  guint64 end;
+  GArray *bounds; /* guint64: the start, and places where reading can begin too */
+} Part;
+
 typedef struct
 {
   const SpImport *import;
@@ -28,6 +42,8 @@ typedef struct
   SpPerfHeader header;
   SpPerfTasks tasks;
   SpPerfChains chains;
+  GArray *parts;
+  const Part *part; /* the one being read */
 
   /* From the first pass. */
   SpPerfReadMode first_pass_mode;
@@ -41,6 +57,7 @@ typedef struct
   /* For the second. */
   gboolean is_timeless;
   SpProcessModel *model;
+  SpPerfOrigin *origin;
   SpUnwinder *unwinder;
   SpAddressStacks *stacks;
   SpPerfMetrics *metrics;
@@ -58,8 +75,18 @@ typedef gboolean (*RecordFunc) (Import *self,
                                 GError **error);
 
 static void
+part_clear (gpointer data)
+{
+  Part *part = data;
+
+  sp_clear_fd (&part->fd);
+  g_array_unref (part->bounds);
+}
+
+static void
 import_clear (Import *self)
 {
+  g_array_unref (self->parts);
   g_clear_pointer (&self->builder, sp_document_builder_free);
   sp_perf_header_clear (&self->header);
   sp_perf_tasks_clear (&self->tasks);
@@ -139,37 +166,83 @@ has_stacks (const SpPerfEvent *event)
 }
 
 static void
-add_sample (Import *self, guint32 index, SpPerfRecord *record)
+unwind_sample (const Import *self,
+               SpUnwinder *unwinder,
+               gboolean is_complete,
+               SpPerfUnwound *sample)
 {
-  const SpPerfEvent *event = sp_perf_header_get_event (&self->header, index);
-  SpProcess *process = sp_process_model_ensure (self->model, record->time, record->pid);
-  gboolean is_complete = sp_perf_chains_complete (&self->chains, &event->layout, record);
-  gboolean truncated;
-  guint n_addresses = sp_perf_stack_build (self->unwinder, &event->layout, record, process,
-                                           self->addresses, MAX_ADDRESSES, &truncated);
-  guint32 thread, stack;
+  const SpPerfEvent *event = sp_perf_header_get_event (&self->header, sample->event);
+
+  sample->n_addresses =
+      sp_perf_stack_build (unwinder, &event->layout, &sample->record, sample->process,
+                           sample->addresses, MAX_ADDRESSES, &sample->truncated);
 
   /* If the event has no stacks at all, the profile gets one notice, and its samples are not each
    * marked as truncated.
    */
   if (!has_stacks (event))
-    truncated = FALSE;
+    sample->truncated = FALSE;
   else if (!is_complete ||
            (event->exclude_user_chain && !sp_perf_layout_has_call_branches (&event->layout) &&
             !(event->layout.sample_type & PERF_SAMPLE_STACK_USER)))
-    truncated = TRUE;
+    sample->truncated = TRUE;
+}
+
+static void
+add_unwound (gpointer data, const SpPerfUnwound *sample)
+{
+  Import *self = data;
+  SpPerfRecord record = sample->record;
+  guint32 thread =
+      sp_address_stacks_add_thread (self->stacks, sample->process, record.tid, record.time);
+  guint32 stack =
+      sp_address_stacks_add_stack (self->stacks, sample->process, record.time, sample->addresses,
+                                   sample->n_addresses, sample->truncated);
+
+  self->first_pass_missed |= sp_id_map_lookup (&self->sampled_events, sample->event) == SP_ID_NONE;
+  if (self->is_timeless)
+    record.time = 0;
+  sp_perf_metrics_add_sample (self->metrics, sample->event, &record, thread, stack);
+}
+
+static void
+add_sample (Import *self, guint32 event, const SpPerfRecord *record)
+{
+  SpPerfUnwound sample = { *record, event,
+                           sp_process_model_ensure (self->model, record->time, record->pid),
+                           self->addresses };
+
+  unwind_sample (self, self->unwinder,
+                 sp_perf_chains_complete (&self->chains, get_layout (self, event), &sample.record),
+                 &sample);
 
   /* The idle task, pid 0, is never named by a record. */
-  if (G_UNLIKELY (record->pid == 0) && sp_process_get_name (process) == NULL)
+  if (G_UNLIKELY (record->pid == 0) && sp_process_get_name (sample.process) == NULL)
     sp_process_model_set_thread (self->model, record->time, 0, 0, "swapper");
+  add_unwound (self, &sample);
+}
 
-  thread = sp_address_stacks_add_thread (self->stacks, process, record->tid, record->time);
-  stack = sp_address_stacks_add_stack (self->stacks, process, record->time, self->addresses,
-                                       n_addresses, truncated);
+/* Takes the samples with a copied stack that need nothing but their process. */
+static gboolean
+unwind_ahead (gpointer data,
+              SpUnwinder *unwinder,
+              const SpPerfRawRecord *raw,
+              SpPerfUnwound *sample)
+{
+  Import *self = data;
+  SpPerfRecord *record = &sample->record;
 
-  if (self->is_timeless)
-    record->time = 0;
-  sp_perf_metrics_add_sample (self->metrics, index, record, thread, stack);
+  if (raw->type != PERF_RECORD_SAMPLE ||
+      (sample->event = sp_perf_header_find_event (&self->header, raw)) == SP_ID_NONE ||
+      !(get_layout (self, sample->event)->sample_type & PERF_SAMPLE_STACK_USER) ||
+      sp_perf_layout_has_call_branches (get_layout (self, sample->event)) ||
+      !sp_perf_record_decode (record, get_layout (self, sample->event), raw->data, raw->size) ||
+      record->time <= 0 || record->pid == 0 || record->sample.n_counts > 1 ||
+      (sample->process = sp_process_model_lookup (self->model, record->time, record->pid)) == NULL)
+    return FALSE;
+
+  unwind_sample (self, unwinder, TRUE, sample);
+  return TRUE;
 }
 
 static gboolean
@@ -192,7 +265,6 @@ import_record (Import *self, const SpPerfRawRecord *raw, gint64 serial, GError *
     }
   else if (record.type == PERF_RECORD_SAMPLE)
     {
-      self->first_pass_missed |= sp_id_map_lookup (&self->sampled_events, event) == SP_ID_NONE;
       if (!has_times (get_layout (self, event)))
         record.time = serial;
       add_sample (self, event, &record);
@@ -206,9 +278,11 @@ import_record (Import *self, const SpPerfRawRecord *raw, gint64 serial, GError *
 }
 
 static void
-report_progress (const Import *self, const SpPerfStream *stream, gboolean is_first_pass)
+report_progress (const Import *self, guint64 position, gboolean is_first_pass)
 {
-  double done = (double) sp_perf_stream_tell (stream) / self->import->size;
+  double done = ((double) (self->part - (Part *) self->parts->data) +
+                 (double) position / MAX (self->part->size, 1)) /
+                self->parts->len;
 
   if (self->import->progress != NULL)
     self->import->progress (
@@ -233,7 +307,7 @@ note_damage (Import *self, const SpPerfStream *stream)
     sp_document_builder_set_damage (self->builder,
                                     "The file is damaged at byte %" G_GUINT64_FORMAT
                                     " of %" G_GUINT64_FORMAT ": %s. What is whole is shown.",
-                                    sp_perf_stream_tell (stream), self->import->size, cause);
+                                    sp_perf_stream_tell (stream), self->part->size, cause);
   else if (self->n_malformed > 0)
     sp_document_builder_set_damage (
         self->builder,
@@ -242,14 +316,59 @@ note_damage (Import *self, const SpPerfStream *stream)
         self->first_malformed, self->n_malformed);
 }
 
-static gboolean
-read_records (Import *self, RecordFunc func, GError **error)
+static void
+add_declined (gpointer data, const SpPerfRawRecord *raw, guint64 position)
 {
-  const SpPerfHeader *header = &self->header;
+  Import *self = data;
+
+  if (self->n_malformed == 0)
+    self->first_malformed = position;
+  import_record (self, raw, 0, NULL);
+}
+
+static gboolean
+check_stretches (gpointer data, guint64 position)
+{
+  Import *self = data;
+
+  report_progress (self, position, FALSE);
+  return !g_cancellable_is_cancelled (self->import->cancellable) &&
+         sp_document_builder_check (self->builder, NULL);
+}
+
+/* Reads as much of the second pass as can be done in parallel, and returns where the rest begins.
+ */
+static guint64
+read_stretches (Import *self)
+{
+  if (self->is_timeless || self->chains.deferred->len > 0)
+    return self->part->start;
+
+  return sp_perf_stretches_read (&(SpPerfStretches){
+      self->part->fd, self->header.swap, self->part->bounds, sp_perf_origin_open_binary,
+      self->origin, unwind_ahead, add_unwound, add_declined, check_stretches, self });
+}
+
+/* Only copied stacks make samples larger than their heads, and only those are worth the threads. */
+static void
+note_bound (Import *self, const SpPerfStream *stream, const SpPerfRawRecord *raw)
+{
+  GArray *bounds = self->part->bounds;
+  guint64 position = sp_perf_stream_tell (stream);
+
+  if (raw->type == PERF_RECORD_SAMPLE && raw->size == SP_PERF_SAMPLE_HEAD &&
+      !sp_perf_stream_has_inflated (stream) &&
+      position >= g_array_index (bounds, guint64, bounds->len - 1) + SP_PERF_STRETCH_SIZE)
+    g_array_append_val (bounds, position);
+}
+
+static gboolean
+read_part (Import *self, RecordFunc func, GError **error)
+{
   gboolean is_first_pass = func == scan_record;
   g_autoptr (SpPerfStream) stream = sp_perf_stream_new (
-      self->import->fd, header->data_start, MIN (header->data_end, self->import->size),
-      header->swap, is_first_pass ? self->first_pass_mode : SP_PERF_READ_ALL);
+      self->part->fd, is_first_pass ? self->part->start : read_stretches (self), self->part->end,
+      self->header.swap, is_first_pass ? self->first_pass_mode : SP_PERF_READ_ALL);
   SpPerfRawRecord raw;
   gint64 serial = 0;
 
@@ -259,7 +378,7 @@ read_records (Import *self, RecordFunc func, GError **error)
 
       if (i % RECORDS_PER_CHECK == 0)
         {
-          report_progress (self, stream, is_first_pass);
+          report_progress (self, sp_perf_stream_tell (stream), is_first_pass);
           if (g_cancellable_set_error_if_cancelled (self->import->cancellable, error) ||
               !sp_document_builder_check (self->builder, error))
             return FALSE;
@@ -267,12 +386,60 @@ read_records (Import *self, RecordFunc func, GError **error)
 
       if (self->n_malformed == 0)
         self->first_malformed = sp_perf_stream_tell (stream);
+      if (is_first_pass)
+        note_bound (self, stream, &raw);
       if (!func (self, &raw, serial, error))
         return FALSE;
     }
 
   if (!is_first_pass)
     note_damage (self, stream);
+  return TRUE;
+}
+
+static gboolean
+read_records (Import *self, RecordFunc func, GError **error)
+{
+  for (guint i = 0; i < self->parts->len; i++)
+    {
+      self->part = &g_array_index (self->parts, Part, i);
+      if (!read_part (self, func, error))
+        return FALSE;
+    }
+
+  return TRUE;
+}
+
+static void
+add_part (Import *self, int fd, guint64 size, guint64 start, guint64 end)
+{
+  Part part = { fd, size, start, MIN (end, size), g_array_new (FALSE, FALSE, sizeof (guint64)) };
+
+  g_array_append_val (part.bounds, start);
+  g_array_append_val (self->parts, part);
+}
+
+/* The file `data` of a directory has the header, and `data.0` and so on have only records. */
+static gboolean
+open_parts (Import *self, GError **error)
+{
+  const SpImport *import = self->import;
+
+  add_part (self, fcntl (import->fd, F_DUPFD_CLOEXEC, 3), import->size, self->header.data_start,
+            self->header.data_end);
+  for (guint i = 0; self->header.is_directory && import->path != NULL; i++)
+    {
+      g_autofree char *path = g_strdup_printf ("%s.%u", import->path, i);
+      struct stat info;
+      int fd;
+
+      if (!g_file_test (path, G_FILE_TEST_EXISTS))
+        break;
+      if ((fd = sp_regular_file_open (AT_FDCWD, path, &info, error)) < 0)
+        return FALSE;
+      add_part (self, fd, info.st_size, 0, info.st_size);
+    }
+
   return TRUE;
 }
 
@@ -363,6 +530,7 @@ import_samples (Import *self, GError **error)
 
   self->model = model;
   self->metrics = metrics;
+  self->origin = &origin;
   self->unwinder = unwinder;
   self->stacks = stacks;
   self->addresses = addresses;
@@ -386,22 +554,24 @@ import_file (const SpImport *import, SpPerfReadMode first_pass_mode, GError **er
 {
   g_auto (Import) self = { .import = import,
                            .first_pass_mode = first_pass_mode,
-                           .builder = sp_document_builder_new ("perf") };
+                           .builder = sp_document_builder_new ("perf"),
+                           .parts = g_array_new (FALSE, FALSE, sizeof (Part)) };
 
+  g_array_set_clear_func (self.parts, part_clear);
   sp_perf_tasks_init (&self.tasks);
   sp_perf_chains_init (&self.chains);
   if (import->damage != NULL)
     sp_document_builder_set_damage (self.builder, "%s", import->damage);
 
-  if (!sp_perf_header_read (&self.header, import, error) ||
+  if (!sp_perf_header_read (&self.header, import, error) || !open_parts (&self, error) ||
       !read_records (&self, scan_record, error))
     return NULL;
 
-  if (self.header.is_directory && self.n_samples == 0)
+  if (self.header.is_directory && self.parts->len == 1 && self.n_samples == 0)
     {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                           "it is one part of a directory from `perf record --threads`.\nJoin the "
-                           "parts with `perf inject -i DIRECTORY -o - >FILE`.");
+      g_set_error_literal (
+          error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+          "it is one part of a directory from `perf record --threads`. Open that directory");
       return NULL;
     }
 

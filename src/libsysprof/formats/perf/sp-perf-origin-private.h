@@ -18,6 +18,8 @@ typedef struct
   gboolean is_date_certain;
   gint64 start_usec; /* the first record's time, in microseconds since 1970 */
   gint64 end_usec;
+
+  GMutex lock; /* any thread may open a binary */
 } SpPerfOrigin;
 
 /* The records run from @start to @end on their own clock. */

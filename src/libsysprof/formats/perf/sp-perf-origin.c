@@ -31,6 +31,7 @@ sp_perf_origin_init (SpPerfOrigin *self,
 
   self->store = sp_binary_store_new (import->options);
   self->options = import->options;
+  g_mutex_init (&self->lock);
   self->is_this_kernel = is_this_kernel (header);
 
   if (header->wall_ns > 0)
@@ -60,6 +61,7 @@ sp_perf_origin_init (SpPerfOrigin *self,
 void
 sp_perf_origin_clear (SpPerfOrigin *self)
 {
+  g_mutex_clear (&self->lock);
   g_clear_object (&self->store);
 }
 
@@ -93,6 +95,10 @@ sp_perf_origin_open_binary (const SpProcess *process, const SpMapping *mapping, 
     .inode = module->inode,
     .not_after = self->end_usec > 0 ? self->end_usec + MAX_DRIFT_USEC : 0,
   };
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (sp_module_get_binary (module) != NULL)
+    return;
 
   /* Errors are ignored here. The symbolizer looks for the binary again, and tells the user why that
    * fails.

@@ -58,6 +58,9 @@ gboolean sp_perf_stream_next (SpPerfStream *self, SpPerfRawRecord *record);
 /* The place in the file of the last record, or of the compressed one that holds it. */
 guint64 sp_perf_stream_tell (const SpPerfStream *self);
 
+/* Whether a compressed record was met. Reading cannot begin anywhere after one. */
+gboolean sp_perf_stream_has_inflated (const SpPerfStream *self);
+
 /* Why the records ended early, or NULL. */
 const char *sp_perf_stream_get_damage (const SpPerfStream *self);
 

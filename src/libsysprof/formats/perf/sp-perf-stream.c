@@ -100,6 +100,12 @@ sp_perf_stream_tell (const SpPerfStream *self)
   return self->record_position;
 }
 
+gboolean
+sp_perf_stream_has_inflated (const SpPerfStream *self)
+{
+  return self->zstd != NULL;
+}
+
 const char *
 sp_perf_stream_get_damage (const SpPerfStream *self)
 {

@@ -44,6 +44,7 @@ struct _SpPprofFile
   GByteArray *data;
   GArray *tables[N_TABLES];
   SpIdMap positions[N_TABLES];
+  guint32 n_without_id; /* of the functions */
   gint64 numbers[N_FIELDS];
   char *damage;
 };
@@ -153,6 +154,11 @@ index_part (SpPprofFile *self, SpPprofField table, guint32 position)
   id = table == SP_PPROF_MAPPINGS    ? ((SpPprof__Mapping *) part)->id
        : table == SP_PPROF_LOCATIONS ? ((SpPprof__Location *) part)->id
                                      : ((SpPprof__Function *) part)->id;
+
+  /* A profiler for .NET gives its functions no ids, and refers to them by their place in the list.
+   */
+  if (id == 0 && table == SP_PPROF_FUNCTIONS && self->n_without_id++ == position)
+    id = position + 1;
 
   if (sp_id_map_lookup (&self->positions[table], id) != SP_ID_NONE)
     sp_pprof_file_set_damage (self, "%s %" G_GUINT64_FORMAT " is defined twice", kinds[table].noun,

@@ -9,6 +9,7 @@
 #include "blocks/sp-block-copy-private.h"
 #include "blocks/sp-block-iter-private.h"
 #include "formats/sp-format-private.h"
+#include "formats/sp-import.h"
 #include "formats/syscap/sp-capture-copy-private.h"
 #include "process/sp-capture-secrets-private.h"
 #include "symbols/sp-stack-iter-private.h"
@@ -122,16 +123,20 @@ scan_frame (SpCaptureCopy *self, const SpCaptureFrame *frame, gpointer data)
     sp_id_map_insert (&self->counters, define->counters[i].id, 0);
 }
 
+/* @input is NULL if @path is a directory. */
 static gboolean
 convert (SpCaptureCopy *self,
          SpInput *input,
+         const char *path,
          const SpCopyContext *context,
          GPtrArray *notices,
          GError **error)
 {
   g_autoptr (SpDocument) document =
-      sp_import_input (input, context->options, context->progress, context->progress_data,
-                       context->cancellable, error);
+      input != NULL ? sp_import_input (input, path, context->options, context->progress,
+                                       context->progress_data, context->cancellable, error)
+                    : sp_document_new_from_file (path, context->options, context->cancellable,
+                                                 context->progress, context->progress_data, error);
   g_autoptr (SpQuery) query = sp_query_new ();
 
   if (document == NULL)
@@ -158,20 +163,27 @@ open_reader (SpCaptureCopy *self,
              GPtrArray *notices,
              GError **error)
 {
-  g_autoptr (SpInput) input =
-      sp_input_open (path, context->progress, context->progress_data, context->cancellable, error);
+  g_autoptr (SpInput) input = NULL;
   sp_autofd int fd = -1;
   const guint8 *head;
   guint64 file_size;
   gsize size;
 
+  if (g_file_test (path, G_FILE_TEST_IS_DIR))
+    {
+      self->name = g_filename_display_name (path);
+      return convert (self, NULL, path, context, notices, error);
+    }
+
+  input =
+      sp_input_open (path, context->progress, context->progress_data, context->cancellable, error);
   if (input == NULL || (head = sp_input_peek (input, &size, error)) == NULL)
     return FALSE;
 
   self->name = g_strdup (sp_input_get_name (input));
   if (size < SP_CAPTURE_HEADER_SIZE ||
       memcmp (head, SP_CAPTURE_MAGIC, strlen (SP_CAPTURE_MAGIC)) != 0)
-    return convert (self, input, context, notices, error);
+    return convert (self, input, path, context, notices, error);
 
   if ((fd = sp_input_open_seekable (input, &file_size, error)) < 0)
     return FALSE;
