@@ -189,20 +189,30 @@ unwind_sample (const Import *self,
 }
 
 static void
-add_unwound (gpointer data, const SpPerfUnwound *sample)
+add_unwound (gpointer data, const SpPerfUnwound *const *samples, guint n_samples)
 {
+  G_STATIC_ASSERT (SP_PERF_MAX_BATCH <= SP_ADDRESS_STACKS_BATCH);
+  SpAddressStack stacks[SP_PERF_MAX_BATCH];
   Import *self = data;
-  SpPerfRecord record = sample->record;
-  guint32 thread =
-      sp_address_stacks_add_thread (self->stacks, sample->process, record.tid, record.time);
-  guint32 stack =
-      sp_address_stacks_add_stack (self->stacks, sample->process, record.time, sample->addresses,
-                                   sample->n_addresses, sample->truncated);
 
-  self->first_pass_missed |= sp_id_map_lookup (&self->sampled_events, sample->event) == SP_ID_NONE;
-  if (self->is_timeless)
-    record.time = 0;
-  sp_perf_metrics_add_sample (self->metrics, sample->event, &record, thread, stack);
+  for (guint i = 0; i < n_samples; i++)
+    stacks[i] =
+        (SpAddressStack){ samples[i]->process, samples[i]->record.time, samples[i]->addresses,
+                          samples[i]->n_addresses, samples[i]->truncated };
+  sp_address_stacks_add_batch (self->stacks, stacks, n_samples);
+
+  for (guint i = 0; i < n_samples; i++)
+    {
+      SpPerfRecord record = samples[i]->record;
+      guint32 thread =
+          sp_address_stacks_add_thread (self->stacks, samples[i]->process, record.tid, record.time);
+
+      self->first_pass_missed |=
+          sp_id_map_lookup (&self->sampled_events, samples[i]->event) == SP_ID_NONE;
+      if (self->is_timeless)
+        record.time = 0;
+      sp_perf_metrics_add_sample (self->metrics, samples[i]->event, &record, thread, stacks[i].id);
+    }
 }
 
 static void
@@ -219,7 +229,7 @@ add_sample (Import *self, guint32 event, const SpPerfRecord *record)
   /* The idle task, pid 0, is never named by a record. */
   if (G_UNLIKELY (record->pid == 0) && sp_process_get_name (sample.process) == NULL)
     sp_process_model_set_thread (self->model, record->time, 0, 0, "swapper");
-  add_unwound (self, &sample);
+  add_unwound (self, &(const SpPerfUnwound *){ &sample }, 1);
 }
 
 /* Takes the samples with a copied stack that need nothing but their process. */

@@ -12,6 +12,7 @@
  */
 
 #define SP_PERF_STRETCH_SIZE (1 << 20)
+#define SP_PERF_MAX_BATCH 32
 
 typedef struct
 {
@@ -40,7 +41,7 @@ typedef struct
   /* On one thread at a time, in the order of the file. Processes may be changed only for a sample
    * that was declined.
    */
-  void (*add_sample) (gpointer data, const SpPerfUnwound *sample);
+  void (*add_samples) (gpointer data, const SpPerfUnwound *const *samples, guint n_samples);
   void (*add_record) (gpointer data, const SpPerfRawRecord *raw, guint64 position);
 
   /* On the caller's thread, now and then. Returns whether to go on. */

@@ -7,7 +7,7 @@
 #include "base/sp-parallel-private.h"
 
 /* The results of one round are added while the next is read. */
-#define STRETCHES_PER_ROUND 48
+#define STRETCHES_PER_ROUND 32
 
 typedef struct
 {
@@ -83,26 +83,48 @@ read_stretch (Reader *self, guint index)
   g_async_queue_push (self->unwinders, unwinder);
 }
 
-/* Unless @is_alone, this stops at a sample that may change the processes. */
+static Item *
+get_item (Stretch *stretch, guint index)
+{
+  Item *item = &g_array_index (stretch->items, Item, index);
+
+  item->sample.addresses = &g_array_index (stretch->words, guint64, item->offset);
+  item->raw.data = (const guint8 *) item->sample.addresses;
+  return item;
+}
+
+/* Unless @is_alone, this stops at a sample that may change the processes, and returns FALSE. */
+static gboolean
+add_stretch (const SpPerfStretches *request, Stretch *stretch, gboolean is_alone)
+{
+  while (stretch->n_added < stretch->items->len)
+    {
+      const SpPerfUnwound *batch[SP_PERF_MAX_BATCH];
+      const Item *item = NULL;
+      guint n_samples = 0;
+
+      while (n_samples < SP_PERF_MAX_BATCH && stretch->n_added + n_samples < stretch->items->len &&
+             (item = get_item (stretch, stretch->n_added + n_samples))->raw.size == 0)
+        batch[n_samples++] = &item->sample;
+
+      if (n_samples > 0)
+        request->add_samples (request->data, batch, n_samples);
+      else if (is_alone || item->raw.type != PERF_RECORD_SAMPLE)
+        request->add_record (request->data, &item->raw, item->position);
+      else
+        return FALSE;
+      stretch->n_added += MAX (n_samples, 1);
+    }
+
+  return TRUE;
+}
+
 static void
 add_results (Reader *self, gboolean is_alone)
 {
-  for (; self->n_added < self->n_read && !get_stretch (self, self->n_added)->is_broken;
-       self->n_added++)
-    for (Stretch *stretch = get_stretch (self, self->n_added);
-         stretch->n_added < stretch->items->len; stretch->n_added++)
-      {
-        Item *item = &g_array_index (stretch->items, Item, stretch->n_added);
-
-        item->sample.addresses = &g_array_index (stretch->words, guint64, item->offset);
-        item->raw.data = (const guint8 *) item->sample.addresses;
-        if (item->raw.size == 0)
-          self->request->add_sample (self->request->data, &item->sample);
-        else if (is_alone || item->raw.type != PERF_RECORD_SAMPLE)
-          self->request->add_record (self->request->data, &item->raw, item->position);
-        else
-          return;
-      }
+  while (self->n_added < self->n_read && !get_stretch (self, self->n_added)->is_broken &&
+         add_stretch (self->request, get_stretch (self, self->n_added), is_alone))
+    self->n_added++;
 }
 
 static void
@@ -124,8 +146,9 @@ sp_perf_stretches_read (const SpPerfStretches *request)
   guint n_stretches = request->bounds->len - 1;
 
   for (gsize i = 0; i < G_N_ELEMENTS (self.stretches); i++)
-    self.stretches[i] = (Stretch){ g_array_new (FALSE, FALSE, sizeof (Item)),
-                                   g_array_new (FALSE, FALSE, sizeof (guint64)) };
+    self.stretches[i] =
+        (Stretch){ g_array_sized_new (FALSE, FALSE, sizeof (Item), SP_PERF_STRETCH_SIZE / 4096),
+                   g_array_new (FALSE, FALSE, sizeof (guint64)) };
 
   while (self.n_added < n_stretches &&
          request->check (request->data, get_bound (&self, self.n_added)))
