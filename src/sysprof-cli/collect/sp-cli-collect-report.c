@@ -58,7 +58,7 @@ load (const Request *self, SpDiffSide side, GError **error)
 
   sp_cli_clear_progress ();
   if (document == NULL && compares && (server != NULL || store != NULL))
-    g_prefix_error (error, "%s: ", self->windows.names[side]);
+    g_prefix_error (error, "%s: ", self->windows.names[side][0]);
   for (guint i = 0; document != NULL && sp_document_get_notices (document)[i] != NULL; i++)
     sp_cli_notice ("%s", sp_document_get_notices (document)[i]);
   return document;
@@ -84,9 +84,8 @@ merge (const Request *self)
 }
 
 static int
-compare (const Request *self, SpCliOptions *options, SpCliComparison *comparison)
+compare (Request *self, SpCliOptions *options, SpCliComparison *comparison)
 {
-  char *names[2][2] = { { self->windows.names[0] }, { self->windows.names[1] } };
   g_autoptr (SpCallgraph) before = NULL, after = NULL;
   g_autoptr (GError) error = NULL;
 
@@ -100,9 +99,9 @@ compare (const Request *self, SpCliOptions *options, SpCliComparison *comparison
 
       if (document == NULL)
         return sp_cli_fail (error);
-      if ((*callgraph = sp_cli_run_query (options, document, names[side][0])) == NULL)
+      if ((*callgraph = sp_cli_run_query (options, document, self->windows.names[side][0])) == NULL)
         return SP_CLI_EXIT_ERROR;
-      comparison->names[side] = names[side];
+      comparison->names[side] = self->windows.names[side];
     }
 
   comparison->diff = sp_diff_new (before, after, comparison->normalization, NULL, &error);

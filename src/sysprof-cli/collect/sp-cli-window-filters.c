@@ -137,7 +137,7 @@ sp_cli_window_filters_settle (SpCliWindowFilters *self, GError **error)
 
       *filter = (SpStoreFilter){ 0, G_MAXINT64, self->typed[side].tag,
                                  (const char *const *) self->typed[side].labels->pdata };
-      self->names[side] = name_side (self, side);
+      self->names[side][0] = name_side (self, side);
       if ((since != NULL && !sp_cli_parse_date ("--since", since, &filter->since, error)) ||
           (until != NULL && !sp_cli_parse_date ("--until", until, &filter->until, error)))
         return FALSE;
@@ -155,6 +155,6 @@ sp_cli_window_filters_clear (SpCliWindowFilters *self)
       g_free (self->typed[side].until);
       g_free (self->typed[side].tag);
       g_clear_pointer (&self->typed[side].labels, g_ptr_array_unref);
-      g_free (self->names[side]);
+      g_free (self->names[side][0]);
     }
 }

@@ -21,7 +21,7 @@ typedef struct
 
   /* Set by sp_cli_window_filters_settle(). */
   SpStoreFilter filters[2];
-  char *names[2];
+  char *names[2][2]; /* for each side, a list of one */
 } SpCliWindowFilters;
 
 GOptionGroup *sp_cli_window_filters_create_group (SpCliWindowFilters *self);

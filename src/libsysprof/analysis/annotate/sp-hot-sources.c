@@ -122,7 +122,7 @@ sp_list_hot_sources (GPtrArray *callgraphs, SpSymbolOptions *options, char ***no
       if (objection == NULL || source->is_own)
         add_notice (sentences, source->path, objection);
 
-      if (objection == NULL)
+      if (source->text != NULL && objection == NULL)
         {
           room -= strlen (source->text->text);
           g_array_append_vals (sources, source, 1);

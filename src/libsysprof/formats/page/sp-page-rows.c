@@ -136,7 +136,7 @@ sp_page_rows_make (GPtrArray *callgraphs, SpNameTree **tree, GCancellable *cance
   duration = CLAMP (end, self.start, duration) - self.start;
 
   /* With only a sample or two in a step, a thread that ran steadily would be drawn as a comb. */
-  self.step = MAX (duration / MAX_STEPS + 1, MIN (4.0 * first->period, duration / 20.0));
+  self.step = MAX (duration / MAX_STEPS + 1, 4 * MIN (first->period, duration / 80));
   self.n_steps = MAX ((duration + self.step - 1) / self.step, 1);
 
   g_array_set_clear_func (self.metrics, clear_rows);
@@ -161,8 +161,10 @@ compare_rows (gconstpointer a, gconstpointer b)
 {
   const Row *first = a, *second = b;
 
-  return SP_ORDER (first->place, second->place)
-             ?: SP_ORDER (first->thread, second->thread) ?: SP_ORDER (first->step, second->step);
+  if (first->place != second->place)
+    return SP_ORDER (first->place, second->place);
+  return first->thread != second->thread ? SP_ORDER (first->thread, second->thread)
+                                         : first->step - second->step;
 }
 
 /* Within one node, threads are stored as differences, and so are steps within one thread. */

@@ -57,7 +57,7 @@ typedef struct
   /* For the second. */
   gboolean is_timeless;
   SpProcessModel *model;
-  SpPerfOrigin *origin;
+  SpPerfOrigin origin;
   SpUnwinder *unwinder;
   SpAddressStacks *stacks;
   SpPerfMetrics *metrics;
@@ -87,6 +87,7 @@ static void
 import_clear (Import *self)
 {
   g_array_unref (self->parts);
+  sp_perf_origin_clear (&self->origin);
   g_clear_pointer (&self->builder, sp_document_builder_free);
   sp_perf_header_clear (&self->header);
   sp_perf_tasks_clear (&self->tasks);
@@ -356,7 +357,7 @@ read_stretches (Import *self)
 
   return sp_perf_stretches_read (&(SpPerfStretches){
       self->part->fd, self->header.swap, self->part->bounds, sp_perf_origin_open_binary,
-      self->origin, unwind_ahead, add_unwound, add_declined, check_stretches, self });
+      &self->origin, unwind_ahead, add_unwound, add_declined, check_stretches, self });
 }
 
 /* Only copied stacks make samples larger than their heads, and only those are worth the threads. */
@@ -522,17 +523,17 @@ import_samples (Import *self, GError **error)
   g_autoptr (SpProcessModel) model = sp_perf_tasks_build_model (&self->tasks, &self->header);
   g_autoptr (SpPerfMetrics) metrics =
       sp_perf_metrics_new (self->builder, &self->header, &self->sampled_events);
-  g_auto (SpPerfOrigin) origin = { 0 };
-  g_autoptr (SpUnwinder) unwinder = sp_unwinder_new (sp_perf_origin_open_binary, &origin);
+  SpPerfOrigin *origin = &self->origin;
+  g_autoptr (SpUnwinder) unwinder = sp_unwinder_new (sp_perf_origin_open_binary, origin);
   g_autoptr (SpSymbolizer) symbolizer = NULL;
   g_autoptr (SpAddressStacks) stacks = NULL;
   g_autofree guint64 *addresses = g_new (guint64, MAX_ADDRESSES);
 
   sp_perf_header_settle_machine (&self->header);
-  sp_perf_origin_init (&origin, import, &self->header, self->start_time, self->end_time);
+  sp_perf_origin_init (origin, import, &self->header, self->start_time, self->end_time);
 
-  symbolizer = sp_symbolizer_new (import->options, origin.store);
-  sp_symbolizer_set_clock (symbolizer, origin.start_usec, self->start_time, self->end_time);
+  symbolizer = sp_symbolizer_new (import->options, origin->store);
+  sp_symbolizer_set_clock (symbolizer, origin->start_usec, self->start_time, self->end_time);
   sp_symbolizer_set_kernel (symbolizer, self->tasks.kernel_build_id, self->tasks.kernel_symbol,
                             self->tasks.kernel_address);
   sp_symbolizer_start (symbolizer, model);
@@ -540,11 +541,10 @@ import_samples (Import *self, GError **error)
 
   self->model = model;
   self->metrics = metrics;
-  self->origin = &origin;
   self->unwinder = unwinder;
   self->stacks = stacks;
   self->addresses = addresses;
-  describe_recording (self, &origin);
+  describe_recording (self, origin);
 
   if (!read_records (self, import_record, error))
     return FALSE;

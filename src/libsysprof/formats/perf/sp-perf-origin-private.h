@@ -33,5 +33,3 @@ void sp_perf_origin_clear (SpPerfOrigin *self);
 /* An SpUnwinderOpenFunc, for an SpPerfOrigin. */
 void
 sp_perf_origin_open_binary (const SpProcess *process, const SpMapping *mapping, gpointer user_data);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpPerfOrigin, sp_perf_origin_clear)

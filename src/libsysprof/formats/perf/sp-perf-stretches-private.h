@@ -50,4 +50,4 @@ typedef struct
 } SpPerfStretches;
 
 /* Returns the bound up to which it has read. That is the last, unless the file breaks before. */
-guint64 sp_perf_stretches_read (const SpPerfStretches *self);
+guint64 sp_perf_stretches_read (const SpPerfStretches *request);

@@ -100,7 +100,7 @@ add_stretch (const SpPerfStretches *request, Stretch *stretch, gboolean is_alone
   while (stretch->n_added < stretch->items->len)
     {
       const SpPerfUnwound *batch[SP_PERF_MAX_BATCH];
-      const Item *item = NULL;
+      const Item *item = get_item (stretch, stretch->n_added);
       guint n_samples = 0;
 
       while (n_samples < SP_PERF_MAX_BATCH && stretch->n_added + n_samples < stretch->items->len &&
