@@ -102,7 +102,9 @@ test_closure_has_its_own_line (gconstpointer program)
   g_assert_cmpint (sum_lines (match, "self", " hot"), >, total / 2);
 
   g_assert_cmpint (sum_lines (report, "self", NULL), ==, total);
-  g_assert_cmpint (sum_lines (report, "self", " hot"), ==, sum_lines (match, "total", " hot"));
+
+  /* Its self cost can be less, because Rust gives no line to a few instructions of the closure. */
+  g_assert_cmpint (sum_lines (report, "total", " hot"), ==, sum_lines (match, "total", " hot"));
 
   for (guint i = 0; i < json_array_get_length (instructions); i++)
     {

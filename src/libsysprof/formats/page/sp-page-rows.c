@@ -167,24 +167,30 @@ compare_rows (gconstpointer a, gconstpointer b)
                                          : first->step - second->step;
 }
 
+static gboolean
+continues_node (const Row *rows, guint index)
+{
+  return index > 0 && rows[index].place == rows[index - 1].place;
+}
+
 /* Within one node, threads are stored as differences, and so are steps within one thread. */
 static void
 encode_rows (const Row *rows, guint n_rows, SpBlockBuffer *out)
 {
-#define CONTINUES(field) (i > 0 && rows[i].field == rows[i - 1].field)
   sp_block_buffer_put (out, n_rows);
   for (guint i = 0; i < n_rows; i++)
     sp_block_buffer_put (out, rows[i].place - (i > 0 ? rows[i - 1].place : 0));
   for (guint i = 0; i < n_rows; i++)
-    sp_block_buffer_put (out, rows[i].thread - (CONTINUES (place) ? rows[i - 1].thread : 0));
+    sp_block_buffer_put (out, rows[i].thread - (continues_node (rows, i) ? rows[i - 1].thread : 0));
   for (guint i = 0; i < n_rows; i++)
     sp_block_buffer_put (out, rows[i].step -
-                                  (CONTINUES (place) && CONTINUES (thread) ? rows[i - 1].step : 0));
+                                  (continues_node (rows, i) && rows[i].thread == rows[i - 1].thread
+                                       ? rows[i - 1].step
+                                       : 0));
   for (guint i = 0; i < n_rows; i++)
     sp_block_buffer_put (out, rows[i].n_further_steps);
   for (guint i = 0; i < n_rows; i++)
     sp_block_buffer_put (out, rows[i].weight);
-#undef CONTINUES
 }
 
 void
