@@ -72,3 +72,8 @@ GdkRGBA sp_compat_get_color (GtkWidget *widget);
 
 /* Draws @accelerators, separated by spaces, as keycaps. */
 GtkWidget *sp_compat_shortcut_label_new (const char *accelerators);
+
+/* The `focus` of a container that has a `grab_focus` of its own. GTK's would call that whenever Tab
+ * passes, and so skip some children, or never leave.
+ */
+gboolean sp_compat_focus_children (GtkWidget *widget, GtkDirectionType direction);

@@ -290,3 +290,20 @@ sp_compat_shortcut_label_new (const char *accelerators)
 
   return g_object_new (type, "accelerator", accelerators, "valign", GTK_ALIGN_CENTER, NULL);
 }
+
+gboolean
+sp_compat_focus_children (GtkWidget *widget, GtkDirectionType direction)
+{
+  gboolean goes_back =
+      direction == GTK_DIR_TAB_BACKWARD || direction == GTK_DIR_UP || direction == GTK_DIR_LEFT;
+  GtkWidget *end =
+      goes_back ? gtk_widget_get_last_child (widget) : gtk_widget_get_first_child (widget);
+
+  for (GtkWidget *child = gtk_widget_get_focus_child (widget) ?: end; child != NULL;
+       child = goes_back ? gtk_widget_get_prev_sibling (child)
+                         : gtk_widget_get_next_sibling (child))
+    if (gtk_widget_get_child_visible (child) && gtk_widget_child_focus (child, direction))
+      return TRUE;
+
+  return FALSE;
+}

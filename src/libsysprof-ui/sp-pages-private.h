@@ -11,3 +11,7 @@ G_BEGIN_DECLS
 GType *sp_pages_list (void);
 
 G_END_DECLS
+
+/* The names of the pages that Alt+1, Alt+2 and so on show, whichever others there are. Ends in
+ * NULL. */
+extern const char *const sp_numbered_pages[];

@@ -7,6 +7,10 @@
 #include "graphs/sp-graph-pages-private.h"
 #include "sp-pages-private.h"
 
+const char *const sp_numbered_pages[] = { "summary", "flame-graph", "call-tree",   "functions",
+                                          "source",  "compare",     "flame-chart", "marks",
+                                          "memory",  NULL };
+
 GType *
 sp_pages_list (void)
 {

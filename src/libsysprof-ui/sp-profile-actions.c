@@ -5,6 +5,7 @@
 
 #include "core/sp-format-private.h"
 #include "core/sp-input-private.h"
+#include "sp-pages-private.h"
 #include "sp-profile-view-private.h"
 
 #define ZOOM_STEP 2.0
@@ -98,20 +99,11 @@ focus_page (GSimpleAction *action, GVariant *parameter, gpointer data)
 static void
 show_page (GSimpleAction *action, GVariant *name, gpointer data)
 {
-  sp_view_state_show_page (SP_PROFILE_VIEW (data)->state, g_variant_get_string (name, NULL));
-}
-
-static void
-show_nth_page (GSimpleAction *action, GVariant *parameter, gpointer data)
-{
   SpProfileView *self = data;
-  int remaining = g_variant_get_int32 (parameter);
+  GtkWidget *page = gtk_stack_get_child_by_name (self->stack, g_variant_get_string (name, NULL));
 
-  for (GtkWidget *page = gtk_widget_get_first_child (GTK_WIDGET (self->stack)); page != NULL;
-       page = gtk_widget_get_next_sibling (page))
-    if (gtk_widget_get_visible (page) && --remaining == 0)
-      sp_view_state_show_page (self->state,
-                               gtk_stack_page_get_name (gtk_stack_get_page (self->stack, page)));
+  if (page != NULL && gtk_widget_get_visible (page))
+    sp_view_state_show_page (self->state, g_variant_get_string (name, NULL));
 }
 
 static void
@@ -201,7 +193,6 @@ sp_profile_actions_install (SpProfileView *self)
     { "zoom-reset", zoom_reset },
     { "focus-page", focus_page },
     { "page", show_page, "s" },
-    { "nth-page", show_nth_page, "i" },
     { "metric", NULL, "s", "''", set_metric },
     { "mine", NULL, NULL, "false", set_mine },
     { "inlines", NULL, NULL, "true", set_inlines },
@@ -212,8 +203,8 @@ sp_profile_actions_install (SpProfileView *self)
   static const char *const shortcuts[][2] = {
     { "<Control>f", "profile.search" },
     { "slash", "profile.search" },
-    { "<Alt>Left", "profile.back" },
-    { "<Alt>Right", "profile.forward" },
+    { "<Alt>Left|<Control>z", "profile.back" },
+    { "<Alt>Right|<Control><Shift>z", "profile.forward" },
     { "<Alt>Home", "profile.clear-filters" },
     { "Escape", "profile.deselect" },
     { "<Control>plus|<Control>equal", "profile.zoom-in" },
@@ -233,12 +224,12 @@ sp_profile_actions_install (SpProfileView *self)
 
   for (guint i = 0; i < G_N_ELEMENTS (shortcuts); i++)
     add_shortcut (GTK_SHORTCUT_CONTROLLER (keys), shortcuts[i][0], shortcuts[i][1], NULL);
-  for (int i = 1; i <= 9; i++)
+  for (guint i = 0; sp_numbered_pages[i] != NULL; i++)
     {
-      g_autofree char *trigger = g_strdup_printf ("<Alt>%d", i);
+      g_autofree char *trigger = g_strdup_printf ("<Alt>%u", i + 1);
 
-      add_shortcut (GTK_SHORTCUT_CONTROLLER (keys), trigger, "profile.nth-page",
-                    g_variant_new_int32 (i));
+      add_shortcut (GTK_SHORTCUT_CONTROLLER (keys), trigger, "profile.page",
+                    g_variant_new_string (sp_numbered_pages[i]));
     }
   gtk_widget_add_controller (widget, keys);
 

@@ -332,6 +332,21 @@ sp_profile_view_get_busy (SpProfileView *self)
   return sp_view_state_get_busy (self->state);
 }
 
+/* A page's graph or table comes before the buttons around it. */
+static gboolean
+focus_content (GtkWidget *widget)
+{
+  if (SP_IS_CANVAS (widget))
+    return gtk_widget_grab_focus (widget);
+
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (gtk_widget_get_visible (child) && gtk_widget_get_child_visible (child) &&
+        focus_content (child))
+      return TRUE;
+  return FALSE;
+}
+
 static gboolean
 sp_profile_view_grab_focus (GtkWidget *widget)
 {
@@ -345,7 +360,7 @@ sp_profile_view_grab_focus (GtkWidget *widget)
     return FALSE;
 
   /* The view's shortcuts work only while the focus is inside it, so any of its widgets will do. */
-  return (focus != NULL && gtk_widget_is_ancestor (focus, page)) ||
+  return (focus != NULL && gtk_widget_is_ancestor (focus, page)) || focus_content (page) ||
          gtk_widget_child_focus (page, GTK_DIR_TAB_FORWARD) ||
          gtk_widget_child_focus (GTK_WIDGET (self->switcher), GTK_DIR_TAB_FORWARD);
 }
@@ -508,6 +523,7 @@ sp_profile_view_class_init (SpProfileViewClass *klass)
   object_class->finalize = sp_profile_view_finalize;
   object_class->get_property = sp_profile_view_get_property;
   object_class->set_property = sp_profile_view_set_property;
+  widget_class->focus = sp_compat_focus_children;
   widget_class->grab_focus = sp_profile_view_grab_focus;
   widget_class->measure = sp_profile_view_measure;
   widget_class->size_allocate = sp_profile_view_size_allocate;

@@ -243,17 +243,22 @@ sp_output_log_get_buffer (SpOutputLog *self)
   return self->buffer;
 }
 
+static void
+note_position (GtkAdjustment *adjustment)
+{
+  gboolean has_left =
+      gtk_adjustment_get_value (adjustment) + 1.2 * gtk_adjustment_get_page_size (adjustment) <
+      gtk_adjustment_get_upper (adjustment);
+
+  g_object_set_data (G_OBJECT (adjustment), "has-left-end", GINT_TO_POINTER (has_left));
+}
+
 /* Follows the end, unless the user has scrolled away from it. */
 static void
-follow_end (GtkTextView *view)
+follow_end (GtkAdjustment *adjustment)
 {
-  GtkAdjustment *adjustment = gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (view));
-  GtkTextBuffer *buffer = gtk_text_view_get_buffer (view);
-  double page = gtk_adjustment_get_page_size (adjustment);
-
-  if (!gtk_widget_has_focus (GTK_WIDGET (view)) ||
-      gtk_adjustment_get_value (adjustment) + page * 1.2 >= gtk_adjustment_get_upper (adjustment))
-    gtk_text_view_scroll_to_mark (view, gtk_text_buffer_get_mark (buffer, "end"), 0, FALSE, 0, 0);
+  if (g_object_get_data (G_OBJECT (adjustment), "has-left-end") == NULL)
+    gtk_adjustment_set_value (adjustment, gtk_adjustment_get_upper (adjustment));
 }
 
 GtkWidget *
@@ -263,15 +268,15 @@ sp_output_log_create_view (SpOutputLog *self)
       g_object_new (GTK_TYPE_TEXT_VIEW, "buffer", self->buffer, "editable", FALSE, "cursor-visible",
                     FALSE, "monospace", TRUE, "wrap-mode", GTK_WRAP_CHAR, "left-margin", 12,
                     "right-margin", 12, "top-margin", 9, "bottom-margin", 9, NULL);
+  GtkAdjustment *adjustment = gtk_adjustment_new (0, 0, 0, 0, 0, 0);
 
   gtk_widget_add_css_class (view, "program-output");
   gtk_accessible_update_property (GTK_ACCESSIBLE (view), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                   _("Program output"), -1);
-  g_signal_connect_object (self->buffer, "changed", G_CALLBACK (follow_end), view,
-                           G_CONNECT_SWAPPED);
-  g_signal_connect (view, "map", G_CALLBACK (follow_end), NULL);
-  return g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", view, "hscrollbar-policy",
-                       GTK_POLICY_NEVER, "vexpand", TRUE, NULL);
+  g_signal_connect (adjustment, "value-changed", G_CALLBACK (note_position), NULL);
+  g_signal_connect (adjustment, "changed", G_CALLBACK (follow_end), NULL);
+  return g_object_new (GTK_TYPE_SCROLLED_WINDOW, "vadjustment", adjustment, "child", view,
+                       "hscrollbar-policy", GTK_POLICY_NEVER, "vexpand", TRUE, NULL);
 }
 
 static void
@@ -294,13 +299,9 @@ sp_output_log_class_init (SpOutputLogClass *klass)
 static void
 sp_output_log_init (SpOutputLog *self)
 {
-  GtkTextIter end;
-
   g_mutex_init (&self->mutex);
   self->pending = g_string_new (NULL);
   self->buffer = g_object_new (GTK_TYPE_TEXT_BUFFER, "enable-undo", FALSE, NULL);
-  gtk_text_buffer_get_end_iter (self->buffer, &end);
-  gtk_text_buffer_create_mark (self->buffer, "end", &end, FALSE);
 }
 
 SpOutputLog *

@@ -26,6 +26,7 @@ static const struct
   { N_ ("Switch view"), "<Alt>1...9" },
   { N_ ("Search, with /slashes/ for a regular expression"), "<Control>f", "win.search" },
   { N_ ("Go back or forward through the filters"), "<Alt>Left <Alt>Right" },
+  { N_ ("Undo or redo a change of the filters"), "<Control>z <Control><Shift>z" },
   { N_ ("Show only my code"), "<Control>m" },
   { N_ ("Remove all filters"), "<Alt>Home" },
   { N_ ("Show or hide the timeline"), "F9" },

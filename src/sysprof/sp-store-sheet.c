@@ -151,7 +151,9 @@ list_labels (SpDocument *document, SpDiffSide side)
   return labels;
 }
 
-/* At first the periods are the two halves of the windows, and the labels the first and the last. */
+/* At first the periods are the two halves of the windows, and the labels the first and the last.
+ * The document's date and the entries both drop fractions of a second, which the bounds allow for.
+ */
 static AdwPreferencesGroup *
 create_side (Sheet *self, SpDocument *document, SpDiffSide side)
 {
@@ -160,7 +162,9 @@ create_side (Sheet *self, SpDocument *document, SpDiffSide side)
       g_object_new (ADW_TYPE_PREFERENCES_GROUP, "title", titles[side], NULL);
   g_autoptr (GDateTime) start = g_date_time_to_local (sp_document_get_date (document));
   const gint64 bounds[] = {
-    0, sp_document_get_run (document, sp_document_get_n_runs (document) / 2)->start / 1000,
+    0,
+    sp_document_get_run (document, sp_document_get_n_runs (document) / 2)->start / 1000 +
+        G_USEC_PER_SEC,
     sp_document_get_duration (document) / 1000 + G_GINT64_CONSTANT (2) * G_USEC_PER_SEC
   };
   GListModel *labels = G_LIST_MODEL (list_labels (document, side));

@@ -10,6 +10,7 @@
 #include "pages/sp-progress-card.h"
 #include "pages/sp-recording-view.h"
 #include "pages/sp-start-page.h"
+#include "sp-compat-private.h"
 #include "sp-dialogs.h"
 #include "sp-editor.h"
 #include "sp-settings.h"
@@ -649,6 +650,7 @@ sp_tab_class_init (SpTabClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = sp_tab_dispose;
   G_OBJECT_CLASS (klass)->finalize = sp_tab_finalize;
+  widget_class->focus = sp_compat_focus_children;
   widget_class->grab_focus = sp_tab_grab_focus;
 
   changed_signal =

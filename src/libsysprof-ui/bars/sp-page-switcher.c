@@ -7,6 +7,8 @@
 
 #include "bars/sp-page-switcher-private.h"
 #include "core/sp-canvas-private.h"
+#include "sp-compat-private.h"
+#include "sp-pages-private.h"
 
 struct _SpPageSwitcher
 {
@@ -35,6 +37,14 @@ sp_page_switcher_add (SpPageSwitcher *self, GtkWidget *page, const char *name, c
       g_object_new (GTK_TYPE_BUTTON, "accessible-role", GTK_ACCESSIBLE_ROLE_TAB, "label", title,
                     "has-frame", FALSE, "focus-on-click", FALSE, "action-target",
                     g_variant_new_string (name), "action-name", "profile.page", NULL);
+
+  for (guint i = 0; sp_numbered_pages[i] != NULL; i++)
+    if (g_str_equal (name, sp_numbered_pages[i]))
+      {
+        g_autofree char *keys = gtk_accelerator_get_label (GDK_KEY_1 + i, GDK_ALT_MASK);
+
+        gtk_widget_set_tooltip_text (tab, keys);
+      }
 
   g_object_bind_property (page, "visible", tab, "visible", G_BINDING_SYNC_CREATE);
   gtk_accessible_update_property (GTK_ACCESSIBLE (page), GTK_ACCESSIBLE_PROPERTY_LABEL, title, -1);
@@ -172,6 +182,7 @@ sp_page_switcher_class_init (SpPageSwitcherClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->dispose = sp_page_switcher_dispose;
+  widget_class->focus = sp_compat_focus_children;
   widget_class->measure = sp_page_switcher_measure;
   widget_class->size_allocate = sp_page_switcher_size_allocate;
 

@@ -135,7 +135,12 @@ sp_palette_function_fill (SpDocument *document, guint function)
   if (item->kind != SP_CODE_KIND_LIBRARY)
     return fill;
 
-  return sp_palette_mix (fill, pick (tints[item->module % G_N_ELEMENTS (tints)], 1), 0.5);
+  return sp_palette_mix (
+      fill,
+      pick (tints[g_str_hash (sp_document_get_module (document, item->module)->name) %
+                  G_N_ELEMENTS (tints)],
+            1),
+      0.5);
 }
 
 GdkRGBA

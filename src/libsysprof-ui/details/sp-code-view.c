@@ -403,7 +403,7 @@ sp_code_view_new (const char *label)
   gtk_box_append (GTK_BOX (box), self->heading);
   gtk_box_append (GTK_BOX (box),
                   g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->text, "min-content-width",
-                                300, "hexpand", TRUE, "vexpand", TRUE, NULL));
+                                280, "hexpand", TRUE, "vexpand", TRUE, NULL));
   adw_bin_set_child (ADW_BIN (self), box);
 
   g_signal_connect_object (adw_style_manager_get_default (), "notify::dark",

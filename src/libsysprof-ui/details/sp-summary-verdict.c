@@ -196,7 +196,7 @@ create_line (SpViewState *state, guint position)
   gtk_box_append (GTK_BOX (box), bar);
   add_number (box, line->amount, g_str_has_suffix (line->amount, "/s") ? 11 : 8, "heading");
   add_number (box, share, 6, "dim-label");
-  g_object_set (label, "width-chars", 24, "margin-start", 8, NULL);
+  g_object_set (label, "width-chars", 16, "margin-start", 8, NULL);
   gtk_box_append (GTK_BOX (box), label);
 
   add_link (links, _("Source"),

@@ -200,7 +200,8 @@ pressed (SpChartCanvas *self, int n_press, double x, double y, GtkEventControlle
   if (gdk_event_triggers_context_menu (gtk_event_controller_get_current_event (gesture)))
     sp_function_menu_popup (self->state, spot.call.function, NULL, GTK_WIDGET (self), x, y);
   else if (n_press == 2)
-    sp_view_state_filter_function (self->state, SP_FILTER_KIND_FOCUS, spot.call.function);
+    sp_view_state_set_time_range (self->state, spot.call.start,
+                                  MAX (spot.call.end, spot.call.start + 1));
 }
 
 static graphene_point_t

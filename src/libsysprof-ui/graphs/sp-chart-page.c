@@ -14,7 +14,7 @@
 typedef struct
 {
   SpDocument *document;
-  SpQuery *query; /* has a metric with spans, and no time range */
+  SpQuery *query; /* has a metric that suits a chart, and no time range */
   SpCallChart *chart;
   SpCallgraph *callgraph;
 } Build;
@@ -30,27 +30,30 @@ struct _SpChartPage
 
 G_DEFINE_FINAL_TYPE (SpChartPage, sp_chart_page, SP_TYPE_PAGE)
 
-static gboolean
-can_chart (const SpDocumentMetric *metric)
-{
-  return metric != NULL && metric->has_spans && metric->n_rows > 0;
-}
-
 /* The chosen metric if it has spans, or else the one that tells most of what threads did, or NULL.
  */
 static const SpDocumentMetric *
 find_metric (SpViewState *state)
 {
-  static const char *const preferred[] = { "trace", "wall" };
   SpDocument *document = sp_view_state_get_document (state);
-  const SpDocumentMetric *metric = sp_callgraph_get_metric (sp_view_state_get_callgraph (state));
+  const SpDocumentMetric *chosen = sp_callgraph_get_metric (sp_view_state_get_callgraph (state));
+  const SpDocumentMetric *preferred[] = { chosen->has_spans ? chosen : NULL,
+                                          sp_document_lookup_metric (document, "trace", NULL),
+                                          sp_document_lookup_metric (document, "wall", NULL),
+                                          chosen };
 
-  for (guint i = 0; !can_chart (metric) && i < G_N_ELEMENTS (preferred); i++)
-    metric = sp_document_lookup_metric (document, preferred[i], NULL);
-  for (guint i = 0; !can_chart (metric) && i < sp_document_get_n_metrics (document); i++)
-    metric = sp_document_get_metric (document, i);
+  for (guint i = 0; i < G_N_ELEMENTS (preferred) + sp_document_get_n_metrics (document); i++)
+    {
+      const SpDocumentMetric *metric =
+          i < G_N_ELEMENTS (preferred)
+              ? preferred[i]
+              : sp_document_get_metric (document, i - G_N_ELEMENTS (preferred));
 
-  return can_chart (metric) ? metric : NULL;
+      if (metric != NULL && metric->n_rows > 0 && sp_call_chart_suits (document, metric))
+        return metric;
+    }
+
+  return NULL;
 }
 
 static Build *

@@ -44,7 +44,6 @@ struct _SpFlameCanvas
   AdwAnimation *animation;
 
   const SpCallNode *hovered;
-  const SpCallNode *clicked;
 };
 
 static guint zoomed_signal;
@@ -281,20 +280,12 @@ pressed (SpFlameCanvas *self, int n_press, double x, double y, GtkEventControlle
 
   gtk_widget_grab_focus (GTK_WIDGET (self));
 
-  if (gdk_event_triggers_context_menu (gtk_event_controller_get_current_event (gesture)))
-    {
-      if (box != NULL && !box->is_rest)
-        show_menu (self, box->node, x, y);
-    }
-  else if (n_press == 2 && self->clicked != NULL)
-    {
-      /* Use the box of the first click. That click started a zoom, so another box may be under the
-       * pointer by now.
-       */
-      focus_on (self, self->clicked);
-    }
+  if (box != NULL && !box->is_rest &&
+      gdk_event_triggers_context_menu (gtk_event_controller_get_current_event (gesture)))
+    show_menu (self, box->node, x, y);
 }
 
+/* A second click does nothing: the first began a zoom, so another box may be under the pointer. */
 static void
 released (SpFlameCanvas *self, int n_press, double x, double y, GtkGestureSingle *gesture)
 {
@@ -302,8 +293,6 @@ released (SpFlameCanvas *self, int n_press, double x, double y, GtkGestureSingle
 
   if (n_press != 1 || gtk_gesture_single_get_current_button (gesture) > GDK_BUTTON_PRIMARY)
     return;
-
-  self->clicked = box != NULL && !box->is_rest ? box->node : NULL;
 
   if (y < get_trail_height (self))
     {
@@ -326,8 +315,10 @@ released (SpFlameCanvas *self, int n_press, double x, double y, GtkGestureSingle
     }
   else
     {
-      set_cursor (self, self->clicked);
-      zoom_to (self, self->clicked, TRUE);
+      const SpCallNode *node = box->node;
+
+      set_cursor (self, node);
+      zoom_to (self, node, TRUE);
     }
 }
 
@@ -496,7 +487,7 @@ drop_picture (SpFlameCanvas *self)
   sp_worker_discard (self->picture.tree, g_object_unref);
   sp_worker_discard (self->picture.diff, g_object_unref);
   self->picture = (SpFlamePicture){ 0 };
-  self->hovered = self->clicked = NULL;
+  self->hovered = NULL;
 }
 
 void

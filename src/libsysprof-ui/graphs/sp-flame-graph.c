@@ -12,6 +12,7 @@
 #include "graphs/sp-flame-graph-private.h"
 #include "graphs/sp-flame-layout-private.h"
 #include "graphs/sp-tree-paths-private.h"
+#include "sp-compat-private.h"
 
 struct _SpFlameGraph
 {
@@ -192,6 +193,7 @@ sp_flame_graph_class_init (SpFlameGraphClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->dispose = sp_flame_graph_dispose;
+  widget_class->focus = sp_compat_focus_children;
   widget_class->grab_focus = sp_flame_graph_grab_focus;
   gtk_widget_class_set_layout_manager_type (widget_class, GTK_TYPE_BOX_LAYOUT);
   gtk_widget_class_set_accessible_role (widget_class, GTK_ACCESSIBLE_ROLE_GROUP);

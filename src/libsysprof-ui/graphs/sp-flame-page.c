@@ -45,7 +45,7 @@ sp_flame_page_constructed (GObject *object)
 
   self->graph = SP_FLAME_GRAPH (sp_flame_graph_new (sp_page_get_state (SP_PAGE (self))));
   sp_flame_graph_add_control (
-      self->graph, sp_direction_switch_new (_("Top-Down"), _("Inverted"), &self->inverted));
+      self->graph, sp_direction_switch_new (_("Top-Down"), _("Bottom-Up"), &self->inverted));
   g_signal_connect_swapped (self->inverted, "toggled", G_CALLBACK (rebuild), self);
   adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->graph));
 }

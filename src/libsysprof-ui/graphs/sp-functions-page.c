@@ -211,6 +211,13 @@ sp_functions_page_update (SpPage *page, SpChange changes)
   if (changes & (SP_CHANGE_DOCUMENT | SP_CHANGE_SEARCH))
     sp_table_scroll_to_top (self->table);
 
+  /* The other views follow the selection, so it must be one of the rows that a search leaves. */
+  if ((changes & SP_CHANGE_SEARCH) && sp_view_state_get_matches (state) != NULL &&
+      self->first_row != SP_NO_ROW &&
+      (function == SP_NO_ID ||
+       !sp_matches_has_function (sp_view_state_get_matches (state), function)))
+    sp_view_state_set_function (state, function = self->first_row);
+
   sp_table_select (self->table, function);
   sp_neighbours_show (self->neighbours, function != SP_NO_ID ? function : self->first_row);
 }

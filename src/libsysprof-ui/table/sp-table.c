@@ -9,6 +9,7 @@
 #include "core/sp-draw-private.h"
 #include "core/sp-function-menu-private.h"
 #include "core/sp-worker-private.h"
+#include "sp-compat-private.h"
 #include "table/sp-table-body-private.h"
 #include "table/sp-table-heading-private.h"
 
@@ -504,6 +505,7 @@ sp_table_class_init (SpTableClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = sp_table_dispose;
   G_OBJECT_CLASS (klass)->finalize = sp_table_finalize;
+  widget_class->focus = sp_compat_focus_children;
   widget_class->grab_focus = sp_table_grab_focus;
   widget_class->measure = sp_table_measure;
   widget_class->size_allocate = sp_table_size_allocate;

@@ -111,7 +111,7 @@ sp_state_legend_init (SpStateLegend *self)
   gtk_box_set_spacing (GTK_BOX (self), 12);
   gtk_box_append (GTK_BOX (self),
                   g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->items, "hexpand", TRUE,
-                                "focusable", FALSE, "hscrollbar-policy", GTK_POLICY_EXTERNAL,
+                                "can-focus", FALSE, "hscrollbar-policy", GTK_POLICY_EXTERNAL,
                                 "vscrollbar-policy", GTK_POLICY_NEVER, NULL));
   gtk_box_append (GTK_BOX (self), self->path_button);
   gtk_widget_add_css_class (GTK_WIDGET (self), "state-legend");

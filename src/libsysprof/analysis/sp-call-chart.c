@@ -12,6 +12,11 @@
 #define FAN_OUT 32
 #define N_TIERS 7 /* FAN_OUT to this power exceeds any number of rows */
 
+/* A sample lasts until the next of its thread, unless that comes more than this many periods later.
+ */
+#define MAX_GAP 3
+#define ASSUMED_PERIOD 1000000
+
 struct _SpCallChart
 {
   GObject parent_instance;
@@ -23,6 +28,7 @@ struct _SpCallChart
 
   guint32 *rows;          /* by thread, then time */
   guint32 *thread_starts; /* in @rows, with one more at the end */
+  gint64 *ends;           /* for each of @rows, if they are samples */
   guint16 *thread_depths;
   guint16 *stack_depths;
 
@@ -46,6 +52,7 @@ sp_call_chart_finalize (GObject *object)
 
   g_clear_pointer (&self->paged, sp_paged_chart_free);
   g_free (self->rows);
+  g_free (self->ends);
   g_free (self->thread_starts);
   g_free (self->thread_depths);
   g_free (self->stack_depths);
@@ -75,6 +82,8 @@ start_at (SpCallChart *self, gsize position)
 static inline gint64
 end_at (SpCallChart *self, gsize position)
 {
+  if (self->ends != NULL)
+    return self->ends[position];
   return start_at (self, position) + sp_metric_weight_at (self->metric, self->rows[position]);
 }
 
@@ -82,6 +91,17 @@ static inline guint32
 stack_at (SpCallChart *self, gsize position)
 {
   return self->metric->stacks[self->rows[position]];
+}
+
+/* Time without a stack is spread over a thread's life, and would cut all its calls. */
+static gboolean
+is_charted (SpCallChart *self, gsize row)
+{
+  const SpStack *stack = &self->document->stacks.stacks[self->metric->stacks[row]];
+
+  return self->metric->has_spans || stack->caller != SP_NO_ID ||
+         !sp_function_is_label (sp_document_function_at (
+             self->document, sp_document_function_of (self->document, stack->item)));
 }
 
 static void
@@ -95,20 +115,71 @@ group_rows (SpCallChart *self)
    * thread's rows advances that to its end, which is the start of thread t + 1.
    */
   for (gsize row = 0; row < metric->n_rows; row++)
-    starts[sp_document_whole_thread_of (self->document, metric->threads[row]) + 2]++;
+    starts[sp_document_whole_thread_of (self->document, metric->threads[row]) + 2] +=
+        is_charted (self, row);
 
   for (guint i = 2; i < n_threads + 2; i++)
     starts[i] += starts[i - 1];
 
   self->rows = g_new (guint32, metric->n_rows);
   for (gsize row = 0; row < metric->n_rows; row++)
-    self->rows[starts[sp_document_whole_thread_of (self->document, metric->threads[row]) + 1]++] =
-        row;
+    if (is_charted (self, row))
+      self->rows[starts[sp_document_whole_thread_of (self->document, metric->threads[row]) + 1]++] =
+          row;
+}
+
+static void
+end_samples (SpCallChart *self, guint thread)
+{
+  const SpDocumentMetric *metric = self->metric;
+  double period =
+      metric->unit == SP_UNIT_NANOSECONDS ? 1 : (double) (metric->period ?: ASSUMED_PERIOD);
+
+  for (gsize i = self->thread_starts[thread]; i < self->thread_starts[thread + 1]; i++)
+    {
+      double length = MIN (period * (double) sp_metric_weight_at (metric, self->rows[i]),
+                           (double) self->document->duration);
+      gboolean runs_on = i + 1 < self->thread_starts[thread + 1] &&
+                         (double) (start_at (self, i + 1) - start_at (self, i)) <= MAX_GAP * length;
+
+      self->ends[i] = runs_on ? start_at (self, i + 1) : start_at (self, i) + (gint64) length;
+    }
+}
+
+/* How many calls go on from one stack to the next. The first frames that differ are still one call
+ * if they are places in one function, and so is what is inlined there. What they call is not.
+ */
+static guint
+count_continuing (SpCallChart *self, guint32 first, guint32 second)
+{
+  const SpStack *stacks = self->document->stacks.stacks;
+  gboolean callee_is_inlined = FALSE;
+  guint n_alike = 0;
+
+  while (self->stack_depths[first] > self->stack_depths[second])
+    first = stacks[first].caller;
+  while (self->stack_depths[second] > self->stack_depths[first])
+    second = stacks[second].caller;
+
+  for (; first != second; first = stacks[first].caller, second = stacks[second].caller)
+    {
+      const SpDocumentFrame *frame = sp_document_get_frame (self->document, stacks[first].item);
+
+      n_alike = frame->function != sp_document_function_of (self->document, stacks[second].item) ? 0
+                : callee_is_inlined ? n_alike + 1
+                                    : 1;
+      callee_is_inlined = frame->inlined;
+    }
+
+  return (first != SP_NO_ID ? self->stack_depths[first] : 0) + n_alike;
 }
 
 static void
 link_rows (SpCallChart *self, guint thread)
 {
+  if (self->ends != NULL)
+    end_samples (self, thread);
+
   for (gsize i = self->thread_starts[thread]; i < self->thread_starts[thread + 1]; i++)
     {
       guint depth = self->stack_depths[stack_at (self, i)];
@@ -117,8 +188,7 @@ link_rows (SpCallChart *self, guint thread)
       self->thread_depths[thread] = MAX (self->thread_depths[thread], depth);
       if (i > self->thread_starts[thread] && end_at (self, i - 1) == start_at (self, i))
         {
-          guint shared = sp_stacks_count_shared (self->document->stacks.stacks, self->stack_depths,
-                                                 stack_at (self, i - 1), stack_at (self, i));
+          guint shared = count_continuing (self, stack_at (self, i - 1), stack_at (self, i));
 
           self->tiers[0][i] = MIN (shared, depth - is_call);
         }
@@ -140,7 +210,7 @@ compute (gpointer data,
       !(self->metric = sp_document_lookup_metric (self->document, self->metric_name, error)))
     return NULL;
 
-  if (!self->metric->has_spans && self->metric->n_rows > 0)
+  if (!sp_call_chart_suits (self->document, self->metric) && self->metric->n_rows > 0)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                    "the metric \"%s\" does not tell when calls begin and end", self->metric->name);
@@ -157,6 +227,8 @@ compute (gpointer data,
         sp_paged_chart_new (((const SpMetricData *) self->metric)->pages, self->stack_depths);
 
   group_rows (self);
+  if (!self->metric->has_spans)
+    self->ends = g_new (gint64, self->metric->n_rows);
   n_groups = self->metric->n_rows / FAN_OUT + 1;
   self->tiers[0] = g_new0 (guint16, n_groups * FAN_OUT);
   self->thread_depths = g_new0 (guint16, self->document->threads->len);
@@ -270,9 +342,27 @@ create (SpDocument *document, const char *metric)
 }
 
 /**
+ * sp_call_chart_suits:
+ * @document: a document
+ * @metric: one of its metrics
+ *
+ * Returns: whether the metric's rows are stretches of time: spans, or samples that have times
+ */
+gboolean
+sp_call_chart_suits (SpDocument *document, const SpDocumentMetric *metric)
+{
+  g_return_val_if_fail (SP_IS_DOCUMENT (document) && metric != NULL, FALSE);
+
+  return metric->has_spans ||
+         (document->has_times && !metric->is_summed &&
+          (metric->unit == SP_UNIT_SAMPLES ||
+           (metric->unit == SP_UNIT_NANOSECONDS && g_str_equal (metric->name, "cpu"))));
+}
+
+/**
  * sp_call_chart_new:
  * @document: a document
- * @metric: (nullable): the name of a metric with spans, such as `trace`
+ * @metric: (nullable): the name of a metric that suits a chart, such as `trace`
  * @cancellable: (nullable): a cancellable
  * @error: set if there is no such metric
  *
@@ -296,7 +386,7 @@ sp_call_chart_new (SpDocument *document,
  * sp_call_chart_new_for_callgraph:
  * @callgraph: a callgraph
  * @cancellable: (nullable): a cancellable
- * @error: set if its metric has no spans
+ * @error: set if its metric does not suit a chart
  *
  * Charts all rows of the metric of @callgraph. For `critical-path`, that is the path which its
  * query chooses.
@@ -318,7 +408,7 @@ sp_call_chart_new_for_callgraph (SpCallgraph *callgraph, GCancellable *cancellab
 /**
  * sp_call_chart_new_async:
  * @document: a document
- * @metric: (nullable): the name of a metric with spans
+ * @metric: (nullable): the name of a metric that suits a chart
  * @cancellable: (nullable): a cancellable
  * @callback: calls sp_call_chart_new_finish()
  * @user_data: for @callback

@@ -31,11 +31,14 @@ typedef struct
 /**
  * SpCallChart:
  *
- * The calls of a metric with spans, indexed so that the cost of drawing a flame chart depends on
- * its pixels and not on the number of calls. It never changes, so any thread may read it.
+ * The calls of a metric with spans or samples, indexed so that the cost of drawing a flame chart
+ * depends on its pixels and not on the number of calls. It never changes, so any thread may read
+ * it.
  */
 SP_EXPORT
 G_DECLARE_FINAL_TYPE (SpCallChart, sp_call_chart, SP, CALL_CHART, GObject)
+
+SP_EXPORT gboolean sp_call_chart_suits (SpDocument *document, const SpDocumentMetric *metric);
 
 SP_EXPORT SpCallChart *sp_call_chart_new (SpDocument *document,
                                           const char *metric,

@@ -8,6 +8,7 @@
 
 #include "pages/sp-process-list.h"
 #include "pages/sp-process-picker.h"
+#include "sp-compat-private.h"
 
 /* CPU use needs two listings, so the second follows quickly. */
 #define SECOND_LISTING_MS 300
@@ -273,6 +274,7 @@ sp_process_picker_class_init (SpProcessPickerClass *klass)
 
   widget_class->map = sp_process_picker_map;
   widget_class->unmap = sp_process_picker_unmap;
+  widget_class->focus = sp_compat_focus_children;
   widget_class->grab_focus = sp_process_picker_grab_focus;
 
   gtk_widget_class_set_css_name (widget_class, "processpicker");

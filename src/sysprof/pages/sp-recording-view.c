@@ -7,6 +7,7 @@
 
 #include "pages/sp-cpu-graph.h"
 #include "pages/sp-recording-view.h"
+#include "sp-compat-private.h"
 
 /* Drawing competes with the recorded program for the CPU, so nothing here is animated. */
 #define TICK_MS 250
@@ -259,6 +260,7 @@ sp_recording_view_class_init (SpRecordingViewClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->dispose = sp_recording_view_dispose;
+  widget_class->focus = sp_compat_focus_children;
   widget_class->grab_focus = sp_recording_view_grab_focus;
 
   g_type_ensure (SP_TYPE_CPU_GRAPH);

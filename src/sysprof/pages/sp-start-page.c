@@ -151,6 +151,7 @@ sp_start_page_class_init (SpStartPageClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  widget_class->focus = sp_compat_focus_children;
   widget_class->grab_focus = sp_start_page_grab_focus;
 
   g_type_ensure (SP_TYPE_PROCESS_PICKER);

@@ -3,6 +3,7 @@
 
 #include <sysprof.h>
 
+#include "formats/sp-import.h"
 #include "support/sp-test-document.h"
 #include "support/sp-test.h"
 
@@ -221,11 +222,13 @@ test_random_traces (void)
 }
 
 static void
-test_chart_needs_spans (void)
+test_chart_needs_times (void)
 {
-  g_autoptr (SpDocument) document = sp_test_document_new ("p;main 1\n");
+  g_autoptr (SpDocument) document = NULL;
   g_autoptr (GError) error = NULL;
 
+  sp_test_sh ("echo 'main;step 1' > timeless");
+  document = sp_document_new_from_file ("timeless", NULL, NULL, NULL, NULL, NULL);
   g_assert_null (sp_call_chart_new (document, NULL, NULL, &error));
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED);
 }
@@ -239,7 +242,7 @@ main (int argc, char **argv)
   g_test_add_func ("/spans/time-cuts-spans", test_time_cuts_spans);
   g_test_add_func ("/spans/calls-in-trees", test_calls_in_trees);
   g_test_add_func ("/spans/random-traces", test_random_traces);
-  g_test_add_func ("/spans/chart-needs-spans", test_chart_needs_spans);
+  g_test_add_func ("/spans/chart-needs-times", test_chart_needs_times);
 
   return g_test_run ();
 }

@@ -257,7 +257,7 @@ test_store_compares_windows (void)
 
   sp_test_sh ("gcc -O2 -o two \"$WORKLOADS/two-parts.c\" &&"
               "run='sysprof-cli collect run --store both --interval 0.11 --window 0.1' &&"
-              "$run --label version=1 -- ./two 1500 0 && $run --label version=2 -- ./two 0 1500");
+              "$run --label version=1 -- ./two 2500 0 && $run --label version=2 -- ./two 0 2500");
   window = sp_test_window_new ("both", 1000, 700);
   sp_wait_for_text (window, "parse");
 

@@ -403,6 +403,62 @@ test_every_page (void)
   sp_assert_lacks (sp_test_text (view), "Marks");
 }
 
+static GtkWidget *
+get_focus (SpWindow *window)
+{
+  return gtk_root_get_focus (GTK_ROOT (window));
+}
+
+static void
+test_tab_reaches_everything (void)
+{
+  static const char *const parts[] = { "SpTimeline", "SpPageSwitcher", "GtkSearchEntry",
+                                       "AdwHeaderBar" };
+  g_autoptr (SpTestWindow) window = sp_test_window_new ("full.syscap", 600, 700);
+  GtkWidget *graph;
+
+  g_assert_cmpint (gtk_widget_get_width (GTK_WIDGET (window)), <=, 600);
+  sp_test_press (window, "alt+2");
+  g_assert_cmpstr (G_OBJECT_TYPE_NAME (graph = get_focus (window)), ==, "SpFlameCanvas");
+
+  for (guint back = 0; back <= 1; back++)
+    {
+      guint reached = 0, n_steps = 0;
+
+      do
+        {
+          sp_test_press (window, back ? "shift+Tab" : "Tab");
+          for (guint i = 0; get_focus (window) != NULL && i < G_N_ELEMENTS (parts); i++)
+            reached |=
+                (gtk_widget_get_ancestor (get_focus (window), g_type_from_name (parts[i])) != NULL)
+                << i;
+          g_assert_cmpuint (++n_steps, <, 50);
+        }
+      while (get_focus (window) != graph);
+      g_assert_cmphex (reached, ==, (1 << G_N_ELEMENTS (parts)) - 1);
+    }
+}
+
+static void
+test_keys_lead_from_a_search_to_its_source (void)
+{
+  g_autoptr (SpTestWindow) window = sp_test_window_new ("full.syscap", 1000, 700);
+  SpProfileView *view = sp_test_wait_for_tab (window);
+
+  sp_test_press (window, "alt+3");
+  g_assert_cmpstr (sp_profile_view_get_page (view), ==, "call-tree");
+  g_assert_cmpstr (G_OBJECT_TYPE_NAME (get_focus (window)), ==, "SpTableBody");
+
+  sp_test_press (window, "alt+4 ctrl+f");
+  sp_test_type (window, "paint");
+  sp_wait_for_text (window, "matched");
+  sp_test_press (window, "Return alt+5");
+  sp_wait_for_text (sp_test_show_page (window, "source"), "paint");
+
+  sp_test_press (window, "alt+4 ctrl+m ctrl+z");
+  g_assert_false (sp_query_get_own_code_only (sp_profile_view_get_query (view)));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -423,5 +479,8 @@ main (int argc, char **argv)
   g_test_add_func ("/app/pages/compare-runs", test_compare_runs);
   g_test_add_func ("/app/pages/source", test_source);
   g_test_add_func ("/app/pages/every-page", test_every_page);
+  g_test_add_func ("/app/pages/tab-reaches-everything", test_tab_reaches_everything);
+  g_test_add_func ("/app/pages/keys-lead-from-a-search-to-its-source",
+                   test_keys_lead_from_a_search_to_its_source);
   return g_test_run ();
 }

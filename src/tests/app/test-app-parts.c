@@ -103,6 +103,34 @@ test_output_flood (void)
 }
 
 static void
+test_output_view_follows_the_end (void)
+{
+  g_autoptr (SpOutputLog) log = sp_output_log_new ();
+  int fd = sp_output_log_open (log, -1, NULL);
+  GtkWidget *window =
+      g_object_new (GTK_TYPE_WINDOW, "default-width", 400, "default-height", 300, NULL);
+  GtkAdjustment *scroll;
+
+  put (fd, "first\nsecond\n");
+  sp_wait_until (*log_text (log) != 0);
+  gtk_window_set_child (GTK_WINDOW (window), sp_output_log_create_view (log));
+  scroll = gtk_scrolled_window_get_vadjustment (
+      GTK_SCROLLED_WINDOW (gtk_window_get_child (GTK_WINDOW (window))));
+  gtk_window_present (GTK_WINDOW (window));
+  sp_test_settle (window);
+  g_assert_cmpfloat (gtk_adjustment_get_value (scroll), ==, 0);
+
+  for (guint i = 0; i < 200; i++)
+    put (fd, "more\n");
+  sp_wait_until (gtk_adjustment_get_upper (scroll) > 2000 &&
+                 gtk_adjustment_get_value (scroll) + gtk_adjustment_get_page_size (scroll) ==
+                     gtk_adjustment_get_upper (scroll));
+
+  close (fd);
+  gtk_window_destroy (GTK_WINDOW (window));
+}
+
+static void
 update_list (GListStore *store, GSubprocess **children, gboolean keep_order)
 {
   g_autoptr (GPtrArray) all = sp_process_info_list ();
@@ -160,5 +188,6 @@ main (int argc, char **argv)
   g_test_add_func ("/app/parts/output-is-plain-text", test_output_is_plain_text);
   g_test_add_func ("/app/parts/output-flood", test_output_flood);
   g_test_add_func ("/app/parts/busiest-process-first", test_busiest_process_first);
+  g_test_add_func ("/app/parts/output-view-follows-the-end", test_output_view_follows_the_end);
   return g_test_run ();
 }

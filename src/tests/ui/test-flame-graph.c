@@ -79,7 +79,7 @@ test_boxes_show_weight_and_kind (void)
   assert_shows (view, "hover-card",
                 "● draw\nprogram\n \n30.0% total  30 samples\n20.0% self  20 samples\n");
 
-  sp_test_click (sp_test_find_text (view, "Inverted"));
+  sp_test_click (sp_test_find_text (view, "Bottom-Up"));
   assert_shows (view, "hover-card", "");
   g_assert_cmpint (get_width (view, "malloc"), ==, 30);
   g_assert_cmpfloat (locate (view, "malloc").origin.y, <, locate (view, "main").origin.y);
@@ -122,12 +122,16 @@ test_double_click_merges_all_calls_of_a_function (void)
   SpProfileView *view = sp_test_view_open (sp_test_document_new (PROFILE), "flame-graph");
 
   point_at (view, "malloc", "click --repeat 2 --delay 1 1");
+  assert_shows (view, "chips", "");
+  g_assert_cmpint (get_width (view, "malloc"), ==, 100);
+
+  sp_test_press (view, "Return");
   assert_shows (view, "chips", "Focus\nmalloc\n");
   assert_shows (view, "amount", "30 samples · 30.0% of all\n");
   g_assert_cmpint (get_width (view, "malloc"), ==, 100);
   g_assert_cmpint (get_width (view, "main"), ==, 0);
 
-  sp_test_click (sp_test_find_text (view, "Inverted"));
+  sp_test_click (sp_test_find_text (view, "Bottom-Up"));
   g_assert_cmpint (get_width (view, "parse"), ==, 67);
 
   sp_test_view_close (view);

@@ -20,17 +20,3 @@ void sp_paged_chart_list_calls (const SpPagedChart *self,
                                 guint n_pixels,
                                 guint max_depth,
                                 GArray *calls);
-
-/* How many frames two stacks have in common. */
-static inline guint
-sp_stacks_count_shared (const SpStack *stacks, const guint16 *depths, guint32 first, guint32 second)
-{
-  /* A caller has a lower id than its callee. Adding 1 wraps SP_NO_ID to 0, the lowest of all. */
-  while (first != second)
-    if (first + 1 > second + 1)
-      first = stacks[first].caller;
-    else
-      second = stacks[second].caller;
-
-  return first != SP_NO_ID ? depths[first] : 0;
-}

@@ -90,6 +90,20 @@ sp_paged_chart_free (SpPagedChart *self)
   g_free (self);
 }
 
+/* How many frames two stacks have in common. */
+static inline guint
+count_shared (const SpStack *stacks, const guint16 *depths, guint32 first, guint32 second)
+{
+  /* A caller has a lower id than its callee. Adding 1 wraps SP_NO_ID to 0, the lowest of all. */
+  while (first != second)
+    if (first + 1 > second + 1)
+      first = stacks[first].caller;
+    else
+      second = stacks[second].caller;
+
+  return first != SP_NO_ID ? depths[first] : 0;
+}
+
 static inline const SpPage *
 page_at (const Lister *self, guint position)
 {
@@ -156,8 +170,8 @@ goes_on (const Lister *self, const SpPageRow *first, const SpPageRow *second, gu
 
   return first->time + first->weight == second->time &&
          depths[second->stack] > depth + second->is_flagged &&
-         sp_stacks_count_shared (self->chart->pages->document->stacks.stacks, depths, first->stack,
-                                 second->stack) > depth;
+         count_shared (self->chart->pages->document->stacks.stacks, depths, first->stack,
+                       second->stack) > depth;
 }
 
 /* Moves over the pages that the call at @depth is known to last through. */
