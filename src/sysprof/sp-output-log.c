@@ -250,15 +250,31 @@ note_position (GtkAdjustment *adjustment)
       gtk_adjustment_get_value (adjustment) + 1.2 * gtk_adjustment_get_page_size (adjustment) <
       gtk_adjustment_get_upper (adjustment);
 
-  g_object_set_data (G_OBJECT (adjustment), "has-left-end", GINT_TO_POINTER (has_left));
+  if (g_object_get_data (G_OBJECT (adjustment), "is-following") == NULL)
+    g_object_set_data (G_OBJECT (adjustment), "has-left-end", GINT_TO_POINTER (has_left));
 }
 
-/* Follows the end, unless the user has scrolled away from it. */
 static void
-follow_end (GtkAdjustment *adjustment)
+go_to_end (gpointer data)
 {
-  if (g_object_get_data (G_OBJECT (adjustment), "has-left-end") == NULL)
-    gtk_adjustment_set_value (adjustment, gtk_adjustment_get_upper (adjustment));
+  g_autoptr (GtkAdjustment) adjustment = data;
+
+  g_object_set_data (data, "is-following", NULL);
+  gtk_adjustment_set_value (adjustment, gtk_adjustment_get_upper (adjustment));
+}
+
+/* Follows the end, unless the user has scrolled away from it. The view is in the middle of its
+ * layout, and would undo a move that was made at once.
+ */
+static void
+follow_end (GObject *adjustment)
+{
+  if (g_object_get_data (adjustment, "has-left-end") != NULL ||
+      g_object_get_data (adjustment, "is-following") != NULL)
+    return;
+
+  g_object_set_data (adjustment, "is-following", adjustment);
+  g_idle_add_once (go_to_end, g_object_ref (adjustment));
 }
 
 GtkWidget *

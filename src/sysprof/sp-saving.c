@@ -129,8 +129,12 @@ sp_save_run (SpTab *tab, SpRun *run, SpSavedFunc func)
 void
 sp_export_profile (SpTab *tab, SpExportFormat format)
 {
-  writing_begin (tab, sp_tab_get_run (tab), sp_profile_view_get_query (sp_tab_get_view (tab)),
-                 format, NULL);
+  g_autoptr (SpQuery) query = sp_query_copy (sp_profile_view_get_query (sp_tab_get_view (tab)));
+
+  /* A page lets its reader choose the metric. */
+  if (format == SP_EXPORT_FORMAT_HTML)
+    sp_query_set_metric (query, NULL);
+  writing_begin (tab, sp_tab_get_run (tab), query, format, NULL);
 }
 
 gboolean

@@ -137,6 +137,7 @@ sp_cli_collect_report (int argc, char **argv)
   if (!sp_cli_options_parse (options, argc, argv, 0, 0))
     return options->status;
 
+  compares = request.windows.side == SP_DIFF_SIDE_AFTER;
   if (request.store == NULL && request.url == NULL)
     return sp_cli_misuse (options->command, "collect report needs --store DIR or --from URL");
   if (compares == (request.output != NULL))

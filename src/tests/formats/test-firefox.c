@@ -9,13 +9,17 @@
   "profiler-cli thread functions --json | jq -r '.functions | map(\"\\(.nameWithLibrary) " \
   "\\(.selfSamples)/\\(.totalSamples)\") | sort | join(\", \")'"
 
-/* Runs @commands with the file out.json loaded, and always ends the tool's daemon. */
+/* Runs @commands with the file out.json loaded. `profiler-cli load` gives its daemon only half a
+ * second to start, so the test starts that itself.
+ */
 static char *
 ask (const char *commands)
 {
   return sp_test_output (
-      "export PROFILER_CLI_SESSION_DIR=\"$PWD/q\"; trap 'profiler-cli stop >&2' EXIT;"
-      "profiler-cli load out.json >&2 && %s",
+      "rm -rf q; mkdir -m 700 q; : >log; export PROFILER_CLI_SESSION_DIR=\"$PWD/q\";"
+      "profiler-cli --daemon \"$PWD/out.json\" --session one >log 2>&1 & trap \"kill $!\" EXIT;"
+      "until test -S q/one.sock && profiler-cli status >log 2>&1; do"
+      "  kill -0 $! && ! grep -i 'load failed' log >&2 || exit; sleep 0.1; done; %s",
       commands);
 }
 
