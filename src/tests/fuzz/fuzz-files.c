@@ -81,7 +81,7 @@ use_metric (SpDocument *document, const SpDocumentMetric *metric, gsize choice)
   g_assert_true (sum == 0 || (commands->len > 0 && lines->len > 0));
   g_assert_true (tree == NULL || sp_call_tree_get_root (tree)->total == sum);
   g_assert_true (lanes == NULL || sp_lanes_get_metric (lanes) == metric);
-  g_assert_true (chart == NULL || metric->has_spans || metric->n_rows == 0);
+  g_assert_true (chart == NULL || sp_call_chart_suits (document, metric) || metric->n_rows == 0);
 
   if (g_str_equal (metric->name, "peak") && sp_document_has_heap_history (document))
     use_heap (document, query);
