@@ -87,8 +87,9 @@ use_metric (SpDocument *document, const SpDocumentMetric *metric, gsize choice)
     use_heap (document, query);
 
   /* A capture has a frame for each sample, and a weight may stand for millions. */
-  sp_document_export (document, query, choice % (SP_EXPORT_FORMAT_SYSCAP + (sum < 10000)), output,
-                      NULL, NULL);
+  choice %= SP_EXPORT_FORMAT_FIREFOX + 1;
+  if (choice != SP_EXPORT_FORMAT_SYSCAP || sum < 10000)
+    sp_document_export (document, query, choice, output, NULL, NULL);
 }
 
 static void
