@@ -10,8 +10,9 @@ G_BEGIN_DECLS
 /* The types of the pages of SpProfileView, in the order of their tabs. Ends in G_TYPE_INVALID. */
 GType *sp_pages_list (void);
 
-G_END_DECLS
-
 /* The names of the pages that Alt+1, Alt+2 and so on show, whichever others there are. Ends in
- * NULL. */
+ * NULL.
+ */
 extern const char *const sp_numbered_pages[];
+
+G_END_DECLS

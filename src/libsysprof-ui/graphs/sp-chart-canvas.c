@@ -187,6 +187,12 @@ set_cursor (SpChartCanvas *self, SpChartSpot spot)
 }
 
 static void
+zoom_to (SpChartCanvas *self, const SpCall *call)
+{
+  sp_view_state_set_time_range (self->state, call->start, MAX (call->end, call->start + 1));
+}
+
+static void
 pressed (SpChartCanvas *self, int n_press, double x, double y, GtkEventController *gesture)
 {
   SpChartSpot spot = pick (self, x, y);
@@ -200,8 +206,7 @@ pressed (SpChartCanvas *self, int n_press, double x, double y, GtkEventControlle
   if (gdk_event_triggers_context_menu (gtk_event_controller_get_current_event (gesture)))
     sp_function_menu_popup (self->state, spot.call.function, NULL, GTK_WIDGET (self), x, y);
   else if (n_press == 2)
-    sp_view_state_set_time_range (self->state, spot.call.start,
-                                  MAX (spot.call.end, spot.call.start + 1));
+    zoom_to (self, &spot.call);
 }
 
 static graphene_point_t
@@ -296,7 +301,7 @@ key_pressed (SpChartCanvas *self, guint key, guint code, GdkModifierType modifie
   else if (key == GDK_KEY_Escape && self->look.axis.span < get_duration (self))
     sp_view_state_set_time_range (self->state, G_MININT64, G_MAXINT64);
   else if (has_cursor && key == GDK_KEY_space)
-    sp_view_state_set_time_range (self->state, call->start, MAX (call->end, call->start + 1));
+    zoom_to (self, call);
   else if (has_cursor && (key == GDK_KEY_Return || key == GDK_KEY_KP_Enter))
     sp_view_state_filter_function (self->state, SP_FILTER_KIND_FOCUS, call->function);
   else if (has_cursor && (key == GDK_KEY_Menu || (modifiers != 0 && key == GDK_KEY_F10)))

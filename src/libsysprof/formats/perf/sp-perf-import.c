@@ -192,8 +192,7 @@ unwind_sample (const Import *self,
 static void
 add_unwound (gpointer data, const SpPerfUnwound *const *samples, guint n_samples)
 {
-  G_STATIC_ASSERT (SP_PERF_MAX_BATCH <= SP_ADDRESS_STACKS_BATCH);
-  SpAddressStack stacks[SP_PERF_MAX_BATCH];
+  SpAddressStack stacks[SP_ADDRESS_STACKS_BATCH];
   Import *self = data;
 
   for (guint i = 0; i < n_samples; i++)

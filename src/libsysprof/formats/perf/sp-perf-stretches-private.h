@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "document/load/sp-address-stacks-private.h"
 #include "formats/perf/sp-perf-stream-private.h"
 #include "unwind/sp-unwinder-private.h"
 
@@ -12,7 +13,6 @@
  */
 
 #define SP_PERF_STRETCH_SIZE (1 << 20)
-#define SP_PERF_MAX_BATCH 32
 
 typedef struct
 {
@@ -39,7 +39,7 @@ typedef struct
                       SpPerfUnwound *sample);
 
   /* On one thread at a time, in the order of the file. Processes may be changed only for a sample
-   * that was declined.
+   * that was declined. There are at most SP_ADDRESS_STACKS_BATCH samples in a call.
    */
   void (*add_samples) (gpointer data, const SpPerfUnwound *const *samples, guint n_samples);
   void (*add_record) (gpointer data, const SpPerfRawRecord *raw, guint64 position);

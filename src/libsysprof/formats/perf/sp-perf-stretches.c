@@ -99,11 +99,12 @@ add_stretch (const SpPerfStretches *request, Stretch *stretch, gboolean is_alone
 {
   while (stretch->n_added < stretch->items->len)
     {
-      const SpPerfUnwound *batch[SP_PERF_MAX_BATCH];
+      const SpPerfUnwound *batch[SP_ADDRESS_STACKS_BATCH];
       const Item *item = get_item (stretch, stretch->n_added);
       guint n_samples = 0;
 
-      while (n_samples < SP_PERF_MAX_BATCH && stretch->n_added + n_samples < stretch->items->len &&
+      while (n_samples < SP_ADDRESS_STACKS_BATCH &&
+             stretch->n_added + n_samples < stretch->items->len &&
              (item = get_item (stretch, stretch->n_added + n_samples))->raw.size == 0)
         batch[n_samples++] = &item->sample;
 
