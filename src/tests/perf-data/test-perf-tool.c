@@ -76,7 +76,7 @@ assert_counts_agree (void)
       /* perf loses some of the stacks that are taken in the vDSO. */
       g_assert_cmpint (get_weight (report, names[i], "total"), >=, total);
       g_assert_cmpint (get_weight (report, names[i], "total"), <=,
-                       total + get_weight (report, "thread_cpu_ns", "total") + 2);
+                       total + get_weight (report, "read_clock", "total") + 2);
     }
 }
 

@@ -49,7 +49,7 @@ test_compilers (gconstpointer compiler)
   sp_test_sh ("%s -O2 -DINLINED -o p $WORKLOADS/namesake.c", (const char *) compiler);
   assert_stack (record ("", "-- ./p " SPIN), "^p;_start;.*;main;run;work;inlined_work");
   assert_stack (sp_test_output ("sysprof-cli export c --format folded --no-inline"),
-                ";main;run;work($|;thread_cpu_ns|;asm)");
+                ";main;run;work($|;read_clock|;asm)");
 
   lines = sp_test_output ("rm p; sysprof-cli annotate c inlined_work");
   sp_assert_contains (lines, "namesake.c");
@@ -126,7 +126,7 @@ test_mini_debug_info (void)
 {
   sp_test_sh ("gcc -O2 -shared -fPIC -DLIBRARY -DNAME=hidden -o mini.so $WORKLOADS/namesake.c && "
               "gcc -O2 -o p $WORKLOADS/namesake.c && "
-              "objcopy --only-keep-debug mini.so mini && objcopy -S -K hidden -K thread_cpu_ns "
+              "objcopy --only-keep-debug mini.so mini && objcopy -S -K hidden -K read_clock "
               "mini && ! nm mini | grep -w run && "
               "xz -f mini && objcopy -S --add-section .gnu_debugdata=mini.xz mini.so");
   assert_stack (record ("", "-- ./p load ./mini.so 100 > /dev/null"), ";main;load;run;hidden");

@@ -94,7 +94,7 @@ test_short_threads (gconstpointer user)
     return;
 
   folded = record_spender (prefix, "", "threads 1500");
-  assert_near (folded, ";main;spend_in_threads(;thread_cpu_ns.*)?$", 0.5);
+  assert_near (folded, ";main;spend_in_threads(;read_clock.*)?$", 0.5);
 }
 
 static void

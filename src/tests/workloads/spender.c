@@ -37,7 +37,7 @@ compute (double ms)
 FRAME static void
 load (int fd, double ms)
 {
-  for (long long end = thread_cpu_ns () + (long long) (ms * 1e6); thread_cpu_ns () < end;)
+  FOR_CPU_MS (ms)
     if (read (fd, buffer, sizeof buffer) < 0)
       abort ();
 }
@@ -47,7 +47,7 @@ touch (double ms)
 {
   const size_t size = 16 << 20;
 
-  for (long long end = thread_cpu_ns () + (long long) (ms * 1e6); thread_cpu_ns () < end;)
+  FOR_CPU_MS (ms)
     {
       volatile char *pages = mmap (NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -82,7 +82,7 @@ spend_in_faults (void)
 FRAME static void
 compute_without_calls (double ms)
 {
-  for (long long end = thread_cpu_ns () + (long long) (ms * 1e6); thread_cpu_ns () < end;)
+  FOR_CPU_MS (ms)
     for (int i = 0; i < 50000000; i++)
       __asm__ volatile("");
 }
@@ -90,7 +90,7 @@ compute_without_calls (double ms)
 FRAME static void
 make_calls (double ms)
 {
-  for (long long end = thread_cpu_ns () + (long long) (ms * 1e6); thread_cpu_ns () < end;)
+  FOR_CPU_MS (ms)
     getppid ();
 }
 
