@@ -10,6 +10,7 @@ libsysprof_sources += files(
   'profiler/sp-session.c',
   'spawn/sp-cgroup.c',
   'spawn/sp-child.c',
+  'spawn/sp-leader.c',
   'spawn/sp-process-tree.c',
   'spawn/sp-spawnable.c',
   'spawn/sp-survivors.c',

@@ -14,6 +14,7 @@ G_DECLARE_FINAL_TYPE (SpLocalProfiler, sp_local_profiler, SP, LOCAL_PROFILER, GO
 
 SP_EXPORT SpProfiler *sp_local_profiler_new (void);
 SP_EXPORT void sp_local_profiler_take_spawn_fd (SpLocalProfiler *self, int fd, int child_fd);
+SP_EXPORT void sp_local_profiler_take_spawn_terminal (SpLocalProfiler *self, int fd);
 SP_EXPORT void sp_local_profiler_remember_signals (void);
 SP_EXPORT void sp_local_profiler_fail (SpLocalProfiler *self, const GError *error);
 SP_EXPORT GPid sp_local_profiler_get_command_pid (SpLocalProfiler *self);

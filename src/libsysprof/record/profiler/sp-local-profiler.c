@@ -521,6 +521,26 @@ sp_local_profiler_take_spawn_fd (SpLocalProfiler *self, int fd, int child_fd)
 }
 
 /**
+ * sp_local_profiler_take_spawn_terminal:
+ * @self: a profiler
+ * @fd: the program's end of a pseudoterminal, which @self closes
+ *
+ * Runs the command of the next recording as a shell would in that terminal: in the foreground, and
+ * with its three standard streams on it.
+ */
+void
+sp_local_profiler_take_spawn_terminal (SpLocalProfiler *self, int fd)
+{
+  g_return_if_fail (SP_IS_LOCAL_PROFILER (self));
+  g_return_if_fail (fd >= 0);
+
+  if (self->next_spawnable == NULL)
+    self->next_spawnable = sp_spawnable_new ();
+
+  sp_spawnable_take_terminal (self->next_spawnable, fd);
+}
+
+/**
  * sp_local_profiler_remember_signals:
  *
  * Saves which signals this process ignores and blocks now, and makes every command that is spawned

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -17,6 +16,7 @@
 #include "process/sp-procfs-private.h"
 #include "record/sp-timer-private.h"
 #include "record/spawn/sp-child-private.h"
+#include "record/spawn/sp-leader-private.h"
 #include "record/spawn/sp-process-tree-private.h"
 #include "record/spawn/sp-spawnable-private.h"
 
@@ -31,6 +31,7 @@
 struct _SpChild
 {
   GPid pid; /* 0 once reaped */
+  GPid leader;
   int channel;
   gboolean released;
   char *program;
@@ -60,6 +61,12 @@ typedef struct
   Step step;
   int code;
 } Failure;
+
+typedef struct
+{
+  int channel;
+  SpSpawnable *spawnable;
+} Launch;
 
 static struct
 {
@@ -140,9 +147,16 @@ reset_signals (void)
   sigprocmask (SIG_SETMASK, remembered.is_set ? &remembered.blocked : &none, NULL);
 }
 
-G_NORETURN static void
-run_child (int channel, char **argv, char **env, const char *cwd, SpFdMapping *fds, guint n_fds)
+static int
+run_child (void *data)
 {
+  const Launch *launch = data;
+  char **argv = (char **) sp_spawnable_get_argv (launch->spawnable);
+  const char *cwd = sp_spawnable_get_cwd (launch->spawnable);
+  guint n_fds;
+  SpFdMapping *fds = (SpFdMapping *) sp_spawnable_get_fds (launch->spawnable, &n_fds);
+  int channel = launch->channel;
+  GPid pid = getpid ();
   Failure failure;
   char go;
 
@@ -150,9 +164,11 @@ run_child (int channel, char **argv, char **env, const char *cwd, SpFdMapping *f
    * one. So allow the recorder and its descendants to attach until we are released.
    */
   prctl (PR_SET_PTRACER, getppid ());
-  if (send (channel, "", 1, MSG_NOSIGNAL) != 1 || TEMP_FAILURE_RETRY (read (channel, &go, 1)) != 1)
+  if (send (channel, &pid, sizeof pid, MSG_NOSIGNAL) != sizeof pid ||
+      TEMP_FAILURE_RETRY (read (channel, &go, 1)) != 1)
     _exit (125);
   prctl (PR_SET_PTRACER, 0);
+  sp_leader_give_foreground (sp_spawnable_get_terminal (launch->spawnable));
 
   reset_signals ();
 
@@ -163,7 +179,7 @@ run_child (int channel, char **argv, char **env, const char *cwd, SpFdMapping *f
   else
     {
       /* execvpe() would search our PATH instead of the command's. */
-      environ = env;
+      environ = (char **) sp_spawnable_get_environ (launch->spawnable);
       execvp (argv[0], argv);
       failure.step = STEP_EXEC;
     }
@@ -177,15 +193,10 @@ SpChild *
 sp_child_new_held (SpSpawnable *spawnable, GError **error)
 {
   char **argv = (char **) sp_spawnable_get_argv (spawnable);
-  char **env = (char **) sp_spawnable_get_environ (spawnable);
-  const char *cwd = sp_spawnable_get_cwd (spawnable);
-  guint n_fds;
-  const SpFdMapping *fds = sp_spawnable_get_fds (spawnable, &n_fds);
-  sigset_t all, before;
   SpChild *self;
   int channel[2];
+  GPid leader, pid = 0;
   int code;
-  GPid pid;
 
   if (argv[0] == NULL)
     {
@@ -200,42 +211,27 @@ sp_child_new_held (SpSpawnable *spawnable, GError **error)
       return NULL;
     }
 
-  /* The command is charged for unmapping its copy of our memory, which happens in its exec. Earlier
-   * recordings leave tens of megabytes that malloc() keeps, so later runs would seem slower.
-   */
-  malloc_trim (0);
-
-  /* Our signal handlers must not run in the child. */
-  sigfillset (&all);
-  pthread_sigmask (SIG_SETMASK, &all, &before);
-  pid = fork ();
-  if (pid == 0)
-    {
-      close (channel[0]);
-      run_child (channel[1], argv, env, cwd, (SpFdMapping *) fds, n_fds);
-    }
+  leader = sp_leader_start (run_child, &(Launch){ channel[1], spawnable },
+                            sp_spawnable_get_terminal (spawnable), channel[0]);
   code = errno;
-  pthread_sigmask (SIG_SETMASK, &before, NULL);
   close (channel[1]);
 
-  if (pid < 0)
+  /* The child tells its pid once it has allowed tracing. */
+  if (leader < 0 || TEMP_FAILURE_RETRY (recv (channel[0], &pid, sizeof pid, MSG_WAITALL)) <= 0)
     {
       close (channel[0]);
-      sp_set_errno_error (error, code, "cannot start %s", argv[0]);
+      sp_set_errno_error (error, leader < 0 ? code : sp_leader_end (leader), "cannot start %s",
+                          argv[0]);
       return NULL;
     }
 
-  /* Wait until the child has allowed tracing. If it has died instead, sp_child_release() reports
-   * that.
-   */
-  TEMP_FAILURE_RETRY (recv (channel[0], &(char){ 0 }, 1, 0));
-
   self = g_new0 (SpChild, 1);
   self->pid = pid;
+  self->leader = leader;
   self->channel = channel[0];
   self->pidfd = -1;
   self->program = g_strdup (argv[0]);
-  self->cwd = g_strdup (cwd);
+  self->cwd = g_strdup (sp_spawnable_get_cwd (spawnable));
   return self;
 }
 
@@ -449,6 +445,7 @@ sp_child_free (SpChild *self)
     while (!reap (self, 0))
       continue;
 
+  sp_leader_end (self->leader);
   g_clear_pointer (&self->terminating, sp_process_tree_free);
   sp_clear_fd (&self->channel);
   sp_clear_fd (&self->pidfd);

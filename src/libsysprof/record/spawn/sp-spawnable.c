@@ -1,6 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include <fcntl.h>
+
 #include "base/sp-regular-file-private.h"
 #include "record/spawn/sp-spawnable-private.h"
 
@@ -18,6 +20,7 @@ struct _SpSpawnable
   char **env;
   char *cwd;
   GArray *fds;
+  gboolean has_terminal;
 };
 
 G_DEFINE_FINAL_TYPE (SpSpawnable, sp_spawnable, G_TYPE_OBJECT)
@@ -241,4 +244,28 @@ sp_spawnable_get_fds (SpSpawnable *self, guint *n_fds)
 {
   *n_fds = self->fds->len;
   return (const SpFdMapping *) self->fds->data;
+}
+
+void
+sp_spawnable_take_terminal (SpSpawnable *self, int fd)
+{
+  sp_spawnable_take_fd (self, fd, STDIN_FILENO);
+  for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+    if ((fd = fcntl (fd, F_DUPFD_CLOEXEC, 3)) >= 0)
+      sp_spawnable_take_fd (self, fd, stream);
+  self->has_terminal = TRUE;
+}
+
+int
+sp_spawnable_get_terminal (SpSpawnable *self)
+{
+  return self->has_terminal ? sp_spawnable_get_stream (self, STDIN_FILENO) : -1;
+}
+
+int
+sp_spawnable_get_stream (SpSpawnable *self, int stream)
+{
+  int index = find_child_fd (self, stream);
+
+  return index >= 0 ? g_array_index (self->fds, SpFdMapping, index).fd : stream;
 }
