@@ -50,7 +50,8 @@ on_hint_due (gpointer user_data)
   struct termios modes;
 
   self->hint_timer = 0;
-  if (get_command (self) == 0 || !is_in_foreground (self))
+  if (!sp_local_profiler_send_signal (SP_LOCAL_PROFILER (self->profiler), 0) ||
+      !is_in_foreground (self))
     return;
 
   /* A program that has the terminal in raw mode, such as a REPL or a pager, treats Ctrl+C as input.
@@ -82,7 +83,9 @@ on_key (SpCliSupervisor *self, int number)
     return;
 
   self->was_asked_to_end = TRUE;
-  if (command == 0)
+
+  /* A command on another machine has no pid here, and the terminal cannot reach it. */
+  if (command == 0 && !sp_local_profiler_send_signal (SP_LOCAL_PROFILER (self->profiler), number))
     {
       end_recording (self, number);
       return;
@@ -94,7 +97,7 @@ on_key (SpCliSupervisor *self, int number)
    * signal. Run directly from a shell, it would have led the foreground group and received the
    * signal, so forward it.
    */
-  if (getpgid (command) == command)
+  if (command != 0 && getpgid (command) == command)
     kill (-command, number);
 
   if (number != SIGINT)
@@ -124,6 +127,8 @@ on_signal (int fd, GIOCondition condition, gpointer user_data)
 
   if (is_key (&info))
     on_key (self, (int) info.ssi_signo);
+  else if (info.ssi_signo == SIGUSR1)
+    self->callbacks.toggle_pause (self->user_data);
   else if (info.ssi_signo == SIGUSR2)
     self->callbacks.user_signal (self->user_data);
   else if (info.ssi_signo == SIGQUIT && get_command (self) != 0)
@@ -163,10 +168,15 @@ sp_cli_supervisor_new (SpProfiler *profiler,
                        gpointer user_data,
                        GError **error)
 {
-  int fd = sp_cli_signals_watch (
-      (const int[]){ SIGQUIT, callbacks.user_signal != NULL ? SIGUSR2 : 0, 0 });
+  int signals[4] = { SIGQUIT }, n_signals = 1, fd;
   SpCliSupervisor *self;
 
+  if (callbacks.toggle_pause != NULL)
+    signals[n_signals++] = SIGUSR1;
+  if (callbacks.user_signal != NULL)
+    signals[n_signals] = SIGUSR2;
+
+  fd = sp_cli_signals_watch (signals);
   if (fd < 0)
     {
       int code = errno;

@@ -10,13 +10,16 @@
  */
 typedef struct _SpCliSupervisor SpCliSupervisor;
 
-/* Either callback may be NULL. */
+/* Each callback may be NULL. */
 typedef struct
 {
   /* Shows @text until the command ends. Returns FALSE to have it printed as a line instead. */
   gboolean (*show_hint) (const char *text, gpointer user_data);
   /* Handles SIGUSR2. */
   void (*user_signal) (gpointer user_data);
+
+  /* Handles SIGUSR1. */
+  void (*toggle_pause) (gpointer user_data);
 } SpCliSupervisorCallbacks;
 
 /* Takes over the signals. Call it before any thread is started. */

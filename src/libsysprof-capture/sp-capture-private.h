@@ -54,3 +54,9 @@ sp_capture_peek_mark (const uint8_t *data, size_t size)
              ? mark
              : NULL;
 }
+
+/* A pause begins and ends with a log frame of this domain. Its pid is -1 if the user made it. */
+#define SP_PAUSE_DOMAIN "sp.pause.1"
+#define SP_PAUSE_SEVERITY 64
+#define SP_PAUSE_BEGINS "paused"
+#define SP_PAUSE_ENDS "resumed"

@@ -87,3 +87,18 @@ SP_CAPTURE_EXPORT uint32_t sp_collector_add_counter (const char *category,
  * Records the value that a counter has from now on.
  */
 SP_CAPTURE_EXPORT void sp_collector_set_counter (uint32_t id, SpCaptureCounterValue value);
+
+/**
+ * sp_collector_pause:
+ *
+ * Leaves the samples and waits of all recorded processes out of the profile, from now until any of
+ * them calls sp_collector_resume(). Calls do not nest.
+ */
+SP_CAPTURE_EXPORT void sp_collector_pause (void);
+
+/**
+ * sp_collector_resume:
+ *
+ * Ends a pause that a program began. It does not end one of the user's.
+ */
+SP_CAPTURE_EXPORT void sp_collector_resume (void);

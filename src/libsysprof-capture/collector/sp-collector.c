@@ -172,6 +172,18 @@ sp_collector_log (int severity, const char *domain, const char *message)
 }
 
 void
+sp_collector_pause (void)
+{
+  sp_collector_log (SP_PAUSE_SEVERITY, SP_PAUSE_DOMAIN, SP_PAUSE_BEGINS);
+}
+
+void
+sp_collector_resume (void)
+{
+  sp_collector_log (SP_PAUSE_SEVERITY, SP_PAUSE_DOMAIN, SP_PAUSE_ENDS);
+}
+
+void
 sp_collector_sample (void *const *addresses, size_t n_addresses)
 {
   SpRingClient *client = sp_ring_client_get ();

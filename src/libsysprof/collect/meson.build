@@ -1,4 +1,5 @@
 libsysprof_sources += files(
+  'sp-capture-follower.c',
   'sp-flight-recorder.c',
   'sp-processing.c',
   'sp-recent-frames.c',
@@ -8,6 +9,7 @@ libsysprof_sources += files(
 )
 
 libsysprof_public_headers += [
+  'collect/sp-capture-follower.h',
   'collect/sp-flight-recorder.h',
   'collect/sp-scheduler.h',
 ]

@@ -72,7 +72,7 @@ static void
 sp_flight_recorder_init (SpFlightRecorder *self)
 {
   self->socket = -1;
-  self->frames = sp_recent_frames_new ();
+  self->frames = sp_recent_frames_new (TRUE);
   self->n_bytes = SP_CAPTURE_HEADER_SIZE;
   self->start_time = self->forgot_at = sp_capture_current_time ();
   g_mutex_init (&self->lock);

@@ -9,7 +9,8 @@
 /* The recent frames of a recording, and the older frames that are needed to interpret them. */
 typedef struct _SpRecentFrames SpRecentFrames;
 
-SpRecentFrames *sp_recent_frames_new (void);
+/* Only if the recording @is_local are the names of ended threads dropped. */
+SpRecentFrames *sp_recent_frames_new (gboolean is_local);
 void sp_recent_frames_free (SpRecentFrames *self);
 
 /* @frame arrived at @now. */

@@ -3,6 +3,7 @@
 
 #include "collect/sp-recent-frames-private.h"
 
+#include <sp-capture-private.h>
 #include <unistd.h>
 
 #include "blocks/sp-metadata-ids-private.h"
@@ -39,6 +40,7 @@ struct _SpRecentFrames
   GQueue segments;
   gsize event_bytes;
   gboolean is_inside_file;
+  gboolean is_local;
   gint64 complete_from;
 };
 
@@ -50,10 +52,11 @@ segment_free (gpointer data)
 }
 
 SpRecentFrames *
-sp_recent_frames_new (void)
+sp_recent_frames_new (gboolean is_local)
 {
   SpRecentFrames *self = g_new0 (SpRecentFrames, 1);
 
+  self->is_local = is_local;
   self->permanent = g_byte_array_new ();
   self->records = g_ptr_array_new_with_free_func (g_free);
   return self;
@@ -88,7 +91,8 @@ is_permanent (const SpCaptureFrame *frame)
   return frame->type == SP_CAPTURE_FRAME_JITMAP || frame->type == SP_CAPTURE_FRAME_COUNTER_DEFINE ||
          is_metadata (frame, SP_RECORDING_ID) ||
          (frame->type == SP_CAPTURE_FRAME_LOG &&
-          g_str_equal (((const SpCaptureLog *) frame)->domain, SP_NOTICE_DOMAIN)) ||
+          g_strv_contains ((const char *[]){ SP_NOTICE_DOMAIN, SP_PAUSE_DOMAIN, NULL },
+                           ((const SpCaptureLog *) frame)->domain)) ||
          (frame->type == SP_CAPTURE_FRAME_FILE_CHUNK &&
           sp_capture_parse_block_path (((const SpCaptureFileChunk *) frame)->path,
                                        SP_NAMES_BLOCK_KIND) != 0);
@@ -177,10 +181,10 @@ is_still_current (ProcessRecord *record, GHashTable *replaced, gint64 now, gint6
                 map->start, map->end);
   else
     {
-      /* Ask /proc whether the named thread has ended. */
+      /* Ask /proc whether the named thread has ended. @now is 0 if it is not this machine's. */
       g_snprintf (key, sizeof key, "/proc/%d/task/%d", record->pid,
                   (int) g_ascii_strtoll (((const SpCaptureMetadata *) frame)->value, NULL, 10));
-      if (record->gone_at == 0 && access (key, F_OK) != 0)
+      if (now != 0 && record->gone_at == 0 && access (key, F_OK) != 0)
         record->gone_at = now;
     }
 
@@ -204,7 +208,7 @@ sp_recent_frames_forget (SpRecentFrames *self, gint64 now, gint64 horizon)
 
   for (guint i = self->records->len; i-- > 0;)
     if (((ProcessRecord *) self->records->pdata[i])->frame.time < horizon &&
-        !is_still_current (self->records->pdata[i], replaced, now, horizon))
+        !is_still_current (self->records->pdata[i], replaced, self->is_local ? now : 0, horizon))
       g_clear_pointer (&self->records->pdata[i], g_free);
 
   for (guint i = 0; i < self->records->len; i++)

@@ -4,6 +4,7 @@
 #include "document/sp-document-private.h"
 
 #include "base/sp-limits.h"
+#include "document/sp-pauses-private.h"
 #include "document/waits/sp-wait-graph-private.h"
 
 #define MAX_NOTICES 200
@@ -371,6 +372,7 @@ sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, 
   sp_document_join_renamed_threads (document);
   settle_span (self);
   sp_document_builder_settle_runs (self);
+  sp_document_builder_settle_pauses (self);
 
   for (guint i = 0; i < document->metrics->len; i++)
     sp_metric_data_publish (&g_array_index (document->metrics, SpMetricData, i),

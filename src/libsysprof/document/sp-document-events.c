@@ -11,6 +11,7 @@
 #include <math.h>
 
 #include "base/sp-limits.h"
+#include "document/sp-pauses-private.h"
 
 typedef struct
 {
@@ -84,6 +85,10 @@ sp_document_builder_add_mark (SpDocumentBuilder *self,
   series.item.group = sp_document_builder_intern (self, group != NULL ? group : "", &group_id);
   series.item.name = sp_document_builder_intern (self, name != NULL ? name : "", &name_id);
   key = (guint64) group_id << 32 | name_id;
+
+  if (pid == -1 && mark.duration > 0 && g_str_equal (series.item.group, SP_PAUSE_GROUP) &&
+      g_str_equal (series.item.name, SP_PAUSE_NAME))
+    g_array_append_vals (document->pauses, &(SpPause){ mark.time, mark.time + mark.duration }, 1);
 
   mark.series = sp_id_map_lookup (&self->series, key);
   if (mark.series == SP_ID_NONE)

@@ -98,6 +98,7 @@ struct _SpDocument
   GArray *threads;
   GArray *metrics; /* SpMetricData */
   GArray *runs;
+  GArray *pauses; /* SpPause */
 
   SpPages *calls; /* NULL unless `trace` is read from them */
   SpHeap *heap;   /* or NULL */

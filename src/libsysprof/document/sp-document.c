@@ -7,6 +7,7 @@
 
 #include "base/sp-regular-file-private.h"
 #include "document/load/sp-capture-loader-private.h"
+#include "document/sp-pauses-private.h"
 #include "document/waits/sp-wait-graph-private.h"
 
 G_DEFINE_FINAL_TYPE (SpDocument, sp_document, G_TYPE_OBJECT)
@@ -59,7 +60,8 @@ sp_document_finalize (GObject *object)
   GArray *tables[] = { self->findings,  self->frames,   self->functions, self->modules,
                        self->processes, self->threads,  self->metrics,   self->marks,
                        self->series,    self->counters, self->logs,      self->bus_messages,
-                       self->gaps,      self->metadata, self->files,     self->runs };
+                       self->gaps,      self->metadata, self->files,     self->runs,
+                       self->pauses };
 
   for (gsize i = 0; i < G_N_ELEMENTS (tables); i++)
     g_array_unref (tables[i]);
@@ -101,6 +103,7 @@ sp_document_init (SpDocument *self)
   self->threads = new_table (sizeof (SpDocumentThread), NULL);
   self->metrics = new_table (sizeof (SpMetricData), clear_metric);
   self->runs = new_table (sizeof (SpDocumentRun), NULL);
+  self->pauses = new_table (sizeof (SpPause), NULL);
   self->marks = new_table (sizeof (SpDocumentMark), NULL);
   self->series = new_table (sizeof (SpSeriesData), clear_series);
   self->counters = new_table (sizeof (SpCounterData), clear_counter);

@@ -8,6 +8,11 @@ libsysprof_sources += files(
   'profiler/sp-local-profiler.c',
   'profiler/sp-profiler.c',
   'profiler/sp-session.c',
+  'remote/sp-host.c',
+  'remote/sp-relay.c',
+  'remote/sp-remote-link.c',
+  'remote/sp-remote-session.c',
+  'remote/sp-ssh.c',
   'spawn/sp-cgroup.c',
   'spawn/sp-child.c',
   'spawn/sp-leader.c',
@@ -22,6 +27,7 @@ libsysprof_sources += files(
 )
 
 libsysprof_public_headers += [
+  'record/remote/sp-host.h',
   'record/sp-local-profiler.h',
   'record/sp-process-info.h',
   'record/sp-profiler.h',

@@ -17,6 +17,8 @@ SP_EXPORT void sp_local_profiler_take_spawn_fd (SpLocalProfiler *self, int fd, i
 SP_EXPORT void sp_local_profiler_take_spawn_terminal (SpLocalProfiler *self, int fd);
 SP_EXPORT void sp_local_profiler_remember_signals (void);
 SP_EXPORT void sp_local_profiler_fail (SpLocalProfiler *self, const GError *error);
+SP_EXPORT void sp_local_profiler_set_paused (SpLocalProfiler *self, gboolean paused);
+SP_EXPORT gboolean sp_local_profiler_get_paused (SpLocalProfiler *self);
 SP_EXPORT GPid sp_local_profiler_get_command_pid (SpLocalProfiler *self);
 SP_EXPORT gboolean sp_local_profiler_send_signal (SpLocalProfiler *self, int number);
 SP_EXPORT gboolean sp_local_profiler_ran_out_of_time (SpLocalProfiler *self);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "process/sp-procfs-private.h"
-#include "record/sp-process-info.h"
+#include "record/sp-process-info-private.h"
 
 /**
  * SpProcessInfo:
@@ -155,4 +155,23 @@ sp_process_info_get_cpu_time (SpProcessInfo *self)
   g_return_val_if_fail (SP_IS_PROCESS_INFO (self), 0);
 
   return self->cpu_time;
+}
+
+GVariant *
+sp_process_info_serialize (SpProcessInfo *self)
+{
+  return g_variant_new ("(iussx)", self->pid, self->uid, self->name, self->command_line,
+                        self->cpu_time);
+}
+
+SpProcessInfo *
+sp_process_info_deserialize (GVariant *variant)
+{
+  SpProcessInfo *self = g_object_new (SP_TYPE_PROCESS_INFO, NULL);
+
+  g_variant_get (variant, "(iussx)", &self->pid, &self->uid, &self->name, &self->command_line,
+                 &self->cpu_time);
+  self->pid = MAX (self->pid, 1);
+  self->cpu_time = MAX (self->cpu_time, 0);
+  return self;
 }

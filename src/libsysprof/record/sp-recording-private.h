@@ -23,7 +23,18 @@ typedef struct _SpTargets
   char *command; /* the spawned command, shell-quoted */
   gboolean keep_secrets;
   gboolean is_instrumented; /* the command reports stacks of its own, however briefly it runs */
+
+  /* The user's latest pause. These change at any time, under the tracker's lock. */
+  gint64 paused_at;
+  gint64 resumed_at;
 } SpTargets;
+
+/* Readers leave out all samples of a pause. Those of the user's need not even be written. */
+static inline gboolean
+sp_targets_are_paused (const SpTargets *self, gint64 time)
+{
+  return time >= self->paused_at && time < self->resumed_at;
+}
 
 /* The pids (gint32) that are in the system or the cgroup now. */
 GArray *sp_targets_list_processes (const SpTargets *self);
@@ -90,6 +101,9 @@ void sp_recording_add_totals (SpRecording *self, const char *format, ...) G_GNUC
  */
 void sp_recording_set_cpu_time (SpRecording *self, gint64 nanoseconds);
 
+/* The first @n_functions of such a list from another process. @hottest may be NULL. */
+GVariant *sp_hottest_list_cut (GVariant *hottest, guint n_functions);
+
 GVariant *sp_recording_list_hottest (SpRecording *self, guint n_functions);
 
 /* Says that another process, the privileged helper, takes the samples and writes the names.
@@ -102,6 +116,9 @@ void sp_recording_set_running (SpRecording *self, gint32 pid, gboolean running);
 
 /* The pids (gint32) that are recorded and have not exited. */
 GArray *sp_recording_list_running (SpRecording *self);
+
+/* Begins or ends a pause of the user's. */
+void sp_recording_set_paused (SpRecording *self, gboolean paused);
 
 /* Flushes the writer. If any write has failed, @error describes the first failure. */
 gboolean sp_recording_flush (SpRecording *self, GError **error);

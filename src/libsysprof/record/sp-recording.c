@@ -2,6 +2,7 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include <errno.h>
+#include <sp-capture-private.h>
 #include <sys/utsname.h>
 
 #include "base/sp-capture-boxed.h"
@@ -318,23 +319,29 @@ sp_recording_set_cpu_time (SpRecording *self, gint64 nanoseconds)
 }
 
 GVariant *
-sp_recording_list_hottest (SpRecording *self, guint n_functions)
+sp_hottest_list_cut (GVariant *hottest, guint n_functions)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->totals_lock);
   GVariantBuilder builder;
 
-  if (self->delegated_hottest == NULL)
-    return sp_tracker_list_hottest (self->tracker, n_functions);
-
   g_variant_builder_init (&builder, G_VARIANT_TYPE ("a(sst)"));
-  for (gsize i = 0; i < MIN (n_functions, g_variant_n_children (self->delegated_hottest)); i++)
+  for (gsize i = 0; hottest != NULL && i < MIN (n_functions, g_variant_n_children (hottest)); i++)
     {
-      g_autoptr (GVariant) item = g_variant_get_child_value (self->delegated_hottest, i);
+      g_autoptr (GVariant) item = g_variant_get_child_value (hottest, i);
 
       g_variant_builder_add_value (&builder, item);
     }
 
   return g_variant_builder_end (&builder);
+}
+
+GVariant *
+sp_recording_list_hottest (SpRecording *self, guint n_functions)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->totals_lock);
+
+  return self->delegated_hottest != NULL
+             ? sp_hottest_list_cut (self->delegated_hottest, n_functions)
+             : sp_tracker_list_hottest (self->tracker, n_functions);
 }
 
 void
@@ -371,6 +378,18 @@ sp_recording_list_running (SpRecording *self)
     g_array_append_vals (pids, &(gint32){ GPOINTER_TO_INT (pid) }, 1);
 
   return pids;
+}
+
+void
+sp_recording_set_paused (SpRecording *self, gboolean paused)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->tracker_lock);
+  gint64 now = sp_capture_current_time ();
+
+  self->targets.paused_at = paused ? now : self->targets.paused_at;
+  self->targets.resumed_at = paused ? G_MAXINT64 : now;
+  sp_capture_writer_add_log (self->writer, now, -1, -1, SP_PAUSE_SEVERITY, SP_PAUSE_DOMAIN,
+                             paused ? SP_PAUSE_BEGINS : SP_PAUSE_ENDS);
 }
 
 gboolean

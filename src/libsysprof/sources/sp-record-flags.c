@@ -180,6 +180,7 @@ static const GOptionEntry entries[] = {
   SWITCH ("all", 'a', "Record the whole system"),
   FLAG ("pid", 'p', parse_pids, "PID[,PID...]", "Record running processes"),
   FLAG ("cgroup", 0, parse_string, "PATH", "Record a cgroup and those below it"),
+  FLAG ("host", 0, parse_string, "[USER@]HOST", "Record on another machine, through ssh"),
   SWITCH ("authorize", 0, "Ask for authorization, to sample the kernel and short processes too"),
   SWITCH ("no-authorize", 0, "Never ask for authorization, even if the targets need it"),
   FLAG ("env", 'e', parse_item, "KEY=VALUE", "Set a variable for the command"),

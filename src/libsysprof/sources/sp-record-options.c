@@ -9,12 +9,14 @@
 #include "base/sp-limits.h"
 #include "base/sp-regular-file-private.h"
 #include "binary/sp-symbol-options.h"
+#include "record/profiler/sp-local-profiler-private.h"
 #include "record/sp-source-private.h"
 #include "sources/helper/sp-helper-source-private.h"
 #include "sources/instrument/sp-instrument-source.h"
 #include "sources/instrument/sp-service-source.h"
 #include "sources/instrument/sp-trace-fd-source.h"
 #include "sources/perf/sp-perf-setup-private.h"
+#include "sources/remote/sp-remote-options-private.h"
 #include "sources/sp-proc-source.h"
 #include "sources/sp-sampler-source-private.h"
 #include "sources/system/sp-bus-source.h"
@@ -32,6 +34,7 @@
  * | `command` | A program and its arguments, to spawn and record with all its descendants |
  * | `environment` | `KEY=VALUE` strings to add to the command's environment |
  * | `directory` | Where the command runs |
+ * | `host` | `[USER@]HOST`, to record on that machine through `ssh`. See [class@Host] |
  * | `whole-system` | Record every process. Off by default |
  * | `cgroup`, `delay`, `duration`, `keep-secrets`, `symbol-options` | As in [class@LocalProfiler] |
  * | `event`, `frequency`, `period`, `stack-size`, `ring-size` | As in [class@SamplerSource] |
@@ -55,6 +58,7 @@ enum
   PROP_COMMAND = 1,
   PROP_ENVIRONMENT,
   PROP_DIRECTORY,
+  PROP_HOST,
   PROP_WHOLE_SYSTEM,
   PROP_CGROUP,
   PROP_DELAY,
@@ -138,6 +142,7 @@ sp_record_options_class_init (SpRecordOptionsClass *klass)
   properties[PROP_COMMAND] = g_param_spec_boxed ("command", NULL, NULL, G_TYPE_STRV, flags);
   properties[PROP_ENVIRONMENT] = g_param_spec_boxed ("environment", NULL, NULL, G_TYPE_STRV, flags);
   properties[PROP_DIRECTORY] = g_param_spec_string ("directory", NULL, NULL, NULL, flags);
+  properties[PROP_HOST] = g_param_spec_string ("host", NULL, NULL, NULL, flags);
   properties[PROP_WHOLE_SYSTEM] = g_param_spec_boolean ("whole-system", NULL, NULL, FALSE, flags);
   properties[PROP_CGROUP] = g_param_spec_string ("cgroup", NULL, NULL, NULL, flags);
   properties[PROP_DELAY] = g_param_spec_double ("delay", NULL, NULL, 0, G_MAXDOUBLE, 0, flags);
@@ -349,6 +354,9 @@ sp_record_options_validate (SpRecordOptions *self, GError **error)
     if (**item == '=' || strchr (*item, '=') == NULL)
       return INVALID ("the environment variable “%s” is not of the form KEY=VALUE", *item);
 
+  if (get_string (self, PROP_HOST) != NULL && is_on (self, PROP_ALWAYS_AUTHORIZE))
+    return INVALID ("authorization cannot be asked for on another machine. Log in there as root");
+
   unwind = get_string (self, PROP_UNWIND);
   if (!g_str_equal (unwind, "auto") && !g_str_equal (unwind, "fp"))
     return INVALID ("there is no way to unwind named “%s”. Use auto or fp", unwind);
@@ -431,7 +439,8 @@ sp_record_options_can_authorize (SpRecordOptions *self)
 {
   g_return_val_if_fail (SP_IS_RECORD_OPTIONS (self), FALSE);
 
-  return helper_adds_privilege (self) && sp_helper_is_installed ();
+  return get_string (self, PROP_HOST) == NULL && helper_adds_privilege (self) &&
+         sp_helper_is_installed ();
 }
 
 /* Whether the file @name of any of the processes is closed to us. */
@@ -555,6 +564,10 @@ sp_record_options_create_profiler (SpRecordOptions *self, GError **error)
   for (guint i = 0; i < self->pids->len; i++)
     sp_profiler_add_pid (profiler, g_array_index (self->pids, GPid, i));
 
-  add_sources (self, profiler);
+  if (get_string (self, PROP_HOST) != NULL)
+    sp_local_profiler_set_host (SP_LOCAL_PROFILER (profiler), get_string (self, PROP_HOST),
+                                sp_remote_options_encode (self));
+  else
+    add_sources (self, profiler);
   return profiler;
 }

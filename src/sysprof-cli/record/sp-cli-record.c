@@ -128,6 +128,19 @@ save_snapshot (gpointer user_data)
   sp_cli_flight_snapshot (((Recorder *) user_data)->flight);
 }
 
+static void
+toggle_pause (gpointer user_data)
+{
+  Recorder *self = user_data;
+  SpLocalProfiler *profiler = SP_LOCAL_PROFILER (self->profiler);
+
+  sp_local_profiler_set_paused (profiler, !sp_local_profiler_get_paused (profiler));
+  sp_cli_status_line_hide ();
+  if (!self->quiet && sp_profiler_get_is_running (self->profiler))
+    sp_cli_notice ("%s", sp_local_profiler_get_paused (profiler) ? "paused, until the next SIGUSR1"
+                                                                 : "resumed");
+}
+
 static double
 get_duration (Recorder *self)
 {
@@ -145,7 +158,7 @@ parse_arguments (Recorder *self, int argc, char **argv, GError **error)
   GOptionGroup *group = sp_record_options_create_option_group (options);
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_auto (GStrv) command = NULL;
-  g_autofree char *last = NULL, *repeat = NULL;
+  g_autofree char *last = NULL, *repeat = NULL, *host = NULL;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
       "Where to save (capture.syscap); - is standard output, .zst compresses", "FILE" },
@@ -161,7 +174,7 @@ parse_arguments (Recorder *self, int argc, char **argv, GError **error)
   g_option_context_set_summary (
       context, "Records COMMAND and all that it starts, or what -p, --cgroup or -a name.\n"
                "Exits as COMMAND does. Ctrl+C keeps the capture; a second one ends a COMMAND\n"
-               "that is still running.");
+               "that is still running. SIGUSR1 pauses the recording, and resumes it.");
   g_object_set (options, "authorize", TRUE, NULL);
   g_option_context_set_strict_posix (context, TRUE);
   g_option_context_set_main_group (context, group);
@@ -183,6 +196,14 @@ parse_arguments (Recorder *self, int argc, char **argv, GError **error)
                            self->last > 0
                                ? "--repeat and --last cannot be used together"
                                : "--repeat needs a command or --duration, to end each run");
+      return FALSE;
+    }
+
+  g_object_get (options, "host", &host, NULL);
+  if (host != NULL && self->last > 0)
+    {
+      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                           "--last and --host cannot be used together");
       return FALSE;
     }
 
@@ -224,7 +245,8 @@ open_output (Recorder *self, GError **error)
 static gboolean
 set_up (Recorder *self, GError **error)
 {
-  const SpCliSupervisorCallbacks callbacks = { show_hint, self->last > 0 ? save_snapshot : NULL };
+  const SpCliSupervisorCallbacks callbacks = { show_hint, self->last > 0 ? save_snapshot : NULL,
+                                               toggle_pause };
   SpCaptureWriter *writer = NULL;
 
   /* Open the output before the supervisor blocks signals. Opening a named pipe waits for a reader,
@@ -345,9 +367,11 @@ quote_path (const char *path)
 static SpDocument *
 load_capture (Recorder *self)
 {
-  g_autoptr (SpSymbolOptions) options = sp_symbol_options_new ();
+  g_autoptr (SpSymbolOptions) options = NULL;
   SpDocument *document;
 
+  g_object_get (self->options, "symbol-options", &options, NULL);
+  options = options != NULL ? options : sp_symbol_options_new ();
   sp_symbol_options_set_debuginfod (options, FALSE);
   if (self->flight != NULL || self->runs != NULL)
     document =
@@ -374,7 +398,7 @@ print_summary (Recorder *self)
   /* After a failure or several runs, only the file knows how many samples reached it. */
   if ((self->failure_status != 0 || self->runs != NULL) && document == NULL)
     return;
-  if (self->failure_status != 0 || self->runs != NULL)
+  if (document != NULL && self->flight == NULL)
     n_samples = sp_document_get_quality (document)->samples;
 
   fputc ('\n', stderr);

@@ -67,8 +67,9 @@ sp_cli_status_line_show (SpLocalProfiler *profiler, gboolean beside_command)
   guint64 lost = sp_local_profiler_get_n_lost (profiler);
   g_autoptr (GString) text = g_string_new (NULL);
 
-  g_string_printf (text, "Recording %u:%02u, %s samples", seconds / 60, seconds % 60,
-                   sp_cli_count (sp_local_profiler_get_n_samples (profiler)).text);
+  g_string_printf (text, "%s %u:%02u, %s samples",
+                   sp_local_profiler_get_paused (profiler) ? "Paused" : "Recording", seconds / 60,
+                   seconds % 60, sp_cli_count (sp_local_profiler_get_n_samples (profiler)).text);
   if (lost > 0)
     g_string_append_printf (text, ", %s lost", sp_cli_count (lost).text);
   if (!beside_command)

@@ -25,3 +25,6 @@ tests += {
     ),
   ),
 }
+
+tests += {'name': 'remote', 'suite': 'cli', 'depends': sysprof_cli}
+tests += {'name': 'pause', 'suite': 'cli', 'depends': sysprof_cli}

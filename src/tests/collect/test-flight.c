@@ -73,7 +73,7 @@ test_memory_is_bounded (void)
 {
   g_autoptr (SpCaptureWriter) all = sp_capture_writer_new (NULL),
                               kept = sp_capture_writer_new (NULL);
-  SpRecentFrames *recent = sp_recent_frames_new ();
+  SpRecentFrames *recent = sp_recent_frames_new (TRUE);
   g_autoptr (SpCaptureReader) reader = NULL;
   const SpCaptureFrame *frame;
 

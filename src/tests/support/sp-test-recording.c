@@ -181,3 +181,18 @@ wait_for (const char *format, ...)
   sp_test_sh ("for i in $(seq 3000); do if %s; then exit 0; fi; sleep 0.02; done; exit 1",
               condition);
 }
+
+void
+start_sshd (void)
+{
+  g_autofree char *here = g_get_current_dir ();
+  g_autofree char *path = g_strdup_printf ("%s/sshd/bin:%s", here, g_getenv ("PATH"));
+  static Job *server;
+
+  sp_test_unprivileged ();
+  server = job_start ("REMOTE_PATH=\"$PWD/.bin:$PWD:$PATH\" exec setpriv --pdeathsig KILL "
+                      "\"$SOURCE_ROOT/src/tests/support/serve-ssh\" sshd > /dev/null");
+  wait_for ("test -s sshd/pid || ! kill -0 %d", server->pid);
+  sp_test_sh ("test -s sshd/pid || { cat sshd/log >&2; false; }");
+  g_setenv ("PATH", path, TRUE);
+}

@@ -65,3 +65,8 @@ Job *recorder_start (const char *prefix, const char *format, ...) G_GNUC_PRINTF 
 
 /* Waits until the shell command @condition succeeds. */
 void wait_for (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Starts support/serve-ssh, and puts its ssh first on the PATH. The other end has the programs of
+ * the current directory on its own PATH. The server ends with the test.
+ */
+void start_sshd (void);

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "analysis/diff/sp-diff-private.h"
+#include "document/sp-pauses-private.h"
 
 /* Tells a recording from all others, also once it has been copied or merged. */
 typedef struct
@@ -112,6 +113,9 @@ list_runs (SpDiff *self, SpDiffProfile *profile, GArray *seen)
             (double) MIN (to, whole->start + whole->duration) - (double) MAX (from, whole->start);
       if (run.duration < (double) whole->duration)
         run.ending = SP_RUN_ENDING_CUT;
+      run.duration -= (double) sp_document_measure_pauses (
+          document, has_range ? MAX (from, whole->start) : whole->start,
+          MIN (has_range ? to : G_MAXINT64, whole->start + whole->duration));
 
       if (has_range && run.duration <= 0)
         continue;

@@ -4,6 +4,7 @@
 #include "analysis/verdict/sp-judge-private.h"
 
 #include "document/sp-document-private.h"
+#include "document/sp-pauses-private.h"
 #include "document/sp-weight-text-private.h"
 
 #define MAX_LINES 5
@@ -41,6 +42,12 @@ sp_judge_format_time (SpJudge *self, gint64 time)
                         sp_format_weight (SP_UNIT_NANOSECONDS, sp_judge_per_run (self, time)));
 }
 
+static gint64
+measure_pauses (SpJudge *self)
+{
+  return sp_document_measure_pauses (self->document, 0, sp_document_get_duration (self->document));
+}
+
 gint64
 sp_judge_get_duration (SpJudge *self)
 {
@@ -49,17 +56,24 @@ sp_judge_get_duration (SpJudge *self)
 
   for (guint i = 0; i < n_runs; i++)
     sum += MIN (sp_document_get_run (self->document, i)->duration, G_MAXINT64 - sum);
-  return n_runs > 1 ? sum : sp_document_get_duration (self->document);
+  return MAX (
+      (n_runs > 1 ? sum : sp_document_get_duration (self->document)) - measure_pauses (self), 0);
 }
 
 void
 sp_judge_set_headline (SpJudge *self, const char *text)
 {
   guint n_runs = count_repeats (self);
+  gint64 paused = measure_pauses (self);
+  GString *headline = g_string_new (text);
 
-  self->result->headline = sp_judge_take (
-      self, n_runs > 1 ? g_strdup_printf ("%s, as the mean of %u runs.", text, n_runs)
-                       : g_strconcat (text, ".", NULL));
+  if (n_runs > 1)
+    g_string_append_printf (headline, ", as the mean of %u runs", n_runs);
+  if (paused > 0)
+    g_string_append_printf (headline, ". Recording was paused for another %s",
+                            sp_judge_format_time (self, paused));
+  g_string_append_c (headline, '.');
+  self->result->headline = sp_judge_take (self, g_string_free (headline, FALSE));
 }
 
 const char *

@@ -20,7 +20,7 @@ void
 sp_capture_events_add_frame (SpCaptureEvents *self, const SpCaptureFrame *frame, guint64 offset);
 
 /* After the last frame. */
-void sp_capture_events_finish (SpCaptureEvents *self);
+void sp_capture_events_finish (SpCaptureEvents *self, gint64 end_time);
 
 /* Whether the capture has the recorder's start record but not its end record. */
 gboolean sp_capture_events_lack_end (SpCaptureEvents *self);

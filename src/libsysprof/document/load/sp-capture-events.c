@@ -3,7 +3,10 @@
 
 #include "document/load/sp-capture-events-private.h"
 
+#include <sp-capture-private.h>
+
 #include "blocks/sp-metadata-ids-private.h"
+#include "document/load/sp-pause-events-private.h"
 #include "document/sp-document-private.h"
 
 /* The values of a counter whose definition comes later in the file. */
@@ -19,6 +22,7 @@ struct _SpCaptureEvents
 {
   SpDocumentBuilder *builder;
   gint64 start_time;
+  GArray *pauses; /* SpPauseEvent */
 
   /* GNOME Sysprof does not renumber the counter ids of instrumented programs, so they can collide
    * with its own ids and with each other. A value is therefore looked up by pid and id first, and
@@ -58,6 +62,7 @@ sp_capture_events_new (SpDocumentBuilder *builder, gint64 start_time)
 
   self->builder = builder;
   self->start_time = start_time;
+  self->pauses = g_array_new (FALSE, FALSE, sizeof (SpPauseEvent));
   self->early_values = g_array_new (FALSE, FALSE, sizeof (EarlyValue));
   self->open_files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, file_free);
   self->file_ids = g_hash_table_new (NULL, NULL);
@@ -71,6 +76,7 @@ sp_capture_events_free (SpCaptureEvents *self)
   sp_id_map_clear (&self->counters_by_pid);
   sp_id_map_clear (&self->counters_by_id);
   g_array_unref (self->early_values);
+  g_array_unref (self->pauses);
   g_hash_table_unref (self->open_files);
   g_hash_table_unref (self->file_ids);
   g_free (self);
@@ -280,7 +286,13 @@ add_metadata (SpCaptureEvents *self, const SpCaptureMetadata *frame)
   SpRunFrame run;
 
   if (sp_run_frame_parse (&frame->frame, &run))
-    sp_document_builder_add_run (self->builder, run);
+    {
+      SpPauseEvent ending = { sp_clamp_time (run.start) + sp_clamp_time (run.duration),
+                              SP_PAUSER_USER | SP_PAUSER_PROGRAM };
+
+      sp_document_builder_add_run (self->builder, run);
+      g_array_append_val (self->pauses, ending);
+    }
   else if (g_str_equal (frame->id, SP_RECORDING_ID))
     {
       self->n_recordings++;
@@ -302,6 +314,16 @@ add_metadata (SpCaptureEvents *self, const SpCaptureMetadata *frame)
 static void
 add_log (SpCaptureEvents *self, const SpCaptureLog *log)
 {
+  if (g_str_equal (log->domain, SP_PAUSE_DOMAIN))
+    {
+      SpPauseEvent event = { log->frame.time,
+                             log->frame.pid < 0 ? SP_PAUSER_USER : SP_PAUSER_PROGRAM,
+                             g_str_equal (log->message, SP_PAUSE_BEGINS) };
+
+      g_array_append_val (self->pauses, event);
+      return;
+    }
+
   sp_document_builder_add_log (self->builder, log->frame.time, log->frame.pid, log->severity,
                                log->domain, log->message);
 
@@ -369,8 +391,10 @@ sp_capture_events_add_frame (SpCaptureEvents *self, const SpCaptureFrame *frame,
 }
 
 void
-sp_capture_events_finish (SpCaptureEvents *self)
+sp_capture_events_finish (SpCaptureEvents *self, gint64 end_time)
 {
+  sp_pause_events_replay (self->pauses, end_time, self->builder);
+
   for (guint i = 0; i < self->early_values->len; i++)
     add_counter_value (self, &g_array_index (self->early_values, EarlyValue, i));
 

@@ -20,6 +20,7 @@
 #include "document/load/sp-row-decoder-private.h"
 #include "document/load/sp-wait-decoder-private.h"
 #include "document/sp-document-private.h"
+#include "document/sp-pauses-private.h"
 #include "process/sp-process-replay-private.h"
 
 /* The decoders rely on the iterators of blocks to keep times within what a document can hold. */
@@ -140,7 +141,8 @@ read_first_pass (Loader *self, GError **error)
         return NULL;
     }
 
-  sp_capture_events_finish (events);
+  sp_capture_events_finish (events,
+                            MAX (self->end_time, sp_capture_reader_get_end_time (self->reader)));
   self->lacks_end = sp_capture_events_lack_end (events);
   return sp_process_replay_build (replay);
 }
@@ -230,6 +232,14 @@ add_sample (Loader *self, Batch *batch, const SpCaptureSample *sample)
 }
 
 static gboolean
+is_paused_at (SpDocument *document, gint64 time)
+{
+  gint64 to = sp_clamp_time (time) + 1, start;
+
+  return document->pauses->len > 0 && !sp_document_find_unpaused (document, to - 1, &to, &start);
+}
+
+static gboolean
 read_frames (Loader *self, SpHeapEvents *heap, GError **error)
 {
   g_autofree Batch *batch = g_new0 (Batch, 1);
@@ -244,7 +254,8 @@ read_frames (Loader *self, SpHeapEvents *heap, GError **error)
     {
       n_read += has_stack (frame);
 
-      if (frame->type == SP_CAPTURE_FRAME_SAMPLE)
+      if (frame->type == SP_CAPTURE_FRAME_SAMPLE &&
+          !is_paused_at (self->builder->document, frame->time))
         add_sample (self, batch, (const SpCaptureSample *) frame);
       else if (frame->type == SP_CAPTURE_FRAME_ALLOCATION)
         sp_heap_events_add_frame (heap,
@@ -401,8 +412,11 @@ read_second_pass (Loader *self, GError **error)
     calls = sp_call_decoder_new (self->builder, self->stacks);
 
   if (!read_frames (self, &heap, error) ||
-      !read_blocks (self, SP_BLOCK_MARKS, decode_marks, self->builder, "Reading marks", error) ||
-      !read_blocks (self, SP_BLOCK_WAITS, decode_waits, waits, "Reading waits", error) ||
+      !read_blocks (self, SP_BLOCK_MARKS, decode_marks, self->builder, "Reading marks", error))
+    return FALSE;
+
+  sp_document_builder_settle_pauses (self->builder);
+  if (!read_blocks (self, SP_BLOCK_WAITS, decode_waits, waits, "Reading waits", error) ||
       !read_blocks (self, SP_BLOCK_CAUSES, decode_causes, self, "Reading waits", error) ||
       !read_blocks (self, SP_BLOCK_CALLS, decode_calls, calls, "Reading calls", error) ||
       !read_blocks (self, SP_BLOCK_HEAP, decode_heap, &heap, "Reading allocations", error) ||

@@ -8,6 +8,7 @@
 #include "blocks/sp-waits-block-private.h"
 #include "document/load/sp-stack-decoder-private.h"
 #include "document/sp-document-private.h"
+#include "document/sp-pauses-private.h"
 
 /* Even when all of a thread's CPU time is sampled, the distance between its samples varies by
  * chance, because the threads on a CPU share one timer. It almost never reaches this many periods.
@@ -95,6 +96,20 @@ add_span (SpWaitDecoder *self, guint32 id, Span span)
                               "it has more than %d rows, which is the limit", SP_MAX_ROWS);
 }
 
+static void
+add_unpaused (SpWaitDecoder *self, guint32 id, Span span)
+{
+  SpDocument *document = self->builder->document;
+
+  if (document->pauses->len == 0)
+    add_span (self, id, span);
+  else
+    for (gint64 from = span.from; self->builder->error == NULL &&
+                                  sp_document_find_unpaused (document, from, &span.to, &span.from);
+         span.to = span.from)
+      add_span (self, id, span);
+}
+
 static guint32
 label_stack (SpWaitDecoder *self, SpProcess *process, SpSpanKind state, gint64 time, guint32 stack)
 {
@@ -136,7 +151,7 @@ sp_wait_decoder_add_block (SpWaitDecoder *self, SpProcess *process, gint64 time,
 
       span.stack =
           label_stack (self, process, iter.kind & SP_SPAN_STATE_MASK, span.from, span.stack);
-      add_span (self, sp_address_stacks_add_thread (self->stacks, process, tid, span.to), span);
+      add_unpaused (self, sp_address_stacks_add_thread (self->stacks, process, tid, span.to), span);
     }
 
   return !sp_block_iter_failed (&iter.block);

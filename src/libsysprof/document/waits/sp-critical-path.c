@@ -6,6 +6,7 @@
  */
 
 #include "base/sp-limits.h"
+#include "document/sp-pauses-private.h"
 #include "document/waits/sp-wait-graph-private.h"
 
 #define MAX_DEPTH 64
@@ -59,6 +60,20 @@ emit_step (Tracer *self, const SpStep *step, gint64 from, gint64 to)
                sp_wait_graph_get_stack (self->graph, step, from));
 }
 
+/* For a time in which the thread has no rows. Of that, pauses are no part of the path. */
+static gint64
+emit_unknown (Tracer *self, gint64 from, gint64 to, guint32 thread)
+{
+  SpDocument *document = self->graph->document;
+  gint64 clock = document->clock_start;
+
+  for (gint64 end = to + clock, start;
+       !self->failed && sp_document_find_unpaused (document, from + clock, &end, &start);
+       end = start)
+    emit (self, start - clock, end - clock, thread, self->graph->unknown_stack);
+  return from;
+}
+
 static void trace (Tracer *self, guint32 track, gint64 from, gint64 to, guint depth);
 
 /* Traces the last part of the wait @step before @to, and returns where that part begins. */
@@ -106,10 +121,9 @@ trace (Tracer *self, guint32 track, gint64 from, gint64 to, guint depth)
       gint64 end = step != NULL ? sp_rows_get_end (&graph->wall, step->row) : from;
 
       if (end < to)
-        to = emit (self, MAX (from, end), to,
-                   step != NULL ? graph->wall.threads[step->row]
-                                : sp_wait_graph_track_at (graph, track)->thread,
-                   graph->unknown_stack);
+        to = emit_unknown (self, MAX (from, end), to,
+                           step != NULL ? graph->wall.threads[step->row]
+                                        : sp_wait_graph_track_at (graph, track)->thread);
       else if (step->wait == SP_NO_ID || graph->waits[step->wait].is_idle)
         to = emit_step (self, step, MAX (from, graph->wall.times[step->row]), to);
       else

@@ -4,7 +4,9 @@
 #include <errno.h>
 
 #include "base/sp-regular-file-private.h"
+#include "record/profiler/sp-local-profiler-private.h"
 #include "record/profiler/sp-session-private.h"
+#include "record/remote/sp-remote-session-private.h"
 #include "record/sp-local-profiler.h"
 #include "record/spawn/sp-child-private.h"
 #include "record/spawn/sp-spawnable-private.h"
@@ -44,15 +46,15 @@ struct _SpLocalProfiler
   char *cwd;
   SpSpawnable *next_spawnable;
 
-  SpSession *session;
-  SpRecording *recording;
-  gboolean is_running;
+  /* For a recording on another machine. */
+  char *host;
+  GVariant *remote_options;
 
-  /* Of the last recording. */
-  double elapsed;
-  gboolean ran_out_of_time;
-  int wait_status;
-  guint64 n_lost;
+  gpointer session;
+  const SpSessionClass *session_class;
+  gboolean is_running;
+  gboolean is_paused;
+  SpSessionState last;
 };
 
 enum
@@ -107,19 +109,28 @@ on_failed (const GError *error, gpointer user_data)
   sp_profiler_emit_failed (user_data, error);
 }
 
+static SpSessionState
+get_state (SpLocalProfiler *self)
+{
+  return self->session != NULL ? self->session_class->get_state (self->session) : self->last;
+}
+
+static void
+end_session (SpLocalProfiler *self)
+{
+  self->is_running = self->is_paused = FALSE;
+  if (self->session != NULL)
+    self->session_class->free (g_steal_pointer (&self->session));
+}
+
 static void
 on_stopped (gpointer user_data)
 {
   SpLocalProfiler *self = user_data;
   gboolean was_running = self->is_running;
 
-  self->elapsed = sp_session_get_elapsed (self->session);
-  self->wait_status = sp_session_get_wait_status (self->session);
-  self->ran_out_of_time = sp_session_ran_out_of_time (self->session);
-  self->n_lost = sp_local_profiler_get_n_lost (self);
-  self->is_running = FALSE;
-  g_clear_pointer (&self->session, sp_session_free);
-  g_clear_pointer (&self->recording, sp_recording_unref);
+  self->last = get_state (self);
+  end_session (self);
 
   g_object_notify (user_data, "elapsed");
   if (was_running)
@@ -157,6 +168,7 @@ sp_local_profiler_start (SpProfiler *profiler)
                                                 on_stopped };
   SpLocalProfiler *self = SP_LOCAL_PROFILER (profiler);
   g_autoptr (SpSpawnable) spawnable = take_spawnable (self);
+  g_autoptr (SpRecording) recording = NULL;
   g_autoptr (GError) error = NULL;
   const SpSessionPlan plan = {
     .sources = self->sources,
@@ -175,14 +187,24 @@ sp_local_profiler_start (SpProfiler *profiler)
     self->writer = sp_capture_writer_new (NULL);
   self->writer_used = TRUE;
 
-  if (self->writer != NULL)
-    self->recording = sp_recording_new (self->writer, self->symbol_options);
-  else
-    sp_set_errno_error (&error, errno, "cannot create a capture in memory");
+  self->last = (SpSessionState){ .wait_status = -1 };
 
-  self->wait_status = -1;
-  self->n_lost = 0;
-  self->session = sp_session_new (self->recording, error, &plan, &callbacks, G_OBJECT (self));
+  if (self->writer == NULL)
+    sp_set_errno_error (&error, errno, "cannot create a capture in memory");
+  else if (self->host == NULL)
+    recording = sp_recording_new (self->writer, self->symbol_options);
+
+  if (error == NULL && self->host != NULL)
+    {
+      self->session_class = &sp_remote_session_class;
+      self->session = sp_remote_session_new (self->host, self->remote_options, plan.spawnable,
+                                             self->writer, &callbacks, G_OBJECT (self));
+    }
+  else
+    {
+      self->session_class = &sp_session_class;
+      self->session = sp_session_new (recording, error, &plan, &callbacks, G_OBJECT (self));
+    }
   g_object_notify (G_OBJECT (self), "is-mutable");
 }
 
@@ -192,7 +214,7 @@ sp_local_profiler_stop (SpProfiler *profiler)
   SpLocalProfiler *self = SP_LOCAL_PROFILER (profiler);
 
   if (self->session != NULL)
-    sp_session_stop (self->session);
+    self->session_class->stop (self->session);
 }
 
 static void
@@ -222,7 +244,7 @@ sp_local_profiler_add_pid (SpProfiler *profiler, GPid pid)
   sp_local_profiler_remove_pid (profiler, pid);
   g_array_append_val (self->pids, pid);
   if (self->session != NULL)
-    sp_session_add_pid (self->session, pid);
+    self->session_class->add_pid (self->session, pid);
 }
 
 static const GPid *
@@ -288,8 +310,7 @@ sp_local_profiler_get_property (GObject *object, guint id, GValue *value, GParam
       g_value_set_object (value, self->symbol_options);
       break;
     case PROP_ELAPSED:
-      g_value_set_double (value, self->session != NULL ? sp_session_get_elapsed (self->session)
-                                                       : self->elapsed);
+      g_value_set_double (value, get_state (self).elapsed);
       break;
     case PROP_IS_RUNNING:
       g_value_set_boolean (value, self->is_running);
@@ -376,10 +397,8 @@ sp_local_profiler_dispose (GObject *object)
 {
   SpLocalProfiler *self = SP_LOCAL_PROFILER (object);
 
-  self->is_running = FALSE;
-  g_clear_pointer (&self->session, sp_session_free);
+  end_session (self);
   g_ptr_array_set_size (self->sources, 0);
-  g_clear_pointer (&self->recording, sp_recording_unref);
   g_clear_object (&self->next_spawnable);
   g_clear_object (&self->symbol_options);
 
@@ -398,6 +417,8 @@ sp_local_profiler_finalize (GObject *object)
   g_strfreev (self->env);
   g_free (self->cgroup);
   g_free (self->cwd);
+  g_free (self->host);
+  g_clear_pointer (&self->remote_options, g_variant_unref);
 
   G_OBJECT_CLASS (sp_local_profiler_parent_class)->finalize (object);
 }
@@ -487,7 +508,7 @@ sp_local_profiler_init (SpLocalProfiler *self)
   self->pids = g_array_new (FALSE, FALSE, sizeof (GPid));
   self->whole_system = TRUE;
   self->inherit_environ = TRUE;
-  self->wait_status = -1;
+  self->last.wait_status = -1;
 }
 
 /**
@@ -571,7 +592,7 @@ sp_local_profiler_fail (SpLocalProfiler *self, const GError *error)
   g_return_if_fail (error != NULL);
 
   if (self->session != NULL)
-    sp_session_fail (self->session, error);
+    self->session_class->fail (self->session, error);
 }
 
 /**
@@ -585,7 +606,7 @@ sp_local_profiler_get_command_pid (SpLocalProfiler *self)
 {
   g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), 0);
 
-  return self->session != NULL ? sp_session_get_command_pid (self->session) : 0;
+  return get_state (self).command_pid;
 }
 
 /**
@@ -602,7 +623,7 @@ sp_local_profiler_send_signal (SpLocalProfiler *self, int number)
 {
   g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), FALSE);
 
-  return self->session != NULL && sp_session_send_signal (self->session, number);
+  return self->session != NULL && self->session_class->send_signal (self->session, number);
 }
 
 /**
@@ -616,7 +637,7 @@ sp_local_profiler_ran_out_of_time (SpLocalProfiler *self)
 {
   g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), FALSE);
 
-  return self->ran_out_of_time;
+  return self->last.ran_out_of_time;
 }
 
 /**
@@ -632,7 +653,7 @@ sp_local_profiler_note_interruption (SpLocalProfiler *self)
   g_return_if_fail (SP_IS_LOCAL_PROFILER (self));
 
   if (self->session != NULL)
-    sp_session_note_interruption (self->session);
+    self->session_class->note_interruption (self->session);
 }
 
 /**
@@ -648,8 +669,8 @@ sp_local_profiler_get_wait_status (SpLocalProfiler *self, int *wait_status)
   g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), FALSE);
   g_return_val_if_fail (wait_status != NULL, FALSE);
 
-  *wait_status = self->wait_status;
-  return self->wait_status != -1;
+  *wait_status = self->last.wait_status;
+  return self->last.wait_status != -1;
 }
 
 /**
@@ -678,7 +699,7 @@ sp_local_profiler_get_n_lost (SpLocalProfiler *self)
 {
   g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), 0);
 
-  return self->recording != NULL ? sp_recording_get_n_lost (self->recording) : self->n_lost;
+  return get_state (self).n_lost;
 }
 
 /**
@@ -694,9 +715,52 @@ sp_local_profiler_get_n_lost (SpLocalProfiler *self)
 GVariant *
 sp_local_profiler_list_hottest (SpLocalProfiler *self, guint max_functions)
 {
+  GVariant *hottest = NULL;
+
   g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), NULL);
 
-  return g_variant_ref_sink (self->recording != NULL
-                                 ? sp_recording_list_hottest (self->recording, max_functions)
-                                 : g_variant_new ("a(sst)", NULL));
+  if (self->session != NULL)
+    hottest = self->session_class->list_hottest (self->session, max_functions);
+  return g_variant_ref_sink (hottest != NULL ? hottest : g_variant_new ("a(sst)", NULL));
+}
+
+/**
+ * sp_local_profiler_set_paused:
+ * @self: a profiler
+ * @paused: whether to pause
+ *
+ * Pauses or resumes a recording that is running. The targets run on, and the profile leaves out
+ * their samples and waits meanwhile. Marks, counters, traced calls and allocations go on.
+ */
+void
+sp_local_profiler_set_paused (SpLocalProfiler *self, gboolean paused)
+{
+  g_return_if_fail (SP_IS_LOCAL_PROFILER (self));
+
+  if (!self->is_running || self->is_paused == !!paused)
+    return;
+
+  self->is_paused = !!paused;
+  self->session_class->set_paused (self->session, paused);
+}
+
+/**
+ * sp_local_profiler_get_paused:
+ * @self: a profiler
+ *
+ * Returns: whether [method@LocalProfiler.set_paused] has paused the recording
+ */
+gboolean
+sp_local_profiler_get_paused (SpLocalProfiler *self)
+{
+  g_return_val_if_fail (SP_IS_LOCAL_PROFILER (self), FALSE);
+
+  return self->is_paused;
+}
+
+void
+sp_local_profiler_set_host (SpLocalProfiler *self, const char *host, GVariant *options)
+{
+  self->host = g_strdup (host);
+  self->remote_options = g_variant_ref_sink (options);
 }

@@ -33,6 +33,41 @@ typedef struct
   void (*stopped) (gpointer user_data);
 } SpSessionCallbacks;
 
+typedef struct
+{
+  GPid command_pid; /* while a command runs on this machine, or else 0 */
+  double elapsed;
+  gboolean ran_out_of_time;
+  int wait_status; /* as waitpid() gives it, or -1 if no command has ended */
+  guint64 n_lost;
+} SpSessionState;
+
+/* What a profiler does with a session, on this machine or on another. */
+typedef struct
+{
+  /* If the session has not stopped, this kills the command and stops the sources without waiting
+   * for them.
+   */
+  void (*free) (gpointer session);
+
+  /* Ends the command, and then the recording. */
+  void (*stop) (gpointer session);
+
+  /* Ends the recording at once. A command that runs is left to run, and @stopped waits for it. */
+  void (*fail) (gpointer session, const GError *error);
+
+  void (*add_pid) (gpointer session, GPid pid);
+  void (*set_paused) (gpointer session, gboolean paused);
+  gboolean (*send_signal) (gpointer session, int number);
+  void (*note_interruption) (gpointer session);
+  SpSessionState (*get_state) (gpointer session);
+
+  /* May return NULL. */
+  GVariant *(*list_hottest) (gpointer session, guint n_functions);
+} SpSessionClass;
+
+extern const SpSessionClass sp_session_class;
+
 /* Spawns the command and prepares the sources. If @recording is NULL, the session only reports
  * @error and stops.
  */
@@ -41,26 +76,3 @@ SpSession *sp_session_new (SpRecording *recording,
                            const SpSessionPlan *plan,
                            const SpSessionCallbacks *callbacks,
                            GObject *user_data);
-
-/* If the session has not stopped, this kills the command and stops the sources without waiting for
- * them.
- */
-void sp_session_free (SpSession *self);
-
-/* Ends the command, and then the recording. */
-void sp_session_stop (SpSession *self);
-
-/* Ends the recording at once. A command that runs is left to run, and @stopped waits for it. */
-void sp_session_fail (SpSession *self, const GError *error);
-
-/* The command's pid while it runs, or else 0. */
-GPid sp_session_get_command_pid (SpSession *self);
-
-void sp_session_add_pid (SpSession *self, GPid pid);
-gboolean sp_session_send_signal (SpSession *self, int number);
-gboolean sp_session_ran_out_of_time (SpSession *self);
-void sp_session_note_interruption (SpSession *self);
-double sp_session_get_elapsed (SpSession *self);
-
-/* The command's status as waitpid() gives it, or -1 if no command has ended. */
-int sp_session_get_wait_status (SpSession *self);

@@ -69,7 +69,7 @@ struct _SpSession
   gboolean is_cut_short; /* the recording is to end now, and the command runs on */
   gboolean delay_is_over;
   gboolean ran_out_of_time;
-  gboolean is_interrupted; /* the command was asked to end */
+  gboolean is_interrupted; /* the command was asked to end, or the user has paused */
   GError *error;
   gboolean error_reported;
 
@@ -95,9 +95,11 @@ wake (SpSession *self)
   sp_wakeup_trigger (self->wakeup);
 }
 
-void
-sp_session_stop (SpSession *self)
+static void
+stop (gpointer session)
 {
+  SpSession *self = session;
+
   self->stop_wanted = TRUE;
   wake (self);
 }
@@ -108,9 +110,11 @@ is_ending (SpSession *self)
   return self->stop_wanted || self->is_cut_short;
 }
 
-void
-sp_session_fail (SpSession *self, const GError *error)
+static void
+fail (gpointer session, const GError *error)
 {
+  SpSession *self = session;
+
   /* If the child was killed before it could exec, report that. @error is then only a consequence of
    * it.
    */
@@ -139,7 +143,7 @@ static void
 on_source_failed (Slot *slot, const GError *error)
 {
   slot->failed = TRUE;
-  sp_session_fail (slot->session, error);
+  fail (slot->session, error);
 }
 
 static void
@@ -157,7 +161,7 @@ on_child_exited (int wait_status, gpointer user_data)
   if (self->phase < PHASE_ENDING_SOURCES)
     sp_recording_get_targets (self->recording)->spawned_cpu_time =
         sp_child_get_cpu_time (self->child);
-  sp_session_stop (self);
+  stop (self);
 }
 
 static GSource *
@@ -172,7 +176,7 @@ on_duration_over (gpointer user_data)
   SpSession *self = user_data;
 
   self->ran_out_of_time = !is_ending (self);
-  sp_session_stop (self);
+  stop (self);
   return G_SOURCE_REMOVE;
 }
 
@@ -240,9 +244,9 @@ on_tick (gpointer user_data)
 
   if ((is_due || sp_capture_writer_get_error (sp_recording_get_writer (self->recording)) != 0) &&
       !sp_recording_flush (self->recording, &error))
-    sp_session_fail (self, error);
+    fail (self, error);
   if (targets_are_gone (self))
-    sp_session_stop (self);
+    stop (self);
   if (self->phase == PHASE_RECORDING)
     check_descriptors (self);
 
@@ -268,7 +272,7 @@ on_finished (GObject *object, GAsyncResult *result, gpointer user_data)
     return;
 
   if (!sp_recording_flush (self->recording, &error))
-    sp_session_fail (self, error);
+    fail (self, error);
   self->phase = PHASE_AWAITING_CHILD;
   wake (self);
 }
@@ -364,7 +368,7 @@ begin (SpSession *self)
   now = sp_capture_current_time ();
   if (self->child != NULL && !sp_child_release (self->child, on_child_exited, self, &error))
     {
-      sp_session_fail (self, error);
+      fail (self, error);
       return;
     }
 
@@ -454,6 +458,14 @@ step (SpSession *self)
     }
 }
 
+static double
+get_elapsed (SpSession *self)
+{
+  gint64 end = self->ended != 0 ? self->ended : sp_capture_current_time ();
+
+  return self->began != 0 ? (double) (end - self->began) / 1e9 : 0;
+}
+
 static void
 report (SpSession *self)
 {
@@ -467,9 +479,9 @@ report (SpSession *self)
       g_free (notice);
     }
 
-  if (self->seconds_reported < (gint64) sp_session_get_elapsed (self))
+  if (self->seconds_reported < (gint64) get_elapsed (self))
     {
-      self->seconds_reported = sp_session_get_elapsed (self);
+      self->seconds_reported = get_elapsed (self);
       self->callbacks->second (self->user_data);
     }
 
@@ -526,9 +538,10 @@ attach (SpSession *self, GPid id, GError **error)
   return TRUE;
 }
 
-void
-sp_session_add_pid (SpSession *self, GPid pid)
+static void
+add_pid (gpointer session, GPid pid)
 {
+  SpSession *self = session;
   g_autoptr (GError) error = NULL;
 
   if (!is_ending (self) && !sp_recording_get_targets (self->recording)->whole_system &&
@@ -622,7 +635,7 @@ prepare (SpSession *self, const SpSessionPlan *plan)
     }
 
   if (!set_up_targets (self, plan, &error))
-    sp_session_fail (self, error);
+    fail (self, error);
 
   for (guint i = 0; i < self->n_slots && !is_ending (self); i++)
     {
@@ -656,7 +669,7 @@ sp_session_new (SpRecording *recording,
   if (recording == NULL)
     {
       self->phase = PHASE_DONE;
-      sp_session_fail (self, error);
+      fail (self, error);
       return self;
     }
 
@@ -666,9 +679,11 @@ sp_session_new (SpRecording *recording,
   return self;
 }
 
-void
-sp_session_free (SpSession *self)
+static void
+session_free (gpointer session)
 {
+  SpSession *self = session;
+
   for (guint i = 0; i < self->n_slots; i++)
     g_signal_handlers_disconnect_by_data (self->slots[i].source, &self->slots[i]);
 
@@ -695,40 +710,55 @@ sp_session_free (SpSession *self)
   g_free (self);
 }
 
-GPid
-sp_session_get_command_pid (SpSession *self)
+static void
+set_paused (gpointer session, gboolean paused)
 {
-  return self->child_runs ? sp_child_get_pid (self->child) : 0;
-}
+  SpSession *self = session;
 
-gboolean
-sp_session_ran_out_of_time (SpSession *self)
-{
-  return self->ran_out_of_time;
-}
+  if (self->phase >= PHASE_ENDING_SOURCES)
+    return;
 
-void
-sp_session_note_interruption (SpSession *self)
-{
   self->is_interrupted = TRUE;
+  sp_recording_set_paused (self->recording, paused);
 }
 
-gboolean
-sp_session_send_signal (SpSession *self, int number)
+static void
+note_interruption (gpointer session)
 {
+  ((SpSession *) session)->is_interrupted = TRUE;
+}
+
+static gboolean
+send_signal (gpointer session, int number)
+{
+  SpSession *self = session;
+
   return self->child_runs && sp_child_send_signal (self->child, number);
 }
 
-double
-sp_session_get_elapsed (SpSession *self)
+static SpSessionState
+get_state (gpointer session)
 {
-  gint64 end = self->ended != 0 ? self->ended : sp_capture_current_time ();
+  SpSession *self = session;
 
-  return self->began != 0 ? (double) (end - self->began) / 1e9 : 0;
+  return (SpSessionState){
+    .command_pid = self->child_runs ? sp_child_get_pid (self->child) : 0,
+    .elapsed = get_elapsed (self),
+    .ran_out_of_time = self->ran_out_of_time,
+    .wait_status = self->wait_status,
+    .n_lost = self->recording != NULL ? sp_recording_get_n_lost (self->recording) : 0,
+  };
 }
 
-int
-sp_session_get_wait_status (SpSession *self)
+static GVariant *
+list_hottest (gpointer session, guint n_functions)
 {
-  return self->wait_status;
+  SpSession *self = session;
+
+  return self->recording != NULL ? sp_recording_list_hottest (self->recording, n_functions) : NULL;
 }
+
+const SpSessionClass sp_session_class = {
+  session_free,      stop,      fail,         add_pid, set_paused, send_signal,
+  note_interruption, get_state, list_hottest,
+};

@@ -607,7 +607,8 @@ write_sample (SpTracker *self,
       addresses[n_addresses++] = self->truncated_token;
     }
 
-  sp_capture_writer_add_sample (self->writer, time, cpu, pid, tid, addresses, n_addresses);
+  if (!sp_targets_are_paused (self->targets, time))
+    sp_capture_writer_add_sample (self->writer, time, cpu, pid, tid, addresses, n_addresses);
   sp_name_recorder_add_stack (self->names, process, time, addresses + n_labels,
                               n_addresses - n_labels);
   sp_cpu_account_add_sample (self->account, time, pid,

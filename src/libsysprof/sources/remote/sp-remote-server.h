@@ -1,0 +1,14 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+#include "base/sp-macros.h"
+
+G_BEGIN_DECLS
+
+SP_EXPORT gboolean sp_remote_serve (GError **error);
+
+G_END_DECLS
