@@ -32,6 +32,11 @@
       <default>[]</default>
       <summary>URIs of recent captures, newest first</summary>
     </key>
+    <key name="history-size" type="u">
+      <range min="1" max="1000000"/>
+      <default>2000</default>
+      <summary>Megabytes for the runs in the history that are neither named nor pinned</summary>
+    </key>
     <key name="target" type="s">
       <choices>
         <choice value="command"/>
@@ -40,6 +45,10 @@
       </choices>
       <default>'command'</default>
       <summary>What to record</summary>
+    </key>
+    <key name="host" type="s">
+      <default>''</default>
+      <summary>The machine to record on, as for ssh; empty for this one</summary>
     </key>
     <key name="command" type="s">
       <default>''</default>

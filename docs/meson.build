@@ -1,6 +1,15 @@
 install_man('man/sysprof-cli.1', 'man/sysprof-agent.1')
 if get_option('gtk')
   install_man('man/sysprof.1')
+
+  # The app's Help opens this. The script knows when the pages have changed.
+  manual = custom_target(
+    output: 'manual',
+    command: [find_program('../scripts/manual'), meson.current_source_dir(), '@OUTPUT@'],
+    build_always_stale: true,
+    install: true,
+    install_dir: get_option('datadir') / 'doc' / meson.project_name(),
+  )
 endif
 
 if get_option('reference')

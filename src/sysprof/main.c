@@ -147,9 +147,7 @@ run (Arguments *arguments, char **argv)
   if ((application = sp_application_new (&error)) == NULL)
     return fail (EXIT_FAILURE, error->message);
 
-  /* If the reader of our output goes away, SIGPIPE must not kill the app and lose an unsaved
-   * recording.
-   */
+  /* If the reader of our output goes away, SIGPIPE must not kill the app. */
   signal (SIGPIPE, SIG_IGN);
   g_unix_signal_add (SIGINT, on_interrupt, application);
   g_unix_signal_add (SIGTERM, on_terminate, application);

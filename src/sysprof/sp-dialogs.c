@@ -8,6 +8,8 @@
 #include "pages/sp-banner.h"
 #include "sp-dialogs.h"
 
+#define MAX_MENU_LABEL 60
+
 static void
 forget_toast (GObject *overlay)
 {
@@ -108,4 +110,17 @@ sp_show_about (GtkWidget *owner)
       _("The Sysprof SP authors"), "license-type", GTK_LICENSE_GPL_3_0, "comments",
          _("A profiler for unprepared programs. It is an independent implementation that reads and writes the captures of GNOME Sysprof."),
             NULL);
+}
+
+char *
+sp_menu_label_new (const char *text)
+{
+  g_autofree char *start =
+      g_utf8_substring (text, 0, MIN (g_utf8_strlen (text, -1), MAX_MENU_LABEL));
+  GString *label = g_string_new (g_strdelimit (start, "\r\n", ' '));
+
+  if (strlen (start) < strlen (text))
+    g_string_append (label, "…");
+  g_string_replace (label, "_", "__", 0);
+  return g_string_free (label, FALSE);
 }

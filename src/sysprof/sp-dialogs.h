@@ -21,3 +21,6 @@ sp_show_sheet (GtkWidget *owner, const char *title, GtkWidget *content, int widt
 void sp_choose_profiles (GtkWidget *owner, SpChooseKind kind, const char *title, SpChosenFunc func);
 
 void sp_show_about (GtkWidget *owner);
+
+/* @text as the label of a menu's item: on one short line, and with no mnemonic. */
+char *sp_menu_label_new (const char *text);

@@ -5,10 +5,10 @@
 
 #include "sp-run.h"
 
-/* A run while it is being recorded. Dropping it stops the profiler and ends a launched command.
+/* A run while it is being recorded. It is written to the history from its start.
  *
- * Signals: "notice" (const char *text), "waiting" () when the recording has failed and the command
- * runs on, "stopping" (), and "finished" () once the run has its capture, its failure or both.
+ * Signals: "changed" () when the result of a getter below, or the run's failure, may have changed,
+ * and "finished" () at the end. The run then has no capture if the recording never began.
  */
 #define SP_TYPE_LIVE_RUN (sp_live_run_get_type ())
 G_DECLARE_FINAL_TYPE (SpLiveRun, sp_live_run, SP, LIVE_RUN, GObject)
@@ -24,8 +24,13 @@ guint sp_live_run_get_repeat (SpLiveRun *self);
 double sp_live_run_get_elapsed (SpLiveRun *self);
 guint64 sp_live_run_get_n_samples (SpLiveRun *self);
 
+/* What the user should know of it, a line each. */
+const char *sp_live_run_get_notices (SpLiveRun *self);
+
+/* From here on it keeps itself and the app alive until it has finished. */
 void sp_live_run_start (SpLiveRun *self);
 void sp_live_run_stop (SpLiveRun *self);
+void sp_live_run_toggle_pause (SpLiveRun *self);
 
 /* Handles SIGINT. If it came from Ctrl+C in a terminal that the command shares, the command has
  * received it too and is given time to end by itself. Otherwise, or on the second call, this stops

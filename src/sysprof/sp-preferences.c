@@ -3,6 +3,7 @@
 
 #include "config.h"
 
+#include "sp-list-editor.h"
 #include "sp-preferences.h"
 #include "sp-settings.h"
 
@@ -50,16 +51,28 @@ on_style_selected (AdwComboRow *row)
   g_settings_set_string (sp_settings (), "style", styles[adw_combo_row_get_selected (row)].name);
 }
 
+static void
+add_list (GtkBuilder *builder, const char *key, SpListKind kind)
+{
+  adw_preferences_group_add (ADW_PREFERENCES_GROUP (gtk_builder_get_object (builder, key)),
+                             sp_list_editor_new (kind, sp_settings (), key, NULL));
+}
+
 void
 sp_preferences_show (GtkWindow *parent)
 {
-  static const char *const text_keys[] = { "editor", "source-maps", "debug-directories",
-                                           "sysroot" };
+  static const char *const text_keys[] = { "editor", "sysroot" };
   g_autoptr (GtkBuilder) builder =
       gtk_builder_new_from_resource ("/app/sysprof/Profiler/ui/sp-preferences.ui");
   GtkWindow *window = GTK_WINDOW (gtk_builder_get_object (builder, "window"));
   AdwComboRow *style = ADW_COMBO_ROW (gtk_builder_get_object (builder, "style"));
+  GtkSpinButton *size = GTK_SPIN_BUTTON (gtk_builder_get_object (builder, "history-size"));
 
+  add_list (builder, "source-maps", SP_LIST_SOURCE_MAPS);
+  add_list (builder, "debug-directories", SP_LIST_FOLDERS);
+  gtk_spin_button_set_range (size, 1, 1000000);
+  gtk_spin_button_set_increments (size, 500, 5000);
+  g_settings_bind (sp_settings (), "history-size", size, "value", G_SETTINGS_BIND_DEFAULT);
   for (guint i = 0; i < G_N_ELEMENTS (text_keys); i++)
     g_settings_bind (sp_settings (), text_keys[i], gtk_builder_get_object (builder, text_keys[i]),
                      "text", G_SETTINGS_BIND_DEFAULT);

@@ -5,21 +5,25 @@
 
 #include <glib/gi18n.h>
 
+#include "sp-choices.h"
 #include "sp-command-line.h"
 #include "sp-recipe.h"
 #include "sp-settings.h"
+#include "sp-terminal.h"
 
 SpRecipe *
 sp_recipe_new (SpRecordOptions *options)
 {
   SpRecipe *self = g_rc_box_new0 (SpRecipe);
   g_auto (GStrv) command = NULL;
-  g_autofree char *cgroup = NULL;
+  g_autofree char *cgroup = NULL, *host = NULL;
   gboolean whole_system;
 
   self->options = g_object_ref (options);
   g_object_get (options, "command", &command, "cgroup", &cgroup, "whole-system", &whole_system,
-                NULL);
+                "host", &host, NULL);
+  self->choices = sp_choices_from_options (options);
+  self->is_remote = host != NULL && host[0] != 0;
   self->launches = command != NULL && command[0] != NULL;
 
   if (self->launches)
@@ -55,6 +59,7 @@ recipe_clear (gpointer data)
   SpRecipe *self = data;
 
   g_object_unref (self->options);
+  g_variant_unref (self->choices);
   g_free (self->name);
   g_free (self->description);
 }
@@ -68,10 +73,13 @@ sp_recipe_unref (SpRecipe *self)
 void
 sp_recipe_set_names (SpRecipe *self, const char *name, const char *description)
 {
+  const char *host = sp_choices_get_text (self->choices, "host");
+  g_autofree char *placed = g_strconcat (host, self->is_remote ? ": " : "", description, NULL);
+
   g_free (self->name);
   g_free (self->description);
   self->name = g_strdelimit (g_utf8_make_valid (name, -1), "\r\n", ' ');
-  self->description = g_strdelimit (g_utf8_make_valid (description, -1), "\r\n", ' ');
+  self->description = g_strdelimit (g_utf8_make_valid (placed, -1), "\r\n", ' ');
 }
 
 gboolean
@@ -84,32 +92,33 @@ sp_recipe_can_authorize (SpRecipe *self)
 }
 
 static char *
-read_text (const char *key)
+read_text (GSettings *settings, const char *key)
 {
-  return g_strstrip (sp_settings_get_text (key));
+  return g_strstrip (sp_settings_get_text (settings, key));
 }
 
 /* Each of @keys is also a property of the options. */
 static void
-copy_switches (SpRecordOptions *options, const char *const *keys)
+copy_switches (GSettings *settings, SpRecordOptions *options, const char *const *keys)
 {
   for (; *keys != NULL; keys++)
-    g_object_set (options, *keys, g_settings_get_boolean (sp_settings (), *keys), NULL);
+    g_object_set (options, *keys, g_settings_get_boolean (settings, *keys), NULL);
 }
 
 static void
-set_extras (SpRecordOptions *options)
+set_extras (GSettings *settings, SpRecordOptions *options)
 {
-  gboolean counters = g_settings_get_boolean (sp_settings (), "counters");
-  g_autofree char *services = read_text ("services");
+  gboolean counters = g_settings_get_boolean (settings, "counters");
+  g_autofree char *services = read_text (settings, "services");
   g_auto (GStrv) names = g_regex_split_simple ("[\\s,]+", services, 0, 0);
 
-  copy_switches (options, (const char *[]){ "off-cpu", "scheduler", "journal", "session-bus",
-                                            "system-bus", NULL });
+  copy_switches (
+      settings, options,
+      (const char *[]){ "off-cpu", "scheduler", "journal", "session-bus", "system-bus", NULL });
   if (services[0] != '\0')
     g_object_set (options, "services", names, NULL);
 
-  if (g_settings_get_boolean (sp_settings (), "energy"))
+  if (g_settings_get_boolean (settings, "energy"))
     {
       g_autofree char *usual = NULL;
       g_autofree char *kinds = NULL;
@@ -123,23 +132,40 @@ set_extras (SpRecordOptions *options)
 }
 
 static SpRecipe *
-new_for_command (SpRecordOptions *options, GError **error)
+new_for_command (GSettings *settings, SpRecordOptions *options, GError **error)
 {
-  g_autofree char *line = read_text ("command");
-  g_autofree char *variables = read_text ("environment");
-  g_autofree char *directory = read_text ("directory");
+  g_autofree char *line = read_text (settings, "command");
+  g_autofree char *variables = read_text (settings, "environment");
+  g_autofree char *directory = read_text (settings, "directory");
+  g_autofree char *host = read_text (settings, "host");
   g_autofree char *program = sp_command_line_get_program (line);
   g_auto (GStrv) command = NULL;
   g_auto (GStrv) environment = NULL;
+  g_autoptr (GStrvBuilder) all = g_strv_builder_new ();
   SpRecipe *self;
 
   if ((command = sp_command_line_parse (line, error)) == NULL ||
       (environment = sp_command_line_parse_environment (variables, error)) == NULL)
     return NULL;
 
+  /* Only the other machine knows where its home folder is. Commands start there. */
+  if (host[0] != '\0' && strchr (line, '~') != NULL)
+    {
+      g_strfreev (command);
+      command = g_strdupv ((char *[]){ "/bin/sh", "-c", line, NULL });
+    }
+
+  g_strv_builder_add (all, SP_TERMINAL_ENVIRONMENT);
+  g_strv_builder_addv (all, (const char **) environment);
+  g_strfreev (environment);
+  environment = g_strv_builder_end (all);
   g_object_set (options, "command", command, "environment", environment, NULL);
-  copy_switches (options, (const char *[]){ "memprof", "trace-functions", "use-trace-fd", NULL });
-  if (directory[0] != '\0')
+  copy_switches (settings, options,
+                 (const char *[]){ "memprof", "trace-functions", "use-trace-fd", NULL });
+  if (host[0] != '\0')
+    g_object_set (options, "directory",
+                  directory + (directory[0] == '~' ? strspn (directory, "~/") : 0), NULL);
+  else if (directory[0] != '\0')
     {
       g_autoptr (GFile) file =
           directory[0] == '~' ? g_file_parse_name (directory) : g_file_new_for_path (directory);
@@ -153,7 +179,10 @@ new_for_command (SpRecordOptions *options, GError **error)
 }
 
 static SpRecipe *
-new_for_processes (SpRecordOptions *options, GPtrArray *processes, GError **error)
+new_for_processes (GSettings *settings,
+                   SpRecordOptions *options,
+                   GPtrArray *processes,
+                   GError **error)
 {
   g_autoptr (GString) description = g_string_new (NULL);
   g_autofree char *several = NULL;
@@ -176,7 +205,7 @@ new_for_processes (SpRecordOptions *options, GPtrArray *processes, GError **erro
                               sp_process_info_get_pid (process));
     }
 
-  copy_switches (options, (const char *[]){ "memprof", NULL });
+  copy_switches (settings, options, (const char *[]){ "memprof", NULL });
   several =
       g_strdup_printf (ngettext ("%u Process", "%u Processes", processes->len), processes->len);
   self = sp_recipe_new (options);
@@ -186,20 +215,20 @@ new_for_processes (SpRecordOptions *options, GPtrArray *processes, GError **erro
   return self;
 }
 
-SpRecipe *
-sp_recipe_new_from_settings (GPtrArray *processes, GError **error)
+static SpRecipe *
+new_for_target (GSettings *settings, GPtrArray *processes, GError **error)
 {
-  GSettings *settings = sp_settings ();
   g_autoptr (SpRecordOptions) options = sp_record_options_new ();
   g_autoptr (SpSymbolOptions) symbols = sp_settings_create_symbol_options ();
-  g_autofree char *target = read_text ("target");
-  g_autofree char *event = read_text ("event");
-  g_autofree char *cgroup = read_text ("cgroup");
+  g_autofree char *target = read_text (settings, "target");
+  g_autofree char *event = read_text (settings, "event");
+  g_autofree char *host = read_text (settings, "host");
+  g_autofree char *cgroup = read_text (settings, "cgroup");
 
   /* The sysroot is for captures made elsewhere, and no download may hold up a recording. */
   sp_symbol_options_set_debuginfod (symbols, FALSE);
   sp_symbol_options_set_sysroot (symbols, NULL);
-  g_object_set (options, "authorize", TRUE, "symbol-options", symbols, "frequency",
+  g_object_set (options, "authorize", TRUE, "host", host, "symbol-options", symbols, "frequency",
                 g_settings_get_uint (settings, "frequency"), "unwind",
                 g_settings_get_boolean (settings, "frame-pointers") ? "fp" : "auto", "stack-size",
                 g_settings_get_uint (settings, "stack-size") * 1024, "delay",
@@ -207,16 +236,29 @@ sp_recipe_new_from_settings (GPtrArray *processes, GError **error)
                 (double) g_settings_get_uint (settings, "duration"), NULL);
   if (event[0] != '\0')
     g_object_set (options, "event", event, NULL);
-  set_extras (options);
+  set_extras (settings, options);
 
   if (g_str_equal (target, "command"))
-    return new_for_command (options, error);
+    return new_for_command (settings, options, error);
   if (g_str_equal (target, "processes"))
-    return new_for_processes (options, processes, error);
+    return new_for_processes (settings, options, processes, error);
 
   if (cgroup[0] != '\0')
     g_object_set (options, "cgroup", cgroup, NULL);
   else
     g_object_set (options, "whole-system", TRUE, NULL);
   return sp_recipe_new (options);
+}
+
+SpRecipe *
+sp_recipe_new_from_settings (GSettings *settings, GPtrArray *processes, GError **error)
+{
+  SpRecipe *self = new_for_target (settings, processes, error);
+
+  if (self != NULL)
+    {
+      g_variant_unref (self->choices);
+      self->choices = sp_choices_from_settings (settings);
+    }
+  return self;
 }

@@ -9,9 +9,11 @@
 typedef struct
 {
   SpRecordOptions *options;
+  GVariant *choices; /* see sp-choices.h */
   char *name;        /* a short name, such as the program's */
   char *description; /* such as its command line */
   gboolean launches;
+  gboolean is_remote;
   gboolean shares_streams; /* the command keeps the app's own input and output */
 } SpRecipe;
 
@@ -28,6 +30,6 @@ gboolean sp_recipe_can_authorize (SpRecipe *self);
 /* Makes a recipe from the choices on the start page. @processes holds the SpProcessInfo of each
  * process that the user has picked.
  */
-SpRecipe *sp_recipe_new_from_settings (GPtrArray *processes, GError **error);
+SpRecipe *sp_recipe_new_from_settings (GSettings *settings, GPtrArray *processes, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpRecipe, sp_recipe_unref)

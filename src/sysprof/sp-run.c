@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "sp-choices.h"
 #include "sp-run.h"
 #include "sp-settings.h"
 
@@ -22,6 +23,30 @@ sp_run_new_for_recipe (SpRecipe *recipe, guint number, guint n_repeats)
   self->recipe = sp_recipe_ref (recipe);
   self->number = number;
   self->n_repeats = n_repeats;
+  return self;
+}
+
+SpRun *
+sp_run_new_for_entry (SpHistoryEntry *entry)
+{
+  SpRun *self = g_object_new (SP_TYPE_RUN, NULL);
+
+  /* If it has not ended and nobody is recording it, it never will. */
+  self->was_interrupted = !entry->has_ended && !sp_history_entry_is_in_use (entry);
+  self->entry = g_object_ref (entry);
+  sp_history_entry_hold (entry);
+
+  for (;;)
+    {
+      g_autofree char *path = sp_history_entry_dup_capture_path (entry, self->captures->len, TRUE);
+      SpCaptureReader *reader = sp_capture_reader_new (path);
+
+      if (reader == NULL)
+        break;
+      g_ptr_array_add (self->captures, reader);
+    }
+
+  self->n_repeats = MAX (self->captures->len, 1);
   return self;
 }
 
@@ -51,6 +76,28 @@ sp_run_new_for_windows (GFile *store,
   return self;
 }
 
+gboolean
+sp_run_has_own_name (SpRun *self)
+{
+  return self->file != NULL || (self->entry != NULL && self->entry->name[0] != '\0');
+}
+
+gboolean
+sp_run_is_only_in_memory (SpRun *self)
+{
+  return self->file == NULL && self->entry == NULL;
+}
+
+GVariant *
+sp_run_dup_choices (SpRun *self)
+{
+  if (self->recipe != NULL || self->entry != NULL)
+    return g_variant_ref (self->recipe != NULL ? self->recipe->choices : self->entry->choices);
+  return self->document != NULL && self->side_name == NULL
+             ? sp_choices_from_document (self->document)
+             : NULL;
+}
+
 char *
 sp_run_dup_name (SpRun *self)
 {
@@ -58,8 +105,10 @@ sp_run_dup_name (SpRun *self)
 
   if (self->side_name != NULL)
     return g_strdup (self->side_name);
+  if (self->entry != NULL && self->entry->name[0] != '\0')
+    return g_strdup (self->entry->name);
   if (self->file == NULL)
-    return g_strdup (self->recipe->name);
+    return g_strdup (self->recipe != NULL ? self->recipe->name : self->entry->title);
 
   basename = g_file_get_basename (self->file);
   return g_strdelimit (g_filename_display_name (basename != NULL ? basename : "?"), "\r\n", ' ');
@@ -68,7 +117,7 @@ sp_run_dup_name (SpRun *self)
 char *
 sp_run_dup_label (SpRun *self)
 {
-  if (self->file != NULL)
+  if (sp_run_has_own_name (self) || self->recipe == NULL)
     return sp_run_dup_name (self);
   /* Translators: the name of a program, and which recording of it this is */
   return g_strdup_printf (_("%s, run %u"), self->recipe->name, self->number);
@@ -117,7 +166,7 @@ sp_run_suggest_file_name (SpRun *self, const char *suffix)
       g_regex_new ("(?<=.)(\\.(syscap|data|pprof|pb|folded|txt|gz|zst))+$", 0, 0, NULL);
   g_autofree char *stem = g_regex_replace_literal (known, name, -1, 0, "", 0, NULL);
 
-  if (self->file == NULL && self->number > 1)
+  if (!sp_run_has_own_name (self) && self->number > 1)
     return g_strdup_printf ("%s-%u%s", stem, self->number, suffix);
   return g_strconcat (stem, suffix, NULL);
 }
@@ -137,6 +186,8 @@ sp_require_local_path (GFile *file, GError **error)
 SpSymbolOptions *
 sp_run_dup_symbol_options (SpRun *self)
 {
+  g_autoptr (GVariant) choices =
+      self->recipe != NULL || self->entry != NULL ? sp_run_dup_choices (self) : NULL;
   SpSymbolOptions *symbols = NULL;
 
   if (self->recipe != NULL && self->recipe->shares_streams)
@@ -147,7 +198,7 @@ sp_run_dup_symbol_options (SpRun *self)
     return symbols;
 
   symbols = sp_settings_create_symbol_options ();
-  if (self->recipe != NULL)
+  if (choices != NULL && sp_choices_get_text (choices, "host")[0] == '\0')
     sp_symbol_options_set_sysroot (symbols, NULL);
   return symbols;
 }
@@ -175,24 +226,10 @@ static void
 on_loaded (GObject *source, GAsyncResult *result, gpointer data)
 {
   g_autoptr (GTask) task = data;
-  SpRun *self = g_task_get_source_object (task);
   g_autoptr (GError) error = NULL;
-  g_autoptr (SpDocument) document = self->writer != NULL
-                                        ? sp_document_new_from_writer_finish (result, &error)
-                                        : sp_document_new_from_file_finish (result, &error);
+  g_autoptr (SpDocument) document = sp_document_new_from_file_finish (result, &error);
 
   finish_loading (task, document, error);
-}
-
-static SpCaptureReader *
-read_back (SpCaptureWriter *writer, GError **error)
-{
-  SpCaptureReader *reader = sp_capture_writer_create_reader (writer);
-
-  if (reader == NULL)
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,
-                 _("The recording cannot be read back: %s"), g_strerror (errno));
-  return reader;
 }
 
 /* A path from which the library reads all of @fd. */
@@ -207,21 +244,11 @@ rewind_to_path (int fd)
 static gboolean
 join_repeats (SpRun *self, GOutputStream *stream, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GPtrArray) readers =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) sp_capture_reader_unref);
-  g_auto (GStrv) paths = g_new0 (char *, self->repeats->len + 2);
+  g_auto (GStrv) paths = g_new0 (char *, self->captures->len + 1);
   g_autoptr (SpSymbolOptions) symbols = sp_symbol_options_new ();
 
-  for (guint i = 0; i <= self->repeats->len; i++)
-    {
-      SpCaptureReader *reader =
-          read_back (i == 0 ? self->writer : self->repeats->pdata[i - 1], error);
-
-      if (reader == NULL)
-        return FALSE;
-      g_ptr_array_add (readers, reader);
-      paths[i] = rewind_to_path (sp_capture_reader_get_fd (reader));
-    }
+  for (guint i = 0; i < self->captures->len; i++)
+    paths[i] = rewind_to_path (sp_capture_reader_get_fd (self->captures->pdata[i]));
 
   sp_symbol_options_set_debuginfod (symbols, FALSE);
   return sp_merge_captures ((const char *const *) paths, symbols, stream, NULL, cancellable, NULL,
@@ -297,7 +324,7 @@ sp_run_load (SpRun *self,
   g_autoptr (GError) error = NULL;
   const char *path;
 
-  if (self->repeats->len > 0 || self->side_name != NULL)
+  if (self->captures->len > 1 || self->side_name != NULL)
     {
       g_autoptr (GTask) joining =
           g_task_new (self, cancellable, on_loaded_in_thread, g_steal_pointer (&task));
@@ -306,10 +333,18 @@ sp_run_load (SpRun *self,
       g_task_run_in_thread (joining, self->side_name != NULL ? load_windows_in_thread
                                                              : load_repeats_in_thread);
     }
-  else if (self->writer != NULL)
+  else if (self->captures->len == 1)
     {
-      sp_document_new_from_writer_async (self->writer, symbols, cancellable, progress,
-                                         progress_data, NULL, on_loaded, g_steal_pointer (&task));
+      g_autofree char *own = rewind_to_path (sp_capture_reader_get_fd (self->captures->pdata[0]));
+
+      sp_document_new_from_file_async (own, symbols, cancellable, progress, progress_data, NULL,
+                                       on_loaded, g_steal_pointer (&task));
+    }
+  else if (self->file == NULL)
+    {
+      g_set_error (&error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                   _("%s holds no capture that can be read."), self->entry->folder);
+      finish_loading (task, NULL, error);
     }
   else if ((path = sp_require_local_path (self->file, &error)) != NULL)
     {
@@ -320,26 +355,25 @@ sp_run_load (SpRun *self,
     finish_loading (task, NULL, error);
 }
 
-/* A recording is copied from its writer, so it can be saved even if it could not be loaded. */
+/* A recording is copied as it is, so it can be saved even if it could not be loaded. */
 static gboolean
 write_capture (SpRun *self, const char *path, GError **error)
 {
   g_autoptr (SpOutputFile) output = NULL;
-  g_autoptr (SpCaptureReader) reader = NULL;
 
-  if (self->writer == NULL)
+  if (self->captures->len == 0)
     return sp_document_export_to_file (self->document, NULL, SP_EXPORT_FORMAT_SYSCAP, path,
                                        SP_OUTPUT_FLAGS_OVERWRITE, NULL, error);
 
   if ((output = sp_output_file_new (path, SP_OUTPUT_FLAGS_OVERWRITE, error)) == NULL)
     return FALSE;
 
-  if (self->repeats->len > 0)
+  if (self->captures->len > 1)
     return join_repeats (self, G_OUTPUT_STREAM (output), NULL, error) &&
            sp_output_file_commit (output, NULL, error);
 
-  return (reader = read_back (self->writer, error)) != NULL &&
-         sp_output_file_copy_fd (output, sp_capture_reader_get_fd (reader), NULL, error) &&
+  return sp_output_file_copy_fd (output, sp_capture_reader_get_fd (self->captures->pdata[0]), NULL,
+                                 error) &&
          sp_output_file_commit (output, NULL, error);
 }
 
@@ -386,7 +420,10 @@ sp_run_finalize (GObject *object)
 
   g_clear_object (&self->file);
   g_clear_object (&self->document);
-  g_clear_object (&self->output);
+  g_clear_object (&self->terminal);
+  if (self->entry != NULL)
+    sp_history_entry_release (self->entry);
+  g_clear_object (&self->entry);
   g_clear_object (&self->symbols);
   g_free (self->side_name);
   for (guint i = 0; i < G_N_ELEMENTS (self->choices); i++)
@@ -394,8 +431,7 @@ sp_run_finalize (GObject *object)
   g_clear_error (&self->load_error);
   g_clear_error (&self->failure);
   g_clear_pointer (&self->recipe, sp_recipe_unref);
-  g_clear_pointer (&self->writer, sp_capture_writer_unref);
-  g_ptr_array_unref (self->repeats);
+  g_ptr_array_unref (self->captures);
   G_OBJECT_CLASS (sp_run_parent_class)->finalize (object);
 }
 
@@ -408,5 +444,5 @@ sp_run_class_init (SpRunClass *klass)
 static void
 sp_run_init (SpRun *self)
 {
-  self->repeats = g_ptr_array_new_with_free_func ((GDestroyNotify) sp_capture_writer_unref);
+  self->captures = g_ptr_array_new_with_free_func ((GDestroyNotify) sp_capture_reader_unref);
 }

@@ -3,8 +3,9 @@
 
 #pragma once
 
-#include "sp-output-log.h"
+#include "history/sp-history-entry.h"
 #include "sp-recipe.h"
+#include "sp-terminal.h"
 
 /* Some windows of a collector's store. */
 typedef struct
@@ -14,7 +15,8 @@ typedef struct
   char *label; /* nullable */
 } SpWindowChoice;
 
-/* One profile that the app holds: a recording that it made, or a file that it opened. */
+/* One profile that the app holds: a recording that it made, now or earlier, or a file that it
+ * opened. */
 #define SP_TYPE_RUN (sp_run_get_type ())
 G_DECLARE_FINAL_TYPE (SpRun, sp_run, SP, RUN, GObject)
 
@@ -26,15 +28,19 @@ struct _SpRun
   SpDocument *document; /* NULL until it is loaded */
   GError *load_error;   /* why there is no document */
 
+  guint number; /* counts the runs of a tab from 1 */
+
   /* For recordings. */
+  SpHistoryEntry *entry;    /* held; NULL if the history cannot be written */
+  GPtrArray *captures;      /* of SpCaptureReader: one for each repeat */
+  guint n_repeats;          /* how often to record it; at least 1 */
+  gboolean was_interrupted; /* by the end of the app that recorded it */
+
+  /* For those of this tab. */
   SpRecipe *recipe;
-  guint number;            /* counts the runs of a tab from 1 */
-  guint n_repeats;         /* how often to record it; at least 1 */
-  SpCaptureWriter *writer; /* of the first time */
-  GPtrArray *repeats;      /* of SpCaptureWriter: those of the later times */
-  SpOutputLog *output;     /* NULL if no output is collected */
-  GError *failure;         /* what ended the recording early */
-  int wait_status;         /* of a command that ended by itself, or else 0 */
+  SpTerminal *terminal; /* NULL if no output is collected */
+  GError *failure;      /* what ended the recording early */
+  int wait_status;      /* of a command that ended by itself, or else 0 */
 
   /* For files. */
   SpSymbolOptions *symbols;
@@ -47,6 +53,8 @@ struct _SpRun
 
 SpRun *sp_run_new_for_recipe (SpRecipe *recipe, guint number, guint n_repeats);
 
+SpRun *sp_run_new_for_entry (SpHistoryEntry *entry);
+
 /* Without @symbols, names are looked for where the preferences say. */
 SpRun *sp_run_new_for_file (GFile *file, SpSymbolOptions *symbols);
 
@@ -56,6 +64,15 @@ SpRun *sp_run_new_for_windows (GFile *store,
                                const char *name);
 
 char *sp_run_dup_name (SpRun *self);
+
+/* Whether the user has named it or its file, so that it needs no number. */
+gboolean sp_run_has_own_name (SpRun *self);
+
+/* What to show on the start page to record it again, or NULL if that is not known. */
+GVariant *sp_run_dup_choices (SpRun *self);
+
+/* Whether closing its tab would lose it. */
+gboolean sp_run_is_only_in_memory (SpRun *self);
 
 /* A name that also tells the runs of one recipe apart. */
 char *sp_run_dup_label (SpRun *self);

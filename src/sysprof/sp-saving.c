@@ -140,7 +140,7 @@ sp_export_profile (SpTab *tab, SpExportFormat format)
 gboolean
 sp_needs_confirmation (SpTab *tab)
 {
-  return sp_tab_is_recording (tab) || sp_tab_count_unsaved (tab) > 0;
+  return sp_tab_count_unsaved (tab) > 0;
 }
 
 /* The run that is shown if it is unsaved, or else the latest unsaved run. */
@@ -150,7 +150,7 @@ next_unsaved (SpTab *tab)
   GPtrArray *runs = sp_tab_get_runs (tab);
   SpRun *run = sp_tab_get_run (tab);
 
-  for (guint i = runs->len; i > 0 && (run == NULL || run->file != NULL); i--)
+  for (guint i = runs->len; i > 0 && (run == NULL || !sp_run_is_only_in_memory (run)); i--)
     run = runs->pdata[i - 1];
   return run;
 }
@@ -186,14 +186,14 @@ on_answer (GtkWidget *owner, const char *response, gpointer func)
 void
 sp_confirm_closing (SpTab *tab, SpSavedFunc func)
 {
-  guint n_unsaved = sp_tab_count_unsaved (tab);
   gboolean recording = sp_tab_is_recording (tab);
+  guint n_unsaved = sp_tab_count_unsaved (tab);
   g_autofree char *name =
       recording || n_unsaved > 1 ? sp_tab_dup_title (tab) : sp_run_dup_name (next_unsaved (tab));
   g_autofree char *save_label = NULL;
   g_autofree char *body = NULL;
   const char *cancel = _("_Cancel");
-  const char *discard = n_unsaved + recording > 1 ? _("_Discard All") : _("_Discard");
+  const char *discard = n_unsaved > 1 ? _("_Discard All") : _("_Discard");
   const char *save = _("_Save…");
   SpAlertResponse responses[] = {
     { "cancel", cancel },

@@ -12,7 +12,7 @@
 
 #define MAX_RECENT_FILES 20
 
-static GSettings *settings;
+static GSettings *shared;
 
 static GSettingsSchema *
 find_schema (void)
@@ -42,7 +42,7 @@ sp_settings_init (gboolean has_session_bus, GError **error)
   g_autoptr (GSettingsSchema) schema = NULL;
   g_autoptr (GSettingsBackend) backend = NULL;
 
-  if (settings != NULL)
+  if (shared != NULL)
     return TRUE;
 
   if ((schema = find_schema ()) == NULL)
@@ -61,20 +61,20 @@ sp_settings_init (gboolean has_session_bus, GError **error)
       backend = g_keyfile_settings_backend_new (path, "/", NULL);
     }
 
-  settings = g_settings_new_full (schema, backend, NULL);
+  shared = g_settings_new_full (schema, backend, NULL);
   return TRUE;
 }
 
 GSettings *
 sp_settings (void)
 {
-  return settings;
+  return shared;
 }
 
 static void
 change_recent (GFile *file, gboolean put_first)
 {
-  g_auto (GStrv) before = g_settings_get_strv (settings, "recent-files");
+  g_auto (GStrv) before = g_settings_get_strv (shared, "recent-files");
   g_autoptr (GPtrArray) after = g_ptr_array_new ();
   g_autofree char *uri = g_file_get_uri (file);
 
@@ -84,7 +84,7 @@ change_recent (GFile *file, gboolean put_first)
     if (!g_str_equal (before[i], uri))
       g_ptr_array_add (after, before[i]);
   g_ptr_array_add (after, NULL);
-  g_settings_set_strv (settings, "recent-files", (const char *const *) after->pdata);
+  g_settings_set_strv (shared, "recent-files", (const char *const *) after->pdata);
 }
 
 void
@@ -109,10 +109,10 @@ SpSymbolOptions *
 sp_settings_create_symbol_options (void)
 {
   SpSymbolOptions *options = sp_symbol_options_new ();
-  g_autofree char *sysroot = g_settings_get_string (settings, "sysroot");
-  g_autofree char *list = g_settings_get_string (settings, "debug-directories");
+  g_autofree char *sysroot = g_settings_get_string (shared, "sysroot");
+  g_autofree char *list = g_settings_get_string (shared, "debug-directories");
   g_auto (GStrv) directories = g_strsplit (list, ":", -1);
-  g_autofree char *moves = g_settings_get_string (settings, "source-maps");
+  g_autofree char *moves = g_settings_get_string (shared, "source-maps");
   g_auto (GStrv) pairs = g_strsplit (moves, ":", -1);
 
   for (guint i = 0; directories[i] != NULL; i++)
@@ -127,48 +127,72 @@ sp_settings_create_symbol_options (void)
     }
   if (sysroot[0] != '\0')
     sp_symbol_options_set_sysroot (options, sysroot);
-  sp_symbol_options_set_debuginfod (options, g_settings_get_boolean (settings, "debuginfod"));
+  sp_symbol_options_set_debuginfod (options, g_settings_get_boolean (shared, "debuginfod"));
   return options;
 }
 
-static char *
-complete_text (const char *key, const char *saved)
+GSettings *
+sp_settings_new_draft (void)
 {
-  const char *unsaved = g_object_get_data (G_OBJECT (sp_settings ()), key);
+  g_autoptr (GSettingsSchema) schema = NULL;
+  g_autoptr (GSettingsBackend) backend = NULL;
+  GSettings *draft;
+
+  g_object_get (shared, "settings-schema", &schema, "backend", &backend, NULL);
+  draft = g_settings_new_full (schema, backend, NULL);
+  g_settings_delay (draft);
+  return draft;
+}
+
+char *
+sp_settings_get_text (GSettings *settings, const char *key)
+{
+  g_autofree char *saved = g_settings_get_string (settings, key);
+  const char *unsaved = g_object_get_data (G_OBJECT (settings), key);
 
   return g_strdup (saved[0] == 0 && unsaved != NULL ? unsaved : saved);
 }
 
-static gboolean
-load_text (GValue *value, GVariant *saved, gpointer key)
+void
+sp_settings_set_text (GSettings *settings, const char *key, const char *text)
 {
-  g_value_take_string (value, complete_text (key, g_variant_get_string (saved, NULL)));
-  return TRUE;
-}
-
-static GVariant *
-save_text (const GValue *value, const GVariantType *type, gpointer key)
-{
-  const char *text = g_value_get_string (value);
   g_autofree char *masked = sp_mask_secrets (text);
   gboolean has_secret = !g_str_equal (masked, text);
 
-  g_object_set_data_full (G_OBJECT (sp_settings ()), key, has_secret ? g_strdup (text) : NULL,
-                          g_free);
-  return g_variant_new_string (has_secret ? "" : text);
+  g_object_set_data_full (G_OBJECT (settings), key, has_secret ? g_strdup (text) : NULL, g_free);
+  g_settings_set_string (settings, key, has_secret ? "" : text);
+
+  /* What is saved may not have changed, and then no backend need say so. */
+  if (has_secret)
+    g_signal_emit (settings, g_signal_lookup ("changed", G_TYPE_SETTINGS),
+                   g_quark_from_string (key), key);
+}
+
+static void
+store_text (GtkEditable *editable, GSettings *settings)
+{
+  sp_settings_set_text (settings, g_object_get_data (G_OBJECT (editable), "key"),
+                        gtk_editable_get_text (editable));
+}
+
+static void
+show_text (GSettings *settings, const char *key, GtkEditable *editable)
+{
+  g_autofree char *text = sp_settings_get_text (settings, key);
+
+  g_signal_handlers_block_by_func (editable, store_text, settings);
+  if (!g_str_equal (text, gtk_editable_get_text (editable)))
+    gtk_editable_set_text (editable, text);
+  g_signal_handlers_unblock_by_func (editable, store_text, settings);
 }
 
 void
-sp_settings_bind_text (const char *key, gpointer editable)
+sp_settings_bind_text (GSettings *settings, const char *key, gpointer editable)
 {
-  g_settings_bind_with_mapping (sp_settings (), key, editable, "text", G_SETTINGS_BIND_DEFAULT,
-                                load_text, save_text, g_strdup (key), g_free);
-}
+  g_autofree char *changed = g_strconcat ("changed::", key, NULL);
 
-char *
-sp_settings_get_text (const char *key)
-{
-  g_autofree char *saved = g_settings_get_string (sp_settings (), key);
-
-  return complete_text (key, saved);
+  g_object_set_data_full (editable, "key", g_strdup (key), g_free);
+  g_signal_connect_object (editable, "changed", G_CALLBACK (store_text), settings, 0);
+  g_signal_connect_object (settings, changed, G_CALLBACK (show_text), editable, 0);
+  show_text (settings, key, editable);
 }

@@ -13,11 +13,15 @@ GSettings *sp_settings (void);
  */
 gboolean sp_settings_init (gboolean has_session_bus, GError **error);
 
-/* Binds the setting @key to the text of @editable. Text that holds a credential is not saved, but
- * kept in memory until the app ends. sp_settings_get_text() gives either kind.
+/* A copy of the settings whose changes stay its own until g_settings_apply(). */
+GSettings *sp_settings_new_draft (void);
+
+/* Text that holds a credential is not saved, but kept in memory for as long as @settings lasts.
+ * These three deal with either kind. The first binds @key to the text of @editable.
  */
-void sp_settings_bind_text (const char *key, gpointer editable);
-char *sp_settings_get_text (const char *key);
+void sp_settings_bind_text (GSettings *settings, const char *key, gpointer editable);
+char *sp_settings_get_text (GSettings *settings, const char *key);
+void sp_settings_set_text (GSettings *settings, const char *key, const char *text);
 
 /* Puts @file first among the recent captures. */
 void sp_settings_add_recent (GFile *file);

@@ -11,6 +11,7 @@
 /* An entry with no keys is the title of a group. An entry with no action is only listed here: the
  * widget that it applies to binds its keys.
  */
+/* clang-format off */
 static const struct
 {
   const char *title;
@@ -19,7 +20,13 @@ static const struct
 } shortcuts[] = {
   { N_ ("Recording") },
   { N_ ("Record, or record again"), "F5 <Control>r", "win.record" },
+  { N_ ("Edit and record again"), "<Control>F5", "win.edit" },
+  { N_ ("Recall an earlier command"), "Up Down" },
+  { N_ ("Pause or resume"), "F7", "win.pause" },
   { N_ ("Stop"), "<Shift>F5 <Control>period", "win.stop" },
+  { N_ ("Leave the terminal"), "F6 <Shift>F6" },
+  { N_ ("Copy or paste in the terminal"), "<Control><Shift>c <Control><Shift>v" },
+  { N_ ("Name the run"), "F2", "win.name-run" },
   { N_ ("Compare with a baseline"), "<Control>d", "win.compare" },
 
   { N_ ("Views") },
@@ -65,27 +72,13 @@ static const struct
   { N_ ("New recording"), "<Control>t", "win.new-tab" },
   { N_ ("Next tab"), "<Control>Tab" },
   { N_ ("Close tab"), "<Control>w", "win.close-tab" },
-  { N_ ("New window"), "<Control>n",
-    "app.new-"
-    "window" },
-  { N_ ("Preferences"),
-    "<Control>"
-    "comma",
-    "win."
-    "preference"
-    "s" },
-  { N_ ("Keyboard shortcuts"),
-    "<Control>"
-    "question",
-    "win."
-    "shortcut"
-    "s" },
-  { N_ ("Quit"),
-    "<Control"
-    ">q",
-    "app."
-    "quit" },
+  { N_ ("New window"), "<Control>n", "app.new-window" },
+  { N_ ("Preferences"), "<Control>comma", "win.preferences" },
+  { N_ ("Keyboard shortcuts"), "<Control>question", "win.shortcuts" },
+  { N_ ("Help"), "F1", "win.help" },
+  { N_ ("Quit"), "<Control>q", "app.quit" },
 };
+/* clang-format on */
 
 void
 sp_shortcuts_install (GtkApplication *application)

@@ -6,6 +6,7 @@
 #include <glib/gi18n.h>
 #include <sys/wait.h>
 
+#include "history/sp-run-history.h"
 #include "pages/sp-banner.h"
 #include "pages/sp-progress-card.h"
 #include "pages/sp-recording-view.h"
@@ -22,14 +23,14 @@ struct _SpTab
 
   SpBanner *banner;
   GtkStack *stack;
-  GtkWidget *start_page, *blank_page, *recording_page, *profile_page, *error_page, *recording_card,
-      *cards;
+  GtkWidget *start_page, *edit_page, *blank_page, *recording_page, *profile_page, *error_page,
+      *recording_card, *cards;
   SpProgressCard *progress;
   SpProfileView *view;
 
   GPtrArray *runs;
   SpRun *shown;
-  SpOutputLog *failed_output;
+  SpTerminal *failed_output;
 
   /* The live run is kept until its capture has been loaded. */
   SpLiveRun *recording;
@@ -81,7 +82,21 @@ gboolean
 sp_tab_can_record (SpTab *self)
 {
   return self->recording == NULL && !sp_tab_is_loading (self) &&
-         (self->shown == NULL || self->shown->recipe != NULL);
+         (self->shown == NULL || sp_tab_can_edit (self));
+}
+
+gboolean
+sp_tab_can_edit (SpTab *self)
+{
+  g_autoptr (GVariant) choices = self->shown != NULL ? sp_run_dup_choices (self->shown) : NULL;
+
+  return choices != NULL;
+}
+
+gboolean
+sp_tab_is_editing (SpTab *self)
+{
+  return gtk_stack_get_visible_child (self->stack) == self->edit_page;
 }
 
 static gboolean
@@ -94,7 +109,8 @@ had_privilege (SpRun *run)
 gboolean
 sp_tab_can_authorize (SpTab *self)
 {
-  return self->shown != NULL && sp_tab_can_record (self) && !had_privilege (self->shown) &&
+  return self->shown != NULL && self->shown->recipe != NULL && sp_tab_can_record (self) &&
+         !sp_tab_is_editing (self) && !had_privilege (self->shown) &&
          sp_recipe_can_authorize (self->shown->recipe);
 }
 
@@ -107,10 +123,11 @@ sp_tab_can_stop (SpTab *self)
 guint
 sp_tab_count_unsaved (SpTab *self)
 {
-  guint count = 0;
+  guint count =
+      sp_tab_can_stop (self) && sp_run_is_only_in_memory (sp_live_run_get_run (self->recording));
 
   for (guint i = 0; i < self->runs->len; i++)
-    count += SP_RUN (self->runs->pdata[i])->file == NULL;
+    count += sp_run_is_only_in_memory (self->runs->pdata[i]);
   return count;
 }
 
@@ -144,11 +161,11 @@ sp_tab_get_view (SpTab *self)
   return gtk_stack_get_visible_child (self->stack) == self->profile_page ? self->view : NULL;
 }
 
-SpOutputLog *
+SpTerminal *
 sp_tab_get_output (SpTab *self)
 {
   return self->failed_output != NULL || self->shown == NULL ? self->failed_output
-                                                            : self->shown->output;
+                                                            : self->shown->terminal;
 }
 
 static void
@@ -157,7 +174,11 @@ show_page (SpTab *self, GtkWidget *page)
   gtk_stack_set_visible_child (self->stack, page);
   gtk_widget_set_valign (self->cards, page == self->blank_page ? GTK_ALIGN_CENTER : GTK_ALIGN_END);
   if (page != self->recording_page)
-    adw_clamp_set_child (ADW_CLAMP (self->recording_page), NULL);
+    adw_bin_set_child (ADW_BIN (self->recording_page), NULL);
+
+  /* What was edited is kept through a recording, in case that cannot begin. */
+  if (page == self->profile_page || page == self->error_page)
+    adw_bin_set_child (ADW_BIN (self->edit_page), NULL);
   if (gtk_widget_get_mapped (GTK_WIDGET (self)))
     gtk_widget_grab_focus (GTK_WIDGET (self));
 }
@@ -182,6 +203,10 @@ show_trouble (SpTab *self, SpRun *run)
   if (run->failure != NULL)
     sp_banner_show (self->banner, GTK_MESSAGE_ERROR,
                     _("Recording ended early; this is what it had"), run->failure->message, FALSE);
+  else if (run->was_interrupted)
+    sp_banner_show (self->banner, GTK_MESSAGE_WARNING,
+                    _("This recording was interrupted"),
+                       _("The app ended meanwhile. What it had recorded is shown."), FALSE);
   else if (damage != NULL)
     sp_banner_show (self->banner, GTK_MESSAGE_WARNING,
                     _("This capture is damaged; what is whole is shown"), damage, FALSE);
@@ -196,7 +221,7 @@ show_trouble (SpTab *self, SpRun *run)
                                       WEXITSTATUS (run->wait_status));
       sp_banner_show (self->banner, GTK_MESSAGE_WARNING, heading,
                       _("It may not have done the work that you meant to profile."),
-                         run->output != NULL);
+                         run->terminal != NULL);
     }
   else
     sp_banner_hide (self->banner);
@@ -292,14 +317,17 @@ fall_back (SpTab *self)
   sp_progress_card_end (self->progress);
   if (self->shown == NULL)
     show_page (self, self->start_page);
+  else if (adw_bin_get_child (ADW_BIN (self->edit_page)) != NULL)
+    show_page (self, self->edit_page);
+  else if (gtk_stack_get_visible_child (self->stack) == self->recording_page)
+    show_page (self, self->shown->document != NULL ? self->profile_page : self->error_page);
   sp_tab_emit_changed (self);
 }
 
 static void
-show_failure (SpTab *self, const GError *error, SpOutputLog *output)
+show_failure (SpTab *self, const GError *error, SpTerminal *output)
 {
-  gboolean has_output =
-      output != NULL && gtk_text_buffer_get_char_count (sp_output_log_get_buffer (output)) > 0;
+  gboolean has_output = output != NULL && sp_terminal_has_output (output);
   g_autofree char *cause = sp_sentence_new (error->message);
   g_autofree char *body =
       g_strjoin (" ", cause,
@@ -363,8 +391,10 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
     }
   else if (run->failure != NULL && error == NULL && run != earlier && holds_nothing (run->document))
     {
+      if (run->entry != NULL)
+        sp_run_history_remove (run->entry);
       g_ptr_array_remove (self->runs, run);
-      show_failure (self, run->failure, run->output);
+      show_failure (self, run->failure, run->terminal);
     }
   else
     {
@@ -409,9 +439,19 @@ leave_start_page (SpTab *self)
 }
 
 static void
-open_run (SpTab *self, SpRun *run)
+add_run (SpTab *self, SpRun *run)
 {
-  g_ptr_array_add (self->runs, run);
+  g_ptr_array_add (self->runs, g_object_ref (run));
+  run->number = self->runs->len;
+  if (run->entry != NULL)
+    g_signal_connect_object (run->entry, "changed", G_CALLBACK (sp_tab_emit_changed), self,
+                             G_CONNECT_SWAPPED);
+}
+
+void
+sp_tab_open (SpTab *self, SpRun *run)
+{
+  add_run (self, run);
   sp_banner_hide (self->banner);
   if (!gtk_widget_get_mapped (GTK_WIDGET (self)))
     show_page (self, self->blank_page);
@@ -419,17 +459,11 @@ open_run (SpTab *self, SpRun *run)
 }
 
 void
-sp_tab_open (SpTab *self, GFile *file, SpSymbolOptions *symbols)
-{
-  open_run (self, sp_run_new_for_file (file, symbols));
-}
-
-void
 sp_tab_open_comparison (SpTab *self, SpRun *before, SpRun *after)
 {
   self->chosen = g_ptr_array_new_with_free_func (g_object_unref);
   g_ptr_array_add (self->chosen, g_object_ref (before));
-  open_run (self, g_object_ref (after));
+  sp_tab_open (self, after);
 }
 
 static void
@@ -497,22 +531,51 @@ on_recording_finished (SpTab *self)
 {
   g_autoptr (SpRun) run = g_object_ref (sp_live_run_get_run (self->recording));
 
-  if (run->failure != NULL && run->writer == NULL)
+  if (run->captures->len > 0)
     {
-      drop_recording (self);
-      show_failure (self, run->failure, run->output);
+      add_run (self, run);
+      load (self, run, on_loaded);
       return;
     }
 
-  g_ptr_array_add (self->runs, g_object_ref (run));
-  load (self, run, on_loaded);
+  drop_recording (self);
+  if (run->failure != NULL)
+    show_failure (self, run->failure, run->terminal);
+  else
+    fall_back (self);
+}
+
+void
+sp_tab_set_editing (SpTab *self, gboolean is_editing)
+{
+  g_autoptr (GVariant) choices = sp_run_dup_choices (self->shown);
+
+  if (is_editing)
+    {
+      sp_banner_hide (self->banner);
+      sp_dismiss_toast (GTK_WIDGET (self));
+      adw_bin_set_child (ADW_BIN (self->edit_page),
+                         sp_start_page_new_for_editing (choices, self->shown->recipe == NULL &&
+                                                                     self->shown->entry == NULL));
+      show_page (self, self->edit_page);
+    }
+  else
+    {
+      show_trouble (self, self->shown);
+      show_page (self, self->shown->document != NULL ? self->profile_page : self->error_page);
+    }
+  sp_tab_emit_changed (self);
 }
 
 static SpRecipe *
 next_recipe (SpTab *self, GError **error)
 {
-  if (self->shown == NULL)
-    return sp_start_page_create_recipe (SP_START_PAGE (self->start_page), error);
+  GtkWidget *page = gtk_stack_get_visible_child (self->stack);
+
+  if (self->shown == NULL || page == self->edit_page)
+    return sp_start_page_create_recipe (
+        SP_START_PAGE (gtk_widget_get_first_child (self->shown == NULL ? self->start_page : page)),
+        error);
 
   /* Ask for authorization only if the run that is shown had it, so that a user who has declined is
    * not asked again.
@@ -523,15 +586,25 @@ next_recipe (SpTab *self, GError **error)
   return sp_recipe_ref (self->shown->recipe);
 }
 
+void
+sp_tab_show_recording (SpTab *self)
+{
+  gtk_widget_set_visible (self->recording_card, FALSE);
+  adw_bin_set_child (ADW_BIN (self->recording_card), NULL);
+  sp_banner_hide (self->banner);
+  adw_bin_set_child (ADW_BIN (self->recording_page),
+                     sp_recording_view_new (self->recording, FALSE));
+  show_page (self, self->recording_page);
+}
+
 static void
-record (SpTab *self, SpRecipe *given, guint n_repeats)
+begin_recording (SpTab *self, SpRecipe *given, guint n_repeats)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (SpRecipe) recipe = given != NULL ? sp_recipe_ref (given) : next_recipe (self, &error);
   g_autoptr (SpRun) run =
       recipe != NULL ? sp_run_new_for_recipe (recipe, self->runs->len + 1, n_repeats) : NULL;
   g_autoptr (SpLiveRun) recording = run != NULL ? sp_live_run_new (run, &error) : NULL;
-  GtkWidget *live;
 
   if (error != NULL)
     {
@@ -540,25 +613,38 @@ record (SpTab *self, SpRecipe *given, guint n_repeats)
     }
 
   self->recording = g_object_ref (recording);
-  g_signal_connect_swapped (recording, "stopping", G_CALLBACK (sp_tab_emit_changed), self);
+  g_signal_connect_swapped (recording, "changed", G_CALLBACK (sp_tab_emit_changed), self);
   g_signal_connect_swapped (recording, "finished", G_CALLBACK (on_recording_finished), self);
+  sp_dismiss_toast (GTK_WIDGET (self));
 
-  live = sp_recording_view_new (recording, self->shown != NULL);
-  sp_tab_emit_changed (self);
-  if (self->shown != NULL)
+  /* The last profile stays on show, unless the user will need the terminal. */
+  if (self->shown != NULL && !sp_tab_is_editing (self) &&
+      (self->shown->terminal == NULL || !sp_terminal_had_input (self->shown->terminal)))
     {
-      adw_bin_set_child (ADW_BIN (self->recording_card), live);
+      adw_bin_set_child (ADW_BIN (self->recording_card), sp_recording_view_new (recording, TRUE));
       gtk_widget_set_visible (self->recording_card, TRUE);
-      sp_dismiss_toast (GTK_WIDGET (self));
-      gtk_widget_grab_focus (live);
+      gtk_widget_grab_focus (gtk_widget_get_first_child (self->recording_card));
     }
   else
-    {
-      sp_banner_hide (self->banner);
-      adw_clamp_set_child (ADW_CLAMP (self->recording_page), live);
-      show_page (self, self->recording_page);
-    }
+    sp_tab_show_recording (self);
+
   sp_live_run_start (recording);
+  sp_tab_emit_changed (self);
+}
+
+static void
+record (SpTab *self, SpRecipe *given, guint n_repeats)
+{
+  if (self->shown != NULL && self->shown->recipe == NULL && !sp_tab_is_editing (self))
+    sp_tab_set_editing (self, TRUE);
+  else
+    begin_recording (self, given, n_repeats);
+}
+
+void
+sp_tab_toggle_pause (SpTab *self)
+{
+  sp_live_run_toggle_pause (self->recording);
 }
 
 void
@@ -604,8 +690,13 @@ sp_tab_abandon (SpTab *self)
   g_cancellable_cancel (self->loading);
   g_clear_object (&self->loading);
   self->awaits_view = FALSE;
+  if (self->recording != NULL)
+    {
+      g_signal_handlers_disconnect_by_data (self->recording, self);
+      sp_live_run_stop (self->recording);
+    }
   drop_recording (self);
-  adw_clamp_set_child (ADW_CLAMP (self->recording_page), NULL);
+  adw_bin_set_child (ADW_BIN (self->recording_page), NULL);
   if (self->view != NULL)
     g_signal_handlers_disconnect_by_data (self->view, self);
 }
@@ -616,7 +707,7 @@ sp_tab_grab_focus (GtkWidget *widget)
   SpTab *self = SP_TAB (widget);
   GtkWidget *page = gtk_stack_get_visible_child (self->stack);
 
-  if (page == self->recording_page || page == self->profile_page)
+  if (page != self->error_page)
     page = gtk_widget_get_first_child (page);
   return page != NULL &&
          (gtk_widget_grab_focus (page) || gtk_widget_child_focus (page, GTK_DIR_TAB_FORWARD));
@@ -658,11 +749,11 @@ sp_tab_class_init (SpTabClass *klass)
 
   g_type_ensure (SP_TYPE_BANNER);
   g_type_ensure (SP_TYPE_PROGRESS_CARD);
-  g_type_ensure (SP_TYPE_START_PAGE);
   gtk_widget_class_set_template_from_resource (widget_class, "/app/sysprof/Profiler/ui/sp-tab.ui");
   gtk_widget_class_bind_template_child (widget_class, SpTab, banner);
   gtk_widget_class_bind_template_child (widget_class, SpTab, stack);
   gtk_widget_class_bind_template_child (widget_class, SpTab, start_page);
+  gtk_widget_class_bind_template_child (widget_class, SpTab, edit_page);
   gtk_widget_class_bind_template_child (widget_class, SpTab, blank_page);
   gtk_widget_class_bind_template_child (widget_class, SpTab, recording_page);
   gtk_widget_class_bind_template_child (widget_class, SpTab, profile_page);
@@ -678,5 +769,6 @@ sp_tab_init (SpTab *self)
 {
   self->runs = g_ptr_array_new_with_free_func (g_object_unref);
   gtk_widget_init_template (GTK_WIDGET (self));
+  adw_bin_set_child (ADW_BIN (self->start_page), sp_start_page_new ());
   g_signal_connect_swapped (self->progress, "map", G_CALLBACK (leave_start_page), self);
 }

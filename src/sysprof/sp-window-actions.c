@@ -5,7 +5,9 @@
 
 #include <glib/gi18n.h>
 
+#include "history/sp-history-actions.h"
 #include "sp-dialogs.h"
+#include "sp-help.h"
 #include "sp-preferences.h"
 #include "sp-repeat-sheet.h"
 #include "sp-run-chooser.h"
@@ -70,6 +72,51 @@ static void
 record_authorized (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   sp_tab_record_authorized (sp_window_get_tab (window));
+}
+
+static void
+open_run (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  SpHistoryEntry *entry = sp_run_history_find (g_variant_get_bytestring (parameter));
+
+  if (entry != NULL)
+    sp_window_open_entry (window, entry);
+}
+
+static void
+name_run (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  sp_history_ask_for_name (window, sp_tab_get_run (sp_window_get_tab (window))->entry);
+}
+
+static void
+edit (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  sp_tab_set_editing (sp_window_get_tab (window), TRUE);
+}
+
+static void
+cancel_edit (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  sp_tab_set_editing (sp_window_get_tab (window), FALSE);
+}
+
+static void
+show_recording (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  sp_tab_show_recording (sp_window_get_tab (window));
+}
+
+static void
+toggle_pause (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  sp_tab_toggle_pause (sp_window_get_tab (window));
+}
+
+static void
+show_help (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  sp_help_show (window);
 }
 
 static void
@@ -152,7 +199,7 @@ show_output (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   sp_show_sheet (window,
                  _("Program Output"),
-                    sp_output_log_create_view (sp_tab_get_output (sp_window_get_tab (window))), 720,
+                    sp_terminal_create_view (sp_tab_get_output (sp_window_get_tab (window))), 720,
                     440);
 }
 
@@ -186,6 +233,13 @@ sp_window_actions_add (SpWindow *window)
     { "record", record },
     { "record-repeatedly", record_repeatedly },
     { "record-authorized", record_authorized },
+    { "open-run", open_run, "ay" },
+    { "name-run", name_run },
+    { "edit", edit },
+    { "cancel-edit", cancel_edit },
+    { "show-recording", show_recording },
+    { "pause", toggle_pause },
+    { "help", show_help },
     { "stop", stop },
     { "save", save },
     { "export", export_profile, "s" },
@@ -223,10 +277,17 @@ sp_window_actions_update (SpWindow *window)
   gboolean is_idle = !sp_tab_is_loading (tab) && !sp_tab_is_recording (tab);
 
   enable (window, "record", sp_tab_can_record (tab));
-  enable (window, "record-repeatedly", sp_tab_can_record (tab));
+  enable (window, "record-repeatedly",
+          sp_tab_can_record (tab) &&
+              (run == NULL || run->recipe != NULL || sp_tab_is_editing (tab)));
   enable (window, "record-authorized", sp_tab_can_authorize (tab));
+  enable (window, "name-run", run != NULL && run->entry != NULL);
+  enable (window, "edit", is_idle && sp_tab_can_edit (tab) && !sp_tab_is_editing (tab));
+  enable (window, "cancel-edit", is_idle && sp_tab_is_editing (tab));
+  enable (window, "show-recording", sp_tab_can_stop (tab));
+  enable (window, "pause", sp_tab_can_stop (tab));
   enable (window, "stop", sp_tab_can_stop (tab));
-  enable (window, "save", run != NULL && (run->document != NULL || run->writer != NULL));
+  enable (window, "save", run != NULL && (run->document != NULL || run->captures->len > 0));
   enable (window, "export", has_profile && !sp_tab_is_loading (tab));
   enable (window, "search", has_profile);
   enable (window, "compare", has_profile && is_idle);
@@ -234,6 +295,7 @@ sp_window_actions_update (SpWindow *window)
   enable (window, "add-runs", has_profile && is_idle);
   enable (window, "compare-with-run", has_profile);
   enable (window, "show-output", sp_tab_get_output (tab) != NULL);
-  g_simple_action_set_state (enable (window, "show-run", !sp_tab_is_loading (tab)),
-                             g_variant_new_uint32 (run != NULL ? run->number : 0));
+  g_simple_action_set_state (
+      enable (window, "show-run", !sp_tab_is_loading (tab) && (is_idle || has_profile)),
+      g_variant_new_uint32 (run != NULL ? run->number : 0));
 }

@@ -75,15 +75,31 @@ sp_window_add_tab (SpWindow *self)
   return tab;
 }
 
-void
-sp_window_open (SpWindow *self, GFile *file, SpSymbolOptions *symbols)
+static void
+open_run (SpWindow *self, SpRun *run)
 {
   SpTab *tab = sp_window_get_tab (self);
 
   if (tab == NULL || !sp_tab_is_blank (tab))
     tab = append_tab (self);
-  sp_tab_open (tab, file, symbols);
+  sp_tab_open (tab, run);
   select_tab (self, tab);
+}
+
+void
+sp_window_open (SpWindow *self, GFile *file, SpSymbolOptions *symbols)
+{
+  g_autoptr (SpRun) run = sp_run_new_for_file (file, symbols);
+
+  open_run (self, run);
+}
+
+void
+sp_window_open_entry (SpWindow *self, SpHistoryEntry *entry)
+{
+  g_autoptr (SpRun) run = sp_run_new_for_entry (entry);
+
+  open_run (self, run);
 }
 
 void
@@ -117,15 +133,22 @@ update_runs_menu (SpWindow *self, SpTab *tab)
   for (guint i = runs->len; i > 0 && runs->len > 1; i--)
     {
       SpRun *run = runs->pdata[i - 1];
-      g_autofree char *name = g_strdup_printf (_("Run %u"), run->number);
+      g_autofree char *name = sp_run_has_own_name (run)
+                                  ? sp_run_dup_name (run)
+                                  : g_strdup_printf (_("Run %u"), run->number);
+      g_autofree char *plain = sp_menu_label_new (name);
       g_autofree char *summary = sp_run_dup_summary (run);
-      g_autofree char *label = g_strjoin (summary[0] != '\0' ? " · " : "", name, summary, NULL);
+      g_autofree char *label = g_strjoin (summary[0] != '\0' ? " · " : "", plain, summary, NULL);
       g_autoptr (GMenuItem) item = g_menu_item_new (label, NULL);
 
       g_menu_item_set_action_and_target (item, "win.show-run", "u", run->number);
       g_menu_append_item (self->runs_menu, item);
       if (run == shown)
-        gtk_menu_button_set_label (GTK_MENU_BUTTON (self->runs_button), name);
+        {
+          g_autofree char *number = g_strdup_printf (_("Run %u"), run->number);
+
+          gtk_menu_button_set_label (GTK_MENU_BUTTON (self->runs_button), number);
+        }
     }
 }
 
@@ -141,8 +164,9 @@ update_header (SpWindow *self)
   gtk_window_set_title (GTK_WINDOW (self), title);
   adw_window_title_set_title (self->title, title);
   adw_window_title_set_subtitle (self->title, summary != NULL ? summary : "");
-  gtk_widget_set_visible (self->again_button, run != NULL && run->recipe != NULL);
-  gtk_widget_set_visible (self->save_button, run != NULL && run->file == NULL);
+  gtk_widget_set_visible (self->again_button, sp_tab_can_edit (tab) && !sp_tab_is_editing (tab));
+  gtk_widget_set_visible (self->save_button,
+                          run != NULL && run->file == NULL && !sp_tab_is_editing (tab));
   update_runs_menu (self, tab);
   sp_window_actions_update (self);
 }
@@ -153,9 +177,11 @@ on_tab_changed (SpWindow *self, SpTab *tab)
   AdwTabPage *page = adw_tab_view_get_page (self->tabs, GTK_WIDGET (tab));
   SpRun *run = sp_tab_get_run (tab);
   g_autofree char *title = sp_tab_dup_title (tab);
-  g_autofree char *location = run == NULL         ? g_strdup (title)
-                              : run->file != NULL ? g_file_get_parse_name (run->file)
-                                                  : g_strdup (run->recipe->description);
+  g_autofree char *location =
+      run == NULL ? g_strdup (title)
+      : run->file != NULL
+          ? g_file_get_parse_name (run->file)
+          : g_strdup (run->recipe != NULL ? run->recipe->description : run->entry->description);
   g_autofree char *tooltip = g_markup_escape_text (location, -1);
   g_autoptr (GIcon) icon =
       sp_tab_can_stop (tab) ? g_themed_icon_new ("media-record-symbolic") : NULL;
@@ -351,6 +377,7 @@ sp_window_init (SpWindow *self)
   sp_window_actions_add (self);
   gtk_widget_init_template (GTK_WIDGET (self));
   restore_size (self);
+  sp_terminal_share_keys (GTK_WINDOW (self));
 
   /* Free these keys, which the profile view and its lists use. */
   adw_tab_view_remove_shortcuts (

@@ -16,6 +16,8 @@ SpTab *sp_window_add_tab (SpWindow *self);
 
 /* Opens @file in place of a start page, or else in a new tab. @symbols may be NULL. */
 void sp_window_open (SpWindow *self, GFile *file, SpSymbolOptions *symbols);
+/* The same for a run of the history. */
+void sp_window_open_entry (SpWindow *self, SpHistoryEntry *entry);
 void sp_window_open_all (SpWindow *self, GListModel *files);
 void sp_window_close_tab (SpWindow *self);
 

@@ -12,7 +12,6 @@
 
 #include "base/sp-secret-names-private.h"
 
-#define MASK "***"
 #define SPACES " \t\r\n"
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
 #define AUTH_SCHEMES "ApiKey Basic Bearer Digest Negotiate OAuth Token"
@@ -365,7 +364,7 @@ replace_flagged (const char *text, const guint8 *secret)
     if (!secret[i])
       g_string_append_c (result, text[i]);
     else if (i == 0 || !secret[i - 1])
-      g_string_append (result, MASK);
+      g_string_append (result, SP_SECRET_MASK);
 
   return g_string_free (result, FALSE);
 }

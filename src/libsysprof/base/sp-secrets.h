@@ -9,6 +9,13 @@
 
 G_BEGIN_DECLS
 
+/**
+ * SP_SECRET_MASK:
+ *
+ * What stands in place of a credential.
+ */
+#define SP_SECRET_MASK "***"
+
 SP_EXPORT char *sp_mask_secrets (const char *command_line);
 SP_EXPORT char **sp_mask_secret_arguments (const char *const *arguments);
 

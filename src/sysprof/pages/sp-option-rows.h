@@ -6,4 +6,4 @@
 #include <adwaita.h>
 
 /* Adds the recording options to @list, as rows that unfold. They show and change the settings. */
-void sp_option_rows_add (GtkListBox *list);
+void sp_option_rows_add (GtkListBox *list, GSettings *settings);

@@ -6,6 +6,7 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#include "pages/sp-banner.h"
 #include "pages/sp-process-list.h"
 #include "pages/sp-process-picker.h"
 #include "sp-compat-private.h"
@@ -21,9 +22,12 @@ struct _SpProcessPicker
   GtkEditable *search;
   GtkListView *list;
   GtkLabel *count;
-  GtkWidget *placeholder;
+  GtkWidget *placeholder, *offer, *connect_button;
+  GtkLabel *trouble;
   GtkEventControllerMotion *pointer;
 
+  char *host_name; /* NULL for this machine */
+  SpHost *host;    /* NULL until the user asks for it */
   GListStore *store;
   GtkFilter *filter;
   GCancellable *cancellable;
@@ -58,8 +62,9 @@ show_counts (SpProcessPicker *self)
 
   gtk_label_set_label (self->count, text);
   gtk_widget_set_visible (GTK_WIDGET (self->count), picked->len > 0);
-  gtk_widget_set_visible (self->placeholder, g_list_model_get_n_items (G_LIST_MODEL (
-                                                 gtk_list_view_get_model (self->list))) == 0);
+  gtk_widget_set_visible (self->placeholder, !gtk_widget_get_visible (self->offer) &&
+                                                 g_list_model_get_n_items (G_LIST_MODEL (
+                                                     gtk_list_view_get_model (self->list))) == 0);
 }
 
 static gboolean
@@ -103,7 +108,26 @@ on_search_activate (SpProcessPicker *self)
 static void
 list_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
-  g_task_return_pointer (task, sp_process_info_list (), (GDestroyNotify) g_ptr_array_unref);
+  GError *error = NULL;
+  GPtrArray *infos = source != NULL ? sp_host_list_processes (source, cancellable, &error)
+                                    : sp_process_info_list ();
+
+  if (infos != NULL)
+    g_task_return_pointer (task, infos, (GDestroyNotify) g_ptr_array_unref);
+  else
+    g_task_return_error (task, error);
+}
+
+/* Shows @text in place of the list, unless it is NULL. */
+static void
+show_offer (SpProcessPicker *self, const char *text, gboolean has_button)
+{
+  if (text != NULL)
+    g_list_store_remove_all (self->store);
+  gtk_label_set_label (self->trouble, text);
+  gtk_widget_set_visible (self->connect_button, has_button);
+  gtk_widget_set_visible (self->offer, text != NULL);
+  show_counts (self);
 }
 
 static gboolean list_processes (gpointer data);
@@ -111,15 +135,26 @@ static gboolean list_processes (gpointer data);
 static void
 on_listed (GObject *source, GAsyncResult *result, gpointer data)
 {
-  g_autoptr (GPtrArray) infos = g_task_propagate_pointer (G_TASK (result), NULL);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GPtrArray) infos = g_task_propagate_pointer (G_TASK (result), &error);
   SpProcessPicker *self = data;
   gint64 now = g_get_monotonic_time ();
   GtkAdjustment *scroll;
   gboolean in_use;
 
-  if (infos == NULL)
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
 
+  if (error != NULL)
+    {
+      g_autofree char *text = sp_sentence_new (error->message);
+
+      g_clear_object (&self->host);
+      show_offer (self, text, TRUE);
+      return;
+    }
+
+  show_offer (self, NULL, FALSE);
   scroll = gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->list));
   in_use = gtk_event_controller_motion_contains_pointer (self->pointer) ||
            gtk_widget_get_focus_child (GTK_WIDGET (self->list)) != NULL ||
@@ -149,11 +184,59 @@ static gboolean
 list_processes (gpointer data)
 {
   SpProcessPicker *self = data;
-  g_autoptr (GTask) task = g_task_new (NULL, self->cancellable, on_listed, self);
+  g_autoptr (GTask) task = g_task_new (self->host, self->cancellable, on_listed, self);
 
   self->timer = 0;
   g_task_run_in_thread (task, list_in_thread);
   return G_SOURCE_REMOVE;
+}
+
+static void
+stop_listing (SpProcessPicker *self)
+{
+  g_cancellable_cancel (self->cancellable);
+  g_clear_object (&self->cancellable);
+  g_clear_handle_id (&self->timer, g_source_remove);
+}
+
+static void
+start_listing (SpProcessPicker *self)
+{
+  stop_listing (self);
+  if (!gtk_widget_get_mapped (GTK_WIDGET (self)) || (self->host_name != NULL && self->host == NULL))
+    return;
+
+  self->cancellable = g_cancellable_new ();
+  self->n_listings = 0;
+  list_processes (self);
+}
+
+void
+sp_process_picker_set_host (SpProcessPicker *self, const char *host)
+{
+  /* Translators: the name of a machine */
+  g_autofree char *text = g_strdup_printf (_("This logs in to %s."), host);
+
+  if (g_str_equal (host, self->host_name ?: ""))
+    return;
+
+  g_clear_object (&self->host);
+  g_free (self->host_name);
+  self->host_name = host[0] != '\0' ? g_strdup (host) : NULL;
+  show_offer (self, self->host_name != NULL ? text : NULL, TRUE);
+  g_list_store_remove_all (self->store);
+  start_listing (self);
+}
+
+void
+sp_process_picker_connect (SpProcessPicker *self)
+{
+  if (self->host_name == NULL || self->host != NULL)
+    return;
+
+  self->host = sp_host_new (self->host_name);
+  show_offer (self, _("Logging in…"), FALSE);
+  start_listing (self);
 }
 
 static GtkWidget *
@@ -245,9 +328,7 @@ sp_process_picker_map (GtkWidget *widget)
   SpProcessPicker *self = SP_PROCESS_PICKER (widget);
 
   GTK_WIDGET_CLASS (sp_process_picker_parent_class)->map (widget);
-  self->cancellable = g_cancellable_new ();
-  self->n_listings = 0;
-  list_processes (self);
+  start_listing (self);
 }
 
 static void
@@ -255,9 +336,7 @@ sp_process_picker_unmap (GtkWidget *widget)
 {
   SpProcessPicker *self = SP_PROCESS_PICKER (widget);
 
-  g_cancellable_cancel (self->cancellable);
-  g_clear_object (&self->cancellable);
-  g_clear_handle_id (&self->timer, g_source_remove);
+  stop_listing (self);
   GTK_WIDGET_CLASS (sp_process_picker_parent_class)->unmap (widget);
 }
 
@@ -268,10 +347,21 @@ sp_process_picker_grab_focus (GtkWidget *widget)
 }
 
 static void
+sp_process_picker_finalize (GObject *object)
+{
+  SpProcessPicker *self = SP_PROCESS_PICKER (object);
+
+  g_clear_object (&self->host);
+  g_free (self->host_name);
+  G_OBJECT_CLASS (sp_process_picker_parent_class)->finalize (object);
+}
+
+static void
 sp_process_picker_class_init (SpProcessPickerClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  G_OBJECT_CLASS (klass)->finalize = sp_process_picker_finalize;
   widget_class->map = sp_process_picker_map;
   widget_class->unmap = sp_process_picker_unmap;
   widget_class->focus = sp_compat_focus_children;
@@ -284,6 +374,10 @@ sp_process_picker_class_init (SpProcessPickerClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpProcessPicker, list);
   gtk_widget_class_bind_template_child (widget_class, SpProcessPicker, count);
   gtk_widget_class_bind_template_child (widget_class, SpProcessPicker, placeholder);
+  gtk_widget_class_bind_template_child (widget_class, SpProcessPicker, offer);
+  gtk_widget_class_bind_template_child (widget_class, SpProcessPicker, connect_button);
+  gtk_widget_class_bind_template_child (widget_class, SpProcessPicker, trouble);
+  gtk_widget_class_bind_template_callback (widget_class, sp_process_picker_connect);
   gtk_widget_class_bind_template_child (widget_class, SpProcessPicker, pointer);
   gtk_widget_class_bind_template_callback (widget_class, on_search_changed);
   gtk_widget_class_bind_template_callback (widget_class, on_search_activate);

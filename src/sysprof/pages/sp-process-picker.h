@@ -11,3 +11,9 @@ G_DECLARE_FINAL_TYPE (SpProcessPicker, sp_process_picker, SP, PROCESS_PICKER, Ad
 
 /* The SpProcessInfo of each process that is picked. */
 GPtrArray *sp_process_picker_list_picked (SpProcessPicker *self);
+
+/* Lists the processes of @host, or of this machine if it is empty. Another machine is logged in to
+ * only once the user asks for that, or sp_process_picker_connect() is called.
+ */
+void sp_process_picker_set_host (SpProcessPicker *self, const char *host);
+void sp_process_picker_connect (SpProcessPicker *self);

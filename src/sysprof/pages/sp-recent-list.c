@@ -5,7 +5,10 @@
 
 #include <glib/gi18n.h>
 
+#include "history/sp-history-list.h"
+#include "history/sp-run-history.h"
 #include "pages/sp-recent-list.h"
+#include "pages/sp-sidebar-row.h"
 #include "sp-settings.h"
 
 struct _SpRecentList
@@ -13,6 +16,7 @@ struct _SpRecentList
   AdwBin parent_instance;
 
   GtkListBox *list;
+  GtkWidget *heading, *placeholder;
 };
 
 G_DEFINE_FINAL_TYPE (SpRecentList, sp_recent_list, ADW_TYPE_BIN)
@@ -64,28 +68,17 @@ create_row (const char *uri)
   g_autoptr (GFile) file = g_file_new_for_uri (uri);
   g_autofree char *location = g_file_get_parse_name (file);
   g_autofree char *name = g_path_get_basename (location);
-  GtkWidget *row = g_object_new (GTK_TYPE_LIST_BOX_ROW, "tooltip-text", location, NULL);
-  GtkWidget *title =
-      g_object_new (GTK_TYPE_LABEL, "label", name, "xalign", 0.0, "hexpand", TRUE, "ellipsize",
-                    PANGO_ELLIPSIZE_MIDDLE, "max-width-chars", 1, "single-line-mode", TRUE, NULL);
-  GtkWidget *details = g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize",
-                                     PANGO_ELLIPSIZE_END, "max-width-chars", 1, "css-classes",
-                                     (const char *[]){ "caption", "dim-label", NULL }, NULL);
-  GtkWidget *forget =
-      g_object_new (GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic", "tooltip-text",
-                    _("Remove from List"), "valign", GTK_ALIGN_CENTER, "css-classes",
-                       (const char *[]){ "flat", "circular", "forget", NULL }, NULL);
-  GtkGrid *grid = g_object_new (GTK_TYPE_GRID, "row-spacing", 2, NULL);
+  const char *tooltip = _("Remove from List");
+  GtkWidget *details = gtk_label_new (NULL);
+  GtkWidget *forget = g_object_new (GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic",
+                                    "tooltip-text", tooltip, "has-frame", FALSE, NULL);
+  GtkWidget *row = sp_sidebar_row_new (name, details, forget);
 
+  gtk_widget_set_tooltip_text (row, location);
   gtk_actionable_set_action_target (GTK_ACTIONABLE (row), "s", uri);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (row), "win.open-uri");
   gtk_actionable_set_action_target (GTK_ACTIONABLE (forget), "s", uri);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (forget), "recent.forget");
-  gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
-  gtk_grid_attach (grid, title, 0, 0, 1, 1);
-  gtk_grid_attach (grid, details, 0, 1, 1, 1);
-  gtk_grid_attach (grid, forget, 1, 0, 1, 2);
-  gtk_list_box_row_set_child (GTK_LIST_BOX_ROW (row), GTK_WIDGET (grid));
   g_file_query_info_async (file, G_FILE_ATTRIBUTE_TIME_MODIFIED "," G_FILE_ATTRIBUTE_STANDARD_SIZE,
                            0, G_PRIORITY_DEFAULT, NULL, on_info, g_object_ref (details));
   return row;
@@ -95,6 +88,7 @@ static void
 refill (SpRecentList *self)
 {
   g_auto (GStrv) uris = g_settings_get_strv (sp_settings (), "recent-files");
+  g_autoptr (GPtrArray) runs = NULL;
   GtkListBoxRow *row;
 
   if (!gtk_widget_get_mapped (GTK_WIDGET (self)))
@@ -104,6 +98,11 @@ refill (SpRecentList *self)
     gtk_list_box_remove (self->list, GTK_WIDGET (row));
   for (guint i = 0; uris[i] != NULL; i++)
     gtk_list_box_append (self->list, create_row (uris[i]));
+
+  runs = sp_run_history_list ();
+  gtk_widget_set_visible (self->heading, uris[0] != NULL);
+  gtk_widget_set_visible (GTK_WIDGET (self->list), uris[0] != NULL);
+  gtk_widget_set_visible (self->placeholder, uris[0] == NULL && runs->len == 0);
 }
 
 static void
@@ -119,10 +118,13 @@ sp_recent_list_class_init (SpRecentListClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  g_type_ensure (SP_TYPE_HISTORY_LIST);
   gtk_widget_class_set_css_name (widget_class, "recentlist");
   gtk_widget_class_set_template_from_resource (widget_class,
                                                "/app/sysprof/Profiler/ui/sp-recent-list.ui");
   gtk_widget_class_bind_template_child (widget_class, SpRecentList, list);
+  gtk_widget_class_bind_template_child (widget_class, SpRecentList, heading);
+  gtk_widget_class_bind_template_child (widget_class, SpRecentList, placeholder);
   gtk_widget_class_install_action (widget_class, "recent.forget", "s", forget);
 }
 
@@ -131,6 +133,8 @@ sp_recent_list_init (SpRecentList *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
   g_signal_connect_after (self, "map", G_CALLBACK (refill), NULL);
+  g_signal_connect_object (sp_run_history (), "changed", G_CALLBACK (refill), self,
+                           G_CONNECT_SWAPPED);
   g_signal_connect_object (sp_settings (), "changed::recent-files", G_CALLBACK (refill), self,
                            G_CONNECT_SWAPPED);
 }

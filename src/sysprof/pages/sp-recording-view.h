@@ -7,9 +7,9 @@
 
 #include "sp-live-run.h"
 
-/* Shows a recording while it runs. */
+/* A recording under way, with its live profile and the command's terminal. */
 #define SP_TYPE_RECORDING_VIEW (sp_recording_view_get_type ())
 G_DECLARE_FINAL_TYPE (SpRecordingView, sp_recording_view, SP, RECORDING_VIEW, AdwBin)
 
-/* A @compact view is a card to float over a profile, with the details folded away. */
+/* If it is @compact, it is a card with only the figures, and a button for `win.show-recording`. */
 GtkWidget *sp_recording_view_new (SpLiveRun *recording, gboolean compact);

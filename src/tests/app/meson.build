@@ -14,12 +14,12 @@ if get_option('gtk')
     ),
   )
 
-  foreach name : ['files', 'pages', 'parts', 'record', 'waits']
+  foreach name : ['files', 'history', 'pages', 'parts', 'record', 'waits']
     tests += {
       'name': 'app-' + name,
       'suite': 'app',
       'deps': test_app_dep,
-      'depends': [sysprof_schemas, sysprof_cli, peer_sysprof, preload_modules],
+      'depends': [sysprof, sysprof_schemas, sysprof_cli, peer_sysprof, preload_modules],
       'env': test_app_env,
       'timeout': 400,
       'wrapper': headless_wrapper,

@@ -81,7 +81,7 @@ stage (SpWindow *window, char **words, GPtrArray *captures)
   if (g_str_equal (words[1], "recording"))
     {
       sp_tab_record (sp_window_get_tab (window), NULL);
-      sp_wait_for_text (window, "0:0" G_STRINGIFY (RECORDING_SECONDS) "\n");
+      sp_wait_for_text (window, "0:0" G_STRINGIFY (RECORDING_SECONDS) " · ");
     }
 }
 
@@ -119,6 +119,8 @@ main (int argc, char **argv)
       for (guint frame = 0; frame < 10; frame++)
         sp_test_settle (window);
       sp_test_screenshot (window, path);
+      sp_tab_stop (sp_window_get_tab (window));
+      sp_test_wait_for_tab (window);
     }
   return 0;
 }

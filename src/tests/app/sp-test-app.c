@@ -41,6 +41,8 @@ sp_test_window_new (const char *path, int width, int height)
   for (guint i = 0; keys[i] != NULL; i++)
     g_settings_reset (sp_settings (), keys[i]);
 
+  sp_test_sh ("rm -rf '%s/sysprof-sp'", g_get_user_state_dir ());
+
   window = sp_window_new (GTK_APPLICATION (application));
   if (path != NULL)
     sp_test_window_open (window, path);
@@ -174,4 +176,57 @@ sp_test_write_full_capture (const char *path)
   write_bus_messages (writer);
   sp_capture_writer_set_time_range (writer, START, START + N_FRAMES * 20 * MS);
   g_assert_true (sp_capture_writer_flush (writer));
+}
+
+/* The total share of @name in the table on show, from 0 to 1. Its self share would lack what the
+ * kernel spends on switching threads, which is much on a busy machine.
+ */
+double
+sp_test_shown_share (SpWindow *window, const char *name)
+{
+  g_autofree char *pattern = g_strdup_printf ("%%\t%s\t([0-9.]+)%%$", name);
+  g_autoptr (GRegex) regex = g_regex_new (pattern, G_REGEX_MULTILINE, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+  g_autofree char *number = NULL;
+
+  if (!g_regex_match (
+          regex, sp_test_text (sp_test_find (sp_test_show_page (window, "summary"), "SpTable")), 0,
+          &match))
+    return 0;
+  number = g_match_info_fetch (match, 1);
+  return g_ascii_strtod (number, NULL) / 100;
+}
+
+void
+sp_test_start_command (SpWindow *window, const char *command)
+{
+  g_settings_set_string (sp_settings (), "command", command);
+  sp_test_press (window, "F5");
+}
+
+void
+sp_test_answer (SpWindow *window, const char *question, const char *button)
+{
+  sp_wait_until (sp_test_find_dialog (window) != NULL);
+  sp_wait_for_text (sp_test_find_dialog (window), question);
+  sp_test_click (sp_test_find_text (sp_test_find_dialog (window), button));
+}
+
+static gboolean
+has_function (SpProfileView *view, const char *name)
+{
+  SpDocument *document = view != NULL ? sp_profile_view_get_document (view) : NULL;
+
+  for (guint i = 0; document != NULL && i < sp_document_get_n_functions (document); i++)
+    if (g_str_equal (sp_document_get_function (document, i)->name, name))
+      return !sp_profile_view_get_busy (view);
+  return FALSE;
+}
+
+void
+sp_test_wait_for_live (SpWindow *window, const char *function)
+{
+  sp_wait_until (
+      sp_test_find (window, "SpLiveView") != NULL &&
+      has_function (sp_test_find (sp_test_find (window, "SpLiveView"), "SpProfileView"), function));
 }

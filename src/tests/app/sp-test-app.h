@@ -10,7 +10,8 @@
 /* Starts the app inside the test, with no window yet. */
 void sp_test_app_init (int *argc, char ***argv);
 
-/* A window on screen with default settings. It shows @path, or the start page if that is NULL. */
+/* A window on screen with default settings and an empty history. It shows @path, or the start page
+ * if that is NULL. */
 SpWindow *sp_test_window_new (const char *path, int width, int height);
 
 void sp_test_window_open (SpWindow *window, const char *path);
@@ -20,6 +21,18 @@ void sp_test_window_free (SpWindow *window);
 
 /* Waits until the tab neither records nor loads. Returns its view, if it shows one. */
 SpProfileView *sp_test_wait_for_tab (SpWindow *window);
+
+/* Records @command, as if it had been typed on the start page. */
+void sp_test_start_command (SpWindow *window, const char *command);
+
+/* Waits until the live profile has a function with the name @function. */
+void sp_test_wait_for_live (SpWindow *window, const char *function);
+
+/* The run on show has that many samples in @function and below it, as a share of all. */
+double sp_test_shown_share (SpWindow *window, const char *function);
+
+/* Waits for a dialog with the text @question, and clicks @button in it. */
+void sp_test_answer (SpWindow *window, const char *question, const char *button);
 
 /* Returns the page's widget once it is up to date. */
 GtkWidget *sp_test_show_page (SpWindow *window, const char *name);

@@ -78,6 +78,25 @@ test_termination_ends_the_command (void)
                       "/proc/$(cat left)/status");
 }
 
+static void
+test_help (void)
+{
+  sp_test_sh (
+      PRELUDE
+      "mkdir -p ~/.local/share/applications ~/.config;"
+      "printf '%%s\\n' '[Desktop Entry]' Type=Application Name=Browser \"Exec=cp %%f $PWD/page\""
+      "  > ~/.local/share/applications/browser.desktop;"
+      "printf '%%s\\n' '[Default Applications]' text/html=browser.desktop > "
+      "~/.config/mimeapps.list;"
+      "$sysprof & app=$!; titled 'Sysprof SP'; press F1; await 'grep -qs \"<h1.*The app\" page'");
+
+  /* Every link and picture of the manual leads somewhere. */
+  sp_test_sh (
+      "cd $BUILD_ROOT/docs/manual; grep -ohE '(href|src)=\"[^\":]*\\.(html|png)[^\"]*' app.html |"
+      "cut -d '\"' -f 2 | while IFS='#' read page anchor; do"
+      "  test -e $page && { test -z \"$anchor\" || grep -q \"id=.$anchor\" $page; } || exit; done");
+}
+
 /* Without a session bus, as under sudo or in a container. */
 static void
 test_remembers_choices (void)
@@ -169,6 +188,7 @@ main (int argc, char **argv)
   g_test_add_func ("/app/desktop/unprivileged", test_unprivileged);
   g_test_add_func ("/app/desktop/termination-ends-the-command", test_termination_ends_the_command);
   g_test_add_func ("/app/desktop/remembers-choices", test_remembers_choices);
+  g_test_add_func ("/app/desktop/help", test_help);
   g_test_add_func ("/app/desktop/wrong-usage", test_wrong_usage);
   g_test_add_func ("/app/desktop/desktop-files", test_desktop_files);
   g_test_add_func ("/app/desktop/mime-types", test_mime_types);

@@ -52,82 +52,25 @@ test_editor_gets_the_name_as_text (void)
   g_assert_null (sp_command_line_for_editor ("%f", "/bin/sh", 1, NULL));
 }
 
-static char *
-log_text (SpOutputLog *log)
-{
-  static char *text;
-
-  g_free (text);
-  g_object_get (sp_output_log_get_buffer (log), "text", &text, NULL);
-  return text;
-}
-
-static void
-put (int fd, const char *bytes)
-{
-  g_assert_cmpint (write (fd, bytes, strlen (bytes)), ==, strlen (bytes));
-}
-
-static void
-test_output_is_plain_text (void)
-{
-  g_autoptr (SpOutputLog) log = sp_output_log_new ();
-  int fd = sp_output_log_open (log, -1, NULL);
-
-  /* A character and an escape are each cut in two by the pauses. */
-  put (fd, "\033]0;title\a10%\r100%\r\ncaf\xc3");
-  sp_wait_until (g_str_equal (log_text (log), "100%\ncaf"));
-  put (fd, "\xa9 \xff\033[3");
-  sp_wait_until (g_str_equal (log_text (log), "100%\ncafé \uFFFD"));
-  put (fd, "1mred\n");
-  sp_wait_until (g_str_equal (log_text (log), "100%\ncafé \uFFFDred\n"));
-  close (fd);
-}
-
 /* The main loop does not run during the flood, and still the writer is never held up. */
 static void
 test_output_flood (void)
 {
-  g_autoptr (SpOutputLog) log = sp_output_log_new ();
+  g_autoptr (SpTerminal) terminal = sp_terminal_new ();
   g_autofree char *flood = sp_test_output ("seq 300000 | tee expected");
   int copy = g_open ("copy", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-  int fd = sp_output_log_open (log, copy, NULL);
+  int fd = sp_terminal_open_pipe (terminal, copy, NULL);
+  GtkWindow *window = g_object_new (GTK_TYPE_WINDOW, "default-width", 400, "default-height", 300,
+                                    "child", sp_terminal_create_view (terminal), NULL);
 
-  put (fd, flood);
+  g_assert_cmpint (write (fd, flood, strlen (flood)), ==, strlen (flood));
   close (fd);
-  sp_wait_until (g_str_has_suffix (log_text (log), "\n299999\n300000\n") &&
-                 G_OBJECT (log)->ref_count == 1);
-  g_assert_cmpuint (strlen (log_text (log)), <, 50000);
+  gtk_window_present (window);
+  sp_wait_for_text (window, "\n299999\n300000\n");
+  sp_wait_until (G_OBJECT (terminal)->ref_count == 1);
   sp_test_sh ("cmp expected copy");
   close (copy);
-}
-
-static void
-test_output_view_follows_the_end (void)
-{
-  g_autoptr (SpOutputLog) log = sp_output_log_new ();
-  int fd = sp_output_log_open (log, -1, NULL);
-  GtkWidget *window =
-      g_object_new (GTK_TYPE_WINDOW, "default-width", 400, "default-height", 300, NULL);
-  GtkAdjustment *scroll;
-
-  put (fd, "first\nsecond\n");
-  sp_wait_until (*log_text (log) != 0);
-  gtk_window_set_child (GTK_WINDOW (window), sp_output_log_create_view (log));
-  scroll = gtk_scrolled_window_get_vadjustment (
-      GTK_SCROLLED_WINDOW (gtk_window_get_child (GTK_WINDOW (window))));
-  gtk_window_present (GTK_WINDOW (window));
-  sp_test_settle (window);
-  g_assert_cmpfloat (gtk_adjustment_get_value (scroll), ==, 0);
-
-  for (guint i = 0; i < 200; i++)
-    put (fd, "more\n");
-  sp_wait_until (gtk_adjustment_get_upper (scroll) > 2000 &&
-                 gtk_adjustment_get_value (scroll) + gtk_adjustment_get_page_size (scroll) ==
-                     gtk_adjustment_get_upper (scroll));
-
-  close (fd);
-  gtk_window_destroy (GTK_WINDOW (window));
+  gtk_window_destroy (window);
 }
 
 static void
@@ -185,9 +128,7 @@ main (int argc, char **argv)
 
   g_test_add_func ("/app/parts/command-lines", test_command_lines);
   g_test_add_func ("/app/parts/editor-gets-the-name-as-text", test_editor_gets_the_name_as_text);
-  g_test_add_func ("/app/parts/output-is-plain-text", test_output_is_plain_text);
   g_test_add_func ("/app/parts/output-flood", test_output_flood);
   g_test_add_func ("/app/parts/busiest-process-first", test_busiest_process_first);
-  g_test_add_func ("/app/parts/output-view-follows-the-end", test_output_view_follows_the_end);
   return g_test_run ();
 }

@@ -6,38 +6,13 @@
 #include <sys/resource.h>
 
 #include "sp-test-app.h"
+#include "support/sp-test-recording.h"
 #include "timeline/sp-timeline-private.h"
-
-/* The total share of @name in the table on show, from 0 to 1. Its self share would lack what the
- * kernel spends on switching threads, which is much on a busy machine.
- */
-static double
-shown_share (SpWindow *window, const char *name)
-{
-  g_autofree char *pattern = g_strdup_printf ("%%\t%s\t([0-9.]+)%%$", name);
-  g_autoptr (GRegex) regex = g_regex_new (pattern, G_REGEX_MULTILINE, 0, NULL);
-  g_autoptr (GMatchInfo) match = NULL;
-  g_autofree char *number = NULL;
-
-  if (!g_regex_match (
-          regex, sp_test_text (sp_test_find (sp_test_show_page (window, "summary"), "SpTable")), 0,
-          &match))
-    return 0;
-  number = g_match_info_fetch (match, 1);
-  return g_ascii_strtod (number, NULL) / 100;
-}
 
 static gint64
 count_samples (SpWindow *window)
 {
   return sp_document_get_metric (sp_tab_get_run (sp_window_get_tab (window))->document, 0)->total;
-}
-
-static void
-start_command (SpWindow *window, const char *command)
-{
-  g_settings_set_string (sp_settings (), "command", command);
-  sp_test_press (window, "F5");
 }
 
 static GPid
@@ -54,14 +29,6 @@ is_gone (GPid pid)
   g_autoptr (SpTestResult) result = sp_test_run ("grep -q '^State:.[^Z]' /proc/%d/status", pid);
 
   return result->status != 0;
-}
-
-static void
-answer (SpWindow *window, const char *question, const char *button)
-{
-  sp_wait_until (sp_test_find_dialog (window) != NULL);
-  sp_wait_for_text (sp_test_find_dialog (window), question);
-  sp_test_click (sp_test_find_text (sp_test_find_dialog (window), button));
 }
 
 /* The pixel of the timeline by which @share of the samples had been taken. On a busy machine the
@@ -108,9 +75,9 @@ test_journey (void)
   view = sp_test_wait_for_tab (window);
   total = count_samples (window);
   g_assert_cmpint (total, >, 600);
-  sp_assert_share (shown_share (window, "sixty") * total, total, 0.6);
-  sp_assert_share (shown_share (window, "thirty") * total, total, 0.3);
-  sp_assert_share (shown_share (window, "ten") * total, total, 0.1);
+  sp_assert_share (sp_test_shown_share (window, "sixty") * total, total, 0.6);
+  sp_assert_share (sp_test_shown_share (window, "thirty") * total, total, 0.3);
+  sp_assert_share (sp_test_shown_share (window, "ten") * total, total, 0.1);
   sp_assert_contains (sp_test_text (sp_test_find_nth (sp_test_find (view, "SpPage"), "SpTable", 1)),
                       "\tfirst\t");
   g_assert_cmpstr (gtk_window_get_title (GTK_WINDOW (window)), ==, "shares");
@@ -122,18 +89,18 @@ test_journey (void)
   left = locate_samples (view, 0.1);
   right = locate_samples (view, 0.45);
   length = drag_in_timeline (view, left, right);
-  g_assert_cmpfloat (shown_share (window, "sixty"), >, 0.9);
-  g_assert_cmpfloat (shown_share (window, "ten"), ==, 0);
+  g_assert_cmpfloat (sp_test_shown_share (window, "sixty"), >, 0.9);
+  g_assert_cmpfloat (sp_test_shown_share (window, "ten"), ==, 0);
   sp_test_press (window, "alt+Left");
-  g_assert_cmpfloat (shown_share (window, "ten"), >, 0);
+  g_assert_cmpfloat (sp_test_shown_share (window, "ten"), >, 0);
 
   /* Zoomed in, the same drag covers less time. */
   sp_test_press (window, "ctrl+plus ctrl+plus");
   g_assert_cmpint (drag_in_timeline (view, left, right), <, length * 0.7);
   sp_test_press (window, "alt+Home ctrl+f");
   sp_test_type (window, "thirt");
-  sp_wait_until (shown_share (window, "sixty") == 0);
-  g_assert_cmpfloat (shown_share (window, "thirty"), >, 0);
+  sp_wait_until (sp_test_shown_share (window, "sixty") == 0);
+  g_assert_cmpfloat (sp_test_shown_share (window, "thirty"), >, 0);
 
   sp_test_press (window, "ctrl+s");
   sp_test_choose_file (window, "journey.syscap");
@@ -141,7 +108,7 @@ test_journey (void)
   g_assert_cmpstr (gtk_window_get_title (GTK_WINDOW (window)), ==, "journey.syscap");
   sp_test_sh ("test $(stat -c %%a journey.syscap) = 600");
 
-  /* It is saved, so closing does not ask. The start page has it among the recent ones. */
+  /* The start page has it among the recent files. */
   sp_test_press (window, "ctrl+w");
   sp_wait_for_text (window, "Record a Profile");
   sp_test_click (sp_test_find_text (window, "journey.syscap"));
@@ -164,23 +131,38 @@ test_password_is_not_saved (void)
   sp_test_sh ("rm -- --password=hunter2");
   remembered = g_settings_get_string (sp_settings (), "command");
   g_assert_cmpstr (remembered, ==, "");
+  sp_test_sh ("cd '%s' && grep -rq password . && ! grep -rq hunter2 .", g_get_user_state_dir ());
 }
 
 static void
 test_live_view_and_stop (void)
 {
   g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 800, 600);
+  g_autoptr (SpDocument) held = NULL;
+  SpProfileView *live;
 
   g_settings_set_string (sp_settings (), "environment", "GREETING='hello <there>'");
   g_settings_set_string (sp_settings (), "directory", "inner");
   sp_test_sh ("mkdir inner");
-  start_command (window, "echo $$ > pid; printf '\\033[1m%s\\033[0m in %s\\n' \"$GREETING\" "
+  sp_test_start_command (window,
+                         "echo $$ > pid; printf '\\033[1m%s\\033[0m in %s\\n' \"$GREETING\" "
                          "\"${PWD##*/}\" >&2; exec ../shares 600000");
   sp_wait_for_text (window, "hello <there> in inner\n");
-  sp_wait_for_text (window, "%\nsixty\nshares\n");
+  sp_test_wait_for_live (window, "sixty");
+  live = sp_test_find (window, "SpProfileView");
+  g_assert_nonnull (sp_test_find (live, "SpTimeline"));
+  g_assert_nonnull (sp_test_find (live, "SpFlameCanvas"));
+
+  /* Working in it holds it still, while the recording goes on. */
+  sp_test_click (sp_test_find (live, "SpFlameCanvas"));
+  sp_wait_for_text (window, "Held still");
+  held = g_object_ref (sp_profile_view_get_document (live));
+  sp_test_click (sp_test_find_text (window, "Follow"));
+  sp_wait_until (sp_document_get_duration (sp_profile_view_get_document (live)) >
+                 sp_document_get_duration (held));
 
   sp_test_click (sp_test_find_text (window, "Stop"));
-  g_assert_cmpfloat (shown_share (window, "sixty"), >, 0.5);
+  g_assert_cmpfloat (sp_test_shown_share (window, "sixty"), >, 0.5);
   g_assert_true (is_gone (read_pid ("inner/pid")));
   sp_assert_lacks (sp_test_text (window), "ended by a signal");
 }
@@ -192,16 +174,14 @@ test_record_again (void)
   SpProfileView *view;
   SpDocument *first;
 
-  start_command (window, "if mkdir ran; then ./shares 300; else ./shares 600000; fi");
+  sp_test_start_command (window, "if mkdir ran; then ./shares 300; else ./shares 600000; fi");
   view = sp_test_wait_for_tab (window);
   first = sp_profile_view_get_document (view);
 
   /* The first profile stays on show for the whole of the second recording. */
   sp_test_press (window, "F5");
-  sp_test_click (sp_test_find_text (window, "Details"));
-  sp_wait_for_text (sp_test_find (window, "SpRecordingView"), "\nsixty\n");
   sp_assert_contains (sp_test_text (view), "\tthirty\t");
-  sp_wait_until (g_regex_match_simple ("· ([3-9]\\d\\d|\\d{4,}) samples",
+  sp_wait_until (g_regex_match_simple ("· ([3-9]\\d\\d|[\\d,]{4,}) samples",
                                        sp_test_text (sp_test_find (window, "SpRecordingView")), 0,
                                        0));
   sp_test_press (window, "shift+F5");
@@ -209,22 +189,14 @@ test_record_again (void)
     g_assert_true (gtk_widget_get_mapped (GTK_WIDGET (view)));
     sp_profile_view_get_document (view) != first;
   }));
-  g_assert_cmpfloat (shown_share (window, "thirty"), ==, 0);
+  g_assert_cmpfloat (sp_test_shown_share (window, "thirty"), ==, 0);
 
   sp_test_click (sp_test_find_text (window, "Compare With Run 1"));
   sp_wait_for_text (view, "CPU time per second ");
   g_assert_true (sp_profile_view_get_baseline (view) == first);
 
   gtk_widget_activate_action (GTK_WIDGET (window), "win.show-run", "u", 1);
-  g_assert_cmpfloat (shown_share (window, "thirty"), >, 0);
-
-  /* Closing offers to save each run in turn. */
-  sp_test_press (window, "ctrl+w");
-  answer (window, "2 runs of", "Save Run 1…");
-  sp_test_choose_file (window, "run-1.syscap");
-  answer (window, "is not saved", "Discard");
-  sp_wait_for_text (window, "Record a Profile");
-  sp_test_sh ("sysprof-cli report run-1.syscap | grep -q thirty");
+  g_assert_cmpfloat (sp_test_shown_share (window, "thirty"), >, 0);
 }
 
 static guint
@@ -268,35 +240,98 @@ test_record_repeatedly (void)
 }
 
 static void
-test_closing_asks (void)
-{
-  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 800, 600);
-
-  start_command (window, "./shares 50");
-  sp_test_wait_for_tab (window);
-  sp_test_press (window, "ctrl+q");
-  answer (window, "The recording of “shares” is not saved", "Cancel");
-  g_assert_nonnull (sp_test_wait_for_tab (window));
-
-  /* A save that fails keeps the recording. */
-  sp_test_press (window, "ctrl+w");
-  answer (window, "Save the Recording?", "Save…");
-  sp_test_choose_file (window, "/proc/nowhere.syscap");
-  answer (window, "/proc/nowhere.syscap", "Close");
-  g_assert_cmpuint (sp_tab_count_unsaved (sp_window_get_tab (window)), ==, 1);
-}
-
-static void
 test_closing_ends_the_command (void)
 {
   g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 800, 600);
 
-  start_command (window, "echo $$ > waiting.pid; echo ready; exec sleep 600");
+  sp_test_start_command (window, "echo $$ > waiting.pid; echo ready; exec sleep 600");
   sp_wait_for_text (window, "\nready\n");
-  sp_test_press (window, "ctrl+w");
-  answer (window, "still being recorded", "Discard");
+  sp_test_press (window, "F6 ctrl+w");
   sp_wait_for_text (window, "Record a Profile");
   sp_wait_until (is_gone (read_pid ("waiting.pid")));
+  sp_wait_for_text (window, "kB\n");
+}
+
+static void
+test_terminal (void)
+{
+  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 1000, 800);
+
+  /* Ctrl+W erases a word, and does not close the tab. A child in the background outlives it all. */
+  sp_test_start_command (window,
+                         "sleep 600 & echo $! > child; python3 -c "
+                         "'print(input(\"name?\".upper()).upper(), file=open(\"name\", \"w\"))';"
+                         "stty size > size; top");
+  sp_wait_for_text (window, "NAME?");
+  sp_test_type (window, "wrong");
+  sp_test_press (window, "ctrl+w a d x BackSpace a Return");
+  sp_wait_for_text (window, "PID USER");
+  sp_test_press (window, "q");
+  sp_test_wait_for_tab (window);
+
+  gtk_widget_activate_action (GTK_WIDGET (window), "win.show-output", NULL);
+  sp_wait_until (sp_test_find_dialog (window) != NULL);
+  sp_wait_for_text (sp_test_find_dialog (window), "PID USER");
+  sp_test_sh ("grep -qx ADA name");
+  sp_test_sh (
+      "read rows columns < size; test $rows -lt 20 -a $columns -gt 90 && kill $(cat child)");
+}
+
+static void
+test_pause (void)
+{
+  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 1000, 800);
+
+  sp_test_sh ("cp shares wanted && cp shares unwanted");
+  sp_test_start_command (
+      window, "echo ready; read line; ./unwanted 100; echo done; read line; ./wanted 100");
+  sp_wait_for_text (window, "ready\n");
+  sp_test_press (window, "F7 Return");
+  sp_wait_for_text (window, "Paused; echo Runs On");
+  sp_wait_for_text (window, "\ndone\n");
+  sp_test_press (window, "F7 Return");
+
+  sp_wait_for_text (sp_test_show_page (window, "summary"), "Recording was paused for another");
+  sp_test_press (window, "ctrl+s");
+  sp_test_choose_file (window, "paused.syscap");
+  sp_wait_for_text (window, "Saved");
+  sp_test_sh ("sysprof-cli export paused.syscap --format folded > f; grep -q ^wanted f && ! grep "
+              "-q ^unwanted f");
+}
+
+static void
+test_another_machine (void)
+{
+  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 1000, 800);
+  g_autoptr (Job) target = job_start ("exec %s ./shares 765432", sp_test_unprivileged ());
+
+  start_sshd ();
+  g_settings_set_string (sp_settings (), "host", "bare");
+  sp_test_start_command (window, "true");
+  sp_wait_for_text (window, "Install the package");
+
+  g_settings_set_string (sp_settings (), "host", "box");
+  sp_test_start_command (window, "echo ~ $SSH_CLIENT; read line; echo \"<$line>\"; shares 600000");
+  sp_wait_for_text (window, "/sshd/home 127.0.0.1 ");
+  sp_test_press (window, "h i Return");
+  sp_wait_for_text (window, "\nhi\n<hi>");
+  sp_test_wait_for_live (window, "sixty");
+  sp_test_press (window, "ctrl+c");
+  g_assert_cmpfloat (sp_test_shown_share (window, "sixty"), >, 0.5);
+
+  sp_test_press (window, "ctrl+t");
+  sp_test_click (sp_test_find_text (window, "Running Processes"));
+  sp_test_click (sp_test_find_text (window, "List the Processes"));
+  sp_test_click (sp_test_find (window, "GtkSearchEntry"));
+  sp_test_type (window, "765432");
+  sp_wait_until (sp_test_find (window, "GtkCheckButton") != NULL &&
+                 sp_test_find_nth (window, "GtkCheckButton", 1) == NULL);
+  sp_test_press (window, "Return F5");
+  sp_test_wait_for_live (window, "sixty");
+  sp_assert_contains (sp_test_text (window), "box: shares (");
+  sp_test_press (window, "shift+F5");
+  g_assert_cmpfloat (sp_test_shown_share (window, "sixty"), >, 0.9);
+  g_subprocess_force_exit (target->process);
 }
 
 static void
@@ -330,8 +365,8 @@ test_command_fails (void)
 {
   g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 800, 600);
 
-  start_command (window, "./shares 100; echo 'no input file' >&2; exit 3");
-  g_assert_cmpfloat (shown_share (window, "sixty"), >, 0);
+  sp_test_start_command (window, "./shares 100; echo 'no input file' >&2; exit 3");
+  g_assert_cmpfloat (sp_test_shown_share (window, "sixty"), >, 0);
   sp_wait_for_text (window, "shares exited with status 3");
   sp_test_click (sp_test_find_text (window, "Show Output"));
   sp_wait_until (sp_test_find_dialog (window) != NULL);
@@ -345,10 +380,9 @@ test_failure_keeps_the_recording (void)
   g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 800, 600);
   struct rlimit before, low;
 
-  start_command (window, "sh -c 'until test -e enough; do ./shares 500; done; touch ended'");
-  sp_wait_for_text (window, "\nsixty\n");
-  sp_wait_until (strstr (sp_test_text (window), "Elapsed\n0:00") == NULL &&
-                 strstr (sp_test_text (window), "Elapsed\n0:01") == NULL);
+  sp_test_start_command (window,
+                         "sh -c 'until test -e enough; do ./shares 500; done; touch ended'");
+  sp_test_wait_for_live (window, "sixty");
 
   getrlimit (RLIMIT_FSIZE, &before);
   low = (struct rlimit){ 4096, before.rlim_max };
@@ -361,7 +395,7 @@ test_failure_keeps_the_recording (void)
   sp_wait_until (!sp_tab_can_stop (sp_window_get_tab (window)));
   sp_test_sh ("test -e ended");
 
-  g_assert_cmpfloat (shown_share (window, "sixty"), >, 0.5);
+  g_assert_cmpfloat (sp_test_shown_share (window, "sixty"), >, 0.5);
   sp_assert_contains (sp_test_text (sp_test_find (window, "SpBanner")), "Recording ended early");
   sp_assert_contains (sp_test_text (sp_test_find (window, "SpBanner")), g_strerror (EFBIG));
 }
@@ -384,9 +418,9 @@ test_running_process (void)
   sp_wait_for_text (window, "1 selected");
 
   sp_test_press (window, "F5");
-  sp_wait_for_text (window, "\nsixty\n");
+  sp_test_wait_for_live (window, "sixty");
   sp_test_press (window, "ctrl+period");
-  g_assert_cmpfloat (shown_share (window, "sixty"), >, 0.9);
+  g_assert_cmpfloat (sp_test_shown_share (window, "sixty"), >, 0.9);
   g_assert_false (is_gone (g_ascii_strtoll (search, NULL, 10)));
   g_subprocess_force_exit (child);
   g_subprocess_wait (child, NULL, NULL);
@@ -407,14 +441,14 @@ test_options (void)
   g_settings_set_uint (sp_settings (), "frequency", 250);
   sp_wait_for_text (window, "250 samples a second");
 
-  start_command (window, "./grab");
+  sp_test_start_command (window, "./grab");
   view = sp_test_wait_for_tab (window);
   sp_assert_contains (sp_test_text (window), "Record Again");
   document = sp_profile_view_get_document (view);
   g_assert_cmpstr (sp_document_lookup_metadata (document, "frequency"), ==, "250");
   gtk_widget_activate_action (GTK_WIDGET (view), "profile.metric", "s", "leaked");
   sp_wait_for_text (sp_test_show_page (window, "summary"), "Size\n4.8");
-  g_assert_cmpfloat (shown_share (window, "grab"), >, 0.9);
+  g_assert_cmpfloat (sp_test_shown_share (window, "grab"), >, 0.9);
 }
 
 /* Runs only inside `isolated`, where the whole system is the test and its children. */
@@ -425,11 +459,11 @@ record_whole_system (void)
 
   sp_test_click (sp_test_find_text (window, "Whole System"));
   sp_test_click (sp_test_find_text (window, "Record"));
-  sp_wait_until (strstr (sp_test_text (window), "Elapsed\n0:01") != NULL ||
+  sp_wait_until (strstr (sp_test_text (window), "0:01 · ") != NULL ||
                  strstr (sp_test_text (window), "Waiting for samples") == NULL);
   sp_test_sh ("./shares 300");
   sp_test_click (sp_test_find_text (window, "Stop"));
-  g_assert_cmpfloat (shown_share (window, "sixty"), >, 0);
+  g_assert_cmpfloat (sp_test_shown_share (window, "sixty"), >, 0);
   sp_assert_contains (sp_test_text (sp_test_show_page (window, "processes")), "\tshares\t");
 }
 
@@ -457,8 +491,10 @@ main (int argc, char **argv)
   g_test_add_func ("/app/record/live-view-and-stop", test_live_view_and_stop);
   g_test_add_func ("/app/record/repeatedly", test_record_repeatedly);
   g_test_add_func ("/app/record/again", test_record_again);
-  g_test_add_func ("/app/record/closing-asks", test_closing_asks);
   g_test_add_func ("/app/record/closing-ends-the-command", test_closing_ends_the_command);
+  g_test_add_func ("/app/record/terminal", test_terminal);
+  g_test_add_func ("/app/record/pause", test_pause);
+  g_test_add_func ("/app/record/another-machine", test_another_machine);
   g_test_add_func ("/app/record/bad-choices", test_bad_choices);
   g_test_add_func ("/app/record/command-fails", test_command_fails);
   g_test_add_func ("/app/record/failure-keeps-the-recording", test_failure_keeps_the_recording);

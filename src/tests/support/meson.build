@@ -27,7 +27,7 @@ if get_option('gtk')
   test_ui_dep = declare_dependency(
     dependencies: [libsysprof_ui_internal_dep, test_support_dep],
     link_with: static_library('sp-test-ui', 'sp-test-ui.c',
-      dependencies: [libsysprof_ui_internal_dep, test_support_dep, dependency('gtk4-x11')],
+      dependencies: [libsysprof_ui_internal_dep, test_support_dep, dependency('gtk4-x11'), vte_dep],
     ),
   )
 endif

@@ -1,5 +1,6 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
+#include <vte/vte.h>
 
 #include "config.h"
 
@@ -128,12 +129,25 @@ sp_test_find_dialog (gpointer parent)
 }
 
 static char *
+dup_terminal_text (VteTerminal *terminal)
+{
+  g_autoptr (GOutputStream) stream = g_memory_output_stream_new_resizable ();
+
+  g_assert_true (
+      vte_terminal_write_contents_sync (terminal, stream, VTE_WRITE_DEFAULT, NULL, NULL));
+  g_output_stream_write (stream, "", 1, NULL, NULL);
+  return g_strchomp (g_strdup (g_memory_output_stream_get_data (G_MEMORY_OUTPUT_STREAM (stream))));
+}
+
+static char *
 dup_text (gpointer widget)
 {
   char *text = NULL;
 
   if (GTK_IS_LABEL (widget))
     return g_strdup (gtk_label_get_text (widget));
+  if (VTE_IS_TERMINAL (widget))
+    return dup_terminal_text (widget);
   if (SP_IS_TABLE (widget))
     return g_strchomp (sp_table_to_text (widget, MAX_TABLE_ROWS));
   if (GTK_IS_TEXT (widget))

@@ -197,8 +197,9 @@ sp_local_profiler_start (SpProfiler *profiler)
   if (error == NULL && self->host != NULL)
     {
       self->session_class = &sp_remote_session_class;
-      self->session = sp_remote_session_new (self->host, self->remote_options, plan.spawnable,
-                                             self->writer, &callbacks, G_OBJECT (self));
+      self->session =
+          sp_remote_session_new (self->host, self->remote_options, spawnable, self->spawn,
+                                 self->writer, &callbacks, G_OBJECT (self));
     }
   else
     {

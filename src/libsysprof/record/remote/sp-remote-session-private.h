@@ -8,10 +8,11 @@
 /* A recording that another machine makes. Its frames are written to @writer as they come. */
 extern const SpSessionClass sp_remote_session_class;
 
-/* Of @spawnable (nullable), only the standard streams are used. @options has the command. */
+/* Of @spawnable only the standard streams are used, and its terminal also for ssh's questions. */
 gpointer sp_remote_session_new (const char *host,
                                 GVariant *options,
                                 SpSpawnable *spawnable,
+                                gboolean has_command,
                                 SpCaptureWriter *writer,
                                 const SpSessionCallbacks *callbacks,
                                 GObject *user_data);

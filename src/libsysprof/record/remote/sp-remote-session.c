@@ -23,7 +23,8 @@ typedef struct
   const SpSessionCallbacks *callbacks;
   GObject *user_data;
   GVariant *options;
-  SpSpawnable *spawnable; /* nullable */
+  SpSpawnable *spawnable;
+  gboolean has_command;
   SpCaptureWriter *writer;
   int terminal; /* that of @spawnable, or -1 */
   struct winsize size;
@@ -310,7 +311,7 @@ on_connected (GObject *source, GAsyncResult *result, gpointer session)
   tell (self, "Record",
         g_variant_new ("(@a{sv}b(qq))", self->options, self->terminal >= 0, self->size.ws_row,
                        self->size.ws_col));
-  if (self->spawnable != NULL)
+  if (self->has_command)
     connect_streams (self);
 }
 
@@ -318,8 +319,7 @@ static void
 connect_in_thread (GTask *task, gpointer spawnable, gpointer host, GCancellable *cancellable)
 {
   GError *error = NULL;
-  SpSsh *ssh = sp_ssh_connect (host, spawnable != NULL ? sp_spawnable_get_terminal (spawnable) : -1,
-                               cancellable, &error);
+  SpSsh *ssh = sp_ssh_connect (host, sp_spawnable_get_terminal (spawnable), cancellable, &error);
 
   if (ssh != NULL)
     g_task_return_pointer (task, ssh, (GDestroyNotify) sp_ssh_free);
@@ -331,6 +331,7 @@ gpointer
 sp_remote_session_new (const char *host,
                        GVariant *options,
                        SpSpawnable *spawnable,
+                       gboolean has_command,
                        SpCaptureWriter *writer,
                        const SpSessionCallbacks *callbacks,
                        GObject *user_data)
@@ -342,9 +343,10 @@ sp_remote_session_new (const char *host,
     callbacks,
     user_data,
     g_variant_ref (options),
-    spawnable != NULL ? g_object_ref (spawnable) : NULL,
+    g_object_ref (spawnable),
+    has_command,
     sp_capture_writer_ref (writer),
-    spawnable != NULL ? sp_spawnable_get_terminal (spawnable) : -1,
+    sp_spawnable_get_terminal (spawnable),
     .connecting = g_cancellable_new (),
     .wakeup = sp_wakeup_add (report, self),
     .state.wait_status = -1,
@@ -389,7 +391,7 @@ send_signal (gpointer session, int number)
 {
   Remote *self = session;
 
-  if (self->spawnable == NULL || self->began == 0 || self->is_done)
+  if (!self->has_command || self->began == 0 || self->is_done)
     return FALSE;
 
   tell (self, "SendSignal", g_variant_new ("(i)", number));
