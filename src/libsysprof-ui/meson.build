@@ -31,6 +31,7 @@ libsysprof_ui_sources = files(
   'bars/sp-status-bar.c',
   'timeline/sp-lane-data.c',
   'timeline/sp-lane-list.c',
+  'timeline/sp-lane-menu.c',
   'timeline/sp-plot.c',
   'timeline/sp-state-index.c',
   'timeline/sp-state-legend.c',

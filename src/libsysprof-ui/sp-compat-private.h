@@ -77,3 +77,11 @@ GtkWidget *sp_compat_shortcut_label_new (const char *accelerators);
  * passes, and so skip some children, or never leave.
  */
 gboolean sp_compat_focus_children (GtkWidget *widget, GtkDirectionType direction);
+
+/* A message of the library, with its advice to give a flag of sysprof-cli put into plain words. */
+char *sp_compat_reword_flags (const char *message);
+
+/* Gives @widget a name for screen readers, and returns it. GTK 4.8 does not take the tooltip or the
+ * label of a menu button for that.
+ */
+gpointer sp_compat_name (gpointer widget, const char *name);

@@ -307,3 +307,26 @@ sp_compat_focus_children (GtkWidget *widget, GtkDirectionType direction)
 
   return FALSE;
 }
+
+char *
+sp_compat_reword_flags (const char *message)
+{
+  static const char *const phrases[][2] = {
+    { "with --authorize", "with authorization" },
+    { "with --memprof", "with allocations" },
+    { "with --sampler suspend", "with the suspend sampler of sysprof-cli" },
+    { "--debug-dir or --sysroot can", "The preferences can" },
+  };
+  GString *text = g_string_new (message);
+
+  for (guint i = 0; i < G_N_ELEMENTS (phrases); i++)
+    g_string_replace (text, phrases[i][0], phrases[i][1], 0);
+  return g_string_free (text, FALSE);
+}
+
+gpointer
+sp_compat_name (gpointer widget, const char *name)
+{
+  gtk_accessible_update_property (widget, GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+  return widget;
+}

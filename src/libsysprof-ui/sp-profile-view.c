@@ -14,7 +14,7 @@
 #include "timeline/sp-state-legend-private.h"
 
 /* The timeline's share of the height, until the user moves the divider. */
-#define TIMELINE_SHARE 0.29
+#define TIMELINE_SHARE 0.2
 #define SPINNER_DELAY_MS 250
 #define NOTICE_SECONDS 2
 #define WAIT_PAGE "wait"
@@ -120,6 +120,9 @@ static void
 page_changed (SpProfileView *self)
 {
   sp_page_switcher_set_current (self->switcher, sp_profile_view_get_page (self));
+  if (self->timeline != NULL)
+    sp_timeline_set_follows_selection (
+        self->timeline, g_strcmp0 (sp_profile_view_get_page (self), "flame-chart") == 0);
   notify (self, PROP_PAGE);
 }
 
@@ -625,6 +628,8 @@ sp_profile_view_init (SpProfileView *self)
   gtk_box_append (GTK_BOX (box), scroller);
   gtk_box_append (GTK_BOX (box), self->legend);
   gtk_overlay_set_child (self->timeline_area, box);
+  gtk_box_prepend (GTK_BOX (gtk_widget_get_last_child (GTK_WIDGET (self->timeline_area))),
+                   sp_timeline_create_lane_button (self->timeline));
   g_signal_connect_swapped (self->timeline, "changed", G_CALLBACK (timeline_changed), self);
 
   sp_filter_bar_set_state (self->filter_bar, self->state);

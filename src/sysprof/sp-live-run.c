@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "history/sp-run-history.h"
+#include "sp-compat-private.h"
 #include "sp-live-run.h"
 
 struct _SpLiveRun
@@ -46,7 +47,8 @@ begin_stopping (SpLiveRun *self)
 static void
 on_notice (SpLiveRun *self, const char *text)
 {
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
+  g_autofree char *plain = sp_compat_reword_flags (text);
+  g_autofree char *valid = g_utf8_make_valid (plain, -1);
 
   /* Each repeat gives the same notices. */
   if (strstr (self->notices->str, valid) == NULL)

@@ -190,7 +190,7 @@ sp_run_dup_symbol_options (SpRun *self)
       self->recipe != NULL || self->entry != NULL ? sp_run_dup_choices (self) : NULL;
   SpSymbolOptions *symbols = NULL;
 
-  if (self->recipe != NULL && self->recipe->shares_streams)
+  if (self->symbols == NULL && self->recipe != NULL && self->recipe->shares_streams)
     g_object_get (self->recipe->options, "symbol-options", &symbols, NULL);
   else
     g_set_object (&symbols, self->symbols);

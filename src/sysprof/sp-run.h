@@ -42,8 +42,7 @@ struct _SpRun
   GError *failure;      /* what ended the recording early */
   int wait_status;      /* of a command that ended by itself, or else 0 */
 
-  /* For files. */
-  SpSymbolOptions *symbols;
+  SpSymbolOptions *symbols; /* NULL to follow the flags or the preferences */
 
   /* For a side of a comparison within a store. The baseline has no window of the other side. */
   char *side_name;

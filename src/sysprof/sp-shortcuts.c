@@ -61,6 +61,7 @@ static const struct
   { N_ ("Add the lane to those that are kept"), "<Shift>Return" },
   { N_ ("Light up the critical path"), "<Control>k" },
   { N_ ("Open or close a group of lanes"), "space" },
+  { N_ ("Pin or hide the lane"), "Menu <Shift>F10" },
 
   { N_ ("Source") },
   { N_ ("Go to the next hot line"), "F8" },

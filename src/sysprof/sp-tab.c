@@ -328,7 +328,8 @@ static void
 show_failure (SpTab *self, const GError *error, SpTerminal *output)
 {
   gboolean has_output = output != NULL && sp_terminal_has_output (output);
-  g_autofree char *cause = sp_sentence_new (error->message);
+  g_autofree char *plain = sp_compat_reword_flags (error->message);
+  g_autofree char *cause = sp_sentence_new (plain);
   g_autofree char *body =
       g_strjoin (" ", cause,
                  error->domain == G_SPAWN_ERROR
@@ -421,8 +422,8 @@ load (SpTab *self, SpRun *run, GAsyncReadyCallback callback)
   sp_tab_emit_changed (self);
 }
 
-static void
-load_again (SpTab *self)
+void
+sp_tab_load_again (SpTab *self)
 {
   if (self->loading == NULL && self->recording == NULL)
     load (self, self->shown, on_loaded);
@@ -761,7 +762,7 @@ sp_tab_class_init (SpTabClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpTab, recording_card);
   gtk_widget_class_bind_template_child (widget_class, SpTab, cards);
   gtk_widget_class_bind_template_child (widget_class, SpTab, progress);
-  gtk_widget_class_bind_template_callback (widget_class, load_again);
+  gtk_widget_class_bind_template_callback (widget_class, sp_tab_load_again);
 }
 
 static void

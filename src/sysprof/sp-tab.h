@@ -65,6 +65,7 @@ void sp_tab_toggle_pause (SpTab *self);
 void sp_tab_stop (SpTab *self);
 /* See sp_live_run_interrupt(). */
 void sp_tab_interrupt (SpTab *self);
+void sp_tab_load_again (SpTab *self);
 void sp_tab_show_run (SpTab *self, SpRun *run);
 
 /* Loads @baseline if need be, and shows the comparison. */

@@ -12,6 +12,7 @@
 #include "sp-repeat-sheet.h"
 #include "sp-run-chooser.h"
 #include "sp-saving.h"
+#include "sp-settings.h"
 #include "sp-shortcuts.h"
 #include "sp-store-sheet.h"
 #include "sp-window-actions.h"
@@ -46,6 +47,39 @@ open_store (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   sp_compat_choose (window, &(SpChooseRequest){ SP_CHOOSE_FOLDER, _("Open a Collector’s Store") },
                                                 on_files_chosen, NULL);
+}
+
+static void
+on_debug_folder_chosen (GtkWidget *tab, GListModel *files, gpointer data)
+{
+  g_autoptr (GFile) folder = files != NULL ? g_list_model_get_item (files, 0) : NULL;
+  g_autofree char *before = g_settings_get_string (sp_settings (), "debug-directories");
+  SpRun *run = sp_tab_get_run (SP_TAB (tab));
+  const char *path = folder != NULL ? g_file_peek_path (folder) : NULL;
+  g_autoptr (SpSymbolOptions) symbols = NULL;
+  g_autofree char *after = NULL;
+
+  if (path == NULL)
+    return;
+
+  /* The run keeps it even if its options came from flags, or the setting cannot hold the name. */
+  symbols = sp_run_dup_symbol_options (run);
+  sp_symbol_options_add_debug_dir (symbols, path);
+  g_set_object (&run->symbols, symbols);
+
+  after = g_strconcat (path, before[0] != '\0' ? ":" : "", before, NULL);
+  if (strchr (path, ':') == NULL && g_utf8_validate (path, -1, NULL))
+    g_settings_set_string (sp_settings (), "debug-directories", after);
+  sp_tab_load_again (SP_TAB (tab));
+}
+
+static void
+locate_debug_files (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  const char *title = _("Choose a Folder With Debug Files");
+
+  sp_compat_choose (GTK_WIDGET (sp_window_get_tab (window)),
+                    &(SpChooseRequest){ SP_CHOOSE_FOLDER, title }, on_debug_folder_chosen, NULL);
 }
 
 static void
@@ -239,6 +273,7 @@ sp_window_actions_add (SpWindow *window)
     { "cancel-edit", cancel_edit },
     { "show-recording", show_recording },
     { "pause", toggle_pause },
+    { "locate-debug-files", locate_debug_files },
     { "help", show_help },
     { "stop", stop },
     { "save", save },
@@ -292,6 +327,7 @@ sp_window_actions_update (SpWindow *window)
   enable (window, "search", has_profile);
   enable (window, "compare", has_profile && is_idle);
   enable (window, "compare-windows", has_profile && sp_store_sheet_applies (run));
+  enable (window, "locate-debug-files", has_profile && is_idle);
   enable (window, "add-runs", has_profile && is_idle);
   enable (window, "compare-with-run", has_profile);
   enable (window, "show-output", sp_tab_get_output (tab) != NULL);

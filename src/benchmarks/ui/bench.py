@@ -5,12 +5,14 @@
 Both captures are grown from one real recording of python3 with four threads.
 """
 
+import os
 from pathlib import Path
 
 import harness
 
 GROW = harness.BUILD_ROOT / "src/benchmarks/load/grow-capture"
 TIME_FRAMES = harness.BUILD_ROOT / "src/benchmarks/ui/time-frames"
+TIME_LIVE = harness.BUILD_ROOT / "src/benchmarks/ui/time-live"
 HEADLESS = harness.SOURCE_ROOT / "src/tests/support/headless"
 ROUNDS = 3
 PHASES = {
@@ -58,8 +60,35 @@ def measure(manner: str, label: str) -> None:
                        f"at most {cpu:.0f} ms of CPU", wall, at_most=50, unit=" ms")
 
 
+def measure_live_cost(n_threads: int) -> None:
+    """Compares the command's own elapsed time under the app and under sysprof-cli."""
+    here = Path.cwd()
+    line = f"/usr/bin/time -f %e -o {here}/elapsed xz -T{n_threads} -1 < {here}/input > /dev/null"
+    Path("input").write_bytes(os.urandom(n_threads * 25_000_000))
+
+    def elapsed(command: harness.Command) -> float:
+        harness.run(command)
+        return float(Path("elapsed").read_text())
+
+    cli, app = harness.medians(
+        7, lambda: elapsed([harness.CLI, "record", "-fq", "--", "sh", "-c", line]),
+        lambda: elapsed([HEADLESS, TIME_LIVE, 999, 0, line]))
+    harness.report(f"The live view's cost to xz with {n_threads} of {os.cpu_count()} CPUs busy",
+                   f"{app:.2f} s; {cli:.2f} s under sysprof-cli", app / cli, at_most=1.02)
+
+
+def measure_live_stall() -> None:
+    line = "xz -T0 -1 < /dev/urandom > /dev/null"
+    cpu, wall = harness.run([HEADLESS, TIME_LIVE, 50_000, 10_000_000, line]).output.split()[-2:]
+    harness.report("Longest main-loop stall of the live view, up to 10M samples",
+                   f"at most {cpu} ms of CPU", float(wall), at_most=50, unit=" ms")
+
+
 def main() -> None:
     with harness.scratch():
+        measure_live_cost(1)
+        measure_live_cost(os.cpu_count() or 1)
+        measure_live_stall()
         harness.run([harness.CLI, "record", "-o", "seed.syscap", "-F", 5000, "--",
                      "/usr/bin/python3", "-c", WORK])
         measure("repeat", "recorded stacks")

@@ -14,52 +14,14 @@
 
 #include "graphs/sp-flame-canvas-private.h"
 #include "sp-profile-view-private.h"
+#include "stalls.h"
 #include "support/sp-test-ui.h"
 
 #define N_FRAMES 61
 #define N_DRAG_STEPS 40
 
-typedef struct
-{
-  double wall;
-  double cpu;
-} Moment;
-
-static Moment turn_began;
-static Moment longest_turn;
 static double frame_began;
 static double frame_cost;
-
-static double
-read_clock (clockid_t clock)
-{
-  struct timespec time;
-
-  clock_gettime (clock, &time);
-
-  return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
-}
-
-static Moment
-now (void)
-{
-  return (Moment){ read_clock (CLOCK_MONOTONIC), read_clock (CLOCK_THREAD_CPUTIME_ID) };
-}
-
-/* All time between two polls is time in which the window cannot answer. */
-static int
-timed_poll (GPollFD *fds, guint n_fds, int timeout)
-{
-  Moment end = now ();
-  int result;
-
-  longest_turn.wall = MAX (longest_turn.wall, end.wall - turn_began.wall);
-  longest_turn.cpu = MAX (longest_turn.cpu, end.cpu - turn_began.cpu);
-  result = g_poll (fds, n_fds, timeout);
-  turn_began = now ();
-
-  return result;
-}
 
 static void
 end_phase (SpProfileView *view, const char *name)

@@ -193,7 +193,8 @@ sp_page_switcher_class_init (SpPageSwitcherClass *klass)
 static void
 sp_page_switcher_init (SpPageSwitcher *self)
 {
-  self->more = g_object_new (GTK_TYPE_MENU_BUTTON, "label", _("More"), "has-frame", FALSE, NULL);
+  self->more = sp_compat_name (g_object_new (
+      GTK_TYPE_MENU_BUTTON, "label", _("More"), "has-frame", FALSE, NULL), _("More Views"));
   gtk_menu_button_set_create_popup_func (GTK_MENU_BUTTON (self->more), fill_menu, self, NULL);
   gtk_widget_set_parent (self->more, GTK_WIDGET (self));
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,

@@ -69,8 +69,11 @@ sp_card_add_function (GString *card, SpDocument *document, guint function)
   GdkRGBA color = sp_palette_kind (item->kind);
   g_autofree char *file = item->file != NULL ? g_path_get_basename (item->file) : NULL;
   g_autofree char *place = g_strjoin (module[0] != '\0' ? " · " : "", module, file, NULL);
+  const char *inlining = sp_ui_describe_inlining (document, function);
 
   sp_card_add_title (card, &color, item->name);
   if (place[0] != '\0')
     sp_card_add_note (card, place);
+  if (inlining != NULL)
+    sp_card_add_note (card, inlining);
 }

@@ -28,6 +28,15 @@ char *sp_ui_format_amount (SpUnit unit, guint64 weight);
 /* What a column of weights is called: "Samples", "Time", "Size" or "Count". */
 const char *sp_ui_unit_title (SpUnit unit);
 
+/* The same two for the weights of @metric, in real units: samples count as the time that they stand
+ * for, where that is known.
+ */
+char *sp_ui_format_cost (const SpDocumentMetric *metric, guint64 weight);
+const char *sp_ui_cost_title (const SpDocumentMetric *metric);
+
+/* A value of @counter, with its unit if that is known. */
+char *sp_ui_format_level (const SpDocumentCounter *counter, double value);
+
 /* What a metric is called: "CPU", "Critical Path"… */
 char *sp_ui_format_metric (const char *name);
 
@@ -36,6 +45,9 @@ char *sp_ui_format_line (const char *text, guint max_chars);
 
 /* The name of a function, with templates shortened and no control characters. */
 char *sp_ui_format_function (SpDocument *document, guint function);
+
+/* "inlined", "partly inlined" or NULL. */
+const char *sp_ui_describe_inlining (SpDocument *document, guint function);
 
 /* The file name of the function's module, or "". */
 char *sp_ui_format_module (SpDocument *document, guint function);

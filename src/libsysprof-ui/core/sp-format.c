@@ -203,3 +203,51 @@ sp_ui_format_module (SpDocument *document, guint function)
 
   return sp_ui_format_line (sp_document_get_module (document, module)->name, MAX_NAME_CHARS);
 }
+
+/* The capture format stores no units, so they are inferred from the names of the usual counters. */
+char *
+sp_ui_format_level (const SpDocumentCounter *counter, double value)
+{
+  gboolean is_size =
+      g_str_equal (counter->category, "Memory") ||
+      (g_str_equal (counter->category, "Network") && strstr (counter->name, "Bytes") != NULL);
+
+  if (is_size && value >= 0 && value < 1e18)
+    return sp_ui_format_weight (SP_UNIT_BYTES, value);
+  if ((g_str_equal (counter->category, "CPU Percent") ||
+       g_str_equal (counter->category, "CPU Frequency")) &&
+      value >= 0 && value <= 1e6)
+    return g_strdup_printf (_("%.1f%%"), value);
+  return sp_ui_format_number (value);
+}
+
+static gboolean
+counts_time (const SpDocumentMetric *metric)
+{
+  return metric->unit == SP_UNIT_SAMPLES && metric->period > 0 &&
+         metric->total <= G_MAXINT64 / metric->period;
+}
+
+char *
+sp_ui_format_cost (const SpDocumentMetric *metric, guint64 weight)
+{
+  return counts_time (metric) && weight > 0
+             ? sp_ui_format_duration ((gint64) weight * metric->period)
+             : sp_ui_format_weight (metric->unit, weight);
+}
+
+const char *
+sp_ui_cost_title (const SpDocumentMetric *metric)
+{
+  return sp_ui_unit_title (counts_time (metric) ? SP_UNIT_NANOSECONDS : metric->unit);
+}
+
+const char *
+sp_ui_describe_inlining (SpDocument *document, guint function)
+{
+  const SpDocumentFunction *item = sp_document_get_function (document, function);
+  const char *always = _("inlined");
+  const char *partly = _("partly inlined");
+
+  return !item->inlined ? NULL : item->called ? partly : always;
+}

@@ -20,6 +20,7 @@ libsysprof_ui_sources += files(
   'sp-process-tree-page.c',
   'sp-processes-page.c',
   'sp-source-page.c',
+  'sp-remedies.c',
   'sp-summary-cards.c',
   'sp-summary-page.c',
   'sp-summary-verdict.c',

@@ -13,6 +13,7 @@
 #include "details/sp-details-private.h"
 #include "details/sp-parts-private.h"
 #include "graphs/sp-flame-graph-private.h"
+#include "sp-compat-private.h"
 
 #define MAX_NAME_CHARS 240
 #define MAX_TOOLTIP_CHARS 1000
@@ -405,11 +406,13 @@ create_result (SpComparePage *self)
   gtk_widget_set_size_request (GTK_WIDGET (self->table), -1, 80);
 
   gtk_box_append (GTK_BOX (box), create_verdict (self));
-  gtk_box_append (GTK_BOX (box),
-                  g_object_new (GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL,
-                                "start-child", self->graph, "end-child", self->table,
-                                "shrink-start-child", FALSE, "shrink-end-child", FALSE, "vexpand",
-                                TRUE, NULL));
+  gtk_box_append (
+      GTK_BOX (box),
+      sp_compat_name (g_object_new (GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL,
+                                    "start-child", self->graph, "end-child", self->table,
+                                    "shrink-start-child", FALSE, "shrink-end-child", FALSE,
+                                    "vexpand", TRUE, NULL),
+                      _("Divider")));
   return box;
 }
 

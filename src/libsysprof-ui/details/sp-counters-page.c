@@ -95,23 +95,6 @@ list_counters (SpListing *listing, GCancellable *cancellable)
   sp_listing_sort (listing, compare_names_reversed);
 }
 
-/* The capture format stores no units, so they are inferred from the names of the usual counters. */
-static char *
-format_level (const SpDocumentCounter *counter, double value)
-{
-  gboolean is_size =
-      g_str_equal (counter->category, "Memory") ||
-      (g_str_equal (counter->category, "Network") && strstr (counter->name, "Bytes") != NULL);
-
-  if (is_size && value >= 0 && value < 1e18)
-    return g_format_size (value);
-  if ((g_str_equal (counter->category, "CPU Percent") ||
-       g_str_equal (counter->category, "CPU Frequency")) &&
-      value >= 0 && value <= 1e6)
-    return g_strdup_printf (_("%.1f%%"), value);
-  return sp_ui_format_number (value);
-}
-
 static void
 name_cell (gpointer self, guint row, SpCell *cell)
 {
@@ -124,15 +107,15 @@ name_cell (gpointer self, guint row, SpCell *cell)
     cell->tooltip = sp_ui_format_line (counter->description, 200);
 }
 
-#define DEFINE_LEVEL_COLUMN(field)                                           \
-  SP_DEFINE_ITEM_COMPARE (compare_##field, Levels, field)                    \
-  static void field##_cell (gpointer self, guint row, SpCell *cell)          \
-  {                                                                          \
-    const SpListing *listing = sp_list_page_get_listing (self);              \
-    const Levels *levels = sp_listing_item (listing, Levels, row);           \
-                                                                             \
-    if (levels->known)                                                       \
-      cell->text = format_level (get_counter (listing, row), levels->field); \
+#define DEFINE_LEVEL_COLUMN(field)                                                 \
+  SP_DEFINE_ITEM_COMPARE (compare_##field, Levels, field)                          \
+  static void field##_cell (gpointer self, guint row, SpCell *cell)                \
+  {                                                                                \
+    const SpListing *listing = sp_list_page_get_listing (self);                    \
+    const Levels *levels = sp_listing_item (listing, Levels, row);                 \
+                                                                                   \
+    if (levels->known)                                                             \
+      cell->text = sp_ui_format_level (get_counter (listing, row), levels->field); \
   }
 
 DEFINE_LEVEL_COLUMN (minimum)
@@ -161,7 +144,7 @@ chart_get (gpointer owner, gint64 from, gint64 to, SpChartPoint *point)
 static char *
 chart_format (gpointer owner, double value)
 {
-  return format_level (
+  return sp_ui_format_level (
       get_counter (sp_list_page_get_listing (owner), SP_COUNTERS_PAGE (owner)->charted), value);
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/sp-worker-private.h"
 #include "details/sp-list-page-private.h"
+#include "sp-compat-private.h"
 
 /* A page may be filled before it has been allocated a size. Its height is then estimated as that of
  * the window minus this.
@@ -228,10 +229,12 @@ sp_list_page_constructed (GObject *object)
   sp_table_set_placeholder (priv->table, _(klass->placeholder));
   g_signal_connect_swapped (priv->table, "row-selected", G_CALLBACK (show_selection), object);
 
-  priv->paned = g_object_new (GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL,
-                              "start-child", priv->table, "resize-start-child", !klass->is_index,
-                              "resize-end-child", klass->is_index, "shrink-start-child", FALSE,
-                              "shrink-end-child", FALSE, "vexpand", TRUE, NULL);
+  priv->paned = sp_compat_name (
+      g_object_new (GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL, "start-child",
+                    priv->table, "resize-start-child", !klass->is_index, "resize-end-child",
+                    klass->is_index, "shrink-start-child", FALSE, "shrink-end-child", FALSE,
+                    "vexpand", TRUE, NULL),
+      _("Divider"));
   priv->box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
   gtk_box_append (GTK_BOX (priv->box), GTK_WIDGET (priv->paned));
   adw_bin_set_child (ADW_BIN (object), priv->box);

@@ -10,6 +10,7 @@
 #include "details/sp-details-private.h"
 #include "details/sp-parts-private.h"
 #include "details/sp-time-chart-private.h"
+#include "sp-compat-private.h"
 
 /* To draw the chart quickly, marks are grouped in runs of this many, and the longest of each run is
  * kept.
@@ -418,9 +419,11 @@ sp_marks_page_constructed (GObject *object)
   gtk_widget_set_size_request (GTK_WIDGET (self->chart), 420, 90);
   sp_table_set_natural_order (self->marks, 0, GTK_SORT_DESCENDING);
 
-  sp_list_page_set_details (page, g_object_new (GTK_TYPE_PANED, "start-child", self->chart,
-                                                "end-child", self->marks, "shrink-start-child",
-                                                FALSE, "shrink-end-child", FALSE, NULL));
+  sp_list_page_set_details (
+      page, sp_compat_name (g_object_new (GTK_TYPE_PANED, "start-child", self->chart, "end-child",
+                                          self->marks, "shrink-start-child", FALSE,
+                                          "shrink-end-child", FALSE, NULL),
+                            _("Divider")));
 
   g_signal_connect_swapped (self->chart, "picked", G_CALLBACK (pick_in_chart), self);
   g_signal_connect_swapped (self->marks, "row-selected", G_CALLBACK (pick), self);

@@ -11,6 +11,7 @@
 #include "details/sp-details-private.h"
 #include "details/sp-heap-view-private.h"
 #include "details/sp-parts-private.h"
+#include "sp-compat-private.h"
 
 #define HEAP_HEIGHT 230
 
@@ -235,11 +236,13 @@ sp_memory_page_constructed (GObject *object)
                   g_object_new (GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_EXTERNAL,
                                 "vscrollbar-policy", GTK_POLICY_NEVER, "child", self->figures,
                                 "css-classes", (const char *[]){ "memory-figures", NULL }, NULL));
-  gtk_box_append (GTK_BOX (box),
-                  g_object_new (GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL,
-                                "start-child", self->heap, "end-child", self->table,
-                                "shrink-start-child", FALSE, "shrink-end-child", FALSE, "position",
-                                HEAP_HEIGHT, "vexpand", TRUE, NULL));
+  gtk_box_append (
+      GTK_BOX (box),
+      sp_compat_name (g_object_new (GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL,
+                                    "start-child", self->heap, "end-child", self->table,
+                                    "shrink-start-child", FALSE, "shrink-end-child", FALSE,
+                                    "position", HEAP_HEIGHT, "vexpand", TRUE, NULL),
+                      _("Divider")));
   adw_bin_set_child (ADW_BIN (self), box);
 }
 

@@ -111,8 +111,7 @@ set_weight (SpCell *cell, const SpListing *listing, guint row)
 {
   const Usage *usage = sp_listing_item (listing, Usage, row);
 
-  cell->text =
-      sp_ui_format_weight (sp_callgraph_get_metric (listing->callgraph)->unit, usage->weight);
+  cell->text = sp_ui_format_cost (sp_callgraph_get_metric (listing->callgraph), usage->weight);
   cell->tooltip = sp_format_idle_share (usage->weight - usage->busy, usage->weight);
   cell->dimmed = usage->busy == 0;
 }
@@ -261,7 +260,7 @@ static void
 show_threads (SpListPage *page, SpListing *listing)
 {
   SpTable *threads = SP_PROCESSES_PAGE (page)->threads;
-  const char *unit = sp_ui_unit_title (sp_callgraph_get_metric (listing->callgraph)->unit);
+  const char *unit = sp_ui_cost_title (sp_callgraph_get_metric (listing->callgraph));
 
   sp_table_set_column_title (sp_list_page_get_table (page), WEIGHT_COLUMN, unit);
   sp_table_set_column_title (threads, WEIGHT_COLUMN, unit);

@@ -186,7 +186,8 @@ join_notices (SpSourcePage *self)
   for (const char *const *notice = sp_annotation_get_notices (annotation); *notice != NULL;
        notice++)
     {
-      g_autofree char *line = sp_ui_format_line (*notice, 600);
+      g_autofree char *plain = sp_compat_reword_flags (*notice);
+      g_autofree char *line = sp_ui_format_line (plain, 600);
       gboolean applies = TRUE;
 
       for (guint i = 0; i < sp_annotation_get_n_files (annotation); i++)
@@ -445,9 +446,10 @@ chooser_new (SpSourcePage *self, GtkMenuButtonCreatePopupFunc fill, GtkArrowType
 {
   GtkWidget *label =
       g_object_new (GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 60, NULL);
-  GtkMenuButton *button =
+  GtkMenuButton *button = sp_compat_name (
       g_object_new (GTK_TYPE_MENU_BUTTON, "child", label, "always-show-arrow", TRUE, "has-frame",
-                    FALSE, "direction", direction, "valign", GTK_ALIGN_CENTER, NULL);
+                    FALSE, "direction", direction, "valign", GTK_ALIGN_CENTER, NULL),
+      _("Function"));
 
   gtk_menu_button_set_create_popup_func (button, fill, self, NULL);
   return button;
@@ -514,9 +516,10 @@ sp_source_page_init (SpSourcePage *self)
   g_signal_connect_swapped (self->source, "moved", G_CALLBACK (on_moved), self);
   g_signal_connect_swapped (self->assembly, "moved", G_CALLBACK (on_moved), self);
 
-  self->panes =
-      g_object_new (GTK_TYPE_PANED, "start-child", self->source, "end-child", self->assembly,
-                    "shrink-start-child", FALSE, "shrink-end-child", FALSE, NULL);
+  self->panes = sp_compat_name (g_object_new (GTK_TYPE_PANED, "start-child", self->source,
+                                              "end-child", self->assembly, "shrink-start-child",
+                                              FALSE, "shrink-end-child", FALSE, NULL),
+                                _("Divider"));
   self->empty =
       g_object_new (ADW_TYPE_STATUS_PAGE, "css-classes", (const char *[]){ "compact", NULL }, NULL);
   self->stack = g_object_new (GTK_TYPE_STACK, "vexpand", TRUE, NULL);

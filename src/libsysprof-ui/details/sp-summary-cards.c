@@ -9,7 +9,9 @@
 #include "core/sp-format-private.h"
 #include "core/sp-palette-private.h"
 #include "details/sp-parts-private.h"
+#include "details/sp-remedies-private.h"
 #include "details/sp-summary-private.h"
+#include "sp-compat-private.h"
 
 #define MAX_REMARKS 12
 
@@ -134,13 +136,15 @@ add_remark (GtkWidget *card,
             const char *icon,
             const char *style,
             const char *text,
-            const char *remedy)
+            const SpRemedy *remedy)
 {
   GtkWidget *row = g_object_new (GTK_TYPE_BOX, "spacing", 12, "css-classes",
                                  (const char *[]){ "remark", NULL }, NULL);
   GtkWidget *lines = gtk_box_new (GTK_ORIENTATION_VERTICAL, 2);
-  g_autofree char *line = sp_ui_format_line (text, 1000);
-  g_autofree char *remedy_line = remedy != NULL ? sp_ui_format_line (remedy, 1000) : NULL;
+  g_autofree char *plain = sp_compat_reword_flags (text);
+  g_autofree char *line = sp_ui_format_line (plain, 1000);
+  g_autofree char *remedy_line =
+      remedy != NULL && remedy->text != NULL ? sp_ui_format_line (remedy->text, 1000) : NULL;
 
   gtk_box_append (GTK_BOX (lines), sp_label_new (line, "", TRUE));
   if (remedy_line != NULL)
@@ -154,6 +158,8 @@ add_remark (GtkWidget *card,
                                                GTK_ALIGN_START, "margin-top", 2, "accessible-role",
                                                GTK_ACCESSIBLE_ROLE_PRESENTATION, "css-classes",
                                                (const char *[]){ style, NULL }, NULL));
+  if (remedy != NULL && remedy->action != NULL)
+    gtk_box_append (GTK_BOX (lines), sp_remedy_create_button (remedy));
   gtk_box_append (GTK_BOX (row), lines);
   gtk_box_append (GTK_BOX (card), row);
 }
@@ -197,10 +203,11 @@ add_findings (GtkWidget *card, SpDocument *document, gboolean serious)
   for (guint i = 0; i < sp_document_get_n_findings (document); i++)
     {
       const SpFinding *finding = sp_document_get_finding (document, i);
+      SpRemedy remedy = sp_remedy_for_finding (finding, document);
 
       if (!finding->serious == !serious && n_found++ < MAX_REMARKS)
         add_remark (card, serious ? "dialog-warning-symbolic" : "dialog-information-symbolic",
-                    serious ? "warning" : "dim-label", finding->summary, finding->remedy);
+                    serious ? "warning" : "dim-label", finding->summary, &remedy);
     }
 
   return n_found;
@@ -234,7 +241,7 @@ sp_summary_create_warnings (SpDocument *document)
   if (sp_document_get_damage (document) != NULL)
     add_remark (card, "dialog-error-symbolic", "error",
                 _("The file is damaged, and only what is whole was read."),
-                   sp_document_get_damage (document));
+                   &(SpRemedy){ sp_document_get_damage (document) });
 
   return finish_card (card, add_findings (card, document, TRUE), 0);
 }

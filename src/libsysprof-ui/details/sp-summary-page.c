@@ -169,9 +169,8 @@ weight_cell (gpointer owner, guint row, SpCell *cell)
 {
   const Card *card = owner;
 
-  cell->text =
-      sp_ui_format_weight (sp_callgraph_get_metric (card->page->summary.listing->callgraph)->unit,
-                           get_row (card, row)->self);
+  cell->text = sp_ui_format_cost (sp_callgraph_get_metric (card->page->summary.listing->callgraph),
+                                  get_row (card, row)->self);
 }
 
 enum
@@ -362,7 +361,7 @@ summarized (gpointer owner, gpointer data)
                              summary->tasks_are_threads ? _("Thread") : _("Process"));
   sp_table_set_column_title (
       tasks->table, LAST_COLUMN,
-      sp_ui_unit_title (sp_callgraph_get_metric (summary->listing->callgraph)->unit));
+      sp_ui_cost_title (sp_callgraph_get_metric (summary->listing->callgraph)));
   gtk_widget_set_visible (gtk_widget_get_parent (self->cards[SP_SUMMARY_MODULES].section),
                           summary->n_rows[SP_SUMMARY_MODULES] > 1 ||
                               summary->rows[SP_SUMMARY_MODULES][0].id != 0);

@@ -12,6 +12,7 @@
 #include "core/sp-waiting-private.h"
 #include "details/sp-parts-private.h"
 #include "details/sp-summary-private.h"
+#include "sp-compat-private.h"
 
 #define MAX_LINE_CHARS 600
 #define BAR_WIDTH 44
@@ -185,7 +186,7 @@ create_line (SpViewState *state, guint position)
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 6);
   GtkWidget *links = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0);
   GtkWidget *label = sp_label_new (text, "", TRUE);
-  GtkWidget *row = g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, NULL);
+  GtkWidget *row = sp_compat_name (g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, NULL), text);
   GtkWidget *bar = g_object_new (
       GTK_TYPE_DRAWING_AREA, "content-width", BAR_WIDTH, "content-height", BAR_HEIGHT, "valign",
       GTK_ALIGN_CENTER, "overflow", GTK_OVERFLOW_HIDDEN, "accessible-role",

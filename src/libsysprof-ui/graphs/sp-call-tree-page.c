@@ -91,9 +91,10 @@ static void
 weight_cell (gpointer owner, guint row, SpCell *cell)
 {
   SpCallTreePage *self = owner;
-  SpUnit unit = sp_callgraph_get_metric (sp_call_tree_get_callgraph (get_tree (self)))->unit;
+  const SpDocumentMetric *metric =
+      sp_callgraph_get_metric (sp_call_tree_get_callgraph (get_tree (self)));
 
-  cell->text = sp_ui_format_weight (unit, sp_outline_get_node (self->outline, row)->total);
+  cell->text = sp_ui_format_cost (metric, sp_outline_get_node (self->outline, row)->total);
 }
 
 static void
@@ -236,7 +237,7 @@ build_done (gpointer owner, gpointer data)
   self->bottom_up = build->bottom_up;
 
   sp_table_set_column_title (self->table, COLUMN_WEIGHT,
-                             sp_ui_unit_title (sp_callgraph_get_metric (build->callgraph)->unit));
+                             sp_ui_cost_title (sp_callgraph_get_metric (build->callgraph)));
   sp_table_set_column_visible (self->table, COLUMN_CALLS,
                                sp_callgraph_get_metric (build->callgraph)->calls != NULL);
   sp_table_set_rows (self->table, g_steal_pointer (&build->rows), NULL);

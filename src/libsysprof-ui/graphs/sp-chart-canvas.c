@@ -60,7 +60,7 @@ get_top (SpChartCanvas *self)
 graphene_point_t
 sp_chart_canvas_locate (SpChartCanvas *self, guint position, guint depth, gint64 time)
 {
-  return GRAPHENE_POINT_INIT (MARGIN + sp_time_axis_to_x (&self->look.axis, time),
+  return GRAPHENE_POINT_INIT (self->look.gutter + sp_time_axis_to_x (&self->look.axis, time),
                               get_top (self) + (self->layout->first_rows[position] + depth + 1.5) *
                                                    self->look.row_height);
 }
@@ -125,7 +125,9 @@ zoom_by (gpointer owner, double factor, double x)
   const SpTimeAxis *axis = &SP_CHART_CANVAS (owner)->look.axis;
   double span = MAX (axis->span / factor, MIN_SPAN);
 
-  move_to (owner, axis->from + (axis->span - span) * CLAMP ((x - MARGIN) / axis->width, 0, 1),
+  move_to (owner,
+           axis->from + (axis->span - span) *
+                            CLAMP ((x - SP_CHART_CANVAS (owner)->look.gutter) / axis->width, 0, 1),
            span);
 }
 
@@ -140,7 +142,7 @@ pan_by (gpointer owner, double dx)
 static SpChartSpot
 pick (SpChartCanvas *self, double x, double y)
 {
-  gint64 time = sp_time_axis_to_time (&self->look.axis, x - MARGIN);
+  gint64 time = sp_time_axis_to_time (&self->look.axis, x - self->look.gutter);
 
   if (!is_current (self) || y < self->ruler_height || y < get_top (self))
     return nowhere;
@@ -214,7 +216,7 @@ get_cursor_point (SpChartCanvas *self)
 {
   const SpChartSpot *cursor = &self->look.cursor;
 
-  return GRAPHENE_POINT_INIT (MARGIN +
+  return GRAPHENE_POINT_INIT (self->look.gutter +
                                   CLAMP (sp_time_axis_to_x (&self->look.axis, cursor->call.start),
                                          0, self->look.axis.width),
                               get_top (self) + (cursor->row + 0.5) * self->look.row_height);
@@ -347,10 +349,11 @@ sp_chart_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   self->look.function = is_current (self) ? sp_view_state_get_function (self->state) : SP_NO_ID;
 
   sp_draw_box (snapshot, sp_palette_ink (0.1), 0, self->ruler_height - 1, width, 1);
-  gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (MARGIN, 0));
+  gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (self->look.gutter, 0));
   sp_time_axis_draw (&self->look.axis, widget, snapshot, self->ruler_height, height, NULL, 0);
 
-  gtk_snapshot_push_clip (snapshot, &GRAPHENE_RECT_INIT (0, self->ruler_height, width, height));
+  gtk_snapshot_push_clip (
+      snapshot, &GRAPHENE_RECT_INIT (-self->look.gutter, self->ruler_height, width, height));
   gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (0, get_top (self)));
   sp_chart_layout_draw (self->layout, widget, snapshot, first,
                         first + height / self->look.row_height + 1, &self->look);
@@ -364,7 +367,7 @@ sp_chart_canvas_size_allocate (GtkWidget *widget, int width, int height, int bas
   double n_rows = self->layout != NULL ? sp_chart_layout_get_n_rows (self->layout) : 0;
 
   self->look.row_height = sp_text_get_line_height (widget) + 1;
-  self->look.axis.width = MAX (width - 2 * MARGIN + 1, 1);
+  self->look.gutter = sp_time_axis_place (&self->look.axis, widget, width);
   self->ruler_height = self->look.row_height + 4;
   sp_canvas_set_content_height (SP_CANVAS (self),
                                 self->ruler_height + n_rows * self->look.row_height + 2 * MARGIN);

@@ -36,6 +36,7 @@ typedef struct
   guint function;
   SpChartSpot hovered;
   SpChartSpot cursor;
+  int gutter; /* the room before the axis, where the threads' names begin */
 } SpChartLook;
 
 SpChartLayout *sp_chart_layout_new (GtkWidget *widget, SpCallChart *chart, SpCallgraph *callgraph);

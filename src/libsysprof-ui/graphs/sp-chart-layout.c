@@ -128,9 +128,9 @@ draw_heading (const SpChartLayout *self,
   g_autoptr (PangoLayout) detail = sp_text_new (widget, number, SP_TEXT_SMALL);
   double y = (double) self->first_rows[position] * look->row_height;
 
-  sp_draw_text (snapshot, title, sp_palette_ink (1), 5, y, look->row_height);
-  sp_draw_text (snapshot, detail, sp_palette_ink (0.6), sp_text_get_width (title) + 11, y,
-                look->row_height);
+  sp_draw_text (snapshot, title, sp_palette_ink (1), 12 - look->gutter, y, look->row_height);
+  sp_draw_text (snapshot, detail, sp_palette_ink (0.6),
+                sp_text_get_width (title) + 18 - look->gutter, y, look->row_height);
 }
 
 static gboolean

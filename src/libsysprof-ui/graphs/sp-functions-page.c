@@ -12,15 +12,19 @@
 #include "core/sp-worker-private.h"
 #include "graphs/sp-graph-pages-private.h"
 #include "graphs/sp-neighbours-private.h"
+#include "sp-compat-private.h"
 #include "table/sp-table-private.h"
 
-#define LIST_SHARE 0.64
+#define LIST_SHARE 0.68
+#define N_OTHERS 2
 
 enum
 {
   COLUMN_SELF,
   COLUMN_WEIGHT,
   COLUMN_TOTAL,
+  COLUMN_FIRST_OTHER,
+  COLUMN_SECOND_OTHER,
   COLUMN_CALLS,
   COLUMN_FUNCTION,
   COLUMN_MODULE
@@ -37,6 +41,9 @@ struct _SpFunctionsPage
 
   SpCallgraph *callgraph; /* the callgraph that the rows come from */
   guint first_row;
+
+  SpWorker loader;
+  SpCallgraph *others[N_OTHERS]; /* of other metrics, under the same filters; nullable */
 };
 
 G_DEFINE_FINAL_TYPE (SpFunctionsPage, sp_functions_page, SP_TYPE_PAGE)
@@ -93,8 +100,8 @@ weight_cell (gpointer owner, guint row, SpCell *cell)
 {
   SpCallgraph *callgraph = SP_FUNCTIONS_PAGE (owner)->callgraph;
 
-  cell->text = sp_ui_format_weight (sp_callgraph_get_metric (callgraph)->unit,
-                                    get_cost (callgraph, row)->self);
+  cell->text =
+      sp_ui_format_cost (sp_callgraph_get_metric (callgraph), get_cost (callgraph, row)->self);
   cell->dimmed = get_cost (callgraph, row)->self == 0;
 }
 
@@ -113,7 +120,32 @@ function_cell (gpointer owner, guint row, SpCell *cell)
   g_free (cell->detail);
   cell->detail =
       sp_format_idle_share (sp_callgraph_get_idle_time (callgraph, SP_COST_KIND_FUNCTION, row),
-                            get_cost (callgraph, row)->self);
+                            get_cost (callgraph, row)->self)
+          ?: g_strdup (sp_ui_describe_inlining (sp_callgraph_get_document (callgraph), row));
+}
+
+static void
+other_cell (SpCallgraph *callgraph, guint row, SpCell *cell)
+{
+  const SpCost *cost = callgraph != NULL ? get_cost (callgraph, row) : NULL;
+
+  cell->dimmed = cost == NULL || cost->total == 0;
+  if (callgraph != NULL)
+    cell->text = cell->dimmed
+                     ? g_strdup ("–")
+                     : sp_ui_format_cost (sp_callgraph_get_metric (callgraph), cost->total);
+}
+
+static void
+first_other_cell (gpointer owner, guint row, SpCell *cell)
+{
+  other_cell (SP_FUNCTIONS_PAGE (owner)->others[0], row, cell);
+}
+
+static void
+second_other_cell (gpointer owner, guint row, SpCell *cell)
+{
+  other_cell (SP_FUNCTIONS_PAGE (owner)->others[1], row, cell);
 }
 
 static void
@@ -188,12 +220,101 @@ show_rows (SpFunctionsPage *self, SpViewState *state)
   self->first_row = rows->len > 0 ? g_array_index (rows, guint, 0) : SP_NO_ROW;
 
   sp_table_set_column_title (self->table, COLUMN_WEIGHT,
-                             sp_ui_unit_title (sp_callgraph_get_metric (self->callgraph)->unit));
+                             sp_ui_cost_title (sp_callgraph_get_metric (self->callgraph)));
   sp_table_set_column_visible (self->table, COLUMN_CALLS,
                                sp_callgraph_get_metric (self->callgraph)->calls != NULL);
   sp_table_set_placeholder (self->table, n_costs > 0 ? _("No function matches the search")
                                                      : _("Nothing passes the filters"));
   sp_table_set_rows (self->table, rows, self->callgraph);
+}
+
+typedef struct
+{
+  SpCallgraph *main;
+  const char *metrics[N_OTHERS];
+  SpCallgraph *others[N_OTHERS];
+} Others;
+
+static void
+others_free (gpointer data)
+{
+  g_autofree Others *self = data;
+
+  g_object_unref (self->main);
+  for (guint i = 0; i < N_OTHERS; i++)
+    g_clear_object (&self->others[i]);
+}
+
+static void
+make_others (gpointer data, GCancellable *cancellable)
+{
+  Others *self = data;
+  g_autoptr (SpQuery) query = sp_query_copy (sp_callgraph_get_query (self->main));
+
+  for (guint i = 0; i < N_OTHERS && self->metrics[i] != NULL; i++)
+    {
+      sp_query_set_metric (query, self->metrics[i]);
+      self->others[i] =
+          sp_callgraph_new (sp_callgraph_get_document (self->main), query, cancellable, NULL);
+    }
+}
+
+static void
+show_others (gpointer owner, gpointer data)
+{
+  SpFunctionsPage *self = owner;
+  SpViewState *state = sp_page_get_state (owner);
+
+  if (((Others *) data)->main != sp_view_state_get_callgraph (state))
+    return;
+
+  for (guint i = 0; i < N_OTHERS; i++)
+    self->others[i] = g_steal_pointer (&((Others *) data)->others[i]);
+  show_rows (self, state);
+}
+
+static void
+drop_others (SpFunctionsPage *self)
+{
+  sp_worker_cancel (&self->loader);
+  for (guint i = 0; i < N_OTHERS; i++)
+    sp_worker_discard (g_steal_pointer (&self->others[i]), g_object_unref);
+}
+
+/* Shows each function's total in the most telling of the other metrics. */
+static void
+load_others (SpFunctionsPage *self, SpViewState *state)
+{
+  static const char *const telling[] = { "cpu", "allocated", "leaked", "off-cpu", "blocking" };
+  SpDocument *document = sp_view_state_get_document (state);
+  SpCallgraph *callgraph = sp_view_state_get_callgraph (state);
+  Others *others = g_new0 (Others, 1);
+  guint n_found = 0;
+
+  others->main = g_object_ref (callgraph);
+  for (guint i = 0;
+       i < G_N_ELEMENTS (telling) + sp_document_get_n_metrics (document) && n_found < N_OTHERS; i++)
+    {
+      gboolean is_telling = i < G_N_ELEMENTS (telling);
+      const SpDocumentMetric *metric =
+          is_telling ? sp_document_lookup_metric (document, telling[i], NULL)
+                     : sp_document_get_metric (document, i - G_N_ELEMENTS (telling));
+
+      if (metric != NULL && metric->total > 0 &&
+          !g_str_equal (metric->name, sp_callgraph_get_metric (callgraph)->name) &&
+          g_strcmp0 (metric->name, others->metrics[0]) != 0)
+        {
+          g_autofree char *name = sp_ui_format_metric (metric->name);
+
+          sp_table_set_column_title (self->table, COLUMN_FIRST_OTHER + n_found, name);
+          others->metrics[n_found++] = metric->name;
+        }
+    }
+
+  for (guint i = 0; i < N_OTHERS; i++)
+    sp_table_set_column_visible (self->table, COLUMN_FIRST_OTHER + i, i < n_found);
+  drop_others (self);
+  sp_worker_start (&self->loader, state, make_others, show_others, self, others, others_free);
 }
 
 static void
@@ -206,6 +327,8 @@ sp_functions_page_update (SpPage *page, SpChange changes)
   if (!(changes & (SP_CHANGE_CALLGRAPH | SP_CHANGE_SEARCH | SP_CHANGE_FUNCTION)))
     return;
 
+  if (changes & SP_CHANGE_CALLGRAPH)
+    load_others (self, state);
   if (changes & (SP_CHANGE_CALLGRAPH | SP_CHANGE_SEARCH))
     show_rows (self, state);
   if (changes & (SP_CHANGE_DOCUMENT | SP_CHANGE_SEARCH))
@@ -234,11 +357,13 @@ sp_functions_page_constructed (GObject *object)
 {
   static const SpColumn columns[] = {
     [COLUMN_SELF] = { N_ ("Self"), SP_COLUMN_SHARE, 12, self_cell, compare_self },
-    [COLUMN_WEIGHT] = { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell, compare_self, 800 },
+    [COLUMN_WEIGHT] = { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell, compare_self, 480 },
     [COLUMN_TOTAL] = { N_ ("Total"), SP_COLUMN_NUMBER, 7, total_cell, compare_total },
+    [COLUMN_FIRST_OTHER] = { N_ ("Total"), SP_COLUMN_NUMBER, 12, first_other_cell, NULL, 640 },
+    [COLUMN_SECOND_OTHER] = { N_ ("Total"), SP_COLUMN_NUMBER, 12, second_other_cell, NULL, 900 },
     [COLUMN_CALLS] = { N_ ("Calls"), SP_COLUMN_NUMBER, 10, calls_cell, compare_calls, 480 },
     [COLUMN_FUNCTION] = { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell, compare_name },
-    [COLUMN_MODULE] = { N_ ("Module"), SP_COLUMN_DIM, 15, module_cell, compare_module, 680 },
+    [COLUMN_MODULE] = { N_ ("Module"), SP_COLUMN_DIM, 15, module_cell, compare_module, 760 },
   };
   SpFunctionsPage *self = SP_FUNCTIONS_PAGE (object);
   SpViewState *state = sp_page_get_state (SP_PAGE (self));
@@ -256,8 +381,10 @@ sp_functions_page_constructed (GObject *object)
   gtk_box_append (GTK_BOX (box), GTK_WIDGET (sp_status_bar_new (state)));
 
   self->neighbours = sp_neighbours_new (state);
-  self->paned = g_object_new (GTK_TYPE_PANED, "start-child", box, "end-child", self->neighbours,
-                              "shrink-start-child", FALSE, "shrink-end-child", FALSE, NULL);
+  self->paned = sp_compat_name (g_object_new (GTK_TYPE_PANED, "start-child", box, "end-child",
+                                              self->neighbours, "shrink-start-child", FALSE,
+                                              "shrink-end-child", FALSE, NULL),
+                                _("Divider"));
   g_signal_connect_swapped (self->paned, "notify::max-position", G_CALLBACK (first_sized), self);
   adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->paned));
 }
@@ -266,6 +393,7 @@ static void
 sp_functions_page_dispose (GObject *object)
 {
   G_OBJECT_CLASS (sp_functions_page_parent_class)->dispose (object);
+  drop_others (SP_FUNCTIONS_PAGE (object));
 
   sp_worker_discard (g_steal_pointer (&SP_FUNCTIONS_PAGE (object)->callgraph), g_object_unref);
 }

@@ -51,9 +51,14 @@ void
 sp_cell_set_function (SpCell *cell, SpDocument *document, guint function)
 {
   const SpDocumentFunction *item = sp_document_get_function (document, function);
+  g_autofree char *module = sp_ui_format_module (document, function);
+  const char *inlining = sp_ui_describe_inlining (document, function);
 
   cell->text = sp_ui_format_function (document, function);
-  cell->detail = item->unnamed ? NULL : sp_ui_format_module (document, function);
+  if (inlining != NULL)
+    cell->detail = g_strjoin (" · ", inlining, module, NULL);
+  else if (!item->unnamed)
+    cell->detail = g_steal_pointer (&module);
   cell->color = sp_palette_kind (item->kind);
   if (!g_str_equal (cell->text, item->name))
     cell->tooltip = sp_ui_format_line (item->name, MAX_TOOLTIP_CHARS);

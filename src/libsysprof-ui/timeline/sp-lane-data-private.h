@@ -16,6 +16,7 @@ typedef struct
   SpDocument *document;
   SpQuery *query; /* without its time range, hide filters and recursion setting */
   guint function;
+  gboolean groups_by_name;
 
   SpLanes *all;
   SpLanes *passing; /* NULL if the query has no filters */
@@ -30,6 +31,7 @@ typedef struct
 SpLaneData *sp_lane_data_new (SpDocument *document,
                               const SpQuery *query,
                               guint function,
+                              gboolean groups_by_name,
                               const SpLaneData *old);
 void sp_lane_data_free (gpointer data);
 

@@ -27,12 +27,17 @@ have_same_path (const SpQuery *query, const SpQuery *other)
 }
 
 SpLaneData *
-sp_lane_data_new (SpDocument *document, const SpQuery *query, guint function, const SpLaneData *old)
+sp_lane_data_new (SpDocument *document,
+                  const SpQuery *query,
+                  guint function,
+                  gboolean groups_by_name,
+                  const SpLaneData *old)
 {
   SpLaneData *self = g_new0 (SpLaneData, 1);
 
   self->document = g_object_ref (document);
   self->function = function;
+  self->groups_by_name = groups_by_name;
   self->query = sp_query_copy (query);
   sp_query_set_time_range (self->query, G_MININT64, G_MAXINT64);
   sp_query_set_collapse_recursion (self->query, FALSE);
@@ -46,7 +51,7 @@ sp_lane_data_new (SpDocument *document, const SpQuery *query, guint function, co
         g_set_object (&self->path, old->path);
     }
 
-  if (old != NULL && old->document == document &&
+  if (old != NULL && old->document == document && old->groups_by_name == groups_by_name &&
       g_strcmp0 (sp_query_get_metric (old->query), sp_query_get_metric (query)) == 0)
     {
       g_set_object (&self->all, old->all);
@@ -76,6 +81,7 @@ gboolean
 sp_lane_data_equal (const SpLaneData *self, const SpLaneData *other)
 {
   return self->document == other->document && self->function == other->function &&
+         self->groups_by_name == other->groups_by_name &&
          sp_query_equal (self->query, other->query);
 }
 
@@ -100,7 +106,8 @@ complete_list (SpLaneData *self, const SpQuery *whole, GCancellable *cancellable
   g_autoptr (SpLanes) busy =
       query != NULL ? sp_lanes_new (self->document, query, cancellable, NULL) : NULL;
 
-  self->list = sp_lane_list_new (self->document, busy != NULL ? busy : self->all, self->states);
+  self->list = sp_lane_list_new (self->document, busy != NULL ? busy : self->all, self->states,
+                                 self->groups_by_name);
 }
 
 void

@@ -14,6 +14,7 @@ typedef enum
   SP_LANE_TOTAL,
   SP_LANE_PROCESS,
   SP_LANE_THREAD,
+  SP_LANE_NAMESAKES,  /* the sum of the processes or threads inside it, which share a name */
   SP_LANE_MARK_GROUP, /* its id is its first series; its other series have the next ids */
   SP_LANE_MARK_SERIES,
   SP_LANE_COUNTER_GROUP, /* its id is the counter that stands for the group */
@@ -33,7 +34,16 @@ typedef struct
   guint n_children;
   gboolean open;
   gboolean is_revealed; /* it is shown even while it is one of the "more" */
+  gboolean is_pinned;
 } SpLane;
+
+/* How the user has arranged the lanes. The sets hold what sp_lane_get_key() gives. */
+typedef struct
+{
+  char *search; /* case-folded, or NULL */
+  GHashTable *pinned;
+  GHashTable *hidden;
+} SpLaneArrangement;
 
 /* The lanes of a timeline, busiest first, and which of them are shown. */
 typedef struct _SpLaneList SpLaneList;
@@ -41,8 +51,15 @@ typedef struct _SpLaneList SpLaneList;
 /* Lists the threads that have rows in @lanes, or @states (nullable). Takes time in proportion to
  * the threads.
  */
-SpLaneList *sp_lane_list_new (SpDocument *document, SpLanes *lanes, const SpStateIndex *states);
+SpLaneList *sp_lane_list_new (SpDocument *document,
+                              SpLanes *lanes,
+                              const SpStateIndex *states,
+                              gboolean groups_by_name);
 void sp_lane_list_free (SpLaneList *self);
+
+/* Pinned lanes come first. A search also finds hidden ones. If none is left, the first is shown. */
+void
+sp_lane_list_arrange (SpLaneList *self, SpDocument *document, const SpLaneArrangement *arrangement);
 
 guint sp_lane_list_get_length (SpLaneList *self);
 
@@ -60,6 +77,18 @@ void sp_lane_list_reveal_thread (SpLaneList *self, guint32 thread);
 
 /* Whether @lane plots rows of the metric. If so, sets @kind to its kind in SpLanes. */
 gboolean sp_lane_has_rows (const SpLane *lane, SpLaneKind *kind);
+
+/* Like sp_lanes_fill() for a lane that has rows, or for namesakes. */
+void sp_lane_fill (const SpLane *lane,
+                   SpLanes *lanes,
+                   gint64 from,
+                   gint64 to,
+                   gint64 *weights,
+                   guint n_buckets);
+
+/* The same for the lane in any list of its document. */
+gpointer sp_lane_get_key (const SpLane *lane);
+
 gboolean sp_lane_has_marks (const SpLane *lane);
 gboolean sp_lane_has_values (const SpLane *lane);
 

@@ -20,6 +20,8 @@ struct _SpLaneList
   GArray *lanes;         /* of SpLane, each followed by those inside it */
   GArray *visible;       /* indices into lanes */
   guint *lane_of_thread; /* the same, or SP_NO_LANE */
+  guint8 *is_left_out;   /* by index: hidden, or not found by the search */
+  gboolean is_searched;
 };
 
 typedef struct
@@ -27,7 +29,8 @@ typedef struct
   guint32 id;
   guint32 group;
   gint64 total;
-  gint64 active; /* how long it ran or waited without being idle, if that is known */
+  gint64 active;     /* how long it ran or waited without being idle, if that is known */
+  guint n_namesakes; /* if lanes are grouped: itself and those after it, in the first of a name */
 } Entry;
 
 static SpLane *
@@ -78,12 +81,97 @@ count_first (const Entry *entries, guint n_entries, guint limit, gboolean counts
 {
   guint count = MIN (1, n_entries);
 
+  /* Grouped lanes are few already. */
+  if (n_entries > 0 && entries[0].n_namesakes > 0)
+    return n_entries;
+
   while (count < MIN (n_entries, limit) &&
          ((entries[count].total > 0 && entries[count].total >= entries[0].total * MIN_SHARE) ||
           (counts_waits && entries[count].active >= entries[0].active * MIN_SHARE)))
     count++;
 
   return count + 1 == n_entries ? n_entries : count;
+}
+
+/* The threads of a pool, such as worker-1 and worker-2, have one name. */
+static char *
+dup_shared_name (SpDocument *document, SpLaneType type, guint32 id)
+{
+  const char *name = type == SP_LANE_THREAD ? sp_document_get_thread (document, id)->name
+                                            : sp_document_get_process (document, id)->name;
+  gsize length = strlen (name);
+
+  while (type == SP_LANE_THREAD && length > 1 &&
+         strchr ("0123456789-_#:/. ", name[length - 1]) != NULL)
+    length--;
+  return g_strndup (name, length);
+}
+
+static int
+compare_groups (gconstpointer a, gconstpointer b)
+{
+  return compare_entries (&g_array_index (*(GArray *const *) a, Entry, 0),
+                          &g_array_index (*(GArray *const *) b, Entry, 0));
+}
+
+/* Puts the entries of each name next to each other, and the busiest name first. */
+static void
+gather_namesakes (Entry *entries, guint n_entries, SpDocument *document, SpLaneType type)
+{
+  g_autoptr (GHashTable) by_name = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GPtrArray) groups = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
+
+  for (guint i = 0; i < n_entries; i++)
+    {
+      g_autofree char *name = dup_shared_name (document, type, entries[i].id);
+      GArray *group = g_hash_table_lookup (by_name, name);
+
+      if (group == NULL)
+        {
+          g_ptr_array_add (groups, group = g_array_new (FALSE, FALSE, sizeof (Entry)));
+          g_hash_table_insert (by_name, g_steal_pointer (&name), group);
+        }
+      else
+        g_array_index (group, Entry, 0).total += entries[i].total;
+
+      g_array_append_val (group, entries[i]);
+      g_array_index (group, Entry, 0).n_namesakes++;
+    }
+
+  g_ptr_array_sort (groups, compare_groups);
+  for (guint i = 0; i < groups->len; i++)
+    {
+      const GArray *group = groups->pdata[i];
+
+      memcpy (entries, group->data, group->len * sizeof *entries);
+      entries += group->len;
+    }
+}
+
+/* Call these before and after adding the lane of each entry. The first returns the lane's depth. */
+typedef struct
+{
+  guint lane;
+  guint n_left;
+} Namesakes;
+
+static guint
+enter_namesakes (SpLaneList *self, Namesakes *namesakes, const Entry *entry, guint depth)
+{
+  if (entry->n_namesakes > 1)
+    {
+      *namesakes =
+          (Namesakes){ add_lane (self, SP_LANE_NAMESAKES, entry->id, depth), entry->n_namesakes };
+      lane_at (self, namesakes->lane)->n_children = entry->n_namesakes;
+    }
+  return depth + (namesakes->n_left > 0);
+}
+
+static void
+leave_namesakes (SpLaneList *self, Namesakes *namesakes)
+{
+  if (namesakes->n_left > 0 && --namesakes->n_left == 0)
+    enclose (self, namesakes->lane, lane_at (self, namesakes->lane)->n_children);
 }
 
 static void
@@ -94,15 +182,24 @@ give_thread (SpLaneList *self, guint index, guint32 thread)
 }
 
 static void
-add_threads (SpLaneList *self, const Entry *threads, guint n_threads, gboolean counts_waits)
+add_threads (SpLaneList *self,
+             const Entry *threads,
+             guint n_threads,
+             guint depth,
+             gboolean counts_waits)
 {
+  Namesakes namesakes = { 0 };
   guint n_first = count_first (threads, n_threads, FIRST_THREADS, counts_waits), more = 0;
 
   for (guint i = 0; i < n_threads; i++)
     {
       if (i == n_first)
         more = add_lane (self, SP_LANE_MORE, SP_LANE_THREAD, 1);
-      give_thread (self, add_lane (self, SP_LANE_THREAD, threads[i].id, 1), threads[i].id);
+      give_thread (self,
+                   add_lane (self, SP_LANE_THREAD, threads[i].id,
+                             enter_namesakes (self, &namesakes, &threads[i], depth)),
+                   threads[i].id);
+      leave_namesakes (self, &namesakes);
     }
 
   if (more != 0)
@@ -130,7 +227,11 @@ add_entry (GArray *entries, SpLanes *lanes, const SpStateIndex *states, SpLaneKi
 }
 
 static void
-add_processes (SpLaneList *self, SpDocument *document, SpLanes *lanes, const SpStateIndex *states)
+add_processes (SpLaneList *self,
+               SpDocument *document,
+               SpLanes *lanes,
+               const SpStateIndex *states,
+               gboolean groups_by_name)
 {
   g_autoptr (GArray) processes = g_array_new (FALSE, FALSE, sizeof (Entry));
   g_autoptr (GArray) threads = g_array_new (FALSE, FALSE, sizeof (Entry));
@@ -139,11 +240,15 @@ add_processes (SpLaneList *self, SpDocument *document, SpLanes *lanes, const SpS
       states != NULL && sp_metric_is_of_waits (sp_lanes_get_metric (lanes)->name);
   gint64 whole = sp_lanes_get_total (lanes, SP_LANE_KIND_ALL, 0);
   guint more = 0, end = 0, n_first;
+  Namesakes namesakes = { 0 };
 
   for (guint i = 0; i < sp_document_get_n_processes (document); i++)
     add_entry (processes, lanes, states, SP_LANE_KIND_PROCESS, i);
 
   g_array_sort (processes, compare_entries);
+  if (groups_by_name)
+    gather_namesakes ((Entry *) (gpointer) processes->data, processes->len, document,
+                      SP_LANE_PROCESS);
   for (guint i = 0; i < processes->len; i++)
     ranks[g_array_index (processes, Entry, i).id] = i;
 
@@ -164,23 +269,29 @@ add_processes (SpLaneList *self, SpDocument *document, SpLanes *lanes, const SpS
   for (guint i = 0; i < processes->len; i++)
     {
       const Entry *entry = &g_array_index (processes, Entry, i);
-      guint begin = end, process;
+      guint begin = end, process, depth;
 
       if (i == n_first)
         more = add_lane (self, SP_LANE_MORE, SP_LANE_PROCESS, 0);
-      process = add_lane (self, SP_LANE_PROCESS, entry->id, 0);
+      depth = enter_namesakes (self, &namesakes, entry, 0);
+      process = add_lane (self, SP_LANE_PROCESS, entry->id, depth);
 
       while (end < threads->len && g_array_index (threads, Entry, end).group == i)
         end++;
       if (end - begin == 1)
         give_thread (self, process, g_array_index (threads, Entry, begin).id);
-      if (end - begin < 2)
-        continue;
-
-      add_threads (self, &g_array_index (threads, Entry, begin), end - begin, counts_waits);
-      enclose (self, process, end - begin);
-      lane_at (self, process)->open =
-          processes->len == 1 || (whole > 0 && entry->total * 2.0 >= whole);
+      if (end - begin > 1)
+        {
+          if (groups_by_name)
+            gather_namesakes (&g_array_index (threads, Entry, begin), end - begin, document,
+                              SP_LANE_THREAD);
+          add_threads (self, &g_array_index (threads, Entry, begin), end - begin, depth + 1,
+                       counts_waits);
+          enclose (self, process, end - begin);
+          lane_at (self, process)->open =
+              processes->len == 1 || (whole > 0 && entry->total * 2.0 >= whole);
+        }
+      leave_namesakes (self, &namesakes);
     }
 
   if (more != 0)
@@ -272,6 +383,13 @@ add_counters (SpLaneList *self, SpDocument *document)
 }
 
 static void
+show_lane (SpLaneList *self, guint index)
+{
+  lane_at (self, index)->position = self->visible->len;
+  g_array_append_val (self->visible, index);
+}
+
+static void
 list_lanes (SpLaneList *self, guint begin, guint end, gboolean only_revealed)
 {
   for (guint i = begin; i < end; i += 1 + lane_at (self, i)->n_inside)
@@ -279,16 +397,14 @@ list_lanes (SpLaneList *self, guint begin, guint end, gboolean only_revealed)
       SpLane *lane = lane_at (self, i);
       gboolean is_more = lane->type == SP_LANE_MORE;
 
-      if (only_revealed && !lane->is_revealed)
+      if ((only_revealed && !lane->is_revealed) || self->is_left_out[i] ||
+          lane->position != SP_NO_LANE)
         continue;
 
       if (is_more)
         list_lanes (self, i + 1, i + 1 + lane->n_inside, !lane->open);
       if (!is_more || !lane->open)
-        {
-          lane->position = self->visible->len;
-          g_array_append_val (self->visible, i);
-        }
+        show_lane (self, i);
       if (!is_more && lane->open)
         list_lanes (self, i + 1, i + 1 + lane->n_inside, FALSE);
     }
@@ -301,11 +417,55 @@ list_visible (SpLaneList *self)
     lane_at (self, g_array_index (self->visible, guint, i))->position = SP_NO_LANE;
 
   g_array_set_size (self->visible, 0);
-  list_lanes (self, 0, self->lanes->len, FALSE);
+
+  for (guint i = 0; i < self->lanes->len; i++)
+    if (lane_at (self, i)->is_pinned)
+      list_lanes (self, i, i + 1, FALSE);
+
+  if (!self->is_searched)
+    list_lanes (self, 0, self->lanes->len, FALSE);
+  for (guint i = 0; self->is_searched && i < self->lanes->len; i++)
+    if (!self->is_left_out[i] && lane_at (self, i)->position == SP_NO_LANE)
+      show_lane (self, i);
+
+  if (self->visible->len == 0 && self->lanes->len > 0)
+    show_lane (self, 0);
+}
+
+static gboolean
+is_found (const SpLane *lane, SpDocument *document, const char *search)
+{
+  g_autofree char *detail = NULL;
+  g_autofree char *name = sp_lane_format (lane, document, &detail);
+  g_autofree char *both = g_strjoin (" ", name, detail, NULL);
+  g_autofree char *folded = g_utf8_casefold (both, -1);
+
+  return lane->type != SP_LANE_MORE && strstr (folded, search) != NULL;
+}
+
+void
+sp_lane_list_arrange (SpLaneList *self, SpDocument *document, const SpLaneArrangement *arrangement)
+{
+  self->is_searched = arrangement->search != NULL;
+  for (guint i = 0; i < self->lanes->len; i++)
+    {
+      SpLane *lane = lane_at (self, i);
+
+      lane->is_pinned = g_hash_table_contains (arrangement->pinned, sp_lane_get_key (lane));
+      self->is_left_out[i] =
+          !lane->is_pinned &&
+          (self->is_searched ? !is_found (lane, document, arrangement->search)
+                             : g_hash_table_contains (arrangement->hidden, sp_lane_get_key (lane)));
+    }
+
+  list_visible (self);
 }
 
 SpLaneList *
-sp_lane_list_new (SpDocument *document, SpLanes *lanes, const SpStateIndex *states)
+sp_lane_list_new (SpDocument *document,
+                  SpLanes *lanes,
+                  const SpStateIndex *states,
+                  gboolean groups_by_name)
 {
   guint n_threads = sp_document_get_n_threads (document);
   SpLaneList *self = g_new (SpLaneList, 1);
@@ -316,11 +476,13 @@ sp_lane_list_new (SpDocument *document, SpLanes *lanes, const SpStateIndex *stat
   for (guint i = 0; i < n_threads; i++)
     self->lane_of_thread[i] = SP_NO_LANE;
 
-  add_processes (self, document, lanes, states);
+  add_processes (self, document, lanes, states, groups_by_name);
   for (guint i = 0; i < n_threads; i++)
     self->lane_of_thread[i] = self->lane_of_thread[sp_document_get_thread (document, i)->whole];
   add_marks (self, document);
   add_counters (self, document);
+  self->is_left_out = g_malloc0 (self->lanes->len);
+  self->is_searched = FALSE;
   list_visible (self);
 
   return self;
@@ -332,6 +494,7 @@ sp_lane_list_free (SpLaneList *self)
   g_array_unref (self->lanes);
   g_array_unref (self->visible);
   g_free (self->lane_of_thread);
+  g_free (self->is_left_out);
   g_free (self);
 }
 
@@ -396,6 +559,42 @@ sp_lane_has_rows (const SpLane *lane, SpLaneKind *kind)
   return lane->type <= SP_LANE_THREAD;
 }
 
+void
+sp_lane_fill (const SpLane *lane,
+              SpLanes *lanes,
+              gint64 from,
+              gint64 to,
+              gint64 *weights,
+              guint n_buckets)
+{
+  g_autofree gint64 *part = NULL;
+  SpLaneKind kind;
+
+  if (sp_lane_has_rows (lane, &kind))
+    {
+      sp_lanes_fill (lanes, kind, lane->id, from, to, weights, n_buckets);
+      return;
+    }
+
+  part = g_new (gint64, n_buckets);
+  memset (weights, 0, n_buckets * sizeof *weights);
+  for (const SpLane *inner = lane + 1; inner <= lane + lane->n_inside; inner += 1 + inner->n_inside)
+    {
+      sp_lane_fill (inner, lanes, from, to, part, n_buckets);
+      for (guint i = 0; i < n_buckets; i++)
+        weights[i] += part[i];
+    }
+}
+
+gpointer
+sp_lane_get_key (const SpLane *lane)
+{
+  /* Namesakes have the id of their first member, which may be a process or a thread. */
+  gsize type = lane->type == SP_LANE_NAMESAKES ? SP_LANE_MORE + lane[1].type : lane->type;
+
+  return GSIZE_TO_POINTER ((gsize) lane->id * 16 + type);
+}
+
 gboolean
 sp_lane_has_marks (const SpLane *lane)
 {
@@ -431,6 +630,7 @@ char *
 sp_lane_format (const SpLane *lane, SpDocument *document, char **detail)
 {
   const char *name = _("All processes"), *other = NULL;
+  g_autofree char *shared = NULL, *count = NULL;
   int number = 0;
 
   *detail = NULL;
@@ -460,6 +660,11 @@ sp_lane_format (const SpLane *lane, SpDocument *document, char **detail)
     case SP_LANE_COUNTER:
       name = sp_document_get_counter (document, lane->id)->name;
       break;
+    case SP_LANE_NAMESAKES:
+      name = shared = dup_shared_name (document, lane[1].type, lane->id);
+      other = count = g_strdup_printf ("× %u", lane->n_children);
+      break;
+
     case SP_LANE_MORE:
       return format_more (lane);
     default:
@@ -523,7 +728,7 @@ sp_lane_toggle_filter (const SpLane *lane, SpDocument *document, SpQuery *query,
   int position = find_filter (lane, document, query);
   g_autofree char *pattern = NULL;
 
-  if (sp_lane_has_values (lane) || lane->type == SP_LANE_MORE)
+  if (sp_lane_has_values (lane) || lane->type == SP_LANE_MORE || lane->type == SP_LANE_NAMESAKES)
     return;
 
   if (position >= 0)

@@ -37,6 +37,11 @@ sp_time_axis_get_pixel (const SpTimeAxis *self)
   return MAX (self->span / self->width, 1);
 }
 
+/* Sets the width of an axis that is drawn across @widget, and returns the x at which it begins. The
+ * timeline and the flame chart share that, so that a time is at the same place in both.
+ */
+int sp_time_axis_place (SpTimeAxis *self, GtkWidget *widget, int width);
+
 typedef struct
 {
   double x;

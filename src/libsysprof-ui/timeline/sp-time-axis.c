@@ -10,6 +10,8 @@
 #include "core/sp-palette-private.h"
 #include "timeline/sp-time-axis-private.h"
 
+#define END_MARGIN 8
+
 #define MIN_TICK_DIGITS 11
 #define LABEL_GAP 5
 
@@ -69,4 +71,14 @@ sp_time_axis_draw (const SpTimeAxis *self,
       if (end <= self->width)
         sp_draw_text (snapshot, label, sp_palette_ink (0.65), x + LABEL_GAP, 0, height);
     }
+}
+
+int
+sp_time_axis_place (SpTimeAxis *self, GtkWidget *widget, int width)
+{
+  double digit = sp_text_get_digit_width (widget);
+  int gutter = CLAMP (width * 0.16, 20 * digit, 26 * digit);
+
+  self->width = MAX (width - gutter - END_MARGIN, 1);
+  return gutter;
 }

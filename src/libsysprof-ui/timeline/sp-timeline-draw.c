@@ -32,18 +32,15 @@ sp_timeline_drawings_new (void)
 static double
 draw_share (SpTimeline *self, GtkSnapshot *snapshot, const SpLane *lane, double y)
 {
-  SpLanes *lanes = sp_lane_data_get_whole (self->data);
-  SpLaneKind kind;
-  gint64 whole = sp_lanes_get_metric (lanes)->total;
-  gint64 total = sp_lane_has_rows (lane, &kind) ? sp_lanes_get_total (lanes, kind, lane->id) : 0;
+  double share = sp_timeline_get_share (self, lane->position);
   double x = self->gutter - GUTTER_PADDING;
   g_autoptr (PangoLayout) label = NULL;
   g_autofree char *text = NULL;
 
-  if (total == 0 || total == whole)
+  if (share == 0 || share == 1)
     return x;
 
-  text = sp_ui_format_percent ((double) total / whole);
+  text = sp_ui_format_percent (share);
   label = sp_text_new (GTK_WIDGET (self), text, SP_TEXT_SMALL | SP_TEXT_TABULAR);
   x -= sp_text_get_width (label);
   sp_draw_text (snapshot, label, sp_palette_ink (0.6), x, y, self->lane_height);
@@ -59,6 +56,23 @@ draw_scale (SpTimeline *self, GtkSnapshot *snapshot, double cpus, double x, doub
   g_autoptr (PangoLayout) label = sp_text_new (GTK_WIDGET (self), text, SP_TEXT_SMALL);
 
   sp_draw_text (snapshot, label, sp_palette_ink (0.6), x, y, self->lane_height);
+}
+
+/* Tells what the top of a counter's plot stands for, and its bottom if that is not 0. */
+static void
+draw_counter_scale (SpTimeline *self, GtkSnapshot *snapshot, const SpLane *lane, int height)
+{
+  const SpDocumentCounter *counter = sp_document_get_counter (self->data->document, lane->id);
+  g_autofree char *low =
+      counter->minimum < 0 ? sp_ui_format_level (counter, counter->minimum) : g_strdup ("0");
+  g_autofree char *high = sp_ui_format_level (counter, counter->maximum);
+  g_autofree char *text = g_strconcat (low, "–", high, NULL);
+  g_autoptr (PangoLayout) label =
+      sp_text_new (GTK_WIDGET (self), text, SP_TEXT_SMALL | SP_TEXT_TABULAR);
+  double width = sp_text_get_width (label), x = self->gutter + self->axis.width - width - 4;
+
+  sp_draw_rounded (snapshot, sp_palette_paper (0.8), x - 4, 2, width + 8, height - 5, 4);
+  sp_draw_text (snapshot, label, sp_palette_ink (0.7), x, 0, height);
 }
 
 static void
@@ -80,6 +94,10 @@ draw_name (SpTimeline *self, GtkSnapshot *snapshot, const SpLane *lane, int heig
   if (lane->n_inside > 0)
     sp_draw_expander (snapshot, sp_palette_ink (0.6), x - 10, y + self->lane_height / 2.0,
                       lane->open);
+  if (lane->is_pinned)
+    sp_draw_rounded (snapshot, sp_palette_accent (1), 3, 3, 3, height - 6, 1.5);
+  if (sp_lane_has_values (lane))
+    draw_counter_scale (self, snapshot, lane, height);
   if (has_scale)
     draw_scale (self, snapshot, cpus, x, height - self->lane_height);
 

@@ -147,7 +147,8 @@ activate_lane (SpTimeline *self, guint position, gint64 time, gboolean extend)
 
   self->cursor_lane = position;
 
-  if (lane->type == SP_LANE_MORE || (sp_lane_has_values (lane) && lane->n_inside > 0))
+  if (lane->type == SP_LANE_MORE || lane->type == SP_LANE_NAMESAKES ||
+      (sp_lane_has_values (lane) && lane->n_inside > 0))
     {
       sp_timeline_toggle_lane (self, position);
       return;
@@ -201,6 +202,9 @@ drag_began (SpTimeline *self, double x, double y, GtkGestureSingle *gesture)
 {
   guint button = gtk_gesture_single_get_current_button (gesture);
 
+  if (self->data != NULL && button == GDK_BUTTON_SECONDARY)
+    sp_timeline_show_menu (self, sp_timeline_get_lane_at (self, y), x, y);
+
   if (self->data == NULL || button > GDK_BUTTON_MIDDLE)
     {
       gtk_gesture_set_state (GTK_GESTURE (gesture), GTK_EVENT_SEQUENCE_DENIED);
@@ -248,6 +252,7 @@ drag_ended (SpTimeline *self, double dx, double dy, GtkGestureDrag *gesture)
 
   self->drag = SP_DRAG_NONE;
   self->has_step = FALSE;
+  sp_timeline_follow_selection (self);
   gtk_widget_set_cursor (GTK_WIDGET (self), NULL);
   gtk_widget_queue_draw (GTK_WIDGET (self));
 
@@ -397,6 +402,9 @@ key_pressed (SpTimeline *self, guint key, guint code, GdkModifierType modifiers)
     sp_timeline_zoom (self, sp_zoom_factor_for_key (key));
   else if (key == GDK_KEY_z)
     sp_timeline_zoom_to_selection (self);
+  else if (key == GDK_KEY_Menu || (shift && key == GDK_KEY_F10))
+    sp_timeline_show_menu (self, self->cursor_lane, self->gutter / 2.0,
+                           sp_timeline_get_lane_top (self, self->cursor_lane + 1));
   else if (key == GDK_KEY_0)
     sp_timeline_reset_zoom (self);
   else if (key == GDK_KEY_Return || key == GDK_KEY_KP_Enter)
@@ -415,6 +423,17 @@ key_pressed (SpTimeline *self, guint key, guint code, GdkModifierType modifiers)
   return TRUE;
 }
 
+/* A selection that is made with Shift and the arrows is complete when Shift is let go. */
+static void
+key_released (SpTimeline *self, guint key)
+{
+  if (!self->follows_selection || (key != GDK_KEY_Shift_L && key != GDK_KEY_Shift_R))
+    return;
+
+  self->has_step = FALSE;
+  sp_timeline_follow_selection (self);
+}
+
 void
 sp_timeline_attach_input (SpTimeline *self)
 {
@@ -424,7 +443,8 @@ sp_timeline_attach_input (SpTimeline *self)
   sp_zoom_input_attach (widget, &zoom_input, self);
   sp_hover_input_attach (widget, G_CALLBACK (moved), G_CALLBACK (sp_timeline_drop_hover));
 
-  sp_input_attach (widget, gtk_event_controller_key_new (), self, "key-pressed", key_pressed, NULL);
+  sp_input_attach (widget, gtk_event_controller_key_new (), self, "key-pressed", key_pressed,
+                   "key-released", key_released, NULL);
   sp_input_attach (widget, g_object_new (GTK_TYPE_GESTURE_DRAG, "button", 0, NULL), self,
                    "drag-begin", drag_began, "drag-update", drag_moved, "drag-end", drag_ended,
                    "cancel", drag_cancelled, NULL);

@@ -38,6 +38,10 @@ struct _SpTimeline
   int lane_height;
   gboolean setting_scrollbar;
   gboolean shows_path;
+  gboolean groups_by_name;
+  SpLaneArrangement arrangement;
+  gboolean follows_selection;
+  gint64 zoomed_at;    /* when a zoom last changed the selection, while it follows that */
   gboolean seeks_wait; /* the selected wait has yet to be brought into view */
 
   GHashTable *drawings; /* cached drawings of visible lanes, by SpLane; dropped on any change */
@@ -80,6 +84,15 @@ void sp_timeline_reveal_wait (SpTimeline *self);
 
 /* Draws the critical path and the selected wait over the lanes. */
 void sp_timeline_draw_waits (SpTimeline *self, GtkSnapshot *snapshot);
+
+/* Applies a change of the arrangement, or of the grouping. */
+void sp_timeline_rearrange (SpTimeline *self);
+
+/* Zooms to the selection, if the timeline follows that. */
+void sp_timeline_follow_selection (SpTimeline *self);
+
+/* @position may be SP_NO_LANE. */
+void sp_timeline_show_menu (SpTimeline *self, guint position, double x, double y);
 
 void sp_timeline_attach_input (SpTimeline *self);
 void sp_timeline_drop_hover (SpTimeline *self);

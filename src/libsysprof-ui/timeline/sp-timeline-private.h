@@ -30,6 +30,12 @@ void sp_timeline_zoom (SpTimeline *self, double factor);
 void sp_timeline_zoom_to_selection (SpTimeline *self);
 void sp_timeline_reset_zoom (SpTimeline *self);
 
+/* Makes the time in view and the selection one, for a page that draws the selection below it. */
+void sp_timeline_set_follows_selection (SpTimeline *self, gboolean follows);
+
+/* A button for the search among the lanes, and for grouping them. */
+GtkWidget *sp_timeline_create_lane_button (SpTimeline *self);
+
 /* What the lanes show of their threads, or NULL. */
 SpStateIndex *sp_timeline_get_states (SpTimeline *self);
 
@@ -37,6 +43,9 @@ SpStateIndex *sp_timeline_get_states (SpTimeline *self);
 gboolean sp_timeline_has_path (SpTimeline *self);
 gboolean sp_timeline_get_shows_path (SpTimeline *self);
 void sp_timeline_set_shows_path (SpTimeline *self, gboolean shows_path);
+
+/* The part of the selected time's weight that the lane at @position has. */
+double sp_timeline_get_share (SpTimeline *self, guint position);
 
 /* The names of the lanes, a line each, indented by their depth. */
 char *sp_timeline_to_text (SpTimeline *self);

@@ -10,7 +10,6 @@
 #include "timeline/sp-timeline-parts-private.h"
 
 #define MIN_SPAN 10000
-#define END_MARGIN 8
 #define SELECTION_MARGIN 0.04
 
 static guint changed_signal;
@@ -126,8 +125,8 @@ update_scrollbar (SpTimeline *self)
   self->setting_scrollbar = FALSE;
 }
 
-void
-sp_timeline_show (SpTimeline *self, double from, double span)
+static void
+set_axis (SpTimeline *self, double from, double span)
 {
   gint64 duration = sp_timeline_get_duration (self);
 
@@ -137,6 +136,51 @@ sp_timeline_show (SpTimeline *self, double from, double span)
   redraw_lanes (self);
   update_scrollbar (self);
   g_signal_emit (self, changed_signal, 0);
+}
+
+void
+sp_timeline_show (SpTimeline *self, double from, double span)
+{
+  g_autoptr (SpQuery) query = NULL;
+  gint64 now = g_get_monotonic_time ();
+
+  set_axis (self, from, span);
+  if (!self->follows_selection || !sp_timeline_is_current (self))
+    return;
+
+  query = sp_query_copy (sp_view_state_get_query (self->state));
+  sp_query_set_time_range (query, sp_timeline_is_zoomed (self) ? self->axis.from : G_MININT64,
+                           sp_timeline_is_zoomed (self) ? self->axis.from + self->axis.span
+                                                        : G_MAXINT64);
+
+  /* Zooming without a pause is one step in the history. */
+  (now - self->zoomed_at < G_TIME_SPAN_SECOND ? sp_view_state_amend_query
+                                              : sp_view_state_set_query) (self->state, query);
+  self->zoomed_at = now;
+}
+
+void
+sp_timeline_follow_selection (SpTimeline *self)
+{
+  gint64 from = 0, to = sp_timeline_get_duration (self);
+
+  /* The axis must not move under a selection that is being made. */
+  if (!self->follows_selection || self->drag == SP_DRAG_SELECT || self->has_step)
+    return;
+
+  if (sp_timeline_get_selection (self, &from, &to))
+    set_axis (self, from, to - from);
+  else
+    set_axis (self, 0, INFINITY);
+}
+
+void
+sp_timeline_set_follows_selection (SpTimeline *self, gboolean follows)
+{
+  if (self->follows_selection && !follows)
+    set_axis (self, 0, INFINITY);
+  self->follows_selection = follows;
+  sp_timeline_follow_selection (self);
 }
 
 static void
@@ -287,7 +331,14 @@ set_data (SpTimeline *self, SpLaneData *data)
       self->cursor_lane = 0;
       sp_canvas_set_scroll (SP_CANVAS (self), 0);
       if (data == NULL || old == NULL || old->document != data->document)
-        sp_timeline_reset_zoom (self);
+        {
+          g_hash_table_remove_all (self->arrangement.pinned);
+          g_hash_table_remove_all (self->arrangement.hidden);
+          set_axis (self, 0, INFINITY);
+          sp_timeline_follow_selection (self);
+        }
+      if (data != NULL)
+        sp_lane_list_arrange (data->list, data->document, &self->arrangement);
       sp_timeline_lanes_changed (self);
     }
 
@@ -315,6 +366,12 @@ state_changed (SpTimeline *self, SpChange changes)
   guint function = sp_view_state_get_function (self->state);
   SpLaneData *previous = g_steal_pointer (&self->wanted);
 
+  /* The lanes' shares are those within the selection. */
+  if (changes & SP_CHANGE_QUERY)
+    {
+      redraw_lanes (self);
+      sp_timeline_follow_selection (self);
+    }
   gtk_widget_queue_draw (GTK_WIDGET (self));
 
   if (document == NULL || !sp_document_has_times (document))
@@ -324,16 +381,29 @@ state_changed (SpTimeline *self, SpChange changes)
     }
   else
     {
-      self->wanted = sp_lane_data_new (document, query, function, NULL);
+      self->wanted = sp_lane_data_new (document, query, function, self->groups_by_name, NULL);
       if (previous == NULL || !sp_lane_data_equal (previous, self->wanted))
-        sp_worker_start (&self->loader, self->state, sp_lane_data_complete, loaded, self,
-                         sp_lane_data_new (document, query, function, self->data),
-                         sp_lane_data_free);
+        sp_worker_start (
+            &self->loader, self->state, sp_lane_data_complete, loaded, self,
+            sp_lane_data_new (document, query, function, self->groups_by_name, self->data),
+            sp_lane_data_free);
       self->seeks_wait |= (changes & SP_CHANGE_WAIT) != 0;
       seek_wait (self);
     }
 
   sp_worker_discard (previous, sp_lane_data_free);
+}
+
+void
+sp_timeline_rearrange (SpTimeline *self)
+{
+  if (self->data != NULL)
+    {
+      sp_lane_list_arrange (self->data->list, self->data->document, &self->arrangement);
+      self->cursor_lane = MIN (self->cursor_lane, MAX (sp_timeline_get_n_lanes (self), 1) - 1);
+      sp_timeline_lanes_changed (self);
+    }
+  state_changed (self, 0);
 }
 
 SpTimeline *
@@ -345,6 +415,25 @@ sp_timeline_new (SpViewState *state)
   g_signal_connect_object (state, "changed", G_CALLBACK (state_changed), self, G_CONNECT_SWAPPED);
 
   return self;
+}
+
+double
+sp_timeline_get_share (SpTimeline *self, guint position)
+{
+  const SpLane *lane = sp_lane_list_get (self->data->list, position);
+  SpLanes *lanes = sp_lane_data_get_whole (self->data);
+  gint64 from = 0, to = sp_timeline_get_duration (self) + 1, total, whole;
+  SpLaneKind kind;
+
+  if (!sp_lane_has_rows (lane, &kind) && lane->type != SP_LANE_NAMESAKES)
+    return 0;
+
+  if (sp_timeline_get_selection (self, &from, &to) && to == from)
+    return 0;
+
+  sp_lane_fill (lane, lanes, from, to, &total, 1);
+  sp_lanes_fill (lanes, SP_LANE_KIND_ALL, 0, from, to, &whole, 1);
+  return whole > 0 ? (double) total / (double) whole : 0;
 }
 
 char *
@@ -377,12 +466,10 @@ static void
 sp_timeline_size_allocate (GtkWidget *widget, int width, int height, int baseline)
 {
   SpTimeline *self = SP_TIMELINE (widget);
-  double digit = sp_text_get_digit_width (widget);
   int old_width = self->axis.width, old_height = self->lane_height;
 
   measure_lanes (self);
-  self->gutter = CLAMP (width * 0.16, 20 * digit, 26 * digit);
-  self->axis.width = MAX (width - self->gutter - END_MARGIN, 1);
+  self->gutter = sp_time_axis_place (&self->axis, widget, width);
   if (self->axis.width != old_width || self->lane_height != old_height)
     redraw_lanes (self);
 
@@ -415,6 +502,9 @@ sp_timeline_finalize (GObject *object)
   SpTimeline *self = SP_TIMELINE (object);
 
   g_hash_table_unref (self->drawings);
+  g_hash_table_unref (self->arrangement.pinned);
+  g_hash_table_unref (self->arrangement.hidden);
+  g_free (self->arrangement.search);
   g_object_unref (self->state);
 
   G_OBJECT_CLASS (sp_timeline_parent_class)->finalize (object);
@@ -443,6 +533,8 @@ sp_timeline_init (SpTimeline *self)
 {
   self->axis = (SpTimeAxis){ 0, 1, 1 };
   self->drawings = sp_timeline_drawings_new ();
+  self->arrangement =
+      (SpLaneArrangement){ NULL, g_hash_table_new (NULL, NULL), g_hash_table_new (NULL, NULL) };
   self->hovered_lane = SP_NO_LANE;
   self->caret = SP_NO_TIME;
   self->lane_height = 1;

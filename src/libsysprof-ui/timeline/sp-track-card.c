@@ -168,16 +168,6 @@ describe_mark (GString *card, SpDocument *document, const SpDocumentMark *mark, 
     sp_card_add_note (card, mark->message);
 }
 
-static char *
-format_value (const SpDocumentCounter *counter, double value)
-{
-  if (g_str_equal (counter->category, "Memory") && value >= 0 && value < 1e18)
-    return sp_ui_format_weight (SP_UNIT_BYTES, value);
-  if (g_str_equal (counter->category, "CPU Percent"))
-    return sp_ui_format_percent (value / 100);
-  return sp_ui_format_number (value);
-}
-
 static void
 describe_value (GString *card, SpDocument *document, guint id, gint64 time, gint64 pixel)
 {
@@ -188,8 +178,8 @@ describe_value (GString *card, SpDocument *document, guint id, gint64 time, gint
   if (!sp_document_get_counter_range (document, id, time, time + pixel, &low, &high))
     return;
 
-  low_text = format_value (counter, low);
-  high_text = format_value (counter, high);
+  low_text = sp_ui_format_level (counter, low);
+  high_text = sp_ui_format_level (counter, high);
   text = g_strjoin (" – ", low_text, low < high ? high_text : NULL, NULL);
   sp_card_add_title (card, NULL, text);
   sp_card_add_item (card, NULL, counter->name, counter->category);

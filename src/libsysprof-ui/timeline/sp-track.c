@@ -74,8 +74,7 @@ static float *
 read_levels (const SpTrackPainter *self,
              const Spread *spread,
              SpLanes *lanes,
-             SpLaneKind kind,
-             guint32 id,
+             const SpLane *lane,
              int width)
 {
   int radius = spread->radius, n_buckets = width + 2 * radius;
@@ -83,8 +82,8 @@ read_levels (const SpTrackPainter *self,
   g_autofree gint64 *weights = g_new (gint64, n_buckets);
   float *levels = g_new0 (float, width);
 
-  sp_lanes_fill (lanes, kind, id, self->axis.from - margin,
-                 self->axis.from + self->axis.span + margin, weights, n_buckets);
+  sp_lane_fill (lane, lanes, self->axis.from - margin, self->axis.from + self->axis.span + margin,
+                weights, n_buckets);
 
   for (int bucket = 0; bucket < n_buckets; bucket++)
     for (int x = MAX (bucket - 2 * radius, 0); weights[bucket] > 0 && x <= MIN (bucket, width - 1);
@@ -144,7 +143,7 @@ choose_full_level (SpTrackPainter *self,
   if (self->peak == 0)
     {
       g_autofree float *sum =
-          read_levels (self, spread, self->data->all, SP_LANE_KIND_ALL, 0, width);
+          read_levels (self, spread, self->data->all, &(SpLane){ SP_LANE_TOTAL }, width);
 
       self->peak = MAX (find_peak (sum, width), 1e-9);
     }
@@ -153,11 +152,7 @@ choose_full_level (SpTrackPainter *self,
 }
 
 static double
-draw_rows (SpTrackPainter *self,
-           GtkSnapshot *snapshot,
-           const SpLane *lane,
-           SpLaneKind kind,
-           int height)
+draw_rows (SpTrackPainter *self, GtkSnapshot *snapshot, const SpLane *lane, int height)
 {
   const SpLaneData *data = self->data;
   SpLanes *layers[] = { data->all, data->passing, data->lit };
@@ -183,7 +178,7 @@ draw_rows (SpTrackPainter *self,
       if (layers[i] == NULL)
         continue;
 
-      levels = read_levels (self, &spread, layers[i], kind, lane->id, plot.width);
+      levels = read_levels (self, &spread, layers[i], lane, plot.width);
       if (i == 0)
         full = choose_full_level (self, &spread, lane, levels, plot.width);
       plot_levels (&plot, levels, full, colors[i], spread.is_bars || i == 2);
@@ -360,10 +355,10 @@ draw_rows_and_states (SpTrackPainter *self,
   else if (data->states != NULL && lane->thread != SP_NO_ID)
     {
       sp_track_draw_states (self, snapshot, kind, lane->id, height - STATES_HEIGHT, STATES_HEIGHT);
-      cpus = draw_rows (self, snapshot, lane, kind, height - STATES_HEIGHT - 1);
+      cpus = draw_rows (self, snapshot, lane, height - STATES_HEIGHT - 1);
     }
   else
-    cpus = draw_rows (self, snapshot, lane, kind, height);
+    cpus = draw_rows (self, snapshot, lane, height);
 
   if (picked != NULL)
     sp_track_draw_veil (self, snapshot, picked, kind, lane->id, height);
@@ -378,6 +373,9 @@ sp_track_draw (SpTrackPainter *self, GtkSnapshot *snapshot, const SpLane *lane, 
 
   if (sp_lane_has_rows (lane, &kind))
     return draw_rows_and_states (self, snapshot, lane, kind, height);
+
+  if (lane->type == SP_LANE_NAMESAKES)
+    return draw_rows (self, snapshot, lane, height);
 
   if (sp_lane_has_marks (lane))
     draw_marks (self, snapshot, lane, height);

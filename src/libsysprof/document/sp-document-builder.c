@@ -344,6 +344,19 @@ sp_metric_data_publish (SpMetricData *metric, gint64 clock_start)
   metric->item.calls = rows->calls;
 }
 
+static void
+note_inlining (SpDocument *document)
+{
+  for (guint i = 0; i < document->frames->len; i++)
+    {
+      const SpDocumentFrame *frame = sp_document_get_frame (document, i);
+      SpDocumentFunction *function =
+          (SpDocumentFunction *) sp_document_get_function (document, frame->function);
+
+      *(frame->inlined ? &function->inlined : &function->called) = TRUE;
+    }
+}
+
 SpDocument *
 sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, GError **error)
 {
@@ -373,6 +386,7 @@ sp_document_builder_finish (SpDocumentBuilder *self, GCancellable *cancellable, 
   settle_span (self);
   sp_document_builder_settle_runs (self);
   sp_document_builder_settle_pauses (self);
+  note_inlining (document);
 
   for (guint i = 0; i < document->metrics->len; i++)
     sp_metric_data_publish (&g_array_index (document->metrics, SpMetricData, i),

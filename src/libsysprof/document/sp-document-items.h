@@ -85,6 +85,8 @@ typedef struct
  * @module: its module
  * @kind: what code it is
  * @unnamed: whether no symbol was found for it
+ * @inlined: whether any of its frames was inlined into its caller
+ * @called: whether any was not
  *
  * A function, with its inlined copies in the same module. Static functions of different source
  * files stay apart, so a name can occur twice in a module.
@@ -96,6 +98,8 @@ typedef struct
   guint32 module;
   SpCodeKind kind;
   gboolean unnamed;
+  gboolean inlined;
+  gboolean called;
 } SpDocumentFunction;
 
 /**

@@ -8,6 +8,7 @@
 #include "history/sp-history-actions.h"
 #include "history/sp-history-list.h"
 #include "pages/sp-sidebar-row.h"
+#include "sp-compat-private.h"
 
 struct _SpHistoryList
 {
@@ -63,9 +64,11 @@ create_row (SpHistoryEntry *entry)
   const char *title = entry->name[0] != 0          ? entry->name
                       : entry->description[0] != 0 ? entry->description
                                                    : entry->title;
-  GtkWidget *button = g_object_new (GTK_TYPE_MENU_BUTTON, "icon-name",
+  GtkWidget *button =
+      sp_compat_name (g_object_new (GTK_TYPE_MENU_BUTTON, "icon-name",
                                     entry->is_pinned ? "view-pin-symbolic" : "view-more-symbolic",
-                                    "tooltip-text", tooltip, "has-frame", FALSE, NULL);
+                                    "tooltip-text", tooltip, "has-frame", FALSE, NULL),
+                      tooltip);
   GtkWidget *row = sp_sidebar_row_new (title, gtk_label_new (details), button);
 
   if (entry->is_pinned)

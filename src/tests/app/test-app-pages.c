@@ -87,7 +87,9 @@ test_quality (void)
 
       sp_assert_contains (sp_test_text (window), finding->summary);
       sp_assert_lacks (strstr (sp_test_text (window), finding->summary) + 1, finding->summary);
-      sp_assert_contains (sp_test_text (window), finding->remedy);
+      sp_assert_contains (sp_test_text (window), strstr (finding->remedy, " --") != NULL
+                                                     ? "Locate Debug Files…"
+                                                     : finding->remedy);
     }
 
   /* What can mislead is said above the tables. */

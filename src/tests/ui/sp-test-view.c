@@ -18,7 +18,7 @@ sp_test_view_open (SpDocument *document, const char *page)
   SpProfileView *view =
       g_object_new (SP_TYPE_PROFILE_VIEW, "document", document, "page", page, NULL);
   GtkWindow *window = g_object_new (GTK_TYPE_WINDOW, "child", view, "default-width", 1000,
-                                    "default-height", 700, NULL);
+                                    "default-height", 900, NULL);
 
   g_object_unref (document);
   sp_test_sh ("xdotool mousemove 1500 900");

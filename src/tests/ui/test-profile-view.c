@@ -31,7 +31,7 @@ test_chips_and_history (void)
   gtk_widget_activate_action (GTK_WIDGET (view), "profile.inlines", NULL);
   assert_shows (view, "chips", "Ignore\ndraw\nRecursion collapsed\nNo inlined functions\n");
   sp_assert_contains (sp_test_view_read (view, "call-tree"),
-                      "62.5%\t parse\n37.5%\t30\t37.5%\t walk\n");
+                      "62.5%\t parse\n37.5%\t30.0 ms\t37.5%\t walk\n");
 
   sp_test_click (sp_test_find_text (view, "Remove “Ignore draw”"));
   assert_shows (view, "chips", "Recursion collapsed\nNo inlined functions\n");
@@ -58,8 +58,8 @@ test_my_code_switch (void)
   sp_assert_contains (sp_test_view_read (view, "functions"), "write");
   sp_test_click (toggle);
   sp_assert_lacks (sp_test_view_read (view, "functions"), "write");
-  g_assert_true (g_regex_match_simple ("^70.0%\t70\t.*save", sp_test_view_read (view, "functions"),
-                                       G_REGEX_MULTILINE, 0));
+  g_assert_true (g_regex_match_simple (
+      "^70.0%\t70.0 ms\t.*save", sp_test_view_read (view, "functions"), G_REGEX_MULTILINE, 0));
 
   /* The search finds a name as it is shown. */
   sp_view_state_set_search (view->state, "Table<…>::save");

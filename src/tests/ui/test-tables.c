@@ -41,25 +41,25 @@ test_tree_opens_along_the_hot_path (void)
   SpProfileView *view = sp_test_view_open (sp_test_document_new (PROFILE), "call-tree");
 
   assert_rows (view, "call-tree", 99,
-               "100%\t100\t\tmain\n"
-               "60.0%\t60\t\t parse\n"
-               "40.0%\t40\t40.0%\t  lex\n"
-               "20.0%\t20\t20.0%\t  malloc\n"
-               "30.0%\t30\t24.0%\t draw\n"
-               "10.0%\t10\t\t walk\n");
+               "100%\t100 ms\t\tmain\n"
+               "60.0%\t60.0 ms\t\t parse\n"
+               "40.0%\t40.0 ms\t40.0%\t  lex\n"
+               "20.0%\t20.0 ms\t20.0%\t  malloc\n"
+               "30.0%\t30.0 ms\t24.0%\t draw\n"
+               "10.0%\t10.0 ms\t\t walk\n");
 
   g_assert_null (gtk_test_accessible_check_property (
-      sp_test_find (view, "SpTableRow"), GTK_ACCESSIBLE_PROPERTY_LABEL, "100%, 100, main"));
+      sp_test_find (view, "SpTableRow"), GTK_ACCESSIBLE_PROPERTY_LABEL, "100%, 100 ms, main"));
   gtk_test_accessible_assert_state (sp_test_find (view, "SpTableRow"),
                                     GTK_ACCESSIBLE_STATE_EXPANDED, TRUE);
 
   sp_test_click (sp_test_find_text (view, "Bottom-Up"));
   assert_rows (view, "call-tree", 5,
-               "40.0%\t40\t40.0%\tlex\n"
-               "40.0%\t40\t\t parse\n"
-               "40.0%\t40\t\t  main\n"
-               "25.0%\t25\t25.0%\tmalloc\n"
-               "24.0%\t24\t24.0%\tdraw\n");
+               "40.0%\t40.0 ms\t40.0%\tlex\n"
+               "40.0%\t40.0 ms\t\t parse\n"
+               "40.0%\t40.0 ms\t\t  main\n"
+               "25.0%\t25.0 ms\t25.0%\tmalloc\n"
+               "24.0%\t24.0 ms\t24.0%\tdraw\n");
 
   sp_test_view_close (view);
 }
@@ -74,15 +74,15 @@ test_tree_keeps_what_the_user_opened (void)
 
   sp_view_state_set_time_range (view->state, MS, 5 * MS);
   assert_rows (view, "call-tree", 99,
-               "100%\t70\t\tmain\n"
-               "57.1%\t40\t\t parse\n"
-               "42.9%\t30\t34.3%\t draw\n"
-               "7.1%\t5\t7.1%\t  malloc\n"
-               "1.4%\t1\t\t  blend\n"
-               "1.4%\t1\t1.4%\t   clamp\n");
+               "100%\t70.0 ms\t\tmain\n"
+               "57.1%\t40.0 ms\t\t parse\n"
+               "42.9%\t30.0 ms\t34.3%\t draw\n"
+               "7.1%\t5.00 ms\t7.1%\t  malloc\n"
+               "1.4%\t1.00 ms\t\t  blend\n"
+               "1.4%\t1.00 ms\t1.4%\t   clamp\n");
 
   sp_test_press (view, "Down Return");
-  assert_rows (view, "call-tree", 99, "100%\t5\t100%\tmalloc\n");
+  assert_rows (view, "call-tree", 99, "100%\t5.00 ms\t100%\tmalloc\n");
 
   sp_test_view_close (view);
 }
@@ -106,10 +106,10 @@ test_functions_sort (void)
   SpProfileView *view = sp_test_view_open (sp_test_document_new (PROFILE), "functions");
 
   assert_rows (view, "functions", 4,
-               "40.0%\t40\t40.0%\tlex\tprogram\n"
-               "25.0%\t25\t25.0%\tmalloc\tlibc.so\n"
-               "24.0%\t24\t30.0%\tdraw\tprogram\n"
-               "10.0%\t10\t10.0%\twalk\tprogram\n");
+               "40.0%\t40.0 ms\t40.0%\tlex\tprogram\n"
+               "25.0%\t25.0 ms\t25.0%\tmalloc\tlibc.so\n"
+               "24.0%\t24.0 ms\t30.0%\tdraw\tprogram\n"
+               "10.0%\t10.0 ms\t10.0%\twalk\tprogram\n");
 
   sp_test_click (sp_test_find_text (view, "Total"));
   assert_rows (view, "functions", 2, "0%\t0\t100%\tmain\tprogram\n0%\t0\t60.0%\tparse\tprogram\n");
@@ -119,7 +119,7 @@ test_functions_sort (void)
   sp_test_press (view, "ctrl+f");
   sp_test_type (view, "ma");
   assert_rows (view, "functions", 99,
-               "0%\t0\t100%\tmain\tprogram\n25.0%\t25\t25.0%\tmalloc\tlibc.so\n");
+               "0%\t0\t100%\tmain\tprogram\n25.0%\t25.0 ms\t25.0%\tmalloc\tlibc.so\n");
   sp_test_type (view, "zz");
   sp_assert_contains (sp_test_view_read (view, "functions"), "No function matches the search");
 

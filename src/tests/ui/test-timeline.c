@@ -4,6 +4,7 @@
 #include "config.h"
 
 #include "document/sp-document-builder-private.h"
+#include "graphs/sp-chart-canvas-private.h"
 #include "sp-test-view.h"
 
 enum
@@ -223,6 +224,82 @@ test_keys_select_and_filter (void)
 }
 
 static void
+choose (SpProfileView *view, guint lane, const char *item)
+{
+  point_at (view, lane, 500, "click 3");
+  sp_wait_until (sp_test_find_text (view, item) != NULL);
+  gtk_widget_activate (gtk_widget_get_parent (sp_test_find_text (view, item)));
+  sp_wait_until (sp_test_find_text (view, item) == NULL);
+}
+
+static void
+test_lanes_can_be_arranged (void)
+{
+  SpProfileView *view = sp_test_view_open (
+      sp_test_document_new (
+          "app/10/11/worker-1;main;work 30@0\napp/10/12/worker-2;main;work 30@500\n"
+          "app/10/13/render;main;draw 40@990\n"),
+      "functions");
+  GtkWidget *button = sp_test_find_text (view, "Search or Group the Lanes");
+  GtkWidget *controls =
+      gtk_popover_get_child (gtk_menu_button_get_popover (GTK_MENU_BUTTON (button)));
+
+  assert_lanes (view, "app\n render\n worker-1\n worker-2\n");
+  choose (view, 2, "Pin to the Top");
+  choose (view, 2, "Hide");
+  assert_lanes (view, " worker-1\napp\n worker-2\n");
+  choose (view, 0, "Unpin");
+  choose (view, 0, "Show Hidden Lanes");
+
+  gtk_editable_set_text (GTK_EDITABLE (gtk_widget_get_first_child (controls)), "WORK");
+  sp_wait_until (sp_timeline_get_share (view->timeline, 0) < 1);
+  assert_lanes (view, " worker-1\n worker-2\n");
+  gtk_editable_set_text (GTK_EDITABLE (gtk_widget_get_first_child (controls)), "");
+
+  gtk_check_button_set_active (GTK_CHECK_BUTTON (gtk_widget_get_last_child (controls)), TRUE);
+  assert_lanes (view, "app\n worker\n render\n");
+  g_assert_cmpfloat (sp_timeline_get_share (view->timeline, 1), ==, 0.6);
+
+  /* The shares follow the selection. */
+  sp_view_state_set_time_range (view->state, 400 * MS, G_MAXINT64);
+  g_assert_cmpfloat_with_epsilon (sp_timeline_get_share (view->timeline, 1), 3.0 / 7, 1e-9);
+  sp_test_view_close (view);
+}
+
+static void
+assert_aligned (SpProfileView *view, gint64 time)
+{
+  SpChartCanvas *chart;
+  graphene_point_t above, below;
+
+  sp_test_settle (view);
+  chart = sp_test_find (view, "SpChartCanvas");
+  above = sp_timeline_locate (view->timeline, 0, time);
+  below = sp_chart_canvas_locate (chart, 0, 0, time);
+  g_assert_true (
+      gtk_widget_compute_point (GTK_WIDGET (chart), GTK_WIDGET (view->timeline), &below, &below));
+  g_assert_cmpfloat_with_epsilon (above.x, below.x, 0.5);
+}
+
+static void
+test_flame_chart_is_aligned (void)
+{
+  SpProfileView *view = open_view ();
+
+  sp_profile_view_set_page (view, "flame-chart");
+  assert_aligned (view, 300 * MS);
+
+  point_at (view, LANE_ALL, 200, "mousedown 1 mousemove_relative 20 0");
+  point_at (view, LANE_ALL, 600, "mouseup 1");
+  assert_aligned (view, 300 * MS);
+  g_assert_true (sp_timeline_is_zoomed (view->timeline));
+
+  sp_timeline_zoom (view->timeline, 2);
+  assert_aligned (view, 350 * MS);
+  sp_test_view_close (view);
+}
+
+static void
 test_ten_thousand_threads (void)
 {
   g_autoptr (GString) folded = g_string_new (NULL);
@@ -299,6 +376,8 @@ main (int argc, char **argv)
   g_test_add_func ("/timeline/click", test_click_filters_by_lane);
   g_test_add_func ("/timeline/zoom", test_zoom_reaches_single_samples);
   g_test_add_func ("/timeline/keys", test_keys_select_and_filter);
+  g_test_add_func ("/timeline/lanes-can-be-arranged", test_lanes_can_be_arranged);
+  g_test_add_func ("/timeline/flame-chart-is-aligned", test_flame_chart_is_aligned);
   g_test_add_func ("/timeline/many-threads", test_ten_thousand_threads);
   g_test_add_func ("/timeline/counters", test_counters_and_losses);
 

@@ -5,6 +5,7 @@
 
 #include "config.h"
 
+#include "graphs/sp-chart-canvas-private.h"
 #include "sp-test-pool.h"
 #include "table/sp-table-private.h"
 #include "waits/scenario.h"
@@ -187,7 +188,8 @@ test_chart_is_of_the_chosen_path (void)
   sp_query_add_number (query, SP_FILTER_KIND_TID, 15);
   sp_profile_view_set_query (view, query);
   sp_test_settle (view);
-  sp_test_point (canvas, gtk_widget_get_width (canvas) * 0.25, 55, "");
+  sp_test_point (canvas, sp_chart_canvas_locate (SP_CHART_CANVAS (canvas), 0, 0, 250 * MS).x, 55,
+                 "");
   sp_assert_contains (sp_test_view_read (view, "hover-card"), "● fetch\n");
 
   /* CPU samples have no length, and of the rest wall time has all that a thread did. */
