@@ -213,5 +213,5 @@ sp_list_editor_init (SpListEditor *self)
 {
   self->list = g_object_new (GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, "css-classes",
                              (const char *[]){ "boxed-list", NULL }, NULL);
-  adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->list));
+  adw_bin_set_child (ADW_BIN (self), sp_compat_name (self->list, _("Items")));
 }

@@ -108,7 +108,7 @@ sp_run_dup_name (SpRun *self)
   if (self->entry != NULL && self->entry->name[0] != '\0')
     return g_strdup (self->entry->name);
   if (self->file == NULL)
-    return g_strdup (self->recipe != NULL ? self->recipe->name : self->entry->title);
+    return g_strdup (self->entry != NULL ? self->entry->title : self->recipe->name);
 
   basename = g_file_get_basename (self->file);
   return g_strdelimit (g_filename_display_name (basename != NULL ? basename : "?"), "\r\n", ' ');

@@ -568,6 +568,7 @@ sp_tab_set_editing (SpTab *self, gboolean is_editing)
   sp_tab_emit_changed (self);
 }
 
+/* Returns NULL without an error if the user must first see what would be run. */
 static SpRecipe *
 next_recipe (SpTab *self, GError **error)
 {
@@ -577,6 +578,12 @@ next_recipe (SpTab *self, GError **error)
     return sp_start_page_create_recipe (
         SP_START_PAGE (gtk_widget_get_first_child (self->shown == NULL ? self->start_page : page)),
         error);
+
+  if (self->shown->recipe == NULL)
+    {
+      sp_tab_set_editing (self, TRUE);
+      return NULL;
+    }
 
   /* Ask for authorization only if the run that is shown had it, so that a user who has declined is
    * not asked again.
@@ -599,7 +606,7 @@ sp_tab_show_recording (SpTab *self)
 }
 
 static void
-begin_recording (SpTab *self, SpRecipe *given, guint n_repeats)
+record (SpTab *self, SpRecipe *given, guint n_repeats)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (SpRecipe) recipe = given != NULL ? sp_recipe_ref (given) : next_recipe (self, &error);
@@ -608,10 +615,9 @@ begin_recording (SpTab *self, SpRecipe *given, guint n_repeats)
   g_autoptr (SpLiveRun) recording = run != NULL ? sp_live_run_new (run, &error) : NULL;
 
   if (error != NULL)
-    {
-      show_failure (self, error, NULL);
-      return;
-    }
+    show_failure (self, error, NULL);
+  if (recording == NULL)
+    return;
 
   self->recording = g_object_ref (recording);
   g_signal_connect_swapped (recording, "changed", G_CALLBACK (sp_tab_emit_changed), self);
@@ -631,15 +637,6 @@ begin_recording (SpTab *self, SpRecipe *given, guint n_repeats)
 
   sp_live_run_start (recording);
   sp_tab_emit_changed (self);
-}
-
-static void
-record (SpTab *self, SpRecipe *given, guint n_repeats)
-{
-  if (self->shown != NULL && self->shown->recipe == NULL && !sp_tab_is_editing (self))
-    sp_tab_set_editing (self, TRUE);
-  else
-    begin_recording (self, given, n_repeats);
 }
 
 void

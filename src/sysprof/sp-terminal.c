@@ -302,10 +302,19 @@ sp_terminal_share_keys (GtkWindow *window)
 static void
 follow_style (VteTerminal *vte)
 {
+  /* VTE's own blue cannot be read on a dark background, nor its yellow on a light one. */
+  static const char *const colors[2][8] = {
+    { "#241f31", "#c01c28", "#1b7f4d", "#9c6e03", "#1a5fb4", "#813d9c", "#0a7d8c", "#9a9996" },
+    { "#5e5c64", "#f66151", "#57e389", "#f8e45c", "#62a0ea", "#dc8add", "#5bc8d8", "#deddda" },
+  };
   static const GdkRGBA light = { 1, 1, 1, 1 }, dark = { 0.12F, 0.12F, 0.12F, 1 };
   gboolean is_dark = adw_style_manager_get_dark (adw_style_manager_get_default ());
+  GdkRGBA palette[G_N_ELEMENTS (colors[0])];
 
-  vte_terminal_set_colors (vte, is_dark ? &light : &dark, is_dark ? &dark : &light, NULL, 0);
+  for (guint i = 0; i < G_N_ELEMENTS (palette); i++)
+    gdk_rgba_parse (&palette[i], colors[is_dark][i]);
+  vte_terminal_set_colors (vte, is_dark ? &light : &dark, is_dark ? &dark : &light, palette,
+                           G_N_ELEMENTS (palette));
 }
 
 static void

@@ -14,6 +14,7 @@ GROW = harness.BUILD_ROOT / "src/benchmarks/load/grow-capture"
 TIME_FRAMES = harness.BUILD_ROOT / "src/benchmarks/ui/time-frames"
 TIME_LIVE = harness.BUILD_ROOT / "src/benchmarks/ui/time-live"
 HEADLESS = harness.SOURCE_ROOT / "src/tests/support/headless"
+os.environ["GSETTINGS_SCHEMA_DIR"] = str(harness.BUILD_ROOT / "src/sysprof")
 ROUNDS = 3
 PHASES = {
     "load": "loading",

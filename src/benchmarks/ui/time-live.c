@@ -4,8 +4,9 @@
 /* time-live HZ N_SAMPLES COMMAND
  *
  * Records COMMAND in the app, with its live view on screen, until it ends or, unless that is 0,
- * until it has N_SAMPLES. Prints the CPU time and the wall time of the longest turn of the main
- * loop from the first live profile on, in milliseconds.
+ * until it has N_SAMPLES, which are then taken with frame pointers only, to get there soon. Prints
+ * the CPU time and the wall time of the longest turn of the main loop from the first live profile
+ * on, in milliseconds.
  */
 
 #include <stdio.h>
@@ -36,6 +37,7 @@ main (int argc, char **argv)
   window = sp_test_window_new (NULL, 1440, 900);
   tab = sp_window_get_tab (window);
   g_settings_set_uint (sp_settings (), "frequency", g_ascii_strtoull (argv[1], NULL, 10));
+  g_settings_set_boolean (sp_settings (), "frame-pointers", limit > 0);
   g_settings_set_string (sp_settings (), "command", argv[3]);
   sp_tab_record (tab, NULL);
 

@@ -28,8 +28,8 @@ void sp_test_start_command (SpWindow *window, const char *command);
 /* Waits until the live profile has a function with the name @function. */
 void sp_test_wait_for_live (SpWindow *window, const char *function);
 
-/* The run on show has that many samples in @function and below it, as a share of all. */
-double sp_test_shown_share (SpWindow *window, const char *function);
+/* The total share of the function @name in the Summary's first table, from 0 to 1. */
+double sp_test_shown_share (SpWindow *window, const char *name);
 
 /* Waits for a dialog with the text @question, and clicks @button in it. */
 void sp_test_answer (SpWindow *window, const char *question, const char *button);

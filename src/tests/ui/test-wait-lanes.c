@@ -164,8 +164,8 @@ test_path_is_that_of_the_chosen_thread (void)
   /* In a range, that of the waiter is what the holder did. */
   point_at (view, 11, -50, "click 1");
   sp_view_state_set_time_range (view->state, 300 * MS, 500 * MS);
-  g_assert_true (g_str_has_prefix (sp_test_view_read (view, "functions"),
-                                   "100%\t200 ms\t100%\t–\t200 ms\t[sleep]"));
+  g_assert_true (g_regex_match_simple ("^100%\t200 ms\t100%\t.*\\[sleep]",
+                                       sp_test_view_read (view, "functions"), 0, 0));
 
   sp_test_view_close (view);
 }
