@@ -3,6 +3,7 @@
 
 /* Recording from the real window. */
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "core/sp-format-private.h"
@@ -373,6 +374,29 @@ test_remedy_is_a_button (void)
   sp_assert_contains (marks->str, "<outer ->");
 }
 
+/* A fork of this much memory takes far longer to tear down than `true` runs. */
+static void
+test_command_is_not_charged_for_the_app (void)
+{
+  const gsize size = 1 << 30;
+  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 800, 600);
+  char *ballast = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  g_autofree char *folded = NULL;
+
+  madvise (ballast, size, MADV_NOHUGEPAGE);
+  for (gsize i = 0; i < size; i += 4096)
+    ballast[i] = 1;
+
+  sp_test_start_command (window, "true");
+  sp_test_wait_for_tab (window);
+  munmap (ballast, size);
+
+  folded = sp_test_output ("sysprof-cli export '%s/1.syscap' --format folded || true",
+                           sp_tab_get_run (sp_window_get_tab (window))->entry->folder);
+  g_test_message ("%s", folded);
+  g_assert_cmpfloat (weigh (folded, ""), <, 15);
+}
+
 static void
 test_bad_choices (void)
 {
@@ -535,6 +559,7 @@ main (int argc, char **argv)
   g_test_add_func ("/app/record/pause", test_pause);
   g_test_add_func ("/app/record/another-machine", test_another_machine);
   g_test_add_func ("/app/record/remedy-is-a-button", test_remedy_is_a_button);
+  g_test_add_func ("/app/record/not-charged-for-the-app", test_command_is_not_charged_for_the_app);
   g_test_add_func ("/app/record/bad-choices", test_bad_choices);
   g_test_add_func ("/app/record/command-fails", test_command_fails);
   g_test_add_func ("/app/record/failure-keeps-the-recording", test_failure_keeps_the_recording);
