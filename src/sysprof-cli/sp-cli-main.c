@@ -10,6 +10,7 @@
 #include "commands/sp-cli-commands.h"
 #include "output/sp-cli-message.h"
 #include "record/sp-cli-record.h"
+#include "record/sp-cli-serve.h"
 #include "sp-cli-memory.h"
 #include "upstream/sp-cli-upstream.h"
 
@@ -84,28 +85,17 @@ is_meant_as_command (int argc, char **argv)
          (argc == 2 || argv[2][0] != '-');
 }
 
-/* The other end of `record --host`. It is a flag, because GNOME's program of this name would take a
- * word for a file, and record the whole system into it.
- */
-static int
-serve (void)
-{
-  g_autoptr (GError) error = NULL;
-
-  if (sp_remote_serve (&error))
-    return SP_CLI_EXIT_OK;
-  sp_cli_fail (error);
-  return SP_CLI_EXIT_ERROR;
-}
-
 static int
 run (int argc, char **argv)
 {
   gboolean is_topic = argc > 2 && g_str_equal (argv[1], "help");
   int status = -1;
 
+  /* This is a flag, because GNOME's program of this name would take a word for a file, and record
+   * the whole system into it.
+   */
   if (argc == 2 && g_str_equal (argv[1], "--serve"))
-    return serve ();
+    return sp_cli_serve ();
 
   if (is_topic)
     status = run_command (2, (char *[]){ argv[2], (char *) "--help", NULL });

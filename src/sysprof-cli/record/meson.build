@@ -3,5 +3,6 @@ cli_sources += files(
   'sp-cli-process.c',
   'sp-cli-record.c',
   'sp-cli-runs.c',
+  'sp-cli-serve.c',
   'sp-cli-status-line.c',
 )

@@ -129,7 +129,7 @@ test_names_from_local_debug_files (void)
 static void
 record_whole_system (void)
 {
-  g_autofree char *folded = record ("", "--host admin -a -- shares 200");
+  g_autofree char *folded = record ("", "--host web1 -a -- shares 200");
 
   g_assert_cmpfloat (weigh (folded, ";sixty"), >, 0);
   sp_test_sh ("sysprof-cli dump c | grep -q target=system");

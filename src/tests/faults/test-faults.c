@@ -47,12 +47,13 @@ test_target_is_killed (void)
 
   for (guint i = 0; i < 30; i++)
     {
-      /* From before its exec until well into its work. */
+      /* From before its exec, when it still has its leader beside it, until well into its work. */
       double delay = i < 10 ? 0 : g_rand_double_range (rand, 0, i < 25 ? 0.02 : 0.2);
       g_autoptr (SpTestResult) result =
           sp_test_run ("rm -f c; sysprof-cli record -o c %s -- ./traced 30000 & "
-                       "while child=$(cat /proc/$!/task/*/children 2>/dev/null); test -z "
-                       "\"$child\"; do :; done; sleep %.4f; kill -KILL $child; wait $!",
+                       "while child=$(cat /proc/$!/task/*/children 2>/dev/null); set -- $child;"
+                       "  test $# -lt 2 && ! grep -qs traced /proc/$1/comm; do :; done;"
+                       "sleep %.4f; kill -KILL $child 2>/dev/null; wait $!",
                        flags[i % G_N_ELEMENTS (flags)], delay);
 
       g_test_message ("status %d: %s", result->status, result->err);

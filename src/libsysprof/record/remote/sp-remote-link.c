@@ -52,6 +52,8 @@ sp_remote_link_new (GInputStream *input, GOutputStream *output, GError **error)
 {
   g_autoptr (GIOStream) stream = g_simple_io_stream_new (input, output);
 
+  /* GIO ignores SIGPIPE once this class exists. A link that breaks must not end the program. */
+  g_type_class_unref (g_type_class_ref (G_TYPE_SOCKET));
   return g_dbus_connection_new_sync (stream, NULL, G_DBUS_CONNECTION_FLAGS_DELAY_MESSAGE_PROCESSING,
                                      NULL, NULL, error);
 }

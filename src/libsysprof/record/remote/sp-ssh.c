@@ -26,11 +26,12 @@
 static void
 prepare_child (gpointer terminal)
 {
+  const struct sigaction ignore = { .sa_handler = SIG_IGN };
   sigset_t none;
 
   /* The terminal's keys must not end ssh before the end of the capture has come. */
-  signal (SIGINT, SIG_IGN);
-  signal (SIGQUIT, SIG_IGN);
+  sigaction (SIGINT, &ignore, NULL);
+  sigaction (SIGQUIT, &ignore, NULL);
   sigemptyset (&none);
   sigprocmask (SIG_SETMASK, &none, NULL);
 

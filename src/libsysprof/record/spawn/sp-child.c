@@ -30,8 +30,9 @@
 
 struct _SpChild
 {
-  GPid pid; /* 0 once reaped */
-  GPid leader;
+  GPid pid;    /* 0 once reaped */
+  GPid leader; /* 0 once reaped */
+  gboolean has_terminal;
   int channel;
   gboolean released;
   char *program;
@@ -228,6 +229,7 @@ sp_child_new_held (SpSpawnable *spawnable, GError **error)
   self = g_new0 (SpChild, 1);
   self->pid = pid;
   self->leader = leader;
+  self->has_terminal = sp_spawnable_get_terminal (spawnable) >= 0;
   self->channel = channel[0];
   self->pidfd = -1;
   self->program = g_strdup (argv[0]);
@@ -363,6 +365,14 @@ sp_child_check_held (SpChild *self, GError **error)
          !stat.exiting || set_killed_error (self, error);
 }
 
+static void
+end_leader (SpChild *self)
+{
+  if (self->leader != 0)
+    sp_leader_end (self->leader);
+  self->leader = 0;
+}
+
 gboolean
 sp_child_release (SpChild *self, SpChildExitFunc on_exit, gpointer user_data, GError **error)
 {
@@ -380,6 +390,9 @@ sp_child_release (SpChild *self, SpChildExitFunc on_exit, gpointer user_data, GE
       set_failure_error (self, &failure, error);
       return FALSE;
     }
+
+  if (!self->has_terminal)
+    end_leader (self);
 
   sp_clear_fd (&self->channel);
   self->on_exit = on_exit;
@@ -445,7 +458,7 @@ sp_child_free (SpChild *self)
     while (!reap (self, 0))
       continue;
 
-  sp_leader_end (self->leader);
+  end_leader (self);
   g_clear_pointer (&self->terminating, sp_process_tree_free);
   sp_clear_fd (&self->channel);
   sp_clear_fd (&self->pidfd);

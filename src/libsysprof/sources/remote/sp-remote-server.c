@@ -15,6 +15,7 @@
 #include "base/sp-regular-file-private.h"
 #include "record/remote/sp-relay-private.h"
 #include "record/sp-process-info-private.h"
+#include "record/sp-timer-private.h"
 #include "sources/remote/sp-remote-options-private.h"
 
 #define N_HOTTEST 32
@@ -227,15 +228,19 @@ on_call (const char *method, GVariant *parameters, GDBusMethodInvocation *invoca
   g_dbus_method_invocation_return_value (invocation, reply);
 }
 
-static gboolean
-abandon (gpointer data)
+static void
+abandon (Server *self)
 {
-  Server *self = data;
-
   self->is_abandoned = TRUE;
   if (self->profiler != NULL)
     sp_profiler_stop (SP_PROFILER (self->profiler));
-  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+on_cancelled (GCancellable *cancellable, gpointer self)
+{
+  abandon (self);
+  return G_SOURCE_REMOVE;
 }
 
 static gboolean
@@ -262,12 +267,13 @@ report_end (Server *self)
 }
 
 static void
-run (Server *self)
+run (Server *self, GCancellable *cancellable)
 {
-  guint watches[] = { g_unix_signal_add (SIGHUP, abandon, self),
-                      g_unix_signal_add (SIGTERM, abandon, self) };
+  GSource *watch = g_cancellable_source_new (cancellable);
   guint id = sp_remote_link_start (self->link, TRUE, on_call, self);
 
+  g_source_set_callback (watch, G_SOURCE_FUNC (on_cancelled), self, NULL);
+  g_source_attach (watch, NULL);
   g_signal_connect_swapped (self->link, "closed", G_CALLBACK (abandon), self);
   while (is_recording (self) ||
          (!self->is_abandoned && !(self->was_asked && sp_relay_drain (self->relay))))
@@ -281,32 +287,28 @@ run (Server *self)
 
   g_signal_handlers_disconnect_by_data (self->link, self);
   g_dbus_connection_unregister_object (self->link, id);
-  for (guint i = 0; i < G_N_ELEMENTS (watches); i++)
-    g_source_remove (watches[i]);
+  sp_timer_clear (&watch);
 }
 
 /**
  * sp_remote_serve:
+ * @cancellable: (nullable): ends it, as if the client had gone away
  * @error: why it could not begin
  *
  * Serves one client on standard input and output, as the other end of a recording with a `host`. It
- * takes over the signals and the default main context, so a program should do nothing else. If the
- * client goes away, its recording and its command are ended.
+ * runs the default main context until it is done. If the client goes away, its recording and its
+ * command are ended. The caller must ignore SIGINT and SIGQUIT, which a client may have sent to
+ * the whole process group, after [func@LocalProfiler.remember_signals].
  *
  * Returns: whether it could begin
  */
 gboolean
-sp_remote_serve (GError **error)
+sp_remote_serve (GCancellable *cancellable, GError **error)
 {
   static const char greeting[] = SP_REMOTE_GREETING SP_REMOTE_VERSION "\n";
   g_autoptr (GInputStream) input = NULL;
   g_autoptr (GOutputStream) output = NULL;
   Server self = { .terminal = -1, .spool = -1 };
-
-  sp_local_profiler_remember_signals ();
-  signal (SIGINT, SIG_IGN);
-  signal (SIGQUIT, SIG_IGN);
-  signal (SIGPIPE, SIG_IGN);
 
   input = g_unix_input_stream_new (STDIN_FILENO, FALSE);
   output = g_unix_output_stream_new (STDOUT_FILENO, FALSE);
@@ -316,7 +318,7 @@ sp_remote_serve (GError **error)
     return FALSE;
 
   self.relay = sp_relay_new (self.link);
-  run (&self);
+  run (&self, cancellable);
 
   g_clear_object (&self.profiler);
   sp_relay_free (self.relay);

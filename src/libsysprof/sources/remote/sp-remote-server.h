@@ -3,12 +3,12 @@
 
 #pragma once
 
-#include <glib.h>
+#include <gio/gio.h>
 
 #include "base/sp-macros.h"
 
 G_BEGIN_DECLS
 
-SP_EXPORT gboolean sp_remote_serve (GError **error);
+SP_EXPORT gboolean sp_remote_serve (GCancellable *cancellable, GError **error);
 
 G_END_DECLS
