@@ -107,8 +107,10 @@ sp_run_dup_name (SpRun *self)
     return g_strdup (self->side_name);
   if (self->entry != NULL && self->entry->name[0] != '\0')
     return g_strdup (self->entry->name);
-  if (self->file == NULL)
-    return g_strdup (self->entry != NULL ? self->entry->title : self->recipe->name);
+  if (self->file == NULL && self->recipe != NULL)
+    return g_strdup (self->recipe->name);
+  if (self->file == NULL && self->entry != NULL)
+    return g_strdup (self->entry->title);
 
   basename = g_file_get_basename (self->file);
   return g_strdelimit (g_filename_display_name (basename != NULL ? basename : "?"), "\r\n", ' ');

@@ -7,12 +7,11 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* execvp() copies the arguments' addresses to the stack when it falls back on a shell. */
-#define STACK_SIZE (8 << 20)
+/* The child runs on the leader's own stack, as after vfork(), this far below the leader's frame. */
+#define STACK_GAP 16384
 
 /* clone() under the name that the sanitizers do not intercept. Theirs treats it as a fork. */
 int sp_clone (int (*func) (void *), void *stack, int flags, void *data, ...) __asm__("__clone");
@@ -46,13 +45,10 @@ lead_session (int terminal)
 static int
 lead (int (*func) (void *data), void *data, int terminal)
 {
-  char *stack = mmap (NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+  char *stack = (char *) __builtin_frame_address (0) - STACK_GAP;
 
-  if (stack == MAP_FAILED ||
-      (terminal >= 0 && (setsid () < 0 || ioctl (terminal, TIOCSCTTY, 0) != 0)) ||
-      sp_clone (func, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | CLONE_PARENT | SIGCHLD, data) <
-          0)
+  if ((terminal >= 0 && (setsid () < 0 || ioctl (terminal, TIOCSCTTY, 0) != 0)) ||
+      sp_clone (func, stack, CLONE_VM | CLONE_VFORK | CLONE_PARENT | SIGCHLD, data) < 0)
     return errno;
 
   if (terminal >= 0)
