@@ -113,10 +113,11 @@ assert_graph (const char *folded)
   g_assert_cmpfloat (alpha + beta, >=, 0.6 * weigh (folded, ""));
   g_assert_cmpfloat_with_epsilon (alpha / (alpha + beta), 0.75, 0.12);
 
-  g_assert_cmpfloat (weigh_calls (folded, ";%alpha;(.*;)?%(alpha(;|$)|beta|work)|"
-                                          ";%beta;(.*;)?%(beta(;|$)|alpha|work)|"
-                                          "Leaf;(.*;)?%(alpha|beta|work)|"
-                                          ";%work;%(alphaLeaf|betaLeaf|work)"),
+  /* Some functions of the kernel also begin with "work". */
+  g_assert_cmpfloat (weigh_calls (folded, ";%alpha;(.*;)?%(alpha(;|$)|beta|work(;|$))|"
+                                          ";%beta;(.*;)?%(beta(;|$)|alpha|work(;|$))|"
+                                          "Leaf;(.*;)?%(alpha|beta|work(;|$))|"
+                                          ";%work;%(alphaLeaf|betaLeaf|work(;|$))"),
                      ==, 0);
 }
 
