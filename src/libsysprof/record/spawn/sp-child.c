@@ -190,6 +190,14 @@ run_child (void *data)
   _exit (127);
 }
 
+static gboolean
+set_killed_error (const char *program, GError **error)
+{
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s was killed before it could start",
+               program);
+  return FALSE;
+}
+
 SpChild *
 sp_child_new_held (SpSpawnable *spawnable, GError **error)
 {
@@ -221,8 +229,10 @@ sp_child_new_held (SpSpawnable *spawnable, GError **error)
   if (leader < 0 || TEMP_FAILURE_RETRY (recv (channel[0], &pid, sizeof pid, MSG_WAITALL)) <= 0)
     {
       close (channel[0]);
-      sp_set_errno_error (error, leader < 0 ? code : sp_leader_end (leader), "cannot start %s",
-                          argv[0]);
+      if (leader < 0 || (code = sp_leader_end (leader)) != 0)
+        sp_set_errno_error (error, code, "cannot start %s", argv[0]);
+      else
+        set_killed_error (argv[0], error);
       return NULL;
     }
 
@@ -348,21 +358,13 @@ watch_child (SpChild *self)
   g_source_attach (self->watch, g_main_context_get_thread_default ());
 }
 
-static gboolean
-set_killed_error (SpChild *self, GError **error)
-{
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s was killed before it could start",
-               self->program);
-  return FALSE;
-}
-
 gboolean
 sp_child_check_held (SpChild *self, GError **error)
 {
   SpProcStat stat;
 
   return self->released || !sp_procfs_read_stat (NULL, self->pid, 0, &stat, NULL) ||
-         !stat.exiting || set_killed_error (self, error);
+         !stat.exiting || set_killed_error (self->program, error);
 }
 
 static void
@@ -379,7 +381,7 @@ sp_child_release (SpChild *self, SpChildExitFunc on_exit, gpointer user_data, GE
   Failure failure;
 
   if (send (self->channel, "", 1, MSG_NOSIGNAL) != 1)
-    return set_killed_error (self, error);
+    return set_killed_error (self->program, error);
 
   self->released = TRUE;
 

@@ -22,6 +22,6 @@ GPid sp_leader_start (int (*func) (void *data), void *data, int terminal, int un
 void sp_leader_give_foreground (int terminal);
 
 /* Ends and reaps @leader, once the child has called exec or is gone. Returns the errno that says
- * why there was no child, if there was none.
+ * why it could not start the child, or else 0.
  */
 int sp_leader_end (GPid leader);

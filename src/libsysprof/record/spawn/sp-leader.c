@@ -89,5 +89,5 @@ sp_leader_end (GPid leader)
       kill (leader, SIGCONT) == 0)
     TEMP_FAILURE_RETRY (waitpid (leader, &status, 0));
 
-  return WIFEXITED (status) && WEXITSTATUS (status) != 0 ? WEXITSTATUS (status) : ECHILD;
+  return WIFEXITED (status) ? WEXITSTATUS (status) : 0;
 }
