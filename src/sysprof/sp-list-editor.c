@@ -106,7 +106,7 @@ add_field (SpListEditor *self, GtkWidget *box, const char *text, const char *nam
   GtkWidget *field = g_object_new (GTK_TYPE_ENTRY, "text", text, "placeholder-text", name,
                                    "hexpand", TRUE, "width-chars", 8, NULL);
 
-  gtk_accessible_update_property (GTK_ACCESSIBLE (field), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+  sp_compat_name (field, name);
   g_signal_connect_swapped (field, "changed", G_CALLBACK (store), self);
   gtk_box_append (GTK_BOX (box), field);
   return field;
@@ -118,7 +118,7 @@ add_button (GtkWidget *box, const char *icon, const char *name)
   GtkWidget *button = g_object_new (GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", name,
                                     "has-frame", FALSE, NULL);
 
-  gtk_accessible_update_property (GTK_ACCESSIBLE (button), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+  sp_compat_name (button, name);
   gtk_box_append (GTK_BOX (box), button);
   return button;
 }

@@ -184,13 +184,25 @@ show_page (SpTab *self, GtkWidget *page)
 }
 
 static void
+return_to_shown_run (SpTab *self)
+{
+  show_page (self, self->shown->document != NULL ? self->profile_page : self->error_page);
+}
+
+static void
+hide_recording_card (SpTab *self)
+{
+  adw_bin_set_child (ADW_BIN (self->recording_card), NULL);
+  gtk_widget_set_visible (self->recording_card, FALSE);
+}
+
+static void
 drop_recording (SpTab *self)
 {
   if (self->recording != NULL)
     g_signal_handlers_disconnect_by_data (self->recording, self);
   g_clear_object (&self->recording);
-  adw_bin_set_child (ADW_BIN (self->recording_card), NULL);
-  gtk_widget_set_visible (self->recording_card, FALSE);
+  hide_recording_card (self);
 }
 
 /* Says what is wrong with @run, if anything is. */
@@ -320,7 +332,7 @@ fall_back (SpTab *self)
   else if (adw_bin_get_child (ADW_BIN (self->edit_page)) != NULL)
     show_page (self, self->edit_page);
   else if (gtk_stack_get_visible_child (self->stack) == self->recording_page)
-    show_page (self, self->shown->document != NULL ? self->profile_page : self->error_page);
+    return_to_shown_run (self);
   sp_tab_emit_changed (self);
 }
 
@@ -563,7 +575,7 @@ sp_tab_set_editing (SpTab *self, gboolean is_editing)
   else
     {
       show_trouble (self, self->shown);
-      show_page (self, self->shown->document != NULL ? self->profile_page : self->error_page);
+      return_to_shown_run (self);
     }
   sp_tab_emit_changed (self);
 }
@@ -597,8 +609,7 @@ next_recipe (SpTab *self, GError **error)
 void
 sp_tab_show_recording (SpTab *self)
 {
-  gtk_widget_set_visible (self->recording_card, FALSE);
-  adw_bin_set_child (ADW_BIN (self->recording_card), NULL);
+  hide_recording_card (self);
   sp_banner_hide (self->banner);
   adw_bin_set_child (ADW_BIN (self->recording_page),
                      sp_recording_view_new (self->recording, FALSE));

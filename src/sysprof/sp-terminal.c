@@ -11,6 +11,7 @@
 #include <pty.h>
 #include <vte/vte.h>
 
+#include "sp-compat-private.h"
 #include "sp-terminal.h"
 
 /* Showing more than this at a time would take CPU time from the recorded program. */
@@ -350,8 +351,7 @@ sp_terminal_init (SpTerminal *self)
                     "font-scale", 0.9, "backspace-binding", VTE_ERASE_ASCII_DELETE,
                     "cursor-blink-mode", VTE_CURSOR_BLINK_OFF, "audible-bell", FALSE,
                     "enable-fallback-scrolling", FALSE, "scroll-unit-is-pixels", TRUE, NULL));
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self->vte), GTK_ACCESSIBLE_PROPERTY_LABEL, label,
-                                  -1);
+  sp_compat_name (self->vte, label);
 
   follow_style (self->vte);
   g_signal_connect_object (adw_style_manager_get_default (), "notify::dark",

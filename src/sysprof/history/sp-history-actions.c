@@ -51,7 +51,7 @@ sp_history_ask_for_name (GtkWidget *owner, SpHistoryEntry *entry)
   GtkWidget *button = gtk_button_new_with_mnemonic (_("_Set Name"));
 
   g_object_set_data_full (G_OBJECT (field), "entry", g_object_ref (entry), g_object_unref);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (field), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
+  sp_compat_name (field, label);
   g_object_set (button, "halign", GTK_ALIGN_CENTER, "css-classes",
                 (const char *[]){ "pill", "suggested-action", NULL }, NULL);
   g_signal_connect (field, "activate", G_CALLBACK (apply_name), NULL);

@@ -107,6 +107,12 @@ refill (SpHistoryList *self)
   gtk_widget_set_visible (self->quota, entries->len > 0);
 }
 
+gboolean
+sp_history_list_is_empty (SpHistoryList *self)
+{
+  return gtk_list_box_get_row_at_index (GTK_LIST_BOX (self->list), 0) == NULL;
+}
+
 static void
 act (GtkWidget *widget, const char *action, GVariant *folder)
 {
@@ -142,8 +148,7 @@ sp_history_list_init (SpHistoryList *self)
                     "css-classes", (const char *[]){ "caption", "dim-label", "quota", NULL }, NULL);
   self->list = g_object_new (GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, "css-classes",
                              (const char *[]){ "navigation-sidebar", NULL }, NULL);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self->list), GTK_ACCESSIBLE_PROPERTY_LABEL, title,
-                                  -1);
+  sp_compat_name (self->list, title);
 
   gtk_orientable_set_orientation (GTK_ORIENTABLE (self), GTK_ORIENTATION_VERTICAL);
   gtk_box_append (GTK_BOX (self), self->heading);

@@ -15,6 +15,7 @@ struct _SpRecentList
 {
   AdwBin parent_instance;
 
+  SpHistoryList *history;
   GtkListBox *list;
   GtkWidget *heading, *placeholder;
 };
@@ -84,11 +85,19 @@ create_row (const char *uri)
   return row;
 }
 
+/* The history's list connects to the same signals first, so it is up to date by now. */
+static void
+update_placeholder (SpRecentList *self)
+{
+  gtk_widget_set_visible (self->placeholder,
+                          gtk_list_box_get_row_at_index (self->list, 0) == NULL &&
+                              sp_history_list_is_empty (self->history));
+}
+
 static void
 refill (SpRecentList *self)
 {
   g_auto (GStrv) uris = g_settings_get_strv (sp_settings (), "recent-files");
-  g_autoptr (GPtrArray) runs = NULL;
   GtkListBoxRow *row;
 
   if (!gtk_widget_get_mapped (GTK_WIDGET (self)))
@@ -99,10 +108,9 @@ refill (SpRecentList *self)
   for (guint i = 0; uris[i] != NULL; i++)
     gtk_list_box_append (self->list, create_row (uris[i]));
 
-  runs = sp_run_history_list ();
   gtk_widget_set_visible (self->heading, uris[0] != NULL);
   gtk_widget_set_visible (GTK_WIDGET (self->list), uris[0] != NULL);
-  gtk_widget_set_visible (self->placeholder, uris[0] == NULL && runs->len == 0);
+  update_placeholder (self);
 }
 
 static void
@@ -123,6 +131,7 @@ sp_recent_list_class_init (SpRecentListClass *klass)
   gtk_widget_class_set_template_from_resource (widget_class,
                                                "/app/sysprof/Profiler/ui/sp-recent-list.ui");
   gtk_widget_class_bind_template_child (widget_class, SpRecentList, list);
+  gtk_widget_class_bind_template_child (widget_class, SpRecentList, history);
   gtk_widget_class_bind_template_child (widget_class, SpRecentList, heading);
   gtk_widget_class_bind_template_child (widget_class, SpRecentList, placeholder);
   gtk_widget_class_install_action (widget_class, "recent.forget", "s", forget);
@@ -133,7 +142,7 @@ sp_recent_list_init (SpRecentList *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
   g_signal_connect_after (self, "map", G_CALLBACK (refill), NULL);
-  g_signal_connect_object (sp_run_history (), "changed", G_CALLBACK (refill), self,
+  g_signal_connect_object (sp_run_history (), "changed", G_CALLBACK (update_placeholder), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (sp_settings (), "changed::recent-files", G_CALLBACK (refill), self,
                            G_CONNECT_SWAPPED);

@@ -73,8 +73,7 @@ update (gpointer data)
                                                                  ? "media-playback-start-symbolic"
                                                                  : "media-playback-pause-symbolic");
   gtk_widget_set_tooltip_text (self->pause_button, pause);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self->pause_button),
-                                  GTK_ACCESSIBLE_PROPERTY_LABEL, pause, -1);
+  sp_compat_name (self->pause_button, pause);
 
   gtk_label_set_label (self->notices, sp_live_run_get_notices (self->recording));
   gtk_widget_set_visible (GTK_WIDGET (self->notices), gtk_label_get_label (self->notices)[0] != 0);

@@ -4,6 +4,7 @@
 #include "config.h"
 
 #include "pages/sp-sidebar-row.h"
+#include "sp-compat-private.h"
 
 GtkWidget *
 sp_sidebar_row_new (const char *title, GtkWidget *details, GtkWidget *button)
@@ -19,7 +20,7 @@ sp_sidebar_row_new (const char *title, GtkWidget *details, GtkWidget *button)
   gtk_widget_set_valign (button, GTK_ALIGN_CENTER);
   gtk_widget_add_css_class (button, "circular");
   gtk_widget_add_css_class (button, "row-button");
-  gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL, title, -1);
+  sp_compat_name (row, title);
   gtk_accessible_update_relation (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_RELATION_DESCRIBED_BY,
                                   details, NULL, -1);
 

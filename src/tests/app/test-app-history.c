@@ -70,7 +70,9 @@ test_quota (void)
   g_autoptr (SpHistoryEntry) named = NULL, pinned = NULL, plain = NULL, held = NULL;
   GtkWidget *list;
 
+  sp_wait_for_text (window, "appear here");
   named = g_object_ref (record_and_close (window, "true 1"));
+  sp_assert_lacks (sp_test_text (window), "appear here");
   pinned = g_object_ref (record_and_close (window, "true 2"));
   plain = g_object_ref (record_and_close (window, "true 3"));
   held = g_object_ref (record_and_close (window, "true 4"));
