@@ -7,6 +7,8 @@ import os
 import sys
 from collections import Counter
 
+LAST_LINES = 8
+
 
 def count(test: dict[str, str], strict: bool) -> Counter[str]:
     """Reads the TAP output of one test program."""
@@ -24,6 +26,11 @@ def count(test: dict[str, str], strict: bool) -> Counter[str]:
     # A program can crash, hang or leak outside any case.
     if not counts["failed"] and (test["result"] not in ("OK", "SKIP") or not counts):
         counts["failed"] = 1
+
+    # Meson shows only the standard error, which does not say which case failed, or what it saw.
+    if counts["failed"]:
+        for line in test.get("stdout", "").splitlines()[-LAST_LINES:]:
+            print(f"FAILED {test['name']}: {line[:200]}")
     return counts
 
 

@@ -85,3 +85,9 @@ char *sp_compat_reword_flags (const char *message);
  * label of a menu button for that.
  */
 gpointer sp_compat_name (gpointer widget, const char *name);
+
+/* GTK's cache of icons holds no references, and a thread that preloads an icon may drop the last
+ * one. The main thread can then find the icon while it is being finalized. This makes all icons of
+ * the process end on the main thread, so it is for an application to call.
+ */
+void sp_compat_guard_icons (void);

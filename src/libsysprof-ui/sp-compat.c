@@ -330,3 +330,29 @@ sp_compat_name (gpointer widget, const char *name)
   gtk_accessible_update_property (widget, GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
   return widget;
 }
+
+static void (*dispose_icon) (GObject *icon);
+static GThread *main_thread;
+
+static void
+dispose_icon_on_main_thread (GObject *icon)
+{
+  if (g_thread_self () == main_thread)
+    dispose_icon (icon);
+  else
+    g_idle_add_once (g_object_unref, g_object_ref (icon));
+}
+
+void
+sp_compat_guard_icons (void)
+{
+  GObjectClass *class;
+
+  if (main_thread != NULL)
+    return;
+
+  main_thread = g_thread_self ();
+  class = g_type_class_ref (GTK_TYPE_ICON_PAINTABLE);
+  dispose_icon = class->dispose;
+  class->dispose = dispose_icon_on_main_thread;
+}

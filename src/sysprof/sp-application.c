@@ -75,6 +75,7 @@ sp_application_startup (GApplication *application)
   g_action_map_add_action_entries (G_ACTION_MAP (application), entries, G_N_ELEMENTS (entries),
                                    application);
   sp_shortcuts_install (GTK_APPLICATION (application));
+  sp_compat_guard_icons ();
   gtk_window_set_default_icon_name (APP_ID);
   sp_compat_add_css ("/app/sysprof/Profiler/ui/app.css");
 }

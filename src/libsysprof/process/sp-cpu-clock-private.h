@@ -27,6 +27,9 @@ typedef struct
 
 gint64 sp_read_process_clock (gint32 pid, SpCpuClock clock);
 
+/* The CPU time of the calling thread. */
+gint64 sp_read_own_cpu_time (void);
+
 /* The time in the kernel, estimated from the timer ticks that found a thread there. */
 gint64 sp_read_process_system_time (gint32 pid);
 

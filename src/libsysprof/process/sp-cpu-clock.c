@@ -37,3 +37,12 @@ sp_get_tick_length (void)
   clock_getres (CLOCK_MONOTONIC_COARSE, &length);
   return to_nanoseconds (length);
 }
+
+gint64
+sp_read_own_cpu_time (void)
+{
+  struct timespec time;
+
+  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * G_GINT64_CONSTANT (1000000000) + time.tv_nsec;
+}

@@ -9,6 +9,3 @@
  * That takes no privilege, and no more CPU time. Older kernels ignore it.
  */
 void sp_ask_for_short_slice (void);
-
-/* The CPU time of the calling thread, in nanoseconds. */
-gint64 sp_read_own_cpu_time (void);

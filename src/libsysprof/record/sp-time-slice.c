@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 void
@@ -23,13 +22,4 @@ sp_ask_for_short_slice (void)
 
   if (sched_getscheduler (0) == SCHED_OTHER)
     syscall (SYS_sched_setattr, 0, &attr, 0);
-}
-
-gint64
-sp_read_own_cpu_time (void)
-{
-  struct timespec time;
-
-  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * G_GINT64_CONSTANT (1000000000) + time.tv_nsec;
 }

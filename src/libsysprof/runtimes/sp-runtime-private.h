@@ -34,6 +34,8 @@ typedef struct
   const guint8 *stack;
   gsize stack_size;
   gboolean has_more_stack;
+
+  gboolean is_waiting; /* it is read for a wait, and not for a sample */
 } SpStillThread;
 
 /* What step() works with. */

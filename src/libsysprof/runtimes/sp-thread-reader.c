@@ -6,11 +6,17 @@
 #include <signal.h>
 #include <sys/ucontext.h>
 
+#include "base/sp-allowance-private.h"
 #include "binary/sp-binary-store-private.h"
+#include "process/sp-cpu-clock-private.h"
 #include "process/sp-procfs-private.h"
 
-/* Reading a process's mappings takes at most one part in so many of the time. */
-#define SCAN_PAUSE_FACTOR 30
+/* Reading a process's mappings takes at most one part in so many of a CPU, after the first so much.
+ * A wait is read only once however long it lasts, so it may draw on a reserve beyond that.
+ */
+#define SCAN_PRICE 30
+#define SCAN_BURST_NS G_GINT64_CONSTANT (2000000)
+#define SCAN_RESERVE_NS G_GINT64_CONSTANT (200000000)
 /* A runtime can be loaded at any time, so the mappings are read again at intervals that double. */
 #define FIRST_SCAN_INTERVAL_USEC 20000
 #define LAST_SCAN_INTERVAL_USEC 4000000
@@ -37,7 +43,7 @@ typedef struct
   GArray *ranges; /* of its readable memory, in order */
   Attachment attachments[SP_N_RUNTIMES];
   gint64 used_at;
-  gint64 earliest_scan;
+  SpAllowance scans;
   gint64 latest_scan;
   gint64 scan_interval;
 } Process;
@@ -147,10 +153,11 @@ is_stack (const SpProcMap *map, const SpProcMap *below)
 static void
 scan (SpThreadReader *self, Process *process, gint32 pid, gint64 now)
 {
+  gint64 cpu_time = sp_read_own_cpu_time ();
   g_autoptr (GArray) maps = sp_procfs_read_maps (NULL, pid, NULL);
   guint found = 0;
 
-  process->earliest_scan = now + SCAN_PAUSE_FACTOR * (g_get_monotonic_time () - now);
+  sp_allowance_spend (&process->scans, now * 1000, sp_read_own_cpu_time () - cpu_time);
   process->scan_interval =
       CLAMP (2 * process->scan_interval, FIRST_SCAN_INTERVAL_USEC, LAST_SCAN_INTERVAL_USEC);
   process->latest_scan = now + process->scan_interval;
@@ -200,12 +207,13 @@ static Process *
 ensure_process (SpThreadReader *self, const SpStillThread *thread)
 {
   Process *process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (thread->pid));
-  gint64 now = g_get_monotonic_time ();
+  gint64 now = g_get_monotonic_time (), allowance;
 
   if (process == NULL)
     {
       process = g_new0 (Process, 1);
       process->ranges = g_array_new (FALSE, FALSE, sizeof (Range));
+      process->scans = sp_allowance_make (SCAN_PRICE, SCAN_BURST_NS);
       g_hash_table_insert (self->processes, GINT_TO_POINTER (thread->pid), process);
     }
 
@@ -216,9 +224,11 @@ ensure_process (SpThreadReader *self, const SpStillThread *thread)
       self->next_sweep = now + FORGET_AFTER_USEC;
     }
 
-  if (now >= process->earliest_scan &&
-      (now >= process->latest_scan || find_range (process, thread->pc) == NULL ||
-       (thread->has_more_stack && find_range (process, thread->sp) == NULL)))
+  allowance = sp_allowance_get (&process->scans, now * 1000);
+  if ((allowance > 0 && now >= process->latest_scan) ||
+      (allowance > (thread->is_waiting ? -SCAN_RESERVE_NS : 0) &&
+       (find_range (process, thread->pc) == NULL ||
+        (thread->has_more_stack && find_range (process, thread->sp) == NULL))))
     scan (self, process, thread->pid, now);
 
   return process;

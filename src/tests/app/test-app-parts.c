@@ -121,6 +121,34 @@ test_busiest_process_first (void)
   g_subprocess_force_exit (idle);
 }
 
+static void
+note_thread (gpointer result, GObject *icon)
+{
+  g_atomic_pointer_set ((GThread **) result, g_thread_self ());
+}
+
+static gpointer
+drop_icon (gpointer icon)
+{
+  g_object_unref (icon);
+  return NULL;
+}
+
+/* An icon of this size is not among those that GTK keeps for later. */
+static void
+test_icons_end_on_the_main_thread (void)
+{
+  GtkIconPaintable *icon =
+      gtk_icon_theme_lookup_icon (gtk_icon_theme_get_for_display (gdk_display_get_default ()),
+                                  "folder", NULL, 300, 1, GTK_TEXT_DIR_LTR, 0);
+  GThread *ended_on = NULL;
+
+  g_object_weak_ref (G_OBJECT (icon), note_thread, &ended_on);
+  g_thread_join (g_thread_new ("preloader", drop_icon, icon));
+  sp_wait_until (ended_on != NULL);
+  g_assert_true (ended_on == g_thread_self ());
+}
+
 int
 main (int argc, char **argv)
 {
@@ -130,5 +158,6 @@ main (int argc, char **argv)
   g_test_add_func ("/app/parts/editor-gets-the-name-as-text", test_editor_gets_the_name_as_text);
   g_test_add_func ("/app/parts/output-flood", test_output_flood);
   g_test_add_func ("/app/parts/busiest-process-first", test_busiest_process_first);
+  g_test_add_func ("/app/parts/icons-end-on-the-main-thread", test_icons_end_on_the_main_thread);
   return g_test_run ();
 }

@@ -88,7 +88,7 @@ test_32_bit (gconstpointer user)
 }
 
 static void
-check_wait (gconstpointer user, const char *arguments, const char *pattern)
+check_wait (gconstpointer user, const char *arguments, const char *pattern, double least)
 {
   const char *prefix = prefix_for (user);
   g_autofree char *folded = NULL;
@@ -99,13 +99,20 @@ check_wait (gconstpointer user, const char *arguments, const char *pattern)
   g_free (record (prefix, arguments));
   folded = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
   g_test_message ("%.2000s", folded);
-  g_assert_cmpfloat (weigh (folded, pattern), >=, 270e6);
+  g_assert_cmpfloat (weigh (folded, pattern), >=, least);
 }
 
 static void
 test_deep_wait (gconstpointer user)
 {
-  check_wait (user, "-- ./depths waiting", "^depths;[^[]*;wide;" DESCENT "rest;");
+  check_wait (user, "-- ./depths waiting", "^depths;[^[]*;wide;" DESCENT "rest;", 270e6);
+}
+
+/* Without perf_event, a new thread goes unnoticed while the many mappings are being read. */
+static void
+test_deep_wait_in_a_new_mapping (gconstpointer user)
+{
+  check_wait (user, "-- ./depths waiting crowded", "^depths;[^[]*;wide;" DESCENT "rest;", 150e6);
 }
 
 static void
@@ -136,7 +143,8 @@ test_cgo_callbacks (gconstpointer user)
 static void
 test_cgo_wait (gconstpointer user)
 {
-  check_wait (user, "-- ./cgo rest", "^cgo;runtime.goexit.*;main.rest;.*runtime.cgocall;.*doze");
+  check_wait (user, "-- ./cgo rest", "^cgo;runtime.goexit.*;main.rest;.*runtime.cgocall;.*doze",
+              270e6);
 }
 
 int
@@ -152,6 +160,7 @@ main (int argc, char **argv)
   add_for_each_default ("/depths/deep", test_deep);
   add_for_each_default ("/depths/deep-thread", test_deep_thread);
   add_for_each_default ("/depths/deep-wait", test_deep_wait);
+  add_for_each_default ("/depths/deep-wait-in-a-new-mapping", test_deep_wait_in_a_new_mapping);
   add_for_both_users ("/depths/end-of-the-stack", test_end_of_the_stack);
   add_for_each_default ("/depths/signal-stack", test_signal_stack);
   g_test_add_func ("/depths/in-the-kernel", test_in_the_kernel);

@@ -1,12 +1,13 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
-#include <vte/vte.h>
 
 #include "config.h"
 
 #include <gdk/x11/gdkx.h>
 #include <locale.h>
+#include <vte/vte.h>
 
+#include "sp-compat-private.h"
 #include "sp-profile-view.h"
 #include "sp-test-ui.h"
 #include "table/sp-table-private.h"
@@ -36,6 +37,7 @@ sp_test_ui_init (int *argc, char ***argv)
   setlocale (LC_ALL, "");
   gtk_init ();
   adw_init ();
+  sp_compat_guard_icons ();
   g_object_set (gtk_settings_get_default (), "gtk-enable-animations", FALSE, "gtk-cursor-blink",
                 FALSE, "gtk-font-name", "Cantarell 11", "gtk-icon-theme-name", "Adwaita",
                 "gtk-decoration-layout", ":close", NULL);

@@ -1,7 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* depths MODE: burns half a second in work(), on a stack that a copy of its top does not explain.
+/* depths MODE [crowded]: burns half a second in work(), on a stack that a copy of its top does not
+ * explain.
  */
 
 #include <pthread.h>
@@ -98,10 +99,24 @@ copy_code (void)
   free (copy);
 }
 
+/* Makes the list of mappings slow to read, and waits long enough for the recorder to read it. */
+static void
+add_mappings (void)
+{
+  char *pages = mmap (NULL, 20000 * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+  for (int i = 0; i < 20000; i += 2)
+    mprotect (pages + i * 4096, 4096, PROT_READ);
+  usleep (100000);
+}
+
 FRAME int
 main (int argc, char **argv)
 {
   pthread_t thread;
+
+  if (argc > 2)
+    add_mappings ();
 
   if (strcmp (argv[1], "deep") == 0)
     wide (work);

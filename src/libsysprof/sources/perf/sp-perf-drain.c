@@ -6,11 +6,11 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 
+#include "base/sp-allowance-private.h"
 #include "base/sp-regular-file-private.h"
 #include "record/sp-time-slice-private.h"
 #include "sources/perf/sp-perf-descendants-private.h"
 #include "sources/perf/sp-perf-drain-private.h"
-#include "sources/waits/sp-allowance-private.h"
 
 /* How often the rings are emptied. It decides how soon a new mapping is seen. That matters for a
  * short-lived process whose files can be opened only through its entry in /proc.
@@ -123,7 +123,7 @@ notify_reader (SpPerfDrain *self,
 
   slot = &self->wanted[record.tid % G_N_ELEMENTS (self->wanted)];
   if (blocks && *slot != record.tid)
-    sp_wait_reader_want (self->reader, record.pid, *slot = record.tid);
+    sp_wait_reader_want (self->reader, record.pid, *slot = record.tid, FALSE);
   else if (!blocks && record.pid == record.tid)
     (header->type == PERF_RECORD_FORK ? sp_descriptors_add_process
                                       : sp_descriptors_remove_process) (

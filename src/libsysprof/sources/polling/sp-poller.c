@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "process/sp-cpu-clock-private.h"
 #include "record/sp-time-slice-private.h"
 #include "record/sp-timer-private.h"
 #include "record/spawn/sp-process-tree-private.h"

@@ -3,7 +3,7 @@
 
 #include "sources/polling/sp-targets-private.h"
 
-#include "record/sp-time-slice-private.h"
+#include "process/sp-cpu-clock-private.h"
 
 #define MS G_GINT64_CONSTANT (1000000)
 

@@ -6,6 +6,7 @@
 #include <sysprof-capture.h>
 #include <unistd.h>
 
+#include "process/sp-cpu-clock-private.h"
 #include "process/sp-procfs-private.h"
 #include "record/sp-time-slice-private.h"
 

@@ -14,8 +14,8 @@
 
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
+#include "process/sp-cpu-clock-private.h"
 #include "process/sp-procfs-private.h"
-#include "record/sp-time-slice-private.h"
 
 /* A thread on another CPU stops within this time. Spinning until then spares it the wait for our
  * wake-up.

@@ -5,8 +5,8 @@
 
 #include <dirent.h>
 
-#include "record/sp-time-slice-private.h"
-#include "sources/waits/sp-allowance-private.h"
+#include "base/sp-allowance-private.h"
+#include "process/sp-cpu-clock-private.h"
 #include "sources/waits/sp-open-file-private.h"
 #include "sources/waits/sp-socket-peer-private.h"
 

@@ -13,6 +13,7 @@ typedef struct
 {
   SpRegisters registers;
   gboolean is_32_bit;
+  gboolean is_waiting;
   guint64 thread_pointer; /* 0 if it is not known */
   gboolean has_more;      /* the stack goes on beyond the copy, or other memory follows it */
   gsize size;

@@ -81,7 +81,8 @@ sp_thread_copy_describe (const SpThreadCopy *self, gint32 pid, gint32 tid)
                           self->thread_pointer,
                           self->bytes,
                           self->size,
-                          self->has_more };
+                          self->has_more,
+                          self->is_waiting };
 }
 
 static SpReadings
@@ -184,6 +185,8 @@ sp_thread_copy_read_blocked (SpThreadReader *reader,
   /* This comes before the stack, since many faults take less than 100 µs. */
   call->is_faulting = call->number < 0 && sp_procfs_read_stat (NULL, pid, tid, &stat, NULL) &&
                       (stat.state == 'D' || stat.state == 'S');
+
+  result->is_waiting = TRUE;
 
   /* A 32-bit program waits in its vDSO, just below 4 GiB, where a 64-bit one has no code. */
   result->is_32_bit =

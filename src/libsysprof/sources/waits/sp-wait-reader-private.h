@@ -41,8 +41,9 @@ void sp_wait_reader_free (SpWaitReader *self);
 
 SpDescriptors *sp_wait_reader_get_descriptors (SpWaitReader *self);
 
-/* Puts a thread on the list of those to read. */
-void sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid);
+/* Puts a thread on the list of those to read. A wait that @is_long is read even if shorter ones
+ * have been too many. */
+void sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid, gboolean is_long);
 
 /* The same for a thread that was there before the recording. That happens once, and is not charged
  * to the reader's allowance: paying for many threads would leave the next seconds without stacks.

@@ -6,10 +6,11 @@
 #include <sysprof-capture.h>
 #include <unistd.h>
 
+#include "base/sp-allowance-private.h"
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
+#include "process/sp-cpu-clock-private.h"
 #include "record/sp-time-slice-private.h"
-#include "sources/waits/sp-allowance-private.h"
 
 /* If the unwinder falls this far behind, waits go without their stacks. */
 #define MAX_SNAPSHOTS 4096
@@ -20,6 +21,10 @@
 #define READ_PRICE 60
 #define READ_BURST_NS G_GINT64_CONSTANT (50000000)
 #define READ_SAVING 2
+
+/* A long wait has an allowance of its own to fall back on, which short ones cannot use up. */
+#define RESERVE_PRICE 200
+#define RESERVE_BURST_NS G_GINT64_CONSTANT (200000000)
 
 struct _SpWaitReader
 {
@@ -37,8 +42,10 @@ struct _SpWaitReader
   gint64 locks_due;
   GQueue snapshots;
   SpAllowance allowance;
+  SpAllowance reserve;
   gint32 broker_pid;      /* or 0 */
   gboolean has_newcomers; /* in @wanted */
+  gboolean has_long_waits;
 };
 
 void
@@ -107,12 +114,18 @@ read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
   return has_holder;
 }
 
-/* Call with the lock held. */
-static gboolean
-may_read (SpWaitReader *self)
+/* Returns the allowance that pays for the next round, or NULL. Call with the lock held. */
+static SpAllowance *
+find_allowance (SpWaitReader *self)
 {
-  return !self->stopping && self->snapshots.length < MAX_SNAPSHOTS &&
-         sp_allowance_get (&self->allowance, sp_capture_current_time ()) > 0;
+  gint64 now = sp_capture_current_time ();
+
+  if (self->stopping || self->snapshots.length >= MAX_SNAPSHOTS)
+    return NULL;
+  if (sp_allowance_get (&self->allowance, now) > 0)
+    return &self->allowance;
+
+  return self->has_long_waits && sp_allowance_get (&self->reserve, now) > 0 ? &self->reserve : NULL;
 }
 
 static gpointer
@@ -126,16 +139,17 @@ reader_thread (gpointer data)
   while (!self->stopping)
     {
       g_autoptr (GList) tids = g_hash_table_get_keys (self->wanted);
+      SpAllowance *allowance = find_allowance (self);
       gboolean is_free = self->has_newcomers;
       gint64 before = cpu_time;
 
-      if (tids == NULL || !may_read (self))
+      if (tids == NULL || allowance == NULL)
         {
           g_cond_wait (&self->cond, &self->lock);
           continue;
         }
 
-      self->has_newcomers = FALSE;
+      self->has_newcomers = self->has_long_waits = FALSE;
 
       /* A round is not cut short, or the last threads of the list would never have their turn. */
       for (const GList *item = tids;
@@ -155,7 +169,7 @@ reader_thread (gpointer data)
 
       cpu_time = sp_read_own_cpu_time ();
       if (!is_free)
-        sp_allowance_spend (&self->allowance, sp_capture_current_time (), cpu_time - before);
+        sp_allowance_spend (allowance, sp_capture_current_time (), cpu_time - before);
     }
 
   return NULL;
@@ -179,6 +193,7 @@ sp_wait_reader_new (SpThreadReader *reader,
   self->locked_out = g_hash_table_new (NULL, NULL);
   self->descriptors = sp_descriptors_new ();
   self->allowance = sp_allowance_make (READ_PRICE * saving, READ_BURST_NS / saving);
+  self->reserve = sp_allowance_make (RESERVE_PRICE, RESERVE_BURST_NS);
   g_mutex_init (&self->lock);
   g_cond_init (&self->cond);
 
@@ -212,13 +227,16 @@ sp_wait_reader_get_descriptors (SpWaitReader *self)
 }
 
 void
-sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid)
+sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid, gboolean is_long)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   /* Each read makes the broker wait once more, so reading it would use up the whole allowance. */
-  if (pid != self->broker_pid)
-    g_hash_table_insert (self->wanted, GINT_TO_POINTER (tid), GINT_TO_POINTER (pid));
+  if (pid == self->broker_pid)
+    return;
+
+  g_hash_table_insert (self->wanted, GINT_TO_POINTER (tid), GINT_TO_POINTER (pid));
+  self->has_long_waits |= is_long;
 }
 
 void
@@ -249,7 +267,7 @@ sp_wait_reader_wake (SpWaitReader *self)
       self->locks_due = now + SP_LOCK_OBSERVATION_INTERVAL_NS;
     }
 
-  if (g_hash_table_size (self->wanted) > 0 && may_read (self))
+  if (g_hash_table_size (self->wanted) > 0 && find_allowance (self) != NULL)
     g_cond_signal (&self->cond);
   return MAX (self->allowance.empty_at - now, 0);
 }

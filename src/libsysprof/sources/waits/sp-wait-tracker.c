@@ -14,6 +14,7 @@
 #define LINGER_NS G_GINT64_CONSTANT (10000000000)
 /* If a blocked thread still has no stack after this long, the reader is asked for it again. */
 #define RETRY_NS (5 * 1000 * 1000)
+#define LONG_WAIT_NS (40 * 1000 * 1000)
 
 typedef enum
 {
@@ -284,7 +285,8 @@ sp_wait_tracker_end_batch (SpWaitTracker *self, gint64 time)
            (thread->state != STATE_BLOCKED || thread->is_unreadable)))
         g_hash_table_iter_remove (&iter);
       else if (time - thread->began >= RETRY_NS)
-        sp_wait_reader_want (self->reader, thread->pid, thread->tid);
+        sp_wait_reader_want (self->reader, thread->pid, thread->tid,
+                             time - thread->began >= LONG_WAIT_NS);
     }
 
   sp_wait_reader_wake (self->reader);
