@@ -4,6 +4,7 @@ libsysprof_ui_deps = [gtk_deps, m_dep]
 
 libsysprof_ui_sources = files(
   'sp-compat.c',
+  'sp-low-priority.c',
   'sp-pages.c',
   'sp-profile-actions.c',
   'sp-profile-view.c',

@@ -86,6 +86,11 @@ char *sp_compat_reword_flags (const char *message);
  */
 gpointer sp_compat_name (gpointer widget, const char *name);
 
+/* For a widget that is not on screen yet. For a visible one, GTK would wait for the X server to say
+ * where the pointer is.
+ */
+void sp_compat_set_first_tooltip (GtkWidget *widget, const char *text);
+
 /* GTK's cache of icons holds no references, and a thread that preloads an icon may drop the last
  * one. The main thread can then find the icon while it is being finalized. This makes all icons of
  * the process end on the main thread, so it is for an application to call.

@@ -331,6 +331,14 @@ sp_compat_name (gpointer widget, const char *name)
   return widget;
 }
 
+void
+sp_compat_set_first_tooltip (GtkWidget *widget, const char *text)
+{
+  gtk_widget_set_visible (widget, FALSE);
+  gtk_widget_set_tooltip_text (widget, text);
+  gtk_widget_set_visible (widget, TRUE);
+}
+
 static void (*dispose_icon) (GObject *icon);
 static GThread *main_thread;
 

@@ -67,6 +67,8 @@ choose_page (SpProfileView *self)
          page != NULL && !is_on_offer (page);)
       page = gtk_widget_get_next_sibling (page);
 
+  if (SP_IS_PAGE (page))
+    gtk_widget_set_visible (adw_bin_get_child (ADW_BIN (page)), TRUE);
   if (page != NULL)
     gtk_stack_set_visible_child (self->stack, page);
 }
@@ -600,6 +602,8 @@ add_pages (SpProfileView *self)
       GtkWidget *page = g_object_new (*type, "state", self->state, "visible", FALSE, NULL);
       SpPageClass *klass = SP_PAGE_GET_CLASS (page);
 
+      /* GTK styles all that is visible, and loads its icons, also on a page that is not shown. */
+      gtk_widget_set_visible (adw_bin_get_child (ADW_BIN (page)), FALSE);
       gtk_stack_add_named (self->stack, page, klass->name);
       sp_page_switcher_add (self->switcher, page, klass->name, _(klass->title));
     }

@@ -38,6 +38,7 @@ sysprof_sources = files(
   'sp-window-actions.c',
   'sp-window.c',
   '../libsysprof-ui/sp-compat.c',
+  '../libsysprof-ui/sp-low-priority.c',
 )
 
 sysprof_sources += gnome.compile_resources('sp-resources', 'sysprof.gresource.xml',

@@ -43,7 +43,7 @@ sp_page_switcher_add (SpPageSwitcher *self, GtkWidget *page, const char *name, c
       {
         g_autofree char *keys = gtk_accelerator_get_label (GDK_KEY_1 + i, GDK_ALT_MASK);
 
-        gtk_widget_set_tooltip_text (tab, keys);
+        sp_compat_set_first_tooltip (tab, keys);
       }
 
   g_object_bind_property (page, "visible", tab, "visible", G_BINDING_SYNC_CREATE);

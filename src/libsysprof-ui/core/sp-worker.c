@@ -3,12 +3,8 @@
 
 #include "config.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include "core/sp-worker-private.h"
-
-#define NICENESS 10
+#include "sp-low-priority-private.h"
 
 typedef struct
 {
@@ -48,36 +44,12 @@ sp_worker_discard (gpointer data, GDestroyNotify destroy)
   g_thread_pool_push (pool, g_memdup2 (&garbage, sizeof garbage), NULL);
 }
 
-static gpointer
-work_at_low_priority (gpointer task)
-{
-  Job *job = g_task_get_task_data (task);
-
-  setpriority (PRIO_PROCESS, gettid (), getpriority (PRIO_PROCESS, gettid ()) + NICENESS);
-  job->work (job->data, g_task_get_cancellable (task));
-  return NULL;
-}
-
-/* Jobs run at a lower priority, or a few of them would take the CPUs from the main thread and the
- * display server. This GTask thread must keep its own priority, because the host application shares
- * it and it takes the main context's lock.
- */
 static void
-run (GTask *task, gpointer source, gpointer task_data, GCancellable *cancellable)
+run (gpointer data, GCancellable *cancellable)
 {
-  Job *job = task_data;
+  Job *job = data;
 
-  if (!g_cancellable_is_cancelled (cancellable))
-    {
-      GThread *thread = g_thread_try_new ("sp-view-worker", work_at_low_priority, task, NULL);
-
-      if (thread != NULL)
-        g_thread_join (thread);
-      else
-        job->work (job->data, cancellable);
-    }
-
-  g_task_return_boolean (task, TRUE);
+  job->work (job->data, cancellable);
 }
 
 static void
@@ -113,7 +85,7 @@ sp_worker_start (SpWorker *self,
 
   task = g_task_new (NULL, self->cancellable, finished, job);
   g_task_set_task_data (task, job, NULL);
-  g_task_run_in_thread (task, run);
+  sp_task_run_at_low_priority (task, run);
 }
 
 void

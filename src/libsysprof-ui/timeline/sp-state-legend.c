@@ -8,6 +8,7 @@
 #include "core/sp-format-private.h"
 #include "core/sp-palette-private.h"
 #include "details/sp-parts-private.h"
+#include "sp-compat-private.h"
 #include "timeline/sp-state-legend-private.h"
 
 struct _SpStateLegend
@@ -49,7 +50,7 @@ list_states (SpStateLegend *self)
       g_autofree char *tooltip = g_strdup_printf (_("%s in all threads together"), time);
 
       gtk_label_set_ellipsize (GTK_LABEL (gtk_widget_get_last_child (item)), PANGO_ELLIPSIZE_NONE);
-      gtk_widget_set_tooltip_text (item, tooltip);
+      sp_compat_set_first_tooltip (item, tooltip);
       gtk_box_append (GTK_BOX (self->items), item);
     }
 }

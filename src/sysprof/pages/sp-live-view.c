@@ -7,6 +7,7 @@
 #include <sysprof-ui.h>
 
 #include "pages/sp-live-view.h"
+#include "sp-low-priority-private.h"
 
 #define SECONDS_SHOWN 10
 
@@ -24,7 +25,7 @@ struct _SpLiveView
   GtkLabel *status;
   GtkToggleButton *follows;
   GtkWidget *placeholder;
-  SpProfileView *view; /* NULL until there is something to show */
+  SpProfileView *view;
 
   SpLiveRun *recording;
   SpCaptureFollower *follower;
@@ -39,6 +40,8 @@ typedef struct
 {
   SpCaptureFollower *follower;
   SpSymbolOptions *symbols;
+  SpDocument *document;
+  GError *error;
   gint64 cpu_time; /* in microseconds */
 } Look;
 
@@ -49,6 +52,8 @@ look_free (gpointer data)
 
   g_object_unref (look->follower);
   g_object_unref (look->symbols);
+  g_clear_object (&look->document);
+  g_clear_error (&look->error);
   g_free (look);
 }
 
@@ -62,19 +67,14 @@ read_thread_time (void)
 }
 
 static void
-load_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+load_in_thread (gpointer data, GCancellable *cancellable)
 {
   Look *look = data;
   gint64 before = read_thread_time ();
-  GError *error = NULL;
-  SpDocument *document =
-      sp_capture_follower_load (look->follower, look->symbols, cancellable, &error);
 
+  look->document =
+      sp_capture_follower_load (look->follower, look->symbols, cancellable, &look->error);
   look->cpu_time = read_thread_time () - before;
-  if (document != NULL)
-    g_task_return_pointer (task, document, g_object_unref);
-  else
-    g_task_return_error (task, error);
 }
 
 static gboolean
@@ -91,23 +91,33 @@ hold_still (GtkEventController *controller, GdkEvent *event, SpLiveView *self)
 }
 
 static void
+create_view (SpLiveView *self)
+{
+  GtkEventController *events = gtk_event_controller_legacy_new ();
+
+  self->view = g_object_new (SP_TYPE_PROFILE_VIEW, "vexpand", TRUE, "visible", FALSE, NULL);
+  sp_profile_view_set_page (self->view, "flame-graph");
+  gtk_event_controller_set_propagation_phase (events, GTK_PHASE_CAPTURE);
+  g_signal_connect (events, "event", G_CALLBACK (hold_still), self);
+  gtk_widget_add_controller (GTK_WIDGET (self->view), events);
+  gtk_box_append (GTK_BOX (self), GTK_WIDGET (self->view));
+}
+
+static gboolean
+has_document (SpLiveView *self)
+{
+  return sp_profile_view_get_document (self->view) != NULL;
+}
+
+static void
 show_document (SpLiveView *self, SpDocument *document, SpSymbolOptions *symbols)
 {
-  if (self->view == NULL)
-    {
-      GtkEventController *events = gtk_event_controller_legacy_new ();
-
-      self->view = g_object_new (SP_TYPE_PROFILE_VIEW, "vexpand", TRUE, NULL);
-      sp_profile_view_set_page (self->view, "flame-graph");
-      sp_profile_view_set_symbol_options (self->view, symbols);
-      gtk_event_controller_set_propagation_phase (events, GTK_PHASE_CAPTURE);
-      g_signal_connect (events, "event", G_CALLBACK (hold_still), self);
-      gtk_widget_add_controller (GTK_WIDGET (self->view), events);
-      gtk_box_remove (GTK_BOX (self), self->placeholder);
-      gtk_box_append (GTK_BOX (self), GTK_WIDGET (self->view));
-    }
+  if (!has_document (self))
+    sp_profile_view_set_symbol_options (self->view, symbols);
 
   sp_profile_view_set_document (self->view, document);
+  gtk_widget_set_visible (self->placeholder, FALSE);
+  gtk_widget_set_visible (GTK_WIDGET (self->view), TRUE);
 }
 
 static gboolean
@@ -124,22 +134,20 @@ static void look (gpointer data);
 static void
 on_loaded (GObject *source, GAsyncResult *result, gpointer data)
 {
-  g_autoptr (GError) error = NULL;
-  g_autoptr (SpDocument) document = g_task_propagate_pointer (G_TASK (result), &error);
   const Look *done = g_task_get_task_data (G_TASK (result));
   SpLiveView *self = data;
 
-  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+  if (!g_task_propagate_boolean (G_TASK (result), NULL))
     return;
 
   g_clear_object (&self->loading);
-  if (error != NULL)
-    gtk_label_set_label (self->status, error->message);
-  else if (has_rows (document))
-    show_document (self, document, done->symbols);
+  if (done->error != NULL)
+    gtk_label_set_label (self->status, done->error->message);
+  else if (has_rows (done->document))
+    show_document (self, done->document, done->symbols);
 
   self->timer = g_timeout_add_once (
-      self->view != NULL ? MAX (MIN_REST_MS, REST_FACTOR * done->cpu_time / 1000) : FIRST_LOOK_MS,
+      has_document (self) ? MAX (MIN_REST_MS, REST_FACTOR * done->cpu_time / 1000) : FIRST_LOOK_MS,
       look, self);
 }
 
@@ -157,7 +165,7 @@ look (gpointer data)
 
   /* What came before a pause is what the user wants to look at. */
   if (!sp_profiler_get_is_running (SP_PROFILER (profiler)) ||
-      (sp_local_profiler_get_paused (profiler) && self->view != NULL))
+      (sp_local_profiler_get_paused (profiler) && has_document (self)))
     {
       self->timer = g_timeout_add_once (FIRST_LOOK_MS, look, self);
       return;
@@ -179,7 +187,7 @@ look (gpointer data)
   self->loading = g_cancellable_new ();
   task = g_task_new (NULL, self->loading, on_loaded, self);
   g_task_set_task_data (task, request, look_free);
-  g_task_run_in_thread (task, load_in_thread);
+  sp_task_run_at_low_priority (task, load_in_thread);
 }
 
 static void
@@ -195,7 +203,7 @@ start_or_stop (SpLiveView *self)
 
   gtk_label_set_label (self->status, follows ? last : held);
   if (follows && gtk_widget_get_mapped (GTK_WIDGET (self)))
-    self->timer = g_timeout_add_once (self->view != NULL ? 0 : FIRST_LOOK_MS, look, self);
+    self->timer = g_timeout_add_once (has_document (self) ? 0 : FIRST_LOOK_MS, look, self);
 }
 
 GtkWidget *
@@ -245,6 +253,9 @@ sp_live_view_init (SpLiveView *self)
   gtk_box_append (GTK_BOX (bar), GTK_WIDGET (self->follows));
   gtk_box_append (GTK_BOX (self), bar);
   gtk_box_append (GTK_BOX (self), self->placeholder);
+
+  /* Later, this would compete with the recorded program. */
+  create_view (self);
 
   g_signal_connect_swapped (self->follows, "toggled", G_CALLBACK (start_or_stop), self);
   g_signal_connect_after (self, "map", G_CALLBACK (start_or_stop), NULL);

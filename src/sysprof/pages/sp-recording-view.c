@@ -49,6 +49,21 @@ dup_title (SpRecordingView *self)
   return g_strdup_printf (_("Recording %s"), name);
 }
 
+static void
+show_pause_button (SpRecordingView *self, gboolean is_paused)
+{
+  const char *name = is_paused ? _("Resume (F7)") : _("Pause (F7)");
+
+  if (g_strcmp0 (gtk_widget_get_tooltip_text (self->pause_button), name) == 0)
+    return;
+
+  gtk_button_set_icon_name (GTK_BUTTON (self->pause_button), is_paused
+                                                                 ? "media-playback-start-symbolic"
+                                                                 : "media-playback-pause-symbolic");
+  gtk_widget_set_tooltip_text (self->pause_button, name);
+  sp_compat_name (self->pause_button, name);
+}
+
 static gboolean
 update (gpointer data)
 {
@@ -60,7 +75,6 @@ update (gpointer data)
   guint seconds = (guint) (sp_live_run_get_elapsed (self->recording) + 0.5);
   g_autoptr (GString) figures = g_string_new (NULL);
   g_autofree char *title = dup_title (self);
-  const char *pause = is_paused ? _("Resume (F7)") : _("Pause (F7)");
 
   g_string_printf (figures, "%u:%02u · ", seconds / 60, seconds % 60);
   g_string_append_printf (figures, ngettext ("%'llu sample", "%'llu samples", samples), samples);
@@ -69,11 +83,7 @@ update (gpointer data)
 
   gtk_label_set_label (self->title, title);
   gtk_label_set_label (self->figures, figures->str);
-  gtk_button_set_icon_name (GTK_BUTTON (self->pause_button), is_paused
-                                                                 ? "media-playback-start-symbolic"
-                                                                 : "media-playback-pause-symbolic");
-  gtk_widget_set_tooltip_text (self->pause_button, pause);
-  sp_compat_name (self->pause_button, pause);
+  show_pause_button (self, is_paused);
 
   gtk_label_set_label (self->notices, sp_live_run_get_notices (self->recording));
   gtk_widget_set_visible (GTK_WIDGET (self->notices), gtk_label_get_label (self->notices)[0] != 0);
