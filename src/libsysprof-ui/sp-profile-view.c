@@ -176,11 +176,27 @@ busy_changed (SpProfileView *self)
   notify (self, PROP_BUSY);
 }
 
+/* A page's graph or table comes before the buttons around it. */
+static gboolean
+focus_content (GtkWidget *widget)
+{
+  if (SP_IS_CANVAS (widget))
+    return gtk_widget_grab_focus (widget);
+
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (gtk_widget_get_visible (child) && gtk_widget_get_child_visible (child) &&
+        focus_content (child))
+      return TRUE;
+  return FALSE;
+}
+
 static void
 show_page (SpProfileView *self, const char *name)
 {
   sp_profile_view_set_page (self, name);
-  gtk_widget_grab_focus (GTK_WIDGET (self));
+  if (!focus_content (gtk_stack_get_visible_child (self->stack)))
+    gtk_widget_grab_focus (GTK_WIDGET (self));
 }
 
 static void
@@ -335,21 +351,6 @@ sp_profile_view_get_busy (SpProfileView *self)
   g_return_val_if_fail (SP_IS_PROFILE_VIEW (self), FALSE);
 
   return sp_view_state_get_busy (self->state);
-}
-
-/* A page's graph or table comes before the buttons around it. */
-static gboolean
-focus_content (GtkWidget *widget)
-{
-  if (SP_IS_CANVAS (widget))
-    return gtk_widget_grab_focus (widget);
-
-  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
-       child = gtk_widget_get_next_sibling (child))
-    if (gtk_widget_get_visible (child) && gtk_widget_get_child_visible (child) &&
-        focus_content (child))
-      return TRUE;
-  return FALSE;
 }
 
 static gboolean

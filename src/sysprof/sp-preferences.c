@@ -3,6 +3,7 @@
 
 #include "config.h"
 
+#include "sp-compat-private.h"
 #include "sp-list-editor.h"
 #include "sp-preferences.h"
 #include "sp-settings.h"
@@ -74,8 +75,12 @@ sp_preferences_show (GtkWindow *parent)
   gtk_spin_button_set_increments (size, 500, 5000);
   g_settings_bind (sp_settings (), "history-size", size, "value", G_SETTINGS_BIND_DEFAULT);
   for (guint i = 0; i < G_N_ELEMENTS (text_keys); i++)
-    g_settings_bind (sp_settings (), text_keys[i], gtk_builder_get_object (builder, text_keys[i]),
-                     "text", G_SETTINGS_BIND_DEFAULT);
+    {
+      gpointer row = gtk_builder_get_object (builder, text_keys[i]);
+
+      g_settings_bind (sp_settings (), text_keys[i], row, "text", G_SETTINGS_BIND_DEFAULT);
+      sp_compat_name (gtk_editable_get_delegate (row), adw_preferences_row_get_title (row));
+    }
   g_settings_bind (sp_settings (), "debuginfod", gtk_builder_get_object (builder, "debuginfod"),
                    "active", G_SETTINGS_BIND_DEFAULT);
   adw_combo_row_set_selected (style, chosen_style ());

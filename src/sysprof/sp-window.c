@@ -10,12 +10,19 @@
 #include "sp-settings.h"
 #include "sp-window-actions.h"
 
+/* In pixels. */
+#define HEADER_BUTTONS_WIDTH 540
+#define TAB_WIDTH 140
+
 struct _SpWindow
 {
   AdwApplicationWindow parent_instance;
 
   AdwTabView *tabs;
   AdwWindowTitle *title;
+  AdwTabBar *tab_bar;
+  AdwBin *tab_row;
+  GtkBox *heading;
   GtkWidget *again_button, *save_button, *runs_button, *drop_hint;
   GMenu *runs_menu;
 
@@ -340,9 +347,42 @@ sp_window_dispose (GObject *object)
           sp_tab_abandon (sp_window_get_nth_tab (self, i));
         }
       g_signal_handlers_disconnect_by_data (self->tabs, self);
+      g_signal_handlers_disconnect_by_data (self->tab_bar, self);
       self->tabs = NULL;
     }
   G_OBJECT_CLASS (sp_window_parent_class)->dispose (object);
+}
+
+/* Tabs that fit in the header bar take the title's place, which leaves their row to the profile. */
+static void
+place_tabs (SpWindow *self)
+{
+  g_autoptr (GtkWidget) bar = g_object_ref (GTK_WIDGET (self->tab_bar));
+  gboolean has_tabs = adw_tab_bar_get_tabs_revealed (self->tab_bar);
+  int needed = HEADER_BUTTONS_WIDTH + TAB_WIDTH * MAX (sp_window_get_n_tabs (self), 2);
+  int width;
+  gboolean is_wide;
+
+  g_object_get (self, "default-width", &width, NULL);
+  if (gtk_window_is_maximized (GTK_WINDOW (self)) && gtk_widget_get_realized (GTK_WIDGET (self)))
+    width = gdk_surface_get_width (gtk_native_get_surface (GTK_NATIVE (self)));
+  is_wide = width >= needed;
+
+  if (is_wide && adw_bin_get_child (self->tab_row) != NULL)
+    {
+      adw_bin_set_child (self->tab_row, NULL);
+      gtk_box_append (self->heading, bar);
+    }
+  else if (!is_wide && adw_bin_get_child (self->tab_row) == NULL)
+    {
+      gtk_box_remove (self->heading, bar);
+      adw_bin_set_child (self->tab_row, bar);
+    }
+
+  adw_tab_bar_set_expand_tabs (self->tab_bar, !is_wide);
+  gtk_widget_set_visible (bar, has_tabs);
+  gtk_widget_set_visible (GTK_WIDGET (self->title), !(is_wide && has_tabs));
+  gtk_widget_set_hexpand (GTK_WIDGET (self->heading), is_wide && has_tabs);
 }
 
 static void
@@ -357,6 +397,9 @@ sp_window_class_init (SpWindowClass *klass)
                                                "/app/sysprof/Profiler/ui/sp-window.ui");
   gtk_widget_class_bind_template_child (widget_class, SpWindow, tabs);
   gtk_widget_class_bind_template_child (widget_class, SpWindow, title);
+  gtk_widget_class_bind_template_child (widget_class, SpWindow, tab_bar);
+  gtk_widget_class_bind_template_child (widget_class, SpWindow, tab_row);
+  gtk_widget_class_bind_template_child (widget_class, SpWindow, heading);
   gtk_widget_class_bind_template_child (widget_class, SpWindow, again_button);
   gtk_widget_class_bind_template_child (widget_class, SpWindow, save_button);
   gtk_widget_class_bind_template_child (widget_class, SpWindow, runs_button);
@@ -377,6 +420,11 @@ sp_window_init (SpWindow *self)
   sp_window_actions_add (self);
   gtk_widget_init_template (GTK_WIDGET (self));
   restore_size (self);
+  g_object_connect (self, "signal::notify::default-width", place_tabs, NULL,
+                    "signal::notify::maximized", place_tabs, NULL, NULL);
+  g_signal_connect_swapped (self->tab_bar, "notify::tabs-revealed", G_CALLBACK (place_tabs), self);
+  g_signal_connect_swapped (self->tabs, "notify::n-pages", G_CALLBACK (place_tabs), self);
+  place_tabs (self);
   sp_terminal_share_keys (GTK_WINDOW (self));
 
   /* Free these keys, which the profile view and its lists use. */

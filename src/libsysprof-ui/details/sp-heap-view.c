@@ -13,7 +13,7 @@
 #include "details/sp-time-chart-private.h"
 
 #define OTHERS_COLOR 7
-#define SIZES_WIDTH 400
+#define SIZES_WIDTH 325
 #define MAX_NAME_CHARS 28
 
 struct _SpHeapView
@@ -129,8 +129,8 @@ bytes_cell (gpointer owner, guint row, SpCell *cell)
 
 static const SpColumn size_columns[] = {
   { N_ ("Size"), SP_COLUMN_TEXT, 0, class_cell },
-  { N_ ("Blocks"), SP_COLUMN_SHARE, 14, count_cell },
-  { N_ ("Bytes"), SP_COLUMN_SHARE, 16, bytes_cell },
+  { N_ ("Blocks"), SP_COLUMN_SHARE, 12, count_cell },
+  { N_ ("Bytes"), SP_COLUMN_SHARE, 14, bytes_cell },
 };
 
 static void

@@ -416,7 +416,7 @@ sp_marks_page_constructed (GObject *object)
   self->marks = SP_TABLE (sp_table_new (sp_page_get_state (SP_PAGE (self)),
                                         _("Marks of the selected name"), mark_columns,
                                            G_N_ELEMENTS (mark_columns), self));
-  gtk_widget_set_size_request (GTK_WIDGET (self->chart), 420, 90);
+  gtk_widget_set_size_request (GTK_WIDGET (self->chart), 300, 90);
   sp_table_set_natural_order (self->marks, 0, GTK_SORT_DESCENDING);
 
   sp_list_page_set_details (

@@ -203,7 +203,7 @@ chain_cell (gpointer self, guint row, SpCell *cell)
 static void
 set_weight (SpCell *cell, const SpListing *listing, gint64 weight)
 {
-  cell->text = sp_ui_format_weight (sp_callgraph_get_metric (listing->callgraph)->unit, weight);
+  cell->text = sp_ui_format_cost (sp_callgraph_get_metric (listing->callgraph), weight);
   cell->dimmed = weight == 0;
 }
 

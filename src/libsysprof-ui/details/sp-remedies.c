@@ -7,40 +7,84 @@
 
 #include "details/sp-remedies-private.h"
 
-#define EDIT N_ ("Edit and Record Again…"), "win.edit"
-#define LOCATE N_ ("Locate Debug Files…"), "win.locate-debug-files"
-
-/* The first flag that the library's remedy mentions decides. */
-/* clang-format off */
-static const struct
+static SpRemedy
+suggest_options (const char *text)
 {
-  const char *flag;
-  SpRemedy remedy;
-} remedies[] = {
-  { "--authorize", { N_ ("A recording with authorization sees this too."), N_ ("Record Again With Authorization…"), "win.record-authorized" } },
-  { "point --debug-dir", { N_ ("Build it with debug info and do not strip it, or locate its debug file."), LOCATE } },
-  { "--debug-dir", { N_ ("Locate the build that was recorded, or its debug files."), LOCATE } },
-  { "--unwind", { N_ ("Turn off Frame Pointers Only, or build everything with frame pointers."), EDIT } },
-  { " -F", { N_ ("Take fewer samples per second."), EDIT } },
-  { "smaller --stack-size", { N_ ("Choose a smaller Stack Copy."), EDIT } },
-  { "--stack-size", { N_ ("Choose a larger Stack Copy, or build with frame pointers."), EDIT } },
-  { "--period", { N_ ("Record more work, or take more samples per second."), EDIT } },
-};
-/* clang-format on */
+  return (SpRemedy){ text, _("Edit and Record Again…"), "win.edit" };
+}
+
+static SpRemedy
+suggest_authorization (void)
+{
+  return (SpRemedy){ _("A recording with authorization sees this too."),
+                        _("Record Again With Authorization…"), "win.record-authorized" };
+}
+
+static gboolean
+mentions (const SpFinding *finding, const char *flag)
+{
+  return finding->remedy != NULL && strstr (finding->remedy, flag) != NULL;
+}
+
+static SpRemedy
+remedy_for_names (const SpFinding *finding)
+{
+  const char *build = _("Build it with debug info and do not strip it, or locate its debug file.");
+  const char *locate = _("Locate the build that was recorded, or its debug files.");
+
+  if (!mentions (finding, "--debug-dir"))
+    return (SpRemedy){ finding->remedy };
+
+  return (SpRemedy){ mentions (finding, " -g ") ? build : locate, _("Locate Debug Files…"),
+                                                                     "win.locate-debug-files" };
+}
+
+static SpRemedy
+remedy_for_truncation (const SpFinding *finding)
+{
+  if (mentions (finding, "--unwind"))
+    return suggest_options (
+        _("Turn off Frame Pointers Only, or build everything with frame pointers."));
+  if (mentions (finding, "--stack-size"))
+    return suggest_options (_("Choose a larger Stack Copy, or build with frame pointers."));
+
+  return (
+      SpRemedy){ _("Build with frame pointers, so that deep stacks can be followed further.") };
+}
 
 SpRemedy
 sp_remedy_for_finding (const SpFinding *finding, SpDocument *document)
 {
-  /* The flags for recording another perf.data are perf's, and the user needs them. */
-  gboolean is_of_perf = g_str_equal (sp_document_get_format (document), "perf") &&
-                        finding->kind != SP_FINDING_KIND_UNNAMED;
+  static const char *const own_formats[] = { "syscap", "store", NULL };
 
-  for (guint i = 0; finding->remedy != NULL && !is_of_perf && i < G_N_ELEMENTS (remedies); i++)
-    if (strstr (finding->remedy, remedies[i].flag) != NULL)
-      return (SpRemedy){ _(remedies[i].remedy.text), _(remedies[i].remedy.label),
-                                                         remedies[i].remedy.action };
+  if (finding->kind == SP_FINDING_KIND_UNNAMED)
+    return remedy_for_names (finding);
 
-  return (SpRemedy){ finding->remedy };
+  if (!g_strv_contains (own_formats, sp_document_get_format (document)))
+    return (SpRemedy){ _("Another tool made this profile. A recording made here may do better."),
+                          _("New Recording…"), "win.new-tab" };
+
+  if (mentions (finding, "--authorize"))
+    return suggest_authorization ();
+
+  switch (finding->kind)
+    {
+    case SP_FINDING_KIND_LOST:
+    case SP_FINDING_KIND_THROTTLED:
+    case SP_FINDING_KIND_STOPS:
+      return suggest_options (_("Take fewer samples per second."));
+    case SP_FINDING_KIND_UNSAMPLED:
+      return suggest_options (
+          _("Take more samples per second, to catch short-lived threads and processes."));
+    case SP_FINDING_KIND_FEW_SAMPLES:
+      return suggest_options (_("Record more work, or take more samples per second."));
+    case SP_FINDING_KIND_SHORT_WAITS:
+      return suggest_options (_("Choose a smaller Stack Copy."));
+    case SP_FINDING_KIND_TRUNCATED:
+      return remedy_for_truncation (finding);
+    default:
+      return (SpRemedy){ finding->remedy };
+    }
 }
 
 GtkWidget *

@@ -65,13 +65,19 @@ get_function (gpointer card, guint row)
   return is_current (card) ? get_row (card, row)->id : SP_NO_ID;
 }
 
+static gint64
+get_weight (const Card *card, guint row)
+{
+  return card->id == SP_SUMMARY_HOT_PATH ? get_row (card, row)->total : get_row (card, row)->self;
+}
+
 static void
 share_cell (gpointer owner, guint row, SpCell *cell)
 {
   const Card *card = owner;
   const SpSummaryRow *item = get_row (card, row);
   SpCallgraph *callgraph = card->page->summary.listing->callgraph;
-  gint64 weight = card->id == SP_SUMMARY_HOT_PATH ? item->total : item->self;
+  gint64 weight = get_weight (card, row);
 
   sp_cell_set_share (cell, weight, sp_callgraph_get_total (callgraph));
   cell->tooltip = sp_ui_format_amount (sp_callgraph_get_metric (callgraph)->unit, weight);
@@ -170,27 +176,31 @@ weight_cell (gpointer owner, guint row, SpCell *cell)
   const Card *card = owner;
 
   cell->text = sp_ui_format_cost (sp_callgraph_get_metric (card->page->summary.listing->callgraph),
-                                  get_row (card, row)->self);
+                                  get_weight (card, row));
 }
 
 enum
 {
-  NAME_COLUMN = 1,
+  WEIGHT_COLUMN = 1,
+  NAME_COLUMN,
   LAST_COLUMN,
   N_COLUMNS
 };
 
 static const SpColumn columns[SP_N_SUMMARY_TABLES][N_COLUMNS] = {
   [SP_SUMMARY_FUNCTIONS] = { { N_ ("Self"), SP_COLUMN_SHARE, 12, share_cell },
+                             { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell },
                              { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell },
                              { N_ ("Total"), SP_COLUMN_NUMBER, 7, total_cell } },
   [SP_SUMMARY_HOT_PATH] = { { N_ ("Total"), SP_COLUMN_SHARE, 12, share_cell },
+                            { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell },
                             { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell },
                             { N_ ("Step"), SP_COLUMN_NUMBER, 7, depth_cell } },
   [SP_SUMMARY_TASKS] = { { N_ ("Share"), SP_COLUMN_SHARE, 12, share_cell },
-                         { N_ ("Process"), SP_COLUMN_TEXT, 0, task_cell },
-                         { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell } },
+                         { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell },
+                         { N_ ("Process"), SP_COLUMN_TEXT, 0, task_cell } },
   [SP_SUMMARY_MODULES] = { { N_ ("Self"), SP_COLUMN_SHARE, 12, share_cell },
+                           { N_ ("Samples"), SP_COLUMN_NUMBER, 9, weight_cell },
                            { N_ ("Binary"), SP_COLUMN_TEXT, 0, module_cell },
                            { N_ ("Total"), SP_COLUMN_NUMBER, 7, total_cell } },
 };
@@ -359,9 +369,10 @@ summarized (gpointer owner, gpointer data)
   gtk_label_set_label (tasks->title, summary->tasks_are_threads ? _("Threads") : _("Processes"));
   sp_table_set_column_title (tasks->table, NAME_COLUMN,
                              summary->tasks_are_threads ? _("Thread") : _("Process"));
-  sp_table_set_column_title (
-      tasks->table, LAST_COLUMN,
-      sp_ui_cost_title (sp_callgraph_get_metric (summary->listing->callgraph)));
+  for (guint i = 0; i < SP_N_SUMMARY_TABLES; i++)
+    sp_table_set_column_title (
+        self->cards[i].table, WEIGHT_COLUMN,
+        sp_ui_cost_title (sp_callgraph_get_metric (summary->listing->callgraph)));
   gtk_widget_set_visible (gtk_widget_get_parent (self->cards[SP_SUMMARY_MODULES].section),
                           summary->n_rows[SP_SUMMARY_MODULES] > 1 ||
                               summary->rows[SP_SUMMARY_MODULES][0].id != 0);
@@ -419,8 +430,9 @@ static void
 add_card (SpSummaryPage *self, SpSummaryTable id)
 {
   Card *card = &self->cards[id];
-  GtkWidget *table = sp_table_new (sp_page_get_state (SP_PAGE (self)), _(titles[id]), columns[id],
-                                                                          N_COLUMNS, card);
+  GtkWidget *table = sp_table_new (sp_page_get_state (SP_PAGE (self)),
+                                   _(titles[id]), columns[id],
+                                      id == SP_SUMMARY_TASKS ? LAST_COLUMN : N_COLUMNS, card);
 
   *card = (Card){ self, id, .table = SP_TABLE (table) };
   card->section =

@@ -30,6 +30,7 @@ typedef enum
   LABEL_SHORT,
   LABEL_TITLE,
   LABEL_VALUE,
+  LABEL_INLINING,
   N_LABEL_KINDS,
 } LabelKind;
 
@@ -113,6 +114,8 @@ format_label (SpBoxPainter *self, const SpBox *box, LabelKind kind)
   /* Shorten `module+0x1f` to its offset, since neighbouring boxes all start with the same module.
    */
   function = sp_document_get_function (self->document, box->function);
+  if (kind == LABEL_INLINING)
+    return g_strdup (sp_ui_describe_inlining (self->document, box->function) ?: "");
   if (kind == LABEL_SHORT && function->unnamed && strrchr (function->name, '+') != NULL)
     return sp_ui_format_line (strrchr (function->name, '+'), MAX_LABEL_CHARS);
 
@@ -178,6 +181,25 @@ choose_fill (SpBoxPainter *self, const SpBox *box)
   return fill;
 }
 
+/* Says so after the name if the function is inlined. Returns how much of @room that takes. */
+static double
+draw_inlining (SpBoxPainter *self,
+               GtkSnapshot *snapshot,
+               const SpBox *box,
+               GdkRGBA ink,
+               double x,
+               double room)
+{
+  const Label *label = get_label (self, box, LABEL_INLINING);
+
+  if (label->width == 0 || PADDING + label->width > room)
+    return 0;
+
+  sp_draw_text (snapshot, label->layout, ink, x + PADDING, box->bounds.origin.y,
+                box->bounds.size.height);
+  return PADDING + label->width;
+}
+
 static void
 draw_label (SpBoxPainter *self, GtkSnapshot *snapshot, const SpBox *box, GdkRGBA fill)
 {
@@ -195,7 +217,11 @@ draw_label (SpBoxPainter *self, GtkSnapshot *snapshot, const SpBox *box, GdkRGBA
     {
       sp_draw_text (snapshot, label->layout, sp_palette_ink_on (fill, strength), x + PADDING, y,
                     height);
-      if (room - label->width > 3.5 * height)
+      room -= label->width;
+      if (box->function != SP_NO_ID)
+        room -= draw_inlining (self, snapshot, box, sp_palette_ink_on (fill, 0.68 * strength),
+                               x + PADDING + label->width, room);
+      if (room > 3.5 * height)
         {
           label = get_label (self, box, LABEL_VALUE);
           sp_draw_text (snapshot, label->layout, sp_palette_ink_on (fill, 0.68 * strength),

@@ -16,6 +16,7 @@
 #include "table/sp-table-private.h"
 
 #define LIST_SHARE 0.68
+#define MIN_WIDTH_SIDE_BY_SIDE 720
 #define N_OTHERS 2
 
 enum
@@ -36,6 +37,7 @@ struct _SpFunctionsPage
   SpPage parent_instance;
 
   GtkPaned *paned;
+  gboolean is_divided;
   SpTable *table;
   SpNeighbours *neighbours;
 
@@ -345,11 +347,22 @@ sp_functions_page_update (SpPage *page, SpChange changes)
   sp_neighbours_show (self->neighbours, function != SP_NO_ID ? function : self->first_row);
 }
 
+/* In a narrow window, the callers and callees go below the list. */
 static void
-first_sized (SpFunctionsPage *self)
+divide (SpFunctionsPage *self)
 {
-  g_signal_handlers_disconnect_by_func (self->paned, first_sized, self);
-  gtk_paned_set_position (self->paned, gtk_widget_get_width (GTK_WIDGET (self)) * LIST_SHARE);
+  int width = gtk_widget_get_width (GTK_WIDGET (self));
+  GtkOrientation orientation =
+      width < MIN_WIDTH_SIDE_BY_SIDE ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL;
+
+  if (self->is_divided &&
+      orientation == gtk_orientable_get_orientation (GTK_ORIENTABLE (self->paned)))
+    return;
+
+  self->is_divided = TRUE;
+  gtk_orientable_set_orientation (GTK_ORIENTABLE (self->paned), orientation);
+  gtk_paned_set_position (self->paned,
+                          gtk_widget_get_size (GTK_WIDGET (self), orientation) * LIST_SHARE);
 }
 
 static void
@@ -385,7 +398,7 @@ sp_functions_page_constructed (GObject *object)
                                               self->neighbours, "shrink-start-child", FALSE,
                                               "shrink-end-child", FALSE, NULL),
                                 _("Divider"));
-  g_signal_connect_swapped (self->paned, "notify::max-position", G_CALLBACK (first_sized), self);
+  g_signal_connect_swapped (self->paned, "notify::max-position", G_CALLBACK (divide), self);
   adw_bin_set_child (ADW_BIN (self), GTK_WIDGET (self->paned));
 }
 

@@ -76,6 +76,15 @@ share_cell (gpointer owner, guint row, SpCell *cell)
 }
 
 static void
+weight_cell (gpointer owner, guint row, SpCell *cell)
+{
+  Side *side = owner;
+
+  cell->text = sp_ui_format_cost (sp_callgraph_get_metric (side->panel->lookup->callgraph),
+                                  get_cost (side, row)->total);
+}
+
+static void
 function_cell (gpointer owner, guint row, SpCell *cell)
 {
   sp_cell_set_function (cell, get_document (owner), get_cost (owner, row)->id);
@@ -133,6 +142,10 @@ show_heading (SpNeighbours *self, SpCallgraph *callgraph, guint function)
   gtk_label_set_text (self->title, name);
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->title), full_name);
   gtk_label_set_text (self->subtitle, subtitle);
+
+  for (guint i = 0; i < N_SIDES; i++)
+    sp_table_set_column_title (self->sides[i].table, 1,
+                               sp_ui_cost_title (sp_callgraph_get_metric (callgraph)));
 }
 
 static void
@@ -182,13 +195,14 @@ add_side (SpNeighbours *self,
 {
   static const SpColumn columns[] = {
     { N_ ("Total"), SP_COLUMN_SHARE, 11, share_cell },
+    { N_ ("Samples"), SP_COLUMN_NUMBER, 8, weight_cell, .hide_below = 360 },
     { N_ ("Function"), SP_COLUMN_TEXT, 0, function_cell },
   };
 
   side->panel = self;
   side->table = SP_TABLE (sp_table_new (self->state, title, columns, G_N_ELEMENTS (columns), side));
   gtk_widget_set_name (GTK_WIDGET (side->table), name);
-  sp_table_set_column_title (side->table, 1, title);
+  sp_table_set_column_title (side->table, 2, title);
   sp_table_set_function_func (side->table, get_function);
   sp_table_set_links (side->table, TRUE);
   sp_table_set_placeholder (side->table, placeholder);

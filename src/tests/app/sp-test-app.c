@@ -184,7 +184,7 @@ sp_test_write_full_capture (const char *path)
 double
 sp_test_shown_share (SpWindow *window, const char *name)
 {
-  g_autofree char *pattern = g_strdup_printf ("%%\t%s\t([0-9.]+)%%$", name);
+  g_autofree char *pattern = g_strdup_printf ("\t%s\t([0-9.]+)%%$", name);
   g_autoptr (GRegex) regex = g_regex_new (pattern, G_REGEX_MULTILINE, 0, NULL);
   g_autoptr (GMatchInfo) match = NULL;
   g_autofree char *number = NULL;

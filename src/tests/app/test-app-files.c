@@ -19,7 +19,7 @@ test_open_in_tabs (void)
   sp_wait_for_text (window, "full.syscap\n1.2 s · 1200 samples\n");
 
   sp_test_window_open (window, "<a> & b.folded");
-  sp_assert_contains (sp_test_text (sp_test_show_page (window, "summary")), "75.0%\tparse\t");
+  sp_assert_contains (sp_test_text (sp_test_show_page (window, "summary")), "\tparse\t75.0%");
   g_assert_cmpstr (gtk_window_get_title (GTK_WINDOW (window)), ==, "<a> & b.folded");
   g_assert_cmpint (sp_window_get_n_tabs (window), ==, 2);
 
@@ -84,7 +84,8 @@ test_gnome_sysprof (void)
   window = sp_test_window_new ("peer.syscap", 1200, 800);
   sp_assert_contains (sp_test_text (sp_test_show_page (window, "summary")), "64 B allocated");
   gtk_widget_activate_action (sp_test_find (window, "SpProfileView"), "profile.metric", "s", "cpu");
-  sp_assert_contains (sp_test_text (sp_test_show_page (window, "summary")), "100%\tscript.js:1\t");
+  sp_assert_contains (sp_test_text (sp_test_show_page (window, "summary")),
+                      "100%\t1\tscript.js:1\t");
   sp_assert_contains (sp_test_text (sp_test_show_page (window, "marks")), "paint\t1\t500 ns\t");
   sp_assert_contains (sp_test_text (sp_test_show_page (window, "counters")), "fps\t0.25\t");
   sp_assert_contains (sp_test_text (sp_test_show_page (window, "logs")),
@@ -152,7 +153,7 @@ test_export (void)
   /* Each of those that can be read opens again, and can be saved as a capture. */
   sp_test_window_open (window, "out-pprof.pb.gz");
   sp_wait_for_text (window, "out-pprof.pb.gz\n");
-  sp_assert_contains (sp_test_text (sp_test_show_page (window, "summary")), "100%\tpaint\t");
+  sp_assert_contains (sp_test_text (sp_test_show_page (window, "summary")), "\tpaint\t100%");
   sp_test_press (window, "ctrl+s");
   sp_test_choose_file (window, "again.syscap.zst");
   sp_wait_for_text (window, "Saved again.syscap.zst");

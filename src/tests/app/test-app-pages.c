@@ -42,14 +42,15 @@ test_summary (void)
   g_autoptr (SpTestWindow) window = sp_test_window_new ("full.syscap", 1300, 950);
   GtkWidget *page = sp_test_show_page (window, "summary");
 
-  sp_assert_contains (table_text (page, 0),
-                      "69.2%\tpoll_input\t69.2%\n29.5%\tpaint\t29.5%\n1.3%\t" SP_TEST_SLOW_FUNCTION
-                      "\t1.3%\n");
-  sp_assert_contains (table_text (page, 1), "100%\tmain\t1\n69.2%\tpoll_input\t2\n");
-  sp_assert_contains (table_text (page, 2), "69.2%\tinput\t830\n30.8%\tviewer\t370\n");
+  sp_assert_contains (
+      table_text (page, 0),
+      "69.2%\t830\tpoll_input\t69.2%\n29.5%\t354\tpaint\t29.5%\n1.3%\t16\t" SP_TEST_SLOW_FUNCTION
+      "\t1.3%\n");
+  sp_assert_contains (table_text (page, 1), "100%\t1200\tmain\t1\n69.2%\t830\tpoll_input\t2\n");
+  sp_assert_contains (table_text (page, 2), "69.2%\t830\tinput\n30.8%\t370\tviewer\n");
 
   click_row (page, 2, 1, "click --repeat 2 --delay 1 1");
-  sp_assert_contains (table_text (page, 1), "100%\tdraw_frame\t2\n95.7%\tpaint\t3\n");
+  sp_assert_contains (table_text (page, 1), "100%\t370\tdraw_frame\t2\n95.7%\t354\tpaint\t3\n");
 
   select_time (window, 5000, 6000);
   sp_assert_contains (sp_test_text (page), "No Samples Match");
@@ -65,8 +66,8 @@ test_long_hot_path (void)
               "\"${path%%%%;f8*};aside 30\" \"f1;f2 10\" > deep.folded");
   window = sp_test_window_new ("deep.folded", 1300, 950);
   sp_assert_contains (table_text (sp_test_show_page (window, "summary"), 1),
-                      "100%\tf2\t2\n90.0%\tf7\t7\n60.0%\tf35\t35\n");
-  sp_assert_contains (sp_test_text (window), "60.0%\tf40\t40\n");
+                      "100%\t100\tf2\t2\n90.0%\t90\tf7\t7\n60.0%\t60\tf35\t35\n");
+  sp_assert_contains (sp_test_text (window), "60.0%\t60\tf40\t40\n");
   sp_assert_contains (sp_test_text (window), "8 of its 40");
   sp_assert_lacks (sp_test_text (window), "Lost samples");
 }
@@ -118,7 +119,7 @@ test_marks (void)
   g_assert_cmpint (to, ==, 616 * MS);
   sp_assert_contains (table_text (page, 0), "frame\t60\t");
   sp_assert_contains (table_text (sp_test_show_page (window, "summary"), 0),
-                      "100%\t" SP_TEST_SLOW_FUNCTION);
+                      "100%\t16\t" SP_TEST_SLOW_FUNCTION);
 
   sp_test_show_page (window, "marks");
   sp_test_point (chart, gtk_widget_get_width (chart) * 0.75, 60, "click 1");
@@ -129,7 +130,7 @@ test_marks (void)
 
   sp_test_click (sp_test_find_text (page, "Profile All"));
   g_assert_cmpstr (sp_profile_view_get_page (view), ==, "flame-graph");
-  sp_assert_contains (table_text (sp_test_show_page (window, "summary"), 0), "95.7%\tpaint\t");
+  sp_assert_contains (table_text (sp_test_show_page (window, "summary"), 0), "95.7%\t354\tpaint\t");
 
   select_time (window, 0, 100);
   sp_assert_contains (table_text (sp_test_show_page (window, "marks"), 0), "frame\t5\t30.0 ms\t");
@@ -209,7 +210,8 @@ test_processes (void)
   sp_assert_contains (table_text (page, 0), "100%\t1200\tviewer\t2\t");
   sp_assert_contains (table_text (page, 1), "69.2%\t830\tinput\t4243\n30.8%\t370\tviewer\t4242\n");
   click_row (page, 1, 0, "click --repeat 2 --delay 1 1");
-  sp_assert_contains (table_text (sp_test_show_page (window, "summary"), 0), "100%\tpoll_input\t");
+  sp_assert_contains (table_text (sp_test_show_page (window, "summary"), 0),
+                      "100%\t830\tpoll_input\t");
 }
 
 static void
@@ -381,7 +383,7 @@ test_every_page (void)
   static const char *const pages[] = { "summary", "flame-graph", "call-tree", "functions",
                                        "source",  "compare",     "marks",     "counters",
                                        "logs",    "processes",   "dbus",      "files" };
-  g_autoptr (SpTestWindow) window = sp_test_window_new ("full.syscap", 800, 600);
+  g_autoptr (SpTestWindow) window = sp_test_window_new ("full.syscap", 600, 600);
   SpProfileView *view = sp_test_wait_for_tab (window);
   SpDocument *full = sp_tab_get_run (sp_window_get_tab (window))->document;
   g_autoptr (SpDocument) small = NULL;
@@ -394,7 +396,7 @@ test_every_page (void)
     {
       sp_profile_view_set_document (view, full);
       sp_test_show_page (window, pages[i]);
-      g_assert_cmpint (gtk_widget_get_width (GTK_WIDGET (window)), <=, 800);
+      g_assert_cmpint (gtk_widget_get_width (GTK_WIDGET (window)), <=, 600);
       g_assert_cmpint (gtk_widget_get_height (GTK_WIDGET (window)), <=, 600);
 
       sp_profile_view_set_document (view, small);
@@ -405,60 +407,48 @@ test_every_page (void)
   sp_assert_lacks (sp_test_text (view), "Marks");
 }
 
-static GtkWidget *
-get_focus (SpWindow *window)
-{
-  return gtk_root_get_focus (GTK_ROOT (window));
-}
-
 static void
-test_tab_reaches_everything (void)
+test_several_tabs (void)
 {
-  static const char *const parts[] = { "SpTimeline", "SpPageSwitcher", "GtkSearchEntry",
-                                       "AdwHeaderBar" };
-  g_autoptr (SpTestWindow) window = sp_test_window_new ("full.syscap", 600, 700);
-  GtkWidget *graph;
+  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 1280, 800);
+  graphene_rect_t bounds;
 
-  g_assert_cmpint (gtk_widget_get_width (GTK_WIDGET (window)), <=, 600);
-  sp_test_press (window, "alt+2");
-  g_assert_cmpstr (G_OBJECT_TYPE_NAME (graph = get_focus (window)), ==, "SpFlameCanvas");
-
-  for (guint back = 0; back <= 1; back++)
+  sp_test_sh ("gcc -O2 -g -pthread -o catalog \"$WORKLOADS/catalog.c\"");
+  for (guint i = 0; i < 6; i++)
     {
-      guint reached = 0, n_steps = 0;
-
-      do
-        {
-          sp_test_press (window, back ? "shift+Tab" : "Tab");
-          for (guint i = 0; get_focus (window) != NULL && i < G_N_ELEMENTS (parts); i++)
-            reached |=
-                (gtk_widget_get_ancestor (get_focus (window), g_type_from_name (parts[i])) != NULL)
-                << i;
-          g_assert_cmpuint (++n_steps, <, 50);
-        }
-      while (get_focus (window) != graph);
-      g_assert_cmphex (reached, ==, (1 << G_N_ELEMENTS (parts)) - 1);
+      if (i > 0)
+        sp_window_add_tab (window);
+      sp_test_start_command (window, "./catalog 1");
+      sp_test_wait_for_tab (window);
     }
-}
 
-static void
-test_keys_lead_from_a_search_to_its_source (void)
-{
-  g_autoptr (SpTestWindow) window = sp_test_window_new ("full.syscap", 1000, 700);
-  SpProfileView *view = sp_test_wait_for_tab (window);
+  sp_test_press (window, "ctrl+w");
+  sp_test_wait_for_tab (window);
 
-  sp_test_press (window, "alt+3");
-  g_assert_cmpstr (sp_profile_view_get_page (view), ==, "call-tree");
-  g_assert_cmpstr (G_OBJECT_TYPE_NAME (get_focus (window)), ==, "SpTableBody");
+  /* The timeline has more lanes than fit, and still leaves most of the height to the page. */
+  g_assert_true (gtk_widget_compute_bounds (sp_test_show_page (window, "flame-graph"),
+                                            GTK_WIDGET (window), &bounds));
+  g_assert_cmpfloat (bounds.origin.y, <, 0.36 * gtk_widget_get_height (GTK_WIDGET (window)));
+  g_assert_cmpint (gtk_widget_get_width (sp_test_find (window, "AdwTabBar")), >, 600);
 
-  sp_test_press (window, "alt+4 ctrl+f");
-  sp_test_type (window, "paint");
-  sp_wait_for_text (window, "matched");
-  sp_test_press (window, "Return alt+5");
-  sp_wait_for_text (sp_test_show_page (window, "source"), "paint");
+  for (guint i = 0; i < 4; i++)
+    {
+      sp_test_press (window, "ctrl+w");
+      sp_test_wait_for_tab (window);
+      g_assert_null (sp_test_find_dialog (window));
+      sp_assert_contains (sp_test_text (window), "elapsed");
+    }
 
-  sp_test_press (window, "alt+4 ctrl+m ctrl+z");
-  g_assert_false (sp_query_get_own_code_only (sp_profile_view_get_query (view)));
+  /* The window itself closes with six tabs. */
+  for (guint i = 0; i < 5; i++)
+    {
+      sp_window_add_tab (window);
+      sp_test_start_command (window, "true");
+      sp_test_wait_for_tab (window);
+    }
+  g_object_add_weak_pointer (G_OBJECT (window), (gpointer *) &window);
+  gtk_window_close (GTK_WINDOW (window));
+  sp_wait_until (window == NULL);
 }
 
 int
@@ -481,8 +471,6 @@ main (int argc, char **argv)
   g_test_add_func ("/app/pages/compare-runs", test_compare_runs);
   g_test_add_func ("/app/pages/source", test_source);
   g_test_add_func ("/app/pages/every-page", test_every_page);
-  g_test_add_func ("/app/pages/tab-reaches-everything", test_tab_reaches_everything);
-  g_test_add_func ("/app/pages/keys-lead-from-a-search-to-its-source",
-                   test_keys_lead_from_a_search_to_its_source);
+  g_test_add_func ("/app/pages/several-tabs", test_several_tabs);
   return g_test_run ();
 }

@@ -312,6 +312,13 @@ test_another_machine (void)
   sp_test_start_command (window, "true");
   sp_wait_for_text (window, "Install the package");
 
+  g_settings_set_string (sp_settings (), "host", "locked");
+  sp_test_start_command (window, "shares 300");
+  sp_wait_for_text (window, "Enter passphrase");
+  sp_test_press (window, "s e s a m e Return");
+  g_assert_cmpfloat (sp_test_shown_share (window, "sixty"), >, 0.4);
+
+  sp_test_press (window, "ctrl+t");
   g_settings_set_string (sp_settings (), "host", "box");
   sp_test_start_command (window, "echo ~ $SSH_CLIENT; read line; echo \"<$line>\"; shares 600000");
   sp_wait_for_text (window, "/sshd/home 127.0.0.1 ");
@@ -372,6 +379,17 @@ test_remedy_is_a_button (void)
                               sp_ui_describe_inlining (document, i) ?: "-");
   sp_assert_contains (marks->str, "<inner inlined>");
   sp_assert_contains (marks->str, "<outer ->");
+}
+
+static void
+test_remedy_for_few_samples (void)
+{
+  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 1400, 900);
+
+  sp_test_start_command (window, "./shares 20");
+  sp_wait_for_text (sp_test_show_page (window, "summary"), "take more samples per second");
+  sp_test_click (sp_test_find_text (window, "Edit and Record Again…"));
+  sp_wait_for_text (window, "./shares 20");
 }
 
 /* A fork of this much memory takes far longer to tear down than `true` runs. */
@@ -559,6 +577,7 @@ main (int argc, char **argv)
   g_test_add_func ("/app/record/pause", test_pause);
   g_test_add_func ("/app/record/another-machine", test_another_machine);
   g_test_add_func ("/app/record/remedy-is-a-button", test_remedy_is_a_button);
+  g_test_add_func ("/app/record/remedy-for-few-samples", test_remedy_for_few_samples);
   g_test_add_func ("/app/record/not-charged-for-the-app", test_command_is_not_charged_for_the_app);
   g_test_add_func ("/app/record/bad-choices", test_bad_choices);
   g_test_add_func ("/app/record/command-fails", test_command_fails);

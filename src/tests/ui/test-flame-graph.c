@@ -212,7 +212,7 @@ test_menu_filters (void)
   point_at (view, "draw", "click 3");
   sp_test_view_choose (view, "Show Callers and Callees");
   g_assert_cmpstr (sp_profile_view_get_page (view), ==, "functions");
-  sp_assert_contains (sp_test_view_read (view, "callers"), "50.0%\tmain\n");
+  sp_assert_contains (sp_test_view_read (view, "callers"), "50.0%\t30.0 ms\tmain\n");
 
   sp_test_view_close (view);
 }

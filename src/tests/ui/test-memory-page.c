@@ -116,7 +116,7 @@ test_summary_passes_over_wrappers (void)
   SpProfileView *view = open_page ("summary");
   const char *functions = sp_test_text (sp_test_find (view, "SpTable"));
 
-  sp_assert_contains (functions, "75.0%\tdecode");
+  sp_assert_contains (functions, "\tdecode\t75.0%");
   sp_assert_lacks (functions, "xmalloc");
   sp_test_view_close (view);
 }

@@ -7,10 +7,10 @@
 #include "sp-test-view.h"
 #include "table/sp-table-private.h"
 
-#define MAKE "make\t\t0.000 s\t1.000 s\t100 ms\t17\t1\n"
-#define EARLY " cc1 early.c\t\t0.010 s\t0.500 s\t\t2\t2\n"
-#define DRIVER " gcc late.c\t\t0.050 s\t0.950 s\t100 ms\t14\t4\n"
-#define LATE "  cc1 late.c\t\t0.100 s\t0.900 s\t800 ms\t10\t10\n"
+#define MAKE "make\t\t0.000 s\t1.000 s\t100 ms\t1.70 s\t100 ms\n"
+#define EARLY " cc1 early.c\t\t0.010 s\t0.500 s\t\t200 ms\t200 ms\n"
+#define DRIVER " gcc late.c\t\t0.050 s\t0.950 s\t100 ms\t1.40 s\t400 ms\n"
+#define LATE "  cc1 late.c\t\t0.100 s\t0.900 s\t800 ms\t1.00 s\t1.00 s\n"
 
 static SpDocument *
 build_new (void)

@@ -133,12 +133,12 @@ test_callers_lead_on (void)
 
   point_at_row (view, "functions", 1, "click 1");
   assert_shows (view, "subject-detail", "25.0% self · 25.0% total · libc.so\n");
-  assert_rows (view, "callers", 99, "20.0%\tparse\n5.0%\tdraw\n");
+  assert_rows (view, "callers", 99, "20.0%\t20.0 ms\tparse\n5.0%\t5.00 ms\tdraw\n");
   assert_rows (view, "callees", 99, "");
 
   point_at_row (view, "callers", 1, "click 1");
   assert_shows (view, "subject", "draw\n");
-  assert_rows (view, "callees", 99, "5.0%\tmalloc\n1.0%\tblend\n");
+  assert_rows (view, "callees", 99, "5.0%\t5.00 ms\tmalloc\n1.0%\t1.00 ms\tblend\n");
 
   /* The first click replaces the list, and the second must still mean the same function. */
   point_at_row (view, "callees", 1, "click --repeat 2 --delay 1 1");

@@ -168,7 +168,7 @@ test_idle_threads_lead_no_table (void)
   assert_first_row_has (read_table (view, "summary", 0), "\t[join]\t");
   sp_assert_contains (read_table (view, "summary", 0), "\t[idle]\t");
   assert_first_row_has (read_table (view, "summary", 1), "\tmain\t");
-  assert_first_row_has (read_table (view, "summary", 2), "\t890 ms\n");
+  assert_first_row_has (read_table (view, "summary", 2), "\t890 ms\t");
   assert_first_row_has (read_table (view, "functions", 0), "\t[join]");
   assert_first_row_has (read_table (view, "call-tree", 0), "\tmain\n");
   sp_assert_contains (read_table (view, "call-tree", 0), "[join]");
