@@ -13,7 +13,7 @@
 #include "details/sp-time-chart-private.h"
 
 #define OTHERS_COLOR 7
-#define SIZES_WIDTH 325
+#define SIZES_WIDTH 380
 #define MAX_NAME_CHARS 28
 
 struct _SpHeapView
@@ -129,8 +129,8 @@ bytes_cell (gpointer owner, guint row, SpCell *cell)
 
 static const SpColumn size_columns[] = {
   { N_ ("Size"), SP_COLUMN_TEXT, 0, class_cell },
-  { N_ ("Blocks"), SP_COLUMN_SHARE, 12, count_cell },
-  { N_ ("Bytes"), SP_COLUMN_SHARE, 14, bytes_cell },
+  { N_ ("Blocks"), SP_COLUMN_SHARE, 13, count_cell },
+  { N_ ("Bytes"), SP_COLUMN_SHARE, 15, bytes_cell },
 };
 
 static void
@@ -237,6 +237,7 @@ sp_heap_view_new (SpViewState *state)
   self->sizes = SP_TABLE (sizes);
 
   g_object_set (sizes, "name", "sizes", "width-request", SIZES_WIDTH, "hexpand", FALSE, NULL);
+  gtk_widget_set_size_request (GTK_WIDGET (self->chart), 200, 90);
   sp_table_set_placeholder (self->sizes, _("Nothing was allocated"));
   gtk_box_set_homogeneous (GTK_BOX (halves), FALSE);
   gtk_box_append (GTK_BOX (start), GTK_WIDGET (self->chart));

@@ -109,7 +109,7 @@ DEFINE_COLUMN (temporary, SP_MEMORY_TEMPORARY)
 static const SpColumn columns[] = {
   { N_ ("Allocated In"), SP_COLUMN_TEXT, 0, function_cell },
   { N_ ("Peak Heap"), SP_COLUMN_NUMBER, 11, peak_cell, compare_peak },
-  { N_ ("Resident"), SP_COLUMN_NUMBER, 10, resident_cell, compare_resident },
+  { N_ ("Resident"), SP_COLUMN_NUMBER, 10, resident_cell, compare_resident, 700 },
   { N_ ("Not Freed"), SP_COLUMN_NUMBER, 10, leaked_cell, compare_leaked, 900 },
   { N_ ("Unreachable"), SP_COLUMN_NUMBER, 12, unreachable_cell, compare_unreachable },
   { N_ ("Allocated"), SP_COLUMN_NUMBER, 10, allocated_cell, compare_allocated },
