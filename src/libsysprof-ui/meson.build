@@ -32,6 +32,7 @@ libsysprof_ui_sources = files(
   'bars/sp-status-bar.c',
   'timeline/sp-lane-data.c',
   'timeline/sp-lane-list.c',
+  'timeline/sp-lane.c',
   'timeline/sp-lane-menu.c',
   'timeline/sp-plot.c',
   'timeline/sp-state-index.c',

@@ -5,9 +5,9 @@
 
 #include <glib/gi18n.h>
 
+#include "dialogs/sp-preferences.h"
 #include "sp-application.h"
 #include "sp-compat-private.h"
-#include "sp-preferences.h"
 #include "sp-resources.h"
 #include "sp-settings.h"
 #include "sp-shortcuts.h"

@@ -5,8 +5,8 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-command-line.h"
-#include "sp-dialogs.h"
+#include "dialogs/sp-dialogs.h"
+#include "runs/sp-command-line.h"
 #include "sp-editor.h"
 #include "sp-settings.h"
 

@@ -5,7 +5,7 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-dialogs.h"
+#include "dialogs/sp-dialogs.h"
 #include "sp-shortcuts.h"
 
 /* An entry with no keys is the title of a group. An entry with no action is only listed here: the

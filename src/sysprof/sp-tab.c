@@ -4,45 +4,14 @@
 #include "config.h"
 
 #include <glib/gi18n.h>
-#include <sys/wait.h>
 
+#include "dialogs/sp-dialogs.h"
 #include "history/sp-run-history.h"
-#include "pages/sp-banner.h"
-#include "pages/sp-progress-card.h"
-#include "pages/sp-recording-view.h"
 #include "pages/sp-start-page.h"
 #include "sp-compat-private.h"
-#include "sp-dialogs.h"
 #include "sp-editor.h"
 #include "sp-settings.h"
-#include "sp-tab.h"
-
-struct _SpTab
-{
-  AdwBin parent_instance;
-
-  SpBanner *banner;
-  GtkStack *stack;
-  GtkWidget *start_page, *edit_page, *blank_page, *recording_page, *profile_page, *error_page,
-      *recording_card, *cards;
-  SpProgressCard *progress;
-  SpProfileView *view;
-
-  GPtrArray *runs;
-  SpRun *shown;
-  SpTerminal *failed_output;
-
-  /* The live run is kept until its capture has been loaded. */
-  SpLiveRun *recording;
-  GCancellable *loading;
-
-  /* The runs that join a side of the comparison once all of them are loaded, or NULL. */
-  GPtrArray *chosen;
-  SpDiffSide chosen_side;
-
-  /* The view has been given the shown run, and is not yet ready to be seen. */
-  gboolean awaits_view;
-};
+#include "sp-tab-private.h"
 
 G_DEFINE_FINAL_TYPE (SpTab, sp_tab, ADW_TYPE_BIN)
 
@@ -76,48 +45,6 @@ gboolean
 sp_tab_is_recording (SpTab *self)
 {
   return self->recording != NULL;
-}
-
-gboolean
-sp_tab_can_record (SpTab *self)
-{
-  return self->recording == NULL && !sp_tab_is_loading (self) &&
-         (self->shown == NULL || sp_tab_can_edit (self));
-}
-
-gboolean
-sp_tab_can_edit (SpTab *self)
-{
-  g_autoptr (GVariant) choices = self->shown != NULL ? sp_run_dup_choices (self->shown) : NULL;
-
-  return choices != NULL;
-}
-
-gboolean
-sp_tab_is_editing (SpTab *self)
-{
-  return gtk_stack_get_visible_child (self->stack) == self->edit_page;
-}
-
-static gboolean
-had_privilege (SpRun *run)
-{
-  return run->document != NULL &&
-         g_strcmp0 (sp_document_lookup_metadata (run->document, "kernel"), "true") == 0;
-}
-
-gboolean
-sp_tab_can_authorize (SpTab *self)
-{
-  return self->shown != NULL && self->shown->recipe != NULL && sp_tab_can_record (self) &&
-         !sp_tab_is_editing (self) && !had_privilege (self->shown) &&
-         sp_recipe_can_authorize (self->shown->recipe);
-}
-
-gboolean
-sp_tab_can_stop (SpTab *self)
-{
-  return self->recording != NULL && !sp_live_run_is_stopping (self->recording);
 }
 
 guint
@@ -168,8 +95,8 @@ sp_tab_get_output (SpTab *self)
                                                             : self->shown->terminal;
 }
 
-static void
-show_page (SpTab *self, GtkWidget *page)
+void
+sp_tab_show_page (SpTab *self, GtkWidget *page)
 {
   gtk_stack_set_visible_child (self->stack, page);
   gtk_widget_set_valign (self->cards, page == self->blank_page ? GTK_ALIGN_CENTER : GTK_ALIGN_END);
@@ -183,60 +110,10 @@ show_page (SpTab *self, GtkWidget *page)
     gtk_widget_grab_focus (GTK_WIDGET (self));
 }
 
-static void
-return_to_shown_run (SpTab *self)
+void
+sp_tab_return_to_shown_run (SpTab *self)
 {
-  show_page (self, self->shown->document != NULL ? self->profile_page : self->error_page);
-}
-
-static void
-hide_recording_card (SpTab *self)
-{
-  adw_bin_set_child (ADW_BIN (self->recording_card), NULL);
-  gtk_widget_set_visible (self->recording_card, FALSE);
-}
-
-static void
-drop_recording (SpTab *self)
-{
-  if (self->recording != NULL)
-    g_signal_handlers_disconnect_by_data (self->recording, self);
-  g_clear_object (&self->recording);
-  hide_recording_card (self);
-}
-
-/* Says what is wrong with @run, if anything is. */
-static void
-show_trouble (SpTab *self, SpRun *run)
-{
-  const char *damage = run->document != NULL ? sp_document_get_damage (run->document) : NULL;
-  g_autofree char *heading = NULL;
-
-  if (run->failure != NULL)
-    sp_banner_show (self->banner, GTK_MESSAGE_ERROR,
-                    _("Recording ended early; this is what it had"), run->failure->message, FALSE);
-  else if (run->was_interrupted)
-    sp_banner_show (self->banner, GTK_MESSAGE_WARNING,
-                    _("This recording was interrupted"),
-                       _("The app ended meanwhile. What it had recorded is shown."), FALSE);
-  else if (damage != NULL)
-    sp_banner_show (self->banner, GTK_MESSAGE_WARNING,
-                    _("This capture is damaged; what is whole is shown"), damage, FALSE);
-  else if (run->wait_status != 0)
-    {
-      if (WIFSIGNALED (run->wait_status))
-        /* Translators: a program, then the description of a signal */
-        heading = g_strdup_printf (_("%s was ended by a signal: %s"), run->recipe->name,
-                                      g_strsignal (WTERMSIG (run->wait_status)));
-      else
-        heading = g_strdup_printf (_("%s exited with status %d"), run->recipe->name,
-                                      WEXITSTATUS (run->wait_status));
-      sp_banner_show (self->banner, GTK_MESSAGE_WARNING, heading,
-                      _("It may not have done the work that you meant to profile."),
-                         run->terminal != NULL);
-    }
-  else
-    sp_banner_hide (self->banner);
+  sp_tab_show_page (self, self->shown->document != NULL ? self->profile_page : self->error_page);
 }
 
 static void
@@ -247,8 +124,8 @@ reveal_view_if_ready (SpTab *self)
 
   self->awaits_view = FALSE;
   sp_progress_card_end (self->progress);
-  show_trouble (self, self->shown);
-  show_page (self, self->profile_page);
+  sp_banner_show_trouble (self->banner, self->shown);
+  sp_tab_show_page (self, self->profile_page);
   sp_tab_emit_changed (self);
 }
 
@@ -296,8 +173,8 @@ show_load_error (SpTab *self, SpRun *run)
                           : _("Could Not Open the Capture"), "description", markup, NULL);
   self->awaits_view = FALSE;
   sp_progress_card_end (self->progress);
-  show_trouble (self, run);
-  show_page (self, self->error_page);
+  sp_banner_show_trouble (self->banner, run);
+  sp_tab_show_page (self, self->error_page);
 }
 
 void
@@ -322,34 +199,17 @@ sp_tab_show_run (SpTab *self, SpRun *run)
   sp_tab_emit_changed (self);
 }
 
-/* Goes back to what the tab showed before an attempt that gave nothing. */
-static void
-fall_back (SpTab *self)
+void
+sp_tab_fall_back (SpTab *self)
 {
   sp_progress_card_end (self->progress);
   if (self->shown == NULL)
-    show_page (self, self->start_page);
+    sp_tab_show_page (self, self->start_page);
   else if (adw_bin_get_child (ADW_BIN (self->edit_page)) != NULL)
-    show_page (self, self->edit_page);
+    sp_tab_show_page (self, self->edit_page);
   else if (gtk_stack_get_visible_child (self->stack) == self->recording_page)
-    return_to_shown_run (self);
+    sp_tab_return_to_shown_run (self);
   sp_tab_emit_changed (self);
-}
-
-static void
-show_failure (SpTab *self, const GError *error, SpTerminal *output)
-{
-  gboolean has_output = output != NULL && sp_terminal_has_output (output);
-  g_autofree char *plain = sp_compat_reword_flags (error->message);
-  g_autofree char *cause = sp_sentence_new (plain);
-  g_autofree char *body =
-      g_strjoin (" ", cause,
-                 error->domain == G_SPAWN_ERROR
-                 ? _("Check the command, and the directory that it runs in.") : NULL, NULL);
-
-  g_set_object (&self->failed_output, (has_output ? output : NULL));
-  sp_banner_show (self->banner, GTK_MESSAGE_ERROR, _("Could not record"), body, has_output);
-  fall_back (self);
 }
 
 static void
@@ -394,20 +254,20 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
 
   if (!finish_loading (self, run, result, &error))
     return;
-  drop_recording (self);
+  sp_tab_drop_recording (self);
 
   if (run->recipe == NULL && g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     {
       self->shown = NULL;
       g_ptr_array_remove (self->runs, run);
-      fall_back (self);
+      sp_tab_fall_back (self);
     }
   else if (run->failure != NULL && error == NULL && run != earlier && holds_nothing (run->document))
     {
       if (run->entry != NULL)
         sp_run_history_remove (run->entry);
       g_ptr_array_remove (self->runs, run);
-      show_failure (self, run->failure, run->terminal);
+      sp_tab_show_failure (self, run->failure, run->terminal);
     }
   else
     {
@@ -435,10 +295,16 @@ load (SpTab *self, SpRun *run, GAsyncReadyCallback callback)
 }
 
 void
+sp_tab_load (SpTab *self, SpRun *run)
+{
+  load (self, run, on_loaded);
+}
+
+void
 sp_tab_load_again (SpTab *self)
 {
   if (self->loading == NULL && self->recording == NULL)
-    load (self, self->shown, on_loaded);
+    sp_tab_load (self, self->shown);
 }
 
 /* Hides the start page. This is put off at first, so that a file that loads quickly replaces the
@@ -448,11 +314,11 @@ static void
 leave_start_page (SpTab *self)
 {
   if (gtk_stack_get_visible_child (self->stack) == self->start_page)
-    show_page (self, self->blank_page);
+    sp_tab_show_page (self, self->blank_page);
 }
 
-static void
-add_run (SpTab *self, SpRun *run)
+void
+sp_tab_add_run (SpTab *self, SpRun *run)
 {
   g_ptr_array_add (self->runs, g_object_ref (run));
   run->number = self->runs->len;
@@ -464,11 +330,11 @@ add_run (SpTab *self, SpRun *run)
 void
 sp_tab_open (SpTab *self, SpRun *run)
 {
-  add_run (self, run);
+  sp_tab_add_run (self, run);
   sp_banner_hide (self->banner);
   if (!gtk_widget_get_mapped (GTK_WIDGET (self)))
-    show_page (self, self->blank_page);
-  load (self, run, on_loaded);
+    sp_tab_show_page (self, self->blank_page);
+  sp_tab_load (self, run);
 }
 
 void
@@ -505,7 +371,7 @@ on_chosen_loaded (GObject *source, GAsyncResult *result, gpointer data)
   if (!finish_loading (self, SP_RUN (source), result, &error))
     return;
 
-  fall_back (self);
+  sp_tab_fall_back (self);
   if (error == NULL)
     sp_tab_compare_runs (self, self->chosen_side, chosen);
   else if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
@@ -539,160 +405,6 @@ sp_tab_compare (SpTab *self, SpRun *baseline)
   sp_tab_compare_runs (self, SP_DIFF_SIDE_BEFORE, runs);
 }
 
-static void
-on_recording_finished (SpTab *self)
-{
-  g_autoptr (SpRun) run = g_object_ref (sp_live_run_get_run (self->recording));
-
-  if (run->captures->len > 0)
-    {
-      add_run (self, run);
-      load (self, run, on_loaded);
-      return;
-    }
-
-  drop_recording (self);
-  if (run->failure != NULL)
-    show_failure (self, run->failure, run->terminal);
-  else
-    fall_back (self);
-}
-
-void
-sp_tab_set_editing (SpTab *self, gboolean is_editing)
-{
-  g_autoptr (GVariant) choices = sp_run_dup_choices (self->shown);
-
-  if (is_editing)
-    {
-      sp_banner_hide (self->banner);
-      sp_dismiss_toast (GTK_WIDGET (self));
-      adw_bin_set_child (ADW_BIN (self->edit_page),
-                         sp_start_page_new_for_editing (choices, self->shown->recipe == NULL &&
-                                                                     self->shown->entry == NULL));
-      show_page (self, self->edit_page);
-    }
-  else
-    {
-      show_trouble (self, self->shown);
-      return_to_shown_run (self);
-    }
-  sp_tab_emit_changed (self);
-}
-
-/* Returns NULL without an error if the user must first see what would be run. */
-static SpRecipe *
-next_recipe (SpTab *self, GError **error)
-{
-  GtkWidget *page = gtk_stack_get_visible_child (self->stack);
-
-  if (self->shown == NULL || page == self->edit_page)
-    return sp_start_page_create_recipe (
-        SP_START_PAGE (gtk_widget_get_first_child (self->shown == NULL ? self->start_page : page)),
-        error);
-
-  if (self->shown->recipe == NULL)
-    {
-      sp_tab_set_editing (self, TRUE);
-      return NULL;
-    }
-
-  /* Ask for authorization only if the run that is shown had it, so that a user who has declined is
-   * not asked again.
-   */
-  if (sp_recipe_can_authorize (self->shown->recipe))
-    g_object_set (self->shown->recipe->options, "always-authorize", had_privilege (self->shown),
-                  NULL);
-  return sp_recipe_ref (self->shown->recipe);
-}
-
-void
-sp_tab_show_recording (SpTab *self)
-{
-  hide_recording_card (self);
-  sp_banner_hide (self->banner);
-  adw_bin_set_child (ADW_BIN (self->recording_page),
-                     sp_recording_view_new (self->recording, FALSE));
-  show_page (self, self->recording_page);
-}
-
-static void
-record (SpTab *self, SpRecipe *given, guint n_repeats)
-{
-  g_autoptr (GError) error = NULL;
-  g_autoptr (SpRecipe) recipe = given != NULL ? sp_recipe_ref (given) : next_recipe (self, &error);
-  g_autoptr (SpRun) run =
-      recipe != NULL ? sp_run_new_for_recipe (recipe, self->runs->len + 1, n_repeats) : NULL;
-  g_autoptr (SpLiveRun) recording = run != NULL ? sp_live_run_new (run, &error) : NULL;
-
-  if (error != NULL)
-    show_failure (self, error, NULL);
-  if (recording == NULL)
-    return;
-
-  self->recording = g_object_ref (recording);
-  g_signal_connect_swapped (recording, "changed", G_CALLBACK (sp_tab_emit_changed), self);
-  g_signal_connect_swapped (recording, "finished", G_CALLBACK (on_recording_finished), self);
-  sp_dismiss_toast (GTK_WIDGET (self));
-
-  /* The last profile stays on show, unless the user will need the terminal. */
-  if (self->shown != NULL && !sp_tab_is_editing (self) &&
-      (self->shown->terminal == NULL || !sp_terminal_had_input (self->shown->terminal)))
-    {
-      adw_bin_set_child (ADW_BIN (self->recording_card), sp_recording_view_new (recording, TRUE));
-      gtk_widget_set_visible (self->recording_card, TRUE);
-      gtk_widget_grab_focus (gtk_widget_get_first_child (self->recording_card));
-    }
-  else
-    sp_tab_show_recording (self);
-
-  sp_live_run_start (recording);
-  sp_tab_emit_changed (self);
-}
-
-void
-sp_tab_toggle_pause (SpTab *self)
-{
-  sp_live_run_toggle_pause (self->recording);
-}
-
-void
-sp_tab_record (SpTab *self, SpRecipe *given)
-{
-  record (self, given, self->shown != NULL ? MAX (self->shown->n_repeats, 1) : 1);
-}
-
-void
-sp_tab_record_repeatedly (SpTab *self, guint n_runs)
-{
-  record (self, NULL, n_runs);
-}
-
-void
-sp_tab_record_authorized (SpTab *self)
-{
-  g_object_set (self->shown->recipe->options, "always-authorize", TRUE, NULL);
-  sp_tab_record (self, self->shown->recipe);
-}
-
-void
-sp_tab_stop (SpTab *self)
-{
-  g_autoptr (SpLiveRun) recording = self->recording != NULL ? g_object_ref (self->recording) : NULL;
-
-  if (recording != NULL)
-    sp_live_run_stop (recording);
-}
-
-void
-sp_tab_interrupt (SpTab *self)
-{
-  g_autoptr (SpLiveRun) recording = self->recording != NULL ? g_object_ref (self->recording) : NULL;
-
-  if (recording != NULL)
-    sp_live_run_interrupt (recording);
-}
-
 void
 sp_tab_abandon (SpTab *self)
 {
@@ -704,7 +416,7 @@ sp_tab_abandon (SpTab *self)
       g_signal_handlers_disconnect_by_data (self->recording, self);
       sp_live_run_stop (self->recording);
     }
-  drop_recording (self);
+  sp_tab_drop_recording (self);
   adw_bin_set_child (ADW_BIN (self->recording_page), NULL);
   if (self->view != NULL)
     g_signal_handlers_disconnect_by_data (self->view, self);

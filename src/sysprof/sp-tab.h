@@ -5,7 +5,7 @@
 
 #include <sysprof-ui.h>
 
-#include "sp-run.h"
+#include "runs/sp-run.h"
 
 /* One tab of a window. It begins as the start page, and then holds a file, or a run of the history,
  * and the runs that are recorded after it. What it shows stays until its replacement is ready.

@@ -5,16 +5,16 @@
 
 #include <glib/gi18n.h>
 
+#include "dialogs/sp-dialogs.h"
+#include "dialogs/sp-help.h"
+#include "dialogs/sp-preferences.h"
+#include "dialogs/sp-repeat-sheet.h"
+#include "dialogs/sp-run-chooser.h"
+#include "dialogs/sp-saving.h"
+#include "dialogs/sp-store-sheet.h"
 #include "history/sp-history-actions.h"
-#include "sp-dialogs.h"
-#include "sp-help.h"
-#include "sp-preferences.h"
-#include "sp-repeat-sheet.h"
-#include "sp-run-chooser.h"
-#include "sp-saving.h"
 #include "sp-settings.h"
 #include "sp-shortcuts.h"
-#include "sp-store-sheet.h"
 #include "sp-window-actions.h"
 
 static void

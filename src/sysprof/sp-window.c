@@ -5,8 +5,8 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-dialogs.h"
-#include "sp-saving.h"
+#include "dialogs/sp-dialogs.h"
+#include "dialogs/sp-saving.h"
 #include "sp-settings.h"
 #include "sp-window-actions.h"
 

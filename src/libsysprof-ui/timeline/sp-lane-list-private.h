@@ -104,4 +104,7 @@ gboolean sp_lane_is_chosen (const SpLane *lane, SpDocument *document, const SpQu
 void
 sp_lane_toggle_filter (const SpLane *lane, SpDocument *document, SpQuery *query, gboolean extend);
 
+/* The threads of a pool, such as worker-1 and worker-2, have one name. */
+char *sp_lane_dup_shared_name (SpDocument *document, SpLaneType type, guint32 id);
+
 G_END_DECLS

@@ -40,6 +40,7 @@ libsysprof_sources += files(
   'pages/sp-page-threads.c',
   'pages/sp-pages.c',
   'quality/sp-heap-quality.c',
+  'quality/sp-name-quality.c',
   'quality/sp-package.c',
   'quality/sp-quality.c',
   'waits/sp-blame.c',

@@ -23,6 +23,7 @@ libsysprof_sources += files(
   'tracking/sp-copied-code.c',
   'tracking/sp-cpu-account.c',
   'tracking/sp-module-opener.c',
+  'tracking/sp-tracker-stacks.c',
   'tracking/sp-tracker.c',
 )
 

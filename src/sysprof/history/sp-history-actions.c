@@ -5,8 +5,8 @@
 
 #include <glib/gi18n.h>
 
+#include "dialogs/sp-dialogs.h"
 #include "history/sp-history-actions.h"
-#include "sp-dialogs.h"
 
 static void
 save (GtkWidget *owner, SpHistoryEntry *entry)

@@ -7,7 +7,7 @@
 #include <glib/gstdio.h>
 
 #include "history/sp-run-history.h"
-#include "sp-choices.h"
+#include "runs/sp-choices.h"
 #include "sp-settings.h"
 
 #define PREFIX "run-"

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "history/sp-history-entry.h"
-#include "sp-recipe.h"
+#include "runs/sp-recipe.h"
 
 /* The runs that the app has recorded, in the user's state folder. Several apps may share it.
  *

@@ -3,6 +3,9 @@
 
 #include "config.h"
 
+#include <glib/gi18n.h>
+#include <sys/wait.h>
+
 #include "pages/sp-banner.h"
 
 struct _SpBanner
@@ -77,4 +80,37 @@ static void
 sp_banner_init (SpBanner *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+}
+
+void
+sp_banner_show_trouble (SpBanner *self, SpRun *run)
+{
+  const char *damage = run->document != NULL ? sp_document_get_damage (run->document) : NULL;
+  g_autofree char *heading = NULL;
+
+  if (run->failure != NULL)
+    sp_banner_show (self, GTK_MESSAGE_ERROR,
+                    _("Recording ended early; this is what it had"), run->failure->message, FALSE);
+  else if (run->was_interrupted)
+    sp_banner_show (self, GTK_MESSAGE_WARNING,
+                    _("This recording was interrupted"),
+                       _("The app ended meanwhile. What it had recorded is shown."), FALSE);
+  else if (damage != NULL)
+    sp_banner_show (self, GTK_MESSAGE_WARNING,
+                    _("This capture is damaged; what is whole is shown"), damage, FALSE);
+  else if (run->wait_status != 0)
+    {
+      if (WIFSIGNALED (run->wait_status))
+        /* Translators: a program, then the description of a signal */
+        heading = g_strdup_printf (_("%s was ended by a signal: %s"), run->recipe->name,
+                                      g_strsignal (WTERMSIG (run->wait_status)));
+      else
+        heading = g_strdup_printf (_("%s exited with status %d"), run->recipe->name,
+                                      WEXITSTATUS (run->wait_status));
+      sp_banner_show (self, GTK_MESSAGE_WARNING, heading,
+                      _("It may not have done the work that you meant to profile."),
+                         run->terminal != NULL);
+    }
+  else
+    sp_banner_hide (self);
 }

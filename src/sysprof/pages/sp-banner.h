@@ -5,6 +5,8 @@
 
 #include <adwaita.h>
 
+#include "runs/sp-run.h"
+
 /* A strip that says what went wrong, until it is dismissed. */
 #define SP_TYPE_BANNER (sp_banner_get_type ())
 G_DECLARE_FINAL_TYPE (SpBanner, sp_banner, SP, BANNER, AdwBin)
@@ -18,6 +20,9 @@ void sp_banner_show (SpBanner *self,
                      const char *body,
                      gboolean offer_output);
 void sp_banner_hide (SpBanner *self);
+
+/* Says what is wrong with @run, or hides the banner if nothing is. */
+void sp_banner_show_trouble (SpBanner *self, SpRun *run);
 
 /* Turns an error message from the libraries into a sentence, with a capital and a full stop, in
  * valid UTF-8.

@@ -5,10 +5,10 @@
 
 #include <glib/gi18n.h>
 
+#include "dialogs/sp-dialogs.h"
 #include "history/sp-run-history.h"
 #include "pages/sp-command-recall.h"
-#include "sp-choices.h"
-#include "sp-dialogs.h"
+#include "runs/sp-choices.h"
 #include "sp-settings.h"
 
 #define MAX_COMMANDS 15

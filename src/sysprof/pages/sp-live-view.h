@@ -5,7 +5,7 @@
 
 #include <adwaita.h>
 
-#include "sp-live-run.h"
+#include "runs/sp-live-run.h"
 
 /* The profile of the last seconds of a recording that is under way. It follows the recording while
  * it is on screen, and holds still once the user works in it.

@@ -10,6 +10,7 @@
 #include "sp-compat-private.h"
 
 /* Drawing competes with the recorded program for the CPU, so nothing here is animated. */
+#define LIVE_VIEW_SHARE 0.7
 #define TICK_MS 1000
 
 struct _SpRecordingView
@@ -95,6 +96,14 @@ update (gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
+/* Left to itself, the divider would jump when the first samples come, and resize the terminal. */
+static void
+place_divider (GtkPaned *paned)
+{
+  g_signal_handlers_disconnect_by_func (paned, place_divider, NULL);
+  gtk_paned_set_position (paned, gtk_widget_get_height (GTK_WIDGET (paned)) * LIVE_VIEW_SHARE);
+}
+
 GtkWidget *
 sp_recording_view_new (SpLiveRun *recording, gboolean compact)
 {
@@ -112,6 +121,7 @@ sp_recording_view_new (SpLiveRun *recording, gboolean compact)
     gtk_paned_set_start_child (self->details, sp_live_view_new (recording));
   if (!compact && run->terminal != NULL)
     gtk_paned_set_end_child (self->details, sp_terminal_create_view (run->terminal));
+  g_signal_connect (self->details, "notify::max-position", G_CALLBACK (place_divider), NULL);
 
   g_signal_connect_object (recording, "changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
   self->tick_source = g_timeout_add (TICK_MS, update, self);

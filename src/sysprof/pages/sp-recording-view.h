@@ -5,7 +5,7 @@
 
 #include <adwaita.h>
 
-#include "sp-live-run.h"
+#include "runs/sp-live-run.h"
 
 /* A recording under way, with its live profile and the command's terminal. */
 #define SP_TYPE_RECORDING_VIEW (sp_recording_view_get_type ())

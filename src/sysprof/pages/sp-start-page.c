@@ -6,16 +6,16 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#include "dialogs/sp-dialogs.h"
+#include "dialogs/sp-list-editor.h"
 #include "pages/sp-command-recall.h"
 #include "pages/sp-option-rows.h"
 #include "pages/sp-process-picker.h"
 #include "pages/sp-recent-list.h"
 #include "pages/sp-start-page.h"
-#include "sp-choices.h"
-#include "sp-command-line.h"
+#include "runs/sp-choices.h"
+#include "runs/sp-command-line.h"
 #include "sp-compat-private.h"
-#include "sp-dialogs.h"
-#include "sp-list-editor.h"
 #include "sp-settings.h"
 
 struct _SpStartPage

@@ -5,7 +5,7 @@
 
 #include <adwaita.h>
 
-#include "sp-recipe.h"
+#include "runs/sp-recipe.h"
 
 /* Where the user chooses what to record, or opens a capture. The choices live in the settings. */
 #define SP_TYPE_START_PAGE (sp_start_page_get_type ())

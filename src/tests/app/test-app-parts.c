@@ -7,7 +7,7 @@
 #include <glib/gstdio.h>
 
 #include "pages/sp-process-list.h"
-#include "sp-command-line.h"
+#include "runs/sp-command-line.h"
 #include "sp-test-app.h"
 
 static void

@@ -100,6 +100,33 @@ test_go (void)
   g_assert_cmpint (count ("truncated"), <=, count ("samples") / 10);
 }
 
+#ifdef __x86_64__
+static const char collecting_source[] =
+    "package main\n"
+    "import (\"runtime\"; \"time\")\n"
+    "var kept = make([]*int, 500000)\n"
+    "func main() {\n"
+    "  for i := range kept { kept[i] = new(int) }\n"
+    "  for start := time.Now(); time.Since(start) < time.Second; { runtime.GC() }\n"
+    "}\n";
+
+/* Go collects garbage on the thread's own stack, and nothing is traced with this sampler. */
+static void
+test_go_in_the_kernel (void)
+{
+  g_autofree char *folded = NULL;
+
+  if (!sp_test_require_root ())
+    return;
+
+  g_assert_true (g_file_set_contents ("collects.go", collecting_source, -1, NULL));
+  sp_test_sh ("GOCACHE=$PWD/cache go build collects.go");
+  folded = record ("", "--sampler perf -- ./collects");
+  g_assert_cmpfloat (weigh (folded, "^collects;runtime\\.goexit.*;runtime\\.gcDrain"), >,
+                     0.8 * weigh (folded, "runtime\\.gcDrain"));
+}
+#endif
+
 int
 main (int argc, char **argv)
 {
@@ -113,5 +140,8 @@ main (int argc, char **argv)
     }
 
   g_test_add_func ("/unwind/roots/go", test_go);
+#ifdef __x86_64__
+  g_test_add_func ("/unwind/roots/go-in-the-kernel", test_go_in_the_kernel);
+#endif
   return g_test_run ();
 }

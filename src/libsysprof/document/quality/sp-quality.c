@@ -1,18 +1,16 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "document/sp-document-private.h"
+#include "document/quality/sp-quality-private.h"
 
 #include <math.h>
 
 #include "base/sp-huge-pages-private.h"
 #include "base/sp-waits-private.h"
-#include "document/quality/sp-package-private.h"
 
 /* A finding is serious if it affects at least this share. */
 #define SERIOUS_MISSING 0.01
 #define SERIOUS_TRUNCATED 0.02
-#define SERIOUS_UNNAMED 0.02
 #define SERIOUS_UNSAMPLED 0.2
 #define SERIOUS_SHORT_WAITS 0.2
 #define SERIOUS_STOPS 0.2
@@ -22,19 +20,7 @@
 #define MIN_UNSAMPLED_PERIODS 20
 #define MIN_SHORT_WAITS_SHARE 0.02
 
-/* Finding a module's package is slow, so it is done only for modules with at least this share. */
-#define PACKAGE_SEARCH_SHARE 0.05
-
-#define FEW_SAMPLES 100
-#define MAX_LISTED_MODULES 4
 #define MAX_STACK_SIZE 65528
-
-typedef struct
-{
-  guint32 module;
-  gint64 self;  /* samples that end in its unnamed code */
-  gint64 total; /* samples with its unnamed code anywhere in the stack */
-} Unnamed;
 
 typedef struct
 {
@@ -74,9 +60,8 @@ list_sums (const SpDocumentMetric *metric)
   return sums;
 }
 
-/* Formats a share. It is shown as 0% or 100% only if it is exactly that. */
-static char *
-format_share (double share)
+char *
+sp_format_finding_share (double share)
 {
   char number[G_ASCII_DTOSTR_BUF_SIZE];
 
@@ -88,9 +73,8 @@ format_share (double share)
   return g_strconcat (number, "%", NULL);
 }
 
-/* Takes @summary. */
-static void
-add_finding (SpDocument *self, SpFinding finding, char *summary, const char *remedy)
+void
+sp_document_add_finding (SpDocument *self, SpFinding finding, char *summary, const char *remedy)
 {
   summary[0] = finding.module == SP_NO_ID ? g_ascii_toupper (summary[0]) : summary[0];
   finding.summary = sp_document_copy_text (self, summary);
@@ -121,10 +105,10 @@ assess_missing (SpDocument *self,
 
   share =
       count / ((double) quality->samples - quality->stackless + quality->lost + quality->throttled);
-  text = format_share (share);
-  add_finding (self, (SpFinding){ kind, SP_NO_ID, share, share >= SERIOUS_MISSING },
-               g_strdup_printf ("%s of the samples (%" G_GUINT64_FORMAT ") %s.", text, count, fate),
-               remedy);
+  text = sp_format_finding_share (share);
+  sp_document_add_finding (
+      self, (SpFinding){ kind, SP_NO_ID, share, share >= SERIOUS_MISSING },
+      g_strdup_printf ("%s of the samples (%" G_GUINT64_FORMAT ") %s.", text, count, fate), remedy);
 }
 
 static const char *
@@ -158,8 +142,8 @@ assess_truncated (SpDocument *self)
     return;
 
   share = (double) self->quality.truncated / self->quality.samples;
-  text = format_share (share);
-  add_finding (
+  text = sp_format_finding_share (share);
+  sp_document_add_finding (
       self, (SpFinding){ SP_FINDING_KIND_TRUNCATED, SP_NO_ID, share, share >= SERIOUS_TRUNCATED },
       g_strdup_printf ("%s of the stacks (%" G_GUINT64_FORMAT
                        ") do not reach their root, and are shown under [truncated].",
@@ -216,8 +200,8 @@ assess_unsampled (SpDocument *self, const SpDocumentMetric *metric)
   if (share < MIN_UNSAMPLED_SHARE || unexplained < (double) metric->period * MIN_UNSAMPLED_PERIODS)
     return;
 
-  text = format_share (share);
-  add_finding (
+  text = sp_format_finding_share (share);
+  sp_document_add_finding (
       self, (SpFinding){ SP_FINDING_KIND_UNSAMPLED, SP_NO_ID, share, share >= SERIOUS_UNSAMPLED },
       g_strdup_printf ("%s of the CPU time (%.0f of %.0f ms) has no stack%s.", text,
                        unexplained / 1e6, quality->cpu_time / 1e6,
@@ -256,15 +240,16 @@ assess_short_waits (SpDocument *self)
        share * (double) metric->total < MIN_SHORT_WAITS_SHARE * (double) wall->total))
     return;
 
-  text = format_share (share);
+  text = sp_format_finding_share (share);
   is_serious = share >= SERIOUS_SHORT_WAITS &&
                share * (double) metric->total >= SERIOUS_SHORT_WAITS / 2 * (double) self->duration;
-  add_finding (self, (SpFinding){ SP_FINDING_KIND_SHORT_WAITS, SP_NO_ID, share, is_serious },
-               g_strdup_printf (
-                   "%s of the waiting time has no stack, and is shown under [short waits].", text),
-               recorded_with (self, "kernel", "true")
-                   ? "Record with a smaller --stack-size or a larger --ring-size."
-                   : "Record with --authorize, which takes stacks as waits begin.");
+  sp_document_add_finding (
+      self, (SpFinding){ SP_FINDING_KIND_SHORT_WAITS, SP_NO_ID, share, is_serious },
+      g_strdup_printf ("%s of the waiting time has no stack, and is shown under [short waits].",
+                       text),
+      recorded_with (self, "kernel", "true")
+          ? "Record with a smaller --stack-size or a larger --ring-size."
+          : "Record with --authorize, which takes stacks as waits begin.");
 }
 
 static gint64
@@ -287,11 +272,12 @@ assess_stops (SpDocument *self)
     return;
 
   share = MIN ((double) quality->stop_median / MAX (get_number (self, "period-ns"), 1), 1);
-  add_finding (self, (SpFinding){ SP_FINDING_KIND_STOPS, SP_NO_ID, share, share >= SERIOUS_STOPS },
-               g_strdup_printf ("A sample stopped its thread for a median of %.0f µs, and for %.0f "
-                                "µs at most.",
-                                quality->stop_median / 1e3, quality->stop_max / 1e3),
-               "To disturb it less, record at a lower rate with -F, or without --sampler suspend.");
+  sp_document_add_finding (
+      self, (SpFinding){ SP_FINDING_KIND_STOPS, SP_NO_ID, share, share >= SERIOUS_STOPS },
+      g_strdup_printf ("A sample stopped its thread for a median of %.0f µs, and for %.0f "
+                       "µs at most.",
+                       quality->stop_median / 1e3, quality->stop_max / 1e3),
+      "To disturb it less, record at a lower rate with -F, or without --sampler suspend.");
 }
 
 /* The metrics that come with waits count only if there was more waiting than anything else, and the
@@ -322,7 +308,7 @@ assess_few_samples (SpDocument *self, const SpDocumentMetric *metric)
   gint64 samples = metric->total;
 
   /* Without times, weights may have been scaled, and say nothing of the samples behind them. */
-  if (metric->unit != SP_UNIT_SAMPLES || !self->has_times || samples >= FEW_SAMPLES)
+  if (metric->unit != SP_UNIT_SAMPLES || !self->has_times || samples >= SP_FEW_SAMPLES)
     return;
 
   /* Few samples do not matter if the profile has other data, such as traced calls. */
@@ -330,186 +316,15 @@ assess_few_samples (SpDocument *self, const SpDocumentMetric *metric)
     return;
 
   /* The widest 95% interval of a share is 0.98 / sqrt (n) either way. */
-  add_finding (self, (SpFinding){ SP_FINDING_KIND_FEW_SAMPLES, SP_NO_ID, 1, TRUE },
-               samples == 0 ? g_strdup ("There are no samples.")
-                            : g_strdup_printf (
-                                  "With only %u sample%s, a share can be off by %.0f points.",
-                                  (guint) samples, samples == 1 ? "" : "s", 98 / sqrt (samples)),
-               sp_document_lookup_metadata (self, "period") != NULL
-                   ? "Record more work, or with a shorter --period. With 1, every event is sampled."
-                   : "Record more work, or at a higher rate with -F.");
-}
-
-static int
-compare_unnamed (gconstpointer a, gconstpointer b)
-{
-  const Unnamed *first = a;
-  const Unnamed *second = b;
-
-  if (first->self != second->self)
-    return first->self > second->self ? -1 : 1;
-
-  if (first->total != second->total)
-    return first->total > second->total ? -1 : 1;
-
-  return first->module < second->module ? -1 : 1;
-}
-
-static const SpModuleData *
-get_module (SpDocument *self, const Unnamed *unnamed)
-{
-  return &g_array_index (self->modules, SpModuleData, unnamed->module);
-}
-
-static const char *
-get_module_name (SpDocument *self, const Unnamed *unnamed)
-{
-  return *get_module (self, unnamed)->item.name != '\0' ? get_module (self, unnamed)->item.name
-                                                        : "Some code";
-}
-
-/* What goes before the item at @position in a list of @n_items. */
-static const char *
-get_separator (guint position, guint n_items)
-{
-  return position == 0 ? "" : position + 1 < n_items ? ", " : " and ";
-}
-
-/* Whether @module is a file of this machine, so that this machine's packages are relevant to it.
- * Few profiles name their host, so the file itself is checked too.
- */
-static gboolean
-is_installed_here (SpDocument *self, const SpDocumentModule *module)
-{
-  const char *host = sp_document_lookup_metadata (self, "hostname");
-
-  return (host == NULL || g_str_equal (host, g_get_host_name ())) &&
-         sp_package_file_is_here (module->path, module->build_id);
-}
-
-static char *
-choose_group_remedy (SpDocument *self, const GArray *group)
-{
-  const SpModuleData *first = get_module (self, &g_array_index (group, Unnamed, 0));
-  g_autoptr (GPtrArray) packages = g_ptr_array_new_with_free_func (g_free);
-  g_autofree char *os_id = NULL;
-  GString *text;
-
-  if (first->item.problem == NULL)
-    return g_strdup ("Make the profile again, with the debug symbols installed.");
-
-  if (first->remedy != NULL)
-    return g_strdup (first->remedy);
-
-  for (guint i = 0; i < MIN (group->len, MAX_LISTED_MODULES); i++)
-    {
-      const Unnamed *unnamed = &g_array_index (group, Unnamed, i);
-      const SpDocumentModule *module = &get_module (self, unnamed)->item;
-      g_autofree char *package = NULL;
-
-      if (unnamed->self >= MAX (FEW_SAMPLES, PACKAGE_SEARCH_SHARE * self->quality.samples) &&
-          is_installed_here (self, module))
-        package = sp_package_find (SP_DPKG_INFO_DIR, module->path);
-
-      if (package != NULL &&
-          !g_ptr_array_find_with_equal_func (packages, package, g_str_equal, NULL))
-        g_ptr_array_add (packages, g_steal_pointer (&package));
-    }
-
-  if (is_installed_here (self, &first->item))
-    os_id = g_get_os_info (G_OS_INFO_KEY_ID);
-
-  text = g_string_new (NULL);
-  g_string_printf (text, "For names, set DEBUGINFOD_URLS=%s or install the debug symbols of %s",
-                   sp_package_get_debuginfod_url (os_id),
-                   packages->len > 0 ? ""
-                   : group->len > 1  ? "their packages"
-                                     : "its package");
-  for (guint i = 0; i < packages->len; i++)
-    g_string_append_printf (text, "%s%s", get_separator (i, packages->len),
-                            (char *) packages->pdata[i]);
-
-  g_string_append (text, ", and open the profile again.");
-  return g_string_free (text, FALSE);
-}
-
-/* Appends the names of the modules of @group, except the first, to @summary. */
-static void
-append_others (SpDocument *self, const GArray *group, GString *summary)
-{
-  guint n_listed = MIN (group->len, MAX_LISTED_MODULES);
-  guint n_items = n_listed - 1 + (group->len > n_listed);
-
-  g_string_append (summary, group->len > 2 ? " So do " : " So does ");
-  for (guint i = 1; i < n_listed; i++)
-    {
-      const Unnamed *unnamed = &g_array_index (group, Unnamed, i);
-      g_autofree char *share = format_share ((double) unnamed->self / self->quality.samples);
-
-      g_string_append_printf (summary, "%s%s (%s)", get_separator (i - 1, n_items),
-                              get_module_name (self, unnamed),
-                              unnamed->self > 0 ? share : "for callers");
-    }
-
-  if (group->len > n_listed)
-    g_string_append_printf (summary, " and %u more", group->len - n_listed);
-  g_string_append_c (summary, '.');
-}
-
-/* Adds a finding for @group: modules that lack names for the same reason, the worst first. */
-static void
-assess_group (SpDocument *self, const GArray *group)
-{
-  const Unnamed *first = &g_array_index (group, Unnamed, 0);
-  const char *problem = get_module (self, first)->item.problem;
-  g_autofree char *text = format_share ((double) (first->self > 0 ? first->self : first->total) /
-                                        self->quality.samples);
-  g_autofree char *remedy = choose_group_remedy (self, group);
-  GString *summary = g_string_new (get_module_name (self, first));
-  double share = 0;
-
-  for (guint i = 0; i < group->len; i++)
-    share += (double) g_array_index (group, Unnamed, i).self;
-  share /= self->quality.samples;
-
-  g_string_append_printf (summary, " lacks names for %s%s of the samples%s%s.",
-                          first->self > 0 ? "" : "callers in ", text, problem != NULL ? ": " : "",
-                          problem != NULL ? problem : "");
-  if (group->len > 1)
-    append_others (self, group, summary);
-
-  add_finding (
-      self, (SpFinding){ SP_FINDING_KIND_UNNAMED, first->module, share, share >= SERIOUS_UNNAMED },
-      g_string_free (summary, FALSE), remedy);
-}
-
-/* Groups @modules by the reason that they lack names, and assesses each group. This zeroes their
- * totals.
- */
-static void
-assess_modules (SpDocument *self, Unnamed *modules)
-{
-  guint n_modules = self->modules->len;
-
-  qsort (modules, n_modules, sizeof *modules, compare_unnamed);
-
-  for (guint i = 0; i < n_modules; i++)
-    if (modules[i].total > 0)
-      {
-        g_autoptr (GArray) group = g_array_new (FALSE, FALSE, sizeof (Unnamed));
-        const SpModuleData *first = get_module (self, &modules[i]);
-
-        for (Unnamed *other = &modules[i]; other < modules + n_modules; other++)
-          if (other->total > 0 &&
-              g_strcmp0 (get_module (self, other)->item.problem, first->item.problem) == 0 &&
-              g_strcmp0 (get_module (self, other)->remedy, first->remedy) == 0)
-            {
-              g_array_append_vals (group, other, 1);
-              other->total = 0;
-            }
-
-        assess_group (self, group);
-      }
+  sp_document_add_finding (
+      self, (SpFinding){ SP_FINDING_KIND_FEW_SAMPLES, SP_NO_ID, 1, TRUE },
+      samples == 0
+          ? g_strdup ("There are no samples.")
+          : g_strdup_printf ("With only %u sample%s, a share can be off by %.0f points.",
+                             (guint) samples, samples == 1 ? "" : "s", 98 / sqrt (samples)),
+      sp_document_lookup_metadata (self, "period") != NULL
+          ? "Record more work, or with a shorter --period. With 1, every event is sampled."
+          : "Record more work, or at a higher rate with -F.");
 }
 
 static gboolean
@@ -528,7 +343,7 @@ set_contains (const SpStackTable *sets, guint32 set, guint32 item)
  * per set.
  */
 static void
-count_flaws (SpDocument *self, const SpDocumentMetric *metric, Unnamed *modules)
+count_flaws (SpDocument *self, const SpDocumentMetric *metric, SpUnnamedCode *modules)
 {
   const guint32 truncated = self->modules->len;
   const SpStack *stacks = self->stacks.stacks;
@@ -623,7 +438,7 @@ void
 sp_document_assess_quality (SpDocument *self)
 {
   const SpDocumentMetric *metric = choose_metric (self);
-  g_autofree Unnamed *modules = g_new0 (Unnamed, self->modules->len);
+  g_autofree SpUnnamedCode *modules = g_new0 (SpUnnamedCode, self->modules->len);
   gboolean is_perf = g_str_equal (self->format, "perf");
 
   for (guint i = 0; i < self->modules->len; i++)
@@ -650,7 +465,7 @@ sp_document_assess_quality (SpDocument *self)
   assess_stops (self);
   sp_document_assess_heap (self);
 
-  assess_modules (self, modules);
+  sp_document_assess_names (self, modules);
 
   g_array_sort (self->findings, compare_findings);
 

@@ -170,6 +170,8 @@ end_sample (Cpu *cpu, const SpBpfHeader *header, const SpBpfEnd *end)
 
   if (cpu->has_open_loop)
     sp_readings_add (cpu->readings, SP_READING_LOOP, 0, NULL, 0);
+  if (end->goroutine_sp != 0)
+    sp_readings_add (cpu->readings, SP_READING_SUSPENDED, end->goroutine_sp, NULL, 0);
   if (is_cut)
     sp_readings_add (cpu->readings, SP_READING_CUT, 0, NULL, 0);
 

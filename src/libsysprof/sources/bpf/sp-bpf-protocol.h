@@ -25,7 +25,8 @@ typedef struct
 typedef struct
 {
   __u32 id; /* its SpProcess's */
-  __u32 reads_stack;
+  __u16 reads_stack;
+  __u16 runs_go;
   SpBpfNamespace pids;
 
   /* 0 if it does not run Python. */
@@ -85,7 +86,8 @@ typedef struct
 typedef struct
 {
   __u64 time;
-  __u64 first_local; /* of the outermost frame */
+  __u64 first_local;  /* of the outermost frame */
+  __u64 goroutine_sp; /* see SP_READING_SUSPENDED; or 0 */
   __u32 process_id;
   __u32 is_cut;
 } SpBpfEnd;

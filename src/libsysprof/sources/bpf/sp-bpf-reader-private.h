@@ -8,8 +8,8 @@
 #include "runtimes/python/sp-python-private.h"
 
 /* Has the kernel read, at each sample, what SpThreadReader reads of a stopped thread: Python's
- * frames, and stacks beyond their copy. It does so only for processes that turn out to need it, and
- * loads its program for the first of those.
+ * frames, the goroutine that Go's runtime works for, and stacks beyond their copy. It does so only
+ * for processes that turn out to need it, and loads its program for the first of those.
  */
 typedef struct _SpBpfReader SpBpfReader;
 
@@ -22,13 +22,15 @@ void sp_bpf_reader_free (SpBpfReader *self);
 /* Loads the program now, which takes some 15 ms. Returns whether it runs. */
 gboolean sp_bpf_reader_load (SpBpfReader *self);
 
-/* Says that the sample of @process at @time lacked the frames of @python, or more of its stack.
- * @python is nullable. Returns FALSE if that is not going to change.
+/* Says that the sample of @process at @time lacked the frames of @python, or more of its stack,
+ * or is of Go, whose runtime changes stacks. @python is nullable. Returns FALSE if that is not
+ * going to change.
  */
 gboolean sp_bpf_reader_want (SpBpfReader *self,
                              const SpProcess *process,
                              gint64 time,
                              const SpPythonHeap *python,
+                             gboolean runs_go,
                              gboolean needs_stack);
 
 /* Reads the new process @child as its parent is read. */

@@ -166,6 +166,7 @@ sp_bpf_reader_want (SpBpfReader *self,
                     const SpProcess *process,
                     gint64 time,
                     const SpPythonHeap *python,
+                    gboolean runs_go,
                     gboolean needs_stack)
 {
   Process *known = find_process (self, sp_process_get_pid (process));
@@ -176,13 +177,14 @@ sp_bpf_reader_want (SpBpfReader *self,
 
   if (known != NULL && known->wanted.id == sp_process_get_id (process))
     {
-      if ((python == NULL || known->heap.runtime != 0) &&
+      if ((python == NULL || known->heap.runtime != 0) && (!runs_go || known->wanted.runs_go) &&
           (!needs_stack || known->wanted.reads_stack))
         return time < known->since || (known->n_misses > 0 && known->n_misses < MAX_MISSES);
       next = *known;
     }
 
   next.wanted.reads_stack |= needs_stack;
+  next.wanted.runs_go |= runs_go;
   if (python != NULL)
     next.heap = *python;
   return set_process (self, process, next);

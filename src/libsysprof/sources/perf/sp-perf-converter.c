@@ -214,14 +214,16 @@ look_closer (SpPerfConverter *self, const SpUnwindJob *job)
   const SpPythonHeap *python =
       sp_runtime_guide_get_state (self->runtimes, job->process, record->time, &sp_python_runtime);
   gboolean is_cut = job->truncated && job->lacked_memory;
+  gboolean runs_go = sp_runtime_guide_get_state (self->runtimes, job->process, record->time,
+                                                 &sp_go_runtime) != NULL;
 
   /* Only the tracer finds the goroutine that has called C. */
-  gboolean prefers_tracer = is_cut && self->tracer != NULL &&
-                            sp_runtime_guide_get_state (self->runtimes, job->process, record->time,
-                                                        &sp_go_runtime) != NULL;
+  gboolean prefers_tracer = runs_go && self->tracer != NULL;
 
-  if (self->bpf != NULL && (python != NULL || is_cut) && !prefers_tracer &&
-      sp_bpf_reader_want (self->bpf, job->process, record->time, python, is_cut))
+  if (self->bpf != NULL && (python != NULL || runs_go || is_cut) &&
+      sp_bpf_reader_want (self->bpf, job->process, record->time, python, runs_go,
+                          is_cut && !prefers_tracer) &&
+      !prefers_tracer)
     return;
 
   if (python == NULL || job->has_readings)

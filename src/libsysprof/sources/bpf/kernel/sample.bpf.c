@@ -5,6 +5,7 @@
  * version 2 of the GPL read a process's memory, hence the licence.
  */
 
+#include "go.h"
 #include "python.h"
 #include "stack.h"
 
@@ -56,7 +57,8 @@ static __always_inline Stack
 find_own_stack (void *task, __u64 sp)
 {
   __u64 goroutine = get_user_register (task, GOROUTINE);
-  __u64 start = peek (goroutine, 8), size = peek (goroutine + 8, 8) - start;
+  __u64 start = peek (goroutine + G_STACK_LOW, 8),
+        size = peek (goroutine + G_STACK_HIGH, 8) - start;
   Stack stack = find_stack (task, sp);
 
   if (sp - start < size && (size & (size - 1)) == 0 && start + size < stack.end)
@@ -87,7 +89,7 @@ sample (const __u64 *registers)
 {
   __u32 pid = get_ids (settings.pids.device, settings.pids.inode).tgid;
   const SpBpfProcess *process = bpf_map_lookup_elem (&processes, &pid);
-  Stack stack = { 0 }, handler = { 0 };
+  Stack stack = { 0 }, handler = { 0 }, goroutine = { 0 };
   struct
   {
     SpBpfHeader header;
@@ -118,7 +120,11 @@ sample (const __u64 *registers)
       stack = find_own_stack (task, sp);
     }
 
-  weight = weigh (stack.end - stack.sp + handler.end - handler.sp +
+  if (process->runs_go && room > RESERVED_ROOM)
+    goroutine = find_suspended_goroutine (get_user_register (task, GOROUTINE),
+                                          get_user_register (task, SP));
+
+  weight = weigh (stack.end - stack.sp + handler.end - handler.sp + goroutine.end - goroutine.sp +
                       (process->python_runtime != 0 ? thread->depth * FRAME_WORK : 0),
                   room);
 
@@ -137,10 +143,12 @@ sample (const __u64 *registers)
 
   send_stack (&last.header, stack.sp, stack.end);
   send_stack (&last.header, handler.sp, handler.end);
+  send_stack (&last.header, goroutine.sp, goroutine.end);
 
   last.header.kind = SP_BPF_END;
   last.header.value = registers[PC];
   last.header.argument = weight;
+  last.end.goroutine_sp = goroutine.sp;
   last.end.process_id = process->id;
   last.end.time = bpf_ktime_get_ns ();
   bpf_ringbuf_output (&ring, &last, sizeof last, BPF_RB_NO_WAKEUP);

@@ -11,8 +11,8 @@
 #include <pty.h>
 #include <vte/vte.h>
 
+#include "runs/sp-terminal.h"
 #include "sp-compat-private.h"
-#include "sp-terminal.h"
 
 /* Showing more than this at a time would take CPU time from the recorded program. */
 #define MAX_PENDING_BYTES 32768

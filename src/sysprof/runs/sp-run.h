@@ -4,8 +4,8 @@
 #pragma once
 
 #include "history/sp-history-entry.h"
-#include "sp-recipe.h"
-#include "sp-terminal.h"
+#include "runs/sp-recipe.h"
+#include "runs/sp-terminal.h"
 
 /* Some windows of a collector's store. */
 typedef struct

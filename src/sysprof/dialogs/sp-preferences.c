@@ -3,9 +3,9 @@
 
 #include "config.h"
 
+#include "dialogs/sp-list-editor.h"
+#include "dialogs/sp-preferences.h"
 #include "sp-compat-private.h"
-#include "sp-list-editor.h"
-#include "sp-preferences.h"
 #include "sp-settings.h"
 
 /* In the order of the list in the dialog. */

@@ -5,8 +5,8 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-dialogs.h"
-#include "sp-repeat-sheet.h"
+#include "dialogs/sp-dialogs.h"
+#include "dialogs/sp-repeat-sheet.h"
 
 #define DEFAULT_RUNS 10
 #define MAX_RUNS 200

@@ -9,8 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "sp-choices.h"
-#include "sp-run.h"
+#include "runs/sp-choices.h"
+#include "runs/sp-run.h"
 #include "sp-settings.h"
 
 G_DEFINE_FINAL_TYPE (SpRun, sp_run, G_TYPE_OBJECT)

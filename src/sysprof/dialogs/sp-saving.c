@@ -5,8 +5,8 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-dialogs.h"
-#include "sp-saving.h"
+#include "dialogs/sp-dialogs.h"
+#include "dialogs/sp-saving.h"
 
 /* The app does not quit while one of these exists, so no file is left half written. */
 typedef struct

@@ -5,9 +5,9 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-command-line.h"
+#include "dialogs/sp-list-editor.h"
+#include "runs/sp-command-line.h"
 #include "sp-compat-private.h"
-#include "sp-list-editor.h"
 #include "sp-settings.h"
 
 static const struct

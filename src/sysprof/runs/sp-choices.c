@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-#include "sp-choices.h"
-#include "sp-command-line.h"
+#include "runs/sp-choices.h"
+#include "runs/sp-command-line.h"
 #include "sp-settings.h"
 
 static const char *const texts[] = { "target", "host",  "command",  "directory", "environment",

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "history/sp-run-history.h"
+#include "runs/sp-live-run.h"
 #include "sp-compat-private.h"
-#include "sp-live-run.h"
 
 struct _SpLiveRun
 {

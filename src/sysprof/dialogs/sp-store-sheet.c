@@ -5,8 +5,8 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-dialogs.h"
-#include "sp-store-sheet.h"
+#include "dialogs/sp-dialogs.h"
+#include "dialogs/sp-store-sheet.h"
 
 #define TIME_FORMAT "%Y-%m-%d %H:%M:%S"
 

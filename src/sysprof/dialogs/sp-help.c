@@ -5,8 +5,8 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-dialogs.h"
-#include "sp-help.h"
+#include "dialogs/sp-dialogs.h"
+#include "dialogs/sp-help.h"
 
 /* In the build tree, or under any prefix that the app is installed in. */
 static char *

@@ -5,8 +5,8 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-dialogs.h"
-#include "sp-run-chooser.h"
+#include "dialogs/sp-dialogs.h"
+#include "dialogs/sp-run-chooser.h"
 #include "sp-window.h"
 
 /* Belongs to the sheet's page. */

@@ -5,8 +5,8 @@
 
 #include <glib/gi18n.h>
 
+#include "dialogs/sp-dialogs.h"
 #include "pages/sp-banner.h"
-#include "sp-dialogs.h"
 
 #define MAX_MENU_LABEL 60
 

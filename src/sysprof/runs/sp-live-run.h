@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "sp-run.h"
+#include "runs/sp-run.h"
 
 /* A run while it is being recorded. It is written to the history from its start.
  *

@@ -5,7 +5,7 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-command-line.h"
+#include "runs/sp-command-line.h"
 
 static gboolean
 is_assignment (const char *word)

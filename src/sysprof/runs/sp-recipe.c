@@ -5,11 +5,11 @@
 
 #include <glib/gi18n.h>
 
-#include "sp-choices.h"
-#include "sp-command-line.h"
-#include "sp-recipe.h"
+#include "runs/sp-choices.h"
+#include "runs/sp-command-line.h"
+#include "runs/sp-recipe.h"
+#include "runs/sp-terminal.h"
 #include "sp-settings.h"
-#include "sp-terminal.h"
 
 SpRecipe *
 sp_recipe_new (SpRecordOptions *options)
