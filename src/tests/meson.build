@@ -46,6 +46,9 @@ subdir('fuzz')
 # The tests of these suites that run alone compare times and shares with the truth.
 measuring_suites = ['record', 'runtimes', 'suspend', 'symbols', 'timer', 'waits']
 
+# A test that runs alone waits for all before it, so those come last, and the longest others first.
+longest_tests = ['app-record', 'cycles', 'fleet', 'harmless', 'install', 'limits', 'manual']
+
 foreach t : tests
   is_measuring = t['suite'] in measuring_suites and not t.get('parallel', true)
   exe = executable('test-' + t['name'],
@@ -58,6 +61,7 @@ foreach t : tests
     depends: t.get('depends', []),
     env: {'G_DEBUG': 'fatal-warnings', 'DEBUGINFOD_URLS': ''} + t.get('env', {}),
     is_parallel: t.get('parallel', true),
+    priority: t.get('parallel', true).to_int() + (t['name'] in longest_tests).to_int(),
     protocol: 'tap',
     suite: is_measuring ? [t['suite'], 'measuring'] : t['suite'],
     timeout: t.get('timeout', 180),

@@ -225,7 +225,7 @@ test_store_is_one_timeline (void)
 
   sp_test_sh ("gcc -O2 -o shares \"$WORKLOADS/shares.c\" &&"
               "sysprof-cli collect run --store store --off-cpu --interval 0.2 --window 0.1 -- "
-              "./shares 700");
+              "./shares 2000");
   window = sp_test_window_new ("store", 1000, 700);
   sp_wait_for_text (window, "sixty");
   sp_wait_for_text (window, "thirty");

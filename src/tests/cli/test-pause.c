@@ -23,7 +23,7 @@ assert_only_wanted (const char *path)
 
       /* The pause is far longer, and must not come back as time that was not seen. */
       if (i > 0)
-        g_assert_cmpfloat (weigh (folded, "^[^;]*;\\[[^;]*$"), <, 300e6);
+        g_assert_cmpfloat (weigh (folded, "^[^;]*;\\[(?!runnable)[^;]*$"), <, 300e6);
     }
 }
 

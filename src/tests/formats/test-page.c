@@ -104,7 +104,7 @@ record (const char *name, const char *arguments)
 static void
 test_verdict_leads_to_the_source (void)
 {
-  record ("one", "100 0 0 400");
+  record ("one", "100 0 0 1200");
   sp_test_sh (
       "sysprof-cli export one --format html -o page.html &&"
       "! \"$SOURCE_ROOT/src/tests/formats/unpack\" page.html | grep -a 'ms [*] 1000' &&"
