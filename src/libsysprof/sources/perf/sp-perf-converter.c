@@ -693,7 +693,7 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
         continue;
 
       if (self->tracer != NULL)
-        sp_perf_tracer_advance (self->tracer, tracker, record.time);
+        sp_perf_tracer_advance (self->tracer, tracker, self->waits, record.time);
       advance_waits (self, tracker, record.time);
       if (side_band)
         add_side_band_record (self, tracker, entry->ring, &record);
@@ -709,7 +709,8 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
 
   sp_unwind_queue_run (self->queue, write_sample, self);
   if (self->tracer != NULL)
-    sp_perf_tracer_advance (self->tracer, tracker, batch->is_last ? G_MAXINT64 : batch->time);
+    sp_perf_tracer_advance (self->tracer, tracker, self->waits,
+                            batch->is_last ? G_MAXINT64 : batch->time);
   advance_waits (self, tracker, batch->time);
   if (self->waits != NULL)
     sp_wait_tracker_end_batch (self->waits, batch->time);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sources/perf/sp-perf-setup-private.h"
+#include "sources/waits/sp-wait-tracker-private.h"
 
 /* Has the timer sampler's tracer take the samples that perf_event cannot:
  *
@@ -29,8 +30,10 @@ void sp_perf_tracer_start (SpPerfTracer *self);
 /* The rest are for the converter's thread. This one waits for the last sample. */
 void sp_perf_tracer_finish (SpPerfTracer *self);
 
-/* Writes the samples up to @time. Call it before the tracker gets an event of that time. */
-void sp_perf_tracer_advance (SpPerfTracer *self, SpTracker *tracker, gint64 time);
+/* Writes the samples up to @time. Call it before the tracker gets an event of that time. @waits is
+ * nullable. */
+void
+sp_perf_tracer_advance (SpPerfTracer *self, SpTracker *tracker, SpWaitTracker *waits, gint64 time);
 
 /* Has the tracer take the samples of @process from now on. */
 void sp_perf_tracer_take_over (SpPerfTracer *self, const SpProcess *process);

@@ -241,7 +241,10 @@ has_cover_after (const SpPerfTracer *self, const SpTracerEvent *event)
 }
 
 static void
-add_message (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *message)
+add_message (SpPerfTracer *self,
+             SpTracker *tracker,
+             SpWaitTracker *waits,
+             const SpTracerMessage *message)
 {
   const SpTracerEvent *event = &message->event;
   SpProcess *process;
@@ -260,6 +263,10 @@ add_message (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *mess
       if ((event->type == SP_TRACER_COVER || event->is_close_look) &&
           !has_cover_after (self, event))
         begin_cover (self, self->time, event->pid, event->tid);
+      break;
+    case SP_TRACER_STOP:
+      if (waits != NULL)
+        sp_wait_tracker_hold (waits, event->time, event->tid);
       break;
     case SP_TRACER_LOST:
       sp_recording_add_lost (self->recording, -1, event->time, event->time, event->count);
@@ -282,13 +289,13 @@ add_message (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *mess
 }
 
 void
-sp_perf_tracer_advance (SpPerfTracer *self, SpTracker *tracker, gint64 time)
+sp_perf_tracer_advance (SpPerfTracer *self, SpTracker *tracker, SpWaitTracker *waits, gint64 time)
 {
   SpTracerMessage *message;
 
   while (self->link != NULL && (message = sp_tracer_link_pop (self->link, time)) != NULL)
     {
-      add_message (self, tracker, message);
+      add_message (self, tracker, waits, message);
       sp_tracer_message_free (message);
     }
 

@@ -82,6 +82,8 @@ typedef enum
   /* The thread, which is older than the close look at its process, has all its samples from now on.
    */
   SP_TRACER_COVER,
+  /* The thread is stopped for its timer, which perf_event takes for a wait. */
+  SP_TRACER_STOP,
   /* The data is an SpThreadCopy. */
   SP_TRACER_SAMPLE,
   /* @count samples were dropped, because the recorder did not read. */

@@ -54,3 +54,8 @@ void sp_wait_tracker_lose (SpWaitTracker *self, gint64 from, gint64 to);
 
 /* Writes what is known up to @time. If it @is_end, also the waits that have only just begun. */
 void sp_wait_tracker_flush (SpWaitTracker *self, gint64 time, gboolean is_end);
+
+/* The tracer held the thread at @time. On a busy CPU that can take milliseconds, in which the
+ * thread waits for nothing but a CPU.
+ */
+void sp_wait_tracker_hold (SpWaitTracker *self, gint64 time, gint32 tid);

@@ -410,6 +410,16 @@ sp_wait_tracker_switch (SpWaitTracker *self, gint64 time, gint32 pid, gint32 tid
 }
 
 void
+sp_wait_tracker_hold (SpWaitTracker *self, gint64 time, gint32 tid)
+{
+  Thread *thread = find_thread (self, tid);
+
+  if (thread != NULL && thread->state == STATE_BLOCKED && thread->began <= time &&
+      thread->stack == NULL)
+    thread->state = STATE_RUNNABLE;
+}
+
+void
 sp_wait_tracker_lose (SpWaitTracker *self, gint64 from, gint64 to)
 {
   GHashTableIter iter;
