@@ -549,6 +549,22 @@ record_whole_system (void)
 }
 
 static void
+record_another_whole_system (void)
+{
+  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 1000, 800);
+
+  start_sshd ();
+  g_settings_set_string (sp_settings (), "host", "web1");
+  sp_test_click (sp_test_find_text (window, "Whole System"));
+  sp_test_click (sp_test_find_text (window, "Record"));
+  sp_wait_until (sp_test_find (window, "SpFlameCanvas") != NULL);
+  sp_assert_contains (sp_test_text (window), "web1: ");
+  sp_test_sh ("./shares 500");
+  sp_test_click (sp_test_find_text (window, "Stop"));
+  g_assert_cmpfloat (sp_test_shown_share (window, "sixty"), >, 0);
+}
+
+static void
 test_whole_system (void)
 {
   if (sp_test_require_root ())
@@ -565,6 +581,7 @@ main (int argc, char **argv)
   if (g_getenv ("SP_TEST_ISOLATED") != NULL)
     {
       g_test_add_func ("/app/record/isolated", record_whole_system);
+      g_test_add_func ("/app/record/isolated-over-ssh", record_another_whole_system);
       return g_test_run ();
     }
 
