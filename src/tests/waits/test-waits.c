@@ -103,7 +103,9 @@ static void
 test_short_waits_keep_the_total (gconstpointer data)
 {
   const Way *way = data;
-  g_autofree char *waits = record_waits (way, "-- ./waits brief");
+  /* A sanitized recorder needs longer to read a stack than a nap of 20 µs lasts. */
+  g_autofree char *waits =
+      record_waits (way, SP_TEST_SANITIZED ? "-- ./waits brief 200" : "-- ./waits brief");
   g_autofree char *wall = waits != NULL ? fold_metric ("wall") : NULL;
   g_autofree char *lifetime = NULL;
 

@@ -181,7 +181,7 @@ main (int argc, char **argv)
     }
 
   for (int i = 0; strcmp (mode, "brief") == 0 && i < 3000; i++)
-    nap (20);
+    nap (argc > 2 ? atoi (argv[2]) : 20);
 
   for (int i = 0; strcmp (mode, "few") == 0 && i < 150; i++)
     nap (20);
