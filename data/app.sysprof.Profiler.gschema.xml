@@ -157,7 +157,11 @@
     </key>
     <key name="debuginfod" type="b">
       <default>false</default>
-      <summary>Whether to fetch debug info from the servers in DEBUGINFOD_URLS</summary>
+      <summary>Whether to fetch debug info from debuginfod servers</summary>
+    </key>
+    <key name="debuginfod-urls" type="s">
+      <default>''</default>
+      <summary>Those servers, with spaces between them; if empty, the ones in DEBUGINFOD_URLS</summary>
     </key>
   </schema>
 </schemalist>

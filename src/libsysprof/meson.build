@@ -8,7 +8,6 @@ libsysprof_private_deps = [
   dependency('libzstd'),
   cc.find_library('iberty', has_headers: ['libiberty/demangle.h']),
   bpf_dep,
-  debuginfod_dep.partial_dependency(compile_args: true, includes: true),
   m_dep,
   output_common_dep,
   systemd_dep,

@@ -1,6 +1,7 @@
 vte_dep = dependency('vte-2.91-gtk4', version: '>= 0.70')
 
 sysprof_sources = files(
+  'dialogs/sp-debug-info.c',
   'dialogs/sp-dialogs.c',
   'dialogs/sp-help.c',
   'dialogs/sp-list-editor.c',

@@ -114,6 +114,7 @@ sp_settings_create_symbol_options (void)
   g_auto (GStrv) directories = g_strsplit (list, ":", -1);
   g_autofree char *moves = g_settings_get_string (shared, "source-maps");
   g_auto (GStrv) pairs = g_strsplit (moves, ":", -1);
+  g_autofree char *servers = g_settings_get_string (shared, "debuginfod-urls");
 
   for (guint i = 0; directories[i] != NULL; i++)
     if (directories[i][0] != '\0')
@@ -127,6 +128,8 @@ sp_settings_create_symbol_options (void)
     }
   if (sysroot[0] != '\0')
     sp_symbol_options_set_sysroot (options, sysroot);
+  if (servers[0] != '\0')
+    sp_symbol_options_set_debuginfod_urls (options, servers);
   sp_symbol_options_set_debuginfod (options, g_settings_get_boolean (shared, "debuginfod"));
   return options;
 }

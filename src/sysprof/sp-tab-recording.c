@@ -10,6 +10,7 @@
 #include "dialogs/sp-dialogs.h"
 #include "pages/sp-recording-view.h"
 #include "pages/sp-start-page.h"
+#include "runs/sp-choices.h"
 #include "sp-compat-private.h"
 #include "sp-tab-private.h"
 
@@ -107,24 +108,25 @@ on_recording_finished (SpTab *self)
 }
 
 void
-sp_tab_set_editing (SpTab *self, gboolean is_editing)
+sp_tab_edit (SpTab *self, const char *variable)
 {
-  g_autoptr (GVariant) choices = sp_run_dup_choices (self->shown);
+  g_autoptr (GVariant) before = sp_run_dup_choices (self->shown);
+  g_autoptr (GVariant) choices =
+      variable != NULL ? sp_choices_add_variable (before, variable) : g_variant_ref (before);
+  gboolean from_file = self->shown->recipe == NULL && self->shown->entry == NULL;
 
-  if (is_editing)
-    {
-      sp_banner_hide (self->banner);
-      sp_dismiss_toast (GTK_WIDGET (self));
-      adw_bin_set_child (ADW_BIN (self->edit_page),
-                         sp_start_page_new_for_editing (choices, self->shown->recipe == NULL &&
-                                                                     self->shown->entry == NULL));
-      sp_tab_show_page (self, self->edit_page);
-    }
-  else
-    {
-      sp_banner_show_trouble (self->banner, self->shown);
-      sp_tab_return_to_shown_run (self);
-    }
+  sp_banner_hide (self->banner);
+  sp_dismiss_toast (GTK_WIDGET (self));
+  adw_bin_set_child (ADW_BIN (self->edit_page), sp_start_page_new_for_editing (choices, from_file));
+  sp_tab_show_page (self, self->edit_page);
+  sp_tab_emit_changed (self);
+}
+
+void
+sp_tab_cancel_edit (SpTab *self)
+{
+  sp_banner_show_trouble (self->banner, self->shown);
+  sp_tab_return_to_shown_run (self);
   sp_tab_emit_changed (self);
 }
 
@@ -141,7 +143,7 @@ next_recipe (SpTab *self, GError **error)
 
   if (self->shown->recipe == NULL)
     {
-      sp_tab_set_editing (self, TRUE);
+      sp_tab_edit (self, NULL);
       return NULL;
     }
 

@@ -57,8 +57,10 @@ void sp_tab_record (SpTab *self, SpRecipe *given);
 /* The same without a recipe, for @n_runs runs in one profile. Recording again keeps that number. */
 void sp_tab_record_repeatedly (SpTab *self, guint n_runs);
 void sp_tab_record_authorized (SpTab *self);
-/* Shows the choices of the run on show, to be changed and recorded, or goes back to that run. */
-void sp_tab_set_editing (SpTab *self, gboolean is_editing);
+/* Shows the choices of the run on show, to be changed and recorded. @variable is NULL, or a
+ * `KEY=VALUE` to add to their environment. */
+void sp_tab_edit (SpTab *self, const char *variable);
+void sp_tab_cancel_edit (SpTab *self);
 /* Lets the recording under way take the whole tab. */
 void sp_tab_show_recording (SpTab *self);
 void sp_tab_toggle_pause (SpTab *self);

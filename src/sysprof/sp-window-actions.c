@@ -5,6 +5,7 @@
 
 #include <glib/gi18n.h>
 
+#include "dialogs/sp-debug-info.h"
 #include "dialogs/sp-dialogs.h"
 #include "dialogs/sp-help.h"
 #include "dialogs/sp-preferences.h"
@@ -13,7 +14,6 @@
 #include "dialogs/sp-saving.h"
 #include "dialogs/sp-store-sheet.h"
 #include "history/sp-history-actions.h"
-#include "sp-settings.h"
 #include "sp-shortcuts.h"
 #include "sp-window-actions.h"
 
@@ -50,36 +50,15 @@ open_store (GSimpleAction *action, GVariant *parameter, gpointer window)
 }
 
 static void
-on_debug_folder_chosen (GtkWidget *tab, GListModel *files, gpointer data)
+locate_debug_files (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
-  g_autoptr (GFile) folder = files != NULL ? g_list_model_get_item (files, 0) : NULL;
-  g_autofree char *before = g_settings_get_string (sp_settings (), "debug-directories");
-  SpRun *run = sp_tab_get_run (SP_TAB (tab));
-  const char *path = folder != NULL ? g_file_peek_path (folder) : NULL;
-  g_autoptr (SpSymbolOptions) symbols = NULL;
-  g_autofree char *after = NULL;
-
-  if (path == NULL)
-    return;
-
-  /* The run keeps it even if its options came from flags, or the setting cannot hold the name. */
-  symbols = sp_run_dup_symbol_options (run);
-  sp_symbol_options_add_debug_dir (symbols, path);
-  g_set_object (&run->symbols, symbols);
-
-  after = g_strconcat (path, before[0] != '\0' ? ":" : "", before, NULL);
-  if (strchr (path, ':') == NULL && g_utf8_validate (path, -1, NULL))
-    g_settings_set_string (sp_settings (), "debug-directories", after);
-  sp_tab_load_again (SP_TAB (tab));
+  sp_debug_info_locate (sp_window_get_tab (window));
 }
 
 static void
-locate_debug_files (GSimpleAction *action, GVariant *parameter, gpointer window)
+download_debug_info (GSimpleAction *action, GVariant *server, gpointer window)
 {
-  const char *title = _("Choose a Folder With Debug Files");
-
-  sp_compat_choose (GTK_WIDGET (sp_window_get_tab (window)),
-                    &(SpChooseRequest){ SP_CHOOSE_FOLDER, title }, on_debug_folder_chosen, NULL);
+  sp_debug_info_download (sp_window_get_tab (window), g_variant_get_string (server, NULL));
 }
 
 static void
@@ -126,13 +105,19 @@ name_run (GSimpleAction *action, GVariant *parameter, gpointer window)
 static void
 edit (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
-  sp_tab_set_editing (sp_window_get_tab (window), TRUE);
+  sp_tab_edit (sp_window_get_tab (window), NULL);
+}
+
+static void
+edit_with_variable (GSimpleAction *action, GVariant *variable, gpointer window)
+{
+  sp_tab_edit (sp_window_get_tab (window), g_variant_get_string (variable, NULL));
 }
 
 static void
 cancel_edit (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
-  sp_tab_set_editing (sp_window_get_tab (window), FALSE);
+  sp_tab_cancel_edit (sp_window_get_tab (window));
 }
 
 static void
@@ -270,10 +255,12 @@ sp_window_actions_add (SpWindow *window)
     { "open-run", open_run, "ay" },
     { "name-run", name_run },
     { "edit", edit },
+    { "edit-with-variable", edit_with_variable, "s" },
     { "cancel-edit", cancel_edit },
     { "show-recording", show_recording },
     { "pause", toggle_pause },
     { "locate-debug-files", locate_debug_files },
+    { "download-debug-info", download_debug_info, "s" },
     { "help", show_help },
     { "stop", stop },
     { "save", save },
@@ -310,6 +297,7 @@ sp_window_actions_update (SpWindow *window)
   SpRun *run = sp_tab_get_run (tab);
   gboolean has_profile = sp_tab_get_view (tab) != NULL && run->document != NULL;
   gboolean is_idle = !sp_tab_is_loading (tab) && !sp_tab_is_recording (tab);
+  gboolean can_edit = is_idle && sp_tab_can_edit (tab) && !sp_tab_is_editing (tab);
 
   enable (window, "record", sp_tab_can_record (tab));
   enable (window, "record-repeatedly",
@@ -317,7 +305,8 @@ sp_window_actions_update (SpWindow *window)
               (run == NULL || run->recipe != NULL || sp_tab_is_editing (tab)));
   enable (window, "record-authorized", sp_tab_can_authorize (tab));
   enable (window, "name-run", run != NULL && run->entry != NULL);
-  enable (window, "edit", is_idle && sp_tab_can_edit (tab) && !sp_tab_is_editing (tab));
+  enable (window, "edit", can_edit);
+  enable (window, "edit-with-variable", can_edit);
   enable (window, "cancel-edit", is_idle && sp_tab_is_editing (tab));
   enable (window, "show-recording", sp_tab_can_stop (tab));
   enable (window, "pause", sp_tab_can_stop (tab));
@@ -328,6 +317,7 @@ sp_window_actions_update (SpWindow *window)
   enable (window, "compare", has_profile && is_idle);
   enable (window, "compare-windows", has_profile && sp_store_sheet_applies (run));
   enable (window, "locate-debug-files", has_profile && is_idle);
+  enable (window, "download-debug-info", HAVE_DEBUGINFOD && has_profile && is_idle);
   enable (window, "add-runs", has_profile && is_idle);
   enable (window, "compare-with-run", has_profile);
   enable (window, "show-output", sp_tab_get_output (tab) != NULL);

@@ -10,14 +10,14 @@
 static SpRemedy
 suggest_options (const char *text)
 {
-  return (SpRemedy){ text, _("Edit and Record Again…"), "win.edit" };
+  return (SpRemedy){ text, { { _("Edit and Record Again…"), "win.edit" } } };
 }
 
 static SpRemedy
-suggest_authorization (void)
+suggest_authorization (const char *text)
 {
-  return (SpRemedy){ _("A recording with authorization sees this too."),
-                        _("Record Again With Authorization…"), "win.record-authorized" };
+  return (SpRemedy){ text,
+                     { { _("Record Again With Authorization…"), "win.record-authorized" } } };
 }
 
 static gboolean
@@ -29,14 +29,21 @@ mentions (const SpFinding *finding, const char *flag)
 static SpRemedy
 remedy_for_names (const SpFinding *finding)
 {
-  const char *build = _("Build it with debug info and do not strip it, or locate its debug file.");
-  const char *locate = _("Locate the build that was recorded, or its debug files.");
+  const SpRemedyButton locate = { _("Locate Debug Files…"), "win.locate-debug-files" };
+  const SpRemedyButton download = { _("Download Debug Info…"), "win.download-debug-info",
+                                       finding->server };
 
-  if (!mentions (finding, "--debug-dir"))
-    return (SpRemedy){ finding->remedy };
+  if (finding->server != NULL)
+    return (SpRemedy){ _("Download the names, or install the debug symbols of %s."),
+                          { download, locate }, finding->packages };
+  if (mentions (finding, " -g "))
+    return (SpRemedy){ _("Build it with debug info and do not strip it, or locate its debug file."), { locate } };
+  if (mentions (finding, "--debug-dir"))
+    return (SpRemedy){ _("Locate the build that was recorded, or its debug files."), { locate } };
+  if (mentions (finding, "with sudo") && !mentions (finding, "perf-PID.map"))
+    return suggest_authorization (_("A recording with authorization has these names."));
 
-  return (SpRemedy){ mentions (finding, " -g ") ? build : locate, _("Locate Debug Files…"),
-                                                                     "win.locate-debug-files" };
+  return (SpRemedy){ finding->remedy };
 }
 
 static SpRemedy
@@ -57,15 +64,21 @@ sp_remedy_for_finding (const SpFinding *finding, SpDocument *document)
 {
   static const char *const own_formats[] = { "syscap", "store", NULL };
 
+  if (finding->variable != NULL)
+    return (SpRemedy){
+      _("The runtime can tell names and callers, if its environment asks for that."),
+         { { _("Record Again With a Perf Map…"), "win.edit-with-variable", finding->variable } } };
+  if (mentions (finding, "write a perf map"))
+    return suggest_options (finding->remedy);
   if (finding->kind == SP_FINDING_KIND_UNNAMED)
     return remedy_for_names (finding);
 
   if (!g_strv_contains (own_formats, sp_document_get_format (document)))
     return (SpRemedy){ _("Another tool made this profile. A recording made here may do better."),
-                          _("New Recording…"), "win.new-tab" };
+                          { { _("New Recording…"), "win.new-tab" } } };
 
   if (mentions (finding, "--authorize"))
-    return suggest_authorization ();
+    return suggest_authorization (_("A recording with authorization sees this too."));
 
   switch (finding->kind)
     {
@@ -87,13 +100,51 @@ sp_remedy_for_finding (const SpFinding *finding, SpDocument *document)
     }
 }
 
-GtkWidget *
-sp_remedy_create_button (const SpRemedy *remedy)
+/* A notice says its remedy itself. One in backticks is a change to the command. */
+SpRemedy
+sp_remedy_for_notice (const char *notice)
 {
-  GtkWidget *button =
-      g_object_new (GTK_TYPE_BUTTON, "label", remedy->label, "action-name", remedy->action,
-                    "halign", GTK_ALIGN_START, "margin-top", 4, NULL);
+  if (strstr (notice, "--authorize") != NULL)
+    return suggest_authorization (NULL);
 
-  g_object_bind_property (button, "sensitive", button, "visible", G_BINDING_SYNC_CREATE);
-  return button;
+  return strstr (notice, "with `") != NULL ? suggest_options (NULL) : (SpRemedy){ NULL };
+}
+
+char *
+sp_remedy_dup_text (const SpRemedy *remedy)
+{
+  GString *text;
+
+  if (remedy->text == NULL)
+    return NULL;
+
+  text = g_string_new (remedy->text);
+  if (remedy->subject != NULL)
+    g_string_replace (text, "%s", remedy->subject, 1);
+  return g_string_free (text, FALSE);
+}
+
+GtkWidget *
+sp_remedy_create_buttons (const SpRemedy *remedy)
+{
+  GtkWidget *box;
+
+  if (remedy->buttons[0].label == NULL)
+    return NULL;
+
+  box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 6);
+  for (guint i = 0; i < G_N_ELEMENTS (remedy->buttons) && remedy->buttons[i].label != NULL; i++)
+    {
+      const SpRemedyButton *offer = &remedy->buttons[i];
+      GtkWidget *button =
+          g_object_new (GTK_TYPE_BUTTON, "label", offer->label, "margin-top", 4, NULL);
+
+      if (offer->target != NULL)
+        gtk_actionable_set_action_target (GTK_ACTIONABLE (button), "s", offer->target);
+      gtk_actionable_set_action_name (GTK_ACTIONABLE (button), offer->action);
+      g_object_bind_property (button, "sensitive", button, "visible", G_BINDING_SYNC_CREATE);
+      gtk_box_append (GTK_BOX (box), button);
+    }
+
+  return box;
 }

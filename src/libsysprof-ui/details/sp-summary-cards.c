@@ -143,8 +143,9 @@ add_remark (GtkWidget *card,
   GtkWidget *lines = gtk_box_new (GTK_ORIENTATION_VERTICAL, 2);
   g_autofree char *plain = sp_compat_reword_flags (text);
   g_autofree char *line = sp_ui_format_line (plain, 1000);
-  g_autofree char *remedy_line =
-      remedy != NULL && remedy->text != NULL ? sp_ui_format_line (remedy->text, 1000) : NULL;
+  g_autofree char *advice = remedy != NULL ? sp_remedy_dup_text (remedy) : NULL;
+  g_autofree char *remedy_line = advice != NULL ? sp_ui_format_line (advice, 1000) : NULL;
+  GtkWidget *buttons = remedy != NULL ? sp_remedy_create_buttons (remedy) : NULL;
 
   gtk_box_append (GTK_BOX (lines), sp_label_new (line, "", TRUE));
   if (remedy_line != NULL)
@@ -158,8 +159,8 @@ add_remark (GtkWidget *card,
                                                GTK_ALIGN_START, "margin-top", 2, "accessible-role",
                                                GTK_ACCESSIBLE_ROLE_PRESENTATION, "css-classes",
                                                (const char *[]){ style, NULL }, NULL));
-  if (remedy != NULL && remedy->action != NULL)
-    gtk_box_append (GTK_BOX (lines), sp_remedy_create_button (remedy));
+  if (buttons != NULL)
+    gtk_box_append (GTK_BOX (lines), buttons);
   gtk_box_append (GTK_BOX (row), lines);
   gtk_box_append (GTK_BOX (card), row);
 }
@@ -194,40 +195,79 @@ card_new (void)
                        (const char *[]){ "card", NULL }, NULL);
 }
 
-/* Returns how many there are, whether or not they fit. */
-static guint
-add_findings (GtkWidget *card, SpDocument *document, gboolean serious)
+typedef struct
 {
-  guint n_found = 0;
+  SpDocument *document;
+  gboolean serious; /* the findings that can mislead, or else the others and the notices */
+  guint n_shown;
+} Remarks;
 
-  for (guint i = 0; i < sp_document_get_n_findings (document); i++)
-    {
-      const SpFinding *finding = sp_document_get_finding (document, i);
-      SpRemedy remedy = sp_remedy_for_finding (finding, document);
+static void
+remarks_free (gpointer data, GClosure *closure)
+{
+  Remarks *remarks = data;
 
-      if (!finding->serious == !serious && n_found++ < MAX_REMARKS)
-        add_remark (card, serious ? "dialog-warning-symbolic" : "dialog-information-symbolic",
-                    serious ? "warning" : "dim-label", finding->summary, &remedy);
-    }
-
-  return n_found;
+  g_object_unref (remarks->document);
+  g_free (remarks);
 }
 
-/* Says how many remarks were left out, and hides a card that has none at all. */
-static GtkWidget *
-finish_card (GtkWidget *card, guint n_findings, guint n_notices)
+/* Adds up to @most of the remarks that are not shown yet, and returns how many are left. */
+static guint
+add_remarks (GtkWidget *card, Remarks *remarks, guint most)
 {
-  guint n_left =
-      n_findings - MIN (n_findings, MAX_REMARKS) + n_notices - MIN (n_notices, MAX_REMARKS);
-  g_autofree char *rest =
-      g_strdup_printf (ngettext ("%u more remark; “sysprof-cli info” lists them all.",
-                                 "%u more remarks; “sysprof-cli info” lists them all.", n_left),
-                       n_left);
+  const char *const *notices = sp_document_get_notices (remarks->document);
+  const char *icon = remarks->serious ? "dialog-warning-symbolic" : "dialog-information-symbolic";
+  const char *style = remarks->serious ? "warning" : "dim-label";
+  guint first = remarks->n_shown, n_found = 0;
 
-  if (n_left > 0)
-    add_remark (card, "view-more-horizontal-symbolic", "dim-label", rest, NULL);
+  for (guint i = 0; i < sp_document_get_n_findings (remarks->document); i++)
+    {
+      const SpFinding *finding = sp_document_get_finding (remarks->document, i);
+      SpRemedy remedy = sp_remedy_for_finding (finding, remarks->document);
 
-  gtk_widget_set_visible (card, gtk_widget_get_first_child (card) != NULL);
+      if (!finding->serious == !remarks->serious && ++n_found > first && n_found <= first + most)
+        add_remark (card, icon, style, finding->summary, &remedy);
+    }
+
+  for (guint i = 0; !remarks->serious && notices[i] != NULL; i++)
+    {
+      SpRemedy remedy = sp_remedy_for_notice (notices[i]);
+
+      if (++n_found > first && n_found <= first + most)
+        add_remark (card, icon, style, notices[i], &remedy);
+    }
+
+  remarks->n_shown = MIN (n_found, first + most);
+  return n_found - remarks->n_shown;
+}
+
+static void
+show_more_remarks (GtkWidget *button, Remarks *remarks)
+{
+  GtkWidget *card = gtk_widget_get_parent (button);
+  guint n_left = add_remarks (card, remarks, MAX_REMARKS);
+  g_autofree char *label =
+      g_strdup_printf (ngettext ("%u More Remark", "%u More Remarks", n_left), n_left);
+
+  gtk_button_set_label (GTK_BUTTON (button), label);
+  gtk_box_reorder_child_after (GTK_BOX (card), button, gtk_widget_get_last_child (card));
+  gtk_widget_set_visible (button, n_left > 0);
+}
+
+/* Adds the first remarks and a button for more, and hides a card that has none at all. */
+static GtkWidget *
+finish_card (GtkWidget *card, SpDocument *document, gboolean serious)
+{
+  GtkWidget *button = g_object_new (GTK_TYPE_BUTTON, "has-frame", FALSE, NULL);
+  Remarks *remarks = g_new (Remarks, 1);
+
+  *remarks = (Remarks){ g_object_ref (document), serious };
+  g_signal_connect_data (button, "clicked", G_CALLBACK (show_more_remarks), remarks, remarks_free,
+                         0);
+  gtk_box_append (GTK_BOX (card), button);
+  show_more_remarks (button, remarks);
+
+  gtk_widget_set_visible (card, gtk_widget_get_first_child (card) != button);
   return card;
 }
 
@@ -243,22 +283,16 @@ sp_summary_create_warnings (SpDocument *document)
                 _("The file is damaged, and only what is whole was read."),
                    &(SpRemedy){ sp_document_get_damage (document) });
 
-  return finish_card (card, add_findings (card, document, TRUE), 0);
+  return finish_card (card, document, TRUE);
 }
 
 GtkWidget *
 sp_summary_create_quality (SpDocument *document)
 {
   GtkWidget *card = card_new ();
-  const char *const *notices = sp_document_get_notices (document);
-  guint n_notices = g_strv_length ((char **) notices), n_findings;
 
   if (sp_document_get_quality (document)->samples > 0)
     add_sample_facts (card, document);
 
-  n_findings = add_findings (card, document, FALSE);
-  for (guint i = 0; i < MIN (n_notices, MAX_REMARKS); i++)
-    add_remark (card, "dialog-information-symbolic", "dim-label", notices[i], NULL);
-
-  return finish_card (card, n_findings, n_notices);
+  return finish_card (card, document, FALSE);
 }

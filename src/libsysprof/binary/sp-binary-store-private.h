@@ -60,7 +60,7 @@ SpBinary *
 sp_binary_store_find (SpBinaryStore *self, const SpBinaryRequest *request, GError **error);
 
 /* Whether sp_binary_store_fetch() can do more than sp_binary_store_find(): the options allow
- * debuginfod, and DEBUGINFOD_URLS is set.
+ * debuginfod, and a server is named.
  */
 gboolean sp_binary_store_can_fetch (SpBinaryStore *self);
 

@@ -336,7 +336,7 @@ download_file (SpBinaryStore *self, const SpDownload *download, const char *id, 
 
   if (!sp_build_id_is_valid (id) || g_atomic_pointer_get (&self->download_failure) != NULL)
     return FALSE;
-  if (sp_debuginfod_download (download, id, kind, &error))
+  if (sp_debuginfod_download (download, self->options, id, kind, &error))
     return TRUE;
 
   if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) &&

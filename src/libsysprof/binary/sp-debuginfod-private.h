@@ -16,7 +16,7 @@ typedef struct
   GCancellable *cancellable;
 } SpDownload;
 
-/* Whether @options allow downloads and DEBUGINFOD_URLS names a server. */
+/* Whether @options allow downloads and they or DEBUGINFOD_URLS name a server. */
 gboolean sp_debuginfod_is_enabled (SpSymbolOptions *options);
 
 /* Where a download is kept. @kind is "executable" or "debuginfo". */
@@ -26,6 +26,7 @@ char *sp_debuginfod_get_cached_path (const char *build_id, const char *kind);
  * has it.
  */
 gboolean sp_debuginfod_download (const SpDownload *download,
+                                 SpSymbolOptions *options,
                                  const char *build_id,
                                  const char *kind,
                                  GError **error);

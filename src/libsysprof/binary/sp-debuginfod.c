@@ -3,21 +3,27 @@
 
 #include "config.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#if HAVE_DEBUGINFOD
-#include <elfutils/debuginfod.h>
-#endif
-
+#include "base/sp-own-files-private.h"
 #include "base/sp-regular-file-private.h"
 #include "binary/sp-debuginfod-private.h"
+
+#define PROGRAM "sysprof-download"
+
+/* The dynamic loader's exit status when a library is missing. */
+#define STATUS_NO_LIBRARY 127
+
+static const char *
+get_servers (SpSymbolOptions *options)
+{
+  return sp_symbol_options_get_debuginfod_urls (options) ?: g_getenv ("DEBUGINFOD_URLS") ?: "";
+}
 
 gboolean
 sp_debuginfod_is_enabled (SpSymbolOptions *options)
 {
-  const char *urls = g_getenv ("DEBUGINFOD_URLS");
+  const char *urls = get_servers (options);
 
-  return HAVE_DEBUGINFOD && sp_symbol_options_get_debuginfod (options) && urls != NULL &&
+  return HAVE_DEBUGINFOD && sp_symbol_options_get_debuginfod (options) &&
          urls[strspn (urls, " \t\n")] != 0;
 }
 
@@ -36,114 +42,77 @@ sp_debuginfod_get_cached_path (const char *build_id, const char *kind)
                                             kind, NULL);
 }
 
-#if HAVE_DEBUGINFOD
-
-/* Linking the library would load libcurl and its TLS stack at every start. */
-static struct
+static GSubprocess *
+start_download (const char *servers, const char *build_id, const char *kind, GError **error)
 {
-  typeof (debuginfod_begin) *begin;
-  typeof (debuginfod_end) *end;
-  typeof (debuginfod_find_debuginfo) *find_debuginfo;
-  typeof (debuginfod_find_executable) *find_executable;
-  typeof (debuginfod_set_progressfn) *set_progressfn;
-  typeof (debuginfod_set_user_data) *set_user_data;
-  typeof (debuginfod_get_user_data) *get_user_data;
-} library;
+  g_autoptr (GSubprocessLauncher) launcher =
+      g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDOUT_PIPE);
+  g_autofree char *directory = sp_find_own_directory (PROGRAM, "../" PROGRAM);
+  g_autofree char *program = g_build_filename (directory ?: "/", PROGRAM, NULL);
+  g_autofree char *cached = sp_debuginfod_get_cached_path (build_id, kind);
 
-static gpointer
-load_library (gpointer unused)
-{
-  void *handle = dlopen (DEBUGINFOD_SONAME, RTLD_NOW | RTLD_LOCAL);
-
-#define LOAD(name) (library.name = dlsym (handle, "debuginfod_" #name)) != NULL
-  if (handle != NULL && LOAD (begin) && LOAD (end) && LOAD (find_debuginfo) &&
-      LOAD (find_executable) && LOAD (set_progressfn) && LOAD (set_user_data) &&
-      LOAD (get_user_data))
-    return handle;
-#undef LOAD
-
-  return NULL;
-}
-
-/* Called about once a second even while a server is silent. Non-zero ends the download. */
-static int
-report_progress (debuginfod_client *client, long done, long total)
-{
-  const SpDownload *download = library.get_user_data (client);
-
-  if (download->progress != NULL)
+  if (directory == NULL)
     {
-      g_autofree char *name = g_filename_display_basename (download->name);
-      g_autofree char *message = g_strdup_printf ("Downloading debug info for %s", name);
-
-      download->progress (total > 0 ? CLAMP ((double) done / total, 0, 1) : -1, message,
-                          download->progress_data);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                   "cannot download debug info: " PROGRAM " is not installed");
+      return NULL;
     }
 
-  return g_cancellable_is_cancelled (download->cancellable);
+  g_subprocess_launcher_setenv (launcher, "DEBUGINFOD_URLS", servers, TRUE);
+  return g_subprocess_launcher_spawn (launcher, error, program, kind, build_id, cached, NULL);
 }
 
-/* libdebuginfod treats a cancelled download as a file that no server has. It leaves an empty file
- * in its cache, which makes later attempts fail, so remove that.
- */
+/* Returns when the download has ended or was cancelled, and closes the pipe. */
 static void
-forget_miss (const char *build_id, const char *kind)
+follow_progress (const SpDownload *download, GSubprocess *child)
 {
-  g_autofree char *path = sp_debuginfod_get_cached_path (build_id, kind);
-  struct stat info;
+  g_autoptr (GDataInputStream) lines =
+      g_data_input_stream_new (g_subprocess_get_stdout_pipe (child));
+  g_autofree char *name = g_filename_display_basename (download->name);
+  g_autofree char *message = g_strdup_printf ("Downloading debug info for %s", name);
+  char *line;
 
-  if (stat (path, &info) == 0 && info.st_size == 0)
-    unlink (path);
+  while ((line = g_data_input_stream_read_line (lines, NULL, download->cancellable, NULL)) != NULL)
+    {
+      char *rest;
+      double done = g_ascii_strtod (line, &rest);
+      double total = g_ascii_strtod (rest, NULL);
+
+      if (download->progress != NULL)
+        download->progress (total > 0 ? CLAMP (done / total, 0, 1) : -1, message,
+                            download->progress_data);
+      g_free (line);
+    }
 }
 
 gboolean
 sp_debuginfod_download (const SpDownload *download,
+                        SpSymbolOptions *options,
                         const char *build_id,
                         const char *kind,
                         GError **error)
 {
-  static GOnce once = G_ONCE_INIT;
-  debuginfod_client *client;
-  int result;
+  const char *servers = get_servers (options);
+  g_autoptr (GSubprocess) child = NULL;
+  int status;
 
-  if (g_cancellable_set_error_if_cancelled (download->cancellable, error))
+  if (g_cancellable_set_error_if_cancelled (download->cancellable, error) ||
+      (child = start_download (servers, build_id, kind, error)) == NULL)
     return FALSE;
 
-  if (g_once (&once, load_library, NULL) == NULL || (client = library.begin ()) == NULL)
+  follow_progress (download, child);
+  if (!g_subprocess_wait (child, NULL, error) ||
+      g_cancellable_set_error_if_cancelled (download->cancellable, error))
+    return FALSE;
+
+  status = g_subprocess_get_if_exited (child) ? g_subprocess_get_exit_status (child) : EINTR;
+  if (status == STATUS_NO_LIBRARY)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                   "cannot download debug info: " DEBUGINFOD_SONAME " is not installed");
+                   "cannot download debug info: libdebuginfod is not installed");
       return FALSE;
     }
 
-  library.set_user_data (client, (gpointer) download);
-  library.set_progressfn (client, report_progress);
-  result = (g_str_equal (kind, "executable") ? library.find_executable : library.find_debuginfo) (
-      client, (const guchar *) build_id, 0, NULL);
-  library.end (client);
-
-  if (result >= 0)
-    close (result);
-  else if (g_cancellable_is_cancelled (download->cancellable))
-    forget_miss (build_id, kind);
-
-  if (g_cancellable_set_error_if_cancelled (download->cancellable, error))
-    return FALSE;
-
-  return result >= 0 ||
-         sp_set_errno_error (error, -result, "cannot download from the servers in DEBUGINFOD_URLS");
+  return status == 0 ||
+         sp_set_errno_error (error, status, "cannot download from the debuginfod servers");
 }
-
-#else
-
-gboolean
-sp_debuginfod_download (const SpDownload *download,
-                        const char *build_id,
-                        const char *kind,
-                        GError **error)
-{
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED, "this build cannot use debuginfod");
-  return FALSE;
-}
-
-#endif

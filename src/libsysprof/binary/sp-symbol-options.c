@@ -16,6 +16,7 @@ struct _SpSymbolOptions
   GPtrArray *debug_dirs;
   GPtrArray *source_maps; /* pairs of prefixes */
   char *sysroot;
+  char *debuginfod_urls;
   gboolean inlines;
   gboolean debuginfod;
 };
@@ -30,6 +31,7 @@ sp_symbol_options_finalize (GObject *object)
   g_ptr_array_unref (self->debug_dirs);
   g_ptr_array_unref (self->source_maps);
   g_free (self->sysroot);
+  g_free (self->debuginfod_urls);
 
   G_OBJECT_CLASS (sp_symbol_options_parent_class)->finalize (object);
 }
@@ -83,6 +85,7 @@ sp_symbol_options_copy (SpSymbolOptions *self)
   g_ptr_array_extend (copy->debug_dirs, self->debug_dirs, copy_string, NULL);
   g_ptr_array_extend (copy->source_maps, self->source_maps, copy_string, NULL);
   copy->sysroot = g_strdup (self->sysroot);
+  copy->debuginfod_urls = g_strdup (self->debuginfod_urls);
   copy->inlines = self->inlines;
   copy->debuginfod = self->debuginfod;
 
@@ -188,8 +191,8 @@ sp_symbol_options_get_inlines (SpSymbolOptions *self)
  * @self: the options
  * @debuginfod: whether downloads are allowed
  *
- * Allows missing files to be downloaded from the servers in `DEBUGINFOD_URLS`. Nothing is
- * downloaded while recording, or if that variable is empty.
+ * Allows missing files to be downloaded from debuginfod servers. Nothing is downloaded while
+ * recording, or if no server is named.
  */
 void
 sp_symbol_options_set_debuginfod (SpSymbolOptions *self, gboolean debuginfod)
@@ -211,6 +214,39 @@ sp_symbol_options_get_debuginfod (SpSymbolOptions *self)
   g_return_val_if_fail (SP_IS_SYMBOL_OPTIONS (self), FALSE);
 
   return self->debuginfod;
+}
+
+/**
+ * sp_symbol_options_set_debuginfod_urls:
+ * @self: the options
+ * @urls: (nullable): servers, with spaces between them, or %NULL for those in `DEBUGINFOD_URLS`
+ *
+ * Chooses where missing files are downloaded from.
+ */
+void
+sp_symbol_options_set_debuginfod_urls (SpSymbolOptions *self, const char *urls)
+{
+  char *copy;
+
+  g_return_if_fail (SP_IS_SYMBOL_OPTIONS (self));
+
+  copy = g_strdup (urls);
+  g_free (self->debuginfod_urls);
+  self->debuginfod_urls = copy;
+}
+
+/**
+ * sp_symbol_options_get_debuginfod_urls:
+ * @self: the options
+ *
+ * Returns: (nullable): the servers that were chosen in place of `DEBUGINFOD_URLS`
+ */
+const char *
+sp_symbol_options_get_debuginfod_urls (SpSymbolOptions *self)
+{
+  g_return_val_if_fail (SP_IS_SYMBOL_OPTIONS (self), NULL);
+
+  return self->debuginfod_urls;
 }
 
 /**

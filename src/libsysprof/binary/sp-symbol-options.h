@@ -28,6 +28,8 @@ SP_EXPORT gboolean sp_symbol_options_get_inlines (SpSymbolOptions *self);
 
 SP_EXPORT void sp_symbol_options_set_debuginfod (SpSymbolOptions *self, gboolean debuginfod);
 SP_EXPORT gboolean sp_symbol_options_get_debuginfod (SpSymbolOptions *self);
+SP_EXPORT void sp_symbol_options_set_debuginfod_urls (SpSymbolOptions *self, const char *urls);
+SP_EXPORT const char *sp_symbol_options_get_debuginfod_urls (SpSymbolOptions *self);
 
 SP_EXPORT void
 sp_symbol_options_add_source_map (SpSymbolOptions *self, const char *from, const char *to);

@@ -86,7 +86,8 @@ guint32 sp_document_builder_add_frame (SpDocumentBuilder *self,
                                        gboolean inlined);
 
 /* Why names are missing, as a phrase like "its file was not found", and what would help. A NULL
- * @remedy stands for installing the debug symbols of its package.
+ * @remedy stands for installing the debug symbols of its package or, for generated code, for
+ * having the runtime write a perf map.
  */
 void sp_document_builder_set_module_problem (SpDocumentBuilder *self,
                                              guint32 module,

@@ -74,6 +74,9 @@ typedef enum
  * @serious: whether it can mislead, so that even a short summary should show it
  * @summary: a sentence or two, with the share
  * @remedy: the flag or package that would help, in a sentence or two
+ * @server: (nullable): the debuginfod server that @remedy suggests
+ * @packages: (nullable): with @server, whose debug symbols @remedy suggests, such as "its package"
+ * @variable: (nullable): the `KEY=VALUE` that @remedy suggests for the command's environment
  *
  * One line of the quality report. Later versions may add fields at the end.
  */
@@ -85,6 +88,9 @@ typedef struct
   gboolean serious;
   const char *summary;
   const char *remedy;
+  const char *server;
+  const char *packages;
+  const char *variable;
 } SpFinding;
 
 G_END_DECLS

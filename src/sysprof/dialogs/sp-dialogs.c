@@ -87,6 +87,33 @@ add_filter (GListStore *filters, const char *name, const char *const *patterns)
 }
 
 void
+sp_ask_for_text (GtkWidget *owner,
+                 const char *title,
+                 GtkWidget *field,
+                 const char *explanation,
+                 const char *verb,
+                 void (*func) (GtkWidget *field))
+{
+  GtkWidget *box =
+      g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 15,
+                    "css-classes", (const char *[]){ "sheet-content", NULL }, NULL);
+  GtkWidget *button = gtk_button_new_with_mnemonic (verb);
+
+  g_object_set (button, "halign", GTK_ALIGN_CENTER, "css-classes",
+                (const char *[]){ "pill", "suggested-action", NULL }, NULL);
+  g_signal_connect (field, "activate", G_CALLBACK (func), NULL);
+  g_signal_connect_swapped (button, "clicked", G_CALLBACK (func), field);
+
+  gtk_box_append (GTK_BOX (box), field);
+  gtk_box_append (GTK_BOX (box),
+                  g_object_new (GTK_TYPE_LABEL, "label", explanation, "wrap", TRUE,
+                                "max-width-chars", 40, "justify", GTK_JUSTIFY_CENTER, "css-classes",
+                                (const char *[]){ "dim-label", NULL }, NULL));
+  gtk_box_append (GTK_BOX (box), button);
+  sp_show_sheet (owner, title, box, 440, -1);
+}
+
+void
 sp_choose_profiles (GtkWidget *owner, SpChooseKind kind, const char *title, SpChosenFunc func)
 {
   g_autoptr (GListStore) filters = g_list_store_new (GTK_TYPE_FILE_FILTER);

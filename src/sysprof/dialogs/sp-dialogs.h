@@ -17,6 +17,17 @@ void sp_show_error (GtkWidget *owner, const char *heading, const GError *error);
 GtkWindow *
 sp_show_sheet (GtkWidget *owner, const char *title, GtkWidget *content, int width, int height);
 
+/* A sheet with the entry @field, @explanation below it, and a button. That and Enter call @func
+ * with
+ * @field, which has to close the sheet.
+ */
+void sp_ask_for_text (GtkWidget *owner,
+                      const char *title,
+                      GtkWidget *field,
+                      const char *explanation,
+                      const char *verb,
+                      void (*func) (GtkWidget *field));
+
 /* Asks for one or several profiles in any readable format. */
 void sp_choose_profiles (GtkWidget *owner, SpChooseKind kind, const char *title, SpChosenFunc func);
 

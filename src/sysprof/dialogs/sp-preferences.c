@@ -62,7 +62,7 @@ add_list (GtkBuilder *builder, const char *key, SpListKind kind)
 void
 sp_preferences_show (GtkWindow *parent)
 {
-  static const char *const text_keys[] = { "editor", "sysroot" };
+  static const char *const text_keys[] = { "editor", "sysroot", "debuginfod-urls" };
   g_autoptr (GtkBuilder) builder =
       gtk_builder_new_from_resource ("/app/sysprof/Profiler/ui/sp-preferences.ui");
   GtkWindow *window = GTK_WINDOW (gtk_builder_get_object (builder, "window"));

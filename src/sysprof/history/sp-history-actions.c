@@ -26,14 +26,15 @@ sp_history_toggle_pin (GtkWidget *owner, SpHistoryEntry *entry)
 }
 
 static void
-apply_name (GtkEditable *field)
+apply_name (GtkWidget *field)
 {
   SpHistoryEntry *entry = g_object_get_data (G_OBJECT (field), "entry");
-  GtkWindow *sheet = GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (field)));
+  GtkWindow *sheet = GTK_WINDOW (gtk_widget_get_root (field));
 
   sp_history_entry_reload (entry);
   g_free (entry->name);
-  entry->name = g_strstrip (g_strdelimit (g_strdup (gtk_editable_get_text (field)), "\r\n", ' '));
+  entry->name = g_strstrip (
+      g_strdelimit (g_strdup (gtk_editable_get_text (GTK_EDITABLE (field))), "\r\n", ' '));
   save (GTK_WIDGET (gtk_window_get_transient_for (sheet)), entry);
   gtk_window_close (sheet);
 }
@@ -43,26 +44,12 @@ sp_history_ask_for_name (GtkWidget *owner, SpHistoryEntry *entry)
 {
   const char *text = _("A run with a name is never dropped from the history.");
   const char *label = _("Name");
-  GtkWidget *box =
-      g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 15,
-                    "css-classes", (const char *[]){ "sheet-content", NULL }, NULL);
   GtkWidget *field =
       g_object_new (GTK_TYPE_ENTRY, "text", entry->name, "placeholder-text", entry->title, NULL);
-  GtkWidget *button = gtk_button_new_with_mnemonic (_("_Set Name"));
 
   g_object_set_data_full (G_OBJECT (field), "entry", g_object_ref (entry), g_object_unref);
   sp_compat_name (field, label);
-  g_object_set (button, "halign", GTK_ALIGN_CENTER, "css-classes",
-                (const char *[]){ "pill", "suggested-action", NULL }, NULL);
-  g_signal_connect (field, "activate", G_CALLBACK (apply_name), NULL);
-  g_signal_connect_swapped (button, "clicked", G_CALLBACK (apply_name), field);
-
-  gtk_box_append (GTK_BOX (box), field);
-  gtk_box_append (GTK_BOX (box),
-                  g_object_new (GTK_TYPE_LABEL, "label", text, "wrap", TRUE, "css-classes",
-                                (const char *[]){ "dim-label", NULL }, NULL));
-  gtk_box_append (GTK_BOX (box), button);
-  sp_show_sheet (owner, _("Name the Run"), box, 440, -1);
+  sp_ask_for_text (owner, _("Name the Run"), field, text, _("_Set Name"), apply_name);
 }
 
 static void

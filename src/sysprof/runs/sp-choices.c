@@ -150,6 +150,29 @@ sp_choices_from_document (SpDocument *document)
 }
 
 GVariant *
+sp_choices_add_variable (GVariant *choices, const char *variable)
+{
+  g_auto (GStrv) parts = g_strsplit (variable, "=", 2);
+  g_auto (GStrv) environment = NULL;
+  g_autofree char *value = NULL;
+  const char *addition = parts[1] ?: "", *before;
+  GVariantDict dict;
+
+  g_shell_parse_argv (sp_choices_get_text (choices, "environment"), NULL, &environment, NULL);
+  before = g_environ_getenv (environment, parts[0]) ?: g_getenv (parts[0]);
+  if (before == NULL || addition[0] != '-')
+    value = g_strdup (addition);
+  else
+    value = strstr (before, addition) != NULL ? g_strdup (before)
+                                              : g_strjoin (" ", before, addition, NULL);
+  environment = g_environ_setenv (environment, parts[0], value, TRUE);
+
+  g_variant_dict_init (&dict, choices);
+  put_words (&dict, "environment", environment);
+  return g_variant_ref_sink (g_variant_dict_end (&dict));
+}
+
+GVariant *
 sp_choices_mask (GVariant *choices)
 {
   GVariantDict dict;

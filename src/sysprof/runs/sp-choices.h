@@ -18,6 +18,11 @@ GVariant *sp_choices_from_options (SpRecordOptions *options);
 /* NULL if @document does not tell which command it is of. */
 GVariant *sp_choices_from_document (SpDocument *document);
 
+/* The same with @variable, a `KEY=VALUE`, in the environment. Options that the variable already has
+ * there, or in the app's own environment, stay in front of the new ones.
+ */
+GVariant *sp_choices_add_variable (GVariant *choices, const char *variable);
+
 /* The same with credentials masked, to be stored. */
 GVariant *sp_choices_mask (GVariant *choices);
 

@@ -14,7 +14,7 @@ if get_option('gtk')
     ),
   )
 
-  foreach name : ['access', 'files', 'history', 'pages', 'parts', 'record', 'waits']
+  foreach name : ['access', 'files', 'history', 'pages', 'parts', 'record', 'remedies', 'waits']
     tests += {
       'name': 'app-' + name,
       'suite': 'app',

@@ -343,55 +343,6 @@ test_another_machine (void)
   g_subprocess_force_exit (target->process);
 }
 
-static void
-test_remedy_is_a_button (void)
-{
-  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 1400, 900);
-  g_autoptr (GString) marks = g_string_new (NULL);
-  SpDocument *document;
-
-  sp_test_sh (
-      "echo 'static inline __attribute__ ((always_inline)) void inner (void) { SPIN (200); }"
-      "  FRAME void outer (void) { inner (); usleep (50000); } int main (void) { outer (); }' |"
-      "gcc -O2 -g -Wl,--build-id=0xabcdef0123456789 -include \"$WORKLOADS/spin.h\" -include "
-      "unistd.h -o bare -x c - &&"
-      "mkdir -p debug/.build-id/ab && objcopy --only-keep-debug bare "
-      "debug/.build-id/ab/cdef0123456789.debug && strip bare");
-  sp_test_start_command (window, "./bare");
-  sp_wait_for_text (sp_test_show_page (window, "summary"), "Locate Debug Files…");
-  sp_assert_lacks (sp_test_text (window), " --");
-
-  sp_test_click (sp_test_find_text (window, "Locate Debug Files…"));
-  sp_test_choose_file (window, "debug");
-  sp_wait_for_text (window, "running in inner");
-
-  /* Real units, another metric beside the first, and a mark on what is inlined. */
-  sp_assert_contains (sp_test_text (sp_test_show_page (window, "functions")), "\tinner\t");
-  g_assert_true (
-      g_regex_match_simple ("%\t\\d+.ms\t[\\d.]+%\t.*\tinner\t", sp_test_text (window), 0, 0));
-  g_assert_true (g_regex_match_simple ("%\t[\\d.]+.ms\t.*\touter\t", sp_test_text (window), 0, 0));
-  g_assert_nonnull (sp_test_find_text (window, "Off-CPU Time"));
-
-  document = sp_tab_get_run (sp_window_get_tab (window))->document;
-  for (guint i = 0; i < sp_document_get_n_functions (document); i++)
-    if (g_str_has_suffix (sp_document_get_function (document, i)->name, "er"))
-      g_string_append_printf (marks, "<%s %s>", sp_document_get_function (document, i)->name,
-                              sp_ui_describe_inlining (document, i) ?: "-");
-  sp_assert_contains (marks->str, "<inner inlined>");
-  sp_assert_contains (marks->str, "<outer ->");
-}
-
-static void
-test_remedy_for_few_samples (void)
-{
-  g_autoptr (SpTestWindow) window = sp_test_window_new (NULL, 1400, 900);
-
-  sp_test_start_command (window, "./shares 20");
-  sp_wait_for_text (sp_test_show_page (window, "summary"), "take more samples per second");
-  sp_test_click (sp_test_find_text (window, "Edit and Record Again…"));
-  sp_wait_for_text (window, "./shares 20");
-}
-
 /* A fork of this much memory takes far longer to tear down than `true` runs. */
 static void
 test_command_is_not_charged_for_the_app (void)
@@ -593,8 +544,6 @@ main (int argc, char **argv)
   g_test_add_func ("/app/record/terminal", test_terminal);
   g_test_add_func ("/app/record/pause", test_pause);
   g_test_add_func ("/app/record/another-machine", test_another_machine);
-  g_test_add_func ("/app/record/remedy-is-a-button", test_remedy_is_a_button);
-  g_test_add_func ("/app/record/remedy-for-few-samples", test_remedy_for_few_samples);
   g_test_add_func ("/app/record/not-charged-for-the-app", test_command_is_not_charged_for_the_app);
   g_test_add_func ("/app/record/bad-choices", test_bad_choices);
   g_test_add_func ("/app/record/command-fails", test_command_fails);

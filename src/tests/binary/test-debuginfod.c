@@ -152,7 +152,7 @@ test_server_is_down (void)
   g_autoptr (SpBinary) binary =
       sp_binary_store_fetch (store, &(SpBinaryRequest){ "x" }, NULL, NULL, NULL, NULL);
 
-  sp_test_assert_notice (binary, "DEBUGINFOD_URLS: Connection refused");
+  sp_test_assert_notice (binary, "debuginfod servers: Connection refused");
 }
 
 static void

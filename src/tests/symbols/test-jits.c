@@ -99,7 +99,7 @@ test_no_map (void)
   g_autofree char *info = sp_test_output ("sysprof-cli info c");
 
   assert_samples_for (weigh (folded, UNNAMED), 100);
-  sp_assert_contains (info, "--perf-prof");
+  sp_assert_contains (info, "write a perf map");
 }
 
 static void

@@ -50,11 +50,7 @@ advise_on_jit (SpModuleStatus status)
       "Remove the stale /tmp/perf-PID.map, and record as the program's user or with sudo."
     };
 
-  return (Advice){
-    "it is generated code that no perf map or jitdump names",
-    "Have the runtime write one: .NET with DOTNET_PerfMapEnabled=1, Ruby with --yjit-perf, or "
-    "Node.js with --perf-prof. sysprof-cli record needs none for Python, JavaScript or Java."
-  };
+  return (Advice){ "it is generated code that no perf map or jitdump names" };
 }
 
 static Advice

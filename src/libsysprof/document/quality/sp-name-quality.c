@@ -60,19 +60,49 @@ is_installed_here (SpDocument *self, const SpDocumentModule *module)
          sp_package_file_is_here (module->path, module->build_id);
 }
 
+/* The runtimes that write a perf map when a variable asks for it. The first two always need it. */
+static const struct
+{
+  const char *modules;
+  const char *name;
+  const char *variable;
+} map_writers[] = {
+  { "/libcoreclr\\.so$", ".NET", "DOTNET_PerfMapEnabled=1" },
+  { "/(lib)?ruby[^/]*$", "Ruby 3.3 or later", "RUBYOPT=--yjit-perf" },
+  { "/(node|nodejs|libnode\\.so[^/]*)$", "Node.js",
+    "NODE_OPTIONS=--perf-basic-prof --interpreted-frames-native-stack" },
+  { "/libjvm\\.so$", "Java",
+    "JAVA_TOOL_OPTIONS=-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+    "-XX:+DumpPerfMapAtExit" },
+};
+
+char *
+sp_document_suggest_perf_map (SpDocument *self, SpFinding *finding)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (map_writers); i++)
+    {
+      g_autoptr (GRegex) modules = g_regex_new (map_writers[i].modules, G_REGEX_RAW, 0, NULL);
+
+      for (guint j = 0; j < self->modules->len; j++)
+        if (g_regex_match (modules, g_array_index (self->modules, SpModuleData, j).item.path, 0,
+                           NULL))
+          {
+            finding->variable = map_writers[i].variable;
+            return g_strdup_printf ("For names and callers, give %s the variable \"%s\".",
+                                    map_writers[i].name, finding->variable);
+          }
+    }
+
+  return g_strdup ("Have the program's runtime write a perf map and keep frame pointers.");
+}
+
 static char *
-choose_group_remedy (SpDocument *self, const GArray *group)
+suggest_debug_symbols (SpDocument *self, const GArray *group, SpFinding *finding)
 {
   const SpModuleData *first = get_module (self, &g_array_index (group, SpUnnamedCode, 0));
   g_autoptr (GPtrArray) packages = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GString) list = g_string_new (NULL);
   g_autofree char *os_id = NULL;
-  GString *text;
-
-  if (first->item.problem == NULL)
-    return g_strdup ("Make the profile again, with the debug symbols installed.");
-
-  if (first->remedy != NULL)
-    return g_strdup (first->remedy);
 
   for (guint i = 0; i < MIN (group->len, MAX_LISTED_MODULES); i++)
     {
@@ -92,18 +122,33 @@ choose_group_remedy (SpDocument *self, const GArray *group)
   if (is_installed_here (self, &first->item))
     os_id = g_get_os_info (G_OS_INFO_KEY_ID);
 
-  text = g_string_new (NULL);
-  g_string_printf (text, "For names, set DEBUGINFOD_URLS=%s or install the debug symbols of %s",
-                   sp_package_get_debuginfod_url (os_id),
-                   packages->len > 0 ? ""
-                   : group->len > 1  ? "their packages"
-                                     : "its package");
   for (guint i = 0; i < packages->len; i++)
-    g_string_append_printf (text, "%s%s", get_separator (i, packages->len),
+    g_string_append_printf (list, "%s%s", get_separator (i, packages->len),
                             (char *) packages->pdata[i]);
 
-  g_string_append (text, ", and open the profile again.");
-  return g_string_free (text, FALSE);
+  finding->server = sp_package_get_debuginfod_url (os_id);
+  finding->packages = packages->len > 0 ? sp_document_copy_text (self, list->str)
+                      : group->len > 1  ? "their packages"
+                                        : "its package";
+  return g_strdup_printf ("For names, set DEBUGINFOD_URLS=%s or install the debug symbols of %s, "
+                          "and open the profile again.",
+                          finding->server, finding->packages);
+}
+
+/* Also sets the fields of @finding that tell the same to a program. */
+static char *
+choose_group_remedy (SpDocument *self, const GArray *group, SpFinding *finding)
+{
+  const SpModuleData *first = get_module (self, &g_array_index (group, SpUnnamedCode, 0));
+
+  if (first->item.problem == NULL)
+    return g_strdup ("Make the profile again, with the debug symbols installed.");
+
+  if (first->remedy != NULL)
+    return g_strdup (first->remedy);
+
+  return first->item.kind == SP_CODE_KIND_JIT ? sp_document_suggest_perf_map (self, finding)
+                                              : suggest_debug_symbols (self, group, finding);
 }
 
 /* Appends the names of the modules of @group, except the first, to @summary. */
@@ -138,7 +183,8 @@ assess_group (SpDocument *self, const GArray *group)
   const char *problem = get_module (self, first)->item.problem;
   g_autofree char *text = sp_format_finding_share (
       (double) (first->self > 0 ? first->self : first->total) / self->quality.samples);
-  g_autofree char *remedy = choose_group_remedy (self, group);
+  SpFinding finding = { SP_FINDING_KIND_UNNAMED, first->module };
+  g_autofree char *remedy = choose_group_remedy (self, group, &finding);
   GString *summary = g_string_new (get_module_name (self, first));
   double share = 0;
 
@@ -152,9 +198,9 @@ assess_group (SpDocument *self, const GArray *group)
   if (group->len > 1)
     append_others (self, group, summary);
 
-  sp_document_add_finding (
-      self, (SpFinding){ SP_FINDING_KIND_UNNAMED, first->module, share, share >= SERIOUS_UNNAMED },
-      g_string_free (summary, FALSE), remedy);
+  finding.share = share;
+  finding.serious = share >= SERIOUS_UNNAMED;
+  sp_document_add_finding (self, finding, g_string_free (summary, FALSE), remedy);
 }
 
 /* Groups @modules by the reason that they lack names, and assesses each group. This zeroes their

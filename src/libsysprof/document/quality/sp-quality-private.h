@@ -23,3 +23,8 @@ sp_document_add_finding (SpDocument *self, SpFinding finding, char *summary, con
 
 /* @modules has an item for each of the document's, and is reordered. */
 void sp_document_assess_names (SpDocument *self, SpUnnamedCode *modules);
+
+/* The remedy for generated code, in the terms of the runtime that the document has. It sets the
+ * variable of @finding.
+ */
+char *sp_document_suggest_perf_map (SpDocument *self, SpFinding *finding);

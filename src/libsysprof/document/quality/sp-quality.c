@@ -133,22 +133,28 @@ choose_truncation_remedy (SpDocument *self)
 }
 
 static void
-assess_truncated (SpDocument *self)
+assess_truncated (SpDocument *self, guint64 n_cut_at_jit)
 {
-  g_autofree char *text = NULL;
-  double share;
+  SpFinding finding = { SP_FINDING_KIND_TRUNCATED, SP_NO_ID };
+  gboolean is_jit = n_cut_at_jit > self->quality.truncated / 2;
+  g_autofree char *text = NULL, *remedy = NULL;
 
   if (self->quality.truncated == 0)
     return;
 
-  share = (double) self->quality.truncated / self->quality.samples;
-  text = sp_format_finding_share (share);
+  finding.share = (double) self->quality.truncated / self->quality.samples;
+  finding.serious = finding.share >= SERIOUS_TRUNCATED;
+  text = sp_format_finding_share (finding.share);
+
+  remedy = is_jit ? sp_document_suggest_perf_map (self, &finding)
+                  : g_strdup (choose_truncation_remedy (self));
   sp_document_add_finding (
-      self, (SpFinding){ SP_FINDING_KIND_TRUNCATED, SP_NO_ID, share, share >= SERIOUS_TRUNCATED },
+      self, finding,
       g_strdup_printf ("%s of the stacks (%" G_GUINT64_FORMAT
-                       ") do not reach their root, and are shown under [truncated].",
-                       text, self->quality.truncated),
-      choose_truncation_remedy (self));
+                       ") do not reach their root, and are shown under [truncated].%s",
+                       text, self->quality.truncated,
+                       is_jit ? " Most stop at generated code." : ""),
+      remedy);
 }
 
 /* The samples that the recorder wrote for CPU time of which it had no stack. */
@@ -336,16 +342,18 @@ set_contains (const SpStackTable *sets, guint32 set, guint32 item)
   return set != SP_ID_NONE;
 }
 
-/* Counts the truncated and the unnamed samples, and the latter per module too.
+/* Counts the truncated and the unnamed samples, and the latter per module too. Returns how many of
+ * the truncated ones are cut at unnamed generated code.
  *
  * Only two things about a stack matter here: the set of modules that have unnamed code in it, and
  * whether it is truncated. There are few such sets, so they are interned, and samples are summed
  * per set.
  */
-static void
+static guint64
 count_flaws (SpDocument *self, const SpDocumentMetric *metric, SpUnnamedCode *modules)
 {
-  const guint32 truncated = self->modules->len;
+  const guint32 truncated = self->modules->len, cut_at_jit = truncated + 1;
+  guint64 n_cut_at_jit = 0;
   const SpStack *stacks = self->stacks.stacks;
   g_autofree guint32 *frame_flaws = g_new (guint32, self->frames->len);
   g_autofree guint32 *stack_sets = NULL;
@@ -369,13 +377,18 @@ count_flaws (SpDocument *self, const SpDocumentMetric *metric, SpUnnamedCode *mo
       guint32 set = stacks[i].caller != SP_ID_NONE ? stack_sets[stacks[i].caller] : SP_ID_NONE;
       guint32 flaw = frame_flaws[stacks[i].item];
 
+      if (flaw < truncated && set != SP_ID_NONE &&
+          stacks[stacks[i].caller].item == SP_FRAME_TRUNCATED &&
+          sp_document_get_module (self, flaw)->kind == SP_CODE_KIND_JIT)
+        set = sp_stack_table_push (&sets, set, cut_at_jit);
+
       stack_sets[i] = flaw == SP_ID_NONE || set_contains (&sets, set, flaw)
                           ? set
                           : sp_stack_table_push (&sets, set, flaw);
     }
 
   if (sets.n_stacks == 0)
-    return;
+    return 0;
 
   set_samples = g_new0 (gint64, sets.n_stacks);
   sums = list_sums (metric);
@@ -403,12 +416,16 @@ count_flaws (SpDocument *self, const SpDocumentMetric *metric, SpUnnamedCode *mo
     {
       if (sets.stacks[set].item == truncated)
         self->quality.truncated += set_samples[set];
+      else if (sets.stacks[set].item == cut_at_jit)
+        n_cut_at_jit += set_samples[set];
       else
         modules[sets.stacks[set].item].total += set_samples[set];
 
       if (sets.stacks[set].caller != SP_ID_NONE)
         set_samples[sets.stacks[set].caller] += set_samples[set];
     }
+
+  return n_cut_at_jit;
 }
 
 static int
@@ -440,6 +457,7 @@ sp_document_assess_quality (SpDocument *self)
   const SpDocumentMetric *metric = choose_metric (self);
   g_autofree SpUnnamedCode *modules = g_new0 (SpUnnamedCode, self->modules->len);
   gboolean is_perf = g_str_equal (self->format, "perf");
+  guint64 n_cut_at_jit;
 
   for (guint i = 0; i < self->modules->len; i++)
     modules[i].module = i;
@@ -447,7 +465,7 @@ sp_document_assess_quality (SpDocument *self)
   self->quality.samples =
       metric->unit == SP_UNIT_SAMPLES ? (guint64) metric->total : metric->n_events;
   self->quality.stackless = count_stackless (self, sp_document_get_metric (self, 0));
-  count_flaws (self, metric, modules);
+  n_cut_at_jit = count_flaws (self, metric, modules);
 
   assess_missing (self, SP_FINDING_KIND_LOST, self->quality.lost,
                   "were lost, because the recorder fell behind",
@@ -458,7 +476,7 @@ sp_document_assess_quality (SpDocument *self)
       self, SP_FINDING_KIND_THROTTLED, self->quality.throttled,
       "were not taken, because the kernel limited the rate",
       "Record at a lower rate with -F, or raise the sysctl kernel.perf_event_max_sample_rate.");
-  assess_truncated (self);
+  assess_truncated (self, n_cut_at_jit);
   assess_unsampled (self, sp_document_get_metric (self, 0));
   assess_few_samples (self, sp_document_get_metric (self, 0));
   assess_short_waits (self);

@@ -1,0 +1,7 @@
+if debuginfod_dep.found()
+  executable('sysprof-download', 'main.c',
+    dependencies: debuginfod_dep,
+    install: true,
+    install_dir: get_option('libdir') / header_subdir,
+  )
+endif
