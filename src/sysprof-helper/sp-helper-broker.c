@@ -82,11 +82,22 @@ release (void)
   ask (&(SpBrokerRequest){ SP_BROKER_RELEASE }, -1);
 }
 
+static int
+use_bpf (SpBrokerBpfAction action, gint32 pid, gconstpointer process)
+{
+  SpBrokerRequest request = { SP_BROKER_USE_BPF, pid, process != NULL, .address = action };
+
+  if (process != NULL)
+    request.process = *(const SpBpfProcess *) process;
+  return ask (&request, -1);
+}
+
 void
 sp_helper_use_broker (int socket)
 {
   static const SpBroker broker = { open_proc,      open_mapped,      open_event, open_waking_format,
-                                   open_unix_peer, open_description, confine,    release };
+                                   open_unix_peer, open_description, confine,    release,
+                                   use_bpf };
 
   root_socket = socket;
   sp_broker = &broker;

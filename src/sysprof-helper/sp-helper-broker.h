@@ -6,6 +6,8 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
+#include "sources/bpf/sp-bpf-program-private.h"
+
 /* What the unprivileged child asks of the part that runs as root. The answer is an int: either 0,
  * sent with a descriptor, or an errno.
  */
@@ -19,6 +21,7 @@ typedef enum
   SP_BROKER_OPEN_WAKING_FORMAT,
   SP_BROKER_OPEN_UNIX_PEER,   /* of the socket whose inode is the address */
   SP_BROKER_OPEN_DESCRIPTION, /* of the descriptor whose number is the address */
+  SP_BROKER_USE_BPF, /* the address is an SpBrokerBpfAction, and @tid whether there is a @process */
 } SpBrokerRequestType;
 
 typedef struct
@@ -30,6 +33,7 @@ typedef struct
   uint64_t address;
   char name[16];
   struct perf_event_attr attr;
+  SpBpfProcess process;
 } SpBrokerRequest;
 
 /* The state of the process that runs as root. */
@@ -37,7 +41,8 @@ typedef struct
 {
   int32_t caller_pid; /* or 0 */
   uint32_t caller_uid;
-  char *cgroup; /* the one that was made for the caller's command, or NULL */
+  char *cgroup;          /* the one that was made for the caller's command, or NULL */
+  SpBpfProgram *program; /* or NULL */
 } SpHelperRoot;
 
 /* Returns a descriptor, or -1 with errno set. @cgroup is -1 if none came with the request. */

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/bpf.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <seccomp.h>
@@ -45,7 +46,8 @@ static const char *const harmless_calls[] = {
 
   /* Descriptors. The only writable ones that the process has are pipes, memfds and its two sockets.
    */
-  "_llseek", "close", "dup", "dup2", "dup3", "eventfd2", "fadvise64", "ftruncate", "ftruncate64",
+  "_llseek", "close", "dup", "dup2", "dup3", "epoll_create1", "epoll_ctl", "eventfd2", "fadvise64",
+  "ftruncate", "ftruncate64",
   "lseek", "memfd_create", "pipe", "pipe2", "poll", "ppoll", "ppoll_time64", "pread64", "preadv",
   "pwrite64", "pwritev", "read", "readv", "recvmsg", "sendmsg", "write", "writev",
 };
@@ -94,6 +96,9 @@ allow_conditional_calls (scmp_filter_ctx filter)
     { "ioctl", 1, ALL_BITS, PERF_EVENT_IOC_ENABLE },
     { "ioctl", 1, ALL_BITS, PERF_EVENT_IOC_ID },
     { "ioctl", 1, ALL_BITS, PERF_EVENT_IOC_SET_OUTPUT },
+    /* For the program and the ring that the parent hands over. */
+    { "ioctl", 1, ALL_BITS, PERF_EVENT_IOC_SET_BPF },
+    { "bpf", 0, ALL_BITS, BPF_OBJ_GET_INFO_BY_FD },
   };
   int code = 0;
 

@@ -18,6 +18,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/sp-broker-private.h"
 #include "process/sp-procfs-private.h"
 #include "record/spawn/sp-cgroup-private.h"
 #include "sources/perf/sp-perf-wakeups-private.h"
@@ -297,6 +298,33 @@ confine (SpHelperRoot *self, int pid)
   return open (self->cgroup, READ_ONLY | O_DIRECTORY);
 }
 
+/* The program is built in. The child chooses only where it reads in a process's memory, which the
+ * child may read anyway.
+ */
+static int
+use_bpf (SpHelperRoot *self, const SpBrokerRequest *request)
+{
+  if (request->address == SP_BROKER_BPF_LOAD || request->address == SP_BROKER_BPF_UNLOAD)
+    g_clear_pointer (&self->program, sp_bpf_program_free);
+  if (request->address == SP_BROKER_BPF_LOAD)
+    self->program = sp_bpf_program_load (NULL, NULL);
+  if (self->program == NULL)
+    return refuse (-1, ENOENT);
+
+  switch (request->address)
+    {
+    case SP_BROKER_BPF_LOAD:
+      return fcntl (sp_bpf_program_get_fd (self->program), F_DUPFD_CLOEXEC, 0);
+    case SP_BROKER_BPF_OPEN_RING:
+      return fcntl (sp_bpf_program_get_ring_fd (self->program), F_DUPFD_CLOEXEC, 0);
+    case SP_BROKER_BPF_SET_PROCESS:
+      return refuse (-1, sp_bpf_program_set_process (self->program, request->pid,
+                                                     request->tid != 0 ? &request->process : NULL));
+    default:
+      return refuse (-1, EINVAL);
+    }
+}
+
 int
 sp_helper_root_answer (SpHelperRoot *self, const SpBrokerRequest *request, int cgroup)
 {
@@ -319,6 +347,8 @@ sp_helper_root_answer (SpHelperRoot *self, const SpBrokerRequest *request, int c
       return open_unix_peer (request->address);
     case SP_BROKER_OPEN_DESCRIPTION:
       return open_description (request);
+    case SP_BROKER_USE_BPF:
+      return use_bpf (self, request);
     default:
       return refuse (-1, EINVAL);
     }

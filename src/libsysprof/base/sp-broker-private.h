@@ -6,6 +6,15 @@
 #include <glib.h>
 #include <linux/perf_event.h>
 
+typedef enum
+{
+  SP_BROKER_BPF_LOAD, /* a new copy of our eBPF program, in place of the last; gives the program */
+  SP_BROKER_BPF_OPEN_RING,   /* gives its ring */
+  SP_BROKER_BPF_SET_PROCESS, /* as sp_bpf_program_set_process(); gives -1 with an errno of 0, or
+                                ESRCH if it has ended */
+  SP_BROKER_BPF_UNLOAD,
+} SpBrokerBpfAction;
+
 /* Opens files and events on behalf of a process that lacks the privilege. Only the unprivileged
  * child of sysprof-helper has a broker. Each function returns a close-on-exec descriptor, or -1
  * with errno set. Any thread may call them.
@@ -29,6 +38,8 @@ typedef struct
    */
   int (*confine) (gint32 pid);
   void (*release) (void);
+  /* @process is an SpBpfProcess, or NULL. */
+  int (*use_bpf) (SpBrokerBpfAction action, gint32 pid, gconstpointer process);
 } SpBroker;
 
 /* NULL in an ordinary process. Set it before there is a second thread. */

@@ -151,6 +151,33 @@ test_authorized_command (void)
   sp_test_sh ("! " OWN_CGROUPS);
 }
 
+/* The helper's eBPF program reads Python's frames, of a command and of a running process. */
+static void
+test_authorized_python (void)
+{
+  g_autoptr (Job) target = NULL;
+
+  if (!begin ())
+    return;
+
+  sp_test_sh ("cp \"$WORKLOADS\"/graph.py .");
+  target = job_start ("exec /usr/bin/python3 graph.py forever 200");
+  for (gboolean attaches = FALSE; attaches <= TRUE; attaches++)
+    {
+      g_autofree char *arguments = attaches ? g_strdup_printf ("-d 2 -p %d", job_ask (target, NULL))
+                                            : g_strdup ("-- /usr/bin/python3 graph.py work 1000");
+      g_autoptr (SpTestResult) result = sp_test_run (RECORD ("nobody") "--authorize %s", arguments);
+      g_autofree char *folded = fold ();
+
+      g_assert_cmpint (result->status, ==, 0);
+      sp_assert_lacks (result->err, "Python");
+      assert_metadata ("kernel", "true");
+      g_assert_cmpfloat (weigh (folded, ";work;(alpha;.*;alphaLeaf|beta;betaLeaf)"), >,
+                         0.6 * weigh (folded, ""));
+      g_assert_cmpfloat (weigh (folded, ";beta;.*alpha|;alpha;.*beta"), ==, 0);
+    }
+}
+
 static void
 test_authorized_waits (void)
 {
@@ -556,6 +583,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/helper/granted/process", NULL, test_granted);
   g_test_add_func ("/helper/command-runs-as-the-user", test_command_runs_as_the_user);
   g_test_add_func ("/helper/authorize/command", test_authorized_command);
+  g_test_add_func ("/helper/authorize/python", test_authorized_python);
   g_test_add_func ("/helper/authorize/waits", test_authorized_waits);
   g_test_add_func ("/helper/authorize/process", test_authorized_process);
   g_test_add_data_func ("/helper/authorize/secrets-are-masked", "", test_names_and_secrets);

@@ -15,15 +15,20 @@ typedef gboolean (*SpBpfRecordFunc) (const SpBpfHeader *header,
                                      gsize data_size,
                                      gpointer user_data);
 
-/* NULL without the privilege, before Linux 5.17, and in a build without libbpf. */
+/* NULL without the privilege, before Linux 5.17, and in a build without libbpf. The helper's root
+ * gives no @func, since its child reads the ring. */
 SpBpfProgram *sp_bpf_program_load (SpBpfRecordFunc func, gpointer user_data);
 void sp_bpf_program_free (SpBpfProgram *self);
 
 /* For PERF_EVENT_IOC_SET_BPF. */
 int sp_bpf_program_get_fd (SpBpfProgram *self);
 
-/* Fills in the namespace of @process. If that is NULL, nothing is read of @pid any more. */
-gboolean sp_bpf_program_set_process (SpBpfProgram *self, gint32 pid, SpBpfProcess *process);
+int sp_bpf_program_get_ring_fd (SpBpfProgram *self);
+
+/* The namespace of @process is ignored. If @process is NULL, nothing is read of @pid any more.
+ * Returns 0 or an errno, which is ESRCH if the process has ended.
+ */
+int sp_bpf_program_set_process (SpBpfProgram *self, gint32 pid, const SpBpfProcess *process);
 
 /* Calls the function for the records that are in the ring. */
 void sp_bpf_program_read (SpBpfProgram *self);

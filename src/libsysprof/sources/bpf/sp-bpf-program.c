@@ -14,6 +14,9 @@
 #include <sys/sysmacros.h>
 #include <sys/ucontext.h>
 
+#include "base/sp-broker-private.h"
+#include "base/sp-regular-file-private.h"
+
 static const unsigned char object_bytes[] = {
 #include "sample-bytes.h"
 };
@@ -32,7 +35,9 @@ static const unsigned char object_bytes[] = {
 
 struct _SpBpfProgram
 {
-  struct bpf_object *object;
+  struct bpf_object *object; /* NULL if the broker has it. Then the two descriptors are our own */
+  int fd;
+  int ring_fd;
   struct ring_buffer *ring;
   SpBpfRecordFunc func;
   gpointer user_data;
@@ -83,8 +88,15 @@ load (SpBpfProgram *self)
          bpf_map__set_max_entries (bpf_object__find_map_by_name (self->object, "ring"),
                                    ring_size) == 0 &&
          bpf_object__load (self->object) == 0 &&
-         (self->ring = ring_buffer__new (bpf_object__find_map_fd_by_name (self->object, "ring"),
-                                         on_record, self, NULL)) != NULL;
+         (self->fd = bpf_program__fd (bpf_object__next_program (self->object, NULL))) >= 0 &&
+         (self->ring_fd = bpf_object__find_map_fd_by_name (self->object, "ring")) >= 0;
+}
+
+static gboolean
+load_through_broker (SpBpfProgram *self)
+{
+  return (self->fd = sp_broker->use_bpf (SP_BROKER_BPF_LOAD, 0, NULL)) >= 0 &&
+         (self->ring_fd = sp_broker->use_bpf (SP_BROKER_BPF_OPEN_RING, 0, NULL)) >= 0;
 }
 
 SpBpfProgram *
@@ -93,9 +105,10 @@ sp_bpf_program_load (SpBpfRecordFunc func, gpointer user_data)
   SpBpfProgram *self = g_new0 (SpBpfProgram, 1);
   libbpf_print_fn_t print = libbpf_set_print (log_message);
 
-  self->func = func;
-  self->user_data = user_data;
-  if (!load (self))
+  *self = (SpBpfProgram){ .fd = -1, .ring_fd = -1, .func = func, .user_data = user_data };
+  if (!(sp_broker != NULL ? load_through_broker (self) : load (self)) ||
+      (func != NULL &&
+       (self->ring = ring_buffer__new (self->ring_fd, on_record, self, NULL)) == NULL))
     g_clear_pointer (&self, sp_bpf_program_free);
 
   libbpf_set_print (print);
@@ -107,26 +120,49 @@ sp_bpf_program_free (SpBpfProgram *self)
 {
   ring_buffer__free (self->ring);
   bpf_object__close (self->object);
+  if (sp_broker != NULL)
+    {
+      sp_clear_fd (&self->fd);
+      sp_clear_fd (&self->ring_fd);
+      sp_broker->use_bpf (SP_BROKER_BPF_UNLOAD, 0, NULL);
+    }
   g_free (self);
 }
 
 int
 sp_bpf_program_get_fd (SpBpfProgram *self)
 {
-  return bpf_program__fd (bpf_object__next_program (self->object, NULL));
+  return self->fd;
 }
 
-gboolean
-sp_bpf_program_set_process (SpBpfProgram *self, gint32 pid, SpBpfProcess *process)
+int
+sp_bpf_program_get_ring_fd (SpBpfProgram *self)
 {
-  int fd = bpf_object__find_map_fd_by_name (self->object, "processes");
+  return self->ring_fd;
+}
+
+int
+sp_bpf_program_set_process (SpBpfProgram *self, gint32 pid, const SpBpfProcess *process)
+{
   g_autofree char *path = g_strdup_printf ("/proc/%d/ns/pid", pid);
+  SpBpfProcess whole;
+  int fd;
 
+  if (sp_broker != NULL)
+    {
+      sp_broker->use_bpf (SP_BROKER_BPF_SET_PROCESS, pid, process);
+      return errno;
+    }
+
+  fd = bpf_object__find_map_fd_by_name (self->object, "processes");
   if (process == NULL)
-    return bpf_map_delete_elem (fd, &pid) == 0;
+    return bpf_map_delete_elem (fd, &pid) == 0 ? 0 : errno;
 
-  return find_namespace (path, &process->pids) &&
-         bpf_map_update_elem (fd, &pid, process, BPF_ANY) == 0;
+  whole = *process;
+  if (!find_namespace (path, &whole.pids))
+    return ESRCH;
+
+  return bpf_map_update_elem (fd, &pid, &whole, BPF_ANY) == 0 ? 0 : errno;
 }
 
 void
@@ -155,8 +191,14 @@ sp_bpf_program_get_fd (SpBpfProgram *self)
   g_assert_not_reached ();
 }
 
-gboolean
-sp_bpf_program_set_process (SpBpfProgram *self, gint32 pid, SpBpfProcess *process)
+int
+sp_bpf_program_get_ring_fd (SpBpfProgram *self)
+{
+  g_assert_not_reached ();
+}
+
+int
+sp_bpf_program_set_process (SpBpfProgram *self, gint32 pid, const SpBpfProcess *process)
 {
   g_assert_not_reached ();
 }

@@ -3,6 +3,7 @@
 
 #include "sources/bpf/sp-bpf-reader-private.h"
 
+#include <errno.h>
 #include <sysprof-capture.h>
 
 #include "sources/bpf/sp-bpf-decoder-private.h"
@@ -145,6 +146,7 @@ static gboolean
 set_process (SpBpfReader *self, const SpProcess *model, Process process)
 {
   gint32 pid = sp_process_get_pid (model);
+  int code;
 
   process.wanted.id = sp_process_get_id (model);
   process.wanted.python_runtime = process.heap.runtime;
@@ -152,8 +154,8 @@ set_process (SpBpfReader *self, const SpProcess *model, Process process)
   process.wanted.layout = process.heap.layout;
 
   /* Nothing can be done for a process that has ended. */
-  if (!sp_bpf_program_set_process (self->program, pid, &process.wanted))
-    return process.wanted.pids.device == 0;
+  if ((code = sp_bpf_program_set_process (self->program, pid, &process.wanted)) != 0)
+    return code == ESRCH;
 
   process.since = sp_capture_current_time ();
   g_hash_table_insert (self->processes, GINT_TO_POINTER (pid),

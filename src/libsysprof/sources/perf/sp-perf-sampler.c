@@ -228,8 +228,10 @@ seems_to_be_python (const char *command)
 static void
 prepare_bpf (SpPerfSampler *self, const SpSamplerConfig *config)
 {
-  if (config->frame_pointers || config->follows_only || sp_broker != NULL ||
-      !self->events->any_per_cpu)
+  /* A task's event does not pass the program on to the children that it has already, so the tracer
+   * does better where there is one. */
+  if (config->frame_pointers || config->follows_only ||
+      (!self->events->any_per_cpu && sp_broker == NULL))
     return;
 
   self->bpf = sp_bpf_reader_new (attach_program, self->events);
