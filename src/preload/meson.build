@@ -11,7 +11,7 @@ libunwind_dep = declare_dependency(
 modules = {
   'trace': {'sources': [], 'link_args': []},
   'memprof': {
-    'sources': ['sp-allocators.c', 'sp-exit.c', 'sp-loader.c'],
+    'sources': ['sp-allocators.c', 'sp-exit.c', 'sp-guards.c', 'sp-loader.c', 'sp-runtimes.c', 'sp-stacks.c'],
     'link_args': ['-Wl,-z,initfirst,-z,nodelete'],
   },
 }

@@ -4,6 +4,7 @@
 #include "sp-loader.h"
 
 #include "sp-allocators.h"
+#include "sp-runtimes.h"
 
 #define MAX_OBJECTS 8192
 
@@ -19,6 +20,7 @@ SpCodeRange sp_loader_code, sp_libunwind_code;
 static Known known[MAX_OBJECTS];
 static size_t n_known, last_found;
 static unsigned long long n_loads, n_unloads;
+static uint64_t n_added;
 static SpHandler handler;
 static bool has_missed;
 
@@ -48,6 +50,8 @@ hook_if_new (const SpObject *object, void *may_be_running)
     }
 
   known[n_known++] = (Known){ object->map, true };
+  __atomic_add_fetch (&n_added, 1, __ATOMIC_RELAXED);
+  sp_runtimes_check_object (object);
   if (!object->is_program && range.start == _r_debug.r_ldbase)
     sp_loader_code = range;
   else if (sp_object_is_named (object, "libunwind.so.8") && sp_libunwind_code.size == 0)
@@ -194,4 +198,10 @@ bool
 sp_loader_has_missed (void)
 {
   return has_missed;
+}
+
+uint64_t
+sp_loader_count_objects (void)
+{
+  return __atomic_load_n (&n_added, __ATOMIC_RELAXED);
 }

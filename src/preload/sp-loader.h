@@ -32,3 +32,6 @@ bool sp_loader_catch_up (void);
 
 /* Whether some allocator could not be hooked. */
 bool sp_loader_has_missed (void);
+
+/* How many objects have been loaded, including those that are gone again. */
+uint64_t sp_loader_count_objects (void);

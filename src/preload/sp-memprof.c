@@ -3,7 +3,6 @@
 
 /* Records each call of an allocator, and passes it on. */
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,25 +14,11 @@
 #include "sp-exit.h"
 #include "sp-loader.h"
 #include "sp-preload.h"
-
-/* A thread uses only these slots until its ring has grown, so that quiet threads stay small. */
-#define FEW_SLOTS 2048
-#define BUSY_SPAN (512 * 1024)
-
-/* What each thread has in its ring's client. */
-typedef struct
-{
-  uint64_t addresses[SP_RING_MAX_STACK_DEPTH];
-  /* The recorder keeps a ring's stacks in numbered slots. This is the hash of the stack in each, so
-   * that a stack is not sent again while it is there.
-   */
-  uint64_t slots[SP_RING_STACK_SLOTS];
-  SpUnwindRoom room;
-} Thread;
+#include "sp-stacks.h"
 
 static void begin_thread (void);
 
-const SpRingUser sp_ring_user = { SP_RING_HEAP, sizeof (Thread), begin_thread };
+const SpRingUser sp_ring_user = { SP_RING_HEAP, sizeof (SpThreadStacks), begin_thread };
 
 /* Set while this thread is inside a hook. What an allocator or we ourselves allocate then is not
  * recorded.
@@ -49,58 +34,6 @@ begin_thread (void)
     sp_ring_link_report (SP_RING_PROBLEM_ALLOCATOR);
 }
 
-static inline uint64_t
-hash_stack (const uint64_t *addresses, int n, uint32_t generation)
-{
-  /* Two independent hashes run in parallel, which is faster than one chain in which each
-   * multiplication waits for the one before it.
-   */
-  uint64_t even = generation, odd = n;
-
-  for (int i = 0; i < n; i += 2)
-    {
-      even = (even ^ (even >> 29) ^ addresses[i]) * UINT64_C (0x9e3779b97f4a7c15);
-      odd =
-          (odd ^ (odd >> 29) ^ (i + 1 < n ? addresses[i + 1] : 0)) * UINT64_C (0xc2b2ae3d27d4eb4f);
-    }
-
-  return ((even ^ (even >> 32)) * UINT64_C (0x165667b19e3779f9) + odd) | 1;
-}
-
-/* A walk that ends outside all libraries has lost its way in generated code. */
-static __attribute__ ((noinline)) bool
-is_truncated (const uint64_t *addresses, size_t n)
-{
-  struct dl_find_object object;
-
-  return n == 0 || n == SP_RING_MAX_STACK_DEPTH ||
-         _dl_find_object ((void *) (uintptr_t) (addresses[n - 1] - 1), &object) != 0;
-}
-
-/* Returns the slot in which the recorder has the stack of @call. */
-static inline uint64_t
-send_stack (SpRingClient *client, const SpCall *call)
-{
-  Thread *thread = (Thread *) client->extra;
-  size_t n = sp_unwind (&thread->room, call->caller, thread->addresses, SP_RING_MAX_STACK_DEPTH);
-  uint64_t hash = hash_stack (thread->addresses, (int) n, client->stamp);
-  uint64_t slot =
-      hash >> 40 & (client->span >= BUSY_SPAN ? SP_RING_STACK_SLOTS - 1 : FEW_SLOTS - 1);
-  uint64_t *record;
-
-  if (SP_RING_UNLIKELY (thread->slots[slot] != hash) &&
-      (record = sp_ring_client_reserve (client, 8 * (2 + n))) != NULL)
-    {
-      record[0] = sp_ring_now () << SP_RECORD_TYPE_BITS | SP_RECORD_STACK;
-      record[1] = slot << 32 | is_truncated (thread->addresses, n) << 16 | n;
-      memcpy (record + 2, thread->addresses, 8 * n);
-      sp_ring_client_commit (client, record, 8 * (2 + n));
-      thread->slots[slot] = hash;
-    }
-
-  return slot;
-}
-
 static inline void
 write_allocation (SpRecordType type, const SpCall *call, uintptr_t pointer, size_t size)
 {
@@ -113,7 +46,7 @@ write_allocation (SpRecordType type, const SpCall *call, uintptr_t pointer, size
   /* Another thread may just have freed this address. Reading the time after unwinding puts this
    * allocation well after that free.
    */
-  slot = send_stack (client, call);
+  slot = sp_stacks_send (client, call->caller);
   sp_ring_client_write (client, type, sp_ring_now (), (uint64_t[]){ pointer, size, slot }, 3);
 }
 

@@ -8,6 +8,7 @@
 
 #include "sp-unwind.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
@@ -16,7 +17,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define PAGE_BITS 12
 #define SET_BITS 14
 #define N_WAYS 4
 #define ADDRESS_BITS 48
@@ -62,6 +62,8 @@ static uint64_t rules[1 << SET_BITS][N_WAYS];
 /* Counts the times that code was unloaded. */
 static unsigned generation;
 
+static bool stops_at_generated_code;
+
 /* libunwind and the loader have locks that a forked child must not inherit taken. */
 static unsigned n_in_libunwind, n_forking;
 
@@ -74,25 +76,8 @@ static __thread Walk *current_walk;
 bool
 sp_is_readable (uintptr_t address)
 {
-  return address >> PAGE_BITS != 0 &&
+  return address >> SP_PAGE_BITS != 0 &&
          (syscall (SYS_rt_sigprocmask, -1, address, NULL, _NSIG / 8) == 0 || errno != EFAULT);
-}
-
-static inline bool
-read_word (SpUnwindRoom *room, uintptr_t address, uintptr_t *value)
-{
-  uintptr_t page = address >> PAGE_BITS;
-  uintptr_t *known = &room->readable_pages[page % (sizeof room->readable_pages / WORD)];
-
-  if (__builtin_expect (*known != page + 1 || address % WORD != 0, 0))
-    {
-      if (!sp_is_readable (address))
-        return false;
-      *known = page + 1;
-    }
-
-  memcpy (value, (const void *) address, WORD);
-  return true;
 }
 
 /* Replaces libunwind's accessor, which tests an address by writing from it to a private pipe. If
@@ -105,7 +90,7 @@ access_memory (unw_addr_space_t space, unw_word_t address, unw_word_t *value, in
   if (writes)
     memcpy ((void *) address, value, sizeof *value);
   else if (current_room != NULL)
-    return read_word (current_room, address, (uintptr_t *) value) ? 0 : -UNW_EINVAL;
+    return sp_unwind_read_word (current_room, address, (uintptr_t *) value) ? 0 : -UNW_EINVAL;
   else if (sp_is_readable (address))
     memcpy (value, (const void *) address, sizeof *value);
   else
@@ -155,6 +140,27 @@ sp_unwind_forget (void)
 
   __atomic_add_fetch (&generation, 1, __ATOMIC_RELEASE);
   unw_flush_cache (unw_local_addr_space, 0, 0);
+}
+
+bool
+sp_is_generated_code (uintptr_t return_address)
+{
+  struct dl_find_object object;
+
+  return _dl_find_object ((void *) (return_address - 1), &object) != 0;
+}
+
+/* The runtime has generated no code yet, or else no stack has been walked yet. */
+void
+sp_unwind_stop_at_generated_code (void)
+{
+  __atomic_store_n (&stops_at_generated_code, true, __ATOMIC_RELAXED);
+}
+
+static bool
+is_last_frame (uintptr_t ip)
+{
+  return __atomic_load_n (&stops_at_generated_code, __ATOMIC_RELAXED) && sp_is_generated_code (ip);
 }
 
 static void
@@ -298,7 +304,7 @@ work_out_rule (SpFrame frame)
 
   /* A function that aligns its stack keeps the CFA among the registers that it saves. */
   for (uintptr_t saved = 1, cfa; saved <= 8; saved++)
-    if (read_word (current_room, frame.fp - saved * WORD, &cfa) && cfa == step.cfa)
+    if (sp_unwind_read_word (current_room, frame.fp - saved * WORD, &cfa) && cfa == step.cfa)
       return (Rule){ .kind = RULE_FP, .saved = saved };
 
   return (Rule){ .kind = RULE_OTHER };
@@ -322,7 +328,8 @@ work_out_rule (SpFrame frame)
 static void
 learn_rule (void)
 {
-  current_walk->rule = work_out_rule (current_walk->frame);
+  current_walk->rule = is_last_frame (current_walk->frame.ip) ? (Rule){ .kind = RULE_END }
+                                                              : work_out_rule (current_walk->frame);
 }
 
 static __attribute__ ((noinline)) Rule
@@ -392,6 +399,8 @@ walk_slowly (void)
           walk->addresses[walk->n_frames] = ip;
         walk->frame.sp = sp;
         walk->n_frames++;
+        if (is_last_frame (ip))
+          break;
       }
 }
 
@@ -404,13 +413,13 @@ follow_rule (SpUnwindRoom *room, Rule rule, SpFrame *frame)
 
   if (rule.size == 0)
     {
-      if (rule.kind == RULE_END || !read_word (room, fp_slot, &cfa))
+      if (rule.kind == RULE_END || !sp_unwind_read_word (room, fp_slot, &cfa))
         return false;
       fp_slot = frame->fp;
     }
 
-  if (cfa <= frame->sp || !read_word (room, RETURN_SLOT (cfa, rule.saved), &frame->ip) ||
-      (!rule.keeps_fp && !read_word (room, fp_slot, &frame->fp)))
+  if (cfa <= frame->sp || !sp_unwind_read_word (room, RETURN_SLOT (cfa, rule.saved), &frame->ip) ||
+      (!rule.keeps_fp && !sp_unwind_read_word (room, fp_slot, &frame->fp)))
     return false;
 
   /* The bits above may hold a signature. */

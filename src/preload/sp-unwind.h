@@ -6,6 +6,7 @@
 #include <libunwind.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <ucontext.h>
 
 /* The registers of a function that has called another. */
@@ -22,6 +23,7 @@ typedef struct
               *(uintptr_t *) __builtin_frame_address (0) })
 
 #define SP_N_RECENT_RULES 128
+#define SP_PAGE_BITS 12
 
 typedef struct
 {
@@ -34,7 +36,7 @@ typedef struct
  */
 typedef struct
 {
-  uintptr_t readable_pages[64];
+  uintptr_t readable_pages[512];
   SpRecentRule recent[SP_N_RECENT_RULES];
   unsigned generation;
   ucontext_t program;
@@ -59,3 +61,27 @@ uintptr_t sp_unwind_find_root (SpUnwindRoom *room, SpFrame frame);
 
 /* Tests @address without touching it. May change errno. */
 bool sp_is_readable (uintptr_t address);
+
+/* Whether @return_address lies outside all libraries. */
+bool sp_is_generated_code (uintptr_t return_address);
+
+/* Makes generated code the end of each stack. Its frames are the recorder's to read. */
+void sp_unwind_stop_at_generated_code (void);
+
+/* Tests only the pages that @room has not seen lately. May change errno. */
+static inline bool
+sp_unwind_read_word (SpUnwindRoom *room, uintptr_t address, uintptr_t *value)
+{
+  uintptr_t page = address >> SP_PAGE_BITS;
+  uintptr_t *known = &room->readable_pages[page % (sizeof room->readable_pages / sizeof page)];
+
+  if (__builtin_expect (*known != page + 1 || address % sizeof *value != 0, 0))
+    {
+      if (!sp_is_readable (address))
+        return false;
+      *known = page + 1;
+    }
+
+  memcpy (value, (const void *) address, sizeof *value);
+  return true;
+}

@@ -45,6 +45,13 @@ typedef struct
   uint32_t problem;
 } SpRingMessage;
 
+/* A guard stands for some of 16 words of the program's memory: (address / 8) << 16 | a bit for
+ * each. See preload/sp-guards.h.
+ */
+#define SP_GUARD_WORDS 16
+#define SP_GUARD_MAY_BE_FREED (UINT64_C (1) << 63)
+#define SP_RING_MAX_GUARDS 480
+
 /* The first page of a ring. The first four fields are those of GNOME Sysprof's rings. */
 typedef struct
 {
@@ -68,6 +75,14 @@ typedef struct
   /* Where the writer keeps its own state, which may hold copies of the thread's registers. */
   uint64_t client;
   uint64_t client_size;
+
+  /* Both hold the number of an SP_STACK_QUESTION: while the thread waits, and once it is answered.
+   * With more than SP_RING_MAX_GUARDS, the answer holds only this once.
+   */
+  uint32_t question;
+  uint32_t answered;
+  uint64_t n_guards;
+  uint64_t guards[SP_RING_MAX_GUARDS];
 } SpRingHeader;
 
 /* Records of SP_RING_CALLS and SP_RING_HEAP are made of 64-bit words. The first word is ticks << 4
@@ -83,7 +98,7 @@ typedef enum
   SP_RECORD_FORK,       /* a token that stands for the thread's call stack at the fork */
   SP_RECORD_INHERIT,    /* in the child, the token of the parent's SP_RECORD_FORK */
   SP_RECORD_UNLOAD,     /* 0; a library was unloaded, so its addresses may be reused */
-  SP_RECORD_STACK,      /* slot << 32 | truncated << 16 | count, then the return addresses */
+  SP_RECORD_STACK,      /* slot << 32 | SpStackFlags | count, then the return addresses */
   SP_RECORD_ALLOCATE,   /* pointer, size, the slot of its stack */
   SP_RECORD_FREE,       /* pointer */
   SP_RECORD_MAP,        /* address, size, the slot of its stack */
@@ -91,6 +106,29 @@ typedef enum
   SP_RECORD_EXIT,       /* stack pointer, at which is the thread pointer; it waits in exit() */
   SP_RECORD_SWITCH,     /* the address of the outermost frame of the stack that is now in use */
 } SpRecordType;
+
+typedef enum
+{
+  SP_STACK_TRUNCATED = 1 << 16,
+  /* The thread waits for the recorder to read its stack. It has no slot yet, and the first
+   * SP_QUESTION_WORDS of the count are an SpStackQuestion.
+   */
+  SP_STACK_QUESTION = 1 << 17,
+  /* The stack is that of the last question, and has no addresses here. */
+  SP_STACK_AS_ANSWERED = 1 << 18,
+} SpStackFlags;
+
+typedef struct
+{
+  uint64_t number;
+  uint64_t birth;
+  uint64_t libraries; /* changes when one is loaded */
+  uint64_t sp;        /* these two are those of the first address */
+  uint64_t fp;
+  uint64_t thread_pointer;
+} SpStackQuestion;
+
+#define SP_QUESTION_WORDS (sizeof (SpStackQuestion) / 8)
 
 /* Set in the size of a mapping that has moved. It follows the SP_RECORD_UNMAP of its old place, and
  * counts only if it counted there.

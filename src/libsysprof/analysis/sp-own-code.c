@@ -11,6 +11,8 @@
 #include "analysis/sp-short-name.h"
 #include "document/sp-document-private.h"
 
+#define MAX_ENVIRONMENTS 64
+
 typedef struct
 {
   gboolean may_be_own;
@@ -88,9 +90,37 @@ find_modules_of_targets (SpDocument *document)
   return modules;
 }
 
+/* An environment such as conda's has the runtime in its bin/, and installed libraries in its lib/.
+ */
+static GPtrArray *
+list_runtime_libraries (SpDocument *document)
+{
+  GPtrArray *folders = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; i < document->modules->len && folders->len < MAX_ENVIRONMENTS; i++)
+    {
+      const SpDocumentModule *module = sp_document_get_module (document, i);
+      const char *bin = g_strrstr (module->path, "/bin/");
+
+      if (bin != NULL && module->kind == SP_CODE_KIND_PROGRAM &&
+          sp_foreign_rule_matches (SP_FOREIGN_RUNTIME, module->path))
+        g_ptr_array_add (folders,
+                         g_strdup_printf ("%.*s/lib/", (int) (bin - module->path), module->path));
+    }
+
+  return folders;
+}
+
+static gboolean
+is_in_folder (gconstpointer folder, gconstpointer path)
+{
+  return g_str_has_prefix (path, folder);
+}
+
 static void
 classify_modules (Classifier *self)
 {
+  g_autoptr (GPtrArray) runtime_libraries = list_runtime_libraries (self->document);
   g_autofree guint8 *of_targets = NULL;
 
   self->modules[SP_MODULE_NONE] = (Module){ .may_be_own = TRUE, .holds_libc = TRUE };
@@ -105,7 +135,10 @@ classify_modules (Classifier *self)
         self->modules[i] =
             (Module){ .may_be_own = TRUE, .is_of_runtime = !g_str_equal (module->name, "[jit]") };
       else if (module->kind == SP_CODE_KIND_KERNEL || *module->path == '[' ||
-               sp_foreign_rule_matches (SP_FOREIGN_RUNTIME, module->path))
+               sp_foreign_rule_matches (SP_FOREIGN_RUNTIME, module->path) ||
+               (module->kind == SP_CODE_KIND_LIBRARY &&
+                g_ptr_array_find_with_equal_func (runtime_libraries, module->path, is_in_folder,
+                                                  NULL)))
         continue;
       else if (!sp_foreign_rule_matches (SP_FOREIGN_INSTALLED, module->path))
         self->modules[i].may_be_own = TRUE;

@@ -45,6 +45,7 @@ sp_place_cache_lookup (SpPlaceCache *self, const SpRuntimeWalk *walk, guint64 ke
     return FALSE;
 
   entry->generation = walk->generation;
+  sp_target_memory_guard (walk->memory, entry->witness);
   memcpy (value, entry + 1, g_array_get_element_size (self->entries) - sizeof *entry);
   return TRUE;
 }
@@ -67,6 +68,7 @@ sp_place_cache_insert (SpPlaceCache *self,
   sp_id_map_insert (&self->indices, key, self->entries->len);
   g_array_set_size (self->entries, self->entries->len + 1);
   entry = get_entry (self, self->entries->len - 1);
+  sp_target_memory_guard (walk->memory, witness);
   *entry = (Entry){ witness, sp_peek_u64 (walk->memory, witness), walk->generation };
   memcpy (entry + 1, value, g_array_get_element_size (self->entries) - sizeof *entry);
 }

@@ -14,6 +14,10 @@ typedef struct _SpRuntimeGuide SpRuntimeGuide;
 typedef void (*SpNoticeFunc) (const char *text, gpointer user_data);
 
 SpRuntimeGuide *sp_runtime_guide_new (SpProcessModel *model, SpNoticeFunc func, gpointer user_data);
+/* A guide for the processes of another model, which map the modules of @owner's. It adds its frames
+ * to @owner's tables, and the guards of its walks to @guards (see sp_target_memory_set_guards()).
+ */
+SpRuntimeGuide *sp_runtime_guide_new_beside (SpRuntimeGuide *owner, GArray *guards);
 void sp_runtime_guide_free (SpRuntimeGuide *self);
 
 /* For sp_unwinder_set_guide(). */

@@ -28,7 +28,8 @@ typedef struct
 
 struct _SpRuntimeGuide
 {
-  SpGuide guide; /* the first member, so that a cast gives the whole */
+  SpGuide guide;         /* the first member, so that a cast gives the whole */
+  SpRuntimeGuide *owner; /* whose notices, runtimes and frames it uses; mostly itself */
   SpProcessModel *model;
   SpNoticeFunc notice_func;
   gpointer notice_data;
@@ -47,6 +48,7 @@ struct _SpRuntimeGuide
   /* Of the walk that is under way. */
   const SpUnwindInput *input;
   const Process *process;
+  gboolean has_stepped; /* a runtime has taken a step */
   char *problem;
 };
 
@@ -65,14 +67,14 @@ report_problem (SpRuntimeGuide *self)
 {
   char *problem = g_steal_pointer (&self->problem);
 
-  if (problem != NULL && g_hash_table_add (self->notices, problem))
-    self->notice_func (problem, self->notice_data);
+  if (problem != NULL && g_hash_table_add (self->owner->notices, problem))
+    self->owner->notice_func (problem, self->owner->notice_data);
 }
 
 static void
 attach (SpRuntimeGuide *self, Process *process, const SpMapping *mapping)
 {
-  guint32 index = sp_id_map_lookup (&self->runtimes, mapping->module->id);
+  guint32 index = sp_id_map_lookup (&self->owner->runtimes, mapping->module->id);
   SpBinary *binary = sp_module_get_binary (mapping->module);
   Attachment *attachment;
 
@@ -93,7 +95,7 @@ find_process (SpRuntimeGuide *self, const SpProcess *model, gint64 time)
   gpointer id = GUINT_TO_POINTER (sp_process_get_id (model));
   Process *process;
 
-  if (self->runtimes.n_items == 0)
+  if (self->owner->runtimes.n_items == 0)
     return NULL;
 
   if ((process = g_hash_table_lookup (self->processes, id)) == NULL)
@@ -119,6 +121,7 @@ guide_begin (SpGuide *guide, const SpUnwindInput *input)
   gint32 pid = sp_process_get_pid (input->process);
 
   self->input = input;
+  self->has_stepped = FALSE;
   if ((self->process = find_process (self, input->process, input->time)) == NULL)
     return FALSE;
 
@@ -140,7 +143,9 @@ guide_begin (SpGuide *guide, const SpUnwindInput *input)
 static SpFrameTable *
 get_table (const SpRuntimeGuide *self, guint index)
 {
-  return self->frames[index].module != NULL ? self->frames[index].module->frame_table : NULL;
+  const SpModule *module = self->owner->frames[index].module;
+
+  return module != NULL ? module->frame_table : NULL;
 }
 
 static SpStep
@@ -148,6 +153,12 @@ guide_step (SpGuide *guide, const SpStackCopy *stack, SpGuidedFrame *frame, guin
 {
   SpRuntimeGuide *self = (SpRuntimeGuide *) guide;
   SpStep step = SP_STEP_BY_RULES;
+  guint64 word;
+
+  /* From the first frame of generated code on, the thread cannot tell the return addresses itself.
+   */
+  if (self->has_stepped && sp_stack_copy_read (stack, frame->sp - 8, &word) && word == frame->pc)
+    sp_target_memory_guard (self->memory, frame->sp - 8);
 
   for (guint i = 0; step == SP_STEP_BY_RULES && i < SP_N_RUNTIMES; i++)
     if (self->process->attachments[i].state != NULL && sp_runtimes[i]->step != NULL)
@@ -158,6 +169,7 @@ guide_step (SpGuide *guide, const SpStackCopy *stack, SpGuidedFrame *frame, guin
                                                      &self->problem },
                                    frame, stand_in);
 
+  self->has_stepped |= step != SP_STEP_BY_RULES;
   return step;
 }
 
@@ -245,6 +257,7 @@ sp_runtime_guide_new (SpProcessModel *model, SpNoticeFunc func, gpointer user_da
   SpRuntimeGuide *self = g_new0 (SpRuntimeGuide, 1);
 
   self->guide = (SpGuide){ guide_begin, guide_step, guide_finish };
+  self->owner = self;
   self->model = model;
   self->notice_func = func;
   self->notice_data = user_data;
@@ -254,11 +267,21 @@ sp_runtime_guide_new (SpProcessModel *model, SpNoticeFunc func, gpointer user_da
   return self;
 }
 
+SpRuntimeGuide *
+sp_runtime_guide_new_beside (SpRuntimeGuide *owner, GArray *guards)
+{
+  SpRuntimeGuide *self = sp_runtime_guide_new (NULL, NULL, NULL);
+
+  self->owner = owner;
+  sp_target_memory_set_guards (self->memory, guards);
+  return self;
+}
+
 void
 sp_runtime_guide_free (SpRuntimeGuide *self)
 {
   for (guint i = 0; i < SP_N_RUNTIMES; i++)
-    if (get_table (self, i) != NULL)
+    if (self->frames[i].module != NULL)
       g_clear_pointer (&self->frames[i].module->frame_table, sp_frame_table_free);
 
   sp_target_memory_free (self->memory);

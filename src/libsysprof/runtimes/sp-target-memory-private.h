@@ -32,6 +32,14 @@ void sp_target_memory_refresh (SpTargetMemory *self);
 /* Begins a walk in what has been read so far. */
 void sp_target_memory_begin_walk (SpTargetMemory *self);
 
+/* From now on, sp_target_memory_guard() appends to @guards (guint64), which is nullable. */
+void sp_target_memory_set_guards (SpTargetMemory *self, GArray *guards);
+
+/* Says that the frames of this walk depend on the word at @address, which the earlier such words
+ * have led to. As long as all of them keep their values, the thread has the same frames.
+ */
+void sp_target_memory_guard (SpTargetMemory *self, guint64 address);
+
 /* On failure, @data is all zeroes. */
 gboolean sp_target_memory_read (SpTargetMemory *self, guint64 address, void *data, gsize size);
 

@@ -35,6 +35,8 @@ struct _SpTargetMemory
   gint32 tid;
   int fd; /* see read_process() */
 
+  GArray *guards;
+
   guint64 generation;
   guint n_accesses;
   guint n_fetches;
@@ -149,6 +151,19 @@ find_block (SpTargetMemory *self, guint64 address)
     }
 
   return tag->is_readable ? self->blocks[index] : NULL;
+}
+
+void
+sp_target_memory_set_guards (SpTargetMemory *self, GArray *guards)
+{
+  self->guards = guards;
+}
+
+void
+sp_target_memory_guard (SpTargetMemory *self, guint64 address)
+{
+  if (self->guards != NULL && address != 0)
+    g_array_append_val (self->guards, address);
 }
 
 gboolean

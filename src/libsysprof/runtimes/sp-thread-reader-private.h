@@ -16,6 +16,9 @@ SpThreadReader *sp_thread_reader_new (void);
 SpThreadReader *sp_thread_reader_ref (SpThreadReader *self);
 void sp_thread_reader_unref (SpThreadReader *self);
 
+/* See sp_target_memory_set_guards(). */
+void sp_thread_reader_set_guards (SpThreadReader *self, GArray *guards);
+
 /* How many bytes of stack sp_thread_reader_read() is going to add. */
 gsize sp_thread_reader_measure (SpThreadReader *self, const SpStillThread *thread);
 

@@ -110,6 +110,12 @@ sp_thread_reader_unref (SpThreadReader *self)
   g_atomic_rc_box_release_full (self, clear_reader);
 }
 
+void
+sp_thread_reader_set_guards (SpThreadReader *self, GArray *guards)
+{
+  sp_target_memory_set_guards (self->memory, guards);
+}
+
 /* Returns the index of the runtime that @map is code of, or -1. */
 static int
 attach (SpThreadReader *self, Process *process, gint32 pid, const SpProcMap *map)

@@ -8,6 +8,7 @@ libsysprof_sources += files(
   'instrument/sp-ring-server.c',
   'instrument/sp-ring.c',
   'instrument/sp-service-source.c',
+  'instrument/sp-stack-answerer.c',
   'instrument/sp-stream.c',
   'instrument/sp-tick-clock.c',
   'instrument/sp-trace-fd-source.c',

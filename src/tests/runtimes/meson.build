@@ -6,3 +6,5 @@ foreach name : ['depths', 'languages']
     'parallel': false,
   }
 endforeach
+
+tests += {'name': 'allocations', 'suite': 'runtimes', 'depends': [preload_modules]}

@@ -51,6 +51,9 @@ SpCpuAccount *sp_tracker_get_account (SpTracker *self);
 /* Use it only where the tracker may be used. */
 SpRuntimeGuide *sp_tracker_get_runtimes (SpTracker *self);
 
+/* The module of an executable mapping that @pid has now. This records nothing. */
+SpModule *sp_tracker_open_module (SpTracker *self, gint32 pid, const SpProcMap *map);
+
 /* Reads @pid from /proc unless it is known already, and records the result as of @time. Returns the
  * time before which events about the process are ignored.
  */

@@ -501,6 +501,15 @@ sp_tracker_exit (SpTracker *self, gint64 time, gint32 pid)
   sp_capture_writer_add_exit (self->writer, time, -1, pid);
 }
 
+SpModule *
+sp_tracker_open_module (SpTracker *self, gint32 pid, const SpProcMap *map)
+{
+  SpModule *module = sp_module_opener_open (self->opener, pid, map, NULL);
+
+  sp_runtime_guide_add_module (self->runtimes, module);
+  return module;
+}
+
 void
 sp_tracker_map (SpTracker *self,
                 gint64 time,

@@ -262,6 +262,11 @@ step_interpreted (Hotspot *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame
       !sp_stack_copy_read (walk->stack, frame->fp + FRAME_BYTECODE, &bytecode))
     return SP_STEP_STUCK;
 
+  sp_target_memory_guard (walk->memory, frame->fp + FRAME_BYTECODE);
+  sp_target_memory_guard (walk->memory, frame->fp + FRAME_METHOD);
+  sp_target_memory_guard (walk->memory, frame->fp + FRAME_SENDER_SP);
+  sp_target_memory_guard (walk->memory, frame->fp + 8);
+
   if (frame->registers != NULL && frame->registers->values[BYTECODE_REGISTER] != 0)
     name = name_bytecode (self, walk, method, frame->registers->values[BYTECODE_REGISTER]);
   if (name == 0 && !(frame->exact && may_skip_frames (self, walk, frame)))
@@ -329,6 +334,8 @@ step_compiled (Hotspot *self,
 {
   guint64 pc;
 
+  if (place->original_pc != 0)
+    sp_target_memory_guard (walk->memory, frame->sp + place->original_pc);
   if (place->original_pc != 0 &&
       !(sp_stack_copy_read (walk->stack, frame->sp + place->original_pc, &pc) &&
         find_code (self, walk, pc, FALSE, place)))

@@ -43,16 +43,33 @@ sp_python_code_read (const SpPythonHeap *heap, guint64 address, SpPythonCode *kn
                        .offset = G_MININT64 };
   g_autofree char *name =
       sp_python_dup_string (heap, sp_peek_u64 (heap->memory, address + layout->code_name));
+  g_autofree char *file = NULL;
+  gboolean is_known;
 
   if (name == NULL || sp_python_get_type (heap, address) != heap->code_type)
     return NULL;
 
-  if (known != NULL && memcmp (&known->identity, &now.identity, sizeof now.identity) == 0 &&
-      g_str_equal (known->name, name))
+  sp_target_memory_guard (heap->memory, address + layout->code_name);
+  sp_target_memory_guard (heap->memory, address + layout->code_file);
+  sp_target_memory_guard (heap->memory, address + layout->code_lines);
+
+  is_known = known != NULL && memcmp (&known->identity, &now.identity, sizeof now.identity) == 0 &&
+             g_str_equal (known->name, name);
+
+  /* Code such as <module> and <genexpr> is freed once its module has run, and that of the next
+   * module often gets all the same addresses.
+   */
+  if (is_known && name[0] != '<')
+    return known;
+  if (name[0] == '<')
+    sp_python_guard_string (heap, now.identity.file);
+
+  file = sp_python_dup_string (heap, now.identity.file) ?: g_strdup ("");
+  if (is_known && g_str_equal (known->file, file))
     return known;
 
   now.name = g_steal_pointer (&name);
-  now.file = sp_python_dup_string (heap, now.identity.file) ?: g_strdup ("");
+  now.file = g_steal_pointer (&file);
   now.lines = sp_python_dup_bytes (heap, now.identity.lines) ?: g_bytes_new (NULL, 0);
   return g_memdup2 (&now, sizeof now);
 }

@@ -67,8 +67,11 @@ static gboolean
 add_frame (Walk *walk, guint64 frame)
 {
   guint64 address = UNTAG (sp_peek_u64 (walk->memory, frame + walk->layout->frame_code));
-  SpPythonCode *code = read_code (walk, address);
+  SpPythonCode *code;
 
+  sp_target_memory_guard (walk->memory, frame + walk->layout->frame_code);
+  sp_target_memory_guard (walk->memory, frame + walk->layout->frame_instruction);
+  code = read_code (walk, address);
   if (code != NULL &&
       sp_python_code_add_frame (code, read_offset (walk, frame, address), walk->readings))
     walk->thread_object = sp_peek_u64 (walk->memory, frame + walk->layout->frame_locals);
@@ -91,6 +94,8 @@ add_frames (Walk *walk, guint64 frame, guint64 cframe)
     {
       guint8 owner = sp_peek_u8 (walk->memory, frame + layout->frame_owner);
       gboolean is_shim = layout->minor >= 12 && owner >= SP_PYTHON_FIRST_SHIM_OWNER;
+
+      sp_target_memory_guard (walk->memory, frame + layout->frame_previous);
 
       /* The innermost frame can have lost its code already, as it returns. */
       if (depth == SP_MAX_STACK_DEPTH || frame == landmark ||
@@ -124,6 +129,10 @@ sp_python_read_frames (const SpPythonHeap *heap,
   guint64 link = sp_peek_u64 (heap->memory, thread + layout->thread_frame);
   gboolean has_cframes = layout->cframe_previous != 0;
   guint start = readings->len;
+
+  sp_target_memory_guard (heap->memory, thread + layout->thread_frame);
+  if (has_cframes)
+    sp_target_memory_guard (heap->memory, link + layout->cframe_frame);
 
   /* The loop makes its _PyCFrame the current one a few instructions before it fills that in. A
    * second try therefore begins with the call before.

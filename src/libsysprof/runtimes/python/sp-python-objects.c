@@ -8,8 +8,16 @@
 #define MAX_ATTRIBUTES 256
 
 /* A str that is compact has its characters right after its header, as all names do. */
-char *
-sp_python_dup_string (const SpPythonHeap *self, guint64 object)
+typedef struct
+{
+  guint64 start;
+  guint64 length;
+  guint width;
+  gboolean is_ascii;
+} String;
+
+static gboolean
+find_characters (const SpPythonHeap *self, guint64 object, String *string)
 {
   const SpPythonLayout *layout = &self->layout;
   guint64 fields = object + sp_python_get_header_size (layout);
@@ -19,23 +27,45 @@ sp_python_dup_string (const SpPythonHeap *self, guint64 object)
   guint width = state & 7;
   gboolean is_compact = state >> 3 & 1, is_ascii = state >> 4 & 1;
   guint64 start = fields + (layout->minor >= 12 ? (is_ascii ? 24 : 40) : (is_ascii ? 32 : 56));
+
+  *string = (String){ start, length, width, is_ascii };
+  return sp_python_get_type (self, object) == self->string_type && is_compact &&
+         length <= MAX_STRING_LENGTH && (width == 1 || width == 2 || width == 4);
+}
+
+void
+sp_python_guard_string (const SpPythonHeap *self, guint64 object)
+{
+  String string;
+
+  if (!find_characters (self, object, &string))
+    return;
+
+  for (guint64 at = 0; at < string.length * string.width; at += 8)
+    sp_target_memory_guard (self->memory, string.start + at);
+}
+
+char *
+sp_python_dup_string (const SpPythonHeap *self, guint64 object)
+{
   g_autofree char *units = NULL;
+  String string;
   GString *text;
 
-  if (sp_python_get_type (self, object) != self->string_type || !is_compact ||
-      length > MAX_STRING_LENGTH || (width != 1 && width != 2 && width != 4) ||
-      (units = sp_target_memory_dup (self->memory, start, length * width, G_MAXSIZE)) == NULL)
+  if (!find_characters (self, object, &string) ||
+      (units = sp_target_memory_dup (self->memory, string.start, string.length * string.width,
+                                     G_MAXSIZE)) == NULL)
     return NULL;
 
-  if (is_ascii)
+  if (string.is_ascii)
     return g_steal_pointer (&units);
 
   text = g_string_new (NULL);
-  for (gsize i = 0; i < length; i++)
+  for (gsize i = 0; i < string.length; i++)
     {
       gunichar character = 0;
 
-      memcpy (&character, units + i * width, width);
+      memcpy (&character, units + i * string.width, string.width);
       g_string_append_unichar (text, g_unichar_validate (character) ? character : 0xfffd);
     }
 

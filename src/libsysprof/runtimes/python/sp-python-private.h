@@ -28,6 +28,9 @@ sp_python_get_type (const SpPythonHeap *self, guint64 object)
 /* A str as UTF-8, or NULL. */
 char *sp_python_dup_string (const SpPythonHeap *self, guint64 object);
 
+/* Calls sp_target_memory_guard() for the characters of a str. */
+void sp_python_guard_string (const SpPythonHeap *self, guint64 object);
+
 /* The content of a bytes object, or NULL. */
 GBytes *sp_python_dup_bytes (const SpPythonHeap *self, guint64 object);
 

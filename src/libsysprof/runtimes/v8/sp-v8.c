@@ -234,6 +234,11 @@ name_if_interpreted (V8 *self, const SpRuntimeWalk *walk, const SpGuidedFrame *f
       !sp_stack_copy_read (walk->stack, frame->fp + FRAME_BYTECODES, &bytecodes))
     return;
 
+  /* In other frames, that place holds data which would hardly be the same twice. */
+  if (place->kind == PLACE_INTERPRETER ||
+      sp_v8_get_type (&self->heap, bytecodes) == self->heap.layout.bytecode_type)
+    sp_target_memory_guard (walk->memory, frame->fp + FRAME_BYTECODES);
+
   stand_in = name_bytecodes (self, walk, bytecodes, function, place->kind == PLACE_INTERPRETER);
   if (stand_in != 0 && place->kind == PLACE_BUILTIN)
     sp_place_cache_insert (&self->places, walk, frame->pc << 1, &(Place){ 0, PLACE_INTERPRETER },
@@ -260,6 +265,9 @@ v8_step (gpointer state, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint6
   if (place.kind == PLACE_NATIVE ||
       (place.kind == PLACE_BUILTIN && frame->exact && place.height == 0))
     return SP_STEP_BY_RULES;
+
+  if (place.height == 0)
+    sp_target_memory_guard (walk->memory, frame->fp);
 
   return place.height > 0 ? sp_step_by_size (walk->stack, frame, place.height, place.height > 8)
                           : sp_step_by_frame_pointer (walk->stack, frame);

@@ -24,6 +24,8 @@ typedef struct
 
   GPtrArray *slots; /* Stack, as the program numbers them */
   guint64 tid;
+  gint32 outer_tid; /* 0 until the thread asks */
+  Stack *answered;  /* nullable */
 
   SpHeapEncoder encoder;
   guint32 n_blocks; /* opened so far, and so the number of the open one */
@@ -121,24 +123,82 @@ sp_heap_stream_note_missed (SpStreamContext *context, gint32 pid, gint64 time)
     sp_leak_finder_note_missed (context->leaks, pid);
 }
 
-static void
-define_stack (HeapStream *self, const guint64 *words)
+static Stack *
+stack_new (const guint64 *addresses, guint n_addresses, gboolean truncated)
 {
-  guint slot = (words[1] >> 32) % SP_RING_STACK_SLOTS;
-  guint16 n = words[1];
-  Stack *stack = g_malloc (sizeof *stack + n * sizeof *words);
+  Stack *stack = g_malloc (sizeof *stack + n_addresses * sizeof *addresses);
 
-  *stack = (Stack){ .n_addresses = n, .truncated = (words[1] >> 16) & 1 };
-  memcpy (stack->addresses, words + 2, n * sizeof *words);
+  *stack = (Stack){ .n_addresses = n_addresses, .truncated = truncated };
+  memcpy (stack->addresses, addresses, n_addresses * sizeof *addresses);
+  return stack;
+}
+
+static Stack *
+stack_new_from_record (const guint64 *words, guint n_skipped)
+{
+  Stack *stack = stack_new (words + 2 + n_skipped, (guint16) words[1] - n_skipped,
+                            (words[1] & SP_STACK_TRUNCATED) != 0);
 
   /* Readers take the first address of a stack as exact. Move this return address back into the call
    * of malloc().
    */
-  if (n > 0)
+  if (stack->n_addresses > 0)
     stack->addresses[0]--;
+  return stack;
+}
+
+/* A thread that cannot be read, or that has given up waiting, keeps its native frames. */
+static void
+answer_question (HeapStream *self, const guint64 *words)
+{
+  const SpStackQuestion *question = (gconstpointer) (words + 2);
+  SpStreamContext *context = self->parent.context;
+  SpRingHeader *header = self->parent.header;
+  gint32 pid = self->parent.pid;
+  const SpStackAnswer *answer = NULL;
+
+  g_free (self->answered);
+  self->answered = stack_new_from_record (words, SP_QUESTION_WORDS);
+  if (header == NULL)
+    return;
+
+  if (context->answerer == NULL)
+    context->answerer = sp_stack_answerer_new (context->recording);
+  if (self->outer_tid == 0)
+    self->outer_tid = self->tid == 0 ? pid : sp_find_outer_tid (pid, (gint32) self->tid);
+  if (self->outer_tid != 0)
+    answer = sp_stack_answerer_read (context->answerer, pid, self->outer_tid,
+                                     self->answered->addresses[0], question);
+
+  if (__atomic_load_n (&header->question, __ATOMIC_SEQ_CST) != question->number)
+    return;
+
+  header->n_guards = answer != NULL ? answer->n_guards : 0;
+  if (answer != NULL)
+    {
+      memcpy (header->guards, answer->guards,
+              MIN (answer->n_guards, SP_RING_MAX_GUARDS) * sizeof *answer->guards);
+      g_free (self->answered);
+      self->answered = stack_new (answer->addresses, answer->n_addresses, answer->truncated);
+    }
+  __atomic_store_n (&header->answered, question->number, __ATOMIC_RELEASE);
+}
+
+static void
+take_stack (HeapStream *self, const guint64 *words)
+{
+  guint slot = (words[1] >> 32) % SP_RING_STACK_SLOTS;
+
+  if ((words[1] & SP_STACK_QUESTION) && (guint16) words[1] > SP_QUESTION_WORDS)
+    {
+      answer_question (self, words);
+      return;
+    }
 
   g_free (self->slots->pdata[slot]);
-  self->slots->pdata[slot] = stack;
+  self->slots->pdata[slot] = (words[1] & SP_STACK_AS_ANSWERED) && self->answered != NULL
+                                 ? g_steal_pointer (&self->answered)
+                                 : stack_new_from_record (words, 0);
 }
 
 static gssize
@@ -157,7 +217,7 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
                        : type == SP_RECORD_STACK                           ? 2 + (guint16) word[1]
                                                                            : 2;
 
-      if (n_words > 2 + SP_RING_MAX_STACK_DEPTH)
+      if (n_words > 2 + (gssize) SP_QUESTION_WORDS + SP_RING_MAX_STACK_DEPTH)
         return -1;
       if (n_words > end - word)
         break;
@@ -177,13 +237,14 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
       else if (type == SP_RECORD_UNMAP)
         put_mapping (self, time, word[1], word[2], NULL);
       else if (type == SP_RECORD_STACK)
-        define_stack (self, word);
+        take_stack (self, word);
       else if (type == SP_RECORD_EXIT)
         stream->exit_sp = table != NULL ? word[1] : 0;
       else if (type == SP_RECORD_THREAD)
         {
           heap_stream_flush (stream);
           self->tid = (guint32) word[1];
+          self->outer_tid = 0;
         }
       /* SP_RECORD_UNLOAD needs no action here: after unloading a library, the program sends its
        * stacks again.
@@ -211,6 +272,7 @@ heap_stream_free (SpStream *stream)
   if (stream->heap != NULL)
     sp_leak_finder_release_heap (stream->context->leaks, stream->heap);
 
+  g_free (self->answered);
   g_ptr_array_unref (self->slots);
   sp_block_encoder_clear (&self->mappings);
   sp_block_encoder_clear (&self->encoder.block);

@@ -362,6 +362,7 @@ server_thread (gpointer data)
     sp_ring_free (self->rings->pdata[i]);
 
   g_clear_pointer (&self->context.leaks, sp_leak_finder_free);
+  g_clear_pointer (&self->context.answerer, sp_stack_answerer_free);
   tell_of_problems (self);
   if (g_atomic_pointer_get (&self->done) != NULL)
     sp_wakeup_trigger (self->done);

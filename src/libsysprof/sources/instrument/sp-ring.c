@@ -44,6 +44,7 @@ map_ring (int fd, guint32 size, SpStream *stream)
 
   self = g_new (SpRing, 1);
   *self = (SpRing){ stream, (SpRingHeader *) memory, memory + getpagesize (), size };
+  stream->header = self->header;
   return self;
 }
 

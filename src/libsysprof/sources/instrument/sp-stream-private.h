@@ -5,6 +5,7 @@
 
 #include "blocks/sp-block-encoder-private.h"
 #include "record/sp-recording-private.h"
+#include "sources/instrument/sp-stack-answerer-private.h"
 #include "sources/instrument/sp-tick-clock-private.h"
 #include "sources/leaks/sp-leak-finder-private.h"
 
@@ -16,10 +17,11 @@ typedef struct
 
   guint max_depth; /* of traced calls; 0 for any */
   gint64 min_duration;
-  GHashTable *forks;    /* token → the open functions at a fork */
-  GHashTable *counters; /* see sp_frame_stream_new() */
-  GHashTable *mappings; /* a key for the process and address of each that was recorded */
-  SpLeakFinder *leaks;  /* nullable */
+  GHashTable *forks;         /* token → the open functions at a fork */
+  GHashTable *counters;      /* see sp_frame_stream_new() */
+  GHashTable *mappings;      /* a key for the process and address of each that was recorded */
+  SpLeakFinder *leaks;       /* nullable */
+  SpStackAnswerer *answerer; /* NULL until a thread asks */
   guint n_blocks;
 } SpStreamContext;
 
@@ -41,8 +43,9 @@ typedef struct SpStream
   gboolean is_behind;  /* the ring was over half full. The stream resets this when it flushes */
   gboolean has_missed; /* events were lost. This is set just before the stream is freed */
 
-  SpLiveHeap *heap; /* for allocations, if leaks are searched for */
-  guint64 exit_sp;  /* from SP_RECORD_EXIT, until sp_ring_resume() */
+  SpRingHeader *header; /* of its ring, for answers. The program may write anything to it */
+  SpLiveHeap *heap;     /* for allocations, if leaks are searched for */
+  guint64 exit_sp;      /* from SP_RECORD_EXIT, until sp_ring_resume() */
 } SpStream;
 
 void sp_stream_context_init (SpStreamContext *self, SpRecording *recording);

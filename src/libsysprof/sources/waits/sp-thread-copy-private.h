@@ -29,6 +29,9 @@ SpThreadCopy *sp_thread_copy_new (gsize max_size);
 void sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct *regs);
 #endif
 
+/* For a frame of which only these three are known. */
+void sp_thread_copy_set_frame (SpThreadCopy *self, guint64 pc, guint64 sp, guint64 fp);
+
 /* Copies from the stack pointer upwards, as far as there is memory. */
 void sp_thread_copy_read_stack (SpThreadCopy *self, gint32 pid, gint32 tid, gsize max_size);
 
@@ -106,7 +109,7 @@ void sp_copy_unwinder_init (SpCopyUnwinder *self, SpRecording *recording, gboole
 void sp_copy_unwinder_clear (SpCopyUnwinder *self);
 
 /* Writes the user marker and the frames, and returns how many entries that is. If the readings
- * have a name for the thread @tid, the tracker is told.
+ * have a name for the thread @tid, and that is not 0, the tracker is told.
  */
 guint sp_copy_unwinder_unwind (SpCopyUnwinder *self,
                                const SpThreadCopy *copy,

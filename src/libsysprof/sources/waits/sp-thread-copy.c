@@ -116,6 +116,16 @@ set_register (SpRegisters *registers, guint number, guint64 value)
   registers->values[number] = value;
 }
 
+void
+sp_thread_copy_set_frame (SpThreadCopy *self, guint64 pc, guint64 sp, guint64 fp)
+{
+  const SpArchitecture *architecture = get_architecture ();
+
+  set_register (&self->registers, architecture->perf_pc, pc);
+  set_register (&self->registers, architecture->perf_numbers[architecture->sp], sp);
+  set_register (&self->registers, architecture->perf_numbers[architecture->fp], fp);
+}
+
 /* Calls that are not listed would restart their timeout, or return a partial result. */
 gboolean
 sp_system_call_survives_stop (const SpSystemCall *call)
@@ -265,7 +275,8 @@ sp_copy_unwinder_unwind (SpCopyUnwinder *self,
           architecture, &copy->registers, copy->bytes, copy->size, chain, MAX_CHAIN);
     }
 
-  sp_tracker_take_thread_name (self->tracker, process, time, tid, &input.readings);
+  if (tid != 0)
+    sp_tracker_take_thread_name (self->tracker, process, time, tid, &input.readings);
 
   addresses[0] = SP_CAPTURE_CONTEXT_USER;
   n = sp_fp_search_unwind (&self->search, self->unwinder, &input, addresses + 1, max_addresses - 1,
