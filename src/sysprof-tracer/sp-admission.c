@@ -70,8 +70,10 @@ judge_file (int fd)
   const char *reason = NULL;
   gsize names = 0;
   GElf_Shdr header;
+  GElf_Ehdr file;
 
-  if (gelf_getclass (elf) != ELFCLASS64)
+  if (gelf_getclass (elf) != ELFCLASS64 &&
+      (gelf_getehdr (elf, &file) == NULL || file.e_machine != EM_386))
     reason = "is not a 64-bit program";
 
   /* The dynamic symbols are far fewer, and say enough of a program that has them. */
@@ -172,7 +174,9 @@ find_executable_name (gint32 tid, const SpCpu *cpu)
 void
 sp_admission_reexec (SpThread *thread, gboolean is_entry)
 {
-  guint64 argv = thread->reexec_sp + sizeof argv, argc;
+  gboolean is_32_bit = thread->call.is_32_bit;
+  gsize word = is_32_bit ? 4 : 8;
+  guint64 argv = thread->reexec_sp + word, argc = 0;
   gboolean is_own_call = thread->call.number == SYS_prctl;
   SpCpu cpu;
 
@@ -182,18 +186,22 @@ sp_admission_reexec (SpThread *thread, gboolean is_entry)
       return;
     }
 
-  if (sp_memory_read (thread->tid, thread->reexec_sp, &argc, sizeof argc))
+  if (sp_memory_read (thread->tid, thread->reexec_sp, &argc, word))
     {
       guint64 name = find_executable_name (thread->tid, &cpu);
 
-      sp_cpu_rewind_to_call (
-          &cpu, &(SpSystemCall){ SYS_execve, { name, argv, argv + (argc + 1) * sizeof argv } });
+      sp_cpu_rewind_to_call (&cpu, &(SpSystemCall){ SYS_execve,
+                                                    { name, argv, argv + (argc + 1) * word },
+                                                    .is_32_bit = is_32_bit,
+                                                    .own_number = -1 });
       sp_cpu_skip_call (thread->tid, &cpu);
       sp_thread_detach (thread);
     }
   else if (is_entry)
     {
-      sp_cpu_rewind_to_call (&cpu, &(SpSystemCall){ SYS_prctl, { PR_SET_DUMPABLE, 1 } });
+      sp_cpu_rewind_to_call (
+          &cpu, &(SpSystemCall){
+                    SYS_prctl, { PR_SET_DUMPABLE, 1 }, .is_32_bit = is_32_bit, .own_number = -1 });
       sp_cpu_skip_call (thread->tid, &cpu);
       sp_thread_resume (thread, 0);
     }

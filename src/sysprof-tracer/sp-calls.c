@@ -16,6 +16,7 @@
 /* What a signal does to each system call, and which call makes up for it. */
 
 #define MEMORY_DEVICES_MAJOR 1
+#define I386_RECVMMSG 337
 
 /* Later flags give io_uring_enter() an absolute timeout, or keep the timeout elsewhere. */
 #define KNOWN_RING_FLAGS ((guint64) IORING_ENTER_REGISTERED_RING * 2 - 1)
@@ -63,14 +64,37 @@ is_epoll_wait (long number)
 }
 
 static gint64
-read_timespec (gint32 tid, guint64 address)
+read_timespec (gint32 tid, const SpSystemCall *call, guint64 address)
 {
   struct timespec time;
+  guint32 narrow[2];
+
+  if (call->has_short_times)
+    return sp_memory_read (tid, address, narrow, sizeof narrow)
+               ? (gint64) narrow[0] * 1000000000 + narrow[1]
+               : 0;
 
   if (!sp_memory_read (tid, address, &time, sizeof time))
     return 0;
 
   return MIN ((guint64) time.tv_sec, G_MAXINT32) * 1000000000 + (guint32) time.tv_nsec;
+}
+
+/* Reads a structure whose fields are each as wide as a pointer of the program, such as an iovec. */
+static gboolean
+read_fields (gint32 tid, const SpSystemCall *call, guint64 address, void *fields, gsize size)
+{
+  guint32 narrow[sizeof (struct msghdr) / 8];
+
+  if (!call->is_32_bit)
+    return sp_memory_read (tid, address, fields, size);
+
+  if (!sp_memory_read (tid, address, narrow, size / 2))
+    return FALSE;
+
+  for (gsize i = 0; i < size / 8; i++)
+    memcpy ((guint8 *) fields + 8 * i, &(guint64){ narrow[i] }, 8);
+  return TRUE;
 }
 
 static gint64
@@ -89,7 +113,7 @@ read_ring_timeout (gint32 pid, const SpSystemCall *call)
 
   return (call->arguments[3] & IORING_ENTER_EXT_ARG) && !(call->arguments[3] & ~KNOWN_RING_FLAGS) &&
                  sp_memory_read (pid, call->arguments[4], &extension, sizeof extension)
-             ? read_timespec (pid, extension.ts)
+             ? read_timespec (pid, call, extension.ts)
              : 0;
 }
 
@@ -102,9 +126,9 @@ sp_call_get_timeout (gint32 pid, const SpSystemCall *call, gint64 *result)
   if (is_epoll_wait (call->number))
     return MAX ((gint32) arguments[3], 0) * SP_MS;
   if (call->number == SYS_epoll_pwait2)
-    return read_timespec (pid, arguments[3]);
+    return read_timespec (pid, call, arguments[3]);
   if (call->number == SYS_io_getevents || call->number == SYS_io_pgetevents)
-    return read_timespec (pid, arguments[4]);
+    return read_timespec (pid, call, arguments[4]);
 
   *result = -ETIME;
   if (call->number == SYS_io_uring_enter)
@@ -114,9 +138,9 @@ sp_call_get_timeout (gint32 pid, const SpSystemCall *call, gint64 *result)
   switch (call->number)
     {
     case SYS_rt_sigtimedwait:
-      return read_timespec (pid, arguments[2]);
+      return read_timespec (pid, call, arguments[2]);
     case SYS_semtimedop:
-      return read_timespec (pid, arguments[3]);
+      return read_timespec (pid, call, arguments[3]);
     case SYS_accept:
     case SYS_accept4:
     case SYS_read:
@@ -164,7 +188,8 @@ skip_vector (gint32 tid, guint64 vector, guint64 n_parts, guint64 n_done, SpSyst
 
   for (guint i = 0; i < MIN (n_parts, UIO_MAXIOV); i++, n_done -= part.iov_len)
     {
-      if (!sp_memory_read (tid, vector + i * sizeof part, &part, sizeof part))
+      if (!read_fields (tid, rest, vector + i * (sizeof part >> rest->is_32_bit), &part,
+                        sizeof part))
         break;
       if (n_done >= part.iov_len)
         continue;
@@ -203,7 +228,7 @@ skip_messages (const SpThread *thread, SpSystemCall *rest, guint64 n_done)
       is_stream (thread, rest->arguments[0]))
     return 0;
 
-  rest->arguments[1] += n_done * sizeof (struct mmsghdr);
+  rest->arguments[1] += n_done * (sizeof (struct mmsghdr) >> rest->is_32_bit);
   return (gint64) (rest->arguments[2] = wanted - n_done);
 }
 
@@ -231,6 +256,11 @@ sp_call_plan_rest (const SpThread *thread,
   gint64 n_asked;
 
   *rest = *call;
+
+  /* The parts of socketcall() are system calls too. Its recvmmsg() has the short timeout. */
+  if (call->is_unpacked)
+    rest->own_number = call->number == SYS_recvmmsg ? I386_RECVMMSG : -1;
+  rest->is_unpacked = FALSE;
 
   switch (call->number)
     {
@@ -277,6 +307,7 @@ sp_call_plan_rest (const SpThread *thread,
     case SYS_preadv2:
     case SYS_readv:
       rest->number = SYS_read;
+      rest->own_number = -1;
       n_asked = skip_vector (tid, arguments[1], arguments[2], n_done, rest);
       break;
     case SYS_pwritev2:
@@ -284,14 +315,17 @@ sp_call_plan_rest (const SpThread *thread,
       if (call->number == SYS_pwritev2 && (arguments[5] & RWF_NOWAIT))
         return 0;
       rest->number = SYS_write;
+      rest->own_number = -1;
       n_asked = skip_vector (tid, arguments[1], arguments[2], n_done, rest);
       break;
 
     case SYS_recvmsg:
     case SYS_sendmsg:
       *rest = (SpSystemCall){ call->number == SYS_sendmsg ? SYS_sendto : SYS_recvfrom,
-                              { arguments[0], 0, 0, arguments[2] } };
-      if (!sp_memory_read (tid, arguments[1], &message, sizeof message) ||
+                              { arguments[0], 0, 0, arguments[2] },
+                              .is_32_bit = call->is_32_bit,
+                              .own_number = -1 };
+      if (!read_fields (tid, call, arguments[1], &message, sizeof message) ||
           (call->number == SYS_recvmsg &&
            (message.msg_controllen > 0 || !waits_for_all (thread, arguments[0], arguments[2]))))
         return 0;

@@ -128,6 +128,21 @@ set_call_number (gint32 tid, int number)
 }
 
 gboolean
+sp_cpu_read (gint32 tid, SpCpu *cpu)
+{
+  struct iovec vector = { cpu, sizeof *cpu };
+
+  return ptrace (PTRACE_GETREGSET, tid, NT_PRSTATUS, &vector) == 0 && vector.iov_len == sizeof *cpu;
+}
+
+gboolean
+sp_cpu_write (gint32 tid, const SpCpu *cpu)
+{
+  return ptrace (PTRACE_SETREGSET, tid, NT_PRSTATUS,
+                 &(struct iovec){ (void *) cpu, sizeof *cpu }) == 0;
+}
+
+gboolean
 sp_cpu_is_after_call (gint32 tid, const SpCpu *cpu)
 {
   guint32 instruction = 0;

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "sources/waits/sp-i386-calls-private.h"
 #include "sp-tracer.h"
 
 #define SYSCALL_INSTRUCTION 0x050f
@@ -42,6 +43,31 @@ __asm__ (".pushsection .rodata\n"
          "   popfq\n"
          "   ret $" G_STRINGIFY (SP_RED_ZONE) "\n"
          "sp_stub_end:\n"
+         ".popsection\n");
+
+/* Its seven saved registers fill only the first 28 bytes of their room. */
+__asm__ (".pushsection .rodata\n"
+         ".globl sp_i386_stub_start, sp_i386_stub_end\n"
+         ".code32\n"
+         "sp_i386_stub_start:\n"
+         "1: mov (%esp), %eax\n"
+         "   test %eax, %eax\n"
+         "   js 2f\n"
+         "   mov 8(%esp), %ebx\n"
+         "   mov 16(%esp), %ecx\n"
+         "   mov 24(%esp), %edx\n"
+         "   mov 32(%esp), %esi\n"
+         "   add $48, %esp\n"
+         "   int $0x80\n"
+         "   jmp 1b\n"
+         "2: add $16 + " G_STRINGIFY (SP_STUB_DATA_SIZE) ", %esp\n"
+         "   .irp name, eax, ebx, ecx, edx, esi\n"
+         "   pop %\\name\n"
+         "   .endr\n"
+         "   popfl\n"
+         "   ret $8 * " G_STRINGIFY (SP_STUB_N_SAVED) " - 28 + " G_STRINGIFY (SP_RED_ZONE) "\n"
+         "sp_i386_stub_end:\n"
+         ".code64\n"
          ".popsection\n");
 
 /* This does not end in rt_sigreturn(), which would make the kernel forget how to resume a sleep. Its
@@ -91,6 +117,19 @@ __asm__ (".pushsection .rodata\n"
          ".popsection\n");
 /* clang-format on */
 
+/* Unlike PTRACE_GETREGSET, this has the same layout for a 32-bit program. */
+gboolean
+sp_cpu_read (gint32 tid, SpCpu *cpu)
+{
+  return ptrace (PTRACE_GETREGS, tid, NULL, cpu) == 0;
+}
+
+gboolean
+sp_cpu_write (gint32 tid, const SpCpu *cpu)
+{
+  return ptrace (PTRACE_SETREGS, tid, NULL, cpu) == 0;
+}
+
 gboolean
 sp_cpu_is_after_call (gint32 tid, const SpCpu *cpu)
 {
@@ -109,32 +148,48 @@ sp_cpu_may_be_after_fault (const SpCpu *cpu)
   return (cpu->eflags & RESUME_FLAG) != 0;
 }
 
-gboolean
-sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
+/* Returns whether the instruction at @address makes a system call. That is then the call @number.
+ */
+static gboolean
+get_call_at (gint32 tid, const SpCpu *cpu, guint64 address, long number, SpSystemCall *call)
 {
   guint16 instruction = 0;
 
-  *call = (SpSystemCall){ (long) cpu->orig_rax,
-                          { cpu->rdi, cpu->rsi, cpu->rdx, cpu->r10, cpu->r8, cpu->r9 } };
+  *call = (SpSystemCall){ number, { cpu->rdi, cpu->rsi, cpu->rdx, cpu->r10, cpu->r8, cpu->r9 } };
+  if (number < 0 || !sp_memory_read (tid, address, &instruction, sizeof instruction))
+    return FALSE;
 
-  /* `int $0x80` has other numbers, and the start of a signal handler keeps the number of a call. */
-  return call->number >= 0 &&
-         sp_memory_read (tid, cpu->rip - SYSCALL_SIZE, &instruction, sizeof instruction) &&
-         instruction == SYSCALL_INSTRUCTION;
+  /* The faster instructions of 32-bit programs return to just after one of these too. */
+  if (instruction != SP_I386_CALL_INSTRUCTION)
+    return instruction == SYSCALL_INSTRUCTION && !SP_CPU_IS_32_BIT (cpu);
+
+  *call = (SpSystemCall){ number, { cpu->rbx, cpu->rcx, cpu->rdx, cpu->rsi, cpu->rdi, cpu->rbp } };
+  sp_i386_translate_call (call, tid);
+  return TRUE;
+}
+
+/* The start of a signal handler keeps the number of a call, so the instruction has to show it. */
+gboolean
+sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
+{
+  return get_call_at (tid, cpu, cpu->rip - SYSCALL_SIZE, (long) cpu->orig_rax, call);
 }
 
 void
 sp_cpu_rewind_to_call (SpCpu *cpu, const SpSystemCall *call)
 {
+  unsigned long long *const wide[] = { &cpu->rdi, &cpu->rsi, &cpu->rdx,
+                                       &cpu->r10, &cpu->r8,  &cpu->r9 };
+  unsigned long long *const narrow[] = { &cpu->rbx, &cpu->rcx, &cpu->rdx,
+                                         &cpu->rsi, &cpu->rdi, &cpu->rbp };
+
   cpu->rip -= SYSCALL_SIZE;
   cpu->orig_rax = -1;
-  cpu->rax = call->number;
-  cpu->rdi = call->arguments[0];
-  cpu->rsi = call->arguments[1];
-  cpu->rdx = call->arguments[2];
-  cpu->r10 = call->arguments[3];
-  cpu->r8 = call->arguments[4];
-  cpu->r9 = call->arguments[5];
+  cpu->rax = !call->is_32_bit        ? call->number
+             : call->own_number >= 0 ? call->own_number
+                                     : sp_i386_get_number (call->number);
+  for (guint i = 0; !call->is_unpacked && i < G_N_ELEMENTS (wide); i++)
+    *(call->is_32_bit ? narrow : wide)[i] = call->arguments[i];
 }
 
 gboolean
@@ -166,7 +221,10 @@ restart_call (SpCpu *cpu)
 
   if ((gint64) cpu->orig_rax >= 0 && sp_result_asks_for_restart (result))
     {
-      cpu->rax = result == -SP_ERESTART_RESTARTBLOCK ? SYS_restart_syscall : cpu->orig_rax;
+      long restart =
+          SP_CPU_IS_32_BIT (cpu) ? sp_i386_get_number (SYS_restart_syscall) : SYS_restart_syscall;
+
+      cpu->rax = result == -SP_ERESTART_RESTARTBLOCK ? (guint64) restart : cpu->orig_rax;
       cpu->rip -= SYSCALL_SIZE;
     }
 
@@ -177,11 +235,16 @@ void
 sp_cpu_enter_stub (SpCpu *cpu, guint64 stub, guint64 stack, guint64 saved[SP_STUB_N_SAVED])
 {
   restart_call (cpu);
-  memcpy (saved,
-          (guint64[SP_STUB_N_SAVED]){ cpu->rax, cpu->rcx, cpu->rdx, cpu->rsi, cpu->rdi, cpu->r10,
-                                      cpu->r11, cpu->eflags, cpu->rip },
-          SP_STUB_N_SAVED * sizeof *saved);
-
+  if (SP_CPU_IS_32_BIT (cpu))
+    memcpy (saved,
+            (guint32[2 * SP_STUB_N_SAVED]){ cpu->rax, cpu->rbx, cpu->rcx, cpu->rdx, cpu->rsi,
+                                            cpu->eflags, cpu->rip },
+            SP_STUB_N_SAVED * sizeof *saved);
+  else
+    memcpy (saved,
+            (guint64[SP_STUB_N_SAVED]){ cpu->rax, cpu->rcx, cpu->rdx, cpu->rsi, cpu->rdi, cpu->r10,
+                                        cpu->r11, cpu->eflags, cpu->rip },
+            SP_STUB_N_SAVED * sizeof *saved);
   cpu->rip = stub;
   cpu->rsp = stack;
 }
@@ -189,14 +252,8 @@ sp_cpu_enter_stub (SpCpu *cpu, guint64 stub, guint64 stack, guint64 saved[SP_STU
 gboolean
 sp_cpu_get_adjacent_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
 {
-  guint16 instruction = 0;
-
-  if (sp_cpu_get_finished_call (tid, cpu, call))
-    return TRUE;
-
-  call->number = (long) cpu->rax;
-  return sp_memory_read (tid, cpu->rip, &instruction, sizeof instruction) &&
-         instruction == SYSCALL_INSTRUCTION;
+  return sp_cpu_get_finished_call (tid, cpu, call) ||
+         get_call_at (tid, cpu, cpu->rip, (long) cpu->rax, call);
 }
 
 int

@@ -20,6 +20,7 @@ typedef struct user_regs_struct SpCpu;
 #define SP_CPU_PC(cpu) ((cpu)->rip)
 #define SP_CPU_SP(cpu) ((cpu)->rsp)
 #define SP_CPU_RESULT(cpu) ((cpu)->rax)
+#define SP_CPU_IS_32_BIT(cpu) ((cpu)->cs == SP_I386_CODE_SEGMENT)
 #define SP_STUB_N_SAVED 9
 /* The stub restores every register, so it can run unattended. */
 #define SP_STUB_IS_EXACT TRUE
@@ -33,11 +34,16 @@ typedef struct user_regs_struct SpCpu;
 #define SP_CPU_PC(cpu) ((cpu)->pc)
 #define SP_CPU_SP(cpu) ((cpu)->sp)
 #define SP_CPU_RESULT(cpu) ((cpu)->regs[0])
+#define SP_CPU_IS_32_BIT(cpu) FALSE
 #define SP_STUB_N_SAVED 6
 #define SP_STUB_IS_EXACT FALSE
 #define SP_CPU_SHOWS_ORIGIN FALSE
 #define SP_CPU_KEEPS_ARGUMENTS FALSE
 #endif
+
+/* These fail for a thread that is gone, and on aarch64 for one that runs a 32-bit program. */
+gboolean sp_cpu_read (gint32 tid, SpCpu *cpu);
+gboolean sp_cpu_write (gint32 tid, const SpCpu *cpu);
 
 /* Whether the thread has just come out of a system call. */
 gboolean sp_cpu_is_after_call (gint32 tid, const SpCpu *cpu);
@@ -70,6 +76,9 @@ void sp_cpu_restore_vectors (gint32 tid, GBytes *state);
  * registers, skips the red zone, and goes on where the thread was.
  */
 extern const guint8 sp_stub_start[], sp_stub_end[];
+
+/* The same for 32-bit x86. It takes the same records, and uses the lower half of each word. */
+extern const guint8 sp_i386_stub_start[], sp_i386_stub_end[];
 
 #define SP_STUB_DATA_SIZE 80
 

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "sources/waits/sp-i386-calls-private.h"
 #include "sp-tracer.h"
 
 /* A timer can be created only from inside its process. So a stopped thread is pointed at the stub
@@ -16,6 +17,7 @@
  */
 
 #define MAX_GUARD_SIZE ((guint64) 128 * 1024)
+#define MAX_VDSO_SIZE ((gsize) 64 * 1024)
 
 /* It goes into the padding at the end of the vDSO, which every program has, static or not. */
 typedef struct
@@ -85,29 +87,78 @@ write_to_vdso (const SpThread *thread, guint64 vdso, gsize offset, const void *d
          sp_memory_write_code (thread->tid, vdso + offset, data, size);
 }
 
+#ifdef __x86_64__
+/* A 32-bit program has another vDSO, so its own copy has to tell the place. Returns 0 if none. */
+static guint64
+find_i386_stub (const SpThread *thread, guint64 vdso)
+{
+  gsize page = getpagesize (), offset;
+  Elf32_Ehdr header;
+
+  if (!sp_memory_read (thread->tid, vdso, &header, sizeof header) ||
+      memcmp (header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_386)
+    return 0;
+
+  offset = (header.e_shoff + (gsize) header.e_shnum * header.e_shentsize + page - 1) / page * page -
+           sizeof (Stub);
+  return offset >= header.e_shoff && offset < MAX_VDSO_SIZE ? vdso + offset : 0;
+}
+#endif
+
 static gboolean
-ensure_stub (SpThread *thread)
+write_stub (const SpThread *thread, const SpCpu *cpu, Stub *stub)
 {
   SpTraceeProcess *process = thread->process;
+  guint64 vdso = sp_memory_get_auxiliary (thread->tid, AT_SYSINFO_EHDR);
+
+#ifdef __x86_64__
+  if (SP_CPU_IS_32_BIT (cpu))
+    {
+      guint64 address = find_i386_stub (thread, vdso);
+
+      if (address == 0 || !sp_memory_write_code (thread->tid, address, stub, sizeof *stub))
+        return FALSE;
+
+      process->stub = address;
+      return TRUE;
+    }
+#endif
+
+  if (!write_to_vdso (thread, vdso, stub_offset, stub, sizeof *stub))
+    return FALSE;
+
+  process->stub = vdso + stub_offset;
+  return TRUE;
+}
+
+/* It fails for a thread that runs code of another width than its program's, as under Wine. */
+static gboolean
+ensure_stub (SpThread *thread, const SpCpu *cpu)
+{
+  SpTraceeProcess *process = thread->process;
+  const guint8 *start = sp_stub_start, *end = sp_stub_end;
   gint64 period = process->tracer->config.period;
   struct timespec interval = { period / 1000000000, period % 1000000000 };
   Stub wanted = { .period = { interval, interval }, .ignore = { (guint64) SIG_IGN } };
   Stub found;
 
-  memcpy (wanted.code, sp_stub_start, sp_stub_end - sp_stub_start);
+#ifdef __x86_64__
+  if (SP_CPU_IS_32_BIT (cpu))
+    {
+      start = sp_i386_stub_start;
+      end = sp_i386_stub_end;
+    }
+#endif
+  memcpy (wanted.code, start, end - start);
 
   /* The first sample comes after part of a period, or short threads would never have one. */
   wanted.period.it_value = (struct timespec){ period / 2 / 1000000000, period / 2 % 1000000000 };
 
-  if (process->stub == 0)
-    process->stub = sp_memory_get_auxiliary (thread->tid, AT_SYSINFO_EHDR) + stub_offset;
-
-  if (!sp_memory_read (thread->tid, process->stub, &found, sizeof found))
-    return FALSE;
-
-  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
-  return memcmp (&found, &wanted, sizeof found) == 0 ||
-         write_to_vdso (thread, process->stub - stub_offset, stub_offset, &wanted, sizeof wanted);
+  /* NOLINTBEGIN(bugprone-suspicious-memory-comparison): it has no padding */
+  return (process->stub != 0 && sp_memory_read (thread->tid, process->stub, &found, sizeof found) &&
+          memcmp (&found, &wanted, sizeof found) == 0) ||
+         write_stub (thread, cpu, &wanted);
+  /* NOLINTEND(bugprone-suspicious-memory-comparison) */
 }
 
 /* It lies just before the stub. */
@@ -241,6 +292,18 @@ resolve_argument (const SpThread *thread, guint64 frame, guint index, gint64 arg
     }
 }
 
+/* The compatible struct sigevent has a value of 32 bits, and so its other fields come earlier. */
+static void
+adapt_to_i386 (Frame *frame, guint first)
+{
+  const gint32 event[] = { frame->event.sigev_value.sival_int, frame->event.sigev_signo,
+                           frame->event.sigev_notify, frame->event._sigev_un._tid };
+
+  memcpy (&frame->event, event, sizeof event);
+  for (guint i = first; i < G_N_ELEMENTS (frame->records); i++)
+    frame->records[i].number = sp_i386_get_number (frame->records[i].number);
+}
+
 /* With @is_watched, signals wait until the thread is back, so that one of them can still interrupt
  * the system call that it was in. The stub's last call lets them in again.
  */
@@ -268,6 +331,9 @@ enter_stub (SpThread *thread, const SpBatch *batch, SpCpu cpu, gboolean is_watch
       { SIG_SETMASK, (gint64) (address + offsetof (Frame, mask)), 0, sizeof all },
     };
 
+  if (SP_CPU_IS_32_BIT (&cpu))
+    adapt_to_i386 (&frame, first);
+
   sp_cpu_enter_stub (&cpu, thread->process->stub, address + unused, frame.saved);
   if (!sp_memory_write (thread->tid, address + unused, (guint8 *) &frame + unused,
                         sizeof frame - unused) ||
@@ -291,7 +357,7 @@ sp_inject (SpThread *thread, const SpBatch *batch, gboolean is_fresh)
   if (injection->is_active)
     return enter_stub (thread, batch, *cpu, TRUE);
 
-  if (!sp_cpu_read (thread->tid, cpu) || !ensure_stub (thread) ||
+  if (!sp_cpu_read (thread->tid, cpu) || !ensure_stub (thread, cpu) ||
       sp_inject_holds_address (thread->process, SP_CPU_PC (cpu)) ||
       (!SP_STUB_IS_EXACT && SP_CPU_SP (cpu) % 16 != 0))
     return FALSE;

@@ -4,27 +4,11 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/ptrace.h>
 #include <sys/uio.h>
 
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
 #include "sp-tracer.h"
-
-gboolean
-sp_cpu_read (gint32 tid, SpCpu *cpu)
-{
-  struct iovec vector = { cpu, sizeof *cpu };
-
-  return ptrace (PTRACE_GETREGSET, tid, NT_PRSTATUS, &vector) == 0 && vector.iov_len == sizeof *cpu;
-}
-
-gboolean
-sp_cpu_write (gint32 tid, const SpCpu *cpu)
-{
-  return ptrace (PTRACE_SETREGSET, tid, NT_PRSTATUS,
-                 &(struct iovec){ (void *) cpu, sizeof *cpu }) == 0;
-}
 
 static int
 open_memory (gint32 tid)
@@ -82,12 +66,28 @@ guint64
 sp_memory_get_auxiliary (gint32 tid, guint64 type)
 {
   sp_autofd int fd = sp_open_proc (tid, 0, "auxv");
-  Elf64_auxv_t entries[64];
-  gssize size = fd >= 0 ? read (fd, entries, sizeof entries) : 0;
+  union
+  {
+    Elf64_auxv_t wide[64];
+    Elf32_auxv_t narrow[128];
+  } entries = { 0 };
 
-  for (gssize i = 0; i < size / (gssize) sizeof *entries; i++)
-    if (entries[i].a_type == type)
-      return entries[i].a_un.a_val;
+  if (fd < 0 || read (fd, &entries, sizeof entries) <= 0)
+    return 0;
+
+  /* Types are small numbers, so in a 32-bit program the first value shows in the first wide type.
+   */
+  if (entries.wide[0].a_type > G_MAXUINT32)
+    {
+      for (guint i = 0; i < G_N_ELEMENTS (entries.narrow); i++)
+        if (entries.narrow[i].a_type == type)
+          return entries.narrow[i].a_un.a_val;
+      return 0;
+    }
+
+  for (guint i = 0; i < G_N_ELEMENTS (entries.wide); i++)
+    if (entries.wide[i].a_type == type)
+      return entries.wide[i].a_un.a_val;
 
   return 0;
 }

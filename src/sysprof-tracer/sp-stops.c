@@ -2,10 +2,12 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include <errno.h>
+#include <linux/audit.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "sources/waits/sp-i386-calls-private.h"
 #include "sp-errand.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
@@ -17,7 +19,7 @@ static gboolean
 is_from_timer (const siginfo_t *info)
 {
   return info->si_signo == SP_TIMER_SIGNAL && info->si_code == SI_TIMER &&
-         GPOINTER_TO_SIZE (info->si_value.sival_ptr) == SP_TIMER_COOKIE;
+         info->si_value.sival_int == SP_TIMER_COOKIE;
 }
 
 /* A new thread is reported twice, by itself and by its creator, in either order. */
@@ -322,8 +324,10 @@ handle_call (SpThread *thread, gboolean was_interrupted)
 
   if ((thread->is_in_call = is_entry = info.op == PTRACE_SYSCALL_INFO_ENTRY))
     {
-      thread->call.number = (long) info.entry.nr;
+      thread->call = (SpSystemCall){ (long) info.entry.nr };
       memcpy (thread->call.arguments, info.entry.args, sizeof thread->call.arguments);
+      if (info.arch == AUDIT_ARCH_I386)
+        sp_i386_translate_call (&thread->call, thread->tid);
     }
 
   if (thread->reexec_sp != 0)

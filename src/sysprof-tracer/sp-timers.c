@@ -67,7 +67,7 @@ list_surplus_timers (SpTraceeProcess *process, gboolean all)
   if (!g_file_get_contents (path, &text, NULL, NULL))
     return;
 
-  /* ID: 3 \n signal: 33/0053797370726f66 \n notify: signal/tid.4121 \n ClockID: -32972 */
+  /* ID: 3 \n signal: 33/0000000053797370 \n notify: signal/tid.4121 \n ClockID: -32972 */
   for (char *at = text; (at = strstr (at, "ID: ")) != NULL;)
     {
       int id = (int) g_ascii_strtoll (at + strlen ("ID: "), &at, 10);

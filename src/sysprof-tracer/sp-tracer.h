@@ -32,7 +32,7 @@
  */
 #define SP_TIMER_SIGNAL 33
 /* The value that tells our timers and their signals from any other. */
-#define SP_TIMER_COOKIE 0x53797370726f66
+#define SP_TIMER_COOKIE 0x53797370
 
 #define SP_MS G_GINT64_CONSTANT (1000000)
 #define SP_SIGNAL_BIT(number) (G_GUINT64_CONSTANT (1) << ((number) -1))
@@ -196,10 +196,6 @@ sp_tracer_reports_processes (const SpTracer *self)
 }
 
 /* sp-memory.c */
-
-/* These fail for a thread that is gone, or that runs a 32-bit program. */
-gboolean sp_cpu_read (gint32 tid, SpCpu *cpu);
-gboolean sp_cpu_write (gint32 tid, const SpCpu *cpu);
 
 gboolean sp_memory_read (gint32 tid, guint64 address, void *data, gsize size);
 gboolean sp_memory_write (gint32 tid, guint64 address, const void *data, gsize size);

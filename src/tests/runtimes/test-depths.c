@@ -165,7 +165,7 @@ main (int argc, char **argv)
   add_for_each_default ("/depths/signal-stack", test_signal_stack);
   g_test_add_func ("/depths/in-the-kernel", test_in_the_kernel);
   add_for_each_default ("/depths/copied-code", test_copied_code);
-  add_for_both_users ("/depths/32-bit", test_32_bit);
+  add_for_each_default ("/depths/32-bit", test_32_bit);
   add_for_each_default ("/depths/go/cgo", test_cgo);
   add_for_each_default ("/depths/go/cgo-callbacks", test_cgo_callbacks);
   add_for_each_default ("/depths/go/cgo-wait", test_cgo_wait);

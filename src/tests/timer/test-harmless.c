@@ -197,15 +197,31 @@ test_sandboxed_program (void)
 static void
 test_32_bit_program (void)
 {
-  g_autoptr (SpTestResult) result = NULL;
+  double n_samples = 0;
 
-  sp_test_sh ("gcc -m32 -O2 -o shares-32 \"$WORKLOADS/shares.c\"");
-  result = sp_test_run ("rm -f c; %s sysprof-cli record -q -o c --sampler timer -- ./shares-32 300",
-                        sp_test_unprivileged ());
+  sp_test_sh ("gcc -m32 -idirafter /usr/include/x86_64-linux-gnu -O2 -D_GNU_SOURCE -o fragile-32 "
+              "\"$WORKLOADS/fragile.c\"");
+  for (guint i = 0; i < G_N_ELEMENTS (scenes); i++)
+    {
+      assert_scene (without_perf_event (), "fragile-32", scenes[i],
+                    i < N_NOISY_SCENES ? "noisy" : "quiet");
+      n_samples += count_stacks (";main;");
+    }
 
-  g_assert_cmpint (result->status, ==, 0);
-  sp_assert_contains (result->err, "is not a 64-bit program");
-  g_assert_cmpfloat (count_stacks ("^shares-32;\\[not sampled\\]$"), >=, 65);
+  g_assert_cmpfloat (n_samples, >, 50);
+}
+
+static void
+test_32_bit_privileged_program (void)
+{
+  if (!sp_test_require_root ())
+    return;
+
+  sp_test_sh ("echo 'int main (int n, char **v) { printf (\"%%d %%s %%s\", geteuid (), v[1], "
+              "getenv (\"A\")); }' |"
+              "gcc -m32 -w -x c -o setuid-32 - && chmod 4755 setuid-32");
+  assert_same (sp_test_unprivileged (), "--sampler timer", "echo -n 0 b c",
+               "env A=c ./setuid-32 b");
 }
 #endif
 
@@ -243,6 +259,7 @@ main (int argc, char **argv)
   g_test_add_func ("/harmless/sandboxed-program", test_sandboxed_program);
 #ifdef __x86_64__
   g_test_add_func ("/harmless/32-bit-program", test_32_bit_program);
+  g_test_add_func ("/harmless/32-bit-privileged-program", test_32_bit_privileged_program);
 #endif
   g_test_add_func ("/harmless/timers-of-ended-threads-go", test_timers_of_ended_threads_go);
   return g_test_run ();

@@ -216,7 +216,8 @@ static void
 wait_for_completions (void)
 {
   struct timespec timeout = { 0, 12000000 };
-  struct io_uring_getevents_arg extension = { .ts = (size_t) &timeout };
+  struct __kernel_timespec ring_timeout = { 0, 12000000 };
+  struct io_uring_getevents_arg extension = { .ts = (size_t) &ring_timeout };
   long ring = syscall (SYS_io_uring_setup, 4, &(struct io_uring_params){ 0 });
   aio_context_t context = 0;
   struct io_event event;

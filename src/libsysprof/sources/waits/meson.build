@@ -1,5 +1,6 @@
 libsysprof_sources += files(
   'sp-descriptors.c',
+  'sp-i386-calls.c',
   'sp-observer.c',
   'sp-open-file.c',
   'sp-socket-peer.c',

@@ -24,8 +24,12 @@ typedef struct
 /* Has room for @max_size bytes of stack, and no registers yet. */
 SpThreadCopy *sp_thread_copy_new (gsize max_size);
 
+/* Linux's code segment for 32-bit programs on x86-64. */
+#define SP_I386_CODE_SEGMENT 0x23
+#define SP_I386_CALL_INSTRUCTION 0x80cd
+
 #if defined(__x86_64__) || defined(__aarch64__)
-/* Takes the registers of a 64-bit thread as ptrace gives them. */
+/* Takes the registers as ptrace gives them for a 64-bit thread. */
 void sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct *regs);
 #endif
 
@@ -66,6 +70,13 @@ typedef struct
   gboolean is_faulting; /* it is in none, and waits for a page instead of being stopped */
   gint64 read_from;     /* what was read is of one wait if the thread did not run between these */
   gint64 read_until;
+
+  /* A call of a 32-bit program is given as the same call on x86-64. See sp_i386_translate_call().
+   */
+  gboolean is_32_bit;
+  gboolean has_short_times; /* its struct timespec has 32-bit fields */
+  gboolean is_unpacked;     /* the registers hold other arguments, those of socketcall() or ipc() */
+  long own_number;          /* the program's, or -1 once @number has been changed */
 } SpSystemCall;
 
 /* What an interrupted system call returns inside the kernel, from its <linux/errno.h>. */

@@ -11,6 +11,7 @@
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
 #include "process/sp-procfs-private.h"
+#include "sources/waits/sp-i386-calls-private.h"
 #include "unwind/sp-architecture-private.h"
 
 #define MAX_CHAIN 1024
@@ -44,6 +45,7 @@ sp_thread_copy_set_registers (SpThreadCopy *self, const struct user_regs_struct 
       regs->rip, [16] = regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13, regs->r14,
       regs->r15 },
   };
+  self->is_32_bit = regs->cs == SP_I386_CODE_SEGMENT;
   self->thread_pointer = regs->fs_base;
 }
 
@@ -155,6 +157,19 @@ sp_system_call_survives_stop (const SpSystemCall *call)
     }
 }
 
+/* A 32-bit program mostly waits in its vDSO, just below 4 GiB, where a 64-bit one has no code. */
+static gboolean
+waits_in_32_bit_code (gint32 pid, gint32 tid, guint64 pc, guint64 sp)
+{
+  guint16 instruction;
+
+  return (pc | sp) <= G_MAXUINT32 &&
+         (pc > G_MAXINT32 ||
+          (sp_thread_read_memory (pid, tid, pc - sizeof instruction, &instruction,
+                                  sizeof instruction) == sizeof instruction &&
+           instruction == SP_I386_CALL_INSTRUCTION));
+}
+
 SpThreadStatus
 sp_thread_copy_read_blocked (SpThreadReader *reader,
                              gint32 pid,
@@ -198,9 +213,9 @@ sp_thread_copy_read_blocked (SpThreadReader *reader,
 
   result->is_waiting = TRUE;
 
-  /* A 32-bit program waits in its vDSO, just below 4 GiB, where a 64-bit one has no code. */
-  result->is_32_bit =
-      architecture->machine == EM_X86_64 && pc > G_MAXINT32 && (pc | sp) <= G_MAXUINT32;
+  result->is_32_bit = architecture->machine == EM_X86_64 && waits_in_32_bit_code (pid, tid, pc, sp);
+  if (result->is_32_bit)
+    sp_i386_translate_call (call, tid);
   set_register (&result->registers, architecture->perf_pc, pc);
   set_register (&result->registers, architecture->perf_numbers[architecture->sp], sp);
   sp_thread_copy_read_stack (result, pid, tid, max_size);
