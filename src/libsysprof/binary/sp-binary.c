@@ -328,12 +328,28 @@ sp_binary_list_exports (SpBinary *self, const char *prefix, SpExportFunc func, g
 {
   const SpElfSymbols *symbols = sp_symbol_table_get_dynamic (self->symbols);
   gsize length = strlen (prefix);
+  const char *first = NULL, *last = NULL;
 
-  for (guint32 i = 0; i < symbols->n_symbols; i++)
+  g_assert (length > 0);
+
+  /* The names lie in another order than the symbols. Searching them in their own order first saves
+   * a cache miss for nearly every symbol.
+   */
+  for (const char *at = symbols->strings;
+       at != NULL &&
+       (at = memmem (at, symbols->strings + symbols->strings_size - at, prefix, length)) != NULL;
+       at++)
+    {
+      first = first ?: at;
+      last = at;
+    }
+
+  for (guint32 i = 0; first != NULL && i < symbols->n_symbols; i++)
     {
       SpElfSymbol symbol = sp_elf_symbols_get (symbols, i);
 
-      if (symbol.section != SHN_UNDEF && strncmp (symbol.name, prefix, length) == 0)
+      if (symbol.section != SHN_UNDEF && symbol.name >= first && symbol.name <= last &&
+          strncmp (symbol.name, prefix, length) == 0)
         func (symbol.name, symbol.vaddr, symbol.size, user_data);
     }
 }

@@ -147,6 +147,12 @@ test_cgo_wait (gconstpointer user)
               270e6);
 }
 
+static void
+test_go_in_the_vdso (gconstpointer user)
+{
+  check_mode (user, "-- ./cgo clock", "^cgo;runtime.goexit.*;main.main;main.watchClock");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -168,6 +174,7 @@ main (int argc, char **argv)
   add_for_each_default ("/depths/32-bit", test_32_bit);
   add_for_each_default ("/depths/go/cgo", test_cgo);
   add_for_each_default ("/depths/go/cgo-callbacks", test_cgo_callbacks);
+  add_for_each_default ("/depths/go/vdso", test_go_in_the_vdso);
   add_for_each_default ("/depths/go/cgo-wait", test_cgo_wait);
   return g_test_run ();
 }

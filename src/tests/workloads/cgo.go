@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 // Spends its time in C, under two Go functions. With `rest` it waits there. With `back`, C and Go
-// call each other twice, on Go's thread and then on one of C's.
+// call each other twice, on Go's thread and then on one of C's. With `clock`, it is in the vDSO.
 package main
 
 // #include <pthread.h>
@@ -36,6 +36,12 @@ func count() {
 	}
 }
 
+//go:noinline
+func watchClock() {
+	for end := time.Now().Add(500 * time.Millisecond); time.Now().Before(end); {
+	}
+}
+
 //export visit
 func visit(depth C.int) {
 	if depth > 0 {
@@ -50,6 +56,8 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == "back" {
 		C.walk(1)
 		C.walk_aside()
+	} else if len(os.Args) > 1 && os.Args[1] == "clock" {
+		watchClock()
 	} else if len(os.Args) > 1 {
 		rest()
 	} else {

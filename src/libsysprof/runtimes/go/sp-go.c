@@ -26,6 +26,9 @@ typedef struct
 #define MAX_THREAD_FIELDS 48
 
 #define PUSH_RBP 0x55
+#define MAX_PROLOGUE_SIZE 16
+#define RET 0xc3
+#define ADD_TO_RSP "\x48\x83\xc4"
 
 /* runtime.cgocallback has a frame of this size on both stacks. That on the thread's own begins with
  * the stack pointer of the callback before it, or of the thread's start.
@@ -72,10 +75,14 @@ holds (const Goroutine *goroutine, guint64 sp)
   return sp >= goroutine->stack_low && sp < goroutine->stack_high;
 }
 
-/* The goroutine that the thread runs, or has left for its own stack. */
+/* The goroutine that the thread runs, or has left for its own stack. Its saved stack pointer is 0
+ * if it has only borrowed that stack, for a call of the vDSO.
+ */
 static gboolean
-find_by_thread_pointer (SpTargetMemory *memory, guint64 pointer, Goroutine *found)
+find_by_thread_pointer (SpTargetMemory *memory, const SpStillThread *thread, Goroutine *found)
 {
+  guint64 pointer = thread->thread_pointer;
+
   for (guint64 i = 1; i <= MAX_THREAD_VARIABLES; i++)
     {
       Goroutine current, own;
@@ -85,6 +92,13 @@ find_by_thread_pointer (SpTargetMemory *memory, guint64 pointer, Goroutine *foun
           !read_goroutine (memory, own_address = sp_peek_u64 (memory, current.thread), &own) ||
           own.thread != current.thread)
         continue;
+
+      if (current.stack_low != own.stack_low && holds (&own, thread->sp))
+        {
+          *found = current;
+          found->saved_sp = 0;
+          return TRUE;
+        }
 
       /* The `g` for signal handlers belongs to the thread too, but is never suspended. */
       for (guint64 j = 1; j < MAX_THREAD_FIELDS; j++)
@@ -142,9 +156,8 @@ go_read (gpointer state, SpTargetMemory *memory, const SpStillThread *thread, GB
   Goroutine goroutine;
   gboolean is_called_back;
 
-  if (thread->thread_pointer != 0
-          ? !find_by_thread_pointer (memory, thread->thread_pointer, &goroutine)
-          : !find_by_stack (memory, thread, &goroutine))
+  if (thread->thread_pointer != 0 ? !find_by_thread_pointer (memory, thread, &goroutine)
+                                  : !find_by_stack (memory, thread, &goroutine))
     return;
 
   is_called_back = read_callers_of_callback (memory, &goroutine, readings);
@@ -158,6 +171,8 @@ go_read (gpointer state, SpTargetMemory *memory, const SpStillThread *thread, GB
       sp_readings_add (readings, SP_READING_SUSPENDED, goroutine.saved_sp, NULL, 0);
       sp_readings_add_stack (readings, memory, goroutine.saved_sp, goroutine.stack_high);
     }
+  else if (goroutine.saved_sp == 0)
+    sp_readings_add_stack (readings, memory, goroutine.stack_low, goroutine.stack_high);
 }
 
 static SpStep
@@ -215,6 +230,30 @@ step_into_goroutine (Go *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame, 
   return step_in_reading (walk->readings, frame, sp, first == PUSH_RBP ? 16 : 8, NULL);
 }
 
+/* These functions move the stack pointer to the thread's own stack, which their tables do not tell.
+ * Between their prologue and their epilogue, the frame pointer leads back.
+ */
+static SpStep
+step_out_of_vdso_call (Go *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint64 start)
+{
+  guint64 vaddr = frame->pc - self->bias;
+  SpGuidedFrame caller = *frame;
+  guint8 code[3] = { 0 };
+
+  if (frame->exact)
+    sp_binary_read (self->binary, vaddr, code, sizeof code);
+  if (!frame->knows_fp || vaddr - start < MAX_PROLOGUE_SIZE || code[0] == RET ||
+      memcmp (code, ADD_TO_RSP, sizeof code) == 0)
+    return SP_STEP_BY_RULES;
+
+  if (sp_step_by_frame_pointer (walk->stack, &caller) != SP_STEP_DONE &&
+      step_in_reading (walk->readings, &caller, frame->fp, 16, NULL) != SP_STEP_DONE)
+    return SP_STEP_ELSEWHERE;
+
+  *frame = caller;
+  return SP_STEP_DONE;
+}
+
 static guint64
 find_value (const SpReadings *readings, SpReadingKind kind)
 {
@@ -248,6 +287,10 @@ go_step (gpointer state, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint6
     return step_out_of_callback (self, walk, frame);
   if (is_named (name, "runtime.asmcgocall") || is_named (name, "runtime.systemstack"))
     return step_into_goroutine (self, walk, frame, start);
+
+  if (is_named (name, "time.now") || is_named (name, "runtime.nanotime1") ||
+      is_named (name, "runtime.walltime") || is_named (name, "runtime.vgetrandom1"))
+    return step_out_of_vdso_call (self, walk, frame, start);
 
   return SP_STEP_BY_RULES;
 }
