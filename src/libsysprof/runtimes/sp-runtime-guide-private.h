@@ -14,8 +14,9 @@ typedef struct _SpRuntimeGuide SpRuntimeGuide;
 typedef void (*SpNoticeFunc) (const char *text, gpointer user_data);
 
 SpRuntimeGuide *sp_runtime_guide_new (SpProcessModel *model, SpNoticeFunc func, gpointer user_data);
-/* A guide for the processes of another model, which map the modules of @owner's. It adds its frames
- * to @owner's tables, and the guards of its walks to @guards (see sp_target_memory_set_guards()).
+/* A guide for another thread, or for another model whose processes map the modules of @owner's. It
+ * adds its frames to @owner's tables, and must not walk while @owner is given a module. For
+ * @guards, see sp_target_memory_set_guards().
  */
 SpRuntimeGuide *sp_runtime_guide_new_beside (SpRuntimeGuide *owner, GArray *guards);
 void sp_runtime_guide_free (SpRuntimeGuide *self);
@@ -28,9 +29,6 @@ SpGuide *sp_runtime_guide_get_guide (SpRuntimeGuide *self);
  */
 const SpMapping *sp_runtime_guide_add_module (SpRuntimeGuide *self, const SpModule *module);
 
-/* Whether the guide has a part in unwinding @process. */
-gboolean sp_runtime_guide_is_needed (SpRuntimeGuide *self, const SpProcess *process, gint64 time);
-
 /* Whether @process has frames that can be read only while a thread stands still. */
 gboolean sp_runtime_guide_needs_stops (SpRuntimeGuide *self, const SpProcess *process, gint64 time);
 
@@ -42,3 +40,5 @@ gconstpointer sp_runtime_guide_get_state (SpRuntimeGuide *self,
                                           const SpProcess *process,
                                           gint64 time,
                                           const SpRuntime *runtime);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpRuntimeGuide, sp_runtime_guide_free)

@@ -33,6 +33,7 @@ struct _SpRuntimeGuide
   SpProcessModel *model;
   SpNoticeFunc notice_func;
   gpointer notice_data;
+  GMutex notice_lock;
   GHashTable *notices;
 
   SpIdMap runtimes; /* by the id of the module that holds one */
@@ -66,9 +67,15 @@ static void
 report_problem (SpRuntimeGuide *self)
 {
   char *problem = g_steal_pointer (&self->problem);
+  SpRuntimeGuide *owner = self->owner;
 
-  if (problem != NULL && g_hash_table_add (self->owner->notices, problem))
-    self->owner->notice_func (problem, self->owner->notice_data);
+  if (problem == NULL)
+    return;
+
+  g_mutex_lock (&owner->notice_lock);
+  if (g_hash_table_add (owner->notices, problem))
+    owner->notice_func (problem, owner->notice_data);
+  g_mutex_unlock (&owner->notice_lock);
 }
 
 static void
@@ -257,6 +264,7 @@ sp_runtime_guide_new (SpProcessModel *model, SpNoticeFunc func, gpointer user_da
   SpRuntimeGuide *self = g_new0 (SpRuntimeGuide, 1);
 
   self->guide = (SpGuide){ guide_begin, guide_step, guide_finish };
+  g_mutex_init (&self->notice_lock);
   self->owner = self;
   self->model = model;
   self->notice_func = func;
@@ -287,6 +295,7 @@ sp_runtime_guide_free (SpRuntimeGuide *self)
   sp_target_memory_free (self->memory);
   g_hash_table_unref (self->processes);
   g_hash_table_unref (self->notices);
+  g_mutex_clear (&self->notice_lock);
   sp_id_map_clear (&self->runtimes);
   sp_id_map_clear (&self->roles);
   g_free (self);
@@ -331,12 +340,6 @@ sp_runtime_guide_add_module (SpRuntimeGuide *self, const SpModule *module)
   if (self->frames[index].module == NULL)
     self->frames[index] = create_frames_module (self, index);
   return &self->frames[index];
-}
-
-gboolean
-sp_runtime_guide_is_needed (SpRuntimeGuide *self, const SpProcess *process, gint64 time)
-{
-  return find_process (self, process, time) != NULL;
 }
 
 gboolean

@@ -14,6 +14,9 @@
 /* One thread keeps up easily with smaller batches. */
 #define MIN_RECORDS_FOR_QUEUE 1024
 
+/* The queue holds a copy of the readings, and those of a deep stack are large. */
+#define MAX_QUEUED_READINGS ((gsize) 32 * 1024)
+
 #define FLUSH_NS (500 * 1000 * 1000)
 /* The kernel lifts a throttle at the next timer tick. A longer gap means the task did not run. */
 #define MAX_THROTTLE_NS (10 * 1000 * 1000)
@@ -85,7 +88,7 @@ sp_perf_converter_new (const SpPerfEvents *events, SpRecording *recording)
   self->runtimes = sp_tracker_get_runtimes (self->tracker);
   sp_recording_unlock_tracker (recording);
   sp_unwinder_set_guide (self->unwinder, sp_runtime_guide_get_guide (self->runtimes));
-  self->queue = sp_unwind_queue_new (self->unwinder, &events->setup.sampler_layout);
+  self->queue = sp_unwind_queue_new (self->unwinder, self->runtimes, &events->setup.sampler_layout);
   self->cpus = g_new0 (Cpu, events->n_cpus);
   self->listened = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->loading = g_hash_table_new (NULL, NULL);
@@ -226,7 +229,7 @@ look_closer (SpPerfConverter *self, const SpUnwindJob *job)
       !prefers_tracer)
     return;
 
-  if (python == NULL || job->has_readings)
+  if (python == NULL || job->bpf_weight > 0)
     {
       if (self->tracer != NULL)
         sp_perf_tracer_count_sample (self->tracer, job->process, is_cut);
@@ -238,12 +241,10 @@ look_closer (SpPerfConverter *self, const SpUnwindJob *job)
 }
 
 static void
-write_sample (const SpUnwindJob *job, gpointer user_data)
+write_one_sample (SpPerfConverter *self, const SpUnwindJob *job)
 {
-  SpPerfConverter *self = user_data;
   const SpPerfRecord *record = &job->record;
 
-  look_closer (self, job);
   sp_tracker_add_sample (self->tracker, job->process, record->time, job->cpu, record->tid,
                          job->addresses, job->n_addresses, job->truncated);
 
@@ -257,17 +258,11 @@ write_sample (const SpUnwindJob *job, gpointer user_data)
 }
 
 static void
-add_read_sample (SpPerfConverter *self, SpUnwindJob *job, guint weight)
+write_sample (const SpUnwindJob *job, gpointer user_data)
 {
-  SpPerfRecord *record = &job->record;
-
-  job->has_readings = TRUE;
-  sp_tracker_take_thread_name (self->tracker, job->process, record->time, record->tid,
-                               &record->sample.readings);
-  sp_unwind_job_run (job, self->unwinder, &self->events->setup.sampler_layout);
-
-  for (guint i = 0; i < weight; i++)
-    write_sample (job, self);
+  look_closer (user_data, job);
+  for (guint i = 0; i < MAX (job->bpf_weight, 1); i++)
+    write_one_sample (user_data, job);
 }
 
 static void
@@ -276,7 +271,6 @@ add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfR
   Cpu *cpu = &self->cpus[ring];
   SpProcess *process;
   SpUnwindJob job;
-  guint weight;
   gboolean lost;
 
   /* There is no pid for the idle task, for a task outside our pid namespace, or for one that is so
@@ -305,10 +299,12 @@ add_sample (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfR
 
   job = (SpUnwindJob){ *record, process, self->events->rings[ring].cpu, self->addresses };
 
-  if (self->bpf != NULL &&
-      (weight = sp_bpf_reader_take (self->bpf, job.cpu, &job.record, self->kernel_time)) > 0)
-    add_read_sample (self, &job, weight);
-  else if (!self->uses_queue || sp_runtime_guide_is_needed (self->runtimes, process, record->time))
+  if (self->bpf != NULL)
+    job.bpf_weight = sp_bpf_reader_take (self->bpf, job.cpu, &job.record, self->kernel_time);
+  sp_tracker_take_thread_name (tracker, process, record->time, record->tid,
+                               &job.record.sample.readings);
+
+  if (!self->uses_queue || job.record.sample.readings.size > MAX_QUEUED_READINGS)
     {
       sp_unwind_job_run (&job, self->unwinder, &self->events->setup.sampler_layout);
       write_sample (&job, self);
@@ -323,7 +319,6 @@ add_fault (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRe
 {
   const SpPerfSetup *setup = &self->events->setup;
   SpUnwindJob job = { *record, NULL, self->events->rings[ring].cpu, self->addresses };
-  guint weight = 0;
   gboolean lost;
 
   if (record->pid <= 0 || record->tid <= 0 || is_duplicate (self, ring, record->tid, record->id) ||
@@ -331,8 +326,7 @@ add_fault (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRe
     return;
 
   if (self->bpf != NULL)
-    weight = sp_bpf_reader_take (self->bpf, job.cpu, &job.record, self->kernel_time);
-  job.has_readings = weight > 0;
+    job.bpf_weight = sp_bpf_reader_take (self->bpf, job.cpu, &job.record, self->kernel_time);
   if (self->tracer != NULL && sp_perf_tracer_covers (self->tracer, record->time, record->tid) &&
       sp_runtime_guide_needs_stops (self->runtimes, job.process, record->time))
     return;
@@ -341,7 +335,8 @@ add_fault (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRe
   sp_tracker_add_touch (
       tracker, job.process,
       &(SpTouch){ SP_TOUCH_ADDRESS, record->tid, record->time,
-                  (gint64) (MAX (weight, 1) * setup->faulter.sample_period) * getpagesize (),
+                  (gint64) (MAX (job.bpf_weight, 1) * setup->faulter.sample_period) *
+                      getpagesize (),
                   record->sample.address, job.truncated },
       job.addresses, job.n_addresses);
 }

@@ -4,9 +4,10 @@
 #pragma once
 
 #include "perf-event/sp-perf-stack-private.h"
+#include "runtimes/sp-runtime-guide-private.h"
 
 /* Unwinds many samples on several threads, and gives the results back in order. The processes must
- * not change while it runs. The threads have no guide, so the processes must need none.
+ * not change while it runs.
  */
 typedef struct _SpUnwindQueue SpUnwindQueue;
 
@@ -22,7 +23,9 @@ typedef struct
   gboolean truncated;
   gboolean lacked_memory;
 
-  gboolean has_readings; /* the kernel has read more than the record holds, if there was more */
+  /* Unless it is 0, the eBPF program has read what the record lacks, and this stands for so many
+   * samples. */
+  guint bpf_weight;
 } SpUnwindJob;
 
 typedef void (*SpUnwindJobFunc) (const SpUnwindJob *job, gpointer user_data);
@@ -30,11 +33,14 @@ typedef void (*SpUnwindJobFunc) (const SpUnwindJob *job, gpointer user_data);
 /* Fills in the result of @job, whose @addresses has room for SP_MAX_STACK_DEPTH. */
 void sp_unwind_job_run (SpUnwindJob *job, SpUnwinder *unwinder, const SpPerfLayout *layout);
 
-/* @unwinder is the caller's own. It and @layout must outlive the queue. */
-SpUnwindQueue *sp_unwind_queue_new (SpUnwinder *unwinder, const SpPerfLayout *layout);
+/* @unwinder is the caller's own, and @runtimes its guide. They and @layout must outlive the queue.
+ */
+SpUnwindQueue *
+sp_unwind_queue_new (SpUnwinder *unwinder, SpRuntimeGuide *runtimes, const SpPerfLayout *layout);
 void sp_unwind_queue_free (SpUnwindQueue *self);
 
-/* The record's bytes must last until the next run. Returns whether the queue is now full. */
+/* The record's bytes must last until the next run, except for its readings. Returns whether the
+ * queue is now full. */
 gboolean sp_unwind_queue_add (SpUnwindQueue *self, const SpUnwindJob *job);
 
 /* Unwinds all that was added, and calls @func for each on this thread. */

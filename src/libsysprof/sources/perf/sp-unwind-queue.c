@@ -17,6 +17,8 @@
 /* The caller's thread writes all results, and cannot keep up with more. */
 #define MAX_THREADS 7
 
+#define FORGET_AFTER_NS (10 * G_GINT64_CONSTANT (1000000000))
+
 typedef struct
 {
   SpUnwindJob jobs[BUNDLE_SIZE];
@@ -28,6 +30,7 @@ struct _SpUnwindQueue
 {
   const SpPerfLayout *layout;
   SpUnwinder *unwinder;
+  SpRuntimeGuide *runtimes;
   guint max_threads;
   GPtrArray *threads;
 
@@ -85,9 +88,11 @@ static gpointer
 run_thread (gpointer data)
 {
   SpUnwindQueue *self = data;
+  g_autoptr (SpRuntimeGuide) guide = sp_runtime_guide_new_beside (self->runtimes, NULL);
   g_autoptr (SpUnwinder) unwinder = sp_unwinder_new (NULL, NULL);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
+  sp_unwinder_set_guide (unwinder, sp_runtime_guide_get_guide (guide));
   while (!self->is_stopping)
     {
       if (self->n_wanted == 0)
@@ -99,6 +104,7 @@ run_thread (gpointer data)
       self->n_wanted--;
       self->n_busy++;
       g_mutex_unlock (&self->lock);
+      sp_runtime_guide_forget (guide, self->bundles[0].jobs[0].record.time - FORGET_AFTER_NS);
       while (run_bundle (self, unwinder))
         continue;
       g_mutex_lock (&self->lock);
@@ -110,13 +116,14 @@ run_thread (gpointer data)
 }
 
 SpUnwindQueue *
-sp_unwind_queue_new (SpUnwinder *unwinder, const SpPerfLayout *layout)
+sp_unwind_queue_new (SpUnwinder *unwinder, SpRuntimeGuide *runtimes, const SpPerfLayout *layout)
 {
   SpUnwindQueue *self = g_new0 (SpUnwindQueue, 1);
   cpu_set_t cpus;
 
   self->layout = layout;
   self->unwinder = unwinder;
+  self->runtimes = runtimes;
   self->max_threads = sched_getaffinity (0, sizeof cpus, &cpus) == 0
                           ? MIN (CPU_COUNT (&cpus) - 1, MAX_THREADS)
                           : MAX_THREADS;
@@ -152,7 +159,11 @@ sp_unwind_queue_free (SpUnwindQueue *self)
 gboolean
 sp_unwind_queue_add (SpUnwindQueue *self, const SpUnwindJob *job)
 {
-  self->bundles[self->n_jobs / BUNDLE_SIZE].jobs[self->n_jobs % BUNDLE_SIZE] = *job;
+  SpUnwindJob *copy = &self->bundles[self->n_jobs / BUNDLE_SIZE].jobs[self->n_jobs % BUNDLE_SIZE];
+  SpReadings *readings = &copy->record.sample.readings;
+
+  *copy = *job;
+  readings->bytes = g_memdup2 (readings->bytes, readings->size);
   return ++self->n_jobs == N_BUNDLES * BUNDLE_SIZE;
 }
 
@@ -207,6 +218,7 @@ sp_unwind_queue_run (SpUnwindQueue *self, SpUnwindJobFunc func, gpointer user_da
         {
           bundle->jobs[i].addresses = addresses;
           func (&bundle->jobs[i], user_data);
+          g_free ((gpointer) bundle->jobs[i].record.sample.readings.bytes);
         }
 
       bundle->is_done = FALSE;
