@@ -89,12 +89,23 @@ ask (SpRingClient *client, SpFrame caller, size_t n, uint64_t hash)
   if (write_stack (client, SP_STACK_QUESTION, &question, n))
     sp_ring_client_wait_until_read (client);
   __atomic_store_n (&header->question, 0, __ATOMIC_SEQ_CST);
+  thread->heartbeat = __atomic_load_n (&header->heartbeat, __ATOMIC_RELAXED);
 
   if (__atomic_load_n (&header->answered, __ATOMIC_ACQUIRE) != question.number ||
       header->n_guards > SP_RING_MAX_GUARDS)
     return 0;
 
   return sp_guards_learn (&thread->room, hash, header->guards, header->n_guards);
+}
+
+/* A recorder that has left a question open is stopped or dead, until it reads the ring again. */
+static bool
+is_recorder_away (const SpRingClient *client)
+{
+  const SpThreadStacks *thread = (const SpThreadStacks *) client->extra;
+
+  return __atomic_load_n (&client->header->answered, __ATOMIC_RELAXED) != thread->n_questions &&
+         __atomic_load_n (&client->header->heartbeat, __ATOMIC_RELAXED) == thread->heartbeat;
 }
 
 /* Native frames do not tell which of a runtime's functions are running, so the guards are part of
@@ -109,15 +120,20 @@ send_with_runtime (SpRingClient *client, SpFrame caller, size_t n, uint64_t nati
   uint64_t hash = sp_guards_follow (&thread->room, start);
   uint64_t slot = get_slot (client, hash);
 
-  if (thread->slots[slot] != hash && sp_runtimes_are_in (thread->addresses, n))
+  if (thread->slots[slot] != hash)
     {
-      hash = ask (client, caller, n, start);
-      slot = get_slot (client, hash);
-      thread->slots[slot] =
-          write_stack (client, slot << 32 | SP_STACK_AS_ANSWERED, NULL, 0) ? hash : 0;
+      bool needs_answer = sp_runtimes_are_in (thread->addresses, n);
+
+      if (needs_answer && !is_recorder_away (client))
+        {
+          hash = ask (client, caller, n, start);
+          slot = get_slot (client, hash);
+          thread->slots[slot] =
+              write_stack (client, slot << 32 | SP_STACK_AS_ANSWERED, NULL, 0) ? hash : 0;
+        }
+      else
+        thread->slots[slot] = write_stack (client, slot << 32, NULL, n) && !needs_answer ? hash : 0;
     }
-  else if (thread->slots[slot] != hash && write_stack (client, slot << 32, NULL, n))
-    thread->slots[slot] = hash;
 
   errno = saved;
   return slot;

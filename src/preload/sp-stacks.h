@@ -15,6 +15,7 @@ typedef struct
    */
   uint64_t slots[SP_RING_STACK_SLOTS];
   uint32_t n_questions;
+  uint32_t heartbeat; /* the ring's, after the last question */
   SpUnwindRoom room;
 } SpThreadStacks;
 

@@ -14,6 +14,10 @@ typedef struct
 {
   GArray *entries;
   SpIdMap indices;
+
+  /* Set it if each key is an address of code that a frame is running. Its witness is then a guard.
+   */
+  gboolean keys_are_live;
 } SpPlaceCache;
 
 void sp_place_cache_init (SpPlaceCache *self, gsize value_size);

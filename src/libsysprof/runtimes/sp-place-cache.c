@@ -32,6 +32,13 @@ get_entry (const SpPlaceCache *self, gsize index)
   return (gpointer) (self->entries->data + index * g_array_get_element_size (self->entries));
 }
 
+static void
+guard_witness (const SpPlaceCache *self, const SpRuntimeWalk *walk, guint64 witness)
+{
+  if (self->keys_are_live)
+    sp_target_memory_guard (walk->memory, witness);
+}
+
 gboolean
 sp_place_cache_lookup (SpPlaceCache *self, const SpRuntimeWalk *walk, guint64 key, void *value)
 {
@@ -45,7 +52,7 @@ sp_place_cache_lookup (SpPlaceCache *self, const SpRuntimeWalk *walk, guint64 ke
     return FALSE;
 
   entry->generation = walk->generation;
-  sp_target_memory_guard (walk->memory, entry->witness);
+  guard_witness (self, walk, entry->witness);
   memcpy (value, entry + 1, g_array_get_element_size (self->entries) - sizeof *entry);
   return TRUE;
 }
@@ -68,7 +75,7 @@ sp_place_cache_insert (SpPlaceCache *self,
   sp_id_map_insert (&self->indices, key, self->entries->len);
   g_array_set_size (self->entries, self->entries->len + 1);
   entry = get_entry (self, self->entries->len - 1);
-  sp_target_memory_guard (walk->memory, witness);
+  guard_witness (self, walk, witness);
   *entry = (Entry){ witness, sp_peek_u64 (walk->memory, witness), walk->generation };
   memcpy (entry + 1, value, g_array_get_element_size (self->entries) - sizeof *entry);
 }

@@ -34,9 +34,11 @@ void sp_target_memory_begin_walk (SpTargetMemory *self);
 
 /* From now on, sp_target_memory_guard() appends to @guards (guint64), which is nullable. */
 void sp_target_memory_set_guards (SpTargetMemory *self, GArray *guards);
+gboolean sp_target_memory_has_guards (const SpTargetMemory *self);
 
 /* Says that the frames of this walk depend on the word at @address, which the earlier such words
- * have led to. As long as all of them keep their values, the thread has the same frames.
+ * have led to. As long as all of them keep their values, the thread has the same frames. The
+ * target itself will read it, so it must stay mapped for as long as the earlier ones stay the same.
  */
 void sp_target_memory_guard (SpTargetMemory *self, guint64 address);
 

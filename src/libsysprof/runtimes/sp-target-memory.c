@@ -159,10 +159,16 @@ sp_target_memory_set_guards (SpTargetMemory *self, GArray *guards)
   self->guards = guards;
 }
 
+gboolean
+sp_target_memory_has_guards (const SpTargetMemory *self)
+{
+  return self->guards != NULL;
+}
+
 void
 sp_target_memory_guard (SpTargetMemory *self, guint64 address)
 {
-  if (self->guards != NULL && address != 0)
+  if (self->guards != NULL && find_block (self, address - address % BLOCK_SIZE) != NULL)
     g_array_append_val (self->guards, address);
 }
 

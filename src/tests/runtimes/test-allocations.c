@@ -80,6 +80,21 @@ test_attached (void)
   assert_blocks ();
 }
 
+/* The program's new stacks then get no answers. */
+static void
+test_recorder_is_killed (void)
+{
+  g_autoptr (Job) target = job_start ("exec %s wait", get_command ());
+  g_autoptr (Job) recorder = recorder_start ("", "--memprof -p %d", job_ask (target, NULL));
+  g_autoptr (SpTestResult) ran = NULL;
+
+  g_subprocess_force_exit (recorder->process);
+  g_subprocess_wait (recorder->process, NULL, NULL);
+  job_ask (target, "go");
+  ran = job_finish (target);
+  g_assert_cmpint (ran->status, ==, 0);
+}
+
 /* Their code objects follow each other at the same address, with the same instructions. */
 static void
 test_python_modules (void)
@@ -137,6 +152,7 @@ main (int argc, char **argv)
     }
 
   g_test_add_func ("/python/any-version/modules", test_python_modules);
+  g_test_add_func ("/node/recorder-is-killed", test_recorder_is_killed);
   g_test_add_func ("/python/deep", test_python_deep);
   return g_test_run ();
 }

@@ -63,6 +63,7 @@ hotspot_attach (SpBinary *binary, guint64 bias, char **problem)
   self = g_new0 (Hotspot, 1);
   self->tables = sp_hotspot_tables_new (binary, bias);
   sp_place_cache_init (&self->places, sizeof (Place));
+  self->places.keys_are_live = TRUE;
   return self;
 }
 

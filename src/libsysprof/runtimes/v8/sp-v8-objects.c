@@ -166,6 +166,7 @@ sp_v8_find_code (const SpV8Heap *self, guint64 pc, SpV8Code *code)
 
       *code =
           read_code (self, self->layout.version >= 11 ? sp_v8_get_field (self, at + 1, 8) : at + 1);
+      code->stream = at + 1;
       if (code->start - at <= 128 && code->start <= pc)
         return TRUE;
     }

@@ -84,6 +84,7 @@ typedef struct
   guint64 start;  /* of its instructions */
   guint64 data;   /* for deoptimization, or for baseline code its bytecodes */
   guint64 positions;
+  guint64 stream; /* the object that holds its instructions */
 } SpV8Code;
 
 gboolean sp_v8_find_code (const SpV8Heap *self, guint64 pc, SpV8Code *code);

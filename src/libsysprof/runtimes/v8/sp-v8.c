@@ -12,6 +12,9 @@
 #define FRAME_FUNCTION (-16)
 #define FRAME_BYTECODES (-32)
 
+/* The word after the map of a tagged BytecodeArray. */
+#define BYTECODES_WITNESS(bytecodes) ((bytecodes) -1 + 8)
+
 #define BUILTIN_PREFIX "Builtins_"
 #define MAX_PROLOGUE_SIZE 160
 
@@ -27,7 +30,8 @@ typedef struct
 {
   guint64 stand_in; /* 0 to leave the frame out */
   PlaceKind kind;
-  guint height; /* if the frame is not complete here, its size with the return address */
+  guint height;   /* if the frame is not complete here, its size with the return address */
+  guint64 stream; /* as in SpV8Code, or 0 */
 } Place;
 
 typedef struct
@@ -97,7 +101,8 @@ name_bytecodes (V8 *self,
     }
 
   if ((stand_in = sp_v8_name_function (&self->heap, walk->table, shared)) != 0)
-    sp_place_cache_insert (&self->functions, walk, bytecodes, &stand_in, bytecodes - 1 + 8);
+    sp_place_cache_insert (&self->functions, walk, bytecodes, &stand_in,
+                           BYTECODES_WITNESS (bytecodes));
   return stand_in;
 }
 
@@ -164,6 +169,28 @@ classify_in_binary (const V8 *self, guint64 offset, guint64 pc)
                   PLACE_BUILTIN };
 }
 
+/* The address of a Code's pointer to its data. */
+static guint64
+get_code_witness (const V8 *self, guint64 object)
+{
+  return object - 1 + (self->heap.layout.version >= 12 ? 8 : 16);
+}
+
+/* The collector may move a Code away from its instructions, so the guards begin at those. */
+static void
+guard_code (const V8 *self, guint64 stream)
+{
+  guint64 object = stream;
+
+  if (self->heap.layout.version >= 11)
+    {
+      sp_target_memory_guard (self->heap.memory, stream - 1 + 8);
+      object = sp_v8_get_field (&self->heap, stream, 8);
+    }
+
+  sp_target_memory_guard (self->heap.memory, get_code_witness (self, object));
+}
+
 /* Returns FALSE if nothing can be said that is worth keeping. */
 static gboolean
 classify_generated (V8 *self,
@@ -180,7 +207,8 @@ classify_generated (V8 *self,
   if (!sp_v8_find_code (&self->heap, frame->pc - !frame->exact, &code))
     return sp_target_memory_read (walk->memory, frame->pc, &function, 1);
 
-  *witness = code.object - 1 + (self->heap.layout.version >= 12 ? 8 : 16);
+  *witness = get_code_witness (self, code.object);
+  place->stream = code.stream;
   is_baseline = sp_v8_get_type (&self->heap, code.data) == self->heap.layout.bytecode_type;
   sp_stack_copy_read (walk->stack, frame->fp + FRAME_FUNCTION, &function);
   place->stand_in = is_baseline ? name_bytecodes (self, walk, code.data, function, TRUE)
@@ -234,18 +262,18 @@ name_if_interpreted (V8 *self, const SpRuntimeWalk *walk, const SpGuidedFrame *f
       !sp_stack_copy_read (walk->stack, frame->fp + FRAME_BYTECODES, &bytecodes))
     return;
 
-  /* In other frames, that place holds data which would hardly be the same twice. */
-  if (place->kind == PLACE_INTERPRETER ||
-      sp_v8_get_type (&self->heap, bytecodes) == self->heap.layout.bytecode_type)
-    sp_target_memory_guard (walk->memory, frame->fp + FRAME_BYTECODES);
-
   stand_in = name_bytecodes (self, walk, bytecodes, function, place->kind == PLACE_INTERPRETER);
   if (stand_in != 0 && place->kind == PLACE_BUILTIN)
     sp_place_cache_insert (&self->places, walk, frame->pc << 1, &(Place){ 0, PLACE_INTERPRETER },
                            frame->pc);
 
-  if (stand_in != 0 || place->kind == PLACE_INTERPRETER)
-    place->stand_in = stand_in ?: sp_frame_table_add_name (walk->table, "[unknown]");
+  if (stand_in == 0 && place->kind != PLACE_INTERPRETER)
+    return;
+
+  place->stand_in = stand_in ?: sp_frame_table_add_name (walk->table, "[unknown]");
+  sp_target_memory_guard (walk->memory, frame->fp + FRAME_BYTECODES);
+  if (stand_in != 0)
+    sp_target_memory_guard (walk->memory, BYTECODES_WITNESS (bytecodes));
 }
 
 static SpStep
@@ -256,6 +284,8 @@ v8_step (gpointer state, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint6
 
   self->heap.memory = walk->memory;
   place = find_place (self, walk, frame);
+  if (place.stream != 0 && sp_target_memory_has_guards (walk->memory))
+    guard_code (self, place.stream);
 
   if (!frame->exact && (place.kind == PLACE_BUILTIN || place.kind == PLACE_INTERPRETER))
     name_if_interpreted (self, walk, frame, &place);

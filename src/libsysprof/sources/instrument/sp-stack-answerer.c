@@ -9,6 +9,8 @@
 /* The thread reader adds the rest of a deeper stack. */
 #define STACK_SIZE (32 * 1024)
 
+#define WORDS_PER_PAGE (4096 / 8)
+
 #define FORGET_AFTER_NS (10 * G_GINT64_CONSTANT (1000000000))
 
 typedef struct
@@ -157,7 +159,8 @@ update_asker (SpStackAnswerer *self, gint32 pid, gint32 tid, const SpStackQuesti
   asker->asked_at = self->now;
 }
 
-/* Words that lie close together and come one after the other share a guard. */
+/* Words that lie close together and come one after the other share a guard. All of its words are
+ * read, whatever the first holds, so they must be on one page. */
 static void
 pack_guards (SpStackAnswerer *self)
 {
@@ -169,7 +172,8 @@ pack_guards (SpStackAnswerer *self)
     {
       guint64 word = g_array_index (self->words, guint64, i) / 8;
 
-      if (mask == 0 || MAX (last, word) - MIN (first, word) >= SP_GUARD_WORDS)
+      if (mask == 0 || word / WORDS_PER_PAGE != first / WORDS_PER_PAGE ||
+          MAX (last, word) - MIN (first, word) >= SP_GUARD_WORDS)
         {
           answer->n_guards++;
           first = last = word;
