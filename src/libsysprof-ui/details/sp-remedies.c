@@ -20,12 +20,6 @@ suggest_authorization (const char *text)
                      { { _("Record Again With Authorization…"), "win.record-authorized" } } };
 }
 
-static gboolean
-mentions (const SpFinding *finding, const char *flag)
-{
-  return finding->remedy != NULL && strstr (finding->remedy, flag) != NULL;
-}
-
 static SpRemedy
 remedy_for_names (const SpFinding *finding)
 {
@@ -33,14 +27,14 @@ remedy_for_names (const SpFinding *finding)
   const SpRemedyButton download = { _("Download Debug Info…"), "win.download-debug-info",
                                        finding->server };
 
-  if (finding->server != NULL)
+  if (finding->remedy_kind == SP_REMEDY_KIND_DEBUG_SYMBOLS)
     return (SpRemedy){ _("Download the names, or install the debug symbols of %s."),
                           { download, locate }, finding->packages };
-  if (mentions (finding, " -g "))
+  if (finding->remedy_kind == SP_REMEDY_KIND_REBUILD)
     return (SpRemedy){ _("Build it with debug info and do not strip it, or locate its debug file."), { locate } };
-  if (mentions (finding, "--debug-dir"))
+  if (finding->remedy_kind == SP_REMEDY_KIND_LOCATE)
     return (SpRemedy){ _("Locate the build that was recorded, or its debug files."), { locate } };
-  if (mentions (finding, "with sudo") && !mentions (finding, "perf-PID.map"))
+  if (finding->remedy_kind == SP_REMEDY_KIND_AUTHORIZE)
     return suggest_authorization (_("A recording with authorization has these names."));
 
   return (SpRemedy){ finding->remedy };
@@ -49,10 +43,10 @@ remedy_for_names (const SpFinding *finding)
 static SpRemedy
 remedy_for_truncation (const SpFinding *finding)
 {
-  if (mentions (finding, "--unwind"))
+  if (finding->remedy_kind == SP_REMEDY_KIND_UNWIND)
     return suggest_options (
         _("Turn off Frame Pointers Only, or build everything with frame pointers."));
-  if (mentions (finding, "--stack-size"))
+  if (finding->remedy_kind == SP_REMEDY_KIND_STACK_SIZE)
     return suggest_options (_("Choose a larger Stack Copy, or build with frame pointers."));
 
   return (
@@ -68,7 +62,7 @@ sp_remedy_for_finding (const SpFinding *finding, SpDocument *document)
     return (SpRemedy){
       _("The runtime can tell names and callers, if its environment asks for that."),
          { { _("Record Again With a Perf Map…"), "win.edit-with-variable", finding->variable } } };
-  if (mentions (finding, "write a perf map"))
+  if (finding->remedy_kind == SP_REMEDY_KIND_PERF_MAP)
     return suggest_options (finding->remedy);
   if (finding->kind == SP_FINDING_KIND_UNNAMED)
     return remedy_for_names (finding);
@@ -77,7 +71,7 @@ sp_remedy_for_finding (const SpFinding *finding, SpDocument *document)
     return (SpRemedy){ _("Another tool made this profile. A recording made here may do better."),
                           { { _("New Recording…"), "win.new-tab" } } };
 
-  if (mentions (finding, "--authorize"))
+  if (finding->remedy_kind == SP_REMEDY_KIND_AUTHORIZE)
     return suggest_authorization (_("A recording with authorization sees this too."));
 
   switch (finding->kind)

@@ -85,14 +85,14 @@ guint32 sp_document_builder_add_frame (SpDocumentBuilder *self,
                                        guint64 offset,
                                        gboolean inlined);
 
-/* Why names are missing, as a phrase like "its file was not found", and what would help. A NULL
- * @remedy stands for installing the debug symbols of its package or, for generated code, for
- * having the runtime write a perf map.
+/* Why names are missing, as a phrase like "its file was not found", and what would help. The
+ * quality report words the @remedy for debug symbols and for a perf map, so it is NULL for those.
  */
 void sp_document_builder_set_module_problem (SpDocumentBuilder *self,
                                              guint32 module,
                                              const char *problem,
-                                             const char *remedy);
+                                             const char *remedy,
+                                             SpRemedyKind remedy_kind);
 
 /* Interns a stack of frames, the outermost first. */
 guint32

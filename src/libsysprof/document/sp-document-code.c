@@ -54,12 +54,14 @@ void
 sp_document_builder_set_module_problem (SpDocumentBuilder *self,
                                         guint32 module,
                                         const char *problem,
-                                        const char *remedy)
+                                        const char *remedy,
+                                        SpRemedyKind remedy_kind)
 {
   SpModuleData *data = &g_array_index (self->document->modules, SpModuleData, module);
 
   data->item.problem = sp_document_copy_text (self->document, problem);
   data->remedy = remedy != NULL ? sp_document_copy_text (self->document, remedy) : NULL;
+  data->remedy_kind = remedy_kind;
 }
 
 /* Whether @name is `module+0xOFFSET`. */

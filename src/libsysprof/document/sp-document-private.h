@@ -21,6 +21,7 @@ typedef struct
 {
   SpDocumentModule item;
   const char *remedy;
+  SpRemedyKind remedy_kind;
 } SpModuleData;
 
 typedef struct

@@ -67,6 +67,31 @@ typedef enum
 } SpFindingKind;
 
 /**
+ * SpRemedyKind:
+ * @SP_REMEDY_KIND_OTHER: only its text, or the kind of the finding, tells it
+ * @SP_REMEDY_KIND_DEBUG_SYMBOLS: download or install a package's debug symbols
+ * @SP_REMEDY_KIND_REBUILD: build with debug info, or locate the debug file
+ * @SP_REMEDY_KIND_LOCATE: locate the build that was recorded
+ * @SP_REMEDY_KIND_PERF_MAP: have a runtime write a perf map
+ * @SP_REMEDY_KIND_AUTHORIZE: record with privilege
+ * @SP_REMEDY_KIND_UNWIND: follow more than frame pointers
+ * @SP_REMEDY_KIND_STACK_SIZE: copy more of the stack
+ *
+ * What a finding's remedy comes down to, for a program that offers it in its own way.
+ */
+typedef enum
+{
+  SP_REMEDY_KIND_OTHER,
+  SP_REMEDY_KIND_DEBUG_SYMBOLS,
+  SP_REMEDY_KIND_REBUILD,
+  SP_REMEDY_KIND_LOCATE,
+  SP_REMEDY_KIND_PERF_MAP,
+  SP_REMEDY_KIND_AUTHORIZE,
+  SP_REMEDY_KIND_UNWIND,
+  SP_REMEDY_KIND_STACK_SIZE,
+} SpRemedyKind;
+
+/**
  * SpFinding:
  * @kind: what is wrong
  * @module: the worst of the modules that lack names for one reason, or %SP_NO_ID
@@ -74,6 +99,7 @@ typedef enum
  * @serious: whether it can mislead, so that even a short summary should show it
  * @summary: a sentence or two, with the share
  * @remedy: the flag or package that would help, in a sentence or two
+ * @remedy_kind: what @remedy comes down to
  * @server: (nullable): the debuginfod server that @remedy suggests
  * @packages: (nullable): with @server, whose debug symbols @remedy suggests, such as "its package"
  * @variable: (nullable): the `KEY=VALUE` that @remedy suggests for the command's environment
@@ -88,6 +114,7 @@ typedef struct
   gboolean serious;
   const char *summary;
   const char *remedy;
+  SpRemedyKind remedy_kind;
   const char *server;
   const char *packages;
   const char *variable;

@@ -89,7 +89,8 @@ test_modules_are_grouped_by_cause (void)
                            SP_FRAME_NO_STACK };
 
       sp_document_builder_set_module_problem (
-          builder, module, i < 9 ? "it is stripped" : "it is gone", i < 9 ? NULL : "Find it.");
+          builder, module, i < 9 ? "it is stripped" : "it is gone", i < 9 ? NULL : "Find it.",
+          i < 9 ? SP_REMEDY_KIND_DEBUG_SYMBOLS : SP_REMEDY_KIND_LOCATE);
       sp_document_builder_add_row (builder, 0, 0, 0,
                                    sp_document_builder_add_stack (builder, frames, i < 9 ? 1 : 2),
                                    i < 9 ? 10 : 910);
@@ -176,7 +177,8 @@ get_remedy_for_shell (const char *build_id, const char *host)
   guint32 frame = sp_document_builder_add_frame (builder, function, NULL, 0, 0, FALSE);
   guint32 process = sp_document_builder_add_process (builder, 1, "sh", NULL, SP_NO_ID, 0, 1);
 
-  sp_document_builder_set_module_problem (builder, module, "it is stripped", NULL);
+  sp_document_builder_set_module_problem (builder, module, "it is stripped", NULL,
+                                          SP_REMEDY_KIND_DEBUG_SYMBOLS);
   if (host != NULL)
     sp_document_builder_add_metadata (builder, "hostname", host);
   sp_document_builder_add_row (builder,

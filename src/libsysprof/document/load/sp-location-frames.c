@@ -13,6 +13,7 @@ typedef struct
 {
   const char *problem;
   const char *remedy;
+  SpRemedyKind remedy_kind;
 } Advice;
 
 static gboolean
@@ -29,7 +30,8 @@ static Advice
 advise_on_kernel (SpModuleStatus status)
 {
   if (status == SP_MODULE_STATUS_DENIED)
-    return (Advice){ "its addresses were hidden by kernel.kptr_restrict", "Record with sudo." };
+    return (Advice){ "its addresses were hidden by kernel.kptr_restrict", "Record with sudo.",
+                     SP_REMEDY_KIND_AUTHORIZE };
 
   if (status >= SP_MODULE_STATUS_EXPORTED)
     return (Advice){ "some of its code is not in /proc/kallsyms",
@@ -37,7 +39,8 @@ advise_on_kernel (SpModuleStatus status)
 
   return (Advice){
     "the symbols of the kernel that ran are not at hand",
-    "Run sysprof-cli symbolize with sudo on the machine that recorded it, before it restarts."
+    "Run sysprof-cli symbolize with sudo on the machine that recorded it, before it restarts.",
+    SP_REMEDY_KIND_AUTHORIZE
   };
 }
 
@@ -50,7 +53,8 @@ advise_on_jit (SpModuleStatus status)
       "Remove the stale /tmp/perf-PID.map, and record as the program's user or with sudo."
     };
 
-  return (Advice){ "it is generated code that no perf map or jitdump names" };
+  return (Advice){ "it is generated code that no perf map or jitdump names", NULL,
+                   SP_REMEDY_KIND_PERF_MAP };
 }
 
 static Advice
@@ -65,21 +69,25 @@ advise_on_file (const char *path, SpModuleStatus status)
     {
     case SP_MODULE_STATUS_UNKNOWN:
     case SP_MODULE_STATUS_MISSING:
-      return (Advice){ "its file was not found", "Point --sysroot or --debug-dir at a copy." };
+      return (Advice){ "its file was not found", "Point --sysroot or --debug-dir at a copy.",
+                       SP_REMEDY_KIND_LOCATE };
     case SP_MODULE_STATUS_MISMATCH:
       return (Advice){ "its file is not the one that ran",
-                       "Point --sysroot or --debug-dir at the build that was recorded." };
+                       "Point --sysroot or --debug-dir at the build that was recorded.",
+                       SP_REMEDY_KIND_LOCATE };
     case SP_MODULE_STATUS_DENIED:
       return (Advice){ "its file may not be read", "Run as a user who may read it." };
     case SP_MODULE_STATUS_MALFORMED:
-      return (Advice){ "its file is damaged", "Point --sysroot or --debug-dir at a whole copy." };
+      return (Advice){ "its file is damaged", "Point --sysroot or --debug-dir at a whole copy.",
+                       SP_REMEDY_KIND_LOCATE };
     case SP_MODULE_STATUS_STRIPPED:
     case SP_MODULE_STATUS_EXPORTED:
-      return (Advice){
-        "it is stripped",
-        packaged ? NULL
-                 : "Build it with -g and do not strip it, or point --debug-dir at its debug file."
-      };
+      if (packaged)
+        return (Advice){ "it is stripped", NULL, SP_REMEDY_KIND_DEBUG_SYMBOLS };
+      return (
+          Advice){ "it is stripped",
+                   "Build it with -g and do not strip it, or point --debug-dir at its debug file.",
+                   SP_REMEDY_KIND_REBUILD };
     default:
       return (Advice){ "some of its code has no symbol",
                        "Give hand-written assembly .type and .size, and do not link with -x." };
@@ -134,7 +142,8 @@ add_module (SpDocumentBuilder *builder,
   id = sp_document_builder_add_module (builder, name,
                                        kind != SP_CODE_KIND_JIT ? module->build_id : NULL, kind);
   if (lacks_names)
-    sp_document_builder_set_module_problem (builder, id, advice.problem, advice.remedy);
+    sp_document_builder_set_module_problem (builder, id, advice.problem, advice.remedy,
+                                            advice.remedy_kind);
 
   return id;
 }
@@ -173,7 +182,8 @@ find_module (SpDocumentBuilder *builder,
         sp_document_builder_set_module_problem (
             builder, id, "the addresses lie in no known mapping",
             "They are mostly the result of following frame pointers through code that has none. "
-            "Record with sysprof-cli record and its default unwinder.");
+            "Record with sysprof-cli record and its default unwinder.",
+            SP_REMEDY_KIND_OTHER);
     }
 
   sp_id_map_insert (known, key, id);

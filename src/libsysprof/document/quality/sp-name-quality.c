@@ -79,6 +79,7 @@ static const struct
 char *
 sp_document_suggest_perf_map (SpDocument *self, SpFinding *finding)
 {
+  finding->remedy_kind = SP_REMEDY_KIND_PERF_MAP;
   for (guint i = 0; i < G_N_ELEMENTS (map_writers); i++)
     {
       g_autoptr (GRegex) modules = g_regex_new (map_writers[i].modules, G_REGEX_RAW, 0, NULL);
@@ -144,11 +145,13 @@ choose_group_remedy (SpDocument *self, const GArray *group, SpFinding *finding)
   if (first->item.problem == NULL)
     return g_strdup ("Make the profile again, with the debug symbols installed.");
 
+  finding->remedy_kind = first->remedy_kind;
   if (first->remedy != NULL)
     return g_strdup (first->remedy);
 
-  return first->item.kind == SP_CODE_KIND_JIT ? sp_document_suggest_perf_map (self, finding)
-                                              : suggest_debug_symbols (self, group, finding);
+  return first->remedy_kind == SP_REMEDY_KIND_PERF_MAP
+             ? sp_document_suggest_perf_map (self, finding)
+             : suggest_debug_symbols (self, group, finding);
 }
 
 /* Appends the names of the modules of @group, except the first, to @summary. */

@@ -111,19 +111,28 @@ assess_missing (SpDocument *self,
       g_strdup_printf ("%s of the samples (%" G_GUINT64_FORMAT ") %s.", text, count, fate), remedy);
 }
 
+static SpRemedyKind
+authorize_if_unprivileged (SpDocument *self)
+{
+  return recorded_with (self, "kernel", "true") ? SP_REMEDY_KIND_OTHER : SP_REMEDY_KIND_AUTHORIZE;
+}
+
 static const char *
-choose_truncation_remedy (SpDocument *self)
+choose_truncation_remedy (SpDocument *self, SpRemedyKind *kind)
 {
   const char *size = sp_document_lookup_metadata (self, "stack-size");
 
+  *kind = SP_REMEDY_KIND_UNWIND;
   if (recorded_with (self, "unwind", "fp"))
     return g_str_equal (self->format, "perf")
                ? "Record with --call-graph dwarf, or build everything with -fno-omit-frame-pointer."
                : "Record without --unwind fp, or build everything with -fno-omit-frame-pointer.";
 
+  *kind = SP_REMEDY_KIND_OTHER;
   if (size != NULL && g_ascii_strtoull (size, NULL, 10) >= MAX_STACK_SIZE)
     return "Build with -fno-omit-frame-pointer, so that deep stacks can be followed further.";
 
+  *kind = SP_REMEDY_KIND_STACK_SIZE;
   if (g_str_equal (self->format, "perf"))
     return "Record with --call-graph dwarf," G_STRINGIFY (
         MAX_STACK_SIZE) ", or build with -fno-omit-frame-pointer.";
@@ -147,7 +156,7 @@ assess_truncated (SpDocument *self, guint64 n_cut_at_jit)
   text = sp_format_finding_share (finding.share);
 
   remedy = is_jit ? sp_document_suggest_perf_map (self, &finding)
-                  : g_strdup (choose_truncation_remedy (self));
+                  : g_strdup (choose_truncation_remedy (self, &finding.remedy_kind));
   sp_document_add_finding (
       self, finding,
       g_strdup_printf ("%s of the stacks (%" G_GUINT64_FORMAT
@@ -208,7 +217,9 @@ assess_unsampled (SpDocument *self, const SpDocumentMetric *metric)
 
   text = sp_format_finding_share (share);
   sp_document_add_finding (
-      self, (SpFinding){ SP_FINDING_KIND_UNSAMPLED, SP_NO_ID, share, share >= SERIOUS_UNSAMPLED },
+      self,
+      (SpFinding){ SP_FINDING_KIND_UNSAMPLED, SP_NO_ID, share, share >= SERIOUS_UNSAMPLED,
+                   .remedy_kind = authorize_if_unprivileged (self) },
       g_strdup_printf ("%s of the CPU time (%.0f of %.0f ms) has no stack%s.", text,
                        unexplained / 1e6, quality->cpu_time / 1e6,
                        quality->stackless > 0
@@ -250,7 +261,9 @@ assess_short_waits (SpDocument *self)
   is_serious = share >= SERIOUS_SHORT_WAITS &&
                share * (double) metric->total >= SERIOUS_SHORT_WAITS / 2 * (double) self->duration;
   sp_document_add_finding (
-      self, (SpFinding){ SP_FINDING_KIND_SHORT_WAITS, SP_NO_ID, share, is_serious },
+      self,
+      (SpFinding){ SP_FINDING_KIND_SHORT_WAITS, SP_NO_ID, share, is_serious,
+                   .remedy_kind = authorize_if_unprivileged (self) },
       g_strdup_printf ("%s of the waiting time has no stack, and is shown under [short waits].",
                        text),
       recorded_with (self, "kernel", "true")

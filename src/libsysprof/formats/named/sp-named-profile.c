@@ -132,7 +132,8 @@ find_binary (SpNamedProfile *self, const char *path, const char *build_id)
     sp_document_builder_set_module_problem (
         self->builder,
         sp_document_builder_add_module (self->builder, path, NULL, sp_code_kind_for_path (path)),
-        error->message, "Point --sysroot or --debug-dir at the build that was profiled.");
+        error->message, "Point --sysroot or --debug-dir at the build that was profiled.",
+        SP_REMEDY_KIND_LOCATE);
   return binary;
 }
 

@@ -173,7 +173,8 @@ find_binary (SpPprofLocations *self, Mapping *mapping)
     {
       sp_document_builder_set_module_problem (
           self->builder, mapping->module, "the profile has neither its names nor its build ID",
-          "`go tool pprof -proto PROGRAM FILE` writes a copy of the profile with names.");
+          "`go tool pprof -proto PROGRAM FILE` writes a copy of the profile with names.",
+          SP_REMEDY_KIND_OTHER);
       return;
     }
 
@@ -184,7 +185,7 @@ find_binary (SpPprofLocations *self, Mapping *mapping)
   else
     sp_document_builder_set_module_problem (
         self->builder, mapping->module, error->message,
-        "Point --sysroot or --debug-dir at the build that was profiled.");
+        "Point --sysroot or --debug-dir at the build that was profiled.", SP_REMEDY_KIND_LOCATE);
 }
 
 static void

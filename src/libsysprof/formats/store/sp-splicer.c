@@ -105,7 +105,8 @@ map_frame (Window *window, guint32 id)
   ours = sp_document_builder_add_module (builder, module->item.path, module->item.build_id,
                                          module->item.kind);
   if (module->item.problem != NULL)
-    sp_document_builder_set_module_problem (builder, ours, module->item.problem, module->remedy);
+    sp_document_builder_set_module_problem (builder, ours, module->item.problem, module->remedy,
+                                            module->remedy_kind);
 
   ours = sp_document_builder_add_function (builder, ours, function->name, function->file);
   return window->frames[id] = sp_document_builder_add_frame (
