@@ -176,6 +176,28 @@ sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
          sp_cpu_is_after_call (tid, cpu);
 }
 
+/* /proc shows the kernel's copy of the first argument, but only of a thread that is in a call. So
+ * the thread is given the number of its call again for a moment.
+ */
+void
+sp_cpu_recall_call (gint32 tid, SpSystemCall *call)
+{
+  g_autofree SpThreadCopy *copy = NULL;
+  SpSystemCall shown = { -1 };
+  SpCpu cpu;
+
+  if (!sp_cpu_read (tid, &cpu) || !sp_cpu_is_after_call (tid, &cpu) ||
+      !set_call_number (tid, (int) cpu.regs[NUMBER_REGISTER]))
+    return;
+
+  sp_thread_copy_read_blocked (NULL, tid, tid, 0, &shown, &copy);
+  set_call_number (tid, -1);
+
+  /* A kernel without that copy would show the result. */
+  if (shown.number >= 0 && shown.arguments[0] != SP_CPU_RESULT (&cpu))
+    *call = shown;
+}
+
 void
 sp_cpu_rewind_to_call (SpCpu *cpu, const SpSystemCall *call)
 {

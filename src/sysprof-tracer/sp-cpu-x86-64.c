@@ -176,6 +176,11 @@ sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
 }
 
 void
+sp_cpu_recall_call (gint32 tid, SpSystemCall *call)
+{
+}
+
+void
 sp_cpu_rewind_to_call (SpCpu *cpu, const SpSystemCall *call)
 {
   unsigned long long *const wide[] = { &cpu->rdi, &cpu->rsi, &cpu->rdx,

@@ -32,6 +32,16 @@ sp_repair_wants_calls (const SpThread *thread)
   return thread->repair.n_watched > 0 || !SP_CPU_KEEPS_ARGUMENTS;
 }
 
+/* Before its first stop a thread is not watched, and it may have gone on to another call since it
+ * was looked at. It cannot have begun a signal handler, because that takes a stop.
+ */
+void
+sp_repair_note_stop (SpThread *thread)
+{
+  if (!thread->was_resumed && !thread->is_new)
+    sp_cpu_recall_call (thread->tid, &thread->repair.blocked_call);
+}
+
 void
 sp_repair_note_creation (SpThread *thread, gboolean is_thread)
 {

@@ -221,6 +221,7 @@ handle_signal (SpThread *thread, int number)
       return;
     }
 
+  sp_repair_note_stop (thread);
   if (sp_signal_pass_on (thread, &info))
     number = 0;
 
@@ -237,6 +238,7 @@ handle_signal (SpThread *thread, int number)
         sp_repair_resume_call (thread, &cpu);
     }
 
+  thread->repair.blocked_call.number = -1;
   thread->exposed_at = sp_capture_current_time ();
   sp_tracer_resume_or_release (thread, number);
 }
@@ -247,6 +249,7 @@ handle_trap (SpThread *thread)
 {
   SpCpu cpu;
 
+  sp_repair_note_stop (thread);
   if (!thread->injection.is_active && thread->reexec_sp == 0 && sp_cpu_read (thread->tid, &cpu))
     {
       if (thread->off_tick.is_active)

@@ -96,6 +96,8 @@ sp_thread_resume (SpThread *self, int number)
                         (is_optional && (!sp_thread_is_leaving (self) || self->is_in_call));
   gboolean is_done = self->process->is_guest && self->repair.state == SP_REPAIR_NONE;
 
+  self->was_resumed = TRUE;
+
   /* Any stop uses up a request to stop, but only the one that was asked for serves an errand. */
   if ((self->is_wanted || is_done) && !self->is_in_call && !self->injection.is_active &&
       self->reexec_sp == 0)

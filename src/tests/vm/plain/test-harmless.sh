@@ -36,14 +36,16 @@ test_ignored_signals_with_perf_event() {
 
 test_attaching() {
   set_yama 0
-  for scene in devices pipe timeouts; do
-    fragile $scene 1 > bare
-    "${as_user[@]}" fragile $scene 4000 > attached &
+  # An ignored signal mostly comes before the first stop, in a call whose start was not seen.
+  for run in devices:quiet pipe:quiet timeouts:quiet timeouts:noisy; do
+    scene=${run%:*}
+    fragile "$scene" 1 "${run#*:}" > bare
+    "${as_user[@]}" fragile "$scene" 4000 "${run#*:}" > attached &
     wait_until runs $! fragile
     "${as_user[@]}" sysprof-cli record -qf -o c.syscap -d 0.1 -p $!
     while "${as_user[@]}" sysprof-cli record -qf -o c.syscap -d 0.1 -p $!; do :; done
     wait $!
-    diff bare attached >&2 || fail "The scene $scene differs after attaching"
+    diff bare attached >&2 || fail "The scene $run differs after attaching"
   done
 }
 
