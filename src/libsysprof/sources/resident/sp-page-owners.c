@@ -620,20 +620,34 @@ divide (const SpPageOwners *self, const Group *group, gint64 bytes, gint64 limit
   return bytes - given;
 }
 
+/* A chunk is resident only once, so the latest faults in it stand for all that it holds. */
+static void
+choose_lasting_faults (const SpPageOwners *self, gint64 time, Group *faults)
+{
+  g_autoptr (GHashTable) filled = g_hash_table_new (NULL, NULL);
+  gint64 chunk_size = count_bytes (G_MAXUINT64);
+
+  for (guint i = self->touches->len; i-- > 0;)
+    {
+      SpTouch *touch = self->touches->pdata[i];
+      gpointer chunk = GSIZE_TO_POINTER (touch->address / chunk_size);
+      gint64 bytes = (gint64) GPOINTER_TO_SIZE (g_hash_table_lookup (filled, chunk));
+
+      if (touch->kind == SP_TOUCH_ADDRESS && touch->time <= time && bytes < chunk_size)
+        {
+          g_hash_table_insert (filled, chunk, GSIZE_TO_POINTER (bytes + touch->weight));
+          group_add (faults, touch);
+        }
+    }
+}
+
 /* Returns what is left of @surge. */
 static gint64
 list_surge (const SpPageOwners *self, gint64 surge, gint64 time, GArray *shares)
 {
   g_auto (Window) window = window_make ();
 
-  for (guint i = 0; i < self->touches->len; i++)
-    {
-      SpTouch *touch = self->touches->pdata[i];
-
-      if (touch->kind == SP_TOUCH_ADDRESS && touch->time <= time)
-        group_add (&window.faults, touch);
-    }
-
+  choose_lasting_faults (self, time, &window.faults);
   surge = divide (self, &window.faults, surge, window.faults.weight, shares);
   choose_samples (self, time, surge, &window.samples);
 
