@@ -7,6 +7,7 @@
 #include "base/sp-broker-private.h"
 #include "base/sp-regular-file-private.h"
 #include "record/sp-timer-private.h"
+#include "runtimes/sp-runtime-private.h"
 #include "sources/perf/sp-perf-converter-private.h"
 
 #define FIRST_REPEAT_MS 2
@@ -200,9 +201,17 @@ attach_program (int fd, gpointer events)
   return sp_perf_events_set_program (events, fd);
 }
 
-/* Whether @command names Python, or a script for it. */
 static gboolean
-seems_to_be_python (const char *command)
+is_go_program (const char *path)
+{
+  g_autoptr (SpBinary) binary = sp_binary_new (path, NULL, NULL);
+
+  return binary != NULL && sp_go_runtime.recognize (binary);
+}
+
+/* Whether @command names Python, a script for it, or a Go program. */
+static gboolean
+seems_to_need_bpf (const char *command)
 {
   g_autofree char *program = NULL;
   g_auto (GStrv) argv = NULL;
@@ -218,7 +227,7 @@ seems_to_be_python (const char *command)
       strstr (start, "python") != NULL)
     return TRUE;
 
-  return strstr (command, "python") != NULL;
+  return strstr (command, "python") != NULL || (fd >= 0 && is_go_program (program));
 }
 
 /* A program cannot be given to the events that threads have already inherited, so it is only for
@@ -235,7 +244,7 @@ prepare_bpf (SpPerfSampler *self, const SpSamplerConfig *config)
     return;
 
   self->bpf = sp_bpf_reader_new (attach_program, self->events);
-  if (seems_to_be_python (sp_recording_get_targets (self->recording)->command))
+  if (seems_to_need_bpf (sp_recording_get_targets (self->recording)->command))
     sp_bpf_reader_load (self->bpf);
 }
 
