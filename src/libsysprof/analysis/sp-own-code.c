@@ -91,6 +91,7 @@ find_modules_of_targets (SpDocument *document)
 }
 
 /* An environment such as conda's has the runtime in its bin/, and installed libraries in its lib/.
+ * /usr/local is none, since the user's own libraries are installed there too.
  */
 static GPtrArray *
 list_runtime_libraries (SpDocument *document)
@@ -103,6 +104,7 @@ list_runtime_libraries (SpDocument *document)
       const char *bin = g_strrstr (module->path, "/bin/");
 
       if (bin != NULL && module->kind == SP_CODE_KIND_PROGRAM &&
+          !g_str_has_prefix (module->path, "/usr/local/bin/") &&
           sp_foreign_rule_matches (SP_FOREIGN_RUNTIME, module->path))
         g_ptr_array_add (folders,
                          g_strdup_printf ("%.*s/lib/", (int) (bin - module->path), module->path));

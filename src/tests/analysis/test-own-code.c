@@ -90,6 +90,8 @@ test_modules (void)
     { OTHER, "/home/a/.venv/lib/python3.12/site-packages/numpy/_core.so", "add" },
     { OTHER, "/usr/local/bin/python3.12", "main" },
     { OTHER, "/opt/node/bin/node", "main" },
+    { OTHER, "/opt/node/lib/libuv.so.1", "uv_run" },
+    { OWN, "/opt/engine/lib/libengine.so", "step" },
     { OTHER, "/opt/jdk-21/lib/libzip.so", "inflate" },
     { OTHER, "[kernel]", "schedule" },
     { OTHER, "[vdso]", "clock_gettime" },

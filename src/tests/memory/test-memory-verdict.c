@@ -185,7 +185,7 @@ test_python_is_named (void)
 {
   g_autofree char *text = summarize ("", "-- /usr/bin/python3 toucher.py");
 
-  assert_matches (text, "resident memory\n.* cache\\S* \\(toucher.py:\\d+\\)\n.* table");
+  assert_matches (text, "at its peak\n.* cache\\S* \\(toucher.py:\\d+\\)\n.* table");
 }
 
 int
