@@ -176,26 +176,30 @@ sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
          sp_cpu_is_after_call (tid, cpu);
 }
 
-/* /proc shows the kernel's copy of the first argument, but only of a thread that is in a call. So
- * the thread is given the number of its call again for a moment.
+/* ptrace gives the kernel's copy of the first argument only at the entry of a call. It tells such a
+ * stop by its signal's code, so this stop gets that code for a moment.
  */
 void
-sp_cpu_recall_call (gint32 tid, SpSystemCall *call)
+sp_cpu_recall_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
 {
-  g_autofree SpThreadCopy *copy = NULL;
-  SpSystemCall shown = { -1 };
-  SpCpu cpu;
+  struct __ptrace_syscall_info shown = { 0 };
+  siginfo_t info, disguised;
 
-  if (!sp_cpu_read (tid, &cpu) || !sp_cpu_is_after_call (tid, &cpu) ||
-      !set_call_number (tid, (int) cpu.regs[NUMBER_REGISTER]))
+  if (ptrace (PTRACE_GETSIGINFO, tid, 0, &info) != 0)
     return;
 
-  sp_thread_copy_read_blocked (NULL, tid, tid, 0, &shown, &copy);
-  set_call_number (tid, -1);
+  disguised = info;
+  disguised.si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8;
+  ptrace (PTRACE_SETSIGINFO, tid, 0, &disguised);
+  ptrace (PTRACE_GET_SYSCALL_INFO, tid, sizeof shown, &shown);
+  ptrace (PTRACE_SETSIGINFO, tid, 0, &info);
 
-  /* A kernel without that copy would show the result. */
-  if (shown.number >= 0 && shown.arguments[0] != SP_CPU_RESULT (&cpu))
-    *call = shown;
+  /* Some kernels overwrite their copy when the registers are written. */
+  if (shown.op != PTRACE_SYSCALL_INFO_SECCOMP || shown.seccomp.args[0] == SP_CPU_RESULT (cpu))
+    return;
+
+  *call = (SpSystemCall){ (long) cpu->regs[NUMBER_REGISTER] };
+  memcpy (call->arguments, shown.seccomp.args, sizeof call->arguments);
 }
 
 void

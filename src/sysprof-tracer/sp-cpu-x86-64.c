@@ -176,7 +176,7 @@ sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
 }
 
 void
-sp_cpu_recall_call (gint32 tid, SpSystemCall *call)
+sp_cpu_recall_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call)
 {
 }
 

@@ -58,11 +58,11 @@ gboolean sp_cpu_may_be_after_fault (const SpCpu *cpu);
  */
 gboolean sp_cpu_get_finished_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call);
 
-/* Sets @call to the system call that the thread may have come out of, if the registers have lost a
+/* Sets @call to the system call that the thread has come out of, if the registers have lost a
  * part of it and the kernel still has that. It is wrong for a thread that has just returned from a
  * signal handler.
  */
-void sp_cpu_recall_call (gint32 tid, SpSystemCall *call);
+void sp_cpu_recall_call (gint32 tid, const SpCpu *cpu, SpSystemCall *call);
 
 /* For a thread at or after a system call: goes back to its instruction, to make @call instead. */
 void sp_cpu_rewind_to_call (SpCpu *cpu, const SpSystemCall *call);

@@ -32,16 +32,6 @@ sp_repair_wants_calls (const SpThread *thread)
   return thread->repair.n_watched > 0 || !SP_CPU_KEEPS_ARGUMENTS;
 }
 
-/* Before its first stop a thread is not watched, and it may have gone on to another call since it
- * was looked at. It cannot have begun a signal handler, because that takes a stop.
- */
-void
-sp_repair_note_stop (SpThread *thread)
-{
-  if (!thread->was_resumed && !thread->is_new)
-    sp_cpu_recall_call (thread->tid, &thread->repair.blocked_call);
-}
-
 void
 sp_repair_note_creation (SpThread *thread, gboolean is_thread)
 {
@@ -64,6 +54,21 @@ static gboolean
 is_at (const SpCpu *cpu, guint64 pc, guint64 sp)
 {
   return SP_CPU_PC (cpu) == pc && SP_CPU_SP (cpu) == sp;
+}
+
+/* A thread is not watched before its first stop, nor once the tracer is leaving. What the kernel
+ * remembers is then its own last call, unless it has just come back from a signal handler or from
+ * an injection.
+ */
+void
+sp_repair_note_stop (SpThread *thread, const SpCpu *cpu)
+{
+  const SpCpu *injected = &thread->injection.original;
+
+  if (!g_hash_table_contains (thread->process->tracer->watched, thread) && !thread->got_signal &&
+      !thread->is_new && !is_at (cpu, SP_CPU_PC (injected), SP_CPU_SP (injected)) &&
+      sp_repair_is_suspect (thread, cpu))
+    sp_cpu_recall_call (thread->tid, cpu, &thread->repair.blocked_call);
 }
 
 /* Finds out which call has ended at @cpu. Returns FALSE if it is to be left as it is. */

@@ -221,7 +221,6 @@ handle_signal (SpThread *thread, int number)
       return;
     }
 
-  sp_repair_note_stop (thread);
   if (sp_signal_pass_on (thread, &info))
     number = 0;
 
@@ -232,6 +231,7 @@ handle_signal (SpThread *thread, int number)
       /* A write raises these two by itself, to tell why it has ended. */
       gboolean is_own = (number == SIGPIPE || number == SIGXFSZ) && info.si_pid == status.inner_pid;
 
+      sp_repair_note_stop (thread, &cpu);
       if (is_own || (number != 0 && sp_signal_interrupts (&status, number)))
         sp_repair_yield_to_signal (thread);
       else
@@ -249,9 +249,9 @@ handle_trap (SpThread *thread)
 {
   SpCpu cpu;
 
-  sp_repair_note_stop (thread);
   if (!thread->injection.is_active && thread->reexec_sp == 0 && sp_cpu_read (thread->tid, &cpu))
     {
+      sp_repair_note_stop (thread, &cpu);
       if (thread->off_tick.is_active)
         sp_sampling_handle_stop (thread, SP_PLACE_USER);
 

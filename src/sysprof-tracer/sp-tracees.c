@@ -96,8 +96,6 @@ sp_thread_resume (SpThread *self, int number)
                         (is_optional && (!sp_thread_is_leaving (self) || self->is_in_call));
   gboolean is_done = self->process->is_guest && self->repair.state == SP_REPAIR_NONE;
 
-  self->was_resumed = TRUE;
-
   /* Any stop uses up a request to stop, but only the one that was asked for serves an errand. */
   if ((self->is_wanted || is_done) && !self->is_in_call && !self->injection.is_active &&
       self->reexec_sp == 0)
@@ -105,6 +103,7 @@ sp_thread_resume (SpThread *self, int number)
 
   sp_signal_wait_for_taker (self);
   ptrace (is_watched ? PTRACE_SYSCALL : PTRACE_CONT, self->tid, 0, (long) number);
+  self->got_signal = number != 0;
   self->is_listening = FALSE;
   self->is_in_call &= is_watched;
   self->repair.is_known &= is_watched || self->is_interrupted;

@@ -129,7 +129,7 @@ typedef struct
   SpTraceeProcess *process;
   gint32 tid;
   gboolean is_new;         /* it has run no instruction yet */
-  gboolean was_resumed;    /* from any stop, since it was attached */
+  gboolean got_signal;     /* when it was last resumed */
   gboolean is_unarmed;     /* it is counted in its process's @n_unarmed */
   gboolean is_listening;   /* job control has stopped it */
   gboolean is_interrupted; /* it has been asked to stop, and has not yet */
@@ -363,7 +363,7 @@ gboolean sp_timers_work (SpThread *thread);
 /* Whether the calls of @thread are to be watched, in case one is cut short. */
 gboolean sp_repair_wants_calls (const SpThread *thread);
 /* Call when @thread has stopped for a signal or a trap, before any repair. */
-void sp_repair_note_stop (SpThread *thread);
+void sp_repair_note_stop (SpThread *thread, const SpCpu *cpu);
 /* Call when @thread has created a thread or a process. */
 void sp_repair_note_creation (SpThread *thread, gboolean is_thread);
 /* Whether the thread may be in a call that was cut short. It is a quick first test. */
