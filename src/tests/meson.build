@@ -46,11 +46,23 @@ subdir('fuzz')
 # The tests of these suites that run alone compare times and shares with the truth.
 measuring_suites = ['record', 'runtimes', 'suspend', 'symbols', 'timer', 'waits']
 
-# A test that runs alone waits for all before it, so those come last, and the longest others first.
-longest_tests = ['app-record', 'cycles', 'fleet', 'harmless', 'install', 'limits', 'manual']
+# `scripts/test` leaves these to `--all` and to CI.
+long_tests = [
+  'causes', 'cycles', 'fleet', 'harmless', 'install', 'languages', 'limits', 'manual', 'releases',
+  'totals',
+]
 
 foreach t : tests
-  is_measuring = t['suite'] in measuring_suites and not t.get('parallel', true)
+  suites = [t['suite']]
+  if t['suite'] in measuring_suites and not t.get('parallel', true)
+    suites += 'measuring'
+  endif
+  if t['name'] in long_tests
+    suites += 'long'
+  endif
+
+  # A test that runs alone waits for all before it, so those come last, and the long others first.
+  priority = t.get('parallel', true) ? 1 + (t['name'] in long_tests).to_int() : 0
   exe = executable('test-' + t['name'],
     t.get('sources', t['suite'] / 'test-' + t['name'] + '.c'),
     c_args: t.get('c_args', []),
@@ -61,9 +73,9 @@ foreach t : tests
     depends: t.get('depends', []),
     env: {'G_DEBUG': 'fatal-warnings', 'DEBUGINFOD_URLS': ''} + t.get('env', {}),
     is_parallel: t.get('parallel', true),
-    priority: t.get('parallel', true).to_int() + (t['name'] in longest_tests).to_int(),
+    priority: priority,
     protocol: 'tap',
-    suite: is_measuring ? [t['suite'], 'measuring'] : t['suite'],
+    suite: suites,
     timeout: t.get('timeout', 180),
   )
 endforeach
