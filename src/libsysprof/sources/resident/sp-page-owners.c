@@ -19,6 +19,12 @@
 #define USUAL_RATE (2 * KIB)
 #define FASTEST_RATE (32 * KIB)
 
+/* Huge pages come this many times as fast as small ones. They are known by how much the process has
+ * grown for each fault.
+ */
+#define HUGE_SPEEDUP 16
+#define MIN_PAGES_PER_HUGE_FAULT 256
+
 /* Faults of small pages are sampled closer together than this, and those of huge ones are not. */
 #define MAX_FAULT_DISTANCE_NS (500 * 1000)
 #define N_NEIGHBOURS 16
@@ -422,7 +428,7 @@ set_grower (SpPageOwners *self, SpTouch *touch)
  * earlier one, since the later one may not come before another run has begun.
  */
 static void
-deal_to_grower (SpPageOwners *self, gint64 bytes)
+deal_to_grower (SpPageOwners *self, gint64 bytes, gint64 speedup)
 {
   g_autoptr (GPtrArray) touches = g_ptr_array_new ();
   Group grower = { touches };
@@ -431,13 +437,13 @@ deal_to_grower (SpPageOwners *self, gint64 bytes)
     return;
 
   group_add (&grower, self->grower);
-  deal (self, NEW, &grower, self->grower_credit);
-  self->grower_credit -= bytes;
+  deal (self, NEW, &grower, self->grower_credit * speedup);
+  self->grower_credit -= bytes / speedup;
 }
 
 /* Older pages go to a system call only if it was already seen to come with new ones. */
 static void
-deal_waiting_chunks (SpPageOwners *self, const Group *samples)
+deal_waiting_chunks (SpPageOwners *self, const Group *samples, gint64 speedup)
 {
   g_autoptr (GPtrArray) touches = g_ptr_array_new ();
   Group likely = { touches };
@@ -450,7 +456,16 @@ deal_waiting_chunks (SpPageOwners *self, const Group *samples)
         group_add (&likely, touch);
     }
 
-  deal (self, WAITING, &likely, likely.weight / 1000 * USUAL_RATE);
+  deal (self, WAITING, &likely, likely.weight / 1000 * USUAL_RATE * speedup);
+}
+
+static gint64
+find_speedup (const SpPageOwners *self, const SpPageReading *reading)
+{
+  gint64 growth = reading->resident - self->last.resident;
+
+  return growth / MIN_PAGES_PER_HUGE_FAULT > reading->faulted - self->last.faulted ? HUGE_SPEEDUP
+                                                                                   : 1;
 }
 
 static void
@@ -459,6 +474,7 @@ find_owners (SpPageOwners *self, const SpPageReading *reading, const gint64 *add
   gint64 all_added = added[SP_PAGES_ANONYMOUS] + added[SP_PAGES_FILE] + added[SP_PAGES_RECORDER];
   g_auto (Window) window = window_make ();
   gint64 spare = claim_by_address (self, reading->time, &window.faults), unowned;
+  gint64 speedup = find_speedup (self, reading);
   gboolean calls_may_fill;
 
   /* If most of what was touched is gone again, a sample without an address is likely of that. */
@@ -476,15 +492,23 @@ find_owners (SpPageOwners *self, const SpPageReading *reading, const gint64 *add
   calls_may_fill = reading->resident > self->last.resident && unowned > window.faults.weight / 4;
   if (!has_churned && unowned > 0)
     choose_samples (self, reading->time, calls_may_fill ? unowned : 0, &window.samples);
-  deal (self, NEW, &window.samples, window.samples.weight / 1000 * FASTEST_RATE);
-  deal_waiting_chunks (self, &window.samples);
+  deal (self, NEW, &window.samples, window.samples.weight / 1000 * FASTEST_RATE * speedup);
+  deal_waiting_chunks (self, &window.samples, speedup);
+
+  /* Most faults were of huge pages, so each sampled one stands for far more than its weight. */
+  if (speedup > 1)
+    {
+      deal (self, NEW, &window.faults, G_MAXINT64);
+      deal (self, WAITING, &window.faults, window.faults.weight * MIN_PAGES_PER_HUGE_FAULT);
+    }
 
   if (window.samples.touches->len > 0)
     set_grower (self, window.samples.touches->pdata[window.samples.touches->len - 1]);
-  else if (has_churned || window.faults.touches->len > 0 || reading->resident < self->last.resident)
+  else if (has_churned || (window.faults.touches->len > 0 && speedup == 1) ||
+           reading->resident < self->last.resident)
     set_grower (self, NULL);
   else
-    deal_to_grower (self, unowned);
+    deal_to_grower (self, unowned, speedup);
 
   for (guint i = 0; i < self->chunks->len; i++)
     {
