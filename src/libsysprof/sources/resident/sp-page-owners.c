@@ -504,8 +504,7 @@ find_owners (SpPageOwners *self, const SpPageReading *reading, const gint64 *add
 
   if (window.samples.touches->len > 0)
     set_grower (self, window.samples.touches->pdata[window.samples.touches->len - 1]);
-  else if (has_churned || (window.faults.touches->len > 0 && speedup == 1) ||
-           reading->resident < self->last.resident)
+  else if (has_churned || window.faults.touches->len > 0 || reading->resident < self->last.resident)
     set_grower (self, NULL);
   else
     deal_to_grower (self, unowned, speedup);
