@@ -90,6 +90,23 @@ test_recorder_is_suspended (gconstpointer user)
   g_assert_cmpfloat (weigh (folded, "main;first;sixty"), >, 150);
 }
 
+/* Context switches share the ring, and are dropped by the ten thousand here. */
+static void
+test_only_samples_count_as_lost (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  folded = record (prefix, "--ring-size 512K -- sh -c 'kill -STOP $PPID; for i in 1 2 3; do "
+                           "./waits brief 1; done; ./shares 300; kill -CONT $PPID; "
+                           "./shares 100 & ./shares 100; wait'");
+  g_assert_cmpint (count ("lost"), >, 200);
+  g_assert_cmpfloat (count ("lost"), <, weigh (folded, ""));
+}
+
 static void
 cut_short (double fraction, const char *message, gpointer calls_left)
 {
@@ -168,6 +185,7 @@ main (int argc, char **argv)
 
   add_for_both_users ("/faults/few-descriptors", test_few_descriptors);
   add_for_both_users ("/faults/recorder-is-suspended", test_recorder_is_suspended);
+  add_for_both_users ("/faults/only-samples-count-as-lost", test_only_samples_count_as_lost);
   g_test_add_func ("/faults/target-is-killed", test_target_is_killed);
   g_test_add_func ("/faults/capture-shrinks", test_capture_shrinks);
   g_test_add_func ("/faults/binary-is-overwritten", test_binary_is_overwritten);

@@ -122,7 +122,7 @@ test_waits_for_a_paused_recorder (void)
   g_autoptr (SpDocument) document = NULL;
 
   job_ask (recorder, NULL);
-  kill (recorder->pid, SIGSTOP);
+  job_suspend (recorder);
   g_assert_true (g_output_stream_printf (g_subprocess_get_stdin_pipe (recorder->process), NULL,
                                          NULL, NULL, "\n"));
   wait_for ("grep -q futex /proc/$(pgrep -o -P %d)/wchan", recorder->pid);
@@ -161,8 +161,7 @@ test_packed_marks_read_the_same (void)
   g_autoptr (Job) recorder = recorder_start ("", "-- ./marks varied 30000");
 
   job_ask (recorder, NULL);
-  kill (recorder->pid, SIGSTOP);
-  wait_for ("! grep -L '^State:.T' /proc/%d/task/*/status | grep -q .", recorder->pid);
+  job_suspend (recorder);
   g_assert_true (g_output_stream_printf (g_subprocess_get_stdin_pipe (recorder->process), NULL,
                                          NULL, NULL, "\n"));
   wait_for ("grep -q futex /proc/$(pgrep -o -P %d)/wchan", recorder->pid);

@@ -298,8 +298,7 @@ test_loss_is_counted (gconstpointer ends_while_paused)
   g_autofree char *folded = NULL;
   gint64 gaps = 0;
 
-  kill (recorder->pid, SIGSTOP);
-  wait_for ("! grep -L '^State:.T' /proc/%d/task/*/status | grep -q .", recorder->pid);
+  job_suspend (recorder);
   job_ask (puppet, "spin 300");
   if (ends_while_paused)
     sp_test_result_free (job_finish (puppet));
@@ -331,8 +330,7 @@ test_lost_exec_gives_no_wrong_names (void)
   g_autofree char *folded = NULL;
 
   /* The other program has other names at the same addresses. */
-  kill (recorder->pid, SIGSTOP);
-  wait_for ("! grep -L '^State:.T' /proc/%d/task/*/status | grep -q .", recorder->pid);
+  job_suspend (recorder);
   job_ask (puppet, "maps 5000");
   job_ask (puppet, "exec ./renamed");
   job_ask (puppet, "after 50");

@@ -183,6 +183,13 @@ wait_for (const char *format, ...)
 }
 
 void
+job_suspend (Job *self)
+{
+  kill (self->pid, SIGSTOP);
+  wait_for ("! grep -sL '^State:.T' /proc/%d/task/*/status | grep -q .", self->pid);
+}
+
+void
 start_sshd (void)
 {
   g_autofree char *here = g_get_current_dir ();

@@ -55,6 +55,9 @@ void job_free (Job *self);
 /* Reads the next answer of workloads/puppet.c, after giving it @line if that is not NULL. */
 GPid job_ask (Job *self, const char *line);
 
+/* Stops it, and waits until each of its threads has stopped. SIGCONT lets it go on. */
+void job_suspend (Job *self);
+
 /* Closes its input, and waits for it to end. */
 SpTestResult *job_finish (Job *self);
 

@@ -100,8 +100,7 @@ test_stopped_recorder_holds_nobody_up (void)
   g_autoptr (Job) recorder = attach (pid);
   g_autofree char *folded = NULL;
 
-  kill (recorder->pid, SIGSTOP);
-  wait_for ("grep -q '^State:.T' /proc/%d/status", recorder->pid);
+  job_suspend (recorder);
   job_ask (job, "fork 100");
   job_ask (job, "after 400");
   kill (recorder->pid, SIGCONT);

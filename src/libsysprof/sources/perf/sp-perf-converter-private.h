@@ -12,7 +12,7 @@
 typedef struct _SpPerfConverter SpPerfConverter;
 
 /* Both must outlive it. */
-SpPerfConverter *sp_perf_converter_new (const SpPerfEvents *events, SpRecording *recording);
+SpPerfConverter *sp_perf_converter_new (SpPerfEvents *events, SpRecording *recording);
 void sp_perf_converter_free (SpPerfConverter *self);
 
 /* Also passes context switches from the time @start on to @waits, which must outlive the converter.

@@ -33,7 +33,7 @@ typedef struct
 
 struct _SpPerfConverter
 {
-  const SpPerfEvents *events;
+  SpPerfEvents *events;
   SpRecording *recording;
   SpTracker *tracker; /* the recording's, for while that is locked */
   SpRuntimeGuide *runtimes;
@@ -44,8 +44,9 @@ struct _SpPerfConverter
   SpBpfReader *bpf;     /* nullable */
   SpPerfExecs *execs;   /* nullable */
   SpConverterCpu *cpus;
-  /* tid → for each ring, the id of the one event whose records are used for that thread. See
-   * sp_perf_converter_is_duplicate().
+  guint64 *lost_totals; /* the sampler's own count for each CPU, or NULL until a batch needs it */
+  /* tid → for each ring, and then for the switches of each CPU, the id of the one event whose
+   * records are used for that thread. See sp_perf_converter_is_duplicate().
    */
   GHashTable *listened;
   GHashTable *loading; /* the tids that are in an exec, and have mapped nothing yet */

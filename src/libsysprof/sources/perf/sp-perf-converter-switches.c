@@ -161,7 +161,7 @@ sp_perf_converter_add_switch (SpPerfConverter *self,
 {
   SpConverterCpu *cpu = &self->cpus[ring];
 
-  if (begin_wait (self, tracker, ring, record) != NULL)
+  if (begin_wait (self, tracker, self->events->n_rings + ring, record) != NULL)
     sp_wait_tracker_switch (self->waits, record->time, record->pid, record->tid, record->misc);
 
   if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)

@@ -15,7 +15,7 @@
 #define MAX_THROTTLE_NS (10 * 1000 * 1000)
 
 SpPerfConverter *
-sp_perf_converter_new (const SpPerfEvents *events, SpRecording *recording)
+sp_perf_converter_new (SpPerfEvents *events, SpRecording *recording)
 {
   SpPerfConverter *self = g_new0 (SpPerfConverter, 1);
 
@@ -81,7 +81,7 @@ sp_perf_converter_is_duplicate (SpPerfConverter *self, guint ring, gint32 tid, g
 
   if (ids == NULL)
     {
-      ids = g_new0 (guint64, self->events->n_rings);
+      ids = g_new0 (guint64, self->events->n_rings + self->events->n_cpus);
       g_hash_table_insert (self->listened, GINT_TO_POINTER (tid), ids);
     }
 
@@ -104,6 +104,25 @@ end_throttle (SpPerfConverter *self, SpConverterCpu *cpu, gint64 time)
   cpu->throttled.to = cpu->throttled_at + duration;
   cpu->throttled.count += MAX (duration * self->events->setup.frequency / 1000000000, 1);
   cpu->throttled_at = 0;
+}
+
+/* How many of the @n_records that a ring dropped were samples, and not context switches. */
+static guint64
+count_lost_samples (SpPerfConverter *self, guint ring, guint64 n_records)
+{
+  const SpPerfSetup *setup = &self->events->setup;
+  guint64 counted = self->cpus[ring].lost;
+
+  if (!setup->switches.context_switch || !(setup->sampler.read_format & PERF_FORMAT_LOST))
+    return n_records;
+
+  if (self->lost_totals == NULL)
+    {
+      self->lost_totals = g_new0 (guint64, self->events->n_cpus);
+      sp_perf_events_read_totals (self->events, self->lost_totals);
+    }
+
+  return MIN (n_records, MAX (self->lost_totals[ring], counted) - counted);
 }
 
 static void
@@ -136,12 +155,15 @@ add_sampler_record (SpPerfConverter *self,
     end_throttle (self, cpu, record->time);
   else if (record->type == PERF_RECORD_LOST)
     {
+      guint64 n_samples = count_lost_samples (self, ring, record->lost.count);
+
       sp_perf_converter_end_slice (self, tracker, ring, cpu->last_record);
       if (self->waits != NULL)
         sp_wait_tracker_lose (self->waits, cpu->last_record, record->time);
-      cpu->lost += record->lost.count;
-      sp_recording_add_lost (self->recording, self->events->rings[ring].cpu, cpu->last_record,
-                             record->time, record->lost.count);
+      cpu->lost += n_samples;
+      if (n_samples > 0)
+        sp_recording_add_lost (self->recording, self->events->rings[ring].cpu, cpu->last_record,
+                               record->time, n_samples);
     }
 
   cpu->last_record = record->time;
@@ -231,6 +253,7 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
         sp_perf_converter_add_switch_stack (self, tracker, entry->ring, &record);
     }
 
+  g_clear_pointer (&self->lost_totals, g_free);
   sp_perf_converter_write_queued (self);
   if (self->tracer != NULL)
     sp_perf_tracer_advance (self->tracer, tracker, self->waits,

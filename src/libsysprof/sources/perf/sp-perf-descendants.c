@@ -38,11 +38,8 @@ typedef struct
 typedef struct
 {
   SpPerfSet set;
-  /* An inherited event that reports context switches, or -1. It is on from the start, because a
-   * task may block as soon as it has left the cgroup.
-   */
-  int switches;
-  guint64 switches_id;
+  guint64 scoped_switches_id;
+  guint64 inherited_switches_id;
 } Cpu;
 
 /* A cgroup below ours may be removed before it is looked for. A scoped sample shows where it was,
@@ -94,26 +91,16 @@ open_cpu (SpPerfDescendants *self, guint index, GPid pid, const SpPerfSet *scope
   const SpPerfEvents *events = self->events;
   SpPerfSetup setup = events->setup;
   Cpu *cpu = &self->cpus[index];
-  struct perf_event_attr switches = {
-    .type = PERF_TYPE_SOFTWARE,
-    .config = PERF_COUNT_SW_DUMMY,
-    .sample_type = setup.side_band.sample_type,
-    .disabled = 1,
-    .sample_id_all = 1,
-    .context_switch = 1,
-  };
 
   setup.side_band.config = PERF_COUNT_SW_CPU_CLOCK;
   setup.side_band.sample_period = WATCH_PERIOD;
   setup.side_band.exclude_kernel = 0;
-  setup.sampler.context_switch = 0;
 
-  if (!sp_perf_set_open (&cpu->set, events, &setup, index, pid, 0) ||
-      (events->setup.sampler.context_switch &&
-       (cpu->switches = sp_perf_ring_add_event (&events->rings[index], &switches, pid, 0)) < 0))
+  if (!sp_perf_set_open (&cpu->set, events, &setup, index, pid, 0))
     return FALSE;
 
-  cpu->switches_id = get_id (cpu->switches);
+  cpu->scoped_switches_id = get_id (scoped->switches);
+  cpu->inherited_switches_id = get_id (cpu->set.switches);
   for (guint kind = 0; kind < events->n_rings / events->n_cpus; kind++)
     self->rings[kind * events->n_cpus + index] =
         (Ring){ get_id (scoped->fds[kind]), get_id (cpu->set.fds[kind]) };
@@ -153,7 +140,7 @@ sp_perf_descendants_new (const SpPerfEvents *events,
   add_descendant (self, pid);
 
   for (guint i = 0; i < events->n_cpus; i++)
-    self->cpus[i] = (Cpu){ SP_PERF_SET_INIT, -1 };
+    self->cpus[i] = (Cpu){ SP_PERF_SET_INIT };
 
   for (guint i = 0; i < events->n_cpus; i++)
     if (!open_cpu (self, i, pid, &scoped[i]))
@@ -169,10 +156,7 @@ void
 sp_perf_descendants_free (SpPerfDescendants *self)
 {
   for (guint i = 0; i < self->events->n_cpus; i++)
-    {
-      sp_perf_set_clear (&self->cpus[i].set);
-      sp_clear_fd (&self->cpus[i].switches);
-    }
+    sp_perf_set_clear (&self->cpus[i].set);
 
   g_mutex_clear (&self->lock);
   g_hash_table_unref (self->cgroups);
@@ -183,17 +167,13 @@ sp_perf_descendants_free (SpPerfDescendants *self)
   g_free (self);
 }
 
+/* Switches are reported from the start, because a task may block as soon as it has left. */
 static void
 apply_locked (SpPerfDescendants *self)
 {
   for (guint i = 0; i < self->events->n_cpus; i++)
-    {
-      if (self->cpus[i].switches >= 0)
-        ioctl (self->cpus[i].switches,
-               self->sampling ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-      if (self->any_left)
-        sp_perf_set_enable (&self->cpus[i].set, self->sampling, self->wait_stacks);
-    }
+    sp_perf_set_enable (&self->cpus[i].set, self->any_left && self->sampling, self->sampling,
+                        self->any_left && self->wait_stacks);
 }
 
 void
@@ -333,6 +313,7 @@ gboolean
 sp_perf_descendants_filter (SpPerfDescendants *self, guint index, SpPerfRecord *record)
 {
   Ring *ring = &self->rings[index];
+  const Cpu *cpu = &self->cpus[index % self->events->n_cpus];
   gboolean used;
 
   /* These are about the ring or the CPU, and not about a task. */
@@ -340,10 +321,9 @@ sp_perf_descendants_filter (SpPerfDescendants *self, guint index, SpPerfRecord *
       record->type == PERF_RECORD_UNTHROTTLE)
     return TRUE;
 
-  if (record->id == ring->scoped_id)
+  if (record->id == ring->scoped_id || record->id == cpu->scoped_switches_id)
     used = filter_scoped (self, index, record);
-  else if (record->id == ring->inherited_id ||
-           record->id == self->cpus[index % self->events->n_cpus].switches_id)
+  else if (record->id == ring->inherited_id || record->id == cpu->inherited_switches_id)
     used = filter_inherited (self, index, record);
   else
     return TRUE;

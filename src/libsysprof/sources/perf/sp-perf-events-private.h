@@ -52,10 +52,11 @@ typedef struct
 typedef struct
 {
   int fds[SP_PERF_N_RING_KINDS]; /* by the ring that each writes to, or -1 */
+  int switches;                  /* writes to the ring of samples too, or is -1 */
   guint cpu_index;
 } SpPerfSet;
 
-#define SP_PERF_SET_INIT ((SpPerfSet){ { -1, -1, -1, -1, -1 } })
+#define SP_PERF_SET_INIT ((SpPerfSet){ { -1, -1, -1, -1, -1 }, -1 })
 
 /* Opens the events of @setup for @target. On failure, returns FALSE with errno set and leaves
  * nothing open.
@@ -68,10 +69,13 @@ gboolean sp_perf_set_open (SpPerfSet *self,
                            gulong flags);
 void sp_perf_set_clear (SpPerfSet *self);
 
-/* Turns the samplers of time and of faults on or off, and the events that take the stacks of
- * switches and wake-ups. The side-band event is always on.
+/* Turns the samplers of time and of faults on or off, the records of switches, and the events that
+ * take the stacks of switches and wake-ups. The side-band event is always on.
  */
-void sp_perf_set_enable (const SpPerfSet *self, gboolean samples, gboolean wait_stacks);
+void sp_perf_set_enable (const SpPerfSet *self,
+                         gboolean samples,
+                         gboolean switches,
+                         gboolean wait_stacks);
 
 static inline const SpPerfLayout *
 sp_perf_events_get_layout (const SpPerfEvents *self, guint ring)
@@ -120,7 +124,7 @@ gboolean sp_perf_events_set_program (SpPerfEvents *self, int fd);
 /* While this is set, switches and wake-ups get no stacks. Any thread may call it. */
 void sp_perf_events_set_thinning (SpPerfEvents *self, gboolean is_thinning);
 
-/* Call this once sampling is off. Returns the CPU time that the targets used, or -1. For each CPU
- * it adds to @lost the samples that the kernel dropped, if the kernel is new enough to count them.
+/* Returns the CPU time that the targets have used so far, or -1. For each CPU it adds to @lost the
+ * samples that the kernel dropped, if the kernel is new enough to count them.
  */
 gint64 sp_perf_events_read_totals (SpPerfEvents *self, guint64 *lost);

@@ -28,6 +28,16 @@
  */
 #define MAX_ATTACH_ROUNDS 8
 
+static gboolean
+give_up (SpPerfSet *self)
+{
+  int code = errno;
+
+  sp_perf_set_clear (self);
+  errno = code;
+  return FALSE;
+}
+
 gboolean
 sp_perf_set_open (SpPerfSet *self,
                   const SpPerfEvents *events,
@@ -59,16 +69,15 @@ sp_perf_set_open (SpPerfSet *self,
       /* A security module may deny tracepoints, and the recording is of use without wake-ups. */
       self->fds[order[i]] = sp_perf_ring_add_event (ring, &attrs[order[i]], target, flags);
       if (self->fds[order[i]] < 0 && order[i] != SP_PERF_RING_WAKEUPS)
-        {
-          int code = errno;
-
-          sp_perf_set_clear (self);
-          errno = code;
-          return FALSE;
-        }
+        return give_up (self);
     }
 
-  return TRUE;
+  if (!setup->switches.context_switch)
+    return TRUE;
+
+  self->switches =
+      sp_perf_ring_add_event (&events->rings[cpu_index], &setup->switches, target, flags);
+  return self->switches >= 0 || give_up (self);
 }
 
 void
@@ -76,6 +85,7 @@ sp_perf_set_clear (SpPerfSet *self)
 {
   for (guint i = 0; i < SP_PERF_N_RING_KINDS; i++)
     sp_clear_fd (&self->fds[i]);
+  sp_clear_fd (&self->switches);
 }
 
 static void
@@ -86,8 +96,12 @@ enable (int fd, gboolean enabled)
 }
 
 void
-sp_perf_set_enable (const SpPerfSet *self, gboolean samples, gboolean wait_stacks)
+sp_perf_set_enable (const SpPerfSet *self,
+                    gboolean samples,
+                    gboolean switches,
+                    gboolean wait_stacks)
 {
+  enable (self->switches, switches);
   enable (self->fds[SP_PERF_RING_WAKEUPS], wait_stacks);
   enable (self->fds[SP_PERF_RING_SWITCH_STACKS], wait_stacks);
   enable (self->fds[SP_PERF_RING_FAULTS], samples);
@@ -395,7 +409,8 @@ apply_locked (SpPerfEvents *self)
   gboolean wait_stacks = self->sampling && !self->is_thinning;
 
   for (guint i = 0; i < self->sets->len; i++)
-    sp_perf_set_enable (&g_array_index (self->sets, SpPerfSet, i), self->sampling, wait_stacks);
+    sp_perf_set_enable (&g_array_index (self->sets, SpPerfSet, i), self->sampling, self->sampling,
+                        wait_stacks);
 
   if (descendants != NULL)
     sp_perf_descendants_set_sampling (descendants, self->sampling, wait_stacks);
@@ -440,6 +455,7 @@ sp_perf_events_set_program (SpPerfEvents *self, int fd)
 gint64
 sp_perf_events_read_totals (SpPerfEvents *self, guint64 *lost)
 {
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   gint64 cpu_time = 0;
 
   for (guint i = 0; i < self->sets->len; i++)

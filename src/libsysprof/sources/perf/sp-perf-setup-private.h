@@ -16,6 +16,10 @@ typedef struct
    * cannot make the kernel drop them.
    */
   struct perf_event_attr side_band;
+  /* Reports context switches into the sampler's rings, if its `context_switch` is set. The kernel
+   * counts lost records by event, so apart from the sampler they are not taken for lost samples.
+   */
+  struct perf_event_attr switches;
   /* Takes a stack at each context switch, in the layout of @sampler. Only with @has_switcher. */
   struct perf_event_attr switcher;
   /* Takes the stack of a thread that wakes another. Only with @has_waker, and then both exist. */

@@ -107,6 +107,16 @@ init_attrs (SpPerfSetup *self, const SpSamplerConfig *config, const SpPerfEventK
     .exclude_callchain_kernel = kind->user_only,
     .exclude_idle = kind->is_clock,
     .sample_id_all = 1,
+  };
+
+  self->switches = (struct perf_event_attr){
+    .type = PERF_TYPE_SOFTWARE,
+    .config = PERF_COUNT_SW_DUMMY,
+    .sample_type = identity,
+    .disabled = 1,
+    .exclude_kernel = 1,
+    .exclude_hv = 1,
+    .sample_id_all = 1,
     .context_switch = config->scheduler || (config->off_cpu && !config->follows_only),
   };
 
@@ -227,7 +237,7 @@ init_switcher (SpPerfSetup *self)
   self->switcher.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
   self->switcher.sample_period = 1;
   self->switcher.exclude_user = self->switcher.exclude_kernel = 0;
-  self->switcher.exclude_callchain_kernel = self->switcher.context_switch = 0;
+  self->switcher.exclude_callchain_kernel = 0;
   self->has_switcher = probe (&self->switcher) == 0;
 }
 
@@ -253,7 +263,7 @@ init_faulter (SpPerfSetup *self)
   self->faulter.config = PERF_COUNT_SW_PAGE_FAULTS;
   self->faulter.sample_period = FAULT_PERIOD;
   self->faulter.sample_type |= PERF_SAMPLE_ADDR;
-  self->faulter.exclude_user = self->faulter.context_switch = 0;
+  self->faulter.exclude_user = 0;
   self->faulter.exclude_callchain_kernel = 1;
   self->has_faulter = probe (&self->faulter) == 0;
   sp_perf_layout_init (&self->faulter_layout, &self->faulter, sp_machine_get_host ());
