@@ -33,6 +33,7 @@ libsysprof_sources += files(
   'load/sp-memory-facts.c',
   'load/sp-pause-events.c',
   'load/sp-row-decoder.c',
+  'load/sp-running-time.c',
   'load/sp-stack-cache.c',
   'load/sp-thread-table.c',
   'load/sp-wait-decoder.c',

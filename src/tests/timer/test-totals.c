@@ -55,6 +55,25 @@ test_system_calls (gconstpointer user)
   assert_near (folded, ";main;.*compute", 0.2);
 }
 
+/* The first screen divides the elapsed time, so that must agree with the CPU time. */
+static void
+test_running_time (gconstpointer user)
+{
+  static const char *const ways[] = { "short-turns 700", "long-turns 700" };
+  const char *prefix = prefix_for (user);
+
+  for (guint i = 0; prefix != NULL && i < G_N_ELEMENTS (ways); i++)
+    {
+      g_autofree char *cpu = record_spender (prefix, "", ways[i]);
+      g_autofree char *running = sp_test_output (
+          "sysprof-cli export c --format folded --metric wall | grep -v '\\[runnable\\]'");
+
+      g_test_message ("%s", running);
+      g_assert_cmpfloat_with_epsilon (weigh (running, ";read;") / weigh (running, ""),
+                                      weigh (cpu, ";read;") / weigh (cpu, ""), 0.1);
+    }
+}
+
 static void
 test_page_faults (gconstpointer user)
 {
@@ -265,6 +284,7 @@ main (int argc, char **argv)
   add_for_each_default ("/totals/page-faults", test_page_faults);
   add_for_each_default ("/totals/short-processes", test_short_processes);
   add_for_each_default ("/totals/short-threads", test_short_threads);
+  add_for_each_default ("/totals/running-time", test_running_time);
   add_for_each_default ("/totals/crowd", test_crowd);
   add_for_each_default ("/totals/attached-process", test_attached_process);
   g_test_add_data_func ("/totals/named-sampler/perf", "--sampler perf", test_named_sampler);

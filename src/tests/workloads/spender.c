@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -69,6 +70,24 @@ spend_in_calls (void)
       load (fd, 40);
       compute (10);
     }
+}
+
+/* Reads @size bytes that the kernel must compute, and then computes a little itself. */
+static void
+spend_in_turns (size_t size)
+{
+  int fd = open ("/dev/urandom", O_RDONLY);
+  char *bytes = malloc (size);
+
+  FOR_CPU_MS (amount)
+    {
+      if (read (fd, bytes, size) < 0)
+        abort ();
+      for (size_t i = 0; i < MIN (size, 1 << 20) * 2; i++)
+        __asm__ volatile("");
+    }
+
+  free (bytes);
 }
 
 /* Half goes to page faults, and to freeing the pages. */
@@ -201,6 +220,10 @@ main (int argc, char **argv)
   amount = strtol (argv[2], NULL, 10);
   if (strcmp (argv[1], "calls") == 0)
     spend_in_calls ();
+  else if (strcmp (argv[1], "short-turns") == 0)
+    spend_in_turns (100 << 10);
+  else if (strcmp (argv[1], "long-turns") == 0)
+    spend_in_turns (64 << 20);
   else if (strcmp (argv[1], "faults") == 0)
     spend_in_faults ();
   else if (strcmp (argv[1], "phases") == 0)

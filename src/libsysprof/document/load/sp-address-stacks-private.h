@@ -75,6 +75,9 @@ typedef enum
 /* The stack of @caller, or SP_NO_ID, with a frame such as `[runnable]` on top. */
 guint32 sp_address_stacks_add_label (SpAddressStacks *self, guint32 caller, SpStackLabel label);
 
+/* Whether @stack ends in the recorder's `[kernel]` or `[not sampled]`. */
+gboolean sp_address_stacks_ends_in_label (SpAddressStacks *self, guint32 stack);
+
 /* After the last row: resolves the names, and gives the builder the processes, threads, modules,
  * stacks and the symbolizer's notices. @progress is nullable.
  */

@@ -186,6 +186,22 @@ sp_address_stacks_add_label (SpAddressStacks *self, guint32 caller, SpStackLabel
   return sp_stack_table_push (&self->stacks, caller, ITEM_FIRST_LABEL + label);
 }
 
+gboolean
+sp_address_stacks_ends_in_label (SpAddressStacks *self, guint32 stack)
+{
+  const SpStack *leaf = stack < self->stacks.n_stacks ? &self->stacks.stacks[stack] : NULL;
+  const SpLocation *location;
+
+  if (leaf == NULL || leaf->item < N_SPECIAL_ITEMS)
+    return FALSE;
+
+  location = sp_symbolizer_get_location (self->symbolizer,
+                                         (leaf->item & ~ITEM_NO_INLINES) - N_SPECIAL_ITEMS);
+  return location->kind == SP_LOCATION_TOKEN &&
+         (g_str_equal (location->frames->function, SP_LABEL_KERNEL) ||
+          g_str_equal (location->frames->function, SP_LABEL_NOT_SAMPLED));
+}
+
 static guint32
 add_label_frame (SpAddressStacks *self, SpStackLabel label)
 {

@@ -6,6 +6,7 @@
 #include "base/sp-array-private.h"
 #include "base/sp-limits.h"
 #include "blocks/sp-waits-block-private.h"
+#include "document/load/sp-running-time-private.h"
 #include "document/load/sp-stack-decoder-private.h"
 #include "document/sp-document-private.h"
 #include "document/sp-pauses-private.h"
@@ -22,15 +23,6 @@ typedef struct
   guint32 stack; /* SP_NO_ID if the thread is running */
   gboolean continues;
 } Span;
-
-/* A sample, and the part of its thread's running time that it stands for. */
-typedef struct
-{
-  gint64 time;
-  guint32 stack;
-  gint64 from; /* @from and @to are on a clock that advances only while the thread runs */
-  gint64 to;
-} Sample;
 
 typedef struct
 {
@@ -86,7 +78,7 @@ add_span (SpWaitDecoder *self, guint32 id, Span span)
   thread = &g_array_index (self->threads, Thread, id);
   if (thread->spans == NULL)
     *thread = (Thread){ g_array_new (FALSE, FALSE, sizeof (Span)),
-                        g_array_new (FALSE, FALSE, sizeof (Sample)) };
+                        g_array_new (FALSE, FALSE, sizeof (SpRunningSample)) };
 
   if (!sp_array_try_append (thread->spans, &span, sizeof span))
     sp_document_builder_fail (self->builder, G_IO_ERROR_MESSAGE_TOO_LARGE,
@@ -157,7 +149,7 @@ sp_wait_decoder_add_block (SpWaitDecoder *self, SpProcess *process, gint64 time,
   return !sp_block_iter_failed (&iter.block);
 }
 
-/* The first member of both Span and Sample is a time, so this sorts either. */
+/* The first member of both Span and SpRunningSample is a time, so this sorts either. */
 static int
 compare_times (gconstpointer a, gconstpointer b)
 {
@@ -189,48 +181,35 @@ merge_spans (GArray *array)
   g_array_set_size (array, n);
 }
 
-/* Gives each sample the thread's running time since the sample before it. If the kernel was not
- * sampled, that interval may include time in the kernel, which belongs to no sample. Each sample
- * therefore earns a credit of one period and takes no more than its credit. Up to one period of
- * unused credit carries over.
- */
+/* Moves the times of the samples to a clock that advances only while their thread runs. */
 static void
-assign_running_time (SpWaitDecoder *self, const Thread *thread)
+move_to_running_clock (const Thread *thread)
 {
   const Span *span = (const Span *) thread->spans->data, *end = span + thread->spans->len;
-  Sample *samples = (Sample *) thread->samples->data;
-  gint64 running_time = 0, assigned = 0, credit = 0;
+  gint64 running_time = 0;
 
   g_array_sort (thread->samples, compare_times);
   for (guint i = 0; i < thread->samples->len; i++)
     {
-      Sample *sample = &samples[i];
+      SpRunningSample *sample = &g_array_index (thread->samples, SpRunningSample, i);
+      gint64 time = sample->time;
 
-      credit = sp_clamp_time (credit + self->period);
-      sample->from = sample->to = assigned;
-
-      /* A sample of several periods is stored as copies with one time. The last takes it all. */
-      if (i + 1 < thread->samples->len && samples[i + 1].time == sample->time)
-        continue;
-
-      for (; span < end && span->to <= sample->time; span++)
+      for (; span < end && span->to <= time; span++)
         running_time += span->stack == SP_NO_ID ? span->to - span->from : 0;
 
-      sample->to = running_time;
-      if (span < end && span->stack == SP_NO_ID && span->from < sample->time)
-        sample->to += sample->time - span->from;
-
-      sample->from = MAX (assigned, sample->to - credit -
-                                        self->kernel_is_sampled * MAX_SAMPLE_GAP * self->period);
-      credit = CLAMP (credit - (sample->to - sample->from), 0, self->period);
-      assigned = sample->to;
+      sample->time = running_time;
+      if (span < end && span->stack == SP_NO_ID && span->from < time)
+        sample->time += time - span->from;
     }
 }
 
 static void
 add_rows (SpWaitDecoder *self, guint32 id, const Thread *thread)
 {
-  const Sample *samples = (const Sample *) thread->samples->data;
+  /* If the kernel was not sampled, a long gap is time in there, and not chance. */
+  g_autoptr (GArray) array = sp_running_time_divide (
+      thread->samples, self->kernel_is_sampled ? MAX_SAMPLE_GAP * self->period : 0);
+  const SpRunningPiece *pieces = (const SpRunningPiece *) array->data;
   guint next = 0;
   gint64 running_time = 0;
 
@@ -252,17 +231,17 @@ add_rows (SpWaitDecoder *self, guint32 id, const Thread *thread)
           gint64 length = span.to - span.from;
           gboolean is_sampled;
 
-          while (next < thread->samples->len && samples[next].to <= running_time)
+          while (next < array->len && pieces[next].to <= running_time)
             next++;
 
-          is_sampled = next < thread->samples->len && samples[next].from <= running_time;
-          if (next < thread->samples->len)
+          is_sampled = next < array->len && pieces[next].from <= running_time;
+          if (next < array->len)
             length =
-                MIN (length, (is_sampled ? samples[next].to : samples[next].from) - running_time);
+                MIN (length, (is_sampled ? pieces[next].to : pieces[next].from) - running_time);
 
           sp_document_builder_add_span (
               self->builder, self->wall, span.from, length, id,
-              is_sampled ? samples[next].stack
+              is_sampled ? pieces[next].stack
                          : sp_address_stacks_add_label (self->stacks, SP_NO_ID,
                                                         SP_STACK_LABEL_NOT_SAMPLED),
               FALSE);
@@ -270,6 +249,24 @@ add_rows (SpWaitDecoder *self, guint32 id, const Thread *thread)
           running_time += length;
         }
     }
+}
+
+/* A sample of several periods is stored as copies with one time. */
+static void
+add_sample (SpWaitDecoder *self, GArray *samples, gint64 time, guint32 stack)
+{
+  SpRunningSample *last =
+      samples->len > 0 ? &g_array_index (samples, SpRunningSample, samples->len - 1) : NULL;
+  SpRunningSample sample = { time, self->period, stack };
+
+  if (last != NULL && last->time == time && last->stack == stack)
+    {
+      last->weight = sp_clamp_time (last->weight + self->period);
+      return;
+    }
+
+  sample.fills_gaps = sp_address_stacks_ends_in_label (self->stacks, stack);
+  g_array_append_val (samples, sample);
 }
 
 static void
@@ -288,8 +285,7 @@ add_samples_to_threads (SpWaitDecoder *self, const SpMetricData *metric)
           id < self->threads->len ? g_array_index (self->threads, Thread, id).samples : NULL;
 
       if (samples != NULL)
-        g_array_append_vals (samples,
-                             &((Sample){ metric->rows.times[row], metric->rows.stacks[row] }), 1);
+        add_sample (self, samples, metric->rows.times[row], metric->rows.stacks[row]);
     }
 }
 
@@ -311,7 +307,7 @@ sp_wait_decoder_finish (SpWaitDecoder *self, guint32 cpu_metric)
         continue;
 
       merge_spans (thread->spans);
-      assign_running_time (self, thread);
+      move_to_running_clock (thread);
       add_rows (self, id, thread);
       clear_thread (thread);
     }
