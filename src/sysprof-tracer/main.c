@@ -64,6 +64,13 @@ handle_request (SpTracer *self, const SpTracerRequest *request)
       return;
     }
 
+  if (request->type == SP_TRACER_HURRY)
+    {
+      if ((process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (request->pid))) != NULL)
+        process->is_hurried = TRUE;
+      return;
+    }
+
   if (request->type >= SP_TRACER_LOAD)
     {
       char data[SP_TRACER_MAX_REQUEST_DATA + 2] = "";

@@ -51,6 +51,7 @@ typedef struct
   guint64 stub; /* its address, or 0 if that is not known yet */
   gboolean has_timers;
   gboolean gets_close_look; /* see SP_TRACER_LOOK_CLOSELY */
+  gboolean is_hurried;      /* see SP_TRACER_HURRY */
   gboolean is_refused;      /* it may not be made to run the stub */
   guint n_unarmed;          /* threads that wait for another to create their timers */
   guint n_ended_threads;    /* since the timers were last listed */

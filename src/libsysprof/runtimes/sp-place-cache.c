@@ -11,6 +11,7 @@ typedef struct
   guint64 witness;
   guint64 word;
   guint64 generation; /* in which the witness last had that word */
+  gint64 read_at;     /* and when that was */
 } Entry;
 
 void
@@ -46,12 +47,20 @@ sp_place_cache_lookup (SpPlaceCache *self, const SpRuntimeWalk *walk, guint64 ke
   Entry *entry = index != SP_ID_NONE ? get_entry (self, index) : NULL;
   guint64 word;
 
-  if (entry == NULL || (entry->generation != walk->generation &&
-                        sp_target_memory_read (walk->memory, entry->witness, &word, sizeof word) &&
-                        word != entry->word))
+  if (entry == NULL)
     return FALSE;
 
-  entry->generation = walk->generation;
+  /* A value that held after the sample is the right one for it, whatever has changed since. */
+  if (entry->generation != walk->generation && entry->read_at <= walk->time)
+    {
+      if (sp_target_memory_read (walk->memory, entry->witness, &word, sizeof word) &&
+          word != entry->word)
+        return FALSE;
+
+      entry->generation = walk->generation;
+      entry->read_at = walk->read_at;
+    }
+
   guard_witness (self, walk, entry->witness);
   memcpy (value, entry + 1, g_array_get_element_size (self->entries) - sizeof *entry);
   return TRUE;
@@ -76,6 +85,6 @@ sp_place_cache_insert (SpPlaceCache *self,
   g_array_set_size (self->entries, self->entries->len + 1);
   entry = get_entry (self, self->entries->len - 1);
   guard_witness (self, walk, witness);
-  *entry = (Entry){ witness, sp_peek_u64 (walk->memory, witness), walk->generation };
+  *entry = (Entry){ witness, sp_peek_u64 (walk->memory, witness), walk->generation, walk->read_at };
   memcpy (entry + 1, value, g_array_get_element_size (self->entries) - sizeof *entry);
 }

@@ -32,6 +32,12 @@ const SpMapping *sp_runtime_guide_add_module (SpRuntimeGuide *self, const SpModu
 /* Whether @process has frames that can be read only while a thread stands still. */
 gboolean sp_runtime_guide_needs_stops (SpRuntimeGuide *self, const SpProcess *process, gint64 time);
 
+/* Whether unwinding reads the names of its frames from the memory of @process, and so is best done
+ * soon after the sample.
+ */
+gboolean
+sp_runtime_guide_names_from_memory (SpRuntimeGuide *self, const SpProcess *process, gint64 time);
+
 /* Frees what is kept of the processes that have not been unwound since @time. */
 void sp_runtime_guide_forget (SpRuntimeGuide *self, gint64 time);
 

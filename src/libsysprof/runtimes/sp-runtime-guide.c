@@ -173,7 +173,7 @@ guide_step (SpGuide *guide, const SpStackCopy *stack, SpGuidedFrame *frame, guin
                                    &(SpRuntimeWalk){ self->input->process, self->input->time,
                                                      self->memory, get_table (self, i), stack,
                                                      &self->input->readings, self->generation,
-                                                     &self->problem },
+                                                     self->memory_opened_at, &self->problem },
                                    frame, stand_in);
 
   self->has_stepped |= step != SP_STEP_BY_RULES;
@@ -349,6 +349,19 @@ sp_runtime_guide_needs_stops (SpRuntimeGuide *self, const SpProcess *process, gi
 
   for (guint i = 0; found != NULL && i < SP_N_RUNTIMES; i++)
     if (found->attachments[i].state != NULL && sp_runtimes[i]->needs_stops)
+      return TRUE;
+
+  return FALSE;
+}
+
+gboolean
+sp_runtime_guide_names_from_memory (SpRuntimeGuide *self, const SpProcess *process, gint64 time)
+{
+  const Process *found = find_process (self, process, time);
+
+  for (guint i = 0; found != NULL && i < SP_N_RUNTIMES; i++)
+    if (found->attachments[i].state != NULL && sp_runtimes[i]->step != NULL &&
+        sp_runtimes[i]->module != NULL)
       return TRUE;
 
   return FALSE;

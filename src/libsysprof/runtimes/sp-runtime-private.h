@@ -48,8 +48,10 @@ typedef struct
   const SpStackCopy *stack;
   const SpReadings *readings;
 
-  /* What was read from @memory under one generation is no older than the sample. */
+  /* What was read from @memory under one generation is no older than the sample, or than @read_at.
+   */
   guint64 generation;
+  gint64 read_at;
 
   /* If this is NULL, it may be set as attach() does. */
   char **problem;

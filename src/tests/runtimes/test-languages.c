@@ -239,6 +239,24 @@ test_collector_and_compiler (void)
   g_assert_cmpfloat (weigh (folded, ";\\[compilation\\];"), >, 0);
 }
 
+/* Names are read from the heap, which is gone soon after the last sample. */
+static void
+test_short_script (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  double n_samples = 0, n_unnamed = 0;
+
+  for (guint i = 0; prefix != NULL && i < 10; i++)
+    {
+      g_autofree char *folded = record_mode (prefix, "", "work 60");
+
+      n_samples += weigh (folded, "");
+      n_unnamed += weigh (folded, "\\[(unknown|truncated)\\]");
+    }
+
+  g_assert_cmpfloat (n_unnamed, <=, 0.15 * n_samples);
+}
+
 static void
 test_source (void)
 {
@@ -432,6 +450,7 @@ main (int argc, char **argv)
                          test_collector_and_compiler);
     }
 
+  add_for_each_default ("/node/short-script", test_short_script);
   g_test_add_func ("/python/any-version/shapes", test_python_shapes);
   g_test_add_func ("/python/any-version/threads", test_python_threads);
   g_test_add_func ("/python/any-version/in-the-kernel", test_python_in_the_kernel);

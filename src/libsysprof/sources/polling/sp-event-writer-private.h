@@ -12,15 +12,16 @@ typedef struct _SpEventWriter SpEventWriter;
 
 typedef enum
 {
-  SP_POLLER_EVENT_SCAN,   /* @pid was there before we looked */
-  SP_POLLER_EVENT_FORK,   /* by @parent_pid */
-  SP_POLLER_EVENT_THREAD, /* @tid is new */
-  SP_POLLER_EVENT_EXEC,   /* @arguments, after the short name, each ending in a NUL */
-  SP_POLLER_EVENT_MAP,    /* @map, which it owns the path of */
-  SP_POLLER_EVENT_NAME,   /* of @tid, which may be new */
-  SP_POLLER_EVENT_SAMPLE, /* @copy, worth @count samples */
-  SP_POLLER_EVENT_LOST,   /* @count samples up to @end */
-  SP_POLLER_EVENT_STACK,  /* @copy is the stack of the wait that @tid is in. NULL if it has none */
+  SP_POLLER_EVENT_SCAN,    /* @pid was there before we looked */
+  SP_POLLER_EVENT_FORK,    /* by @parent_pid */
+  SP_POLLER_EVENT_THREAD,  /* @tid is new */
+  SP_POLLER_EVENT_EXEC,    /* @arguments, after the short name, each ending in a NUL */
+  SP_POLLER_EVENT_MAP,     /* @map, which it owns the path of */
+  SP_POLLER_EVENT_NAME,    /* of @tid, which may be new */
+  SP_POLLER_EVENT_SAMPLE,  /* @copy, worth @count samples */
+  SP_POLLER_EVENT_PREVIEW, /* @copy will come again, once its mappings are sure. See SpWriterHint */
+  SP_POLLER_EVENT_LOST,    /* @count samples up to @end */
+  SP_POLLER_EVENT_STACK,   /* @copy is the stack of the wait that @tid is in. NULL if it has none */
   SP_POLLER_EVENT_OBSERVATION, /* @observation, of the wait that @tid is in */
   SP_POLLER_EVENT_SPAN,        /* of @kind, up to @end */
   SP_POLLER_EVENT_END,         /* of @tid */
@@ -72,3 +73,16 @@ gboolean sp_event_writer_is_overloaded (SpEventWriter *self);
 /* For a sampler that polls this: a thread whose wait was read without a stop and did not unwind to
  * its root, or 0. */
 gint32 sp_event_writer_take_truncated (SpEventWriter *self);
+
+/* A runtime may move or drop its code, or end, while its stacks wait for a rescan. A preview
+ * unwinds a stack at once and writes nothing, so that the names are known when the stack comes.
+ */
+typedef enum
+{
+  SP_WRITER_HINT_NONE,
+  SP_WRITER_HINT_PREVIEW, /* the process has such a runtime */
+  SP_WRITER_HINT_RESCAN,  /* a preview has met code in no known mapping */
+} SpWriterHint;
+
+/* The next hint, and the process that it is about. */
+SpWriterHint sp_event_writer_take_hint (SpEventWriter *self, gint32 *pid);

@@ -22,6 +22,7 @@ struct _SpEventWriter
   GArray *open;           /* SpPollerEvent */
   GAsyncQueue *batches;   /* such arrays. An empty one is the last */
   GAsyncQueue *truncated; /* tids */
+  GAsyncQueue *hints;     /* pid × 4 + SpWriterHint */
   gint n_copies;
 
   /* The thread's own. */
@@ -175,6 +176,44 @@ write_exec (SpEventWriter *self, const SpPollerEvent *event)
 }
 
 static void
+give_hint (SpEventWriter *self, gint32 pid, SpWriterHint hint)
+{
+  g_async_queue_push (self->hints, GINT_TO_POINTER (pid * 4 + hint));
+}
+
+static void
+write_map (SpEventWriter *self, const SpPollerEvent *event)
+{
+  gint64 time = date_change (self, event);
+  const SpProcess *process;
+
+  sp_tracker_map (self->tracker, time, event->pid, &event->map, NULL);
+  if ((process = sp_tracker_lookup (self->tracker, time, event->pid)) != NULL &&
+      sp_runtime_guide_names_from_memory (sp_tracker_get_runtimes (self->tracker), process, time))
+    give_hint (self, event->pid, SP_WRITER_HINT_PREVIEW);
+}
+
+static void
+preview (SpEventWriter *self, const SpPollerEvent *event)
+{
+  const SpProcess *process = sp_tracker_lookup (self->tracker, event->time, event->pid);
+  gboolean lacks_mapping;
+  guint n;
+
+  if (process == NULL)
+    return;
+
+  n = sp_copy_unwinder_unwind (&self->unwinder, event->copy, process, event->time, 0,
+                               self->addresses, SP_MAX_STACK_DEPTH - 2, &lacks_mapping);
+  for (guint i = 1; i < n && !lacks_mapping; i++)
+    lacks_mapping = !SP_CAPTURE_IS_CONTEXT (self->addresses[i]) &&
+                    sp_process_lookup (process, event->time, self->addresses[i]) == NULL;
+
+  if (lacks_mapping)
+    give_hint (self, event->pid, SP_WRITER_HINT_RESCAN);
+}
+
+static void
 write_event (SpEventWriter *self, const SpPollerEvent *event)
 {
   gpointer tid = GINT_TO_POINTER (event->tid);
@@ -199,7 +238,7 @@ write_event (SpEventWriter *self, const SpPollerEvent *event)
                                    event->cpu_time);
       break;
     case SP_POLLER_EVENT_MAP:
-      sp_tracker_map (self->tracker, date_change (self, event), event->pid, &event->map, NULL);
+      write_map (self, event);
       break;
     case SP_POLLER_EVENT_NAME:
       sp_tracker_rename (self->tracker, date_change (self, event), event->pid, event->tid,
@@ -207,6 +246,9 @@ write_event (SpEventWriter *self, const SpPollerEvent *event)
       break;
     case SP_POLLER_EVENT_SAMPLE:
       write_stack (self, event);
+      break;
+    case SP_POLLER_EVENT_PREVIEW:
+      preview (self, event);
       break;
     case SP_POLLER_EVENT_LOST:
       sp_recording_add_lost (self->recording, -1, event->time, event->end, event->count);
@@ -271,6 +313,7 @@ sp_event_writer_new (SpRecording *recording, gboolean frame_pointers, GError **e
   self->open = batch_new ();
   self->batches = g_async_queue_new ();
   self->truncated = g_async_queue_new ();
+  self->hints = g_async_queue_new ();
   self->tracker = sp_recording_lock_tracker (recording);
   sp_recording_unlock_tracker (recording);
   self->waits = sp_wait_writer_new (sp_recording_get_writer (recording), self->tracker);
@@ -295,6 +338,7 @@ sp_event_writer_free (SpEventWriter *self)
   sp_copy_unwinder_clear (&self->unwinder);
   g_hash_table_unref (self->stacks);
   sp_wait_writer_free (self->waits);
+  g_async_queue_unref (self->hints);
   g_async_queue_unref (self->truncated);
   g_async_queue_unref (self->batches);
   g_array_unref (self->open);
@@ -329,4 +373,13 @@ gint32
 sp_event_writer_take_truncated (SpEventWriter *self)
 {
   return GPOINTER_TO_INT (g_async_queue_try_pop (self->truncated));
+}
+
+SpWriterHint
+sp_event_writer_take_hint (SpEventWriter *self, gint32 *pid)
+{
+  int item = GPOINTER_TO_INT (g_async_queue_try_pop (self->hints));
+
+  *pid = item / 4;
+  return item % 4;
 }

@@ -15,6 +15,9 @@
 
 #define SECOND G_GINT64_CONSTANT (1000000000)
 #define SUBMIT_PERIODS 5
+/* While stacks are previewed, the samples are also collected this often between the looks. */
+#define PREVIEW_INTERVAL_NS (SECOND / 500)
+#define PREVIEW_PATIENCE_NS (SECOND / 20)
 #define FLUSH_NS (SECOND / 2)
 #define MAX_FLUSH_LAG_NS (10 * SECOND)
 
@@ -32,6 +35,10 @@ typedef struct
   gboolean sampling;
   gboolean stopping;
   GSource *done;
+
+  /* The thread's own. */
+  gint64 submitted_at;
+  gint64 hurries_until;
 } SpPoller;
 
 /* Returns whether the process has ended. */
@@ -64,11 +71,33 @@ visit (SpTargetProcess *process, gint64 now, gboolean sampling)
 }
 
 static void
+follow_hints (SpTargetTree *tree)
+{
+  SpWriterHint hint;
+  gint32 pid;
+
+  while ((hint = sp_event_writer_take_hint (tree->event_writer, &pid)) != SP_WRITER_HINT_NONE)
+    {
+      SpTargetProcess *process = g_hash_table_lookup (tree->processes, GINT_TO_POINTER (pid));
+
+      if (process == NULL)
+        continue;
+
+      if (hint == SP_WRITER_HINT_RESCAN)
+        process->next_rescan = MIN (process->next_rescan, process->earliest_rescan);
+      else if (!process->is_previewed && process->is_traced && tree->tracer != NULL)
+        sp_tracer_link_hurry (tree->tracer, pid);
+      process->is_previewed |= hint == SP_WRITER_HINT_PREVIEW;
+    }
+}
+
+static void
 tick (SpPoller *self, gint64 now, gboolean sampling)
 {
   GHashTableIter iter;
   gpointer process;
 
+  follow_hints (&self->tree);
   self->method->collect (self->method_data, &self->tree);
   sp_target_finder_update (&self->finder, now);
 
@@ -144,12 +173,46 @@ flush (SpPoller *self, gint64 now)
       &(SpPollerEvent){ SP_POLLER_EVENT_FLUSH, .time = MAX (time, now - MAX_FLUSH_LAG_NS) });
 }
 
+static void
+submit_if_due (SpPoller *self, gint64 now)
+{
+  if (self->tree.has_previews)
+    self->hurries_until = now + PREVIEW_PATIENCE_NS;
+  else if (!self->tree.has_new_maps &&
+           now - self->submitted_at < SUBMIT_PERIODS * self->tree.period)
+    return;
+
+  self->tree.has_previews = self->tree.has_new_maps = FALSE;
+  self->submitted_at = now;
+  sp_event_writer_submit (self->tree.event_writer);
+}
+
+/* Call it with the lock held. */
+static void
+rest_until (SpPoller *self, gint64 due)
+{
+  gint64 now;
+
+  while (!self->stopping && (now = sp_capture_current_time ()) < due)
+    {
+      gint64 end = now < self->hurries_until ? MIN (now + PREVIEW_INTERVAL_NS, due) : due;
+
+      if (g_cond_wait_until (&self->cond, &self->lock, end / 1000 + 1) || end == due)
+        continue;
+
+      g_mutex_unlock (&self->lock);
+      self->method->collect (self->method_data, &self->tree);
+      submit_if_due (self, end);
+      g_mutex_lock (&self->lock);
+    }
+}
+
 static gpointer
 schedule_thread (gpointer data)
 {
   SpPoller *self = data;
   gint64 period = self->tree.period, due = sp_capture_current_time ();
-  gint64 submitted_at = due, flushed_at = due, cpu_time = 0, work;
+  gint64 flushed_at = due, cpu_time = 0, work;
 
   sp_ask_for_short_slice ();
   prctl (PR_SET_TIMERSLACK, 1);
@@ -171,11 +234,7 @@ schedule_thread (gpointer data)
 
       if (now - flushed_at >= FLUSH_NS)
         flush (self, flushed_at = now);
-      if (now - submitted_at >= SUBMIT_PERIODS * period)
-        {
-          submitted_at = now;
-          sp_event_writer_submit (self->tree.event_writer);
-        }
+      submit_if_due (self, now);
 
       /* Ticks stay on one grid. Some are left out so as to rest for as long as this one worked.
        * Time in which it waited for a CPU or a disk is a gap in the samples already.
@@ -185,8 +244,7 @@ schedule_thread (gpointer data)
       due += ((sp_capture_current_time () + work - due) / period + 1) * period;
 
       g_mutex_lock (&self->lock);
-      while (!self->stopping && g_cond_wait_until (&self->cond, &self->lock, due / 1000 + 1))
-        continue;
+      rest_until (self, due);
     }
   g_mutex_unlock (&self->lock);
 

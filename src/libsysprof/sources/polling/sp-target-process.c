@@ -146,6 +146,15 @@ void
 sp_target_process_hold (SpTargetProcess *self, SpPollerEvent event)
 {
   event.pid = self->pid;
+  if (self->is_previewed && event.copy != NULL &&
+      !sp_event_writer_is_overloaded (self->tree->event_writer))
+    {
+      emit (self, (SpPollerEvent){
+                      SP_POLLER_EVENT_PREVIEW, .time = event.time,
+                      .copy = g_memdup2 (event.copy, sp_thread_copy_get_size (event.copy)) });
+      self->tree->has_previews = TRUE;
+    }
+
   if (self->is_held)
     sp_poller_event_clear (&event);
   else
@@ -288,7 +297,7 @@ begin_program (SpTargetProcess *self, guint64 image, SpPollerEvent exec)
   emit (self, exec);
 
   g_clear_pointer (&self->maps, g_array_unref);
-  self->is_held = FALSE;
+  self->is_held = self->is_previewed = FALSE;
   self->image = image;
   self->rescanned_at = self->found_at = exec.time;
 }
@@ -324,6 +333,7 @@ sp_target_process_set_maps (SpTargetProcess *self, gint64 time, GArray *maps)
     }
 
   emit_maps (self, self->rescanned_at, fresh);
+  self->tree->has_new_maps |= fresh->len > 0;
   if (!self->is_traced)
     read_names (self, self->rescanned_at);
   release_held (self, time, FALSE);
@@ -409,6 +419,7 @@ sp_target_process_rescan (SpTargetProcess *self, gint64 now)
 
   interval = MAX (RESCAN_DUTY * (sp_read_own_cpu_time () - began), MIN_RESCAN_INTERVAL_NS);
   self->has_run = FALSE;
+  self->earliest_rescan = now + interval;
   self->next_rescan = now + (self->is_traced                   ? TRACED_RESCAN_FACTOR * interval
                              : now - self->found_at > YOUTH_NS ? interval
                                                                : 0);

@@ -35,6 +35,8 @@ typedef struct
   guint64 image;
   gint64 rescanned_at;
   gint64 next_rescan;
+  gint64 earliest_rescan; /* if a preview asks for one */
+  gboolean is_previewed;
   gint64 found_at;
   gboolean has_run; /* since then */
 } SpTargetProcess;
@@ -83,6 +85,10 @@ struct _SpTargetTree
   GHashTable *threads;   /* by tid */
   guint n_spare_fds;
   gboolean told_denial;
+
+  /* What the event writer has been given, and should get to without delay. */
+  gboolean has_previews;
+  gboolean has_new_maps;
 };
 
 /* sp-target-process.c */

@@ -51,6 +51,9 @@ gboolean sp_tracer_link_look_closely (SpTracerLink *self, GPid pid);
 
 void sp_tracer_link_start (SpTracerLink *self);
 
+/* Samples of @pid then come at once, and not together with others. */
+void sp_tracer_link_hurry (SpTracerLink *self, GPid pid);
+
 /* Has the tracer leave its targets, and waits for its last event. */
 void sp_tracer_link_finish (SpTracerLink *self);
 

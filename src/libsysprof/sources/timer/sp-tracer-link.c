@@ -407,6 +407,12 @@ sp_tracer_link_start (SpTracerLink *self)
 }
 
 void
+sp_tracer_link_hurry (SpTracerLink *self, GPid pid)
+{
+  send_request (self, &(SpTracerRequest){ SP_TRACER_HURRY, pid });
+}
+
+void
 sp_tracer_link_finish (SpTracerLink *self)
 {
   SpTracerMessage *never = NULL;

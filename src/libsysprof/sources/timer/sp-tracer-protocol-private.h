@@ -18,6 +18,7 @@ typedef enum
   SP_TRACER_AWAIT,        /* the exec of @pid, a command that has not started yet */
   SP_TRACER_LOOK_CLOSELY, /* at @pid and its forks until they exec, attaching if need be */
   SP_TRACER_START,        /* to send samples */
+  SP_TRACER_HURRY,        /* to send each sample of @pid at once */
 
   /* These three are errands for the memory profiler. Each is answered by SP_TRACER_OUTCOME, and the
    * next is sent only then. The process need not be one that is sampled.
@@ -65,7 +66,7 @@ typedef struct
 
 typedef enum
 {
-  /* Answers each request but START and the errands. A failure has its cause as text. */
+  /* Answers each request but START, HURRY and the errands. A failure has its cause as text. */
   SP_TRACER_ANSWER,
   /* If @count is 0 the errand has failed, and the data is the cause. For SP_TRACER_HOLD it is
    * otherwise an SpHeldThread for each thread.
