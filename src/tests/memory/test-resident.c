@@ -89,11 +89,17 @@ test_calls_between_faults (gconstpointer user)
 static void
 test_huge_pages (gconstpointer user)
 {
+  static const char *const commands[] = { "./toucher huge", "./toucher mixed",
+                                          "./toucher huge-last" };
   const char *prefix = prefix_for (user);
-  g_autofree char *folded = prefix != NULL ? record_toucher (prefix, "./toucher huge") : NULL;
 
-  if (folded != NULL)
-    g_assert_cmpfloat (weigh (folded, ";main;huge$") / MIB, >, 384 * 0.75);
+  for (guint i = 0; prefix != NULL && i < G_N_ELEMENTS (commands); i++)
+    {
+      g_autofree char *folded = record_toucher (prefix, commands[i]);
+
+      g_assert_cmpfloat (weigh (folded, ";main;huge$") / MIB, >, 384 * 0.75);
+      g_assert_cmpfloat (weigh (folded, ";main;(table|cache)$") / MIB, <, (i == 1 ? 128 : 64) + 48);
+    }
 }
 
 static void

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Touches memory in known functions, without any allocator, and prints its largest resident size in
- * KiB. Usage: toucher phases|churn|calls|huge|read|fork|spike|wait
+ * KiB. Usage: toucher phases|churn|calls|huge|mixed|huge-last|read|fork|spike|wait
  */
 
 #include <fcntl.h>
@@ -113,6 +113,18 @@ main (int argc, char **argv)
       rest ();
       huge (384 * MIB);
       rest ();
+    }
+  else if (strcmp (mode, "mixed") == 0)
+    {
+      table (64 * MIB);
+      huge (384 * MIB);
+      cache (64 * MIB);
+      rest ();
+    }
+  else if (strcmp (mode, "huge-last") == 0)
+    {
+      table (64 * MIB);
+      huge (384 * MIB);
     }
   else if (strcmp (mode, "read") == 0)
     {

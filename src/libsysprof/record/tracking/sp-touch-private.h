@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include <glib.h>
+#include "unwind/sp-unwinder-private.h"
 
 typedef enum
 {
@@ -21,8 +21,9 @@ typedef struct
   gint64 time;
   /* What it stands for: the bytes of so many small pages, or nanoseconds of CPU time. */
   gint64 weight;
-  guint64 address; /* for SP_TOUCH_ADDRESS */
+  guint64 address; /* of the fault. For the other kinds it is a later guess, or 0 */
   gboolean truncated;
+  SpRegisters registers; /* those that are known, to guess by */
 
   /* The tracker fills in the rest. */
   gboolean is_recorders; /* it is of the code that the recorder has loaded into the program */

@@ -219,7 +219,8 @@ add_sample (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *messa
   if (event->touch != SP_TOUCH_NONE)
     sp_tracker_add_touch (tracker, process,
                           &(SpTouch){ event->touch, event->tid, event->time,
-                                      event->count * self->config.period, .truncated = truncated },
+                                      event->count * self->config.period, .truncated = truncated,
+                                      .registers = ((SpThreadCopy *) message->data)->registers },
                           self->addresses + 1, n);
 
   while (count-- > 0)

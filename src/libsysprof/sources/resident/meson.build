@@ -1,7 +1,9 @@
 libsysprof_sources += files(
+  'sp-page-homes.c',
   'sp-page-owners.c',
   'sp-page-reader.c',
   'sp-page-scan.c',
+  'sp-page-shares.c',
   'sp-resident-writer.c',
   'sp-resident.c',
 )

@@ -1,29 +1,19 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "sources/resident/sp-page-owners-private.h"
-
-#include <sysprof-capture.h>
-#include <unistd.h>
-
-#define KIB G_GINT64_CONSTANT (1024)
+#include "sources/resident/sp-page-owners-state-private.h"
 
 /* The kernel's count of resident pages is kept per CPU, and can be off by a few batches. */
 #define SIZE_TOLERANCE (512 * KIB)
-
-/* Bounds on the bytes that the kernel can give a process in a microsecond. They limit what a sample
- * of CPU time may be charged with. The usual rate limits what it takes of older pages, for which no
- * sample came in time.
- */
-#define SLOWEST_RATE 200
-#define USUAL_RATE (2 * KIB)
-#define FASTEST_RATE (32 * KIB)
 
 /* Huge pages come this many times as fast as small ones. They are known by how much the process has
  * grown for each fault.
  */
 #define HUGE_SPEEDUP 16
 #define MIN_PAGES_PER_HUGE_FAULT 256
+
+/* Growth by this much beyond the faults shows that there were huge pages among them. */
+#define MIN_HUGE_GROWTH (16 * KIB * KIB)
 
 /* Faults of small pages are sampled closer together than this, and those of huge ones are not. */
 #define MAX_FAULT_DISTANCE_NS (500 * 1000)
@@ -35,71 +25,6 @@
 /* Less than this of files at a time is taken for code, which no sample would be fair to. */
 #define MIN_FILE_DATA (8 * KIB * KIB)
 
-typedef struct
-{
-  guint64 key;
-  guint64 pages;
-  SpTouch *touch; /* a reference, or NULL for @label */
-  SpNoStack label;
-  guint8 n_pages_when_given;
-  enum
-  {
-    SETTLED,
-    NEW,    /* at this reading */
-    WAITING /* for a touch, since an earlier reading */
-  } state;
-} Chunk;
-
-struct _SpPageOwners
-{
-  gint32 pid;
-  gint64 since;
-  gboolean was_running;
-  gboolean is_fork;
-  SpPageReading last; /* without its chunks */
-  GArray *chunks;
-  gint64 counted; /* the bytes of the chunks */
-  GPtrArray *touches;
-  /* The last sample that was given new pages, if the process has been growing ever since. */
-  SpTouch *grower;
-  gint64 grower_credit; /* how many more bytes it may be given */
-};
-
-/* Touches that share some bytes in proportion to their weights. */
-typedef struct
-{
-  GPtrArray *touches;
-  gint64 weight;
-} Group;
-
-/* The touches between two readings. */
-typedef struct
-{
-  Group faults;  /* SP_TOUCH_ADDRESS */
-  Group samples; /* the others */
-} Window;
-
-static void
-share_clear (gpointer data)
-{
-  g_clear_pointer (&((SpPageShare *) data)->touch, sp_touch_unref);
-}
-
-GArray *
-sp_page_shares_new (void)
-{
-  GArray *shares = g_array_new (FALSE, FALSE, sizeof (SpPageShare));
-
-  g_array_set_clear_func (shares, share_clear);
-  return shares;
-}
-
-static void
-chunk_clear (gpointer data)
-{
-  g_clear_pointer (&((Chunk *) data)->touch, sp_touch_unref);
-}
-
 static GArray *
 chunks_new (guint n)
 {
@@ -107,12 +32,6 @@ chunks_new (guint n)
 
   g_array_set_clear_func (chunks, chunk_clear);
   return chunks;
-}
-
-static gint64
-count_bytes (guint64 pages)
-{
-  return (gint64) __builtin_popcountll (pages) * getpagesize ();
 }
 
 SpPageOwners *
@@ -168,13 +87,6 @@ sp_page_owners_forget (SpPageOwners *self, gint64 time)
   drop_touches (self, 0, time);
 }
 
-static void
-group_add (Group *self, SpTouch *touch)
-{
-  g_ptr_array_add (self->touches, touch);
-  self->weight += touch->weight;
-}
-
 /* The touch at @part of the way through the group. @cursor begins as zeroes, and only goes on. */
 static SpTouch *
 group_pick (const Group *self, double part, gint64 cursor[2])
@@ -188,26 +100,11 @@ group_pick (const Group *self, double part, gint64 cursor[2])
   return touches[cursor[0]];
 }
 
-static Window
-window_make (void)
-{
-  return (Window){ { g_ptr_array_new () }, { g_ptr_array_new () } };
-}
-
-static void
-window_clear (Window *self)
-{
-  g_ptr_array_unref (self->faults.touches);
-  g_ptr_array_unref (self->samples.touches);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Window, window_clear)
-
 /* Whether the touch at @position is a sample of CPU time up to @time whose pages may lack an owner.
  * Those of one that lies among sampled faults are known by their addresses.
  */
-static gboolean
-is_needed_sample (const SpPageOwners *self, guint position, gint64 time)
+gboolean
+sp_page_owners_needs_sample (const SpPageOwners *self, guint position, gint64 time)
 {
   const SpTouch *sample = self->touches->pdata[position];
 
@@ -230,8 +127,8 @@ is_needed_sample (const SpPageOwners *self, guint position, gint64 time)
 /* Chooses the samples of CPU time up to @time that may have touched new pages. A system call may
  * have filled a buffer, but calls count only if @bytes would take up a fair part of their time.
  */
-static void
-choose_samples (const SpPageOwners *self, gint64 time, gint64 bytes, Group *samples)
+void
+sp_page_owners_choose_samples (const SpPageOwners *self, gint64 time, gint64 bytes, Group *samples)
 {
   gint64 kernel_time = 0;
 
@@ -239,7 +136,7 @@ choose_samples (const SpPageOwners *self, gint64 time, gint64 bytes, Group *samp
     {
       const SpTouch *touch = self->touches->pdata[i];
 
-      if (touch->kind == SP_TOUCH_KERNEL && is_needed_sample (self, i, time))
+      if (touch->kind == SP_TOUCH_KERNEL && sp_page_owners_needs_sample (self, i, time))
         kernel_time += touch->weight;
     }
 
@@ -247,20 +144,10 @@ choose_samples (const SpPageOwners *self, gint64 time, gint64 bytes, Group *samp
     {
       SpTouch *touch = self->touches->pdata[i];
 
-      if (is_needed_sample (self, i, time) &&
+      if (sp_page_owners_needs_sample (self, i, time) &&
           (touch->kind == SP_TOUCH_AFTER_FAULT || bytes >= kernel_time / 1000 * SLOWEST_RATE))
         group_add (samples, touch);
     }
-}
-
-static void
-give (Chunk *chunk, SpTouch *touch, SpNoStack label)
-{
-  chunk_clear (chunk);
-  chunk->touch = touch != NULL ? sp_touch_ref (touch) : NULL;
-  chunk->label = label;
-  chunk->n_pages_when_given = __builtin_popcountll (chunk->pages);
-  chunk->state = SETTLED;
 }
 
 static gint64
@@ -275,6 +162,14 @@ measure_chunks (const SpPageOwners *self, guint state)
   return bytes;
 }
 
+static gboolean
+is_elsewhere (const SpPageOwners *self, const SpTouch *touch, const Chunk *chunk)
+{
+  const Chunk *home = sp_page_owners_find_home (self, touch->address);
+
+  return home != NULL && home->mapping != chunk->mapping;
+}
+
 /* Gives up to @limit bytes of the chunks in @state to @group. */
 static void
 deal (SpPageOwners *self, guint state, const Group *group, gint64 limit)
@@ -287,13 +182,14 @@ deal (SpPageOwners *self, guint state, const Group *group, gint64 limit)
     {
       Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
       gint64 bytes = count_bytes (chunk->pages);
+      SpTouch *touch;
 
       if (chunk->state != state || dealt + bytes / 2 > total)
         continue;
 
-      give (chunk,
-            group_pick (group, ((double) dealt + (double) bytes / 2) / (double) total, cursor),
-            SP_NO_STACK_NOT_SAMPLED);
+      touch = group_pick (group, ((double) dealt + (double) bytes / 2) / (double) total, cursor);
+      if (!chunk->is_huge || !is_elsewhere (self, touch, chunk))
+        give (chunk, touch, SP_NO_STACK_NOT_SAMPLED);
       dealt += bytes;
     }
 }
@@ -331,6 +227,8 @@ merge_chunks (SpPageOwners *self, const SpPageReading *reading, gint64 *added)
       if (own & ~chunk.pages && __builtin_popcountll (now->present) > 2 * chunk.n_pages_when_given)
         chunk.state = NEW;
 
+      chunk.mapping = now->mapping;
+      chunk.is_huge &= now->present == G_MAXUINT64;
       chunk.pages = (chunk.pages & now->present) | own;
       self->counted += count_bytes (chunk.pages);
       if (chunk.pages != 0)
@@ -356,12 +254,6 @@ find_chunk (SpPageOwners *self, const SpTouch *touch)
     }
 
   return NULL;
-}
-
-static guint64
-get_toucher (const SpTouch *touch)
-{
-  return touch->addresses[SP_CAPTURE_IS_CONTEXT (touch->addresses[0])];
 }
 
 /* Gives each chunk to the last fault that was sampled in it, and adds those faults to @faults.
@@ -408,12 +300,6 @@ label_new_chunks (SpPageOwners *self, SpPageKind kind, SpNoStack label)
       if (chunk->state == NEW && chunk->touch == NULL && sp_chunk_get_kind (chunk->key) == kind)
         give (chunk, NULL, label);
     }
-}
-
-static gboolean
-is_like_grower (const SpPageOwners *self, const SpTouch *touch)
-{
-  return self->grower != NULL && get_toucher (touch) == get_toucher (self->grower);
 }
 
 static void
@@ -469,6 +355,35 @@ find_speedup (const SpPageOwners *self, const SpPageReading *reading)
 }
 
 static void
+mark_huge_chunks (SpPageOwners *self, const SpPageReading *reading, gint64 added)
+{
+  if (added < reading->faulted - self->last.faulted + MIN_HUGE_GROWTH)
+    return;
+
+  for (guint i = 0; i < self->chunks->len; i++)
+    {
+      Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
+
+      chunk->is_huge |= chunk->state == NEW && chunk->pages == G_MAXUINT64 &&
+                        sp_chunk_get_kind (chunk->key) == SP_PAGES_ANONYMOUS;
+    }
+}
+
+/* What still waits for an owner is then not of the touches to come. */
+static void
+note_pause (SpPageOwners *self, gint64 end)
+{
+  self->paused_at = end;
+  set_grower (self, NULL);
+  for (guint i = 0; i < self->chunks->len; i++)
+    {
+      Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
+
+      chunk->is_huge &= chunk->state == SETTLED;
+    }
+}
+
+static void
 find_owners (SpPageOwners *self, const SpPageReading *reading, const gint64 *added)
 {
   gint64 all_added = added[SP_PAGES_ANONYMOUS] + added[SP_PAGES_FILE] + added[SP_PAGES_RECORDER];
@@ -483,6 +398,7 @@ find_owners (SpPageOwners *self, const SpPageReading *reading, const gint64 *add
 
   if (added[SP_PAGES_FILE] < MIN_FILE_DATA)
     label_new_chunks (self, SP_PAGES_FILE, SP_NO_STACK_FILES);
+  sp_page_owners_deal_huge_pages (self, reading->time, &window.faults);
   deal (self, NEW, &window.faults, spare);
 
   /* The calls of a process that shrinks are mostly those that give memory back. And sampled faults
@@ -491,7 +407,8 @@ find_owners (SpPageOwners *self, const SpPageReading *reading, const gint64 *add
   unowned = measure_chunks (self, NEW);
   calls_may_fill = reading->resident > self->last.resident && unowned > window.faults.weight / 4;
   if (!has_churned && unowned > 0)
-    choose_samples (self, reading->time, calls_may_fill ? unowned : 0, &window.samples);
+    sp_page_owners_choose_samples (self, reading->time, calls_may_fill ? unowned : 0,
+                                   &window.samples);
   deal (self, NEW, &window.samples, window.samples.weight / 1000 * FASTEST_RATE * speedup);
   deal_waiting_chunks (self, &window.samples, speedup);
 
@@ -536,7 +453,7 @@ sp_page_owners_find_surge (SpPageOwners *self, const SpPageReading *reading)
     }
 
   if (reading->quiet_until - self->last.time > MIN_PAUSE_NS)
-    set_grower (self, NULL);
+    note_pause (self, reading->quiet_until);
 
   self->is_fork &= reading->is_fork;
   drop_touches (self, reading->time >= self->since ? self->since : 0, reading->quiet_until);
@@ -563,7 +480,10 @@ sp_page_owners_update (SpPageOwners *self, const SpPageReading *reading)
       label_new_chunks (self, SP_PAGES_FILE, SP_NO_STACK_EARLIER);
     }
   else
-    find_owners (self, reading, added);
+    {
+      mark_huge_chunks (self, reading, added[SP_PAGES_ANONYMOUS]);
+      find_owners (self, reading, added);
+    }
 
   drop_touches (self, reading->time, 0);
   self->last = *reading;
@@ -599,122 +519,4 @@ sp_page_owners_estimate_size (const SpPageOwners *self)
     }
 
   return size;
-}
-
-static void
-add_share (const SpPageOwners *self, GArray *shares, SpTouch *touch, SpNoStack label, gint64 bytes)
-{
-  SpPageShare *last =
-      shares->len > 0 ? &g_array_index (shares, SpPageShare, shares->len - 1) : NULL;
-
-  if (touch != NULL && touch->is_recorders)
-    {
-      touch = NULL;
-      label = SP_NO_STACK_RECORDER;
-    }
-
-  if (last != NULL && touch != NULL && last->touch == touch)
-    last->bytes += bytes;
-  else if (bytes > 0)
-    g_array_append_vals (shares,
-                         &(SpPageShare){ self->pid, touch != NULL ? touch->time : self->since,
-                                         touch != NULL ? sp_touch_ref (touch) : NULL, label,
-                                         bytes },
-                         1);
-}
-
-/* Divides up to @limit of @bytes among @group, and returns the rest. */
-static gint64
-divide (const SpPageOwners *self, const Group *group, gint64 bytes, gint64 limit, GArray *shares)
-{
-  gint64 total = MIN (bytes, limit), weight = 0, given = 0;
-
-  for (guint i = 0; i < group->touches->len; i++)
-    {
-      SpTouch *touch = group->touches->pdata[i];
-      gint64 due =
-          (gint64) ((double) (weight += touch->weight) / (double) group->weight * (double) total);
-
-      due -= due % getpagesize ();
-      add_share (self, shares, touch, SP_NO_STACK_NOT_SAMPLED, due - given);
-      given = due;
-    }
-
-  return bytes - given;
-}
-
-/* A chunk is resident only once, so the latest faults in it stand for all that it holds. */
-static void
-choose_lasting_faults (const SpPageOwners *self, gint64 time, Group *faults)
-{
-  g_autoptr (GHashTable) filled = g_hash_table_new (NULL, NULL);
-  gint64 chunk_size = count_bytes (G_MAXUINT64);
-
-  for (guint i = self->touches->len; i-- > 0;)
-    {
-      SpTouch *touch = self->touches->pdata[i];
-      gpointer chunk = GSIZE_TO_POINTER (touch->address / chunk_size);
-      gint64 bytes = (gint64) GPOINTER_TO_SIZE (g_hash_table_lookup (filled, chunk));
-
-      if (touch->kind == SP_TOUCH_ADDRESS && touch->time <= time && bytes < chunk_size)
-        {
-          g_hash_table_insert (filled, chunk, GSIZE_TO_POINTER (bytes + touch->weight));
-          group_add (faults, touch);
-        }
-    }
-}
-
-/* Returns what is left of @surge. */
-static gint64
-list_surge (const SpPageOwners *self, gint64 surge, gint64 time, GArray *shares)
-{
-  g_auto (Window) window = window_make ();
-
-  choose_lasting_faults (self, time, &window.faults);
-  surge = divide (self, &window.faults, surge, window.faults.weight, shares);
-  choose_samples (self, time, surge, &window.samples);
-
-  /* What the process did after its peak is among these, so a system call proves little. */
-  for (guint i = window.samples.touches->len; i-- > 0;)
-    {
-      const SpTouch *touch = window.samples.touches->pdata[i];
-
-      if (touch->kind == SP_TOUCH_KERNEL && !is_like_grower (self, touch))
-        {
-          window.samples.weight -= touch->weight;
-          g_ptr_array_remove_index (window.samples.touches, i);
-        }
-    }
-
-  if (window.samples.weight == 0 && self->grower != NULL)
-    group_add (&window.samples, self->grower);
-  return divide (self, &window.samples, surge, window.samples.weight / 1000 * FASTEST_RATE, shares);
-}
-
-void
-sp_page_owners_list (const SpPageOwners *self, gint64 surge, gint64 time, GArray *shares)
-{
-  gint64 labelled[SP_N_NO_STACKS] = { 0 };
-  gint64 left = sp_page_owners_get_size (self), excess = MAX (self->counted - left, 0);
-
-  /* A scan takes a while, so it may find more than the size that was read before it. */
-  for (guint i = 0; i < self->chunks->len; i++)
-    {
-      const Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
-      gint64 bytes = count_bytes (chunk->pages);
-      gint64 cut = chunk->state == WAITING ? MIN (bytes, excess) : 0;
-
-      excess -= cut;
-      bytes = MIN (bytes - cut, left);
-      left -= bytes;
-      if (chunk->touch != NULL)
-        add_share (self, shares, chunk->touch, chunk->label, bytes);
-      else
-        labelled[chunk->label] += bytes;
-    }
-
-  labelled[self->was_running ? SP_NO_STACK_EARLIER : SP_NO_STACK_NOT_SAMPLED] += left;
-  labelled[SP_NO_STACK_NOT_SAMPLED] += list_surge (self, surge, time, shares);
-  for (guint label = 0; label < SP_N_NO_STACKS; label++)
-    add_share (self, shares, NULL, label, labelled[label]);
 }

@@ -24,6 +24,7 @@ typedef struct
    * are shared with another process since a fork.
    */
   guint64 own;
+  guint64 mapping; /* the start of the one that its first page is in */
 } SpChunk;
 
 static inline guint64

@@ -31,7 +31,12 @@ is_ours (const SpProcMap *map)
 
 /* @chunks has the chunk that each kind is filling. */
 static void
-add_page (GArray *found, SpChunk *chunks, guint64 page, SpPageKind kind, gboolean is_own)
+add_page (GArray *found,
+          SpChunk *chunks,
+          const SpProcMap *map,
+          guint64 page,
+          SpPageKind kind,
+          gboolean is_own)
 {
   SpChunk *chunk = &chunks[kind];
   guint64 key = sp_chunk_make_key (page, kind);
@@ -40,7 +45,7 @@ add_page (GArray *found, SpChunk *chunks, guint64 page, SpPageKind kind, gboolea
     {
       if (chunk->present != 0)
         g_array_append_vals (found, chunk, 1);
-      *chunk = (SpChunk){ key };
+      *chunk = (SpChunk){ key, .mapping = map->start };
     }
 
   chunk->present |= G_GUINT64_CONSTANT (1) << page % SP_CHUNK_PAGES;
@@ -64,7 +69,7 @@ scan_mapping (int pagemap, const SpProcMap *map, GArray *found, SpChunk *chunks)
 
       for (gsize i = 0; i < size / sizeof *entries; i++, page++)
         if (entries[i] & PAGE_PRESENT)
-          add_page (found, chunks, page,
+          add_page (found, chunks, map, page,
                     belongs_to_recorder         ? SP_PAGES_RECORDER
                     : entries[i] & PAGE_OF_FILE ? SP_PAGES_FILE
                                                 : SP_PAGES_ANONYMOUS,

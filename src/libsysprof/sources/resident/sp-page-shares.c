@@ -1,0 +1,178 @@
+/* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Turns the owners of a process's pages into the rows of the metric. */
+
+#include "sources/resident/sp-page-owners-state-private.h"
+
+static void
+share_clear (gpointer data)
+{
+  g_clear_pointer (&((SpPageShare *) data)->touch, sp_touch_unref);
+}
+
+GArray *
+sp_page_shares_new (void)
+{
+  GArray *shares = g_array_new (FALSE, FALSE, sizeof (SpPageShare));
+
+  g_array_set_clear_func (shares, share_clear);
+  return shares;
+}
+
+static void
+add_share (const SpPageOwners *self, GArray *shares, SpTouch *touch, SpNoStack label, gint64 bytes)
+{
+  SpPageShare *last =
+      shares->len > 0 ? &g_array_index (shares, SpPageShare, shares->len - 1) : NULL;
+
+  if (touch != NULL && touch->is_recorders)
+    {
+      touch = NULL;
+      label = SP_NO_STACK_RECORDER;
+    }
+
+  if (last != NULL && touch != NULL && last->touch == touch)
+    last->bytes += bytes;
+  else if (bytes > 0)
+    g_array_append_vals (shares,
+                         &(SpPageShare){ self->pid, touch != NULL ? touch->time : self->since,
+                                         touch != NULL ? sp_touch_ref (touch) : NULL, label,
+                                         bytes },
+                         1);
+}
+
+/* Divides up to @limit of @bytes among @group, and returns the rest. */
+static gint64
+divide (const SpPageOwners *self, const Group *group, gint64 bytes, gint64 limit, GArray *shares)
+{
+  gint64 total = MIN (bytes, limit), weight = 0, given = 0;
+
+  for (guint i = 0; i < group->touches->len; i++)
+    {
+      SpTouch *touch = group->touches->pdata[i];
+      gint64 due =
+          (gint64) ((double) (weight += touch->weight) / (double) group->weight * (double) total);
+
+      due -= due % getpagesize ();
+      add_share (self, shares, touch, SP_NO_STACK_NOT_SAMPLED, due - given);
+      given = due;
+    }
+
+  return bytes - given;
+}
+
+/* A chunk is resident only once, so the latest faults in it stand for all that it holds. */
+static void
+choose_lasting_faults (const SpPageOwners *self, gint64 time, Group *faults)
+{
+  g_autoptr (GHashTable) filled = g_hash_table_new (NULL, NULL);
+  gint64 chunk_size = count_bytes (G_MAXUINT64);
+
+  for (guint i = self->touches->len; i-- > 0;)
+    {
+      SpTouch *touch = self->touches->pdata[i];
+      gpointer chunk = GSIZE_TO_POINTER (touch->address / chunk_size);
+      gint64 bytes = (gint64) GPOINTER_TO_SIZE (g_hash_table_lookup (filled, chunk));
+
+      if (touch->kind == SP_TOUCH_ADDRESS && touch->time <= time && bytes < chunk_size)
+        {
+          g_hash_table_insert (filled, chunk, GSIZE_TO_POINTER (bytes + touch->weight));
+          group_add (faults, touch);
+        }
+    }
+}
+
+/* Whether @sample seems to be of a mapping that has small pages. */
+static gboolean
+is_slow (const SpPageOwners *self, const SpTouch *sample, GHashTable *mappings)
+{
+  guint64 address = sample->address ?: sp_page_owners_guess_address (self, sample, mappings);
+  const Chunk *home = sp_page_owners_find_home (self, address);
+
+  return home != NULL && sp_page_owners_find_huge_owner (self, home->mapping) == NULL;
+}
+
+/* Small pages come slowly, so their samples take little of a surge that others may have made. */
+static gint64
+divide_among_samples (const SpPageOwners *self, const Group *samples, gint64 surge, GArray *shares)
+{
+  g_autoptr (GPtrArray) slow_touches = g_ptr_array_new ();
+  g_autoptr (GPtrArray) fast_touches = g_ptr_array_new ();
+  g_autoptr (GHashTable) mappings = sp_page_owners_list_mappings (self, FALSE);
+  Group slow = { slow_touches }, fast = { fast_touches };
+  SpTouch *huge_owner = sp_page_owners_find_huge_owner (self, 0);
+  gint64 fair_share;
+
+  for (guint i = 0; i < samples->touches->len; i++)
+    group_add (is_slow (self, samples->touches->pdata[i], mappings) ? &slow : &fast,
+               samples->touches->pdata[i]);
+
+  if (fast.weight == 0 && huge_owner == NULL)
+    return divide (self, &slow, surge, slow.weight / 1000 * FASTEST_SMALL_RATE, shares);
+
+  fair_share = (gint64) ((double) surge * (double) slow.weight / (double) MAX (samples->weight, 1));
+  surge = divide (self, &slow, surge, MIN (fair_share, slow.weight / 1000 * USUAL_RATE), shares);
+  if (fast.weight == 0)
+    group_add (&fast, huge_owner);
+  return divide (self, &fast, surge, huge_owner != NULL ? surge : fast.weight / 1000 * FASTEST_RATE,
+                 shares);
+}
+
+/* Returns what is left of @surge. */
+static gint64
+list_surge (const SpPageOwners *self, gint64 surge, gint64 time, GArray *shares)
+{
+  g_auto (Window) window = window_make ();
+
+  if (surge == 0)
+    return 0;
+
+  choose_lasting_faults (self, time, &window.faults);
+  surge = divide (self, &window.faults, surge, window.faults.weight, shares);
+  sp_page_owners_choose_samples (self, time, surge, &window.samples);
+
+  /* What the process did after its peak is among these, so a system call proves little. */
+  for (guint i = window.samples.touches->len; i-- > 0;)
+    {
+      const SpTouch *touch = window.samples.touches->pdata[i];
+
+      if (touch->kind == SP_TOUCH_KERNEL && !is_like_grower (self, touch))
+        {
+          window.samples.weight -= touch->weight;
+          g_ptr_array_remove_index (window.samples.touches, i);
+        }
+    }
+
+  if (window.samples.weight == 0 && self->grower != NULL)
+    group_add (&window.samples, self->grower);
+  return divide_among_samples (self, &window.samples, surge, shares);
+}
+
+void
+sp_page_owners_list (const SpPageOwners *self, gint64 surge, gint64 time, GArray *shares)
+{
+  gint64 labelled[SP_N_NO_STACKS] = { 0 };
+  gint64 left = sp_page_owners_get_size (self), excess = MAX (self->counted - left, 0);
+
+  /* A scan takes a while, so it may find more than the size that was read before it. */
+  for (guint i = 0; i < self->chunks->len; i++)
+    {
+      const Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
+      gint64 bytes = count_bytes (chunk->pages);
+      gint64 cut = chunk->state == WAITING ? MIN (bytes, excess) : 0;
+
+      excess -= cut;
+      bytes = MIN (bytes - cut, left);
+      left -= bytes;
+      if (chunk->touch != NULL)
+        add_share (self, shares, chunk->touch, chunk->label, bytes);
+      else
+        labelled[chunk->label] += bytes;
+    }
+
+  labelled[self->was_running ? SP_NO_STACK_EARLIER : SP_NO_STACK_NOT_SAMPLED] += left;
+  labelled[SP_NO_STACK_NOT_SAMPLED] += list_surge (self, surge, time, shares);
+  for (guint label = 0; label < SP_N_NO_STACKS; label++)
+    add_share (self, shares, NULL, label, labelled[label]);
+}
