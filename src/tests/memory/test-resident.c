@@ -134,7 +134,11 @@ test_fork (void)
 }
 
 static void
-test_language (const char *prefix, const char *command, const char *module)
+test_language (const char *prefix,
+               const char *command,
+               const char *module,
+               double mebibytes,
+               double margin)
 {
   g_autofree char *table = g_strdup_printf (";%stable", module);
   g_autofree char *cache = g_strdup_printf (";%scache", module);
@@ -145,20 +149,21 @@ test_language (const char *prefix, const char *command, const char *module)
 
   sp_test_sh ("rm -f c; %s sysprof-cli record -q -o c --memprof -- %s", prefix, command);
   folded = fold_resident ();
-  assert_has (folded, table, 64);
-  assert_has (folded, cache, 128);
+  g_assert_cmpfloat_with_epsilon (weigh (folded, table) / MIB, mebibytes, margin);
+  g_assert_cmpfloat_with_epsilon (weigh (folded, cache) / MIB, 2 * mebibytes, margin);
 }
 
+/* Go touches 11 MiB between two ticks, so it needs more memory for as many samples. */
 static void
 test_go (gconstpointer user)
 {
-  test_language (prefix_for (user), "./go", "main\\.");
+  test_language (prefix_for (user), "./go", "main\\.", 256, 48);
 }
 
 static void
 test_python (gconstpointer user)
 {
-  test_language (prefix_for (user), "/usr/bin/python3 toucher.py", "");
+  test_language (prefix_for (user), "/usr/bin/python3 toucher.py", "", 64, 24);
 }
 
 static void

@@ -8,7 +8,7 @@ var kept [][]byte
 
 //go:noinline
 func table() {
-	for i := 0; i < 64; i++ {
+	for i := 0; i < 256; i++ {
 		block := make([]byte, 1<<20)
 		for j := 0; j < len(block); j += 4096 {
 			block[j] = 1
@@ -19,7 +19,7 @@ func table() {
 
 //go:noinline
 func cache() {
-	for i := 0; i < 128; i++ {
+	for i := 0; i < 512; i++ {
 		block := make([]byte, 1<<20)
 		for j := 0; j < len(block); j += 4096 {
 			block[j] = 1
