@@ -9,6 +9,7 @@
 
 /* Registers point to stacks and to small tables at any time. */
 #define MIN_HOME_SIZE (KIB * KIB)
+#define MIN_HUGE_GROWTH (4 * KIB * KIB)
 
 const Chunk *
 sp_page_owners_find_home (const SpPageOwners *self, guint64 address)
@@ -21,8 +22,17 @@ sp_page_owners_find_home (const SpPageOwners *self, guint64 address)
              : NULL;
 }
 
+static gboolean
+passes (const Chunk *chunk, SpMappingFilter filter)
+{
+  if (filter == SP_MAPPINGS_GROWING)
+    return chunk->state == NEW || (chunk->state == WAITING && chunk->is_huge);
+
+  return filter == SP_MAPPINGS_LARGE || chunk->is_small;
+}
+
 GHashTable *
-sp_page_owners_list_mappings (const SpPageOwners *self, gboolean must_grow)
+sp_page_owners_list_mappings (const SpPageOwners *self, SpMappingFilter filter)
 {
   GHashTable *mappings = g_hash_table_new (NULL, NULL);
   guint64 mapping = 0;
@@ -32,21 +42,26 @@ sp_page_owners_list_mappings (const SpPageOwners *self, gboolean must_grow)
     {
       const Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
 
-      if (sp_chunk_get_kind (chunk->key) != SP_PAGES_ANONYMOUS ||
-          (must_grow && chunk->state != NEW && !(chunk->state == WAITING && chunk->is_huge)))
+      if (sp_chunk_get_kind (chunk->key) != SP_PAGES_ANONYMOUS || !passes (chunk, filter))
         continue;
 
       bytes = (chunk->mapping == mapping ? bytes : 0) + count_bytes (chunk->pages);
       mapping = chunk->mapping;
-      if (bytes >= MIN_HOME_SIZE)
+      if (bytes >= (filter == SP_MAPPINGS_OF_SMALL_PAGES ? 2 * MIN_HUGE_GROWTH : MIN_HOME_SIZE))
         g_hash_table_add (mappings, GSIZE_TO_POINTER (mapping));
     }
 
   return mappings;
 }
 
-guint64
-sp_page_owners_guess_address (const SpPageOwners *self, const SpTouch *sample, GHashTable *mappings)
+/* The value of the registers that point into one of @mappings: to its start if @at_start is set,
+ * and else further in. 0 if there is none, or if they point into several.
+ */
+static guint64
+find_pointer (const SpPageOwners *self,
+              const SpTouch *sample,
+              GHashTable *mappings,
+              gboolean at_start)
 {
   guint64 address = 0, mapping = 0;
 
@@ -55,7 +70,8 @@ sp_page_owners_guess_address (const SpPageOwners *self, const SpTouch *sample, G
       guint64 value = sample->registers.known >> i & 1 ? sample->registers.values[i] : 0;
       const Chunk *chunk = sp_page_owners_find_home (self, value);
 
-      if (chunk == NULL || !g_hash_table_contains (mappings, GSIZE_TO_POINTER (chunk->mapping)))
+      if (chunk == NULL || !g_hash_table_contains (mappings, GSIZE_TO_POINTER (chunk->mapping)) ||
+          (value <= chunk->mapping) != at_start)
         continue;
 
       if (address != 0 && chunk->mapping != mapping)
@@ -66,6 +82,62 @@ sp_page_owners_guess_address (const SpPageOwners *self, const SpTouch *sample, G
     }
 
   return address;
+}
+
+/* The start of one mapping is often the end of the one that is being filled. So it counts only if
+ * no other code is known to have filled it.
+ */
+guint64
+sp_page_owners_guess_address (const SpPageOwners *self, const SpTouch *sample, GHashTable *mappings)
+{
+  guint64 address = find_pointer (self, sample, mappings, FALSE);
+  gboolean has_owner = FALSE;
+  const Chunk *home;
+
+  if (address != 0 || (address = find_pointer (self, sample, mappings, TRUE)) == 0)
+    return address;
+
+  home = sp_page_owners_find_home (self, address);
+  for (const Chunk *chunk = home;
+       chunk < (Chunk *) self->chunks->data + self->chunks->len && chunk->mapping == home->mapping;
+       chunk++)
+    if (chunk->touch != NULL && get_toucher (chunk->touch) == get_toucher (sample))
+      return address;
+    else
+      has_owner |= chunk->touch != NULL;
+
+  return has_owner ? 0 : address;
+}
+
+static gboolean
+is_new_and_whole (const Chunk *chunk)
+{
+  return chunk->state == NEW && chunk->pages == G_MAXUINT64 &&
+         sp_chunk_get_kind (chunk->key) == SP_PAGES_ANONYMOUS;
+}
+
+void
+sp_page_owners_mark_huge_pages (SpPageOwners *self, gint64 faulted)
+{
+  Chunk *chunks = (Chunk *) self->chunks->data;
+  gint64 all_added = 0;
+
+  for (guint i = 0; i < self->chunks->len; i++)
+    all_added += is_new_and_whole (&chunks[i]) ? count_bytes (G_MAXUINT64) : 0;
+  for (guint i = 0; i < self->chunks->len && all_added <= faulted + MIN_HUGE_GROWTH; i++)
+    chunks[i].is_small |= is_new_and_whole (&chunks[i]);
+
+  for (guint first = 0, end; first < self->chunks->len; first = end)
+    {
+      gint64 added = 0;
+
+      for (end = first; end < self->chunks->len && chunks[end].mapping == chunks[first].mapping;
+           end++)
+        added += is_new_and_whole (&chunks[end]) ? count_bytes (G_MAXUINT64) : 0;
+
+      for (guint i = first; i < end && added > faulted + MIN_HUGE_GROWTH; i++)
+        chunks[i].is_huge |= is_new_and_whole (&chunks[i]);
+    }
 }
 
 SpTouch *
@@ -149,8 +221,8 @@ deal_mapping (SpPageOwners *self, guint64 mapping, gint64 time, const Group *fau
 void
 sp_page_owners_deal_huge_pages (SpPageOwners *self, gint64 time, const Group *faults)
 {
-  g_autoptr (GHashTable) growing = sp_page_owners_list_mappings (self, TRUE);
-  g_autoptr (GHashTable) large = sp_page_owners_list_mappings (self, FALSE);
+  g_autoptr (GHashTable) growing = sp_page_owners_list_mappings (self, SP_MAPPINGS_GROWING);
+  g_autoptr (GHashTable) large = sp_page_owners_list_mappings (self, SP_MAPPINGS_LARGE);
   guint64 mapping = 0;
 
   for (guint i = 0; i < self->touches->len; i++)

@@ -20,14 +20,16 @@
 #define USUAL_RATE (2 * KIB)
 #define FASTEST_SMALL_RATE (8 * KIB)
 #define FASTEST_RATE (32 * KIB)
+#define FASTEST_HUGE_RATE (128 * KIB)
 
 typedef struct
 {
   guint64 key;
   guint64 pages;
-  guint64 mapping;  /* as in SpChunk */
-  gboolean is_huge; /* it came whole, while the process grew faster than its faults explain */
-  SpTouch *touch;   /* a reference, or NULL for @label */
+  guint64 mapping;   /* as in SpChunk */
+  gboolean is_huge;  /* it came whole, while its mapping grew faster than faults explain */
+  gboolean is_small; /* it came while faults explained all growth */
+  SpTouch *touch;    /* a reference, or NULL for @label */
   SpNoStack label;
   guint8 n_pages_when_given;
   enum
@@ -134,15 +136,23 @@ sp_page_owners_choose_samples (const SpPageOwners *self, gint64 time, gint64 byt
 /* The anonymous chunk at @address, or NULL. */
 const Chunk *sp_page_owners_find_home (const SpPageOwners *self, guint64 address);
 
-/* The set of mappings that have many anonymous pages, or with @must_grow many new ones. */
-GHashTable *sp_page_owners_list_mappings (const SpPageOwners *self, gboolean must_grow);
+typedef enum
+{
+  SP_MAPPINGS_LARGE,
+  SP_MAPPINGS_GROWING,
+  SP_MAPPINGS_OF_SMALL_PAGES,
+} SpMappingFilter;
 
-/* The value of a register of @sample that points into one of @mappings. 0 if there is none, or if
- * they point into several.
- */
+/* The set of the mappings that have many such anonymous pages. */
+GHashTable *sp_page_owners_list_mappings (const SpPageOwners *self, SpMappingFilter filter);
+
+/* Where in one of @mappings the registers of @sample show it to be at work, or 0. */
 guint64 sp_page_owners_guess_address (const SpPageOwners *self,
                                       const SpTouch *sample,
                                       GHashTable *mappings);
+
+/* Marks new chunks as huge or small, by how much of the growth the @faulted bytes explain. */
+void sp_page_owners_mark_huge_pages (SpPageOwners *self, gint64 faulted);
 
 /* The latest owner of huge pages since the last pause, or NULL. @mapping is 0 for any. */
 SpTouch *sp_page_owners_find_huge_owner (const SpPageOwners *self, guint64 mapping);

@@ -12,9 +12,6 @@
 #define HUGE_SPEEDUP 16
 #define MIN_PAGES_PER_HUGE_FAULT 256
 
-/* Growth by this much beyond the faults shows that there were huge pages among them. */
-#define MIN_HUGE_GROWTH (16 * KIB * KIB)
-
 /* Faults of small pages are sampled closer together than this, and those of huge ones are not. */
 #define MAX_FAULT_DISTANCE_NS (500 * 1000)
 #define N_NEIGHBOURS 16
@@ -354,21 +351,6 @@ find_speedup (const SpPageOwners *self, const SpPageReading *reading)
                                                                                    : 1;
 }
 
-static void
-mark_huge_chunks (SpPageOwners *self, const SpPageReading *reading, gint64 added)
-{
-  if (added < reading->faulted - self->last.faulted + MIN_HUGE_GROWTH)
-    return;
-
-  for (guint i = 0; i < self->chunks->len; i++)
-    {
-      Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
-
-      chunk->is_huge |= chunk->state == NEW && chunk->pages == G_MAXUINT64 &&
-                        sp_chunk_get_kind (chunk->key) == SP_PAGES_ANONYMOUS;
-    }
-}
-
 /* What still waits for an owner is then not of the touches to come. */
 static void
 note_pause (SpPageOwners *self, gint64 end)
@@ -481,7 +463,7 @@ sp_page_owners_update (SpPageOwners *self, const SpPageReading *reading)
     }
   else
     {
-      mark_huge_chunks (self, reading, added[SP_PAGES_ANONYMOUS]);
+      sp_page_owners_mark_huge_pages (self, reading->faulted_after_scan - self->last.faulted);
       find_owners (self, reading, added);
     }
 

@@ -23,6 +23,8 @@ typedef struct
   gint64 faulted;     /* a page for each fault since it began */
   gint64 found;       /* the present pages of @chunks */
   GArray *chunks;     /* SpChunk. NULL if it has ended, and the rest is what was last seen */
+
+  gint64 faulted_after_scan;
 } SpPageReading;
 
 typedef struct

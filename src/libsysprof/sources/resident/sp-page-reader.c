@@ -167,6 +167,7 @@ scan (Target *target, GArray *readings)
 
   /* A later size would have pages whose faults are later than the reading. */
   target->scanned = reading;
+  reading.faulted_after_scan = target->latest.faulted;
   reading.chunks = g_steal_pointer (&chunks);
   g_array_append_val (readings, reading);
 }

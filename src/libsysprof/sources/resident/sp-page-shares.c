@@ -5,6 +5,9 @@
 
 #include "sources/resident/sp-page-owners-state-private.h"
 
+#define MAX_PAGES_PER_HUGE_FAULT 512
+#define MIN_HUGE_FAULT_DISTANCE (32 * KIB * KIB)
+
 static void
 share_clear (gpointer data)
 {
@@ -90,33 +93,53 @@ is_slow (const SpPageOwners *self, const SpTouch *sample, GHashTable *mappings)
   guint64 address = sample->address ?: sp_page_owners_guess_address (self, sample, mappings);
   const Chunk *home = sp_page_owners_find_home (self, address);
 
-  return home != NULL && sp_page_owners_find_huge_owner (self, home->mapping) == NULL;
+  return home != NULL && g_hash_table_contains (mappings, GSIZE_TO_POINTER (home->mapping)) &&
+         sp_page_owners_find_huge_owner (self, home->mapping) == NULL;
+}
+
+static gboolean
+lie_close (const GPtrArray *faults, guint a, guint b)
+{
+  return b < faults->len &&
+         ABS ((gint64) (((SpTouch *) faults->pdata[a])->address -
+                        ((SpTouch *) faults->pdata[b])->address)) < MIN_HUGE_FAULT_DISTANCE;
 }
 
 /* Small pages come slowly, so their samples take little of a surge that others may have made. */
 static gint64
-divide_among_samples (const SpPageOwners *self, const Group *samples, gint64 surge, GArray *shares)
+divide_among_samples (const SpPageOwners *self, const Window *window, gint64 surge, GArray *shares)
 {
+  const GPtrArray *samples = window->samples.touches, *faults = window->faults.touches;
   g_autoptr (GPtrArray) slow_touches = g_ptr_array_new ();
   g_autoptr (GPtrArray) fast_touches = g_ptr_array_new ();
-  g_autoptr (GHashTable) mappings = sp_page_owners_list_mappings (self, FALSE);
+  g_autoptr (GHashTable) mappings = sp_page_owners_list_mappings (self, SP_MAPPINGS_OF_SMALL_PAGES);
   Group slow = { slow_touches }, fast = { fast_touches };
   SpTouch *huge_owner = sp_page_owners_find_huge_owner (self, 0);
-  gint64 fair_share;
+  gint64 limit, fair_share;
 
-  for (guint i = 0; i < samples->touches->len; i++)
-    group_add (is_slow (self, samples->touches->pdata[i], mappings) ? &slow : &fast,
-               samples->touches->pdata[i]);
+  for (guint i = 0; i < samples->len; i++)
+    group_add (is_slow (self, samples->pdata[i], mappings) ? &slow : &fast, samples->pdata[i]);
 
-  if (fast.weight == 0 && huge_owner == NULL)
+  fair_share =
+      (gint64) ((double) surge * (double) slow.weight / (double) MAX (window->samples.weight, 1));
+  limit = fast.weight / 1000 * FASTEST_HUGE_RATE;
+
+  /* Sampled faults of huge pages lie far apart. */
+  for (guint i = fast.weight == 0 ? faults->len : 0; i-- > 0;)
+    if (!lie_close (faults, i, i - 1) && !lie_close (faults, i, i + 1) &&
+        !is_slow (self, faults->pdata[i], mappings) && surge > MIN_HUGE_FAULT_DISTANCE)
+      {
+        group_add (&fast, faults->pdata[i]);
+        limit = fast.weight * MAX_PAGES_PER_HUGE_FAULT * 2;
+      }
+
+  if (fast.weight == 0 && huge_owner != NULL)
+    group_add (&fast, huge_owner);
+  if (fast.weight == 0)
     return divide (self, &slow, surge, slow.weight / 1000 * FASTEST_SMALL_RATE, shares);
 
-  fair_share = (gint64) ((double) surge * (double) slow.weight / (double) MAX (samples->weight, 1));
   surge = divide (self, &slow, surge, MIN (fair_share, slow.weight / 1000 * USUAL_RATE), shares);
-  if (fast.weight == 0)
-    group_add (&fast, huge_owner);
-  return divide (self, &fast, surge, huge_owner != NULL ? surge : fast.weight / 1000 * FASTEST_RATE,
-                 shares);
+  return divide (self, &fast, surge, huge_owner != NULL ? surge : limit, shares);
 }
 
 /* Returns what is left of @surge. */
@@ -125,8 +148,8 @@ list_surge (const SpPageOwners *self, gint64 surge, gint64 time, GArray *shares)
 {
   g_auto (Window) window = window_make ();
 
-  if (surge == 0)
-    return 0;
+  if (surge == 0 || time == 0)
+    return surge;
 
   choose_lasting_faults (self, time, &window.faults);
   surge = divide (self, &window.faults, surge, window.faults.weight, shares);
@@ -146,7 +169,7 @@ list_surge (const SpPageOwners *self, gint64 surge, gint64 time, GArray *shares)
 
   if (window.samples.weight == 0 && self->grower != NULL)
     group_add (&window.samples, self->grower);
-  return divide_among_samples (self, &window.samples, surge, shares);
+  return divide_among_samples (self, &window, surge, shares);
 }
 
 void
@@ -167,6 +190,8 @@ sp_page_owners_list (const SpPageOwners *self, gint64 surge, gint64 time, GArray
       left -= bytes;
       if (chunk->touch != NULL)
         add_share (self, shares, chunk->touch, chunk->label, bytes);
+      else if (chunk->is_huge && chunk->state == WAITING)
+        surge += bytes; /* their sample may be among those that no reading has come after */
       else
         labelled[chunk->label] += bytes;
     }
