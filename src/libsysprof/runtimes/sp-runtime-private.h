@@ -131,7 +131,7 @@ int sp_runtime_recognize (SpBinary *binary);
 /* Sets @bias for a binary that is mapped from @offset on at @start. */
 gboolean sp_runtime_get_bias (SpBinary *binary, guint64 start, guint64 offset, guint64 *bias);
 
-/* Steps for x86-64. A frame of @size bytes ends with its return address. If it @saves_fp, the
+/* A frame of @size bytes ends with its return address. If it @saves_fp, the
  * caller's frame pointer comes before that.
  */
 SpStep sp_step_by_frame_pointer (const SpStackCopy *stack, SpGuidedFrame *frame);

@@ -55,16 +55,17 @@ static void
 walk_hotspot (SpTargetMemory *memory, SpFrameTable *table, const guint8 *data, guint64 start)
 {
   SpHotspotLayout layout;
-  const SpJvm jvm = { &layout, memory };
+  const SpJvm jvm = { &layout, memory, data[2] & 1 };
   guint64 *fields = (guint64 *) &layout;
-  SpBlob blob = { SP_BLOB_METHOD, start, start };
+  SpBlob blob = { SP_BLOB_METHOD, start, start, data[3] };
 
   for (guint i = 0; i < sizeof layout / sizeof *fields; i++)
     fields[i] = data[i] & ~1U;
   layout.pc_size = 16;
 
   sp_jvm_find_blob (&jvm, start, &blob);
-  sp_jvm_get_entry (&jvm, &blob);
+  sp_jvm_fit_shape (&jvm, &blob, sp_jvm_get_entry (&jvm, &blob) + data[0], &(SpFrameShape){ 0 });
+  sp_jvm_follows_call (&jvm, start);
   sp_jvm_get_deoptimizer (&jvm, &blob);
   sp_jvm_name_compiled (&jvm, table, &blob, start + data[0]);
   sp_jvm_name_method (&jvm, table, start, sp_jvm_get_bytecode_index (&jvm, start, start + data[1]));

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "runtimes/sp-runtime-private.h"
+#include "runtimes/sp-frame-shape-private.h"
 
 /* Where the fields of HotSpot's structures are. Each is an offset, the size of a type, or the
  * address of a static field. Those that a version lacks are 0.
@@ -49,6 +49,7 @@ typedef struct
 {
   const SpHotspotLayout *layout;
   SpTargetMemory *memory;
+  gboolean is_arm;
 } SpJvm;
 
 /* A piece of generated code. */
@@ -72,6 +73,11 @@ gboolean sp_jvm_find_blob (const SpJvm *self, guint64 pc, SpBlob *blob);
 /* For a compiled method: where calls enter it, and where they return once it has been discarded. */
 guint64 sp_jvm_get_entry (const SpJvm *self, const SpBlob *blob);
 guint64 sp_jvm_get_deoptimizer (const SpJvm *self, const SpBlob *blob);
+
+/* Returns whether a compiled method that was interrupted at @pc is making or ending its frame. */
+gboolean sp_jvm_fit_shape (const SpJvm *self, const SpBlob *blob, guint64 pc, SpFrameShape *shape);
+
+gboolean sp_jvm_follows_call (const SpJvm *self, guint64 pc);
 
 /* The index in @method's bytecodes of the one at @address, or -1. */
 gint64 sp_jvm_get_bytecode_index (const SpJvm *self, guint64 method, guint64 address);

@@ -6,18 +6,19 @@
 #include "runtimes/hotspot/sp-hotspot-private.h"
 #include "runtimes/sp-place-cache-private.h"
 
-/* Steps through HotSpot's frames on x86-64. A compiled method has a frame of fixed size and no
+/* Steps through HotSpot's frames. A compiled method has a frame of fixed size and no
  * frame pointer. An interpreted one has a frame pointer, and keeps its method and bytecode below
  * it.
  */
 
 #define FRAME_SENDER_SP (-8)
 #define FRAME_METHOD (-24)
-#define FRAME_BYTECODE (-64)
-/* The interpreter keeps the address of its bytecode in r13. This is perf_event's number for it. */
-#define BYTECODE_REGISTER 21
+#define FRAME_BYTECODE(self) ((self)->is_arm ? -72 : -64)
+#define MIN_INTERPRETED_FRAME_SIZE 80
+/* The interpreter keeps the address of its bytecode in r13 or x22. These are perf_event's numbers.
+ */
+#define BYTECODE_REGISTER(self) ((self)->is_arm ? 22 : 21)
 
-#define MAX_PROLOGUE_SIZE 96
 #define MAX_STUB_FRAME_SIZE 4096
 
 /* What is known of an address in the code cache, or in a method's bytecodes. */
@@ -25,8 +26,7 @@ typedef struct
 {
   guint64 stand_in;
   guint kind;          /* as in SpBlob */
-  guint64 frame_size;  /* at this address */
-  gboolean saves_fp;   /* the caller's frame pointer lies below the return address */
+  SpFrameShape shape;  /* at this address */
   guint64 original_pc; /* for a discarded method: where its frame has the true address */
   guint64 method;      /* for a bytecode */
 } Place;
@@ -35,6 +35,7 @@ typedef struct
 {
   SpHotspotTables *tables;
   SpHotspotLayout layout;
+  gboolean is_arm;
   gboolean has_layout;
   guint64 tried_generation;
 
@@ -52,15 +53,17 @@ hotspot_attach (SpBinary *binary, guint64 bias, char **problem)
 {
   Hotspot *self;
 
-  if (sp_binary_get_machine (binary) != EM_X86_64)
+  if (sp_binary_get_machine (binary) != EM_X86_64 && sp_binary_get_machine (binary) != EM_AARCH64)
     {
-      *problem = g_strdup ("Java's methods can be read only on x86-64. Here, run java with "
-                           "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
-                           "-XX:+DumpPerfMapAtExit");
+      *problem =
+          g_strdup ("Java's methods can be read only on x86-64 and aarch64. Here, run java with "
+                    "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+                    "-XX:+DumpPerfMapAtExit");
       return NULL;
     }
 
   self = g_new0 (Hotspot, 1);
+  self->is_arm = sp_binary_get_machine (binary) == EM_AARCH64;
   self->tables = sp_hotspot_tables_new (binary, bias);
   sp_place_cache_init (&self->places, sizeof (Place));
   self->places.keys_are_live = TRUE;
@@ -104,69 +107,17 @@ is_generated (const Hotspot *self, guint64 pc)
   return pc >= self->layout.code_low && pc < self->layout.code_high;
 }
 
-#define BEGINS(bytes, literal) (memcmp (bytes, literal, sizeof (literal) - 1) == 0)
-#define PUSH_RBP "\x55"
-#define POP_RBP "\x5d"
-#define MOV_RSP_TO_RBP "\x48\x8b\xec"
-#define RET "\xc3"
-
-/* A prologue is `push rbp; sub rsp, N` or `sub rsp, N; mov [rsp + N - 8], rbp`, between checks that
- * leave the stack alone. Returns whether @pc is in it.
- */
-static gboolean
-fit_to_prologue (const SpJvm *jvm, guint64 entry, guint64 pc, Place *place)
+/* That of code which has just been called. */
+static SpFrameShape
+get_bare_shape (const Hotspot *self)
 {
-  guint8 bytes[4 + MAX_PROLOGUE_SIZE] = { 0 }, *code = bytes + 4;
-  gint64 offset = (gint64) (pc - entry), push = G_MAXINT;
-  guint sub = 0;
-
-  if (offset >= MAX_PROLOGUE_SIZE ||
-      !sp_target_memory_read (jvm->memory, entry, code, MAX_PROLOGUE_SIZE))
-    return FALSE;
-
-  while (sub + 3 <= MAX_PROLOGUE_SIZE && !BEGINS (code + sub, "\x48\x83\xec") &&
-         !BEGINS (code + sub, "\x48\x81\xec"))
-    sub++;
-
-  if (sub + 3 > MAX_PROLOGUE_SIZE)
-    return FALSE;
-
-  if (BEGINS (code + sub - 1, PUSH_RBP))
-    push = (gint64) sub - 1;
-  else if (BEGINS (code + sub - 4, PUSH_RBP MOV_RSP_TO_RBP))
-    push = (gint64) sub - 4;
-
-  if (offset > sub + (push == G_MAXINT ? 7 : 0))
-    return FALSE;
-
-  place->saves_fp = offset > push;
-  if (offset <= sub)
-    place->frame_size = place->saves_fp ? 16 : 8;
-  return TRUE;
-}
-
-/* An epilogue is `add rsp, N; pop rbp; cmp rsp, [r15 + N]; ja; ret`. Returns whether @pc is in it,
- * after the first of those.
- */
-static gboolean
-fit_to_epilogue (const SpJvm *jvm, guint64 pc, Place *place)
-{
-  guint8 bytes[16], *code = bytes + 8;
-
-  sp_target_memory_read (jvm->memory, pc - 8, bytes, sizeof bytes);
-  if (!BEGINS (code, POP_RBP) && !BEGINS (code, RET) && !BEGINS (code - 1, POP_RBP "\x49\x3b") &&
-      !BEGINS (code - 8, POP_RBP "\x49\x3b\xa7") && !BEGINS (code - 5, POP_RBP "\x49\x3b\x67"))
-    return FALSE;
-
-  place->saves_fp = BEGINS (code, POP_RBP);
-  place->frame_size = place->saves_fp ? 16 : 8;
-  return TRUE;
+  return (SpFrameShape){ self->is_arm ? 0 : 8, .in_link = self->is_arm };
 }
 
 static gboolean
 find_code (Hotspot *self, const SpRuntimeWalk *walk, guint64 pc, gboolean exact, Place *place)
 {
-  const SpJvm jvm = { &self->layout, walk->memory };
+  const SpJvm jvm = { &self->layout, walk->memory, self->is_arm };
   SpBlob blob;
 
   if (!is_generated (self, pc))
@@ -176,7 +127,7 @@ find_code (Hotspot *self, const SpRuntimeWalk *walk, guint64 pc, gboolean exact,
   if (!sp_jvm_find_blob (&jvm, pc, &blob))
     return FALSE;
 
-  *place = (Place){ 0, blob.kind, blob.frame_size, TRUE };
+  *place = (Place){ 0, blob.kind, { blob.frame_size, TRUE } };
 
   if (blob.kind == SP_BLOB_STUB)
     place->stand_in = sp_frame_table_add_name (walk->table, blob.name);
@@ -184,17 +135,13 @@ find_code (Hotspot *self, const SpRuntimeWalk *walk, guint64 pc, gboolean exact,
     {
       /* The methods that link method handles only jump on. */
       if (blob.frame_size == 0)
-        {
-          place->frame_size = 8;
-          place->saves_fp = FALSE;
-        }
+        place->shape = get_bare_shape (self);
 
       if (!exact && pc == sp_jvm_get_deoptimizer (&jvm, &blob))
         place->original_pc =
             sp_peek_u32 (walk->memory, blob.address + self->layout.nmethod_original_pc);
 
-      if (exact && (fit_to_epilogue (&jvm, pc, place) ||
-                    fit_to_prologue (&jvm, sp_jvm_get_entry (&jvm, &blob), pc, place)))
+      if (exact && sp_jvm_fit_shape (&jvm, &blob, pc, &place->shape))
         place->stand_in = sp_jvm_name_method (
             &jvm, walk->table,
             sp_peek_u64 (walk->memory, blob.address + self->layout.nmethod_method), -1);
@@ -215,7 +162,7 @@ find_code (Hotspot *self, const SpRuntimeWalk *walk, guint64 pc, gboolean exact,
 static guint64
 name_bytecode (Hotspot *self, const SpRuntimeWalk *walk, guint64 method, guint64 bytecode)
 {
-  const SpJvm jvm = { &self->layout, walk->memory };
+  const SpJvm jvm = { &self->layout, walk->memory, self->is_arm };
   guint64 key = (bytecode != 0 ? bytecode : method) << 1;
   gint64 index;
   Place place;
@@ -234,19 +181,33 @@ name_bytecode (Hotspot *self, const SpRuntimeWalk *walk, guint64 method, guint64
   return place.stand_in;
 }
 
+static gboolean
+is_compiled_or_stub (Hotspot *self, const SpRuntimeWalk *walk, guint64 pc)
+{
+  Place place;
+
+  return is_generated (self, pc) &&
+         !(find_code (self, walk, pc, FALSE, &place) && place.kind == SP_BLOB_INTERPRETER);
+}
+
 /* While the interpreter enters or leaves a method, the frame pointer is that of the nearest caller
  * that is interpreted. Returns whether compiled code may have been called since.
  */
 static gboolean
 may_skip_frames (Hotspot *self, const SpRuntimeWalk *walk, const SpGuidedFrame *frame)
 {
-  guint64 word;
+  guint64 word, link = sp_arm_get_link (frame);
   Place place;
+
+  /* On aarch64 only the latest call may lack a record. A stub that makes a call has one. */
+  if (self->is_arm)
+    return !sp_arm_has_saved_link (walk->stack, frame) &&
+           (link == 0 || link == self->layout.call_stub_return ||
+            (find_code (self, walk, link, FALSE, &place) && place.kind == SP_BLOB_METHOD));
 
   for (guint64 at = frame->sp; at < frame->fp; at += 8)
     if (at - frame->sp > MAX_STUB_FRAME_SIZE || !sp_stack_copy_read (walk->stack, at, &word) ||
-        (is_generated (self, word) &&
-         !(find_code (self, walk, word, FALSE, &place) && place.kind == SP_BLOB_INTERPRETER)))
+        is_compiled_or_stub (self, walk, word))
       return TRUE;
 
   return FALSE;
@@ -257,19 +218,19 @@ step_interpreted (Hotspot *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame
 {
   guint64 method, bytecode, sender_sp, name = 0;
 
-  if (!frame->knows_fp || frame->fp + FRAME_BYTECODE < frame->sp ||
+  if (!frame->knows_fp || frame->fp + FRAME_BYTECODE (self) < frame->sp ||
       !sp_stack_copy_read (walk->stack, frame->fp + FRAME_SENDER_SP, &sender_sp) ||
       !sp_stack_copy_read (walk->stack, frame->fp + FRAME_METHOD, &method) ||
-      !sp_stack_copy_read (walk->stack, frame->fp + FRAME_BYTECODE, &bytecode))
+      !sp_stack_copy_read (walk->stack, frame->fp + FRAME_BYTECODE (self), &bytecode))
     return SP_STEP_STUCK;
 
-  sp_target_memory_guard (walk->memory, frame->fp + FRAME_BYTECODE);
+  sp_target_memory_guard (walk->memory, frame->fp + FRAME_BYTECODE (self));
   sp_target_memory_guard (walk->memory, frame->fp + FRAME_METHOD);
   sp_target_memory_guard (walk->memory, frame->fp + FRAME_SENDER_SP);
   sp_target_memory_guard (walk->memory, frame->fp + 8);
 
-  if (frame->registers != NULL && frame->registers->values[BYTECODE_REGISTER] != 0)
-    name = name_bytecode (self, walk, method, frame->registers->values[BYTECODE_REGISTER]);
+  if (frame->registers != NULL && frame->registers->values[BYTECODE_REGISTER (self)] != 0)
+    name = name_bytecode (self, walk, method, frame->registers->values[BYTECODE_REGISTER (self)]);
   if (name == 0 && !(frame->exact && may_skip_frames (self, walk, frame)))
     name = name_bytecode (self, walk, method, bytecode);
 
@@ -277,8 +238,16 @@ step_interpreted (Hotspot *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame
     return SP_STEP_STUCK;
 
   *stand_in = name;
-  if (sp_step_by_frame_pointer (walk->stack, frame) != SP_STEP_DONE || sender_sp < frame->sp)
+  if (sp_step_by_frame_pointer (walk->stack, frame) != SP_STEP_DONE)
     return SP_STEP_STUCK;
+
+  /* On aarch64 a frame begins inside the room that an interpreted caller has kept for its operands.
+   */
+  if (sender_sp < frame->sp)
+    return self->is_arm && is_generated (self, frame->pc) &&
+                   !is_compiled_or_stub (self, walk, frame->pc)
+               ? SP_STEP_DONE
+               : SP_STEP_STUCK;
 
   /* The interpreter has moved the return address, to put the locals above it. */
   frame->sp = sender_sp;
@@ -288,13 +257,34 @@ step_interpreted (Hotspot *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame
 static gboolean
 is_return_address (Hotspot *self, const SpRuntimeWalk *walk, guint64 pc)
 {
-  guint8 before[5];
+  const SpJvm jvm = { &self->layout, walk->memory, self->is_arm };
   Place place;
 
-  sp_target_memory_read (walk->memory, pc - sizeof before, before, sizeof before);
   return find_code (self, walk, pc, FALSE, &place) &&
-         (place.kind == SP_BLOB_INTERPRETER || before[0] == 0xe8 || before[2] == 0xff ||
-          before[3] == 0xff);
+         (place.kind == SP_BLOB_INTERPRETER || sp_jvm_follows_call (&jvm, pc));
+}
+
+/* The link register keeps the return address also once a frame has it. Two interpreted frames can
+ * have the same one, but those are larger than a stub's.
+ */
+static gboolean
+may_be_bare (Hotspot *self,
+             const SpRuntimeWalk *walk,
+             const SpGuidedFrame *frame,
+             const Place *place)
+{
+  Place caller;
+
+  if (!self->is_arm || !frame->exact)
+    return frame->exact;
+
+  if (place->shape.size > 0 || !find_code (self, walk, sp_arm_get_link (frame), FALSE, &caller) ||
+      (caller.kind == SP_BLOB_STUB && sp_arm_get_link (frame) != self->layout.call_stub_return))
+    return FALSE;
+
+  return !sp_arm_has_saved_link (walk->stack, frame) ||
+         (caller.kind == SP_BLOB_INTERPRETER &&
+          frame->fp - frame->sp >= MIN_INTERPRETED_FRAME_SIZE);
 }
 
 /* Stubs are written by hand. Those that call the runtime have a frame of fixed size, those that do
@@ -303,10 +293,12 @@ is_return_address (Hotspot *self, const SpRuntimeWalk *walk, guint64 pc)
 static SpStep
 step_stub (Hotspot *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame, const Place *place)
 {
+  const SpFrameShape bare = get_bare_shape (self);
   SpGuidedFrame callers[3] = { *frame, *frame, *frame };
   SpStep steps[3] = {
-    frame->exact ? sp_step_by_size (walk->stack, &callers[0], 8, FALSE) : SP_STEP_STUCK,
-    sp_step_by_size (walk->stack, &callers[1], place->frame_size, place->saves_fp),
+    may_be_bare (self, walk, frame, place) ? sp_step_by_shape (walk->stack, &callers[0], &bare)
+                                           : SP_STEP_STUCK,
+    sp_step_by_shape (walk->stack, &callers[1], &place->shape),
     frame->fp - frame->sp < MAX_STUB_FRAME_SIZE
         ? sp_step_by_frame_pointer (walk->stack, &callers[2])
         : SP_STEP_STUCK,
@@ -343,7 +335,7 @@ step_compiled (Hotspot *self,
     return SP_STEP_STUCK;
 
   *stand_in = place->stand_in;
-  return sp_step_by_size (walk->stack, frame, place->frame_size, place->saves_fp) == SP_STEP_DONE &&
+  return sp_step_by_shape (walk->stack, frame, &place->shape) == SP_STEP_DONE &&
                  is_generated (self, frame->pc)
              ? SP_STEP_DONE
              : SP_STEP_STUCK;

@@ -66,16 +66,16 @@ sp_v8_layout_init (SpV8Layout *self, SpBinary *binary, char **problem)
   };
   sp_binary_list_exports (binary, "v8dbg_", read_symbol, &reader);
   sp_binary_list_exports (binary, wanted[0].prefix, read_symbol, &reader);
+  self->is_arm = sp_binary_get_machine (binary) == EM_AARCH64;
   self->stream_type = self->stream_type ?: self->code_type;
 
-  if (sp_binary_get_machine (binary) == EM_X86_64 && reader.integer_shift == 31 &&
+  if ((self->is_arm || sp_binary_get_machine (binary) == EM_X86_64) && reader.integer_shift == 31 &&
       self->version >= SP_V8_FIRST_VERSION && self->version <= SP_V8_LAST_VERSION)
     return TRUE;
 
   *problem = g_strdup_printf (
       "The JavaScript functions of this build of V8 %u cannot be read. Run the program with "
-      "Node.js "
-      "18 to 26 on x86-64, or with `node --perf-prof --interpreted-frames-native-stack`",
+      "Node.js 18 to 26, or with `node --perf-prof --interpreted-frames-native-stack`",
       self->version);
   return FALSE;
 }

@@ -16,6 +16,7 @@
 typedef struct
 {
   guint version;
+  gboolean is_arm;
 
   guint function_shared;
   guint shared_name, shared_script;

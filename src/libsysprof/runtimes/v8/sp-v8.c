@@ -1,10 +1,11 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "runtimes/sp-frame-shape-private.h"
 #include "runtimes/sp-place-cache-private.h"
 #include "runtimes/v8/sp-v8-private.h"
 
-/* Steps through V8's frames on x86-64. All of them have a frame pointer. Compiled code is known by
+/* Steps through V8's frames. All of them have a frame pointer. Compiled code is known by
  * its address. The frames of the interpreter share one address, and hold their bytecodes.
  */
 
@@ -30,7 +31,8 @@ typedef struct
 {
   guint64 stand_in; /* 0 to leave the frame out */
   PlaceKind kind;
-  guint height;   /* if the frame is not complete here, its size with the return address */
+  gboolean is_partial; /* the frame is not complete here, and has @shape */
+  SpFrameShape shape;
   guint64 stream; /* as in SpV8Code, or 0 */
 } Place;
 
@@ -106,8 +108,9 @@ name_bytecodes (V8 *self,
   return stand_in;
 }
 
-/* A frame is made by `push rbp; mov rbp, rsp`, after some checks, and ends with `pop rbp` and a few
- * instructions up to `ret`. Baseline code has a builtin make its frame, with its first call.
+/* On x86-64 a frame is made by `push rbp; mov rbp, rsp`, after some checks, and ends with `pop rbp`
+ * and a few instructions up to `ret`. Baseline code has a builtin make its frame, with its first
+ * call.
  */
 static guint
 find_height (const V8 *self, const SpV8Code *code, guint64 pc, gboolean is_baseline)
@@ -125,6 +128,23 @@ find_height (const V8 *self, const SpV8Code *code, guint64 pc, gboolean is_basel
     return 8;
 
   return !is_baseline && push != NULL && pc - code->start == (gsize) (push - start) + 1 ? 16 : 0;
+}
+
+/* Returns whether the frame is not complete at @pc. */
+static gboolean
+find_shape (const V8 *self,
+            const SpV8Code *code,
+            guint64 pc,
+            gboolean is_baseline,
+            SpFrameShape *shape)
+{
+  if (self->heap.layout.is_arm)
+    return sp_arm_fit_to_prologue (self->heap.memory, code->start, pc, 0, shape) ||
+           (sp_arm_fit_to_epilogue (self->heap.memory, pc, shape) && shape->in_link);
+
+  shape->size = find_height (self, code, pc, is_baseline);
+  shape->saves_fp = shape->size > 8;
+  return shape->size > 0;
 }
 
 static gboolean
@@ -221,7 +241,8 @@ classify_generated (V8 *self,
   else
     place->kind = PLACE_COMPILED;
 
-  place->height = frame->exact ? find_height (self, &code, frame->pc, is_baseline) : 0;
+  place->is_partial =
+      frame->exact && find_shape (self, &code, frame->pc, is_baseline, &place->shape);
   return place->stand_in != 0;
 }
 
@@ -244,7 +265,8 @@ find_place (V8 *self, const SpRuntimeWalk *walk, const SpGuidedFrame *frame)
       witness = 0;
     }
   else if (!classify_generated (self, walk, frame, &place, &witness))
-    return (Place){ sp_frame_table_add_name (walk->table, "[unknown]"), place.kind, place.height };
+    return (Place){ sp_frame_table_add_name (walk->table, "[unknown]"), place.kind,
+                    place.is_partial, place.shape };
 
   sp_place_cache_insert (&self->places, walk, key, &place, witness);
   return place;
@@ -276,6 +298,57 @@ name_if_interpreted (V8 *self, const SpRuntimeWalk *walk, const SpGuidedFrame *f
     sp_target_memory_guard (walk->memory, BYTECODES_WITNESS (bytecodes));
 }
 
+/* 0 if it is not known. */
+static guint64
+find_builtin_start (const V8 *self, const SpRuntimeWalk *walk, guint64 pc)
+{
+  const SpMapping *mapping = sp_process_lookup (walk->process, walk->time, pc);
+  guint64 vaddr, start;
+
+  return mapping != NULL && mapping->module->binary == self->binary &&
+                 sp_binary_offset_to_vaddr (self->binary, sp_mapping_get_offset (mapping, pc),
+                                            &vaddr) &&
+                 sp_binary_find_symbol (self->binary, vaddr, &start, NULL) != NULL
+             ? start
+             : 0;
+}
+
+/* An interrupted builtin has a frame if it has saved the link register, or made a call since.
+ * Taking such a call for its caller's does no harm where builtins have no names, and so are left
+ * out.
+ */
+static gboolean
+has_arm_frame (const V8 *self, const SpRuntimeWalk *walk, const SpGuidedFrame *frame)
+{
+  guint64 start = find_builtin_start (self, walk, frame->pc);
+
+  return sp_arm_has_saved_link (walk->stack, frame) ||
+         (start != 0 && start == find_builtin_start (self, walk, sp_arm_get_link (frame) - 4));
+}
+
+/* Where native code has called JavaScript, registers lie above the frame's record. The unwinder can
+ * go on without knowing how many.
+ */
+static SpStep
+step_on_arm (V8 *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame, Place *place)
+{
+  SpGuidedFrame caller = *frame;
+  SpStep step;
+
+  if (place->stream == 0 && frame->exact && !has_arm_frame (self, walk, frame))
+    *place = (Place){ .is_partial = TRUE, .shape.in_link = TRUE };
+
+  step = place->is_partial ? sp_step_by_shape (walk->stack, &caller, &place->shape)
+                           : sp_step_by_frame_pointer (walk->stack, &caller);
+  caller.pc = sp_arm_strip (caller.pc);
+  if (step == SP_STEP_DONE && !place->is_partial &&
+      find_place (self, walk, &caller).kind == PLACE_NATIVE)
+    return SP_STEP_BY_RULES;
+
+  *frame = caller;
+  return step;
+}
+
 static SpStep
 v8_step (gpointer state, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint64 *stand_in)
 {
@@ -291,15 +364,17 @@ v8_step (gpointer state, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint6
     name_if_interpreted (self, walk, frame, &place);
   *stand_in = place.stand_in;
 
-  /* The unwinder can tell from its instructions whether a builtin has a frame. */
-  if (place.kind == PLACE_NATIVE ||
-      (place.kind == PLACE_BUILTIN && frame->exact && place.height == 0))
+  /* On x86-64 the unwinder can tell from its instructions whether a builtin has a frame. */
+  if (place.kind == PLACE_NATIVE || (place.kind == PLACE_BUILTIN && frame->exact &&
+                                     !place.is_partial && !self->heap.layout.is_arm))
     return SP_STEP_BY_RULES;
 
-  if (place.height == 0)
+  if (!place.is_partial)
     sp_target_memory_guard (walk->memory, frame->fp);
+  if (self->heap.layout.is_arm)
+    return step_on_arm (self, walk, frame, &place);
 
-  return place.height > 0 ? sp_step_by_size (walk->stack, frame, place.height, place.height > 8)
+  return place.is_partial ? sp_step_by_shape (walk->stack, frame, &place.shape)
                           : sp_step_by_frame_pointer (walk->stack, frame);
 }
 

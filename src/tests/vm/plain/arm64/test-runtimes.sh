@@ -1,0 +1,40 @@
+#!/bin/bash
+# Debian's Node.js and Java. Those of x86-64 are tested outside the guests.
+# shellcheck disable=SC2154
+
+# assert_graph QUALIFIER ALPHA-PATH: the call graph of graph.py, whole and with nothing impossible.
+assert_graph() {
+  local q=$1
+  fold c.syscap
+  assert_share "^[a-z]*;[^[].*;${q}work;($2;${q}alphaLeaf|${q}beta;${q}betaLeaf);" 99 100 'Leaf;'
+  assert_share 'alphaLeaf;' 60 90 'Leaf;'
+  assert_share 'Leaf;' 25 100
+  assert_share ";${q}alpha;(.*;)?$q(alpha|beta|work);|;${q}beta;(.*;)?$q(alpha|beta|work);" 0 0
+}
+
+# check_node [PREFIX...]
+check_node() {
+  "$@" sysprof-cli record -o c.syscap -- node /usr/local/workloads/graph.js work 3000 2> summary
+  assert_contains summary 'running in alphaLeaf \(graph.js:[0-9]+\)'
+  assert_graph '' 'alpha(;.*)?'
+}
+
+# check_java [PREFIX...]
+check_java() {
+  cp /usr/local/workloads/{Graph.class,libgraph.so} .
+  "$@" sysprof-cli record -o c.syscap -- /usr/lib/jvm/java-17-openjdk-arm64/bin/java Graph work 3000 2> summary
+  assert_contains summary 'running in Graph.alphaLeaf \(Graph.java:10\)'
+  assert_graph 'Graph\.' 'Graph\.alpha;Graph\.callBack;Java_Graph_callBack;.*'
+}
+
+test_node_as_user() {
+  check_node "${as_user[@]}"
+}
+
+test_java_as_user() {
+  check_java "${as_user[@]}"
+}
+
+test_java_as_root() {
+  check_java
+}
