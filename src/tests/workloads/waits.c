@@ -11,6 +11,7 @@
  *   crowd    three threads spin 0.2 s each, and print for how many nanoseconds they had a CPU
  *   alloca   sleeps in main;grow;nap, under a frame of no fixed size that holds stale records
  *   pointer  the same, but grow is called through a pointer
+ *   last     sleeps 0.3 s in main;nap, and at once exits with much memory to give back
  *   forever  prints its pid, and waits in main;second;listen_for_events until it is killed
  */
 
@@ -20,6 +21,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "spin.h"
@@ -182,6 +184,13 @@ main (int argc, char **argv)
 
   for (int i = 0; strcmp (mode, "brief") == 0 && i < 3000; i++)
     nap (argc > 2 ? atoi (argv[2]) : 20);
+
+  if (strcmp (mode, "last") == 0)
+    {
+      (void) mmap (NULL, 1 << 28, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+      nap (300000);
+      _exit (0);
+    }
 
   for (int i = 0; strcmp (mode, "few") == 0 && i < 150; i++)
     nap (20);

@@ -327,6 +327,8 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
         add_blocked (self, now, g_steal_pointer (&copy));
       return TRUE;
     case SP_THREAD_STATUS_DENIED:
+      /* The kernel also denies a look at a thread that is giving up its memory as it exits. */
+      sp_target_thread_cut_span (self);
       sp_target_process_deny (self->process);
       self->since = self->seen_at = now;
       return TRUE;

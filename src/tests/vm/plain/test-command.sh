@@ -45,3 +45,10 @@ test_exit_status() {
   "${as_user[@]}" sysprof-cli record -o c.syscap -- sh -c 'exit 7' || status=$?
   [ $status = 7 ]
 }
+
+# This kernel denies a look at a thread while it gives back its memory.
+test_wait_before_a_long_exit() {
+  "${as_user[@]}" sysprof-cli record -o c.syscap -- waits last
+  fold c.syscap --metric off-cpu
+  (($(weigh ';main;nap;') > 200000000)) || fail "The wait is missing: $(< folded)"
+}
