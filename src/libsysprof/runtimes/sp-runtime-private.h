@@ -36,6 +36,7 @@ typedef struct
   gboolean has_more_stack;
 
   gboolean is_waiting; /* it is read for a wait, and not for a sample */
+  guint64 x28;         /* the register of aarch64 in which Go keeps its `g`, or 0 */
 } SpStillThread;
 
 /* What step() works with. */

@@ -4,10 +4,13 @@
 #include <elf.h>
 
 #include "runtimes/sp-runtime-private.h"
+#include "unwind/sp-unwinder-private.h"
 
 /* Go runs C code, and parts of its own runtime, on the thread's stack while the goroutine waits on
- * its own. This joins the two, on x86-64.
+ * its own. This joins the two.
  */
+
+#define IS_ARM (sp_machine_get_host () == EM_AARCH64)
 
 /* The start of Go's structure `g`, which describes a goroutine or a thread's own stack. */
 typedef struct
@@ -30,10 +33,17 @@ typedef struct
 #define RET 0xc3
 #define ADD_TO_RSP "\x48\x83\xc4"
 
-/* runtime.cgocallback has a frame of this size on both stacks. That on the thread's own begins with
- * the stack pointer of the callback before it, or of the thread's start.
+/* On aarch64 a frame begins with its return address, and the frame pointer is a word below that. */
+#define ARM_RET 0xd65f03c0
+#define ARM_SWITCH_FRAME_SIZE 16
+/* crosscall2, which C calls, has a frame as C's are. Go's tables do not tell. */
+#define ARM_CROSSCALL_FRAME_SIZE 192
+
+/* runtime.cgocallback has a frame of this size on both stacks. That on the thread's own has the
+ * stack pointer of the callback before it, or of the thread's start.
  */
-#define CALLBACK_FRAME_SIZE 40
+#define CALLBACK_FRAME_SIZE (IS_ARM ? 48 : 40)
+#define CALLBACK_EARLIER_SP (IS_ARM ? 16 : 0)
 
 /* Go only guesses at the top of a stack that C has made. */
 #define MIN_CALLER_SIZE (32 * 1024)
@@ -51,7 +61,7 @@ typedef struct
 static gboolean
 go_recognize (SpBinary *binary)
 {
-  return sp_binary_get_machine (binary) == EM_X86_64 &&
+  return sp_binary_get_machine (binary) == (IS_ARM ? EM_AARCH64 : EM_X86_64) &&
          sp_binary_find_section (binary, ".go.buildinfo", NULL, NULL);
 }
 
@@ -75,20 +85,28 @@ holds (const Goroutine *goroutine, guint64 sp)
   return sp >= goroutine->stack_low && sp < goroutine->stack_high;
 }
 
+/* The words that may be the current `g`. Thread variables lie below the pointer on x86-64. */
+static guint64
+get_candidate (SpTargetMemory *memory, const SpStillThread *thread, guint64 index)
+{
+  if (!IS_ARM)
+    return sp_peek_u64 (memory, thread->thread_pointer - 8 * (index + 1));
+
+  return index == 0 ? thread->x28 : sp_peek_u64 (memory, thread->thread_pointer + 8 * index);
+}
+
 /* The goroutine that the thread runs, or has left for its own stack. Its saved stack pointer is 0
  * if it has only borrowed that stack, for a call of the vDSO.
  */
 static gboolean
-find_by_thread_pointer (SpTargetMemory *memory, const SpStillThread *thread, Goroutine *found)
+find_by_registers (SpTargetMemory *memory, const SpStillThread *thread, Goroutine *found)
 {
-  guint64 pointer = thread->thread_pointer;
-
-  for (guint64 i = 1; i <= MAX_THREAD_VARIABLES; i++)
+  for (guint64 i = 0; i < MAX_THREAD_VARIABLES; i++)
     {
       Goroutine current, own;
       guint64 own_address;
 
-      if (!read_goroutine (memory, sp_peek_u64 (memory, pointer - 8 * i), &current) ||
+      if (!read_goroutine (memory, get_candidate (memory, thread, i), &current) ||
           !read_goroutine (memory, own_address = sp_peek_u64 (memory, current.thread), &own) ||
           own.thread != current.thread)
         continue;
@@ -123,12 +141,13 @@ find_by_stack (SpTargetMemory *memory, const SpStillThread *thread, Goroutine *f
 {
   for (gsize at = -thread->sp % 8; at + 16 <= thread->stack_size; at += 8)
     {
-      guint64 words[2];
+      guint64 words[2], depth;
 
       memcpy (words, thread->stack + at, sizeof words);
-      if (words[0] != 0 && words[0] % 8 == 0 && words[0] < SP_MAX_STACK_READ &&
-          read_goroutine (memory, words[1], found) &&
-          found->stack_high - words[0] == found->saved_sp)
+      depth = words[IS_ARM];
+      if (depth != 0 && depth % 8 == 0 && depth < SP_MAX_STACK_READ &&
+          read_goroutine (memory, words[!IS_ARM], found) &&
+          found->stack_high - depth == found->saved_sp)
         return TRUE;
     }
 
@@ -141,7 +160,7 @@ read_callers_of_callback (SpTargetMemory *memory, const Goroutine *goroutine, GB
   Goroutine own;
 
   if (!read_goroutine (memory, sp_peek_u64 (memory, goroutine->thread), &own) ||
-      sp_peek_u64 (memory, own.saved_sp) - own.saved_sp > SP_MAX_STACK_READ)
+      sp_peek_u64 (memory, own.saved_sp + CALLBACK_EARLIER_SP) - own.saved_sp > SP_MAX_STACK_READ)
     return FALSE;
 
   sp_readings_add (readings, SP_READING_CALLBACK, own.saved_sp, NULL, 0);
@@ -156,8 +175,9 @@ go_read (gpointer state, SpTargetMemory *memory, const SpStillThread *thread, GB
   Goroutine goroutine;
   gboolean is_called_back;
 
-  if (thread->thread_pointer != 0 ? !find_by_thread_pointer (memory, thread, &goroutine)
-                                  : !find_by_stack (memory, thread, &goroutine))
+  if (thread->thread_pointer != 0 || thread->x28 != 0
+          ? !find_by_registers (memory, thread, &goroutine)
+          : !find_by_stack (memory, thread, &goroutine))
     return;
 
   is_called_back = read_callers_of_callback (memory, &goroutine, readings);
@@ -175,49 +195,65 @@ go_read (gpointer state, SpTargetMemory *memory, const SpStillThread *thread, GB
     sp_readings_add_stack (readings, memory, goroutine.stack_low, goroutine.stack_high);
 }
 
-static SpStep
-step_in_reading (const SpReadings *readings,
-                 SpGuidedFrame *frame,
-                 guint64 sp,
-                 guint size,
-                 guint64 *first_word)
+/* Sets @stack to a reading that has @size bytes from @address on. */
+static gboolean
+find_reading (const SpReadings *readings, guint64 address, guint size, SpStackCopy *stack)
 {
   for (const SpReading *at = NULL; (at = sp_readings_next (readings, at)) != NULL;)
-    if (at->kind == SP_READING_STACK && at->size >= size && sp - at->value <= at->size - size)
+    if (at->kind == SP_READING_STACK && at->size >= size && address - at->value <= at->size - size)
       {
-        SpStackCopy stack = { (const guint8 *) at->data, at->value, at->size - 7 };
-
-        if (first_word != NULL)
-          sp_stack_copy_read (&stack, sp, first_word);
-        frame->sp = sp;
-        return sp_step_by_size (&stack, frame, size, size > 8);
+        *stack = (SpStackCopy){ (const guint8 *) at->data, at->value, at->size - 7 };
+        return TRUE;
       }
 
-  return SP_STEP_STUCK;
+  return FALSE;
+}
+
+/* Steps out of the frame of @size bytes at @sp, which is on the other stack. */
+static SpStep
+step_in_reading (const SpReadings *readings, SpGuidedFrame *frame, guint64 sp, guint size)
+{
+  SpStackCopy stack;
+
+  if (!find_reading (readings, sp, size, &stack))
+    return SP_STEP_STUCK;
+
+  frame->sp = sp;
+  if (!IS_ARM)
+    return sp_step_by_size (&stack, frame, size, size > 8);
+
+  *frame = (SpGuidedFrame){ .sp = sp + size, .fp = sp + size - 8, .knows_fp = TRUE };
+  return sp_stack_copy_read (&stack, sp, &frame->pc) ? SP_STEP_DONE : SP_STEP_STUCK;
 }
 
 /* The goroutine's own frames would lead on to the Go code that has called C, and skip that C. */
 static SpStep
 step_out_of_callback (Go *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame)
 {
-  if (frame->exact || self->own_sp == 0)
+  guint64 sp = self->own_sp;
+  SpStackCopy stack;
+
+  if (frame->exact || sp == 0)
     {
       frame->knows_fp = FALSE;
       return frame->exact ? SP_STEP_STUCK : SP_STEP_ELSEWHERE;
     }
 
   self->goroutine_sp = frame->sp + CALLBACK_FRAME_SIZE;
-  return step_in_reading (walk->readings, frame, self->own_sp, CALLBACK_FRAME_SIZE, &self->own_sp);
+  if (find_reading (walk->readings, sp, CALLBACK_FRAME_SIZE, &stack))
+    sp_stack_copy_read (&stack, sp + CALLBACK_EARLIER_SP, &self->own_sp);
+  return step_in_reading (walk->readings, frame, sp, CALLBACK_FRAME_SIZE);
 }
 
-/* The function at @start saves the frame pointer from Go 1.21 on. */
+/* On x86-64, the function at @start saves the frame pointer from Go 1.21 on. */
 static SpStep
 step_into_goroutine (Go *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint64 start)
 {
   guint64 sp = self->goroutine_sp;
   guint8 first = 0;
 
-  sp_binary_read (self->binary, start, &first, 1);
+  if (!IS_ARM)
+    sp_binary_read (self->binary, start, &first, 1);
   self->goroutine_sp = 0;
 
   /* Before and after the switch, the frame lies on the goroutine's stack. */
@@ -227,7 +263,20 @@ step_into_goroutine (Go *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame, 
       return frame->exact ? SP_STEP_STUCK : SP_STEP_ELSEWHERE;
     }
 
-  return step_in_reading (walk->readings, frame, sp, first == PUSH_RBP ? 16 : 8, NULL);
+  return step_in_reading (walk->readings, frame, sp,
+                          IS_ARM              ? ARM_SWITCH_FRAME_SIZE
+                          : first == PUSH_RBP ? 16
+                                              : 8);
+}
+
+static gboolean
+is_in_epilogue (const Go *self, guint64 vaddr)
+{
+  guint32 words[2] = { 0 };
+
+  sp_binary_read (self->binary, vaddr, words, sizeof words);
+  return IS_ARM ? words[0] == ARM_RET || words[1] == ARM_RET
+                : *(guint8 *) words == RET || memcmp (words, ADD_TO_RSP, 3) == 0;
 }
 
 /* These functions move the stack pointer to the thread's own stack, which their tables do not tell.
@@ -238,18 +287,19 @@ step_out_of_vdso_call (Go *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame
 {
   guint64 vaddr = frame->pc - self->bias;
   SpGuidedFrame caller = *frame;
-  guint8 code[3] = { 0 };
+  SpStackCopy stack = *walk->stack;
 
-  if (frame->exact)
-    sp_binary_read (self->binary, vaddr, code, sizeof code);
-  if (!frame->knows_fp || vaddr - start < MAX_PROLOGUE_SIZE || code[0] == RET ||
-      memcmp (code, ADD_TO_RSP, sizeof code) == 0)
+  if (!frame->knows_fp || vaddr - start < MAX_PROLOGUE_SIZE ||
+      (frame->exact && is_in_epilogue (self, vaddr)))
     return SP_STEP_BY_RULES;
 
-  if (sp_step_by_frame_pointer (walk->stack, &caller) != SP_STEP_DONE &&
-      step_in_reading (walk->readings, &caller, frame->fp, 16, NULL) != SP_STEP_DONE)
+  caller.sp = frame->fp;
+  find_reading (walk->readings, frame->fp, 16, &stack);
+  if (sp_step_by_frame_pointer (&stack, &caller) != SP_STEP_DONE)
     return SP_STEP_ELSEWHERE;
 
+  if (IS_ARM)
+    caller.sp = caller.fp + 8;
   *frame = caller;
   return SP_STEP_DONE;
 }
@@ -269,6 +319,17 @@ is_named (const char *name, const char *wanted)
          (name[strlen (wanted)] == 0 || name[strlen (wanted)] == '.');
 }
 
+static gboolean
+moves_sp (const char *name)
+{
+  if (is_named (name, "runtime.nanotime1") || is_named (name, "runtime.walltime") ||
+      is_named (name, "runtime.vgetrandom1"))
+    return TRUE;
+
+  return IS_ARM ? name != NULL && g_str_has_prefix (name, "runtime.callCgo")
+                : is_named (name, "time.now");
+}
+
 static SpStep
 go_step (gpointer state, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint64 *stand_in)
 {
@@ -283,13 +344,15 @@ go_step (gpointer state, const SpRuntimeWalk *walk, SpGuidedFrame *frame, guint6
       self->own_sp = find_value (walk->readings, SP_READING_CALLBACK);
     }
 
+  if (IS_ARM && is_named (name, "crosscall2"))
+    return frame->exact ? SP_STEP_STUCK
+                        : sp_step_by_size (walk->stack, frame, ARM_CROSSCALL_FRAME_SIZE, TRUE);
   if (is_named (name, "runtime.cgocallback"))
     return step_out_of_callback (self, walk, frame);
   if (is_named (name, "runtime.asmcgocall") || is_named (name, "runtime.systemstack"))
     return step_into_goroutine (self, walk, frame, start);
 
-  if (is_named (name, "time.now") || is_named (name, "runtime.nanotime1") ||
-      is_named (name, "runtime.walltime") || is_named (name, "runtime.vgetrandom1"))
+  if (moves_sp (name))
     return step_out_of_vdso_call (self, walk, frame, start);
 
   return SP_STEP_BY_RULES;

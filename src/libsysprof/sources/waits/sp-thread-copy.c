@@ -84,7 +84,8 @@ sp_thread_copy_describe (const SpThreadCopy *self, gint32 pid, gint32 tid)
                           self->bytes,
                           self->size,
                           self->has_more,
-                          self->is_waiting };
+                          self->is_waiting,
+                          architecture->machine == EM_AARCH64 ? self->registers.values[28] : 0 };
 }
 
 static SpReadings

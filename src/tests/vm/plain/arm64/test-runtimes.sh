@@ -1,5 +1,5 @@
 #!/bin/bash
-# Debian's Node.js and Java. Those of x86-64 are tested outside the guests.
+# Debian's Node.js, Java and Go. Those of x86-64 are tested outside the guests.
 # shellcheck disable=SC2154
 
 # assert_graph QUALIFIER ALPHA-PATH: the call graph of graph.py, whole and with nothing impossible.
@@ -37,4 +37,17 @@ test_java_as_user() {
 
 test_java_as_root() {
   check_java
+}
+
+test_go_through_c() {
+  "${as_user[@]}" sysprof-cli record -o c.syscap -- sh -c 'cgo; cgo back; cgo clock'
+  fold c.syscap
+  local main='^cgo;runtime\.goexit[^;]*;runtime\.main;main\.main;'
+  local back='walk;[^[]*;main\.visit;[^[]*;walk;[^[]*;main\.visit;'
+  assert_share "(${main}main\.(much|little)|${back}main\.little);.*runtime\.cgocall;.*churn;" 95 100 ';churn;'
+  assert_share "(${main}[^[]*|^cgo;[^[]*;begin;)${back}main\.count;" 95 100 ';main\.count;'
+  assert_share "${main}main\.watchClock;" 95 100 ';main\.watchClock;|\[truncated\];.*(time\.now|runtime\.(nano|wall)time)'
+  "${as_user[@]}" sysprof-cli record -f -o c.syscap -- cgo rest
+  fold c.syscap --metric off-cpu
+  assert_share "${main}main\.rest;.*runtime\.cgocall;.*doze;" 95 100 ';doze;'
 }
