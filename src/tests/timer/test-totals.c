@@ -97,7 +97,7 @@ test_short_processes (gconstpointer user)
   if (prefix == NULL)
     return;
 
-  folded = record_spender (prefix, "", "forks 5000");
+  folded = record_spender (prefix, "", "forks 10000");
   g_assert_cmpfloat (weigh (folded, "^spender;"), ==, weigh (folded, ""));
   sp_test_sh ("sysprof-cli report c --view processes --limit 0 --json |"
               "jq -e '[.. | .pid? // empty] | length > 100 and length == (unique | length)'");

@@ -25,9 +25,12 @@ on_signal (int number, siginfo_t *info, void *context)
     _exit (1);
 }
 
+/* A thread that is still starting takes any pending signal, so the first is asked for only now. */
 static void *
 rest (void *unused)
 {
+  if (write (answers[1], "", 1) != 1)
+    _exit (1);
   for (;;)
     pause ();
 }
@@ -55,8 +58,6 @@ main (int argc, char **argv)
     }
 
   pthread_create (&thread, NULL, rest, NULL);
-  if (write (answers[1], "", 1) != 1)
-    return 1;
   while (clock () < end)
     for (int i = 0; i < 100000; i++)
       __asm__ volatile("");
