@@ -328,7 +328,7 @@ enter_stub (SpThread *thread, const SpBatch *batch, SpCpu cpu, gboolean is_watch
   if (is_watched)
     frame.records[SP_MAX_INJECTED_CALLS] = (Record){
       SYS_rt_sigprocmask,
-      { SIG_SETMASK, (gint64) (address + offsetof (Frame, mask)), 0, sizeof all },
+      { SP_STUB_LAST_ARGUMENT, (gint64) (address + offsetof (Frame, mask)), 0, sizeof all },
     };
 
   if (SP_CPU_IS_32_BIT (&cpu))
@@ -343,7 +343,7 @@ enter_stub (SpThread *thread, const SpBatch *batch, SpCpu cpu, gboolean is_watch
   if (is_watched)
     ptrace (PTRACE_SETSIGMASK, thread->tid, sizeof all, &all);
 
-  thread->injection.is_active = is_watched;
+  thread->injection.is_active = thread->injection.is_marked = is_watched;
   thread->injection.final_sp = address + offsetof (Frame, end);
   return TRUE;
 }
@@ -390,6 +390,7 @@ sp_inject_finish (SpThread *thread)
 {
   SpInjection *injection = &thread->injection;
 
+  injection->is_marked &= !injection->is_load;
   injection->is_active = injection->is_load = FALSE;
   injection->is_returning = TRUE;
   sp_cpu_write (thread->tid, &injection->original);

@@ -63,12 +63,18 @@ is_at (const SpCpu *cpu, guint64 pc, guint64 sp)
 void
 sp_repair_note_stop (SpThread *thread, const SpCpu *cpu)
 {
-  const SpCpu *injected = &thread->injection.original;
+  const SpInjection *injection = &thread->injection;
+  SpSystemCall call = { -1 };
 
-  if (!g_hash_table_contains (thread->process->tracer->watched, thread) && !thread->got_signal &&
-      !thread->is_new && !is_at (cpu, SP_CPU_PC (injected), SP_CPU_SP (injected)) &&
-      sp_repair_is_suspect (thread, cpu))
-    sp_cpu_recall_call (thread->tid, cpu, &thread->repair.blocked_call);
+  if (g_hash_table_contains (thread->process->tracer->watched, thread) || thread->runs_handler ||
+      thread->is_new || !sp_repair_is_suspect (thread, cpu) ||
+      (!injection->is_marked &&
+       is_at (cpu, SP_CPU_PC (&injection->original), SP_CPU_SP (&injection->original))))
+    return;
+
+  sp_cpu_recall_call (thread->tid, cpu, &call);
+  if (call.number >= 0 && call.arguments[0] != SP_STUB_LAST_ARGUMENT)
+    thread->repair.blocked_call = call;
 }
 
 /* Finds out which call has ended at @cpu. Returns FALSE if it is to be left as it is. */

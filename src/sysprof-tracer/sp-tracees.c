@@ -85,6 +85,15 @@ sp_thread_interrupt (SpThread *self)
   self->is_interrupted = ptrace (PTRACE_INTERRUPT, self->tid, 0, 0) == 0;
 }
 
+static gboolean
+may_catch (const SpThread *self, int number)
+{
+  SpProcStatus status;
+
+  return !sp_procfs_read_status (NULL, self->tid, &status, NULL) ||
+         (status.caught_signals & SP_SIGNAL_BIT (number)) != 0;
+}
+
 void
 sp_thread_resume (SpThread *self, int number)
 {
@@ -102,8 +111,8 @@ sp_thread_resume (SpThread *self, int number)
     sp_thread_interrupt (self);
 
   sp_signal_wait_for_taker (self);
+  self->runs_handler = number != 0 && (SP_CPU_KEEPS_ARGUMENTS || may_catch (self, number));
   ptrace (is_watched ? PTRACE_SYSCALL : PTRACE_CONT, self->tid, 0, (long) number);
-  self->got_signal = number != 0;
   self->is_listening = FALSE;
   self->is_in_call &= is_watched;
   self->repair.is_known &= is_watched || self->is_interrupted;

@@ -34,6 +34,11 @@
 /* The value that tells our timers and their signals from any other. */
 #define SP_TIMER_COOKIE 0x53797370
 
+/* The first argument of the stub's last call. The kernel ignores the upper half, by which it can be
+ * told from any call of the program.
+ */
+#define SP_STUB_LAST_ARGUMENT ((gint64) SP_TIMER_COOKIE << 32 | SIG_SETMASK)
+
 #define SP_MS G_GINT64_CONSTANT (1000000)
 #define SP_SIGNAL_BIT(number) (G_GUINT64_CONSTANT (1) << ((number) -1))
 
@@ -78,7 +83,8 @@ typedef struct
 typedef struct
 {
   gboolean is_active;
-  gboolean is_load; /* it runs the loader instead */
+  gboolean is_load;   /* it runs the loader instead */
+  gboolean is_marked; /* its last call has SP_STUB_LAST_ARGUMENT */
   SpCpu original;
   GBytes *vectors;
   GBytes *below_stack; /* what the calls have overwritten */
@@ -130,7 +136,7 @@ typedef struct
   SpTraceeProcess *process;
   gint32 tid;
   gboolean is_new;         /* it has run no instruction yet */
-  gboolean got_signal;     /* when it was last resumed */
+  gboolean runs_handler;   /* it may, for the signal that it was last resumed with */
   gboolean is_unarmed;     /* it is counted in its process's @n_unarmed */
   gboolean is_listening;   /* job control has stopped it */
   gboolean is_interrupted; /* it has been asked to stop, and has not yet */
