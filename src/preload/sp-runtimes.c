@@ -17,10 +17,8 @@ static struct
   SpCodeRange code;
 } runtimes[] = {
   { "libpython", "PyEval_EvalFrameEx", .interprets = true },
-#ifdef __x86_64__
   { "libnode", "_ZN2v87Isolate5EnterEv", .generates_code = true, .interprets = true },
   { "libjvm", "JNI_CreateJavaVM", .generates_code = true },
-#endif
 };
 
 #define N_RUNTIMES (sizeof runtimes / sizeof *runtimes)

@@ -12,7 +12,7 @@ own_c := $(basename $(notdir $(wildcard $(here)workloads/*.c)))
 own_go := $(basename $(notdir $(wildcard $(here)workloads/*.go)))
 shared := sessions depths fragile fragile-static pipes spender
 shared += coroutines puppet restless roots shapes shares shares-static shares-signed profiled tiny-jit waits
-shared += $(if $(filter arm64,$(GOARCH)),graph.js Graph.class libgraph.so cgo)
+shared += $(if $(filter arm64,$(GOARCH)),graph.js blocks.js Graph.class libgraph.so cgo)
 
 headers := $(wildcard $(folders:=/*.h))
 compile = $(CC) -O2 -g -D_GNU_SOURCE -fomit-frame-pointer -pthread $(folders:%=-I%) -o $@ $< -lm
@@ -40,7 +40,7 @@ tiny-jit: compile += -fno-omit-frame-pointer
 cgo: cgo.go $(headers)
 	CGO_ENABLED=1 CC=$(CC) GOARCH=$(GOARCH) go build -o $@ $<
 
-graph.js: $(here)../workloads/graph.js
+%.js: $(here)../workloads/%.js
 	cp $< $@
 
 Graph.class: $(here)../workloads/Graph.java

@@ -31,6 +31,23 @@ test_node_as_user() {
   check_node "${as_user[@]}"
 }
 
+# Emulation makes the allocations of its start take minutes, so this attaches after them.
+test_node_allocations() {
+  mkfifo input
+  node /usr/local/workloads/blocks.js wait < input > output &
+  exec 3> input
+  wait_until test -s output
+  sysprof-cli record --memprof -o c.syscap -p $! 3>&- &
+  wait_until test -e c.syscap
+  echo go >&3
+  exec 3>&-
+  wait $!
+  fold c.syscap --metric allocations
+  assert_share '^node;[^[]*;work;left;' 31 35 ';work;'
+  assert_share '^node;[^[]*;work;right;' 64 69 ';work;'
+  assert_share ';work;' 90 100
+}
+
 test_java_as_user() {
   check_java "${as_user[@]}"
 }
