@@ -389,7 +389,7 @@ test_events_stay_apart (void)
 
   collector_reset ();
   sp_test_sh (
-      "cc -O2 -g -o toucher \"$WORKLOADS/toucher.c\" &&"
+      "cc -O2 -g -D_GNU_SOURCE -o toucher \"$WORKLOADS/toucher.c\" &&"
       "run='sysprof-cli collect run --store s --window 60 --upload http://127.0.0.1:%u "
       "--pyroscope http://127.0.0.1:%u' && $run -- ./shares 300 && for period in 10 100; do "
       "$run --event page-faults --period $period -- sh -c 'sleep 0.5; ./toucher spike'; done"

@@ -103,6 +103,32 @@ test_huge_pages (gconstpointer user)
 }
 
 static void
+test_moved_pages (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = prefix != NULL ? record_toucher (prefix, "./toucher move") : NULL;
+
+  if (folded == NULL)
+    return;
+
+  assert_has (folded, ";main;table$", 192);
+  assert_has (folded, ";main;append$", 96);
+}
+
+static void
+test_growing_block (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = prefix != NULL ? record_toucher (prefix, "./toucher grow") : NULL;
+
+  if (folded == NULL)
+    return;
+
+  assert_has (folded, ";main;begin_list$", 128);
+  assert_has (folded, ";main;end_list$", 256);
+}
+
+static void
 test_system_call (gconstpointer user)
 {
   const char *prefix = prefix_for (user);
@@ -180,7 +206,7 @@ main (int argc, char **argv)
 {
   sp_test_init (&argc, &argv);
   sp_test_sh ("gcc -O2 -D_GNU_SOURCE -o deny \"$WORKLOADS/deny.c\" &&"
-              "gcc -O2 -static -o toucher \"$WORKLOADS/toucher.c\" &&"
+              "gcc -O2 -D_GNU_SOURCE -static -o toucher \"$WORKLOADS/toucher.c\" &&"
               "cp \"$WORKLOADS/toucher.py\" . &&"
               "GOCACHE=$PWD/cache go build -o go \"$WORKLOADS/toucher.go\"");
 
@@ -188,6 +214,8 @@ main (int argc, char **argv)
   add_for_both_users ("/resident/calls-between-faults", test_calls_between_faults);
   add_for_both_users ("/resident/churn", test_churn);
   add_for_each_default ("/resident/huge-pages", test_huge_pages);
+  add_for_each_default ("/resident/moved-pages", test_moved_pages);
+  add_for_both_users ("/resident/growing-block", test_growing_block);
   add_for_each_default ("/resident/system-call", test_system_call);
   add_for_each_default ("/resident/go", test_go);
   add_for_each_default ("/resident/python", test_python);

@@ -2,7 +2,7 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Touches memory in known functions, without any allocator, and prints its largest resident size in
- * KiB. Usage: toucher phases|churn|calls|huge|mixed|huge-last|read|fork|spike|wait
+ * KiB. Usage: toucher phases|churn|calls|huge|mixed|huge-last|move|grow|read|fork|spike|wait
  */
 
 #include <fcntl.h>
@@ -51,6 +51,36 @@ load (size_t size)
     if (read (fd, memory + i, MIB) < 0)
       abort ();
 }
+
+/* Moves @memory as realloc() does, and touches what is added. */
+static __attribute__ ((noipa)) void
+append (char *memory, size_t size, size_t added)
+{
+  volatile char *moved = mremap (memory, size, size + added, MREMAP_MAYMOVE | MREMAP_FIXED,
+                                 reserve (size + added, MADV_NOHUGEPAGE));
+
+  if (moved == MAP_FAILED)
+    abort ();
+  for (size_t i = size; i < size + added; i += 4096)
+    moved[i] = 1;
+}
+
+/* The block moves whenever it meets the next mapping, and then grows over its old place. */
+#define GROWER(name)                                                                       \
+  static __attribute__ ((noipa)) char *name (char *memory, size_t size, size_t final_size) \
+  {                                                                                        \
+    for (; size < final_size; size += MIB)                                                 \
+      {                                                                                    \
+        if ((memory = mremap (memory, size, size + MIB, MREMAP_MAYMOVE)) == MAP_FAILED)    \
+          abort ();                                                                        \
+        for (size_t i = size; i < size + MIB; i += 4096)                                   \
+          ((volatile char *) memory)[i] = 1;                                               \
+      }                                                                                    \
+    return memory;                                                                         \
+  }
+
+GROWER (begin_list)
+GROWER (end_list)
 
 static __attribute__ ((noipa)) void
 fidget (void)
@@ -125,6 +155,19 @@ main (int argc, char **argv)
     {
       table (64 * MIB);
       huge (384 * MIB);
+    }
+  else if (strcmp (mode, "move") == 0)
+    {
+      char *memory = table (192 * MIB);
+
+      rest ();
+      append (memory, 192 * MIB, 96 * MIB);
+      rest ();
+    }
+  else if (strcmp (mode, "grow") == 0)
+    {
+      end_list (begin_list (table (MIB), MIB, 128 * MIB), 128 * MIB, 384 * MIB);
+      rest ();
     }
   else if (strcmp (mode, "read") == 0)
     {

@@ -1,5 +1,6 @@
 libsysprof_sources += files(
   'sp-page-homes.c',
+  'sp-page-moves.c',
   'sp-page-owners.c',
   'sp-page-reader.c',
   'sp-page-scan.c',

@@ -131,6 +131,15 @@ gboolean sp_page_owners_needs_sample (const SpPageOwners *self, guint position, 
 void
 sp_page_owners_choose_samples (const SpPageOwners *self, gint64 time, gint64 bytes, Group *samples);
 
+/* sp-page-moves.c */
+
+/* Gives the owners of chunks that were there @before @reading, and are gone, to new ones that its
+ * faults do not explain. Returns the bytes of those.
+ */
+gint64 sp_page_owners_follow_moves (SpPageOwners *self,
+                                    const GArray *before,
+                                    const SpPageReading *reading);
+
 /* sp-page-homes.c */
 
 /* The anonymous chunk at @address, or NULL. */

@@ -217,7 +217,7 @@ merge_chunks (SpPageOwners *self, const SpPageReading *reading, gint64 *added)
       if (at < before->len && g_array_index (before, Chunk, at).key == now->key)
         {
           chunk = g_array_index (before, Chunk, at);
-          g_array_index (before, Chunk, at).touch = NULL;
+          chunk.touch = chunk.touch != NULL ? sp_touch_ref (chunk.touch) : NULL;
         }
 
       added[sp_chunk_get_kind (now->key)] += count_bytes (own & ~chunk.pages);
@@ -233,6 +233,8 @@ merge_chunks (SpPageOwners *self, const SpPageReading *reading, gint64 *added)
       else
         chunk_clear (&chunk);
     }
+
+  added[SP_PAGES_ANONYMOUS] -= sp_page_owners_follow_moves (self, before, reading);
 }
 
 /* The chunk in which the page of @touch is resident, or NULL. */

@@ -105,6 +105,22 @@ lie_close (const GPtrArray *faults, guint a, guint b)
                         ((SpTouch *) faults->pdata[b])->address)) < MIN_HUGE_FAULT_DISTANCE;
 }
 
+/* A lone sample of other code after a run of huge pages is mostly of what the program did next. */
+static void
+drop_straggler (Group *fast, const SpTouch *huge_owner, gint64 surge)
+{
+  GPtrArray *touches = fast->touches;
+  const SpTouch *last = touches->len > 0 ? touches->pdata[touches->len - 1] : NULL;
+  const SpTouch *previous = touches->len > 1 ? touches->pdata[touches->len - 2] : huge_owner;
+
+  if (last == NULL || previous == NULL || get_toucher (last) == get_toucher (previous) ||
+      surge < fast->weight / 1000 * FASTEST_SMALL_RATE)
+    return;
+
+  fast->weight -= last->weight;
+  g_ptr_array_set_size (touches, (int) touches->len - 1);
+}
+
 /* Small pages come slowly, so their samples take little of a surge that others may have made. */
 static gint64
 divide_among_samples (const SpPageOwners *self, const Window *window, gint64 surge, GArray *shares)
@@ -120,6 +136,7 @@ divide_among_samples (const SpPageOwners *self, const Window *window, gint64 sur
   for (guint i = 0; i < samples->len; i++)
     group_add (is_slow (self, samples->pdata[i], mappings) ? &slow : &fast, samples->pdata[i]);
 
+  drop_straggler (&fast, huge_owner, surge);
   fair_share =
       (gint64) ((double) surge * (double) slow.weight / (double) MAX (window->samples.weight, 1));
   limit = fast.weight / 1000 * FASTEST_HUGE_RATE;
