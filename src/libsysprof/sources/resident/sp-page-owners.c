@@ -289,6 +289,26 @@ claim_by_address (SpPageOwners *self, gint64 time, Group *faults)
   return spare;
 }
 
+/* A sampled fault stands for the pages up to the next one. An earlier fault of other code among
+ * those was of a page that is gone, also if it is the last that was sampled in its chunk.
+ */
+static void
+drop_outdated_claims (SpPageOwners *self)
+{
+  for (guint i = 1; i < self->chunks->len; i++)
+    {
+      Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
+      SpTouch *below = chunk[-1].touch;
+
+      if (below != NULL && below->kind == SP_TOUCH_ADDRESS && chunk->touch != NULL &&
+          chunk->touch->kind == SP_TOUCH_ADDRESS && chunk->touch->time < below->time &&
+          chunk->touch->address - below->address <
+              (guint64) MIN (below->weight, count_bytes (G_MAXUINT64)) &&
+          get_toucher (chunk->touch) != get_toucher (below))
+        give (chunk, below, SP_NO_STACK_NOT_SAMPLED);
+    }
+}
+
 static void
 label_new_chunks (SpPageOwners *self, SpPageKind kind, SpNoStack label)
 {
@@ -380,6 +400,7 @@ find_owners (SpPageOwners *self, const SpPageReading *reading, const gint64 *add
   gboolean has_churned = self->last.time != 0 &&
                          reading->faulted - self->last.faulted > 2 * all_added + SIZE_TOLERANCE;
 
+  drop_outdated_claims (self);
   if (added[SP_PAGES_FILE] < MIN_FILE_DATA)
     label_new_chunks (self, SP_PAGES_FILE, SP_NO_STACK_FILES);
   sp_page_owners_deal_huge_pages (self, reading->time, &window.faults);

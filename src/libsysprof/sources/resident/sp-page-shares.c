@@ -65,11 +65,14 @@ divide (const SpPageOwners *self, const Group *group, gint64 bytes, gint64 limit
   return bytes - given;
 }
 
-/* A chunk is resident only once, so the latest faults in it stand for all that it holds. */
+/* A chunk is resident only once, so the latest faults in it stand for all that it holds. An earlier
+ * one elsewhere in the code was of pages that are gone.
+ */
 static void
 choose_lasting_faults (const SpPageOwners *self, gint64 time, Group *faults)
 {
   g_autoptr (GHashTable) filled = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) latest = g_hash_table_new (NULL, NULL);
   gint64 chunk_size = count_bytes (G_MAXUINT64);
 
   for (guint i = self->touches->len; i-- > 0;)
@@ -77,9 +80,12 @@ choose_lasting_faults (const SpPageOwners *self, gint64 time, Group *faults)
       SpTouch *touch = self->touches->pdata[i];
       gpointer chunk = GSIZE_TO_POINTER (touch->address / chunk_size);
       gint64 bytes = (gint64) GPOINTER_TO_SIZE (g_hash_table_lookup (filled, chunk));
+      const SpTouch *later = g_hash_table_lookup (latest, chunk);
 
-      if (touch->kind == SP_TOUCH_ADDRESS && touch->time <= time && bytes < chunk_size)
+      if (touch->kind == SP_TOUCH_ADDRESS && touch->time <= time && bytes < chunk_size &&
+          (later == NULL || get_toucher (later) == get_toucher (touch)))
         {
+          g_hash_table_insert (latest, chunk, touch);
           g_hash_table_insert (filled, chunk, GSIZE_TO_POINTER (bytes + touch->weight));
           group_add (faults, touch);
         }
