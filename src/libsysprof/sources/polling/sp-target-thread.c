@@ -35,6 +35,7 @@ read_coarse_clock (const SpTargetThread *self, SpThreadClock *clock)
 
   clock->cpu_time = (stat.user_time + stat.system_time) * get_tick ();
   clock->n_slices = self->clock.n_slices + 1;
+  clock->queue_time = 0;
   return TRUE;
 }
 
@@ -52,7 +53,7 @@ read_clock (const SpTargetThread *self, SpThreadClock *clock)
   /* CPU_TIME TIME_IN_THE_RUN_QUEUE SLICES */
   text[length] = 0;
   clock->cpu_time = g_ascii_strtoull (text, &at, 10);
-  g_ascii_strtoull (at, &at, 10);
+  clock->queue_time = g_ascii_strtoull (at, &at, 10);
   clock->n_slices = g_ascii_strtoull (at, &at, 10);
   return clock->n_slices > 0 || read_coarse_clock (self, clock);
 }
@@ -281,6 +282,7 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
   g_autofree SpThreadCopy *copy = NULL;
   SpThreadClock clock;
   gboolean has_run;
+  gint64 queued;
 
   if (is_waiting && now - self->blocked_at > DORMANT_NS &&
       now - self->seen_at < DORMANT_INTERVAL_NS)
@@ -297,6 +299,7 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
     }
 
   /* A stop in a wait makes the thread run for a moment. */
+  queued = MAX ((gint64) (clock.queue_time - self->clock.queue_time), 0);
   has_run = advance_clock (self, &clock);
   if (((!has_run && !self->is_returning) || self->is_stopping) && is_waiting)
     {
@@ -306,9 +309,10 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
       return TRUE;
     }
 
-  /* A dormant thread has woken at some time since the last look. */
+  /* A dormant thread has woken at some time since the last look. Its clocks lag behind. */
   if (is_waiting && now - self->blocked_at > DORMANT_NS)
-    pass_time (self, SP_SPAN_BLOCKED, now - self->seen_at - MAX (self->unspent, tree->period));
+    pass_time (self, SP_SPAN_BLOCKED,
+               now - self->seen_at - MAX (self->unspent, 0) - queued - tree->period);
 
   switch (self->is_stopping
               ? SP_THREAD_STATUS_RUNNING

@@ -15,6 +15,7 @@ typedef struct
 {
   guint64 cpu_time;
   guint64 n_slices;
+  guint64 queue_time; /* for which it has waited for a CPU */
 } SpThreadClock;
 
 typedef struct
