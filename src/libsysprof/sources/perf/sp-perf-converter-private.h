@@ -33,6 +33,9 @@ void sp_perf_converter_set_end (SpPerfConverter *self, gint64 end);
 
 void sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch);
 
+/* Whether the last batch had samples whose names are read from a process that may end any time. */
+gboolean sp_perf_converter_is_in_a_hurry (SpPerfConverter *self);
+
 /* Call this after the last batch. @lost holds the kernel's count of lost samples for each CPU. It
  * includes losses at the very end, which no later record could report. @cpu_time is the total of
  * all events, or -1.

@@ -118,6 +118,9 @@ sp_perf_converter_add_sample (SpPerfConverter *self,
       return;
     }
 
+  self->is_in_a_hurry = self->is_in_a_hurry ||
+                        sp_runtime_guide_names_from_memory (self->runtimes, process, record->time);
+
   job = (SpUnwindJob){ *record, process, self->events->rings[ring].cpu, self->addresses };
 
   if (self->bpf != NULL)

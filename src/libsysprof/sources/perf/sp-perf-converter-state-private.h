@@ -51,6 +51,7 @@ struct _SpPerfConverter
   GHashTable *listened;
   GHashTable *loading; /* the tids that are in an exec, and have mapped nothing yet */
   gboolean told_of_stops;
+  gboolean is_in_a_hurry;
   guint64 n_duplicates;
   gint64 flushed_at;
   gint64 kernel_time; /* of the current record, before it is moved to our clock */

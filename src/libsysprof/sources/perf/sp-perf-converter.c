@@ -201,6 +201,7 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
   SpPerfDescendants *descendants = self->events->descendants;
   SpTracker *tracker = sp_recording_lock_tracker (self->recording);
 
+  self->is_in_a_hurry = FALSE;
   self->uses_queue = batch->entries->len >= MIN_RECORDS_FOR_QUEUE;
   if (self->waits != NULL)
     sp_wait_tracker_begin_batch (self->waits);
@@ -282,6 +283,12 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
     }
 
   sp_recording_unlock_tracker (self->recording);
+}
+
+gboolean
+sp_perf_converter_is_in_a_hurry (SpPerfConverter *self)
+{
+  return self->is_in_a_hurry;
 }
 
 void

@@ -25,3 +25,6 @@ const SpPerfBatch *sp_perf_drain_take (SpPerfDrain *self);
 
 /* The arguments of the execs in the batches. The drain owns it. */
 SpPerfExecs *sp_perf_drain_get_execs (SpPerfDrain *self);
+
+/* Has the batches of the next moments come sooner. Any thread may call it. */
+void sp_perf_drain_hurry (SpPerfDrain *self);

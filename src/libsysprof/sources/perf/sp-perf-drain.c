@@ -28,8 +28,9 @@
 #define WAIT_STACK_BURST 3000
 #define WAIT_STACK_RUN 40
 #define BATCH_NS (100 * 1000 * 1000)
-/* For a while after a new process or new code, the converter gets its samples sooner. It may have
- * to give that process a closer look, or to read names in it before it ends.
+/* For a while after a new process, new code or sp_perf_drain_hurry(), the converter gets its
+ * samples sooner. It may have to give that process a closer look, or to read names in it before it
+ * ends.
  */
 #define EAGER_BATCH_NS (4 * 1000 * 1000)
 #define EAGER_NS (200 * 1000 * 1000)
@@ -46,6 +47,7 @@ struct _SpPerfDrain
   GThread *thread;
   int stop_wanted;
   int abandoned; /* nobody takes batches any more */
+  gint is_hurried;
   int stop_fd;
   SpPerfBacklog *backlog;
   gint64 clock_offset;
@@ -300,7 +302,7 @@ drain_thread (gpointer data)
 
       batch.is_last = g_atomic_int_get (&self->stop_wanted);
       urgent |= drain_rings (self, &batch);
-      if (urgent)
+      if (urgent || g_atomic_int_compare_and_exchange (&self->is_hurried, TRUE, FALSE))
         eager_until = batch.time + EAGER_NS;
       if (sp_perf_backlog_offer (self->backlog, &batch,
                                  urgent ||
@@ -380,6 +382,12 @@ sp_perf_drain_free (SpPerfDrain *self)
   g_clear_pointer (&self->execs, sp_perf_execs_free);
   g_clear_pointer (&self->backlog, sp_perf_backlog_free);
   g_free (self);
+}
+
+void
+sp_perf_drain_hurry (SpPerfDrain *self)
+{
+  g_atomic_int_set (&self->is_hurried, TRUE);
 }
 
 const SpPerfBatch *

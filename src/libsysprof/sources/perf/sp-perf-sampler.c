@@ -64,6 +64,8 @@ worker_thread (gpointer data)
       if (batch->is_last && self->tracer != NULL)
         sp_perf_tracer_finish (self->tracer);
       sp_perf_converter_add_batch (converter, batch);
+      if (sp_perf_converter_is_in_a_hurry (converter))
+        sp_perf_drain_hurry (self->drain);
       is_last = batch->is_last;
       time = batch->time;
     }
