@@ -1,6 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pty.h>
 #include <signal.h>
@@ -25,23 +27,40 @@ typedef struct
   gsize seen; /* how much of @screen earlier expectations have passed */
 } Terminal;
 
+/* Fails in one line, with the end of the screen and what the terminal's processes are doing. */
+static void
+give_up (Terminal *self, const char *awaited)
+{
+  g_autoptr (SpTestResult) processes =
+      sp_test_run ("ps -o comm=,stat=,wchan= -s %d | xargs", self->shell);
+  g_autofree char *screen =
+      g_strescape (self->screen->str + self->screen->len - MIN (self->screen->len, 600), NULL);
+
+  g_error ("no \"%s\" came from %s after: %s", awaited, g_strchomp (processes->out), screen);
+}
+
 /* Waits until @text appears, and returns what came since the last call. */
 static char *
 read_until (Terminal *self, const char *text)
 {
+  gint64 deadline = g_get_monotonic_time () / 1000 + TIMEOUT_MS;
   gsize from = self->seen;
   const char *found;
 
   while ((found = strstr (self->screen->str + from, text)) == NULL)
     {
+      int left = (int) (deadline - g_get_monotonic_time () / 1000);
       char buffer[4096];
-      gssize size = poll (&(struct pollfd){ self->fd, POLLIN }, 1, TIMEOUT_MS) > 0
-                        ? read (self->fd, buffer, sizeof buffer)
-                        : 0;
+      gssize size;
 
-      if (size <= 0)
-        g_error ("no \"%s\" came after byte %zu of:\n%s", text, from, self->screen->str);
-      g_string_append_len (self->screen, buffer, size);
+      if (left <= 0 || poll (&(struct pollfd){ self->fd, POLLIN }, 1, left) <= 0)
+        give_up (self, text);
+
+      size = read (self->fd, buffer, sizeof buffer);
+      if (size > 0)
+        g_string_append_len (self->screen, buffer, size);
+      else if (errno != EAGAIN)
+        give_up (self, text);
     }
 
   self->seen = found + strlen (text) - self->screen->str;
@@ -101,6 +120,10 @@ set_up (Terminal *self, gconstpointer data)
       _exit (127);
     }
 
+  /* A later child that inherited the terminal would keep it from hanging up. */
+  g_assert_no_errno (fcntl (self->fd, F_SETFD, FD_CLOEXEC));
+  g_assert_no_errno (fcntl (self->fd, F_SETFL, O_NONBLOCK));
+
   expect (self, PROMPT);
   press (self, "ulimit -c 0\n");
   expect (self, PROMPT);
@@ -111,6 +134,9 @@ tear_down (Terminal *self, gconstpointer data)
 {
   if (self->fd >= 0)
     close (self->fd);
+
+  /* Each test has seen its commands end, and how the shell takes a hangup is not our matter. */
+  kill (self->shell, SIGKILL);
   waitpid (self->shell, NULL, 0);
   g_string_free (self->screen, TRUE);
 }
@@ -208,7 +234,7 @@ test_repl_goes_on (Terminal *self, gconstpointer data)
       expect (self, "busy");
       press (self, CTRL_C);
       expect (self, "KeyboardInterrupt");
-      expect (self, "rang");
+      expect (self, "rang\r\n");
       press (self, "\n");
     }
 
