@@ -40,9 +40,6 @@ void sp_perf_backlog_free (SpPerfBacklog *self);
 
 /* For the writer. */
 
-/* Pre-faults the most used part of the memory, so that the writer does not stall on it later. */
-void sp_perf_backlog_warm_up (SpPerfBacklog *self);
-
 /* Whether there is room for the full contents of all rings. */
 gboolean sp_perf_backlog_has_room (SpPerfBacklog *self);
 

@@ -125,6 +125,11 @@ sp_perf_backlog_new (gsize ring_bytes, GError **error)
   sem_init (&self->batches, 0, 0);
   madvise (memory, self->n_chunks * CHUNK_SIZE, MADV_NOHUGEPAGE);
   madvise (memory, self->n_chunks * CHUNK_SIZE, MADV_DONTFORK);
+
+  /* The writer must not pay for these faults. Among many busy threads, each millisecond that it
+   * works costs it dozens of waiting. Before Linux 5.14 this call fails.
+   */
+  madvise (memory, WARM_CHUNKS * CHUNK_SIZE, MADV_POPULATE_WRITE);
   open_batch (self);
   return self;
 }
@@ -137,13 +142,6 @@ sp_perf_backlog_free (SpPerfBacklog *self)
   g_array_unref (self->batch.entries);
   g_free (self->chunks);
   g_free (self);
-}
-
-void
-sp_perf_backlog_warm_up (SpPerfBacklog *self)
-{
-  /* Before Linux 5.14 this fails, and the faults come with the first samples. */
-  madvise (self->memory, WARM_CHUNKS * CHUNK_SIZE, MADV_POPULATE_WRITE);
 }
 
 gboolean

@@ -56,7 +56,7 @@ struct _SpPerfDrain
   guint n_wait_stacks; /* since they were last paid for */
   gboolean is_thinning;
   int poll_ms;
-  gint32 wanted[64]; /* some of the threads that the reader has been asked for in this round */
+  GHashTable *blocked; /* tid → pid, of the threads that the reader is yet to be asked for */
   guint64 scratch[65536 / 8];
 };
 
@@ -116,17 +116,15 @@ notify_reader (SpPerfDrain *self,
       (header->type == PERF_RECORD_SWITCH || header->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
       (header->misc & mask) == PERF_RECORD_MISC_SWITCH_OUT;
   SpPerfRecord record;
-  gint32 *slot;
 
   if (!(blocks || header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT) ||
       !sp_perf_record_decode (&record, layout, header, header->size) || record.tid <= 0 ||
       record.pid == self->own_pid)
     return;
 
-  slot = &self->wanted[record.tid % G_N_ELEMENTS (self->wanted)];
-  if (blocks && *slot != record.tid)
-    sp_wait_reader_want (self->reader, record.pid, *slot = record.tid, FALSE);
-  else if (!blocks && record.pid == record.tid)
+  if (blocks)
+    g_hash_table_insert (self->blocked, GINT_TO_POINTER (record.tid), GINT_TO_POINTER (record.pid));
+  else if (record.pid == record.tid)
     (header->type == PERF_RECORD_FORK ? sp_descriptors_add_process
                                       : sp_descriptors_remove_process) (
         sp_wait_reader_get_descriptors (self->reader), record.pid);
@@ -152,7 +150,7 @@ pay_for_wait_stacks (SpPerfDrain *self, gint64 now)
 static void
 wake_reader (SpPerfDrain *self)
 {
-  gint64 rest_ms = sp_wait_reader_wake (self->reader) / 1000000;
+  gint64 rest_ms = sp_wait_reader_try_to_wake (self->reader, self->blocked) / 1000000;
 
   if (self->events->setup.has_switcher && !self->is_thinning)
     rest_ms = 0;
@@ -242,7 +240,6 @@ drain_rings (SpPerfDrain *self, SpPerfBatch *batch)
    * some ring.
    */
   batch->time = sp_capture_current_time ();
-  memset (self->wanted, 0, sizeof self->wanted);
 
   for (guint i = 0; i < n_cpus; i++)
     any_side_band |= drain_ring (self, n_cpus + i, batch);
@@ -277,7 +274,6 @@ drain_thread (gpointer data)
   /* With privilege, this gets the thread a CPU in time even among hundreds of busy threads. */
   setpriority (PRIO_PROCESS, gettid (), HIGHEST_PRIORITY);
   sp_ask_for_short_slice ();
-  sp_perf_backlog_warm_up (self->backlog);
   for (guint i = 0; i < n_rings; i++)
     fds[i] = (struct pollfd){
       sp_perf_ring_is_open (&self->events->rings[i]) ? self->events->rings[i].fd : -1, POLLIN
@@ -346,6 +342,7 @@ sp_perf_drain_new (SpPerfEvents *events, SpWaitReader *reader, GError **error)
   self->reader = reader;
   self->poll_ms = reader != NULL ? READER_POLL_MS : POLL_MS;
   self->own_pid = getpid ();
+  self->blocked = g_hash_table_new (NULL, NULL);
   self->wait_stacks = sp_allowance_make (WAIT_STACK_PRICE_NS, WAIT_STACK_BURST);
   self->clock_offset = read_clock_offset ();
   self->stop_fd = eventfd (0, EFD_CLOEXEC);
@@ -379,6 +376,7 @@ sp_perf_drain_free (SpPerfDrain *self)
     }
 
   sp_clear_fd (&self->stop_fd);
+  g_hash_table_unref (self->blocked);
   g_clear_pointer (&self->execs, sp_perf_execs_free);
   g_clear_pointer (&self->backlog, sp_perf_backlog_free);
   g_free (self);

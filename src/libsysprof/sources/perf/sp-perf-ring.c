@@ -55,6 +55,9 @@ sp_perf_ring_open (SpPerfRing *self, int cpu, gsize size)
     }
 
   *self = (SpPerfRing){ fd, cpu, memory, (const guint8 *) memory + getpagesize (), size };
+
+  /* The first write faults, and waits for any thread of ours that is changing a mapping. */
+  self->page->data_tail = 0;
   return TRUE;
 }
 

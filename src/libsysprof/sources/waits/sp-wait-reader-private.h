@@ -50,10 +50,14 @@ void sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid, gboolean i
  */
 void sp_wait_reader_want_newcomer (SpWaitReader *self, gint32 pid, gint32 tid);
 
-/* Wakes the reader's thread, to read the threads that are on the list. Returns for how many
- * nanoseconds it has to rest first.
+/* Wakes the reader's thread, to read the threads that are on the list. */
+void sp_wait_reader_wake (SpWaitReader *self);
+
+/* Moves @blocked, a table of tid → pid, onto the list and wakes the thread. It does nothing while
+ * another thread has the list, since that one may be waiting for a CPU for longer than a ring of
+ * samples lasts. Returns for how many nanoseconds the reader has to rest first.
  */
-gint64 sp_wait_reader_wake (SpWaitReader *self);
+gint64 sp_wait_reader_try_to_wake (SpWaitReader *self, GHashTable *blocked);
 
 /* Moves the new snapshots to the end of @queue, in order of time. Any snapshot that a later call
  * gives has an end time after this call.

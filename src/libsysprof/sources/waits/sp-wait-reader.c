@@ -226,17 +226,25 @@ sp_wait_reader_get_descriptors (SpWaitReader *self)
   return self->descriptors;
 }
 
+/* Call with the lock held. Returns TRUE, for g_hash_table_foreach_remove(). */
+static gboolean
+want (gpointer tid, gpointer pid, gpointer data)
+{
+  SpWaitReader *self = data;
+
+  /* Each read makes the broker wait once more, so reading it would use up the whole allowance. */
+  if (GPOINTER_TO_INT (pid) != self->broker_pid)
+    g_hash_table_insert (self->wanted, tid, pid);
+  return TRUE;
+}
+
 void
 sp_wait_reader_want (SpWaitReader *self, gint32 pid, gint32 tid, gboolean is_long)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  /* Each read makes the broker wait once more, so reading it would use up the whole allowance. */
-  if (pid == self->broker_pid)
-    return;
-
-  g_hash_table_insert (self->wanted, GINT_TO_POINTER (tid), GINT_TO_POINTER (pid));
-  self->has_long_waits |= is_long;
+  want (GINT_TO_POINTER (tid), GINT_TO_POINTER (pid), self);
+  self->has_long_waits |= is_long && pid != self->broker_pid;
 }
 
 void
@@ -248,28 +256,40 @@ sp_wait_reader_want_newcomer (SpWaitReader *self, gint32 pid, gint32 tid)
   self->has_newcomers = TRUE;
 }
 
-static gboolean
-want_again (gpointer tid, gpointer pid, gpointer wanted)
+static void
+wake_locked (SpWaitReader *self, gint64 now)
 {
-  g_hash_table_insert (wanted, tid, pid);
-  return TRUE;
-}
-
-gint64
-sp_wait_reader_wake (SpWaitReader *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  gint64 now = sp_capture_current_time ();
-
   if (now >= self->locks_due)
     {
-      g_hash_table_foreach_remove (self->locked_out, want_again, self->wanted);
+      g_hash_table_foreach_remove (self->locked_out, want, self);
       self->locks_due = now + SP_LOCK_OBSERVATION_INTERVAL_NS;
     }
 
   if (g_hash_table_size (self->wanted) > 0 && find_allowance (self) != NULL)
     g_cond_signal (&self->cond);
-  return MAX (self->allowance.empty_at - now, 0);
+}
+
+void
+sp_wait_reader_wake (SpWaitReader *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  wake_locked (self, sp_capture_current_time ());
+}
+
+gint64
+sp_wait_reader_try_to_wake (SpWaitReader *self, GHashTable *blocked)
+{
+  gint64 now = sp_capture_current_time (), rest;
+
+  if (!g_mutex_trylock (&self->lock))
+    return 0;
+
+  g_hash_table_foreach_remove (blocked, want, self);
+  wake_locked (self, now);
+  rest = MAX (self->allowance.empty_at - now, 0);
+  g_mutex_unlock (&self->lock);
+  return rest;
 }
 
 void
