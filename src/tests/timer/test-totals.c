@@ -117,6 +117,20 @@ test_short_threads (gconstpointer user)
 }
 
 static void
+test_sampling_outlasts_churn (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  folded = record_spender (prefix, "", "churn 5000");
+  g_assert_cmpfloat_with_epsilon (weigh (folded, ";compute") * get_period_ms (), 1000, 50);
+  sp_test_sh ("sysprof-cli info c --json | jq -e '.lost == 0'");
+}
+
+static void
 test_crowd (gconstpointer user)
 {
   const char *prefix = prefix_for (user);
@@ -284,6 +298,7 @@ main (int argc, char **argv)
   add_for_each_default ("/totals/page-faults", test_page_faults);
   add_for_each_default ("/totals/short-processes", test_short_processes);
   add_for_each_default ("/totals/short-threads", test_short_threads);
+  add_for_each_default ("/totals/sampling-outlasts-churn", test_sampling_outlasts_churn);
   add_for_each_default ("/totals/running-time", test_running_time);
   add_for_each_default ("/totals/crowd", test_crowd);
   add_for_each_default ("/totals/attached-process", test_attached_process);

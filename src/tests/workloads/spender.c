@@ -161,6 +161,39 @@ spend_in_threads (void)
   SPIN ((double) used.tv_sec * 1e3 + (double) used.tv_nsec / 1e6);
 }
 
+static void *
+do_nothing (void *unused)
+{
+  return NULL;
+}
+
+static void *
+start_threads (void *unused)
+{
+  for (long i = 0; i < amount; i++)
+    {
+      pthread_t thread;
+
+      pthread_create (&thread, NULL, do_nothing, NULL);
+      pthread_join (thread, NULL);
+    }
+
+  return NULL;
+}
+
+/* Threads end on all CPUs at once, AMOUNT for each of four starters. Then a second is computed. */
+static void
+spend_after_churn (void)
+{
+  pthread_t starters[4];
+
+  for (int i = 0; i < 4; i++)
+    pthread_create (&starters[i], NULL, start_threads, NULL);
+  for (int i = 0; i < 4; i++)
+    pthread_join (starters[i], NULL);
+  compute (1000);
+}
+
 FRAME static void *
 heavy (void *unused)
 {
@@ -232,6 +265,8 @@ main (int argc, char **argv)
     spend_in_forks ();
   else if (strcmp (argv[1], "threads") == 0)
     spend_in_threads ();
+  else if (strcmp (argv[1], "churn") == 0)
+    spend_after_churn ();
   else if (strcmp (argv[1], "crowd") == 0)
     spend_in_crowd ();
   else

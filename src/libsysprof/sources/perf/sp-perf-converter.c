@@ -143,14 +143,6 @@ add_sampler_record (SpPerfConverter *self,
       end_throttle (self, cpu, record->time);
       cpu->throttled_at = record->time;
     }
-  else if (record->type == PERF_RECORD_READ)
-    {
-      /* A thread with two sets of events reports twice in a row. */
-      if (record->tid != cpu->last_counted_tid)
-        sp_cpu_account_note_thread (sp_tracker_get_account (tracker), record->pid,
-                                    (gint64) record->read.count);
-      cpu->last_counted_tid = record->tid;
-    }
   else if (record->type == PERF_RECORD_UNTHROTTLE)
     end_throttle (self, cpu, record->time);
   else if (record->type == PERF_RECORD_LOST)
@@ -167,6 +159,18 @@ add_sampler_record (SpPerfConverter *self,
     }
 
   cpu->last_record = record->time;
+}
+
+static void
+add_thread_time (SpPerfConverter *self, SpTracker *tracker, guint ring, const SpPerfRecord *record)
+{
+  SpConverterCpu *cpu = &self->cpus[ring % self->events->n_cpus];
+
+  /* A thread with two sets of events reports twice in a row. */
+  if (record->tid != cpu->last_counted_tid)
+    sp_cpu_account_note_thread (sp_tracker_get_account (tracker), record->pid,
+                                (gint64) record->read.count);
+  cpu->last_counted_tid = record->tid;
 }
 
 static void
@@ -246,6 +250,8 @@ sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
         sp_perf_converter_add_side_band_record (self, tracker, entry->ring, &record);
       else if (kind == SP_PERF_RING_SAMPLES)
         add_sampler_record (self, tracker, entry->ring, &record);
+      else if (record.type == PERF_RECORD_READ)
+        add_thread_time (self, tracker, entry->ring, &record);
       else if (record.type == PERF_RECORD_SAMPLE && kind == SP_PERF_RING_WAKEUPS)
         sp_perf_converter_add_wakeup (self, tracker, &record);
       else if (record.type == PERF_RECORD_SAMPLE && kind == SP_PERF_RING_FAULTS)

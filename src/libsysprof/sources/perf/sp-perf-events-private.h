@@ -16,6 +16,11 @@ typedef enum
   SP_PERF_RING_SWITCH_STACKS,
   SP_PERF_RING_WAKEUPS,
   SP_PERF_RING_FAULTS,
+  /* The CPU times of threads that have ended. The kernel writes each to the rings of all CPUs, from
+   * the one that the thread ends on. A ring does not bear writers on two CPUs at once, and may stop
+   * for good, so nothing else may share these. The records of one event are written in turn.
+   */
+  SP_PERF_RING_THREAD_TIMES,
   SP_PERF_N_RING_KINDS,
 } SpPerfRingKind;
 
@@ -30,7 +35,7 @@ typedef struct
 {
   SpPerfSetup setup;
   guint n_cpus;
-  /* Indexed by SpPerfRingKind * @n_cpus + the index of the CPU. The rings of the last three
+  /* Indexed by SpPerfRingKind * @n_cpus + the index of the CPU. The rings of the last four
    * kinds are open only if they are needed.
    */
   SpPerfRing *rings;
@@ -56,7 +61,7 @@ typedef struct
   guint cpu_index;
 } SpPerfSet;
 
-#define SP_PERF_SET_INIT ((SpPerfSet){ { -1, -1, -1, -1, -1 }, -1 })
+#define SP_PERF_SET_INIT ((SpPerfSet){ { -1, -1, -1, -1, -1, -1 }, -1 })
 
 /* Opens the events of @setup for @target. On failure, returns FALSE with errno set and leaves
  * nothing open.
@@ -82,7 +87,8 @@ sp_perf_events_get_layout (const SpPerfEvents *self, guint ring)
 {
   SpPerfRingKind kind = ring / MAX (self->n_cpus, 1);
 
-  return kind == SP_PERF_RING_SIDE_BAND ? &self->setup.side_band_layout
+  return kind == SP_PERF_RING_SIDE_BAND || kind == SP_PERF_RING_THREAD_TIMES
+             ? &self->setup.side_band_layout
          : kind == SP_PERF_RING_WAKEUPS ? &self->setup.waker_layout
          : kind == SP_PERF_RING_FAULTS  ? &self->setup.faulter_layout
                                         : &self->setup.sampler_layout;

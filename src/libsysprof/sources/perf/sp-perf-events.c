@@ -46,15 +46,16 @@ sp_perf_set_open (SpPerfSet *self,
                   int target,
                   gulong flags)
 {
-  static const SpPerfRingKind order[] = { SP_PERF_RING_SIDE_BAND, SP_PERF_RING_SAMPLES,
+  static const SpPerfRingKind order[] = { SP_PERF_RING_SIDE_BAND,     SP_PERF_RING_SAMPLES,
                                           SP_PERF_RING_SWITCH_STACKS, SP_PERF_RING_WAKEUPS,
-                                          SP_PERF_RING_FAULTS };
+                                          SP_PERF_RING_FAULTS,        SP_PERF_RING_THREAD_TIMES };
   const struct perf_event_attr attrs[] = {
     [SP_PERF_RING_SAMPLES] = sp_perf_setup_get_sampler (setup, events->rings[cpu_index].cpu),
     [SP_PERF_RING_SIDE_BAND] = setup->side_band,
     [SP_PERF_RING_SWITCH_STACKS] = setup->switcher,
     [SP_PERF_RING_WAKEUPS] = setup->waker,
     [SP_PERF_RING_FAULTS] = setup->faulter,
+    [SP_PERF_RING_THREAD_TIMES] = setup->thread_clock,
   };
 
   *self = SP_PERF_SET_INIT;
@@ -105,6 +106,7 @@ sp_perf_set_enable (const SpPerfSet *self,
   enable (self->fds[SP_PERF_RING_WAKEUPS], wait_stacks);
   enable (self->fds[SP_PERF_RING_SWITCH_STACKS], wait_stacks);
   enable (self->fds[SP_PERF_RING_FAULTS], samples);
+  enable (self->fds[SP_PERF_RING_THREAD_TIMES], samples);
   enable (self->fds[SP_PERF_RING_SAMPLES], samples);
 }
 
@@ -145,6 +147,7 @@ open_rings (SpPerfEvents *self, const GArray *cpus, gsize size)
     [SP_PERF_RING_WAKEUPS] =
         self->setup.has_waker ? CLAMP (size / 4, MIN_RING_SIZE, MAX_WAIT_RING_SIZE) : 0,
     [SP_PERF_RING_FAULTS] = self->setup.has_faulter ? MIN (size, DEFAULT_RING_SIZE) : 0,
+    [SP_PERF_RING_THREAD_TIMES] = self->setup.has_thread_clock ? MIN_SIDE_BAND_SIZE : 0,
   };
 
   /* For a command in a cgroup of its own, each record is written twice: by the cgroup's event and

@@ -106,7 +106,8 @@ sp_perf_ring_peek (SpPerfRing *self, guint64 *scratch)
   guint64 available = self->head - self->tail;
   gsize before_end = self->size - offset;
 
-  if (available == 0)
+  /* The head steps back for a moment if two CPUs write at once; see SP_PERF_RING_THREAD_TIMES. */
+  if ((gint64) available <= 0)
     return NULL;
 
   /* Records are multiples of 8 bytes, so a header never wraps. After a bad header the next record

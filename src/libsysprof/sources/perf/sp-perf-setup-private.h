@@ -26,6 +26,10 @@ typedef struct
   struct perf_event_attr waker;
   /* Samples page faults with their addresses. Only with @has_faulter. */
   struct perf_event_attr faulter;
+  /* Reports each thread's CPU time when it ends, in the layout of @side_band. That covers threads
+   * which end before their first sample. Only with @has_thread_clock.
+   */
+  struct perf_event_attr thread_clock;
   SpWakingFormat waking;
   SpPerfLayout sampler_layout;
   SpPerfLayout waker_layout;
@@ -40,6 +44,7 @@ typedef struct
   gboolean has_switcher;
   gboolean has_waker;
   gboolean has_faulter;
+  gboolean has_thread_clock;
   gboolean scheduler;
   /* Samples say which cgroup they are from, so a command can be given one of its own. */
   gboolean knows_cgroups;

@@ -120,6 +120,17 @@ init_attrs (SpPerfSetup *self, const SpSamplerConfig *config, const SpPerfEventK
     .context_switch = config->scheduler || (config->off_cpu && !config->follows_only),
   };
 
+  self->thread_clock = (struct perf_event_attr){
+    .type = PERF_TYPE_SOFTWARE,
+    .config = PERF_COUNT_SW_CPU_CLOCK,
+    .sample_type = identity,
+    .disabled = 1,
+    .exclude_kernel = 1,
+    .exclude_hv = 1,
+    .inherit_stat = 1,
+    .sample_id_all = 1,
+  };
+
   if (!config->frame_pointers && registers != 0)
     {
       self->sampler.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -363,12 +374,9 @@ sp_perf_setup_init (SpPerfSetup *self,
   if (config->resident && !config->follows_only)
     init_faulter (self);
 
-  /* With inherit_stat, each thread reports its CPU time when it ends. That covers threads which end
-   * before their first sample.
-   */
   self->counts_cpu_time =
       kind.is_clock && !kind.user_only && !kind.kernel_only && !config->follows_only;
-  self->sampler.inherit_stat = self->counts_cpu_time && !self->knows_cgroups;
+  self->has_thread_clock = self->counts_cpu_time && !self->knows_cgroups;
 
   sp_perf_layout_init (&self->sampler_layout, &self->sampler, sp_machine_get_host ());
   sp_perf_layout_init (&self->side_band_layout, &self->side_band, sp_machine_get_host ());
