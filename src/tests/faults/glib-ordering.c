@@ -53,6 +53,17 @@ g_mutex_lock (GMutex *mutex)
   __tsan_acquire (mutex);
 }
 
+gboolean
+g_mutex_trylock (GMutex *mutex)
+{
+  static void *real;
+  gboolean is_locked = REAL (g_mutex_trylock) (mutex);
+
+  if (is_locked)
+    __tsan_acquire (mutex);
+  return is_locked;
+}
+
 void
 g_cond_wait (GCond *cond, GMutex *mutex)
 {
