@@ -5,10 +5,12 @@
 #include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
+#include <termios.h>
 
 #include "base/sp-regular-file-private.h"
 #include "sp-tracer.h"
@@ -17,6 +19,9 @@
 
 #define MEMORY_DEVICES_MAJOR 1
 #define I386_RECVMMSG 337
+
+/* The kernel reads a terminal in pieces of this size, and waits only for the first. */
+#define TERMINAL_PIECE 64
 
 /* Later flags give io_uring_enter() an absolute timeout, or keep the timeout elsewhere. */
 #define KNOWN_RING_FLAGS ((guint64) IORING_ENTER_REGISTERED_RING * 2 - 1)
@@ -44,11 +49,18 @@ get_file_kind (gint32 tid, guint64 fd)
   return S_ISFIFO (info.st_mode) ? FILE_PIPE : S_ISSOCK (info.st_mode) ? FILE_SOCKET : FILE_OTHER;
 }
 
+static int
+copy_descriptor (gint32 pid, guint64 fd)
+{
+  sp_autofd int pidfd = (int) syscall (SYS_pidfd_open, pid, 0);
+
+  return (int) syscall (SYS_pidfd_getfd, pidfd, (int) fd, 0);
+}
+
 static gboolean
 get_socket_option (gint32 pid, guint64 fd, int option, void *value, socklen_t size)
 {
-  sp_autofd int pidfd = (int) syscall (SYS_pidfd_open, pid, 0);
-  sp_autofd int copy = (int) syscall (SYS_pidfd_getfd, pidfd, (int) fd, 0);
+  sp_autofd int copy = copy_descriptor (pid, fd);
 
   return getsockopt (copy, SOL_SOCKET, option, value, &size) == 0;
 }
@@ -172,12 +184,55 @@ is_stream (const SpThread *thread, guint64 fd)
          type == SOCK_STREAM;
 }
 
-/* A datagram is short by nature, and so is what has arrived of a stream. */
-static gboolean
-waits_for_all (const SpThread *thread, guint64 fd, guint64 flags)
+/* How many bytes a receive waits for. A datagram is short by nature. */
+static guint64
+get_least_received (const SpThread *thread, guint64 fd, guint64 flags)
 {
-  return (flags & (MSG_WAITALL | MSG_PEEK | MSG_OOB | MSG_DONTWAIT)) == MSG_WAITALL &&
-         is_stream (thread, fd);
+  int least = G_MAXINT;
+
+  if (flags & (MSG_PEEK | MSG_OOB | MSG_DONTWAIT))
+    return 0;
+  if (!(flags & MSG_WAITALL) &&
+      !get_socket_option (thread->process->pid, fd, SO_RCVLOWAT, &least, sizeof least))
+    return 0;
+
+  return least > 1 && is_stream (thread, fd) ? least : 0;
+}
+
+/* With VTIME, a pause ends a read too. The modes of a master are those of its other end. */
+static guint64
+get_least_typed (const SpThread *thread, guint64 fd)
+{
+  sp_autofd int copy = copy_descriptor (thread->process->pid, fd);
+  struct termios modes;
+
+  return tcgetattr (copy, &modes) == 0 && !(modes.c_lflag & ICANON) && modes.c_cc[VTIME] == 0 &&
+                 ioctl (copy, TIOCGPTN, &(guint){ 0 }) != 0
+             ? MIN (modes.c_cc[VMIN], TERMINAL_PIECE)
+             : 0;
+}
+
+static guint64
+get_least_read (const SpThread *thread, guint64 fd)
+{
+  switch (get_file_kind (thread->tid, fd))
+    {
+    case FILE_GENERATOR:
+      return G_MAXINT;
+    case FILE_SOCKET:
+      return get_least_received (thread, fd, 0);
+    case FILE_TERMINAL:
+      return get_least_typed (thread, fd);
+    default:
+      return 0;
+    }
+}
+
+/* Shortens the read @rest, which would otherwise wait for @least bytes anew. */
+static gint64
+stop_at_least (SpSystemCall *rest, guint64 least, guint64 n_done)
+{
+  return (gint64) (rest->arguments[2] = MIN (rest->arguments[2], least - MIN (least, n_done)));
 }
 
 /* Sets the buffer and the length of @rest to the first part of a vector beyond @n_done. */
@@ -216,19 +271,61 @@ skip_bytes (SpSystemCall *rest, guint length, gboolean has_buffer, guint64 n_don
   return (gint64) (rest->arguments[length] = wanted - n_done);
 }
 
-/* For sendmmsg() and recvmmsg(). On a stream the last message may be partial, which their result
- * does not tell.
- */
+/* Makes @rest, which sends or receives the struct msghdr at @address, a plain send or receive. */
 static gint64
-skip_messages (const SpThread *thread, SpSystemCall *rest, guint64 n_done)
+skip_in_message (const SpThread *thread,
+                 SpSystemCall *rest,
+                 guint64 address,
+                 guint64 flags,
+                 guint64 n_done)
 {
-  guint64 wanted = MIN ((guint32) rest->arguments[2], UIO_MAXIOV);
+  gboolean sends = rest->number == SYS_sendmsg || rest->number == SYS_sendmmsg;
+  guint64 fd = rest->arguments[0];
+  struct msghdr message;
+  gint64 n_asked;
 
-  if (n_done >= wanted || (rest->arguments[3] & (MSG_DONTWAIT | MSG_WAITFORONE)) ||
-      is_stream (thread, rest->arguments[0]))
+  *rest = (SpSystemCall){ sends ? SYS_sendto : SYS_recvfrom,
+                          { fd, 0, 0, flags },
+                          .is_32_bit = rest->is_32_bit,
+                          .own_number = -1 };
+  if (!read_fields (thread->tid, rest, address, &message, sizeof message) ||
+      (!sends && message.msg_controllen > 0))
     return 0;
 
-  rest->arguments[1] += n_done * (sizeof (struct mmsghdr) >> rest->is_32_bit);
+  n_asked = skip_vector (thread->tid, GPOINTER_TO_SIZE (message.msg_iov), message.msg_iovlen,
+                         n_done, rest);
+  return sends || n_asked == 0
+             ? n_asked
+             : stop_at_least (rest, get_least_received (thread, fd, flags), n_done);
+}
+
+/* For sendmmsg() and recvmmsg(). On a stream, the last message that they count may be partial. */
+static gint64
+skip_messages (const SpThread *thread, SpSystemCall *rest, guint64 n_done, guint64 *length_at)
+{
+  guint64 wanted = MIN ((guint32) rest->arguments[2], UIO_MAXIOV), flags = rest->arguments[3];
+  guint64 size = sizeof (struct mmsghdr) >> rest->is_32_bit;
+  guint64 last = rest->arguments[1] + (n_done - 1) * size;
+  guint64 last_length_at = last + (offsetof (struct mmsghdr, msg_len) >> rest->is_32_bit);
+  SpSystemCall part = *rest;
+  guint32 length;
+  gint64 n_asked;
+
+  if (flags & (MSG_DONTWAIT | MSG_WAITFORONE))
+    return 0;
+
+  if (sp_memory_read (thread->tid, last_length_at, &length, sizeof length) &&
+      (n_asked = skip_in_message (thread, &part, last, flags, length)) > 0)
+    {
+      *rest = part;
+      *length_at = last_length_at;
+      return n_asked;
+    }
+
+  if (n_done >= wanted)
+    return 0;
+
+  rest->arguments[1] += n_done * size;
   return (gint64) (rest->arguments[2] = wanted - n_done);
 }
 
@@ -248,14 +345,15 @@ gint64
 sp_call_plan_rest (const SpThread *thread,
                    const SpSystemCall *call,
                    guint64 n_done,
-                   SpSystemCall *rest)
+                   SpSystemCall *rest,
+                   guint64 *length_at)
 {
   const guint64 *arguments = call->arguments;
   gint32 tid = thread->tid;
-  struct msghdr message;
   gint64 n_asked;
 
   *rest = *call;
+  *length_at = 0;
 
   /* The parts of socketcall() are system calls too. Its recvmmsg() has the short timeout. */
   if (call->is_unpacked)
@@ -274,11 +372,15 @@ sp_call_plan_rest (const SpThread *thread,
       n_asked = skip_bytes (rest, 3, FALSE, n_done);
       return n_asked > 0 && get_file_kind (tid, arguments[0]) != FILE_PIPE ? n_asked : 0;
     case SYS_recvfrom:
-      n_asked = skip_bytes (rest, 2, TRUE, n_done);
-      return n_asked > 0 && waits_for_all (thread, arguments[0], arguments[3]) ? n_asked : 0;
+      if (skip_bytes (rest, 2, TRUE, n_done) == 0)
+        return 0;
+      return stop_at_least (rest, get_least_received (thread, arguments[0], arguments[3]), n_done);
+    case SYS_recvmsg:
+    case SYS_sendmsg:
+      return skip_in_message (thread, rest, arguments[1], arguments[2], n_done);
     case SYS_recvmmsg:
     case SYS_sendmmsg:
-      return skip_messages (thread, rest, n_done);
+      return skip_messages (thread, rest, n_done, length_at);
     case SYS_io_getevents:
     case SYS_io_pgetevents:
       return skip_events (rest, n_done);
@@ -319,19 +421,6 @@ sp_call_plan_rest (const SpThread *thread,
       n_asked = skip_vector (tid, arguments[1], arguments[2], n_done, rest);
       break;
 
-    case SYS_recvmsg:
-    case SYS_sendmsg:
-      *rest = (SpSystemCall){ call->number == SYS_sendmsg ? SYS_sendto : SYS_recvfrom,
-                              { arguments[0], 0, 0, arguments[2] },
-                              .is_32_bit = call->is_32_bit,
-                              .own_number = -1 };
-      if (!read_fields (tid, call, arguments[1], &message, sizeof message) ||
-          (call->number == SYS_recvmsg &&
-           (message.msg_controllen > 0 || !waits_for_all (thread, arguments[0], arguments[2]))))
-        return 0;
-      return skip_vector (tid, GPOINTER_TO_SIZE (message.msg_iov), message.msg_iovlen, n_done,
-                          rest);
-
     default:
       return 0;
     }
@@ -339,7 +428,7 @@ sp_call_plan_rest (const SpThread *thread,
   if (n_asked > 0 && rest->number == SYS_write)
     return get_file_kind (tid, arguments[0]) != FILE_OTHER ? n_asked : 0;
 
-  return n_asked > 0 && get_file_kind (tid, arguments[0]) == FILE_GENERATOR ? n_asked : 0;
+  return n_asked > 0 ? stop_at_least (rest, get_least_read (thread, arguments[0]), n_done) : 0;
 }
 
 SpInterruptEffect
@@ -385,6 +474,7 @@ sp_call_is_resumable (gint32 pid, const SpSystemCall *call)
     case SYS_semop:
     case SYS_semtimedop:
     case SYS_sendfile:
+    case SYS_sendmmsg:
     case SYS_sendmsg:
     case SYS_sendto:
     case SYS_splice:

@@ -111,7 +111,7 @@ sp_repair_resume_call (SpThread *thread, const SpCpu *cpu)
   self->n_done = MAX (result, 0);
 
   /* close() has done its work even if it fails. */
-  if (result > 0 ? sp_call_plan_rest (thread, &self->call, result, &rest) == 0
+  if (result > 0 ? sp_call_plan_rest (thread, &self->call, result, &rest, &self->length_at) == 0
                  : rest.number == SYS_close)
     return;
 
@@ -171,6 +171,15 @@ earn_watched_calls (SpThread *thread)
     thread->repair.n_watched = MIN (thread->repair.n_watched + n_earned, N_WATCHED_CALLS);
 }
 
+static void
+lengthen_message (const SpThread *thread, guint64 length_at, gint64 n_bytes)
+{
+  guint32 length;
+
+  if (sp_memory_read (thread->tid, length_at, &length, sizeof length))
+    sp_memory_write (thread->tid, length_at, &(guint32){ length + n_bytes }, sizeof length);
+}
+
 /* Gives the program back its own registers, with the result of all parts together. */
 static void
 end_part (SpThread *thread, gint64 result)
@@ -184,7 +193,12 @@ end_part (SpThread *thread, gint64 result)
   if (!self->is_final)
     self->n_watched = N_WATCHED_CALLS;
 
-  if (self->n_done > 0)
+  if (self->n_done > 0 && self->length_at != 0)
+    {
+      lengthen_message (thread, self->length_at, MAX (result, 0));
+      result = self->n_done;
+    }
+  else if (self->n_done > 0)
     result = self->n_done + MAX (result, 0);
   else if (was_cut)
     result = -EINTR;
@@ -219,7 +233,7 @@ sp_repair_exit_call (SpThread *thread, gint64 result)
    * handler comes after that stop, and takes the repair back.
    */
   if (!self->is_final &&
-      (result == -EINTR ||
-       (result > 0 && sp_call_plan_rest (thread, &self->call, result, &rest) > 0)))
+      (result == -EINTR || (result > 0 && sp_call_plan_rest (thread, &self->call, result, &rest,
+                                                             &self->length_at) > 0)))
     sp_thread_interrupt (thread);
 }

@@ -107,6 +107,7 @@ typedef struct
   SpCpu original;    /* as the cut call left it */
   SpSystemCall call; /* the program's own */
   gint64 n_done;     /* what a transfer has moved so far */
+  guint64 length_at; /* see sp_call_plan_rest() */
   gint64 deadline;   /* of a call with a timeout, or 0 */
   gboolean is_known; /* @call, @n_done and @deadline are those of the call that has just ended */
   gboolean is_final; /* the call has ended by itself */
@@ -388,12 +389,15 @@ void sp_repair_exit_call (SpThread *thread, gint64 result);
 gint64 sp_call_get_timeout (gint32 pid, const SpSystemCall *call, gint64 *result);
 
 /* If only a signal, an error or a timeout makes @call stop at @n_done, sets @rest to a call that
- * goes on from there, and returns how much that asks for. Returns 0 otherwise.
+ * goes on from there, and returns how much that asks for. Returns 0 otherwise. If the result of
+ * @rest adds to the length of a message, and not to @n_done, @length_at is set to that one's
+ * address.
  */
 gint64 sp_call_plan_rest (const SpThread *thread,
                           const SpSystemCall *call,
                           guint64 n_done,
-                          SpSystemCall *rest);
+                          SpSystemCall *rest,
+                          guint64 *length_at);
 
 typedef enum
 {

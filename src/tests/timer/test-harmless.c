@@ -8,7 +8,7 @@
 static const char *const scenes[] = { "devices", "pipe",      "socket",      "terminal",
                                       "receive", "timeouts",  "interrupted", "small-stack",
                                       "splice",  "datagrams", "completions", "children",
-                                      "signals" };
+                                      "least",   "signals" };
 
 /* The last scene handles all signals, so none of the noise would be ignored. */
 #define N_NOISY_SCENES (G_N_ELEMENTS (scenes) - 1)

@@ -145,6 +145,11 @@ write_socket (void)
   note ("fill", write (file, pattern, SIZE));
   do
     {
+      struct mmsghdr messages[] = { { { .msg_iov = pattern_parts, .msg_iovlen = 3 } },
+                                    { { .msg_iov = pattern_parts, .msg_iovlen = 3 } } };
+
+      note ("sendmmsg", sendmmsg (ends[1], messages, 2, 0));
+      note ("lengths", messages[0].msg_len + messages[1].msg_len);
       note ("send", send (ends[1], pattern, SIZE, 0));
       note ("sendmsg",
             sendmsg (ends[1], &(struct msghdr){ .msg_iov = pattern_parts, .msg_iovlen = 3 }, 0));
@@ -257,18 +262,28 @@ outlast_children (void)
   while (now_ns () < end);
 }
 
+/* A read of @ends[1] waits for @least bytes. */
 static void
-write_terminal (void)
+open_terminal (int ends[2], int least)
 {
-  int ends[2] = { posix_openpt (O_RDWR | O_NOCTTY) };
   struct termios modes;
-  pid_t reader;
 
+  ends[0] = posix_openpt (O_RDWR | O_NOCTTY);
   unlockpt (ends[0]);
   ends[1] = open (ptsname (ends[0]), O_RDWR | O_NOCTTY);
   tcgetattr (ends[1], &modes);
   cfmakeraw (&modes);
+  modes.c_cc[VMIN] = least;
   tcsetattr (ends[1], TCSANOW, &modes);
+}
+
+static void
+write_terminal (void)
+{
+  int ends[2];
+  pid_t reader;
+
+  open_terminal (ends, 1);
   reader = fork_reader (ends);
 
   do
@@ -300,6 +315,49 @@ receive_all (void)
             recvmsg (ends[0], &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 }, MSG_WAITALL));
       note ("bytes differ", memcmp (buffer, pattern, SIZE) != 0);
     }
+  while (now_ns () < end);
+}
+
+/* Forks a child that answers each byte from @ends[1] with eight, slowly and one by one. */
+static void
+fork_dripper (const int ends[2])
+{
+  if (fork () != 0)
+    return;
+
+  close (ends[1]);
+  while (read (ends[0], buffer, 1) == 1)
+    for (int i = 0; i < 8; i++)
+      if (usleep (500) != 0 || write (ends[0], pattern + i, 1) != 1)
+        _exit (1);
+  _exit (0);
+}
+
+/* These reads have room for more, but wait for eight bytes. */
+static void
+read_at_least (void)
+{
+  struct iovec parts[] = { { buffer, 3 }, { buffer + 3, 100 } };
+  int terminal[2], sockets[2];
+
+  open_terminal (terminal, 8);
+  fork_dripper (terminal);
+  socketpair (AF_UNIX, SOCK_STREAM, 0, sockets);
+  setsockopt (sockets[1], SOL_SOCKET, SO_RCVLOWAT, &(int){ 8 }, sizeof (int));
+  fork_dripper (sockets);
+
+  do
+    for (int way = 0; way < 4; way++)
+      {
+        int fd = way < 2 ? terminal[1] : sockets[1];
+
+        memset (buffer, 0, 8);
+        note ("ask", write (fd, "?", 1));
+        note ("got", way == 1   ? readv (fd, parts, 2)
+                     : way == 3 ? recv (fd, buffer, 100, 0)
+                                : read (fd, buffer, 100));
+        note ("bytes differ", memcmp (buffer, pattern, 8) != 0);
+      }
   while (now_ns () < end);
 }
 
@@ -463,7 +521,7 @@ main (int argc, char **argv)
     { "signals", watch_signals },        { "interrupted", be_interrupted },
     { "small-stack", use_small_stack },  { "splice", splice_to_socket },
     { "datagrams", exchange_datagrams }, { "completions", wait_for_completions },
-    { "children", outlast_children },
+    { "children", outlast_children },    { "least", read_at_least },
   };
   pthread_t thread;
   sigset_t alarm;

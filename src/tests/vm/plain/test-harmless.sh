@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154
 
 scenes=(devices pipe socket terminal receive timeouts interrupted small-stack splice datagrams
-  completions children)
+  completions children least)
 
 # assert_same COMMAND...
 assert_same() {
