@@ -245,7 +245,7 @@ main (int argc, char **argv)
   self.threads = g_hash_table_new (NULL, NULL);
   self.watched = g_hash_table_new (NULL, NULL);
   self.busy = g_hash_table_new (NULL, NULL);
-  self.verdicts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self.verdicts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self.reader = sp_thread_reader_new ();
   self.outbox = g_byte_array_new ();
 

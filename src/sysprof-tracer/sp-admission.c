@@ -31,6 +31,15 @@ static const struct
   { "libsysprof-sp-1.so", TRUE, "uses ptrace itself" },
 };
 
+/* An executable of CPython has this function, or takes it from its library. */
+#define PYTHON_SIGN "Py_BytesMain"
+
+typedef struct
+{
+  const char *refusal; /* nullable */
+  gboolean is_python;
+} Verdict;
+
 gboolean
 sp_admission_has_own_filter (SpTracer *tracer, const SpProcStatus *status)
 {
@@ -47,34 +56,39 @@ sp_admission_check_thread (SpTracer *tracer, const SpProcStatus *status)
   return status->has_shadow_stack ? "has a shadow stack" : NULL;
 }
 
-static const char *
-search_names (const Elf_Data *names)
+static gboolean
+has_name (const Elf_Data *names, const char *name, gboolean is_prefix)
 {
-  for (guint i = 0; names != NULL && names->d_buf != NULL && i < G_N_ELEMENTS (signs); i++)
-    {
-      g_autofree char *pattern = g_strconcat ("-", signs[i].name, NULL);
-      gsize length = strlen (pattern) + !signs[i].is_prefix;
+  g_autofree char *pattern = g_strconcat ("-", name, NULL);
+  gsize length = strlen (pattern) + !is_prefix;
 
-      pattern[0] = 0;
-      if (memmem (names->d_buf, names->d_size, pattern, length) != NULL)
-        return signs[i].reason;
-    }
-
-  return NULL;
+  pattern[0] = 0;
+  return names != NULL && names->d_buf != NULL &&
+         memmem (names->d_buf, names->d_size, pattern, length) != NULL;
 }
 
-static const char *
+static Verdict
+judge_names (const Elf_Data *names)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (signs); i++)
+    if (has_name (names, signs[i].name, signs[i].is_prefix))
+      return (Verdict){ signs[i].reason };
+
+  return (Verdict){ .is_python = has_name (names, PYTHON_SIGN, FALSE) };
+}
+
+static Verdict
 judge_file (int fd)
 {
   Elf *elf = elf_begin (fd, ELF_C_READ, NULL);
-  const char *reason = NULL;
+  Verdict verdict = { 0 };
   gsize names = 0;
   GElf_Shdr header;
   GElf_Ehdr file;
 
   if (gelf_getclass (elf) != ELFCLASS64 &&
       (gelf_getehdr (elf, &file) == NULL || file.e_machine != EM_386))
-    reason = "is not a 64-bit program";
+    verdict.refusal = "is not a 64-bit program";
 
   /* The dynamic symbols are far fewer, and say enough of a program that has them. */
   for (Elf_Scn *section = NULL; (section = elf_nextscn (elf, section)) != NULL;)
@@ -83,11 +97,11 @@ judge_file (int fd)
          (header.sh_type == SHT_SYMTAB && names == 0)))
       names = header.sh_link;
 
-  if (reason == NULL && names != 0)
-    reason = search_names (elf_getdata (elf_getscn (elf, names), NULL));
+  if (verdict.refusal == NULL && names != 0)
+    verdict = judge_names (elf_getdata (elf_getscn (elf, names), NULL));
 
   elf_end (elf);
-  return reason;
+  return verdict;
 }
 
 static char *
@@ -96,29 +110,41 @@ get_executable_link (gint32 pid)
   return g_strdup_printf ("/proc/%d/exe", pid);
 }
 
-const char *
-sp_admission_check_program (SpTracer *tracer, gint32 pid)
+static Verdict
+judge_program (SpTracer *tracer, gint32 pid)
 {
   g_autofree char *link = get_executable_link (pid);
   g_autofree char *key = NULL;
   sp_autofd int fd = -1;
   struct stat info;
-  gpointer reason;
+  const Verdict *known;
+  Verdict verdict = { 0 };
 
   if (stat (link, &info) != 0)
-    return NULL;
+    return verdict;
 
   key = g_strdup_printf ("%ju %ju %jd.%ld", (uintmax_t) info.st_dev, (uintmax_t) info.st_ino,
                          (intmax_t) info.st_ctim.tv_sec, info.st_ctim.tv_nsec);
-  if (g_hash_table_lookup_extended (tracer->verdicts, key, NULL, &reason))
-    return reason;
+  if ((known = g_hash_table_lookup (tracer->verdicts, key)) != NULL)
+    return *known;
 
   if ((fd = open (link, O_RDONLY | O_CLOEXEC)) < 0)
-    return NULL;
+    return verdict;
 
-  reason = (gpointer) judge_file (fd);
-  g_hash_table_insert (tracer->verdicts, g_steal_pointer (&key), reason);
-  return reason;
+  verdict = judge_file (fd);
+  g_hash_table_insert (tracer->verdicts, g_steal_pointer (&key),
+                       g_memdup2 (&verdict, sizeof verdict));
+  return verdict;
+}
+
+const char *
+sp_admission_check_program (SpTracer *tracer, gint32 pid, gboolean *is_python)
+{
+  Verdict verdict = judge_program (tracer, pid);
+
+  if (is_python != NULL)
+    *is_python = verdict.is_python;
+  return verdict.refusal;
 }
 
 /* The kernel withholds set-user-ID and file capabilities from a program whose tracer lacks them. */

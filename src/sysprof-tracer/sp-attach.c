@@ -97,7 +97,8 @@ sp_tracer_attach (SpTracer *self, gint32 pid, gboolean awaits_exec)
     return g_strdup (g_strerror (ESRCH));
 
   if (!awaits_exec)
-    refusal = sp_admission_check_thread (self, &status) ?: sp_admission_check_program (self, pid);
+    refusal =
+        sp_admission_check_thread (self, &status) ?: sp_admission_check_program (self, pid, NULL);
 
   if (known != NULL && refusal == NULL)
     known->is_guest = FALSE;

@@ -130,7 +130,8 @@ copy_thread (SpThread *thread, const SpCpu *cpu, guint *count)
 }
 
 /* A tick counts in full even if the thread was stopped for a part of it. The recorder makes up for
- * that only where it knows each process's CPU time, which with perf_event it need not.
+ * that only where it is sent each process's CPU time, which for SP_TRACER_DUTY_ON_REQUEST it is
+ * not.
  */
 static guint
 limit_count (SpThread *thread, guint count)
@@ -166,6 +167,19 @@ classify_call (const SpThread *thread, const SpCpu *cpu)
   return fills ? SP_TOUCH_KERNEL : SP_TOUCH_NONE;
 }
 
+void
+sp_sampling_cover (SpThread *thread)
+{
+  SpTraceeProcess *process = thread->process;
+
+  thread->is_covered = TRUE;
+  sp_thread_read_cpu_time (thread);
+  thread->covered_until = thread->cpu_time;
+  sp_outbox_add (process->tracer,
+                 (SpTracerEvent){ SP_TRACER_COVER, .pid = process->pid, .tid = thread->tid }, NULL,
+                 0);
+}
+
 static void
 take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_call)
 {
@@ -181,16 +195,12 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
   /* This sample stands for time that perf_event has sampled. */
   if (process->gets_close_look && !thread->is_covered)
     {
-      thread->is_covered = TRUE;
-      sp_thread_read_cpu_time (thread);
-      thread->covered_until = thread->cpu_time;
-      sp_outbox_add (tracer,
-                     (SpTracerEvent){ SP_TRACER_COVER, .pid = process->pid, .tid = thread->tid },
-                     NULL, 0);
+      sp_sampling_cover (thread);
       return;
     }
 
-  if (process->gets_close_look && (count = limit_count (thread, count)) == 0)
+  if (tracer->config.duty == SP_TRACER_DUTY_ON_REQUEST &&
+      (count = limit_count (thread, count)) == 0)
     return;
 
   if (sp_outbox_is_full (tracer))

@@ -85,6 +85,23 @@ begin_thread (SpThread *thread, const SpProcStatus *status, const char *refusal)
     sp_thread_resume (thread, 0);
 }
 
+/* The recorder would ask for a close look at Python too, but only after its first milliseconds. */
+static void
+begin_program (SpThread *thread, const SpProcStatus *status)
+{
+  SpTraceeProcess *process = thread->process;
+  gboolean is_python;
+  const char *refusal = sp_admission_check_program (process->tracer, process->pid, &is_python);
+
+  if (is_python && !process->is_guest && process->tracer->config.duty == SP_TRACER_DUTY_KERNEL)
+    {
+      process->gets_close_look = TRUE;
+      sp_sampling_cover (thread);
+    }
+
+  begin_thread (thread, status, refusal);
+}
+
 static void
 send_exec (SpTracer *self, gint32 pid)
 {
@@ -137,7 +154,7 @@ handle_exec (SpTracer *self, gint32 pid)
   else if (self->config.duty == SP_TRACER_DUTY_ON_REQUEST)
     sp_thread_detach (thread);
   else
-    begin_thread (thread, &status, sp_admission_check_program (self, pid));
+    begin_program (thread, &status);
 }
 
 /* A parent can reap a traced process only after we have, but its pidfd is readable before. GLib

@@ -300,8 +300,8 @@ gboolean sp_tracer_has_left (SpTracer *self);
 gboolean sp_admission_has_own_filter (SpTracer *tracer, const SpProcStatus *status);
 /* Why the thread with @status must not run the stub, as a phrase. NULL if it may. */
 const char *sp_admission_check_thread (SpTracer *tracer, const SpProcStatus *status);
-/* Why the program that @pid runs must not be traced. NULL if it may. */
-const char *sp_admission_check_program (SpTracer *tracer, gint32 pid);
+/* Why the program that @pid runs must not be traced. NULL if it may. @is_python is optional. */
+const char *sp_admission_check_program (SpTracer *tracer, gint32 pid, gboolean *is_python);
 /* Whether being traced may have cost the program of @pid a privilege that its file grants. */
 gboolean sp_admission_needs_reexec (gint32 pid, const SpProcStatus *status);
 /* Takes a thread with @reexec_sp one step further, at the entry or the exit of a system call. */
@@ -425,6 +425,8 @@ typedef enum
 void sp_sampling_handle_timer (SpThread *thread, const SpCpu *cpu, guint count);
 /* Call at every other stop of a thread whose @off_tick is active. */
 void sp_sampling_handle_stop (SpThread *thread, SpPlace place);
+/* From now on, the samples of the stopped @thread stand in for perf_event's. */
+void sp_sampling_cover (SpThread *thread);
 /* Sends the mappings of code, which name the addresses in stacks. */
 void sp_sampling_send_maps (SpTraceeProcess *process);
 /* Sends the sample of the last stop, if there is one. The thread need not wait for that. */

@@ -318,6 +318,44 @@ test_python_in_the_kernel (void)
   sp_assert_contains (threads, "the hog");
 }
 
+/* Each of these ends within about 20 ms. The loop shows only in a sample without Python's frames.
+ */
+static void
+test_python_short_scripts (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  folded = record (prefix, "-- sh -c 'for i in $(seq 50); do "
+                           "/usr/bin/python3 -c \"for i in range(200000): pass\"; done'");
+  g_test_message ("%.20000s", folded);
+  g_assert_cmpfloat (weigh (folded, ";<module>"), >=, 0.4 * weigh (folded, ""));
+  g_assert_cmpfloat (weigh (folded, "_PyEval_EvalFrameDefault|\\[not sampled\\]"), <=,
+                     0.07 * weigh (folded, ""));
+}
+
+/* Samples come to the recorder in batches of a tenth of a second. */
+static void
+test_python_woken_briefly (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autoptr (Job) target = NULL;
+  g_autofree char *arguments = NULL;
+  g_autofree char *folded = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  target = job_start ("exec %s %s doze 80", prefix, python.command);
+  arguments = g_strdup_printf ("-d 1.5 -p %d", job_ask (target, NULL));
+  folded = record (prefix, arguments);
+  g_test_message ("%s", folded);
+  g_assert_cmpfloat (weigh (folded, ";doze;work"), >, 0.75 * weigh (folded, ""));
+}
+
 /* It does nothing before Python 3.12. */
 static void
 test_python_with_perf_map (void)
@@ -455,6 +493,8 @@ main (int argc, char **argv)
   g_test_add_func ("/python/any-version/threads", test_python_threads);
   g_test_add_func ("/python/any-version/in-the-kernel", test_python_in_the_kernel);
   g_test_add_func ("/python/any-version/with-perf-map", test_python_with_perf_map);
+  add_for_each_default ("/python/short-scripts", test_python_short_scripts);
+  add_for_each_default ("/python/woken-briefly", test_python_woken_briefly);
   g_test_add_func ("/python/without-bpf", test_python_without_bpf);
   g_test_add_func ("/python/crowd", test_python_crowd);
   add_for_both_users ("/python/wakers", test_python_wakers);

@@ -135,6 +135,13 @@ def crowd():
         nap()
 
 
+def doze():
+    print(os.getpid(), flush=True)
+    time.sleep(1)
+    work()
+    time.sleep(600)
+
+
 def forever():
     work()
     print(os.getpid(), flush=True)

@@ -21,6 +21,21 @@ tell_of_stops (SpPerfConverter *self, gint32 pid)
       pid);
 }
 
+void
+sp_perf_converter_look_for_python (SpPerfConverter *self, gint64 time, gint32 pid)
+{
+  const SpProcess *process = sp_tracker_lookup (self->tracker, time, pid);
+  const SpPythonHeap *python =
+      process != NULL
+          ? sp_runtime_guide_get_state (self->runtimes, process, time, &sp_python_runtime)
+          : NULL;
+
+  if (python != NULL && self->bpf != NULL && sp_bpf_reader_load (self->bpf))
+    sp_bpf_reader_want (self->bpf, process, time, python, FALSE, FALSE);
+  else if (python != NULL && self->tracer != NULL)
+    sp_perf_tracer_take_over (self->tracer, process);
+}
+
 /* Tries to get more of the process's later samples than perf_event gave of this one. */
 static void
 look_closer (SpPerfConverter *self, const SpUnwindJob *job)

@@ -26,6 +26,7 @@ typedef struct
 
   SpPerfTracer *tracer; /* nullable */
   SpBpfReader *bpf;     /* nullable */
+  GArray *attached;     /* the pids that were running before the recording */
   gboolean told_of_kernel;
 
   SpWaitReader *reader; /* these two only for off-CPU time */
@@ -54,6 +55,12 @@ worker_thread (gpointer data)
   sp_perf_converter_follow_tracer (converter, self->tracer);
   if (self->waits != NULL && self->start_time != 0)
     sp_perf_converter_follow_waits (converter, self->waits, self->start_time);
+
+  sp_recording_lock_tracker (self->recording);
+  for (guint i = 0; self->start_time != 0 && i < self->attached->len; i++)
+    sp_perf_converter_look_for_python (converter, self->start_time,
+                                       g_array_index (self->attached, GPid, i));
+  sp_recording_unlock_tracker (self->recording);
 
   for (gboolean is_last = FALSE; !is_last;)
     {
@@ -177,6 +184,8 @@ add_targets (SpPerfSampler *self, const GArray *pids, GError **error)
       if (!(pid == targets->spawned ? sp_perf_events_add_spawned
                                     : sp_perf_events_add_process) (self->events, pid, error))
         return FALSE;
+      if (pid != targets->spawned)
+        g_array_append_val (self->attached, pid);
       if (!is_covered)
         note_process (self, pid);
     }
@@ -267,6 +276,7 @@ sampler_create (const SpSamplerConfig *config,
   self = g_new0 (SpPerfSampler, 1);
   self->recording = sp_recording_ref (recording);
   self->go = g_async_queue_new ();
+  self->attached = g_array_new (FALSE, FALSE, sizeof (GPid));
   self->told_of_kernel = config->follows_only;
 
   if (setup.counts_cpu_time)
@@ -399,6 +409,7 @@ sampler_free (gpointer state)
   g_clear_pointer (&self->reader, sp_wait_reader_free);
   g_clear_pointer (&self->events, sp_perf_events_free);
   g_async_queue_unref (self->go);
+  g_array_unref (self->attached);
   sp_recording_unref (self->recording);
   g_free (self);
 }
