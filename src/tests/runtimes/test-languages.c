@@ -239,6 +239,31 @@ test_collector_and_compiler (void)
   g_assert_cmpfloat (weigh (folded, ";\\[compilation\\];"), >, 0);
 }
 
+static void
+test_java_causes (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *waits = NULL;
+  g_autofree char *report = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  g_free (record_mode (prefix, "", "contend 400"));
+  waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
+  g_test_message ("%s", waits);
+  g_assert_cmpfloat (weigh (waits, ";Graph.contend;.*monitor.*;\\[lock\\]$"), >=, 300e6);
+  g_assert_cmpfloat (weigh (waits, ";Graph.contend;.*ReentrantLock.*;\\[lock\\]$"), >=, 300e6);
+  g_assert_cmpfloat (weigh (waits, ";Graph.contend;.*;\\[join\\]$"), >=, 300e6);
+
+  report = sp_test_output ("sysprof-cli report c");
+  assert_matches (report, "time went\n.*alphaLeaf");
+  sp_assert_lacks (report, "were waiting for a condition");
+
+  g_free (record_mode (prefix, "", "rest 300"));
+  sp_test_sh ("sysprof-cli report c | grep 'sleeping in Graph.rest'");
+}
+
 /* Names are read from the heap, which is gone soon after the last sample. */
 static void
 test_short_script (gconstpointer user)
@@ -488,6 +513,7 @@ main (int argc, char **argv)
                          test_collector_and_compiler);
     }
 
+  add_for_each_default ("/java/any-version/causes", test_java_causes);
   add_for_each_default ("/node/short-script", test_short_script);
   g_test_add_func ("/python/any-version/shapes", test_python_shapes);
   g_test_add_func ("/python/any-version/threads", test_python_threads);

@@ -36,6 +36,31 @@ public class Graph {
     Thread.sleep(milliseconds);
   }
 
+  static void hold(java.util.concurrent.locks.Lock lock, java.util.concurrent.CountDownLatch isHeld) {
+    synchronized (Graph.class) {
+      lock.lock();
+      isHeld.countDown();
+      work();
+    }
+    work();
+    lock.unlock();
+    work();
+  }
+
+  static synchronized void enter() {}
+
+  /** Waits as long for a monitor, for a lock and for the end of the thread that held both. */
+  static void contend() throws InterruptedException {
+    var lock = new java.util.concurrent.locks.ReentrantLock();
+    var isHeld = new java.util.concurrent.CountDownLatch(1);
+    Thread holder = new Thread(() -> hold(lock, isHeld));
+    holder.start();
+    isHeld.await();
+    enter();
+    lock.lock();
+    holder.join();
+  }
+
   static void garbage() {
     Object[] kept = new Object[2000000];
     for (long end = System.nanoTime() + milliseconds * 1000000L; System.nanoTime() < end;)
@@ -46,6 +71,7 @@ public class Graph {
     System.load(System.getProperty("user.dir") + "/libgraph.so");
     milliseconds = Integer.parseInt(arguments[1]);
     if (arguments[0].equals("rest")) rest();
+    else if (arguments[0].equals("contend")) contend();
     else if (arguments[0].equals("garbage")) garbage();
     else work();
     if (arguments[0].equals("forever")) System.out.println(ProcessHandle.current().pid());

@@ -6,6 +6,7 @@
 #include "analysis/verdict/sp-judge-private.h"
 
 #include "analysis/sp-selection-private.h"
+#include "analysis/sp-site-private.h"
 #include "document/sp-weight-text-private.h"
 #include "document/waits/sp-wait-graph-private.h"
 
@@ -36,7 +37,8 @@ measure_until (const Stretches *self, gint64 time)
 }
 
 /* What the other threads of the process did during the stretches. A thread that sleeps beside one
- * that waits for a time or for events is of no interest.
+ * that waits for a time or for events is of no interest. Nor is a runtime's own thread that waits
+ * for work, which is not idle if the program's exit has to wake it.
  */
 static gint64
 weigh_meanwhile (const SpDocumentMetric *wall, gsize row, gpointer data)
@@ -51,7 +53,9 @@ weigh_meanwhile (const SpDocumentMetric *wall, gsize row, gpointer data)
       cause == SP_WAIT_CAUSE_JOIN || cause == SP_WAIT_CAUSE_CPU ||
       (cause == SP_WAIT_CAUSE_SLEEP && self->part->cause != SP_WAIT_CAUSE_CONDITION &&
        self->part->cause != SP_WAIT_CAUSE_LOCK) ||
-      (cause == SP_WAIT_CAUSE_LOCK && self->part->cause == SP_WAIT_CAUSE_LOCK))
+      (cause == SP_WAIT_CAUSE_LOCK && self->part->cause == SP_WAIT_CAUSE_LOCK) ||
+      (cause == SP_WAIT_CAUSE_CONDITION &&
+       sp_stack_find_site (self->document, wall->stacks[row]) == SP_NO_ID))
     return 0;
 
   return measure_until (self, wall->times[row] + sp_metric_weight_at (wall, row)) -

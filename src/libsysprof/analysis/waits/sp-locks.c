@@ -36,7 +36,7 @@ typedef struct
 {
   SpLocks *result;
   SpDocument *document;
-  SpIdMap locks;         /* object, or else process → lock */
+  SpIdMap locks;         /* object, or else get_key_of_unknown() → lock */
   GHashTable *namesakes; /* what tells a lock in any run → the lock, from 1 */
   SpIdMap threads;       /* lock, track */
   SpIdMap n_threads;     /* lock, run → how many of its threads waited */
@@ -105,7 +105,17 @@ join_with_other_runs (Builder *self, const SpWaitObject *item, guint32 wait, gui
   return id;
 }
 
-/* The locks of a process that were never observed are listed as one. */
+/* Locks that were never observed are told apart by their process and the function that waited. */
+static guint64
+get_key_of_unknown (Builder *self, guint32 wait, guint32 process)
+{
+  SpDocument *document = self->document;
+  guint32 site = sp_stack_find_site (document, document->wait_graph->off_cpu.stacks[wait]);
+
+  return (guint64) (process + 1) << 32 |
+         (site != SP_NO_ID ? sp_document_function_of (document, site) : SP_NO_ID);
+}
+
 static guint32
 ensure_lock (Builder *self, guint32 wait, guint32 process)
 {
@@ -113,7 +123,7 @@ ensure_lock (Builder *self, guint32 wait, guint32 process)
   guint32 object = graph->waits[wait].object;
   const SpWaitObject *item =
       object != SP_NO_ID ? &g_array_index (graph->objects, SpWaitObject, object) : NULL;
-  guint64 key = item != NULL ? object : (guint64) 1 << 32 | process;
+  guint64 key = item != NULL ? object : get_key_of_unknown (self, wait, process);
   guint32 id = sp_id_map_lookup (&self->locks, key);
   Lock lock = {
     { .is_named = item != NULL && item->name[0] != 0, .process = process, .longest_wait = wait }

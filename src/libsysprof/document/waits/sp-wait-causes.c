@@ -10,6 +10,9 @@
 /* Waits whose durations have the same number of bits are equally likely to be caught. */
 #define N_DURATION_CLASSES 64
 
+/* The futex of such a wait is the thread's own, and not what it waits for. */
+#define IS_PARKED 0x100
+
 typedef struct
 {
   SpWaitGraph *graph;
@@ -199,6 +202,18 @@ lend_stacks (Finder *self, const SpTrack *track)
     }
 }
 
+/* Returns the cause, with IS_PARKED if it applies. */
+static guint32
+judge_stack (SpDocument *document, guint32 stack, SpWaitCause observed, guint8 *cache)
+{
+  SpWaitCause cause = sp_stack_refine_cause (document, stack, observed, cache);
+  SpWaitCause parking = cause == SP_WAIT_CAUSE_CONDITION
+                            ? sp_stack_find_parking_cause (document, stack)
+                            : SP_WAIT_CAUSE_UNKNOWN;
+
+  return parking != SP_WAIT_CAUSE_UNKNOWN ? parking | IS_PARKED : cause;
+}
+
 static void
 set_causes (Finder *self)
 {
@@ -226,9 +241,11 @@ set_causes (Finder *self)
         cause = SP_WAIT_CAUSE_CPU;
       else if ((cause = sp_id_map_lookup (&causes, key)) == SP_ID_NONE)
         sp_id_map_insert (&causes, key,
-                          cause =
-                              sp_stack_refine_cause (graph->document, stack, wait->cause, cache));
-      wait->cause = cause;
+                          cause = judge_stack (graph->document, stack, wait->cause, cache));
+
+      wait->cause = cause & ~IS_PARKED;
+      if (cause & IS_PARKED)
+        wait->object = SP_NO_ID;
     }
 }
 

@@ -192,6 +192,9 @@ void sp_wait_graph_find_causes (SpWaitGraph *self, const GArray *facts);
 SpWaitCause
 sp_stack_refine_cause (SpDocument *document, guint32 stack, SpWaitCause cause, guint8 *cache);
 
+/* For a wait on a condition: what a runtime has parked the thread for, if @stack tells. */
+SpWaitCause sp_stack_find_parking_cause (SpDocument *document, guint32 stack);
+
 /* Whether a wake-up in a soft interrupt is the work of the thread that has @stack. */
 gboolean sp_stack_sends_packet (SpDocument *document, guint32 stack);
 

@@ -7,6 +7,7 @@
 
 /* Further out, a name is that of a caller which may wait for anything. */
 #define MAX_USER_FRAMES 8
+#define MAX_RUNTIME_FRAMES 20
 
 typedef struct
 {
@@ -66,6 +67,16 @@ static const Clue futex_clues[] = {
   { "pthread_join", SP_WAIT_CAUSE_JOIN },       { "pthread_clockjoin", SP_WAIT_CAUSE_JOIN },
 };
 
+/* Beginnings of names in HotSpot, which parks a thread on a condition whatever it waits for. */
+static const Clue parking_clues[] = {
+  { "ObjectMonitor::enter", SP_WAIT_CAUSE_LOCK },
+  { "ObjectMonitor::EnterI", SP_WAIT_CAUSE_LOCK },
+  { "java.util.concurrent.locks.ReentrantLock.lock", SP_WAIT_CAUSE_LOCK },
+  { "java.util.concurrent.locks.ReentrantReadWriteLock$", SP_WAIT_CAUSE_LOCK },
+  { "java.lang.Thread.join", SP_WAIT_CAUSE_JOIN },
+  { "java.lang.Thread.sleep", SP_WAIT_CAUSE_SLEEP },
+};
+
 /* A byte of the cache is a cause, and these. */
 #define IS_CACHED 0x80
 #define IS_FUTEX_CLUE 0x40
@@ -114,6 +125,24 @@ sp_stack_refine_cause (SpDocument *document, guint32 stack, SpWaitCause cause, g
     }
 
   return cause;
+}
+
+SpWaitCause
+sp_stack_find_parking_cause (SpDocument *document, guint32 stack)
+{
+  for (guint n_user_frames = 0; stack != SP_NO_ID && n_user_frames < MAX_RUNTIME_FRAMES;
+       stack = document->stacks.stacks[stack].caller)
+    {
+      const SpDocumentFunction *function = sp_document_function_at (
+          document, sp_document_function_of (document, document->stacks.stacks[stack].item));
+
+      for (guint i = 0; i < G_N_ELEMENTS (parking_clues); i++)
+        if (g_str_has_prefix (function->name, parking_clues[i].text))
+          return parking_clues[i].cause;
+      n_user_frames += function->kind != SP_CODE_KIND_KERNEL;
+    }
+
+  return SP_WAIT_CAUSE_UNKNOWN;
 }
 
 /* A packet to this machine is received as its sender lets soft interrupts run again. */
