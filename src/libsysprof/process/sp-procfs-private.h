@@ -101,6 +101,11 @@ GArray *sp_procfs_list_online_cpus (const char *root, GError **error);
 /* A thread of @pid that is not exiting, or 0 if the process has ended. */
 gint32 sp_procfs_find_living_thread (gint32 pid);
 
+/* The id in our pid namespace of the thread of @pid that calls itself @inner_tid, or 0. A right
+ * @guess saves a search; it may be 0.
+ */
+gint32 sp_procfs_find_outer_tid (gint32 pid, gint32 inner_tid, gint32 guess);
+
 /* Parses a list such as "0,2-3" into an array of gint32. Returns NULL if it is malformed. */
 GArray *sp_cpu_list_parse (const char *text);
 

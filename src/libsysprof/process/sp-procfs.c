@@ -435,3 +435,32 @@ sp_procfs_find_living_thread (gint32 pid)
   /* With hidepid, /proc also lacks the living processes of other users. */
   return tids == NULL && (kill (pid, 0) == 0 || errno != ESRCH) ? pid : 0;
 }
+
+static gboolean
+has_inner_tid (gint32 pid, gint32 tid, gint32 inner_tid)
+{
+  SpProcStatus status;
+
+  return tid > 0 && sp_procfs_read_status (NULL, tid, &status, NULL) && status.pid == pid &&
+         status.inner_tid == inner_tid;
+}
+
+gint32
+sp_procfs_find_outer_tid (gint32 pid, gint32 inner_tid, gint32 guess)
+{
+  g_autoptr (GArray) tids = NULL;
+
+  if (has_inner_tid (pid, guess, inner_tid))
+    return guess;
+  if (has_inner_tid (pid, inner_tid, inner_tid))
+    return inner_tid;
+
+  /* Only a process in another namespace has other ids than we see. */
+  if (inner_tid > 0 && !has_inner_tid (pid, pid, pid))
+    tids = sp_procfs_list_threads (NULL, pid, NULL);
+  for (guint i = tids != NULL ? tids->len : 0; i-- > 0;)
+    if (has_inner_tid (pid, g_array_index (tids, gint32, i), inner_tid))
+      return g_array_index (tids, gint32, i);
+
+  return 0;
+}

@@ -203,6 +203,10 @@ test_container (void)
 
   folded = record_mode ("", "-- unshare --pid --fork --mount-proc", "work 700");
   assert_graph (folded);
+
+  g_free (
+      record_mode (sp_test_unprivileged (), "-- unshare --map-root-user --pid --fork", "rest 500"));
+  sp_test_sh ("sysprof-cli report c | grep -A 1 'time went' | grep -E ' in (Graph.)?rest '");
 }
 
 static void

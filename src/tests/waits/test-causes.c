@@ -113,6 +113,22 @@ assert_first_line (const char *prefix, const char *arguments, const char *patter
     g_error ("The verdict on %s begins with %s", arguments, line);
 }
 
+/* Each of these names a thread by the id that it has in the container. */
+static void
+test_in_a_container (gconstpointer user)
+{
+  static const char *const kinds[] = { "mutex", "rwlock", "join" };
+  const char *prefix = prefix_for (user);
+
+  for (guint i = 0; prefix != NULL && i < G_N_ELEMENTS (kinds); i++)
+    {
+      g_autofree char *arguments =
+          g_strconcat ("-- unshare --map-root-user --pid --fork ./stalls-c ", kinds[i], NULL);
+
+      assert_first_line (prefix, arguments, "^sleeping in culprit");
+    }
+}
+
 static void
 test_pipeline (gconstpointer user)
 {
@@ -210,6 +226,7 @@ main (int argc, char **argv)
   sp_test_sh ("for p in waits shares; do gcc -O2 -g -o $p $WORKLOADS/$p.c || exit; done");
 
   add_for_each_default ("/causes/stalls", test_stalls);
+  add_for_each_default ("/causes/in-a-container", test_in_a_container);
   add_for_each_default ("/causes/pipeline", test_pipeline);
   add_for_each_default ("/causes/parallel-make", test_parallel_make);
   add_for_each_default ("/causes/cpu-after-a-wakeup", test_wait_for_a_cpu_after_a_wakeup);

@@ -165,7 +165,7 @@ answer_question (HeapStream *self, const guint64 *words)
   if (context->answerer == NULL)
     context->answerer = sp_stack_answerer_new (context->recording);
   if (self->outer_tid == 0)
-    self->outer_tid = self->tid == 0 ? pid : sp_find_outer_tid (pid, (gint32) self->tid);
+    self->outer_tid = self->tid == 0 ? pid : sp_procfs_find_outer_tid (pid, (gint32) self->tid, 0);
   if (self->outer_tid != 0)
     answer = sp_stack_answerer_read (context->answerer, pid, self->outer_tid,
                                      self->answered->addresses[0], question);

@@ -23,9 +23,6 @@ typedef struct
 SpStackAnswerer *sp_stack_answerer_new (SpRecording *recording);
 void sp_stack_answerer_free (SpStackAnswerer *self);
 
-/* The id in our pid namespace of the thread that calls itself @inner_tid, or 0. */
-gint32 sp_find_outer_tid (gint32 pid, gint32 inner_tid);
-
 /* @pc is within the call of the allocator. The result is NULL if the thread cannot be read, and
  * lasts until the next call.
  */

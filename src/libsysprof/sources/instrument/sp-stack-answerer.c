@@ -70,31 +70,6 @@ sp_stack_answerer_free (SpStackAnswerer *self)
 }
 
 static gboolean
-has_inner_tid (gint32 tid, gint32 inner_tid, gint32 pid)
-{
-  SpProcStatus status;
-
-  return sp_procfs_read_status (NULL, tid, &status, NULL) && status.inner_tid == inner_tid &&
-         status.pid == pid;
-}
-
-gint32
-sp_find_outer_tid (gint32 pid, gint32 inner_tid)
-{
-  g_autoptr (GArray) threads = NULL;
-
-  if (has_inner_tid (inner_tid, inner_tid, pid))
-    return inner_tid;
-
-  threads = sp_procfs_list_threads (NULL, pid, NULL);
-  for (guint i = threads != NULL ? threads->len : 0; i-- > 0;)
-    if (has_inner_tid (g_array_index (threads, gint32, i), inner_tid, pid))
-      return g_array_index (threads, gint32, i);
-
-  return 0;
-}
-
-static gboolean
 end_if_unused (gpointer pid, gpointer asker, gpointer data)
 {
   SpStackAnswerer *self = data;

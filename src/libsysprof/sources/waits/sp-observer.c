@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "process/sp-procfs-private.h"
+
 #ifndef FUTEX_LOCK_PI2
 #define FUTEX_LOCK_PI2 13
 #endif
@@ -51,19 +53,27 @@ read_memory (Observer *self, guint64 address, void *data, gsize size)
   return sp_thread_read_memory (self->pid, self->tid, address, data, size) == size;
 }
 
-/* Takes @tid as the counterpart, if it is another thread of the process. */
+/* Takes @tid as the counterpart, unless it is 0 or the thread itself. */
 static gboolean
 blame_thread (Observer *self, SpWaitCause cause, gint32 tid)
 {
-  char path[48];
-
-  g_snprintf (path, sizeof path, "/proc/%d/task/%d", self->pid, tid);
-  if (tid <= 0 || tid == self->tid || access (path, F_OK) != 0)
+  if (tid == 0 || tid == self->tid)
     return FALSE;
 
   self->result.cause = cause;
   self->result.counterparts[self->result.n_counterparts++] = tid;
   return TRUE;
+}
+
+/* The same for an id from the process's memory, which is one of its own pid namespace. */
+static gboolean
+blame_inner_thread (Observer *self, SpWaitCause cause, gint32 inner_tid)
+{
+  static _Thread_local gint32 guesses[64];
+  gint32 *guess = &guesses[((guint) self->pid * 31 + inner_tid) % G_N_ELEMENTS (guesses)];
+
+  *guess = sp_procfs_find_outer_tid (self->pid, inner_tid, *guess);
+  return blame_thread (self, cause, *guess);
 }
 
 static gboolean
@@ -74,7 +84,7 @@ observe_mutex (Observer *self, guint64 address, guint32 expected)
   /* A robust mutex has its owner in the futex itself. */
   return read_memory (self, address, &mutex, sizeof mutex) && mutex.n_users > 0 &&
          (expected == 2 || expected == (FUTEX_WAITERS | (guint32) mutex.owner)) &&
-         blame_thread (self, SP_WAIT_CAUSE_LOCK, mutex.owner);
+         blame_inner_thread (self, SP_WAIT_CAUSE_LOCK, mutex.owner);
 }
 
 static gboolean
@@ -85,7 +95,7 @@ observe_rwlock (Observer *self, guint64 address)
   return read_memory (self, (address & ~(guint64) 7) - offsetof (GlibcRwlock, futexes), &lock,
                       sizeof lock) &&
          lock.padding == 0 && (lock.readers & RWLOCK_IS_WRITE_LOCKED) &&
-         blame_thread (self, SP_WAIT_CAUSE_LOCK, lock.writer);
+         blame_inner_thread (self, SP_WAIT_CAUSE_LOCK, lock.writer);
 }
 
 static gboolean
@@ -122,10 +132,10 @@ observe_futex (Observer *self)
     {
       self->result.cause = SP_WAIT_CAUSE_LOCK;
       if (read_memory (self, address, &word, sizeof word))
-        blame_thread (self, SP_WAIT_CAUSE_LOCK, (gint32) (word & FUTEX_TID_MASK));
+        blame_inner_thread (self, SP_WAIT_CAUSE_LOCK, (gint32) (word & FUTEX_TID_MASK));
     }
   /* A join waits for the kernel to clear the thread's id. */
-  else if (!is_private && blame_thread (self, SP_WAIT_CAUSE_JOIN, (gint32) word))
+  else if (!is_private && blame_inner_thread (self, SP_WAIT_CAUSE_JOIN, (gint32) word))
     self->result.address = 0;
   else if (!observe_runtime_lock (self, address) && !observe_mutex (self, address, word))
     observe_rwlock (self, address);
