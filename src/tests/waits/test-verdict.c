@@ -117,6 +117,25 @@ test_unknown_waker_gets_a_word_on_the_others (void)
 }
 
 static void
+test_word_on_a_pool_of_processes (void)
+{
+  assert_verdict (
+      scenario_load ("process 10 p 0 1000\n"
+                     "10 0 990 wait main;collect condition done\n"
+                     "10 990 1000 run main;collect\n"
+                     "11 0 1000 wait lib_monitor sleep\n"
+                     "12 0 1000 wait lib_monitor sleep\n"
+                     "process 20 worker 0 1000 10\n"
+                     "20 0 900 run parse\n"
+                     "process 30 stranger 0 1000\n"
+                     "30 0 1000 run spin\n"),
+      "critical-path: 1.00 s elapsed, mostly waiting: 10.0 ms running, 990 ms waiting.\n"
+      "990 ms 99% waiting for the condition done in collect, while child processes were "
+      "running in parse\n"
+      "10.0 ms 1% running in collect\n");
+}
+
+static void
 test_service_with_an_idle_main_thread (void)
 {
   assert_verdict (scenario_load ("set target pids\n"
@@ -171,6 +190,7 @@ main (int argc, char **argv)
   g_test_add_func ("/verdict/runs", test_runs_give_their_mean);
   g_test_add_func ("/verdict/computing", test_computing_program);
   g_test_add_func ("/verdict/unknown-waker", test_unknown_waker_gets_a_word_on_the_others);
+  g_test_add_func ("/verdict/word-on-a-pool-of-processes", test_word_on_a_pool_of_processes);
   g_test_add_func ("/verdict/service", test_service_with_an_idle_main_thread);
   g_test_add_func ("/verdict/lock-beside-the-path", test_contended_lock_beside_the_path);
   g_test_add_func ("/verdict/without-waits", test_profile_without_waits);

@@ -21,8 +21,9 @@ typedef struct
   SpDocument *document;
   const SpPart *part;
   guint32 thread;
-  GArray *starts; /* gint64 */
-  GArray *sums;   /* gint64: the length of the rows before each, and of all */
+  GArray *starts;              /* gint64 */
+  GArray *sums;                /* gint64: the length of the rows before each, and of all */
+  const guint8 *is_descendant; /* by process */
 } Stretches;
 
 /* How much of the stretches lies before @time. */
@@ -36,26 +37,57 @@ measure_until (const Stretches *self, gint64 time)
   return n > 0 ? MIN (sums[n - 1] + time - starts[n - 1], sums[n]) : 0;
 }
 
-/* What the other threads of the process did during the stretches. A thread that sleeps beside one
- * that waits for a time or for events is of no interest. Nor is a runtime's own thread that waits
- * for work, which is not idle if the program's exit has to wake it.
+/* Whether another thread's wait may explain the part's. A thread that sleeps beside one that waits
+ * for a time or for events does not. Nor do a runtime's own threads, which poll or wait for work.
  */
+static gboolean
+may_explain (const Stretches *self, guint32 stack, SpWaitCause cause)
+{
+  SpWaitCause own = self->part->cause;
+
+  if (cause == SP_WAIT_CAUSE_SLEEP && own != SP_WAIT_CAUSE_CONDITION && own != SP_WAIT_CAUSE_LOCK)
+    return FALSE;
+  if (cause == SP_WAIT_CAUSE_SLEEP || cause == SP_WAIT_CAUSE_CONDITION)
+    return sp_stack_find_site (self->document, stack) != SP_NO_ID;
+
+  return cause != SP_WAIT_CAUSE_JOIN && cause != SP_WAIT_CAUSE_CPU &&
+         !(cause == SP_WAIT_CAUSE_LOCK && own == SP_WAIT_CAUSE_LOCK);
+}
+
+/* A byte for each process, which is set for the descendants of @ancestor. Parents come first. */
+static guint8 *
+mark_descendants (SpDocument *document, guint32 ancestor)
+{
+  guint8 *marks = g_malloc0 (sp_document_get_n_processes (document));
+
+  for (guint32 i = ancestor + 1; i < sp_document_get_n_processes (document); i++)
+    {
+      guint32 parent = sp_document_get_process (document, i)->parent;
+
+      marks[i] = parent == ancestor || (parent < i && marks[parent]);
+    }
+
+  return marks;
+}
+
+/* What the other threads of the process did during the stretches, and what its descendants ran. */
 static gint64
 weigh_meanwhile (const SpDocumentMetric *wall, gsize row, gpointer data)
 {
   const Stretches *self = data;
   const SpDocumentThread *own = sp_document_get_thread (self->document, self->thread);
   const SpDocumentThread *other = sp_document_get_thread (self->document, wall->threads[row]);
+  SpActivity activity;
   SpWaitCause cause;
 
-  if (other->process != own->process || other->whole == own->whole ||
-      sp_stack_get_activity (self->document, wall->stacks[row], &cause) == SP_ACTIVITY_IDLE ||
-      cause == SP_WAIT_CAUSE_JOIN || cause == SP_WAIT_CAUSE_CPU ||
-      (cause == SP_WAIT_CAUSE_SLEEP && self->part->cause != SP_WAIT_CAUSE_CONDITION &&
-       self->part->cause != SP_WAIT_CAUSE_LOCK) ||
-      (cause == SP_WAIT_CAUSE_LOCK && self->part->cause == SP_WAIT_CAUSE_LOCK) ||
-      (cause == SP_WAIT_CAUSE_CONDITION &&
-       sp_stack_find_site (self->document, wall->stacks[row]) == SP_NO_ID))
+  if (other->whole == own->whole ||
+      (other->process != own->process && !self->is_descendant[other->process]))
+    return 0;
+
+  activity = sp_stack_get_activity (self->document, wall->stacks[row], &cause);
+  if (activity != SP_ACTIVITY_RUNNING &&
+      (other->process != own->process || activity == SP_ACTIVITY_IDLE ||
+       !may_explain (self, wall->stacks[row], cause)))
     return 0;
 
   return measure_until (self, wall->times[row] + sp_metric_weight_at (wall, row)) -
@@ -81,7 +113,10 @@ append_meanwhile (SpJudge *self, const SpParts *path, guint position, GString *t
   g_autoptr (GArray) sums = g_array_new (FALSE, FALSE, sizeof (gint64));
   Stretches stretches = { self->document, part, path->metric->threads[part->heaviest_row], starts,
                           sums };
+  guint32 process = sp_document_get_thread (self->document, stretches.thread)->process;
+  g_autofree guint8 *is_descendant = NULL;
   g_autoptr (SpParts) others = NULL;
+  const SpPart *other;
   gint64 sum = 0;
 
   if (wall == NULL || !wall->has_spans ||
@@ -99,12 +134,16 @@ append_meanwhile (SpJudge *self, const SpParts *path, guint position, GString *t
         g_array_append_val (sums, sum);
       }
 
+  stretches.is_descendant = is_descendant = mark_descendants (self->document, process);
   others = sp_parts_new (self->document, wall, weigh_meanwhile, &stretches);
   if (others->parts->len == 0 || g_array_index (others->parts, SpPart, 0).weight < sum / 4)
     return;
 
-  g_string_append (text, ", while other threads were ");
-  describe (self, &g_array_index (others->parts, SpPart, 0), "running", text);
+  other = &g_array_index (others->parts, SpPart, 0);
+  g_string_append_printf (text, ", while %s were ",
+                          other->details[SP_DETAIL_PROCESS].id == process ? "other threads"
+                                                                          : "child processes");
+  describe (self, other, "running", text);
 }
 
 static void
