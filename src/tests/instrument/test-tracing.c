@@ -51,6 +51,17 @@ test_time_includes_waiting (void)
   g_assert_cmpfloat (weigh (folded, "^gcc;main;ticks;tick$"), >=, 1000);
 }
 
+/* The thread tells its id in the container, and samples and names have the one outside. */
+static void
+test_thread_in_a_container (void)
+{
+  sp_test_sh ("cc -O2 -D_GNU_SOURCE -finstrument-functions -o late \"$WORKLOADS/late-worker.c\"");
+  g_free (trace ("-- unshare --map-root-user --pid --fork ./late"));
+  sp_test_sh ("tid=$(sysprof-cli report c --view threads --json | jq '.threads[0].tid') && "
+              "sysprof-cli report c --view threads --json --metric trace |"
+              "jq -e \"any(.threads[]; .tid == $tid and .tid != .pid)\"");
+}
+
 static void
 test_leaving_without_returning (void)
 {
@@ -201,6 +212,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/tracing/coroutines", "-- ./co", test_coroutines);
   g_test_add_data_func ("/tracing/coroutines-by-longjmp", "-- ./co jumps", test_coroutines);
   g_test_add_func ("/tracing/threads", test_threads);
+  g_test_add_func ("/tracing/thread-in-a-container", test_thread_in_a_container);
   g_test_add_func ("/tracing/fork-and-exec", test_fork_and_exec);
   g_test_add_func ("/tracing/signal-handlers", test_signal_handlers);
   g_test_add_func ("/tracing/jumps-out-of-signal-handlers", test_jumps_out_of_signal_handlers);

@@ -326,7 +326,7 @@ take_rare_record (CallStream *self, SpRecordType type, guint64 value, gint64 tim
       call_stream_flush (&self->parent);
       g_hash_table_remove_all (self->suspended);
       self->root = self->next_root = 0;
-      self->tid = (guint32) value;
+      self->tid = sp_stream_translate_tid (&self->parent, value);
       return TRUE;
 
     case SP_RECORD_JUMP:

@@ -24,6 +24,7 @@ typedef struct
 
   GPtrArray *slots; /* Stack, as the program numbers them */
   guint64 tid;
+  gint32 inner_tid; /* as the program has it */
   gint32 outer_tid; /* 0 until the thread asks */
   Stack *answered;  /* nullable */
 
@@ -165,7 +166,8 @@ answer_question (HeapStream *self, const guint64 *words)
   if (context->answerer == NULL)
     context->answerer = sp_stack_answerer_new (context->recording);
   if (self->outer_tid == 0)
-    self->outer_tid = self->tid == 0 ? pid : sp_procfs_find_outer_tid (pid, (gint32) self->tid, 0);
+    self->outer_tid =
+        self->tid == 0 ? pid : sp_procfs_find_outer_tid (pid, self->inner_tid, (gint32) self->tid);
   if (self->outer_tid != 0)
     answer = sp_stack_answerer_read (context->answerer, pid, self->outer_tid,
                                      self->answered->addresses[0], question);
@@ -243,7 +245,8 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
       else if (type == SP_RECORD_THREAD)
         {
           heap_stream_flush (stream);
-          self->tid = (guint32) word[1];
+          self->inner_tid = (gint32) word[1];
+          self->tid = sp_stream_translate_tid (stream, word[1]);
           self->outer_tid = 0;
         }
       /* SP_RECORD_UNLOAD needs no action here: after unloading a library, the program sends its

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "base/sp-allowance-private.h"
 #include "blocks/sp-block-encoder-private.h"
 #include "record/sp-recording-private.h"
 #include "sources/instrument/sp-stack-answerer-private.h"
@@ -22,6 +23,7 @@ typedef struct
   GHashTable *mappings;      /* a key for the process and address of each that was recorded */
   SpLeakFinder *leaks;       /* nullable */
   SpStackAnswerer *answerer; /* NULL until a thread asks */
+  SpAllowance tid_searches;
   guint n_blocks;
 } SpStreamContext;
 
@@ -39,6 +41,7 @@ typedef struct SpStream
 
   SpStreamContext *context;
   gint32 pid;
+  gint32 inner_pid;    /* in its own pid namespace, or 0 until that is needed */
   gboolean ended;      /* the thread closed its ring, so the -1 from consume() is no error */
   gboolean is_behind;  /* the ring was over half full. The stream resets this when it flushes */
   gboolean has_missed; /* events were lost. This is set just before the stream is freed */
@@ -62,6 +65,11 @@ SpStream *sp_frame_stream_new (SpStreamContext *context, gint32 pid, gboolean fo
 
 /* Copies the events of a whole capture that a program wrote to @fd. An empty file is no error. */
 gboolean sp_frame_stream_import_file (SpRecording *recording, int fd, GError **error);
+
+/* The id that samples have for the thread of SP_RECORD_THREAD. In a container, a thread that has
+ * ended by now keeps the id that it had there.
+ */
+guint32 sp_stream_translate_tid (SpStream *self, guint32 inner_tid);
 
 /* Adds the block that @encoder has open, if any, to the recording. Streams do so when the block is
  * full and when they are flushed, which is twice a second.

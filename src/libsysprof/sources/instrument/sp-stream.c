@@ -3,6 +3,12 @@
 
 #include "sources/instrument/sp-stream-private.h"
 
+#include "process/sp-procfs-private.h"
+
+/* Searching for threads takes at most this part of the time, after the first so much. */
+#define SEARCH_PRICE 10
+#define SEARCH_BURST_NS G_GINT64_CONSTANT (500000000)
+
 void
 sp_stream_context_init (SpStreamContext *self, SpRecording *recording)
 {
@@ -12,6 +18,7 @@ sp_stream_context_init (SpStreamContext *self, SpRecording *recording)
         g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, (GDestroyNotify) g_bytes_unref),
     .counters = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL),
     .mappings = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL),
+    .tid_searches = sp_allowance_make (SEARCH_PRICE, SEARCH_BURST_NS),
   };
   sp_tick_clock_init (&self->clock);
 }
@@ -24,6 +31,25 @@ sp_stream_context_clear (SpStreamContext *self)
   g_hash_table_unref (self->counters);
   g_hash_table_unref (self->mappings);
   sp_recording_unref (self->recording);
+}
+
+guint32
+sp_stream_translate_tid (SpStream *self, guint32 inner_tid)
+{
+  SpAllowance *searches = &self->context->tid_searches;
+  gint64 start = sp_capture_current_time ();
+  SpProcStatus status;
+  gint32 tid;
+
+  if (inner_tid != 0 && self->inner_pid == 0)
+    self->inner_pid =
+        sp_procfs_read_status (NULL, self->pid, &status, NULL) ? status.inner_tid : self->pid;
+  if (inner_tid == 0 || self->inner_pid == self->pid || sp_allowance_get (searches, start) <= 0)
+    return inner_tid;
+
+  tid = sp_procfs_find_outer_tid (self->pid, (gint32) inner_tid, 0);
+  sp_allowance_spend (searches, start, sp_capture_current_time () - start);
+  return tid != 0 ? (guint32) tid : inner_tid;
 }
 
 void
