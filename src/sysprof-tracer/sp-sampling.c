@@ -228,7 +228,9 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
              : in_kernel   ? SP_TOUCH_AFTER_FAULT
                            : SP_TOUCH_NONE,
     .is_close_look = process->gets_close_look,
+    .n_stops = thread->n_stops,
   };
+  thread->n_stops = 0;
 }
 
 void

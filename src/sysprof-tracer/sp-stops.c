@@ -422,6 +422,7 @@ handle_stop (SpTracer *self, gint32 tid, int event, int number)
       return;
     }
 
+  thread->n_stops++;
   was_interrupted = thread->is_interrupted;
   thread->is_interrupted = thread->is_listening = FALSE;
 

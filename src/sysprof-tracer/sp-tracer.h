@@ -149,6 +149,7 @@ typedef struct
   gboolean is_timer_paused; /* for sampling between the ticks */
   gboolean keeps_timer;     /* it may not be paused */
 
+  guint n_stops; /* since its last sample */
   guint n_deep_samples;
   gboolean is_covered;  /* the recorder has been sent SP_TRACER_COVER */
   gint64 covered_until; /* the CPU time that its samples have stood for since, or since its birth */

@@ -465,6 +465,25 @@ test_python_threads (void)
     }
 }
 
+/* The main thread gives the GIL away thousands of times a second. */
+static void
+test_python_convoy (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *waits = NULL;
+  g_autofree char *queued = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  g_free (record_mode (prefix, "", "convoy 1000 > queued"));
+  queued = sp_test_output ("cat queued");
+  waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
+  g_test_message ("%s", waits);
+  g_assert_cmpfloat (weigh (waits, "\\[runnable\\]$"), <=, g_ascii_strtod (queued, NULL) + 300e6);
+  g_assert_cmpfloat (weigh (waits, ";starve;.*\\[lock the GIL\\]$"), >=, 250e6);
+}
+
 static void
 test_unknown_python (void)
 {
@@ -527,6 +546,7 @@ main (int argc, char **argv)
   add_for_each_default ("/python/woken-briefly", test_python_woken_briefly);
   g_test_add_func ("/python/without-bpf", test_python_without_bpf);
   g_test_add_func ("/python/crowd", test_python_crowd);
+  add_for_each_default ("/python/convoy", test_python_convoy);
   add_for_both_users ("/python/wakers", test_python_wakers);
   g_test_add_func ("/python/unknown-version", test_unknown_python);
   return g_test_run ();

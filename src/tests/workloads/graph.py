@@ -105,6 +105,21 @@ def threads():
     starve(hogging)
 
 
+def tell_queue_time(times):
+    with open("/proc/thread-self/schedstat") as file:
+        times.append(int(file.read().split()[1]))
+
+
+def convoy():
+    """Prints for how many nanoseconds its two threads have waited for CPUs."""
+    times = []
+    hogging = threading.Thread(target=lambda: (hog(), tell_queue_time(times)))
+    hogging.start()
+    starve(hogging)
+    tell_queue_time(times)
+    print(sum(times))
+
+
 def guard(lock, end):
     while time.monotonic() < end:
         with lock:

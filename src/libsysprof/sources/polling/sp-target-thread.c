@@ -14,6 +14,12 @@
 /* The CPU time that it takes to get back into a wait after a stop. */
 #define MAX_RETURN_NS (100 * 1000)
 
+/* Preemption and samples give a thread fewer turns than this, besides two for each period. */
+#define MIN_TURNS_OF_WAITER 4
+/* One that is often stopped has many in any case, and must also have been seen to wait this lately.
+ */
+#define WAITER_MEMORY_NS (500 * 1000 * 1000)
+
 /* A thread that has been blocked for this long is looked at only that often. */
 #define DORMANT_NS (200 * 1000 * 1000)
 #define DORMANT_INTERVAL_NS (8 * 1000 * 1000)
@@ -140,6 +146,8 @@ advance_clock (SpTargetThread *self, const SpThreadClock *clock)
   gint64 limit = MAX (MAX_CREDIT_NS, 4 * tree->period);
   gboolean has_run = used > 0 || clock->n_slices != self->clock.n_slices;
 
+  self->queue_credit = MIN (
+      self->queue_credit + MAX ((gint64) (clock->queue_time - self->clock.queue_time), 0), limit);
   self->clock = *clock;
   self->credit = MIN (self->credit + used, limit);
   self->unspent = MIN (self->unspent + used, limit);
@@ -182,8 +190,25 @@ begin_stop (SpTargetThread *self)
   return self->is_stopping;
 }
 
+/* A thread whose waits are shorter than a look is mostly found running. If it has had many turns,
+ * @n_slices, its time off the CPUs counts as queued only as far as the kernel says so.
+ */
 static void
-add_running (SpTargetThread *self, gint64 now)
+add_time_off (SpTargetThread *self, gint64 elapsed, gint64 running, guint64 n_slices)
+{
+  gint64 queued = elapsed - running;
+
+  if (n_slices >= (guint64) (MIN_TURNS_OF_WAITER + 2 * running / self->process->tree->period) &&
+      (!self->is_often_stopped || self->seen_at - self->blocked_at < WAITER_MEMORY_NS))
+    queued = CLAMP (self->queue_credit, 0, queued);
+
+  self->queue_credit = MAX (self->queue_credit - queued, -MAX_CREDIT_NS);
+  pass_time (self, SP_SPAN_RUNNABLE, queued);
+  pass_time (self, SP_SPAN_SHORT_WAIT, elapsed - running - queued);
+}
+
+static void
+add_running (SpTargetThread *self, gint64 now, guint64 n_slices)
 {
   SpTargetTree *tree = self->process->tree;
   gint64 elapsed = now - self->seen_at;
@@ -196,7 +221,7 @@ add_running (SpTargetThread *self, gint64 now)
   self->unspent = MAX (self->unspent - running, -8 * tree->period);
   self->n_turns += (elapsed + tree->period / 2) / tree->period;
   pass_time (self, SP_SPAN_RUNNING, running);
-  pass_time (self, SP_SPAN_RUNNABLE, elapsed - running);
+  add_time_off (self, elapsed, running, n_slices);
 
   if (!self->is_stopping && self->n_turns > 0 && is_due (self) && !self->process->is_held &&
       !sp_event_writer_is_overloaded (tree->event_writer) && begin_stop (self))
@@ -282,6 +307,7 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
   g_autofree SpThreadCopy *copy = NULL;
   SpThreadClock clock;
   gboolean has_run;
+  guint64 n_slices;
   gint64 queued;
 
   if (is_waiting && now - self->blocked_at > DORMANT_NS &&
@@ -300,6 +326,7 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
 
   /* A stop in a wait makes the thread run for a moment. */
   queued = MAX ((gint64) (clock.queue_time - self->clock.queue_time), 0);
+  n_slices = clock.n_slices - self->clock.n_slices;
   has_run = advance_clock (self, &clock);
   if (((!has_run && !self->is_returning) || self->is_stopping) && is_waiting)
     {
@@ -321,12 +348,12 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
                                              &self->call, &copy))
     {
     case SP_THREAD_STATUS_RUNNING:
-      add_running (self, now);
+      add_running (self, now, n_slices);
       return TRUE;
     case SP_THREAD_STATUS_BLOCKED:
       if (has_run && self->process->is_traced &&
           sp_thread_is_in_ptrace_stop (self->process->pid, self->tid))
-        add_running (self, now);
+        add_running (self, now, 0);
       else
         add_blocked (self, now, g_steal_pointer (&copy));
       return TRUE;

@@ -51,15 +51,17 @@ typedef struct
   gboolean has_run; /* since its name was read */
 
   SpThreadClock clock;
-  gint64 seen_at;   /* 0 before the first look */
-  gint64 credit;    /* CPU time that no sample stands for yet */
-  gint64 unspent;   /* CPU time that no span has yet */
-  guint n_turns;    /* ticks at which it ran, since its last sample */
-  guint n_reserved; /* those of them that the stop under way is for */
+  gint64 seen_at;      /* 0 before the first look */
+  gint64 credit;       /* CPU time that no sample stands for yet */
+  gint64 unspent;      /* CPU time that no span has yet */
+  gint64 queue_credit; /* its time in the run queue that no span stands for yet */
+  guint n_turns;       /* ticks at which it ran, since its last sample */
+  guint n_reserved;    /* those of them that the stop under way is for */
   gboolean is_stopping;
-  gint64 system_time;    /* as of its last stop, or -1 */
-  gint64 system_credit;  /* what of it no sample stands for yet */
-  SpThreadClock resumed; /* its clock after the last stop */
+  gboolean is_often_stopped; /* by the tracer, for its signals or calls */
+  gint64 system_time;        /* as of its last stop, or -1 */
+  gint64 system_credit;      /* what of it no sample stands for yet */
+  SpThreadClock resumed;     /* its clock after the last stop */
 
   /* The span that is open. */
   SpSpanKind kind;

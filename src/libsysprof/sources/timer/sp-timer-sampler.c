@@ -10,6 +10,9 @@
 
 #define LOOK_INTERVAL_NS (10 * 1000 * 1000)
 
+/* For each sample, with those of a thread whose few calls are watched. */
+#define MAX_USUAL_STOPS 8
+
 typedef struct
 {
   SpTracerLink *link; /* NULL if no samples are wanted */
@@ -60,6 +63,15 @@ add_fork (SpTargetTree *tree, SpTargetProcess *process, const SpTracerMessage *m
 }
 
 static void
+note_stops (SpTargetTree *tree, const SpTracerEvent *sample)
+{
+  SpTargetThread *thread = g_hash_table_lookup (tree->threads, GINT_TO_POINTER (sample->tid));
+
+  if (thread != NULL)
+    thread->is_often_stopped = sample->n_stops > MAX_USUAL_STOPS * sample->count;
+}
+
+static void
 add_event (Timers *self, SpTargetTree *tree, SpTracerMessage *message)
 {
   const SpTracerEvent *event = &message->event;
@@ -98,6 +110,7 @@ add_event (Timers *self, SpTargetTree *tree, SpTracerMessage *message)
       sp_target_process_name_thread (process, event->time, event->tid, message->data);
       break;
     case SP_TRACER_SAMPLE:
+      note_stops (tree, event);
       sp_target_process_hold (
           process, (SpPollerEvent){ SP_POLLER_EVENT_SAMPLE, .tid = event->tid, .time = event->time,
                                     .copy = g_steal_pointer (&message->data), .count = event->count,

@@ -108,6 +108,7 @@ typedef struct
 
   gint32 parent_pid;      /* FORK */
   guint32 count;          /* SAMPLE: how many periods it stands for */
+  guint32 n_stops;        /* SAMPLE: those of the thread since its last sample */
   gboolean in_kernel;     /* SAMPLE: the time was spent in the kernel, on behalf of this stack */
   SpTouchKind touch;      /* SAMPLE: whether that may have given the process new pages */
   gboolean is_close_look; /* FORK, SAMPLE: see SP_TRACER_LOOK_CLOSELY */
