@@ -31,6 +31,7 @@ static const Stall stalls[] = {
   { "c unix", "socket server" },
   { "c tcp", "socket 127.0.0.1:\\d+" },
   { "c flock", "lock /.*/lockfile", TRUE },
+  { "c open", "file fifo", TRUE },
   { "c page", "page fault", TRUE },
   { "c terminal", "file /dev/pts/\\d+", TRUE },
   { "cc mutex", "lock store::table_mutex" },
@@ -98,7 +99,7 @@ test_stalls (gconstpointer user)
 
   for (guint i = 0; prefix != NULL && i < G_N_ELEMENTS (stalls); i++)
     {
-      sp_test_sh ("rm -f server lockfile");
+      sp_test_sh ("rm -f server lockfile fifo");
       check_stall (prefix, &stalls[i]);
     }
 }

@@ -17,6 +17,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -78,6 +79,15 @@ STEP (make_terminal, openpty (&ends[1], &ends[0], NULL, NULL, NULL))
 STEP (put_line, g_assert (write (ends[1], "\n", 1) == 1))
 STEP (get_line, g_assert (read (ends[0], &(char){ 0 }, 1) == 1))
 STEP (lock_file, flock (open ("lockfile", O_RDONLY | O_CREAT, 0666), LOCK_EX))
+STEP (make_fifo, mkfifo ("fifo", 0666))
+STEP (open_to_write, open ("fifo", O_WRONLY))
+
+/* The C library still makes x86-64's older calls for unlink(), rename() and the like. */
+#ifdef SYS_open
+STEP (open_to_read, syscall (SYS_open, "fifo", O_RDONLY))
+#else
+STEP (open_to_read, open ("fifo", O_RDONLY))
+#endif
 
 static void
 connect_ends (void *address, socklen_t size)
@@ -131,6 +141,7 @@ static const Kind kinds[] = {
   { "tcp", make_tcp, drop_end, put_byte, get_byte, TRUE },
   { "page", make_page, NULL, drop_end, touch_page },
   { "terminal", make_terminal, NULL, put_line, get_line },
+  { "open", make_fifo, NULL, open_to_write, open_to_read },
   { "flock", NULL, lock_file, NULL, lock_file, TRUE },
 };
 

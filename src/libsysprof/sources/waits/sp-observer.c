@@ -233,6 +233,7 @@ observe_call (Observer *self, long number)
     case SYS_sendmmsg:
     case SYS_sendmsg:
     case SYS_sendto:
+    case SYS_sync_file_range:
     case SYS_syncfs:
     case SYS_write:
     case SYS_writev:
@@ -247,8 +248,33 @@ observe_call (Observer *self, long number)
         observe_file_lock (self);
       break;
 
+#ifdef __x86_64__
+    case SYS_access:
+    case SYS_chmod:
+    case SYS_creat:
+    case SYS_link:
+    case SYS_lstat:
+    case SYS_mkdir:
+    case SYS_open:
+    case SYS_readlink:
+    case SYS_rename:
+    case SYS_rmdir:
+    case SYS_stat:
+    case SYS_unlink:
+#endif
+    case SYS_chdir:
+    case SYS_statfs:
+    case SYS_truncate:
+      observe_path (self, self->arguments[0]);
+      break;
+
+    case SYS_faccessat:
+    case SYS_fchmodat:
+    case SYS_linkat:
     case SYS_mkdirat:
     case SYS_openat:
+    case SYS_readlinkat:
+    case SYS_renameat:
     case SYS_renameat2:
     case SYS_statx:
     case SYS_unlinkat:
