@@ -484,6 +484,28 @@ test_python_convoy (gconstpointer user)
   g_assert_cmpfloat (weigh (waits, ";starve;.*\\[lock the GIL\\]$"), >=, 250e6);
 }
 
+/* Its main thread only accepts connections, and each gets a thread that lives for a moment. */
+static void
+test_python_server (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autoptr (Job) target = NULL;
+  g_autofree char *arguments = NULL;
+  g_autofree char *report = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  target = job_start ("exec %s %s serve", prefix, python.command);
+  arguments = g_strdup_printf ("-d 1.5 -p %d", job_ask (target, NULL));
+  g_free (record (prefix, arguments));
+  g_clear_pointer (&target, job_free);
+  report = sp_test_output ("sysprof-cli report c");
+  assert_matches (report, "time went\n.*running in betaLeaf");
+  sp_test_sh (
+      "! sysprof-cli export c --format folded --metric off-cpu | grep ';serve;.*\\[socket\\]'");
+}
+
 static void
 test_unknown_python (void)
 {
@@ -547,6 +569,7 @@ main (int argc, char **argv)
   g_test_add_func ("/python/without-bpf", test_python_without_bpf);
   g_test_add_func ("/python/crowd", test_python_crowd);
   add_for_each_default ("/python/convoy", test_python_convoy);
+  add_for_each_default ("/python/server", test_python_server);
   add_for_both_users ("/python/wakers", test_python_wakers);
   g_test_add_func ("/python/unknown-version", test_unknown_python);
   return g_test_run ();

@@ -144,10 +144,20 @@ test_service_with_an_idle_main_thread (void)
                                  "11 0 300 run handle\n"
                                  "11 300 400 wait handle;query socket db:5432\n"
                                  "11 400 999 wait pool condition work\n"),
-                  "cpu: 1.00 s elapsed, with the main thread idle. All threads: 300 ms running, "
-                  "100 ms blocked.\n"
+                  "cpu: 1.00 s elapsed, with little work in the main thread. All threads: 300 ms "
+                  "running, 100 ms blocked.\n"
                   "300 ms 75% running in handle\n"
                   "100 ms 25% waiting for db:5432 in query\n");
+
+  /* So do the main threads of Java and Go. */
+  assert_verdict (scenario_load ("set target pids\n"
+                                 "process 10 p 0 999\n"
+                                 "10 0 999 wait lib_park condition done\n"
+                                 "11 0 600 run handle\n"
+                                 "11 600 999 wait pool condition work\n"),
+                  "cpu: 1.00 s elapsed, with little work in the main thread. All threads: 600 ms "
+                  "running, none blocked.\n"
+                  "600 ms 100% running in handle\n");
 }
 
 static void

@@ -12,6 +12,8 @@ import ctypes
 import multiprocessing
 import os
 import random
+import select
+import socket
 import sys
 import threading
 import time
@@ -148,6 +150,30 @@ def crowd():
     time.sleep(1)
     while True:
         nap()
+
+
+def answer(connection):
+    for _ in range(100):
+        betaLeaf()
+    connection.close()
+
+
+def serve():
+    server = socket.create_server(("127.0.0.1", 0))
+    if os.fork() == 0:
+        address = server.getsockname()
+        server.close()
+        try:
+            while True:
+                with socket.create_connection(address) as connection:
+                    connection.recv(1)
+        except OSError:
+            os._exit(0)
+
+    print(os.getpid(), flush=True)
+    while True:
+        select.select([server], [], [])
+        threading.Thread(target=answer, args=(server.accept()[0],)).start()
 
 
 def doze():

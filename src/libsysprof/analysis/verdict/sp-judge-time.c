@@ -7,6 +7,7 @@
 
 #include "analysis/sp-selection-private.h"
 #include "analysis/sp-site-private.h"
+#include "base/sp-waits-private.h"
 #include "document/sp-weight-text-private.h"
 #include "document/waits/sp-wait-graph-private.h"
 
@@ -47,7 +48,8 @@ may_explain (const Stretches *self, guint32 stack, SpWaitCause cause)
 
   if (cause == SP_WAIT_CAUSE_SLEEP && own != SP_WAIT_CAUSE_CONDITION && own != SP_WAIT_CAUSE_LOCK)
     return FALSE;
-  if (cause == SP_WAIT_CAUSE_SLEEP || cause == SP_WAIT_CAUSE_CONDITION)
+  if (cause == SP_WAIT_CAUSE_SLEEP || cause == SP_WAIT_CAUSE_CONDITION ||
+      cause == SP_WAIT_CAUSE_UNKNOWN)
     return sp_stack_find_site (self->document, stack) != SP_NO_ID;
 
   return cause != SP_WAIT_CAUSE_JOIN && cause != SP_WAIT_CAUSE_CPU &&
@@ -214,6 +216,51 @@ mostly_computes (const SpParts *parts)
          parts->totals[SP_ACTIVITY_WAITING] - runnable;
 }
 
+/* The nanoseconds of @metric, which may be NULL, in which a thread ran and its stack is known. */
+static double
+sum_sampled_running (SpDocument *document, const SpDocumentMetric *metric)
+{
+  double sum = 0;
+
+  for (gsize row = 0; metric != NULL && row < metric->n_rows; row++)
+    {
+      const SpDocumentFunction *leaf = sp_document_function_at (
+          document,
+          sp_document_function_of (document, document->stacks.stacks[metric->stacks[row]].item));
+
+      if (leaf->kind != SP_CODE_KIND_WAITING && !g_str_equal (leaf->name, SP_LABEL_NOT_SAMPLED))
+        sum += (double) sp_metric_weight_at (metric, row) * (double) metric->period;
+    }
+
+  return sum;
+}
+
+/* Nobody waits for the main thread of a service. It may only hand the work out, or wait for the
+ * end. */
+static gboolean
+misses_the_work (SpJudge *self, const SpParts *path)
+{
+  double elapsed = (double) path->metric->total, work, blocked = 0;
+
+  if (path->totals[SP_ACTIVITY_IDLE] > path->metric->total / 10 * 9)
+    return TRUE;
+  if (sp_document_get_run (self->document, 0)->ending != SP_RUN_ENDING_CUT)
+    return FALSE;
+
+  for (guint i = 0; i < path->parts->len; i++)
+    {
+      const SpPart *part = &g_array_index (path->parts, SpPart, i);
+
+      if (part->cause == SP_WAIT_CAUSE_FILE || part->cause == SP_WAIT_CAUSE_PAGE_FAULT ||
+          part->cause == SP_WAIT_CAUSE_PIPE || part->cause == SP_WAIT_CAUSE_SOCKET)
+        blocked += (double) part->weight;
+    }
+
+  work = MIN (sum_sampled_running (self->document, sp_judge_find_metric (self, "cpu")), elapsed);
+  return blocked < elapsed / 2 && work > elapsed / 20 &&
+         sum_sampled_running (self->document, path->metric) < work / 2;
+}
+
 static gboolean
 judge_path (SpJudge *self)
 {
@@ -223,10 +270,10 @@ judge_path (SpJudge *self)
   g_autoptr (GString) text = NULL;
   gint64 running, waiting, idle;
 
-  /* The main thread of a service may have nothing to do with its work. */
-  if (parts == NULL || (idle = parts->totals[SP_ACTIVITY_IDLE]) > path->total / 10 * 9)
+  if (parts == NULL || misses_the_work (self, parts))
     return FALSE;
 
+  idle = parts->totals[SP_ACTIVITY_IDLE];
   running = parts->totals[SP_ACTIVITY_RUNNING];
   waiting = parts->totals[SP_ACTIVITY_WAITING];
   text = g_string_new (NULL);
@@ -251,7 +298,8 @@ judge_path (SpJudge *self)
   return TRUE;
 }
 
-/* Of a service's threads, those that sleep or wait for others to end are as good as idle. */
+/* Of a service's threads, those that sleep, or wait for work or for others to end, are as good as
+ * idle. */
 static gint64
 weigh_busy (const SpDocumentMetric *wall, gsize row, gpointer document)
 {
@@ -259,7 +307,8 @@ weigh_busy (const SpDocumentMetric *wall, gsize row, gpointer document)
 
   return sp_stack_get_activity (document, wall->stacks[row], &cause) == SP_ACTIVITY_IDLE ||
                  cause == SP_WAIT_CAUSE_SLEEP || cause == SP_WAIT_CAUSE_JOIN ||
-                 cause == SP_WAIT_CAUSE_CHILD || cause == SP_WAIT_CAUSE_CONDITION
+                 cause == SP_WAIT_CAUSE_CHILD || cause == SP_WAIT_CAUSE_CONDITION ||
+                 cause == SP_WAIT_CAUSE_EVENTS
              ? 0
              : sp_metric_weight_at (wall, row);
 }
@@ -275,15 +324,19 @@ judge_service (SpJudge *self)
   g_autofree char *text = NULL;
   gint64 running, waiting;
 
-  if (parts == NULL)
+  /* Most threads that are shorter than a period have no sample. Only `cpu` makes up for that. */
+  if (parts == NULL ||
+      sum_sampled_running (self->document, wall) <
+          sum_sampled_running (self->document, sp_judge_find_metric (self, "cpu")) * 2 / 3)
     return FALSE;
 
   running = parts->totals[SP_ACTIVITY_RUNNING];
   waiting = parts->totals[SP_ACTIVITY_WAITING];
-  text =
-      g_strdup_printf ("%s elapsed, with the main thread idle. All threads: %s running, %s blocked",
-                       sp_judge_format_time (self, sp_judge_get_duration (self)),
-                       sp_judge_format_time (self, running), sp_judge_format_time (self, waiting));
+  text = g_strdup_printf (
+      "%s elapsed, with little work in the main thread. All threads: %s running, %s blocked",
+      sp_judge_format_time (self, sp_judge_get_duration (self)),
+      sp_judge_format_time (self, running),
+      waiting > 0 ? sp_judge_format_time (self, waiting) : "none");
   sp_judge_set_headline (self, text);
   add_lines (self, parts, "Where the threads' time went", "running");
   if (mostly_computes (parts) && sp_judge_find_metric (self, "cpu") != NULL)

@@ -160,9 +160,10 @@ append_lock (const SpPart *part, SpDocument *document, SpLocks *locks, GString *
                          sp_document_function_at (document, lock->waiters[0].function)->name,
                          SP_SHORTENING_BARE)
                    : g_strdup (lock->waiters[0].name);
-      g_string_append_printf (text, ", holding %s; %u thread%s waited in %s",
-                              lock->is_named ? lock->name : "a lock", lock->n_threads,
-                              lock->n_threads == 1 ? "" : "s", waiter);
+      g_string_append_printf (
+          text, ", holding %s; %u thread%s waited%s in %s", lock->is_named ? lock->name : "a lock",
+          lock->n_threads, lock->n_threads == 1 ? "" : "s",
+          lock->n_waiters > 1 && lock->n_threads > 1 ? ", longest" : "", waiter);
       return lock;
     }
 

@@ -15,10 +15,12 @@ typedef struct
   SpWaitCause cause;
 } Clue;
 
-/* Whole names of the kernel and of the C library. */
+/* Whole names of the kernel, the C library and Go's runtime. */
 static const Clue system_clues[] = {
   { "futex_wait", SP_WAIT_CAUSE_CONDITION },
   { "do_futex", SP_WAIT_CAUSE_CONDITION },
+  { "runtime.futex", SP_WAIT_CAUSE_CONDITION },
+  { "runtime.futex.abi0", SP_WAIT_CAUSE_CONDITION },
   { "do_semtimedop", SP_WAIT_CAUSE_CONDITION },
   { "futex_lock_pi", SP_WAIT_CAUSE_LOCK },
   { "locks_lock_inode_wait", SP_WAIT_CAUSE_LOCK },
@@ -46,6 +48,8 @@ static const Clue system_clues[] = {
   { "do_nanosleep", SP_WAIT_CAUSE_SLEEP },
   { "clock_nanosleep", SP_WAIT_CAUSE_SLEEP },
   { "nanosleep", SP_WAIT_CAUSE_SLEEP },
+  { "runtime.usleep", SP_WAIT_CAUSE_SLEEP },
+  { "runtime.usleep.abi0", SP_WAIT_CAUSE_SLEEP },
   { "do_epoll_wait", SP_WAIT_CAUSE_EVENTS },
   { "epoll_wait", SP_WAIT_CAUSE_EVENTS },
   { "do_select", SP_WAIT_CAUSE_EVENTS },

@@ -199,7 +199,7 @@ find_peer (SpDescriptors *self, gint32 pid, guint64 inode)
   gint64 now = sp_capture_current_time (), began;
 
   /* One without an inode may have been accepted since. That is worth only half of the allowance. */
-  if ((peer != NULL && peer->inode != 0) ||
+  if ((peer != NULL && (peer->inode != 0 || peer->is_awaited)) ||
       sp_allowance_get (&self->allowance, now) <= (peer != NULL ? SEARCH_BURST_NS / 2 : 0))
     return peer;
 
@@ -231,8 +231,10 @@ sp_descriptors_describe (SpDescriptors *self, gint32 pid, int fd, SpObservation 
     }
   else if ((inode = parse_inode (target, "socket:[")) != 0)
     {
-      observation->cause = SP_WAIT_CAUSE_SOCKET;
-      if ((peer = find_peer (self, pid, inode)) != NULL)
+      peer = find_peer (self, pid, inode);
+      observation->cause =
+          peer != NULL && peer->is_awaited ? SP_WAIT_CAUSE_EVENTS : SP_WAIT_CAUSE_SOCKET;
+      if (peer != NULL && !peer->is_awaited)
         observation->name = peer->name;
       if (peer != NULL && peer->inode != 0)
         find_other_end (self, peer->inode, 0, observation);

@@ -8,8 +8,9 @@
 /* The other end of a socket. */
 typedef struct
 {
-  char name[112]; /* such as 127.0.0.1:6379 or /run/app.sock. Empty if it has none */
-  guint64 inode;  /* 0 unless it is on this machine and has been accepted */
+  char name[112];      /* such as 127.0.0.1:6379 or /run/app.sock. Empty if it has none */
+  guint64 inode;       /* 0 unless it is on this machine and has been accepted */
+  gboolean is_awaited; /* the socket listens for connections */
 } SpSocketPeer;
 
 /* Asks the kernel's tables about the socket @inode of @pid, with the @protocol of its SpOpenFile.

@@ -8,6 +8,7 @@
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 
 #include "base/sp-broker-private.h"
@@ -39,6 +40,7 @@ query_unix_socket (int fd, guint64 inode, SpSocketPeer *result)
       reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
     return;
 
+  result->is_awaited = reply.body.udiag_state == TCP_LISTEN;
   left -= (char *) reply.attributes - (char *) &reply;
   for (struct rtattr *item = reply.attributes; RTA_OK (item, left); item = RTA_NEXT (item, left))
     {
@@ -85,6 +87,7 @@ typedef struct
   char local[40];
   char remote[40];
   guint64 inode;
+  gboolean listens;
 } Connection;
 
 /* Makes the two forms of an IPv4 address alike, since its peer may use the other. */
@@ -107,14 +110,15 @@ find_connection (gint32 pid, const char *table, Connection *wanted)
   g_autofree char *path = g_strdup_printf ("/proc/%d/net/%s", pid, table);
   FILE *file = fopen (path, "re");
   gboolean found = FALSE;
-  char line[256], inode[24];
+  char line[256], state[4], inode[24];
   Connection row;
 
   while (file != NULL && !found && fgets (line, sizeof line, file) != NULL)
-    if (sscanf (line, "%*s %39s %39s %*s %*s %*s %*s %*s %*s %23s", row.local, row.remote, inode) ==
-        3)
+    if (sscanf (line, "%*s %39s %39s %3s %*s %*s %*s %*s %*s %23s", row.local, row.remote, state,
+                inode) == 4)
       {
         row.inode = g_ascii_strtoull (inode, NULL, 10);
+        row.listens = g_ascii_strtoull (state, NULL, 16) == TCP_LISTEN;
         drop_ipv4_prefix (row.local);
         drop_ipv4_prefix (row.remote);
         found = wanted->inode != 0 ? row.inode == wanted->inode
@@ -158,6 +162,9 @@ find_internet_peer (gint32 pid, guint64 inode, const char *const tables[2])
   SpSocketPeer peer = { 0 };
 
   if (!find_connection (pid, tables[0], &own))
+    return peer;
+
+  if ((peer.is_awaited = own.listens))
     return peer;
 
   format_address (own.remote, peer.name, sizeof peer.name);
