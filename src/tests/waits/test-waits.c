@@ -136,13 +136,14 @@ test_runnable (gconstpointer way)
   if (waits == NULL)
     return;
 
-  /* Each of three threads waits for the two others. */
-  g_assert_cmpfloat (weigh (waits, "\\[runnable\\]$"), >, 0.8 * 1200 * MS);
+  /* Each of three threads waits for the two others. How long depends on which ends first. */
+  g_assert_cmpfloat (weigh (on_cpu, "queued"), >, 600 * MS);
+  g_assert_cmpfloat (weigh (waits, "\\[runnable\\]$"), >, 0.8 * weigh (on_cpu, "queued"));
   assert_samples_for (weigh (cpu, ";work"), 600);
 
   /* Time that a hypervisor takes away passes for running, so the threads measure it too. */
   g_assert_cmpfloat (weigh (wall, "") - weigh (waits, ""), >, 0.85 * 600 * MS);
-  g_assert_cmpfloat (weigh (wall, "") - weigh (waits, ""), <, 1.15 * weigh (on_cpu, ""));
+  g_assert_cmpfloat (weigh (wall, "") - weigh (waits, ""), <, 1.15 * weigh (on_cpu, "running"));
 }
 
 static void

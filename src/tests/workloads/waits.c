@@ -104,11 +104,11 @@ work (void *ms)
   return NULL;
 }
 
-/* A clock that stands still while this thread waits for a CPU. Unlike CPU time, it goes on while
- * a hypervisor runs something else.
+/* The time in which this thread has waited for a CPU, and the clock at that moment. What the clock
+ * has beyond that is more than the CPU time while a hypervisor runs something else.
  */
 static long long
-time_not_queued (void)
+read_queue_time (long long *now_ns)
 {
   FILE *file = fopen ("/proc/thread-self/schedstat", "r");
   struct timespec now;
@@ -118,16 +118,18 @@ time_not_queued (void)
     abort ();
   clock_gettime (CLOCK_MONOTONIC, &now);
   fclose (file);
-  return now.tv_sec * 1000000000LL + now.tv_nsec - strtoll (strchr (line, ' '), NULL, 10);
+  *now_ns = now.tv_sec * 1000000000LL + now.tv_nsec;
+  return strtoll (strchr (line, ' '), NULL, 10);
 }
 
 static FRAME void *
 timed_work (void *ms)
 {
-  long long start = time_not_queued ();
+  long long start, end, queued = -read_queue_time (&start);
 
   work (ms);
-  printf ("thread %lld\n", time_not_queued () - start);
+  queued += read_queue_time (&end);
+  printf ("running %lld\nqueued %lld\n", end - start - queued, queued);
   return NULL;
 }
 
