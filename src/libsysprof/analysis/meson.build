@@ -24,6 +24,7 @@ libsysprof_sources += files(
   'verdict/sp-judge-memory.c',
   'verdict/sp-judge-time.c',
   'verdict/sp-judge.c',
+  'verdict/sp-meanwhile.c',
   'verdict/sp-parts.c',
   'verdict/sp-phrases.c',
   'verdict/sp-verdict.c',

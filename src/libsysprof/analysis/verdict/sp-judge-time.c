@@ -6,7 +6,6 @@
 #include "analysis/verdict/sp-judge-private.h"
 
 #include "analysis/sp-selection-private.h"
-#include "analysis/sp-site-private.h"
 #include "base/sp-waits-private.h"
 #include "document/sp-weight-text-private.h"
 #include "document/waits/sp-wait-graph-private.h"
@@ -15,86 +14,6 @@
  * threads.
  */
 #define MIN_SHARE_TO_LOOK_AROUND 0.25
-
-/* The rows of one part, in order of time. */
-typedef struct
-{
-  SpDocument *document;
-  const SpPart *part;
-  guint32 thread;
-  GArray *starts;              /* gint64 */
-  GArray *sums;                /* gint64: the length of the rows before each, and of all */
-  const guint8 *is_descendant; /* by process */
-} Stretches;
-
-/* How much of the stretches lies before @time. */
-static gint64
-measure_until (const Stretches *self, gint64 time)
-{
-  const gint64 *starts = (const gint64 *) self->starts->data;
-  const gint64 *sums = (const gint64 *) self->sums->data;
-  gsize n = sp_times_count_before (starts, self->starts->len, time);
-
-  return n > 0 ? MIN (sums[n - 1] + time - starts[n - 1], sums[n]) : 0;
-}
-
-/* Whether another thread's wait may explain the part's. A thread that sleeps beside one that waits
- * for a time or for events does not. Nor do a runtime's own threads, which poll or wait for work.
- */
-static gboolean
-may_explain (const Stretches *self, guint32 stack, SpWaitCause cause)
-{
-  SpWaitCause own = self->part->cause;
-
-  if (cause == SP_WAIT_CAUSE_SLEEP && own != SP_WAIT_CAUSE_CONDITION && own != SP_WAIT_CAUSE_LOCK)
-    return FALSE;
-  if (cause == SP_WAIT_CAUSE_SLEEP || cause == SP_WAIT_CAUSE_CONDITION ||
-      cause == SP_WAIT_CAUSE_UNKNOWN)
-    return sp_stack_find_site (self->document, stack) != SP_NO_ID;
-
-  return cause != SP_WAIT_CAUSE_JOIN && cause != SP_WAIT_CAUSE_CPU &&
-         !(cause == SP_WAIT_CAUSE_LOCK && own == SP_WAIT_CAUSE_LOCK);
-}
-
-/* A byte for each process, which is set for the descendants of @ancestor. Parents come first. */
-static guint8 *
-mark_descendants (SpDocument *document, guint32 ancestor)
-{
-  guint8 *marks = g_malloc0 (sp_document_get_n_processes (document));
-
-  for (guint32 i = ancestor + 1; i < sp_document_get_n_processes (document); i++)
-    {
-      guint32 parent = sp_document_get_process (document, i)->parent;
-
-      marks[i] = parent == ancestor || (parent < i && marks[parent]);
-    }
-
-  return marks;
-}
-
-/* What the other threads of the process did during the stretches, and what its descendants ran. */
-static gint64
-weigh_meanwhile (const SpDocumentMetric *wall, gsize row, gpointer data)
-{
-  const Stretches *self = data;
-  const SpDocumentThread *own = sp_document_get_thread (self->document, self->thread);
-  const SpDocumentThread *other = sp_document_get_thread (self->document, wall->threads[row]);
-  SpActivity activity;
-  SpWaitCause cause;
-
-  if (other->whole == own->whole ||
-      (other->process != own->process && !self->is_descendant[other->process]))
-    return 0;
-
-  activity = sp_stack_get_activity (self->document, wall->stacks[row], &cause);
-  if (activity != SP_ACTIVITY_RUNNING &&
-      (other->process != own->process || activity == SP_ACTIVITY_IDLE ||
-       !may_explain (self, wall->stacks[row], cause)))
-    return 0;
-
-  return measure_until (self, wall->times[row] + sp_metric_weight_at (wall, row)) -
-         measure_until (self, wall->times[row]);
-}
 
 /* Returns whether the text tells of the holder of a lock. */
 static gboolean
@@ -109,43 +28,16 @@ describe (SpJudge *self, const SpPart *part, const char *verb, GString *text)
 static void
 append_meanwhile (SpJudge *self, const SpParts *path, guint position, GString *text)
 {
-  const SpPart *part = &g_array_index (path->parts, SpPart, position);
-  const SpDocumentMetric *wall = sp_judge_find_metric (self, "wall");
-  g_autoptr (GArray) starts = g_array_new (FALSE, FALSE, sizeof (gint64));
-  g_autoptr (GArray) sums = g_array_new (FALSE, FALSE, sizeof (gint64));
-  Stretches stretches = { self->document, part, path->metric->threads[part->heaviest_row], starts,
-                          sums };
-  guint32 process = sp_document_get_thread (self->document, stretches.thread)->process;
-  g_autofree guint8 *is_descendant = NULL;
-  g_autoptr (SpParts) others = NULL;
-  const SpPart *other;
-  gint64 sum = 0;
+  gboolean is_of_children;
+  g_autoptr (SpParts) others = sp_parts_new_meanwhile (
+      path, position, self->document, sp_judge_find_metric (self, "wall"), &is_of_children);
 
-  if (wall == NULL || !wall->has_spans ||
-      (part->cause != SP_WAIT_CAUSE_CONDITION && part->cause != SP_WAIT_CAUSE_EVENTS &&
-       part->cause != SP_WAIT_CAUSE_SLEEP && part->cause != SP_WAIT_CAUSE_JOIN &&
-       part->cause != SP_WAIT_CAUSE_LOCK))
+  if (others == NULL)
     return;
 
-  g_array_append_val (sums, sum);
-  for (gsize row = 0; row < path->metric->n_rows; row++)
-    if (path->part_ids[row] == position)
-      {
-        sum += sp_metric_weight_at (path->metric, row);
-        g_array_append_vals (starts, &path->metric->times[row], 1);
-        g_array_append_val (sums, sum);
-      }
-
-  stretches.is_descendant = is_descendant = mark_descendants (self->document, process);
-  others = sp_parts_new (self->document, wall, weigh_meanwhile, &stretches);
-  if (others->parts->len == 0 || g_array_index (others->parts, SpPart, 0).weight < sum / 4)
-    return;
-
-  other = &g_array_index (others->parts, SpPart, 0);
   g_string_append_printf (text, ", while %s were ",
-                          other->details[SP_DETAIL_PROCESS].id == process ? "other threads"
-                                                                          : "child processes");
-  describe (self, other, "running", text);
+                          is_of_children ? "child processes" : "other threads");
+  describe (self, &g_array_index (others->parts, SpPart, 0), "running", text);
 }
 
 static void
@@ -235,8 +127,7 @@ sum_sampled_running (SpDocument *document, const SpDocumentMetric *metric)
   return sum;
 }
 
-/* Nobody waits for the main thread of a service. It may only hand the work out, or wait for the
- * end. */
+/* The main thread of a service may only hand the work out, or wait for the end. */
 static gboolean
 misses_the_work (SpJudge *self, const SpParts *path)
 {
@@ -298,8 +189,7 @@ judge_path (SpJudge *self)
   return TRUE;
 }
 
-/* Of a service's threads, those that sleep, or wait for work or for others to end, are as good as
- * idle. */
+/* A service's threads are as good as idle while they sleep, or wait for work or for each other. */
 static gint64
 weigh_busy (const SpDocumentMetric *wall, gsize row, gpointer document)
 {

@@ -68,6 +68,17 @@ void sp_parts_free (SpParts *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpParts, sp_parts_free)
 
+/* sp-meanwhile.c */
+
+/* The parts of @wall that other threads and child processes spent during the part of @path at
+ * @position. NULL if none of them is large enough to explain it. @wall is nullable.
+ */
+SpParts *sp_parts_new_meanwhile (const SpParts *path,
+                                 guint position,
+                                 SpDocument *document,
+                                 const SpDocumentMetric *wall,
+                                 gboolean *is_of_children);
+
 /* sp-growth.c */
 
 /* For each of @parts, the bytes per second by which its live blocks kept growing until the end of

@@ -16,8 +16,7 @@
 
 /* Preemption and samples give a thread fewer turns than this, besides two for each period. */
 #define MIN_TURNS_OF_WAITER 4
-/* One that is often stopped has many in any case, and must also have been seen to wait this lately.
- */
+/* One that is often stopped has many in any case. It must also have been seen waiting lately. */
 #define WAITER_MEMORY_NS (500 * 1000 * 1000)
 
 /* A thread that has been blocked for this long is looked at only that often. */
