@@ -11,7 +11,7 @@ from pathlib import Path
 import harness
 from everyday import DENIED, NOBODY, ROOT, TIMED, prepare, time_recorded
 
-ROUNDS = 7
+ROUNDS = 15
 USERS = {"as root": ROOT, "with perf_event": NOBODY, "without perf_event": DENIED}
 
 # Each counts words in a hash table, and recurses.

@@ -34,7 +34,7 @@ static const Language python = {
   "graph.py",
   "",
   "alpha;.*qsort",
-  "2[67]",
+  "2[89]",
   "--sampler suspend -F 5000",
   "/usr/bin/python3 -m cProfile -s tottime graph.py work 300 | grep -m 2 -oP "
   "'graph.py:\\d+\\(\\K\\w+'",
