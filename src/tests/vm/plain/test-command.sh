@@ -2,9 +2,10 @@
 # Recording a command, with each privilege.
 # shellcheck disable=SC2154
 
-# record_shares NAME [PREFIX...]
+# record_shares NAME [PREFIX...]: under emulation half of its time is in the kernel, which an ordinary
+# user samples only at the ticks. So the smallest share needs a long run.
 record_shares() {
-  "${@:2}" sysprof-cli record -o c.syscap -- "$1" 2000
+  "${@:2}" sysprof-cli record -o c.syscap -- "$1" 4000
   fold c.syscap
   assert_known_shares "$1"
 }
