@@ -91,6 +91,18 @@ record_mode (const char *prefix, const char *options, const char *mode)
   return folded;
 }
 
+/* Starts the program, and attaches for @seconds once it has printed its pid. */
+static char *
+record_running (const char *prefix, const char *seconds, const char *mode)
+{
+  g_autoptr (Job) target = job_start ("exec %s %s %s", prefix, get_language ()->command, mode);
+  g_autofree char *arguments = g_strdup_printf ("-d %s -p %d", seconds, job_ask (target, NULL));
+  char *folded = record (prefix, arguments);
+
+  g_test_message ("%.20000s", folded);
+  return folded;
+}
+
 /* As weigh(), with each % in @pattern standing for the qualifier of a function. */
 static double
 weigh_calls (const char *folded, const char *pattern)
@@ -177,18 +189,12 @@ static void
 test_attached (gconstpointer user)
 {
   const char *prefix = prefix_for (user);
-  g_autoptr (Job) target = NULL;
-  g_autofree char *arguments = NULL;
   g_autofree char *folded = NULL;
 
   if (prefix == NULL)
     return;
 
-  target = job_start ("exec %s %s forever 200", prefix, get_language ()->command);
-  arguments = g_strdup_printf ("-d 1 -p %d", job_ask (target, NULL));
-  folded = record (prefix, arguments);
-  g_clear_pointer (&target, job_free);
-  g_test_message ("%.20000s", folded);
+  folded = record_running (prefix, "1", "forever 200");
   assert_graph (folded);
 }
 
@@ -371,17 +377,12 @@ static void
 test_python_woken_briefly (gconstpointer user)
 {
   const char *prefix = prefix_for (user);
-  g_autoptr (Job) target = NULL;
-  g_autofree char *arguments = NULL;
   g_autofree char *folded = NULL;
 
   if (prefix == NULL)
     return;
 
-  target = job_start ("exec %s %s doze 80", prefix, python.command);
-  arguments = g_strdup_printf ("-d 1.5 -p %d", job_ask (target, NULL));
-  folded = record (prefix, arguments);
-  g_test_message ("%s", folded);
+  folded = record_running (prefix, "1.5", "doze 80");
   g_assert_cmpfloat (weigh (folded, ";doze;work"), >, 0.75 * weigh (folded, ""));
 }
 
@@ -413,11 +414,9 @@ test_python_without_bpf (void)
 static void
 test_python_crowd (void)
 {
-  g_autoptr (Job) target = job_start ("exec %s %s crowd", sp_test_unprivileged (), python.command);
-  g_autofree char *arguments = g_strdup_printf ("-d 2 -p %d", job_ask (target, NULL));
   g_autofree char *waits = NULL;
 
-  g_free (record (sp_test_unprivileged (), arguments));
+  g_free (record_running (sp_test_unprivileged (), "2", "crowd"));
   waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
   g_test_message ("%s", waits);
   g_assert_cmpfloat (weigh (waits, ";crowd;nap;"), >=, 0.5e9);
@@ -489,17 +488,12 @@ static void
 test_python_server (gconstpointer user)
 {
   const char *prefix = prefix_for (user);
-  g_autoptr (Job) target = NULL;
-  g_autofree char *arguments = NULL;
   g_autofree char *report = NULL;
 
   if (prefix == NULL)
     return;
 
-  target = job_start ("exec %s %s serve", prefix, python.command);
-  arguments = g_strdup_printf ("-d 1.5 -p %d", job_ask (target, NULL));
-  g_free (record (prefix, arguments));
-  g_clear_pointer (&target, job_free);
+  g_free (record_running (prefix, "1.5", "serve"));
   report = sp_test_output ("sysprof-cli report c");
   assert_matches (report, "time went\n.*running in betaLeaf");
   sp_test_sh (
