@@ -34,10 +34,16 @@ static const struct
 /* An executable of CPython has this function, or takes it from its library. */
 #define PYTHON_SIGN "Py_BytesMain"
 
+/* A Go program that can call C has the first. It begins in the C library only if it has C code
+ * beyond that of Go's own packages.
+ */
+#define CGO_SIGN "_cgo_topofstack"
+#define C_START_SIGN "__libc_start_main"
+
 typedef struct
 {
   const char *refusal; /* nullable */
-  gboolean is_python;
+  gboolean needs_close_look;
 } Verdict;
 
 gboolean
@@ -74,7 +80,9 @@ judge_names (const Elf_Data *names)
     if (has_name (names, signs[i].name, signs[i].is_prefix))
       return (Verdict){ signs[i].reason };
 
-  return (Verdict){ .is_python = has_name (names, PYTHON_SIGN, FALSE) };
+  return (Verdict){ .needs_close_look = has_name (names, PYTHON_SIGN, FALSE) ||
+                                        (has_name (names, CGO_SIGN, FALSE) &&
+                                         has_name (names, C_START_SIGN, FALSE)) };
 }
 
 static Verdict
@@ -138,12 +146,12 @@ judge_program (SpTracer *tracer, gint32 pid)
 }
 
 const char *
-sp_admission_check_program (SpTracer *tracer, gint32 pid, gboolean *is_python)
+sp_admission_check_program (SpTracer *tracer, gint32 pid, gboolean *needs_close_look)
 {
   Verdict verdict = judge_program (tracer, pid);
 
-  if (is_python != NULL)
-    *is_python = verdict.is_python;
+  if (needs_close_look != NULL)
+    *needs_close_look = verdict.needs_close_look;
   return verdict.refusal;
 }
 

@@ -90,10 +90,12 @@ static void
 begin_program (SpThread *thread, const SpProcStatus *status)
 {
   SpTraceeProcess *process = thread->process;
-  gboolean is_python;
-  const char *refusal = sp_admission_check_program (process->tracer, process->pid, &is_python);
+  gboolean needs_close_look;
+  const char *refusal =
+      sp_admission_check_program (process->tracer, process->pid, &needs_close_look);
 
-  if (is_python && !process->is_guest && process->tracer->config.duty == SP_TRACER_DUTY_KERNEL)
+  if (needs_close_look && !process->is_guest &&
+      process->tracer->config.duty == SP_TRACER_DUTY_KERNEL)
     {
       process->gets_close_look = TRUE;
       sp_sampling_cover (thread);

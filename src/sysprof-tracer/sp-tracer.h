@@ -301,8 +301,10 @@ gboolean sp_tracer_has_left (SpTracer *self);
 gboolean sp_admission_has_own_filter (SpTracer *tracer, const SpProcStatus *status);
 /* Why the thread with @status must not run the stub, as a phrase. NULL if it may. */
 const char *sp_admission_check_thread (SpTracer *tracer, const SpProcStatus *status);
-/* Why the program that @pid runs must not be traced. NULL if it may. @is_python is optional. */
-const char *sp_admission_check_program (SpTracer *tracer, gint32 pid, gboolean *is_python);
+/* Why the program that @pid runs must not be traced, or NULL if it may. The optional
+ * @needs_close_look tells whether perf_event would miss a part of its stacks.
+ */
+const char *sp_admission_check_program (SpTracer *tracer, gint32 pid, gboolean *needs_close_look);
 /* Whether being traced may have cost the program of @pid a privilege that its file grants. */
 gboolean sp_admission_needs_reexec (gint32 pid, const SpProcStatus *status);
 /* Takes a thread with @reexec_sp one step further, at the entry or the exit of a system call. */

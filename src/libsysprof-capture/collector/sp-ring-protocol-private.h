@@ -70,6 +70,7 @@ typedef struct
   uint32_t wrap_at;
   uint32_t is_closed;     /* the recorder has stopped reading */
   uint32_t lost_children; /* set by a forked child that could make no ring of its own */
+  uint32_t shares_ids;    /* the recorder has found that it sees the threads under their own ids */
 
   uint64_t birth; /* the same in all rings of one run of one program, and another after an exec */
   /* Where the writer keeps its own state, which may hold copies of the thread's registers. */

@@ -62,6 +62,21 @@ test_thread_in_a_container (void)
               "jq -e \"any(.threads[]; .tid == $tid and .tid != .pid)\"");
 }
 
+/* Ids in the container count from 1, and those outside are far past that. */
+static void
+test_short_threads_in_a_container (void)
+{
+  sp_test_sh ("cc -O2 -D_GNU_SOURCE -finstrument-functions -o spender \"$WORKLOADS/spender.c\" && "
+              "cc -O2 -D_GNU_SOURCE -o cramped \"$WORKLOADS/../instrument/workloads/cramped.c\"");
+  g_free (trace ("-- unshare --map-root-user --pid --fork ./spender threads 50"));
+  sp_test_sh ("sysprof-cli report c --view threads --json --metric trace --limit 0 |"
+              "jq -e '[.threads[].tid] | length == 51 and min > 51'");
+
+  sp_test_sh ("sysprof-cli record -qf -o c --memprof -- unshare -r --pid --fork ./cramped thread &&"
+              "sysprof-cli report c --view threads --json --metric allocated |"
+              "jq -e '[.threads[] | select(.tid != .pid) | .tid] | length == 1 and min > 2'");
+}
+
 static void
 test_leaving_without_returning (void)
 {
@@ -213,6 +228,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/tracing/coroutines-by-longjmp", "-- ./co jumps", test_coroutines);
   g_test_add_func ("/tracing/threads", test_threads);
   g_test_add_func ("/tracing/thread-in-a-container", test_thread_in_a_container);
+  g_test_add_func ("/tracing/short-threads-in-a-container", test_short_threads_in_a_container);
   g_test_add_func ("/tracing/fork-and-exec", test_fork_and_exec);
   g_test_add_func ("/tracing/signal-handlers", test_signal_handlers);
   g_test_add_func ("/tracing/jumps-out-of-signal-handlers", test_jumps_out_of_signal_handlers);

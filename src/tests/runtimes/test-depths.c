@@ -115,6 +115,12 @@ test_deep_wait_in_a_new_mapping (gconstpointer user)
   check_wait (user, "-- ./depths waiting crowded", "^depths;[^[]*;wide;" DESCENT "rest;", 150e6);
 }
 
+#define IN_C "^cgo;runtime.goexit.*;main.main;main.(much|little);.*runtime.cgocall;.*churn"
+#define IN_THE_VDSO "^cgo;runtime.goexit.*;main.main;main.watchClock"
+#define IN_A_CALLBACK                                                 \
+  "^cgo;(runtime.goexit.*;main.main;[^[]*|[^[]*;start_thread;begin);" \
+  "walk;[^[]*;main.visit;[^[]*;walk;[^[]*;main.visit;(main.count|main.little;.*churn)"
+
 static void
 test_cgo (gconstpointer user)
 {
@@ -124,20 +130,37 @@ test_cgo (gconstpointer user)
   if (folded == NULL)
     return;
 
-  assert_mostly (folded,
-                 "^cgo;runtime.goexit.*;main.main;main.(much|little);.*runtime.cgocall;.*churn");
+  assert_mostly (folded, IN_C);
   g_assert_cmpfloat_with_epsilon (weigh (folded, ";main.little;.*churn") / weigh (folded, "churn"),
                                   0.25, 0.05);
 }
 
-#define CALL_BACK \
-  "walk;[^[]*;main.visit;[^[]*;walk;[^[]*;main.visit;(main.count|main.little;.*churn)"
-
 static void
 test_cgo_callbacks (gconstpointer user)
 {
-  check_mode (user, "-- ./cgo back",
-              "^cgo;(runtime.goexit.*;main.main;[^[]*|[^[]*;start_thread;begin);" CALL_BACK);
+  check_mode (user, "-- ./cgo back", IN_A_CALLBACK);
+}
+
+/* Each run is too short for the recorder to react to its samples. */
+static void
+test_cgo_from_the_start (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *folded =
+      prefix != NULL ? record (prefix, "-- sh -c 'for i in 1 2 3 4 5 6 7 8; do ./cgo brief; done'")
+                     : NULL;
+
+  if (folded != NULL)
+    g_assert_cmpfloat (weigh (folded, IN_C), >, 0.8 * weigh (folded, "churn"));
+}
+
+/* With this sampler nothing is traced, as for a cgroup or the whole system. */
+static void
+test_go_in_the_kernel (void)
+{
+  check_mode (GUINT_TO_POINTER (TRUE), "--sampler perf -- ./cgo", IN_C);
+  check_mode (GUINT_TO_POINTER (TRUE), "--sampler perf -- ./cgo back", IN_A_CALLBACK);
+  check_mode (GUINT_TO_POINTER (TRUE), "--sampler perf -- ./cgo clock", IN_THE_VDSO);
 }
 
 static void
@@ -150,7 +173,7 @@ test_cgo_wait (gconstpointer user)
 static void
 test_go_in_the_vdso (gconstpointer user)
 {
-  check_mode (user, "-- ./cgo clock", "^cgo;runtime.goexit.*;main.main;main.watchClock");
+  check_mode (user, "-- ./cgo clock", IN_THE_VDSO);
 }
 
 int
@@ -174,6 +197,8 @@ main (int argc, char **argv)
   add_for_each_default ("/depths/32-bit", test_32_bit);
   add_for_each_default ("/depths/go/cgo", test_cgo);
   add_for_each_default ("/depths/go/cgo-callbacks", test_cgo_callbacks);
+  add_for_each_default ("/depths/go/cgo-from-the-start", test_cgo_from_the_start);
+  g_test_add_func ("/depths/go/in-the-kernel", test_go_in_the_kernel);
   add_for_each_default ("/depths/go/vdso", test_go_in_the_vdso);
   add_for_each_default ("/depths/go/cgo-wait", test_cgo_wait);
   return g_test_run ();

@@ -3,6 +3,7 @@
 
 // Spends its time in C, under two Go functions. With `rest` it waits there. With `back`, C and Go
 // call each other twice, on Go's thread and then on one of C's. With `clock`, it is in the vDSO.
+// With `brief`, it is in C for a moment.
 package main
 
 // #include <pthread.h>
@@ -20,7 +21,7 @@ import "os"
 import "time"
 
 //go:noinline
-func much() { C.churn(600) }
+func much(ms C.int) { C.churn(ms) }
 
 //go:noinline
 func little() { C.churn(200) }
@@ -58,10 +59,12 @@ func main() {
 		C.walk_aside()
 	} else if len(os.Args) > 1 && os.Args[1] == "clock" {
 		watchClock()
+	} else if len(os.Args) > 1 && os.Args[1] == "brief" {
+		much(25)
 	} else if len(os.Args) > 1 {
 		rest()
 	} else {
-		much()
+		much(600)
 		little()
 	}
 }

@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "runtimes/go/sp-go-layout.h"
 #include "runtimes/sp-runtime-private.h"
 #include "unwind/sp-unwinder-private.h"
 
@@ -11,22 +12,6 @@
  */
 
 #define IS_ARM (sp_machine_get_host () == EM_AARCH64)
-
-/* The start of Go's structure `g`, which describes a goroutine or a thread's own stack. */
-typedef struct
-{
-  guint64 stack_low;
-  guint64 stack_high;
-  guint64 unused[4];
-  guint64 thread; /* an `m`, which begins with the `g` of its own stack */
-  guint64 saved_sp;
-} Goroutine;
-
-/* The current `g` is one of the thread's variables, and the goroutine is a field of its `m`. The
- * places of both depend on the version and on the linker.
- */
-#define MAX_THREAD_VARIABLES 64
-#define MAX_THREAD_FIELDS 48
 
 #define PUSH_RBP 0x55
 #define MAX_PROLOGUE_SIZE 16
@@ -39,14 +24,8 @@ typedef struct
 /* crosscall2, which C calls, has a frame as C's are. Go's tables do not tell. */
 #define ARM_CROSSCALL_FRAME_SIZE 192
 
-/* runtime.cgocallback has a frame of this size on both stacks. That on the thread's own has the
- * stack pointer of the callback before it, or of the thread's start.
- */
+/* runtime.cgocallback has a frame of this size on both stacks. */
 #define CALLBACK_FRAME_SIZE (IS_ARM ? 48 : 40)
-#define CALLBACK_EARLIER_SP (IS_ARM ? 16 : 0)
-
-/* Go only guesses at the top of a stack that C has made. */
-#define MIN_CALLER_SIZE (32 * 1024)
 
 typedef struct
 {
@@ -72,7 +51,7 @@ go_attach (SpBinary *binary, guint64 bias, char **problem)
 }
 
 static gboolean
-read_goroutine (SpTargetMemory *memory, guint64 address, Goroutine *goroutine)
+read_goroutine (SpTargetMemory *memory, guint64 address, SpGoroutine *goroutine)
 {
   return address % 8 == 0 &&
          sp_target_memory_read (memory, address, goroutine, sizeof *goroutine) &&
@@ -80,7 +59,7 @@ read_goroutine (SpTargetMemory *memory, guint64 address, Goroutine *goroutine)
 }
 
 static gboolean
-holds (const Goroutine *goroutine, guint64 sp)
+holds (const SpGoroutine *goroutine, guint64 sp)
 {
   return sp >= goroutine->stack_low && sp < goroutine->stack_high;
 }
@@ -99,11 +78,11 @@ get_candidate (SpTargetMemory *memory, const SpStillThread *thread, guint64 inde
  * if it has only borrowed that stack, for a call of the vDSO.
  */
 static gboolean
-find_by_registers (SpTargetMemory *memory, const SpStillThread *thread, Goroutine *found)
+find_by_registers (SpTargetMemory *memory, const SpStillThread *thread, SpGoroutine *found)
 {
-  for (guint64 i = 0; i < MAX_THREAD_VARIABLES; i++)
+  for (guint64 i = 0; i < SP_GO_MAX_THREAD_VARIABLES; i++)
     {
-      Goroutine current, own;
+      SpGoroutine current, own;
       guint64 own_address;
 
       if (!read_goroutine (memory, get_candidate (memory, thread, i), &current) ||
@@ -119,7 +98,7 @@ find_by_registers (SpTargetMemory *memory, const SpStillThread *thread, Goroutin
         }
 
       /* The `g` for signal handlers belongs to the thread too, but is never suspended. */
-      for (guint64 j = 1; j < MAX_THREAD_FIELDS; j++)
+      for (guint64 j = 1; j < SP_GO_MAX_THREAD_FIELDS; j++)
         {
           guint64 address = sp_peek_u64 (memory, current.thread + 8 * j);
 
@@ -137,7 +116,7 @@ find_by_registers (SpTargetMemory *memory, const SpStillThread *thread, Goroutin
 
 /* A call of C leaves two words on the thread's stack: how deep the goroutine's is, and its `g`. */
 static gboolean
-find_by_stack (SpTargetMemory *memory, const SpStillThread *thread, Goroutine *found)
+find_by_stack (SpTargetMemory *memory, const SpStillThread *thread, SpGoroutine *found)
 {
   for (gsize at = -thread->sp % 8; at + 16 <= thread->stack_size; at += 8)
     {
@@ -155,24 +134,27 @@ find_by_stack (SpTargetMemory *memory, const SpStillThread *thread, Goroutine *f
 }
 
 static gboolean
-read_callers_of_callback (SpTargetMemory *memory, const Goroutine *goroutine, GByteArray *readings)
+read_callers_of_callback (SpTargetMemory *memory,
+                          const SpGoroutine *goroutine,
+                          GByteArray *readings)
 {
-  Goroutine own;
+  SpGoroutine own;
 
   if (!read_goroutine (memory, sp_peek_u64 (memory, goroutine->thread), &own) ||
-      sp_peek_u64 (memory, own.saved_sp + CALLBACK_EARLIER_SP) - own.saved_sp > SP_MAX_STACK_READ)
+      sp_peek_u64 (memory, own.saved_sp + SP_GO_EARLIER_SP (IS_ARM)) - own.saved_sp >
+          SP_MAX_STACK_READ)
     return FALSE;
 
   sp_readings_add (readings, SP_READING_CALLBACK, own.saved_sp, NULL, 0);
   sp_readings_add_stack (readings, memory, own.saved_sp,
-                         MAX (own.stack_high, own.saved_sp + MIN_CALLER_SIZE));
+                         MAX (own.stack_high, own.saved_sp + SP_GO_MIN_CALLER_SIZE));
   return TRUE;
 }
 
 static void
 go_read (gpointer state, SpTargetMemory *memory, const SpStillThread *thread, GByteArray *readings)
 {
-  Goroutine goroutine;
+  SpGoroutine goroutine;
   gboolean is_called_back;
 
   if (thread->thread_pointer != 0 || thread->x28 != 0
@@ -241,7 +223,7 @@ step_out_of_callback (Go *self, const SpRuntimeWalk *walk, SpGuidedFrame *frame)
 
   self->goroutine_sp = frame->sp + CALLBACK_FRAME_SIZE;
   if (find_reading (walk->readings, sp, CALLBACK_FRAME_SIZE, &stack))
-    sp_stack_copy_read (&stack, sp + CALLBACK_EARLIER_SP, &self->own_sp);
+    sp_stack_copy_read (&stack, sp + SP_GO_EARLIER_SP (IS_ARM), &self->own_sp);
   return step_in_reading (walk->readings, frame, sp, CALLBACK_FRAME_SIZE);
 }
 

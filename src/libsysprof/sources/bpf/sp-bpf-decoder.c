@@ -59,7 +59,11 @@ sp_bpf_sample_add_readings (const SpBpfSample *self, GByteArray *readings)
       const SpBpfHeader *first = &blocks[i].header;
       guint start = sp_readings_begin (readings, SP_READING_STACK, first->value);
 
-      for (; i < self->stack_blocks->len && blocks[i].header.argument == first->argument; i++)
+      /* Two stacks can have the same end. */
+      for (guint64 next = first->value;
+           i < self->stack_blocks->len && blocks[i].header.argument == first->argument &&
+           blocks[i].header.value >= next;
+           next = blocks[i++].header.value + 1)
         {
           guint length = readings->len, place = start + (blocks[i].header.value - first->value);
 
@@ -172,6 +176,8 @@ end_sample (Cpu *cpu, const SpBpfHeader *header, const SpBpfEnd *end)
     sp_readings_add (cpu->readings, SP_READING_LOOP, 0, NULL, 0);
   if (end->goroutine_sp != 0)
     sp_readings_add (cpu->readings, SP_READING_SUSPENDED, end->goroutine_sp, NULL, 0);
+  if (end->callback_sp != 0)
+    sp_readings_add (cpu->readings, SP_READING_CALLBACK, end->callback_sp, NULL, 0);
   if (is_cut)
     sp_readings_add (cpu->readings, SP_READING_CUT, 0, NULL, 0);
 

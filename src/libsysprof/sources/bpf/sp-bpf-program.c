@@ -8,6 +8,7 @@
 #if HAVE_BPF
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/stat.h>
@@ -29,8 +30,10 @@ static const unsigned char object_bytes[] = {
 
 #ifdef __x86_64__
 #define SAVED_SP offsetof (ucontext_t, uc_mcontext.gregs[REG_RSP])
+#define THREAD_POINTER "thread", "fsbase"
 #else
 #define SAVED_SP offsetof (ucontext_t, uc_mcontext.sp)
+#define THREAD_POINTER "thread", "uw", "tp_value"
 #endif
 
 struct _SpBpfProgram
@@ -57,6 +60,39 @@ find_namespace (const char *path, SpBpfNamespace *pids)
   return TRUE;
 }
 
+/* Adds the offset of the member @name of the structure @type to @offset. Returns its type, or -1.
+ */
+static int
+find_member (const struct btf *types, int type, const char *name, __u64 *offset)
+{
+  const struct btf_type *structure = type > 0 ? btf__type_by_id (types, type) : NULL;
+
+  for (guint i = 0; structure != NULL && btf_is_struct (structure) && i < btf_vlen (structure); i++)
+    if (g_strcmp0 (btf__name_by_offset (types, btf_members (structure)[i].name_off), name) == 0)
+      {
+        *offset += btf_member_bit_offset (structure, i) / 8;
+        return (int) btf_members (structure)[i].type;
+      }
+
+  return -1;
+}
+
+/* A relocation in the program would keep it from loading where the kernel's types are hidden. */
+static __u64
+find_thread_pointer (void)
+{
+  static const char *const path[] = { THREAD_POINTER };
+  struct btf *types = btf__parse_raw ("/sys/kernel/btf/vmlinux");
+  int type = types != NULL ? btf__find_by_name_kind (types, "task_struct", BTF_KIND_STRUCT) : -1;
+  __u64 offset = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (path); i++)
+    type = find_member (types, type, path[i], &offset);
+
+  btf__free (types);
+  return type > 0 ? offset : 0;
+}
+
 static int
 on_record (void *user_data, void *data, size_t size)
 {
@@ -77,7 +113,8 @@ log_message (enum libbpf_print_level level, const char *format, va_list args)
 static gboolean
 load (SpBpfProgram *self)
 {
-  SpBpfSettings settings = { .saved_sp_offset = SAVED_SP - offsetof (ucontext_t, uc_stack) };
+  SpBpfSettings settings = { .saved_sp_offset = SAVED_SP - offsetof (ucontext_t, uc_stack),
+                             .thread_pointer_offset = find_thread_pointer () };
   guint ring_size = RING_SIZE_PER_CPU
                     << (g_bit_storage (MIN (g_get_num_processors (), MAX_RING_CPUS)) - 1);
 

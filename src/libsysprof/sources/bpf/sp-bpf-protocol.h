@@ -41,6 +41,9 @@ typedef struct
 
   /* Where a ucontext_t has the interrupted stack pointer, counted from its uc_stack. */
   __u64 saved_sp_offset;
+
+  /* Where a struct task_struct has the thread pointer, or 0 if that is not known. */
+  __u64 thread_pointer_offset;
 } SpBpfSettings;
 
 typedef enum
@@ -88,6 +91,7 @@ typedef struct
   __u64 time;
   __u64 first_local;  /* of the outermost frame */
   __u64 goroutine_sp; /* see SP_READING_SUSPENDED; or 0 */
+  __u64 callback_sp;  /* see SP_READING_CALLBACK; or 0 */
   __u32 process_id;
   __u32 is_cut;
 } SpBpfEnd;

@@ -8,7 +8,7 @@
 #include "runtimes/python/sp-python-private.h"
 
 /* Has the kernel read, at each sample, what SpThreadReader reads of a stopped thread: Python's
- * frames, the goroutine that Go's runtime works for, and stacks beyond their copy. It does so only
+ * frames, the stacks that Go changes between, and stacks beyond their copy. It does so only
  * for processes that turn out to need it, and loads its program for the first of those.
  */
 typedef struct _SpBpfReader SpBpfReader;
@@ -19,7 +19,7 @@ typedef gboolean (*SpBpfAttachFunc) (int fd, gpointer user_data);
 SpBpfReader *sp_bpf_reader_new (SpBpfAttachFunc func, gpointer user_data);
 void sp_bpf_reader_free (SpBpfReader *self);
 
-/* Loads the program now, which takes some 15 ms. Returns whether it runs. */
+/* Loads the program now, which takes some 20 ms. Returns whether it runs. */
 gboolean sp_bpf_reader_load (SpBpfReader *self);
 
 /* Says that the sample of @process at @time lacked the frames of @python, or more of its stack,

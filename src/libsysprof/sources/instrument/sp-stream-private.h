@@ -66,8 +66,8 @@ SpStream *sp_frame_stream_new (SpStreamContext *context, gint32 pid, gboolean fo
 /* Copies the events of a whole capture that a program wrote to @fd. An empty file is no error. */
 gboolean sp_frame_stream_import_file (SpRecording *recording, int fd, GError **error);
 
-/* The id that samples have for the thread of SP_RECORD_THREAD. In a container, a thread that has
- * ended by now keeps the id that it had there.
+/* The id that samples have for the thread of SP_RECORD_THREAD. In a container that thread waits
+ * until the record has been read.
  */
 guint32 sp_stream_translate_tid (SpStream *self, guint32 inner_tid);
 

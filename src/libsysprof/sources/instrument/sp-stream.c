@@ -5,7 +5,7 @@
 
 #include "process/sp-procfs-private.h"
 
-/* Searching for threads takes at most this part of the time, after the first so much. */
+/* Searching for threads in vain takes at most this part of the time, after the first so much. */
 #define SEARCH_PRICE 10
 #define SEARCH_BURST_NS G_GINT64_CONSTANT (500000000)
 
@@ -44,12 +44,16 @@ sp_stream_translate_tid (SpStream *self, guint32 inner_tid)
   if (inner_tid != 0 && self->inner_pid == 0)
     self->inner_pid =
         sp_procfs_read_status (NULL, self->pid, &status, NULL) ? status.inner_tid : self->pid;
+  if (self->inner_pid == self->pid && self->header != NULL)
+    __atomic_store_n (&self->header->shares_ids, TRUE, __ATOMIC_RELAXED);
   if (inner_tid == 0 || self->inner_pid == self->pid || sp_allowance_get (searches, start) <= 0)
     return inner_tid;
 
-  tid = sp_procfs_find_outer_tid (self->pid, (gint32) inner_tid, 0);
+  if ((tid = sp_procfs_find_outer_tid (self->pid, (gint32) inner_tid, 0)) != 0)
+    return tid;
+
   sp_allowance_spend (searches, start, sp_capture_current_time () - start);
-  return tid != 0 ? (guint32) tid : inner_tid;
+  return inner_tid;
 }
 
 void

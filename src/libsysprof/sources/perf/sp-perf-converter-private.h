@@ -28,10 +28,10 @@ void sp_perf_converter_follow_bpf (SpPerfConverter *self, SpBpfReader *bpf);
 /* Takes the arguments of new programs from @execs, which must outlive it. */
 void sp_perf_converter_follow_execs (SpPerfConverter *self, SpPerfExecs *execs);
 
-/* If @pid runs Python at @time, has the frames of its later samples read. Those of new programs
- * need no such call. The tracker must be locked.
+/* If @pid runs Python or Go at @time, has its later samples read more closely. Those of new
+ * programs need no such call. The tracker must be locked.
  */
-void sp_perf_converter_look_for_python (SpPerfConverter *self, gint64 time, gint32 pid);
+void sp_perf_converter_look_for_runtimes (SpPerfConverter *self, gint64 time, gint32 pid);
 
 /* The waits end at @end, when sampling was turned off. Call it before the last batch. */
 void sp_perf_converter_set_end (SpPerfConverter *self, gint64 end);

@@ -21,17 +21,22 @@ tell_of_stops (SpPerfConverter *self, gint32 pid)
       pid);
 }
 
+static gconstpointer
+get_runtime (SpPerfConverter *self, const SpProcess *process, gint64 time, const SpRuntime *runtime)
+{
+  return process != NULL ? sp_runtime_guide_get_state (self->runtimes, process, time, runtime)
+                         : NULL;
+}
+
 void
-sp_perf_converter_look_for_python (SpPerfConverter *self, gint64 time, gint32 pid)
+sp_perf_converter_look_for_runtimes (SpPerfConverter *self, gint64 time, gint32 pid)
 {
   const SpProcess *process = sp_tracker_lookup (self->tracker, time, pid);
-  const SpPythonHeap *python =
-      process != NULL
-          ? sp_runtime_guide_get_state (self->runtimes, process, time, &sp_python_runtime)
-          : NULL;
+  const SpPythonHeap *python = get_runtime (self, process, time, &sp_python_runtime);
+  gboolean runs_go = get_runtime (self, process, time, &sp_go_runtime) != NULL;
 
-  if (python != NULL && self->bpf != NULL && sp_bpf_reader_load (self->bpf))
-    sp_bpf_reader_want (self->bpf, process, time, python, FALSE, FALSE);
+  if ((python != NULL || runs_go) && self->bpf != NULL && sp_bpf_reader_load (self->bpf))
+    sp_bpf_reader_want (self->bpf, process, time, python, runs_go, FALSE);
   else if (python != NULL && self->tracer != NULL)
     sp_perf_tracer_take_over (self->tracer, process);
 }
@@ -41,19 +46,12 @@ static void
 look_closer (SpPerfConverter *self, const SpUnwindJob *job)
 {
   const SpPerfRecord *record = &job->record;
-  const SpPythonHeap *python =
-      sp_runtime_guide_get_state (self->runtimes, job->process, record->time, &sp_python_runtime);
+  const SpPythonHeap *python = get_runtime (self, job->process, record->time, &sp_python_runtime);
+  gboolean runs_go = get_runtime (self, job->process, record->time, &sp_go_runtime) != NULL;
   gboolean is_cut = job->truncated && job->lacked_memory;
-  gboolean runs_go = sp_runtime_guide_get_state (self->runtimes, job->process, record->time,
-                                                 &sp_go_runtime) != NULL;
-
-  /* Only the tracer finds the goroutine that has called C. */
-  gboolean prefers_tracer = runs_go && self->tracer != NULL;
 
   if (self->bpf != NULL && (python != NULL || runs_go || is_cut) &&
-      sp_bpf_reader_want (self->bpf, job->process, record->time, python, runs_go,
-                          is_cut && !prefers_tracer) &&
-      !prefers_tracer)
+      sp_bpf_reader_want (self->bpf, job->process, record->time, python, runs_go, is_cut))
     return;
 
   if (python == NULL || job->bpf_weight > 0)

@@ -104,7 +104,7 @@ sp_perf_converter_add_side_band_record (SpPerfConverter *self,
           sp_tracker_map (tracker, record->time, record->pid, &map,
                           record->mmap.build_id[0] != 0 ? record->mmap.build_id : NULL);
           if ((map.inode != 0 || record->mmap.build_id[0] != 0) && sp_runtime_may_be_in (map.path))
-            sp_perf_converter_look_for_python (self, record->time, record->pid);
+            sp_perf_converter_look_for_runtimes (self, record->time, record->pid);
         }
       break;
 

@@ -58,8 +58,8 @@ worker_thread (gpointer data)
 
   sp_recording_lock_tracker (self->recording);
   for (guint i = 0; self->start_time != 0 && i < self->attached->len; i++)
-    sp_perf_converter_look_for_python (converter, self->start_time,
-                                       g_array_index (self->attached, GPid, i));
+    sp_perf_converter_look_for_runtimes (converter, self->start_time,
+                                         g_array_index (self->attached, GPid, i));
   sp_recording_unlock_tracker (self->recording);
 
   for (gboolean is_last = FALSE; !is_last;)

@@ -10,6 +10,12 @@
 
 #include "sources/bpf/sp-bpf-protocol.h"
 
+#ifdef __TARGET_ARCH_x86_64
+#define IS_ARM false
+#else
+#define IS_ARM true
+#endif
+
 /* The results of a callback of bpf_loop(). */
 #define GO_ON 0
 #define STOP 1

@@ -10,15 +10,9 @@
 #include "stack.h"
 
 /* Indices of the words of a struct pt_regs. Go keeps its goroutine in one register. */
-#ifdef __TARGET_ARCH_x86_64
-#define PC 16
-#define SP 19
-#define GOROUTINE 1
-#else
-#define PC 32
-#define SP 31
-#define GOROUTINE 28
-#endif
+#define PC (IS_ARM ? 32 : 16)
+#define SP (IS_ARM ? 31 : 19)
+#define GOROUTINE (IS_ARM ? 28 : 1)
 
 /* Stacks leave this much of the ring to Python's frames, which take far less. */
 #define RESERVED_ROOM 4
@@ -30,6 +24,7 @@ char licence[] SEC ("license") = "GPL";
 const volatile SpBpfSettings settings;
 
 ARRAY (processes, BPF_MAP_TYPE_HASH, SpBpfProcess, 4096);
+ARRAY (go_threads, BPF_MAP_TYPE_PERCPU_ARRAY, GoThread, 1);
 
 /* The ids are 0 if the thread is in another namespace. */
 static __always_inline struct bpf_pidns_info
@@ -52,13 +47,24 @@ get_user_register (void *task, __u32 index)
   return value;
 }
 
+static __always_inline __u64
+get_thread_pointer (void)
+{
+  __u64 value = 0;
+
+  if (settings.thread_pointer_offset != 0)
+    bpf_probe_read_kernel (
+        &value, sizeof value,
+        (const void *) (bpf_get_current_task () + settings.thread_pointer_offset));
+  return value;
+}
+
 /* A goroutine's stack lies in the heap. Its bounds are the first words of the goroutine. */
 static __always_inline Stack
 find_own_stack (void *task, __u64 sp)
 {
   __u64 goroutine = get_user_register (task, GOROUTINE);
-  __u64 start = peek (goroutine + G_STACK_LOW, 8),
-        size = peek (goroutine + G_STACK_HIGH, 8) - start;
+  __u64 start = peek (goroutine, 8), size = peek (goroutine + 8, 8) - start;
   Stack stack = find_stack (task, sp);
 
   if (sp - start < size && (size & (size - 1)) == 0 && start + size < stack.end)
@@ -89,7 +95,7 @@ sample (const __u64 *registers)
 {
   __u32 pid = get_ids (settings.pids.device, settings.pids.inode).tgid;
   const SpBpfProcess *process = bpf_map_lookup_elem (&processes, &pid);
-  Stack stack = { 0 }, handler = { 0 }, goroutine = { 0 };
+  Stack stack = { 0 }, handler = { 0 };
   struct
   {
     SpBpfHeader header;
@@ -97,6 +103,7 @@ sample (const __u64 *registers)
   } last = { 0 };
   __u64 room, weight;
   Thread *thread;
+  GoThread *go;
   Walk *walk;
   void *task;
 
@@ -107,7 +114,8 @@ sample (const __u64 *registers)
       (SpBpfHeader){ bpf_ktime_get_ns (), .pid = pid, .cpu = bpf_get_smp_processor_id () };
   walk = bpf_map_lookup_elem (&walks, &(__u32){ 0 });
   thread = bpf_map_lookup_elem (&threads, &(__u32){ get_thread_slot () });
-  if (walk == NULL || thread == NULL)
+  go = bpf_map_lookup_elem (&go_threads, &(__u32){ 0 });
+  if (walk == NULL || thread == NULL || go == NULL)
     return KEEP;
 
   task = bpf_get_current_task_btf ();
@@ -120,11 +128,17 @@ sample (const __u64 *registers)
       stack = find_own_stack (task, sp);
     }
 
+  *go = (GoThread){ 0 };
   if (process->runs_go && room > RESERVED_ROOM)
-    goroutine = find_suspended_goroutine (get_user_register (task, GOROUTINE),
-                                          get_user_register (task, SP));
+    {
+      go->sp = get_user_register (task, SP);
+      go->x28 = get_user_register (task, GOROUTINE);
+      go->thread_pointer = get_thread_pointer ();
+      find_go_stacks (go);
+    }
 
-  weight = weigh (stack.end - stack.sp + handler.end - handler.sp + goroutine.end - goroutine.sp +
+  weight = weigh (get_size (stack) + get_size (handler) + get_size (go->goroutine) +
+                      get_size (go->callers) +
                       (process->python_runtime != 0 ? thread->depth * FRAME_WORK : 0),
                   room);
 
@@ -143,12 +157,14 @@ sample (const __u64 *registers)
 
   send_stack (&last.header, stack.sp, stack.end);
   send_stack (&last.header, handler.sp, handler.end);
-  send_stack (&last.header, goroutine.sp, goroutine.end);
+  send_stack (&last.header, go->goroutine.sp, go->goroutine.end);
+  send_stack (&last.header, go->callers.sp, go->callers.end);
 
   last.header.kind = SP_BPF_END;
   last.header.value = registers[PC];
   last.header.argument = weight;
-  last.end.goroutine_sp = goroutine.sp;
+  last.end.goroutine_sp = go->is_suspended ? go->goroutine.sp : 0;
+  last.end.callback_sp = go->callers.sp;
   last.end.process_id = process->id;
   last.end.time = bpf_ktime_get_ns ();
   bpf_ringbuf_output (&ring, &last, sizeof last, BPF_RB_NO_WAKEUP);

@@ -15,6 +15,12 @@ typedef struct
   __u64 end;
 } Stack;
 
+static __always_inline __u64
+get_size (Stack stack)
+{
+  return stack.end - stack.sp;
+}
+
 typedef struct
 {
   SpBpfHeader header;
