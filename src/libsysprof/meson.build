@@ -17,6 +17,7 @@ libsysprof_private_deps = [
 # Each folder uses only the folders above it.
 subdir('base')
 subdir('blocks')
+subdir('tally')
 subdir('binary')
 subdir('process')
 subdir('unwind')

@@ -155,23 +155,48 @@ take_reading (Counter *self, guint time)
   self->history->totals[time] = self->total;
 }
 
+static void
+count_blocks (Counter *self, const GArray *blocks)
+{
+  for (guint i = 0; i < blocks->len; i++)
+    {
+      const SpHeapBlock *block = &g_array_index (blocks, SpHeapBlock, i);
+
+      count_change (self, block->thread, block->stack, block->size);
+    }
+}
+
+/* For a heap that has only the recorder's sums. */
+static gboolean
+follow_changes (Counter *self)
+{
+  const SpHeap *heap = self->history->document->heap;
+
+  for (guint i = 0, next = 0; i < self->history->n_times; i++)
+    {
+      while (next < heap->checkpoints->len &&
+             sp_heap_checkpoint_at (heap, next)->time <= self->history->times[i])
+        count_blocks (self, sp_heap_checkpoint_at (heap, next++)->blocks);
+      take_reading (self, i);
+    }
+
+  return TRUE;
+}
+
 static gboolean
 play (Counter *self, GCancellable *cancellable, GError **error)
 {
   SpHeapHistory *history = self->history;
   const SpHeap *heap = history->document->heap;
   guint checkpoint = sp_heap_find_checkpoint (heap, history->times[0]);
-  const GArray *live = sp_heap_checkpoint_at (heap, checkpoint)->blocks;
-  g_auto (SpHeapPlayer) player;
+  g_auto (SpHeapPlayer) player = { 0 };
   const SpHeapEvent *event;
 
-  sp_heap_player_init (&player, heap, checkpoint, on_release, self, cancellable);
-  for (guint i = 0; i < live->len; i++)
-    {
-      const SpHeapBlock *block = &g_array_index (live, SpHeapBlock, i);
+  if (heap->pages->has_only_sums)
+    return follow_changes (self);
 
-      count_change (self, block->thread, block->stack, block->size);
-    }
+  sp_heap_player_init (&player, heap, checkpoint, on_release, self, cancellable);
+  count_blocks (self, sp_heap_checkpoint_at (heap, checkpoint)->blocks);
 
   for (guint i = 0; i < history->n_times; i++)
     {

@@ -3,7 +3,7 @@
 
 #include "analysis/sp-selection-private.h"
 
-#include "document/heap/sp-heap-peak-private.h"
+#include "document/heap/sp-heap-private.h"
 #include "document/waits/sp-wait-graph-private.h"
 
 #define MAX_RANGE_ROWS 262144

@@ -5,6 +5,7 @@
 
 #include "record/tracking/sp-tracker-private.h"
 #include "runtimes/sp-thread-reader-private.h"
+#include "tally/sp-tally-private.h"
 
 /* What to record. It does not change once the sources are prepared. */
 typedef struct _SpTargets
@@ -60,6 +61,13 @@ void sp_recording_reset_start_time (SpRecording *self);
 
 /* Stores command lines without masking credentials. Call it before the sources are prepared. */
 void sp_recording_keep_secrets (SpRecording *self);
+
+/* Has the calls and allocations added up in @tally. Call it before the sources are prepared. */
+void sp_recording_set_tally (SpRecording *self, SpTally *tally);
+/* Only the first caller gets it, for use on one thread. Others get NULL. */
+SpTally *sp_recording_claim_tally (SpRecording *self);
+/* On that thread: says that the tally has been given all events from before @time. */
+void sp_recording_advance_tally (SpRecording *self, gint64 time);
 
 SpTracker *sp_recording_lock_tracker (SpRecording *self);
 /* Locks the tracker and returns its CPU account. Unlock with sp_recording_unlock_tracker(). */

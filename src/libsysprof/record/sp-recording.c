@@ -19,6 +19,8 @@ struct _SpRecording
   SpTargets targets;
   gint64 start_time;
   GAsyncQueue *notices;
+  SpTally *tally; /* nullable */
+  gboolean tally_is_claimed;
 
   GMutex tracker_lock;
   SpTracker *tracker;
@@ -88,6 +90,7 @@ clear_recording (gpointer data)
   SpRecording *self = data;
 
   sp_recording_finish (self);
+  g_clear_pointer (&self->tally, sp_tally_unref);
   sp_tracker_free (self->tracker);
   sp_thread_reader_unref (self->reader);
   sp_capture_writer_unref (self->writer);
@@ -148,6 +151,35 @@ void
 sp_recording_keep_secrets (SpRecording *self)
 {
   self->targets.keep_secrets = TRUE;
+}
+
+void
+sp_recording_set_tally (SpRecording *self, SpTally *tally)
+{
+  self->tally = sp_tally_ref (tally);
+}
+
+SpTally *
+sp_recording_claim_tally (SpRecording *self)
+{
+  return g_atomic_int_compare_and_exchange (&self->tally_is_claimed, FALSE, TRUE) ? self->tally
+                                                                                  : NULL;
+}
+
+static gint64
+find_end (gint32 pid, gint64 time, gpointer user_data)
+{
+  SpRecording *self = user_data;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->tracker_lock);
+  const SpProcess *process = sp_tracker_lookup (self->tracker, MAX (time, self->start_time), pid);
+
+  return process != NULL ? sp_process_get_end_time (process) : SP_TIME_LATEST;
+}
+
+void
+sp_recording_advance_tally (SpRecording *self, gint64 time)
+{
+  sp_heap_lanes_advance (self->tally->lanes, time, find_end, self);
 }
 
 SpTracker *
@@ -415,9 +447,13 @@ append_trailer (SpRecording *self)
 void
 sp_recording_finish (SpRecording *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->tracker_lock);
+  g_autoptr (GMutexLocker) locker = NULL;
   gint64 end_time = sp_capture_current_time (), counted;
 
+  if (self->tally != NULL && self->tally->lanes != NULL)
+    sp_tally_finish (self->tally, find_end, self);
+
+  locker = g_mutex_locker_new (&self->tracker_lock);
   if (self->finished)
     return;
 

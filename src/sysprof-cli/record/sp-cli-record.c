@@ -266,6 +266,8 @@ set_up (Recorder *self, GError **error)
                                               self->last, error)) != NULL)
     writer = sp_cli_flight_get_writer (self->flight);
 
+  if (!self->quiet && !self->is_direct && self->flight == NULL)
+    sp_local_profiler_prepare_summary (SP_LOCAL_PROFILER (self->profiler));
   sp_profiler_set_writer (self->profiler, writer);
   return writer != NULL;
 }
@@ -377,8 +379,8 @@ load_capture (Recorder *self)
     document =
         sp_document_new_from_file (self->output, options, NULL, sp_cli_show_progress, NULL, NULL);
   else
-    document = sp_document_new_from_writer (sp_profiler_get_writer (self->profiler), options, NULL,
-                                            sp_cli_show_progress, NULL, NULL);
+    document = sp_local_profiler_load_summary (SP_LOCAL_PROFILER (self->profiler), options, NULL,
+                                               sp_cli_show_progress, NULL, NULL);
   sp_cli_clear_progress ();
   return document;
 }

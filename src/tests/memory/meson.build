@@ -5,3 +5,10 @@ tests += {
   'sources': files('test-memory-verdict.c', 'curves.c'),
   'depends': preload_modules,
 }
+tests += {
+  'name': 'summary',
+  'suite': 'memory',
+  'deps': test_document_dep,
+  'depends': preload_modules,
+  'parallel': false,
+}

@@ -3,7 +3,7 @@
 
 #include "analysis/paged/sp-paged-rows-private.h"
 
-#include "document/pages/sp-merge-queue-private.h"
+#include "base/sp-merge-queue-private.h"
 
 /* The position of the first window that ends after @time. */
 static guint

@@ -3,152 +3,19 @@
 
 #include "document/heap/sp-heap-player-private.h"
 
-#include "base/sp-huge-pages-private.h"
-
-#define MIN_SLOTS 64
-
-static inline SpIdMap *
-get_live (SpHeapPlayer *self, guint32 process, gboolean of_mappings)
-{
-  return &self->live[2 * process + of_mappings];
-}
-
-static gboolean
-grow (SpHeapPlayer *self)
-{
-  guint32 capacity = MAX (MIN_SLOTS, self->capacity + self->capacity / 2);
-  SpHeapBlock *slots = g_try_renew (SpHeapBlock, self->slots, capacity);
-
-  if (slots == NULL)
-    return FALSE;
-
-  self->slots = sp_prefer_huge_pages (slots, capacity * sizeof *slots);
-  self->capacity = capacity;
-  return TRUE;
-}
-
-/* Reports the block in @slot, and frees the slot. The caller takes it out of the map. */
-static inline void
-release (SpHeapPlayer *self, guint32 slot, SpHeapFate fate)
-{
-  SpHeapBlock *block = &self->slots[slot];
-
-  self->size -= block->size;
-  self->release (self->data, block, fate);
-  block->size = -1;
-  block->stack = self->free_slot;
-  self->free_slot = slot;
-}
-
-/* Returns the slot of a new block, for the caller to fill in, or NULL if there is no room. */
-static inline __attribute__ ((always_inline)) SpHeapBlock *
-add_block (SpHeapPlayer *self, SpIdMap *live, guint64 pointer, gint64 size)
-{
-  SpIdMapSlot *entry;
-
-  if (G_UNLIKELY (!sp_id_map_try_reserve (live) ||
-                  ((self->slots == NULL || self->n_slots == self->capacity) && !grow (self))))
-    {
-      self->is_out_of_memory = TRUE;
-      return NULL;
-    }
-
-  entry = sp_id_map_probe (live, pointer);
-  if (entry->id != SP_ID_NONE)
-    release (self, entry->id, SP_HEAP_FATE_REUSED);
-  else
-    live->n_items++;
-
-  *entry = (SpIdMapSlot){ pointer, self->free_slot };
-  if (self->free_slot != SP_ID_NONE)
-    self->free_slot = self->slots[self->free_slot].stack;
-  else
-    entry->id = self->n_slots++;
-
-  self->size += size;
-  return &self->slots[entry->id];
-}
-
-static void
-shrink (SpHeapPlayer *self, SpIdMap *live, const SpHeapEvent *event)
-{
-  guint32 slot = sp_id_map_lookup (live, event->pointer);
-  SpHeapBlock part;
-
-  if (slot == SP_ID_NONE)
-    return;
-
-  if (event->size >= self->slots[slot].size)
-    {
-      release (self, sp_id_map_remove (live, event->pointer), SP_HEAP_FATE_FREED);
-      return;
-    }
-
-  part = self->slots[slot];
-  part.size = event->size;
-  self->slots[slot].size -= part.size;
-  self->size -= part.size;
-  self->release (self->data, &part, SP_HEAP_FATE_SHRUNK);
-}
-
-static void
-end_process (SpHeapPlayer *self, guint32 process)
-{
-  /* Slots are mostly in order of time, so that the rows made from them need little sorting. Going
-   * through all of them pays only if many are this process's.
-   */
-  gboolean by_slot = get_live (self, process, FALSE)->n_items >= self->n_slots / 8;
-
-  for (guint32 slot = 0; by_slot && slot < self->n_slots; slot++)
-    if (self->slots[slot].size >= 0 && self->slots[slot].process == process)
-      release (self, slot, SP_HEAP_FATE_OUTLIVED);
-
-  for (gboolean of_mappings = FALSE; of_mappings <= TRUE; of_mappings++)
-    {
-      SpIdMap *live = get_live (self, process, of_mappings);
-
-      for (gsize i = 0; !by_slot && live->slots != NULL && i <= live->mask; i++)
-        if (live->slots[i].id != SP_ID_NONE)
-          release (self, live->slots[i].id, SP_HEAP_FATE_OUTLIVED);
-      sp_id_map_clear (live);
-    }
-}
-
 static inline void
 apply (SpHeapPlayer *self, const SpHeapEvent *event, guint32 process)
 {
   SpHeapBlock *block;
-  guint32 slot;
 
-  switch (event->kind)
+  if (!sp_heap_event_allocates (event))
+    sp_live_blocks_apply (&self->live, process, event->kind, event->pointer, event->size);
+  else if ((block = sp_live_blocks_add (&self->live, process, event->kind == SP_HEAP_MAP,
+                                        event->pointer, event->size)) != NULL)
     {
-    case SP_HEAP_ALLOCATE:
-    case SP_HEAP_MAP:
-      block = add_block (self, get_live (self, process, event->kind == SP_HEAP_MAP), event->pointer,
-                         event->size);
-      if (G_LIKELY (block != NULL))
-        *block = (SpHeapBlock){ event->pointer, event->size,
-                                event->time,    self->serial++,
-                                event->thread,  event->stack.id,
-                                process,        event->kind == SP_HEAP_MAP };
-      break;
-    case SP_HEAP_FREE:
-      if ((slot = sp_id_map_remove (get_live (self, process, FALSE), event->pointer)) != SP_ID_NONE)
-        release (self, slot, SP_HEAP_FATE_FREED);
-      else
-        self->n_unmatched_frees++;
-      break;
-    case SP_HEAP_SHRINK:
-      shrink (self, get_live (self, process, TRUE), event);
-      break;
-    case SP_HEAP_UNREACHABLE:
-      if ((slot = sp_id_map_lookup (get_live (self, process, FALSE), event->pointer)) != SP_ID_NONE)
-        self->slots[slot].is_unreachable = TRUE;
-      break;
-    case SP_HEAP_END:
-    default:
-      end_process (self, process);
-      break;
+      block->time = event->time;
+      block->thread = event->thread;
+      block->stack = event->stack.id;
     }
 }
 
@@ -184,7 +51,7 @@ sp_heap_player_fill (SpHeapPlayer *self)
 {
   const SpPages *pages = self->heap->pages;
 
-  while (self->queue->len > 0 && !self->is_out_of_memory)
+  while (self->queue->len > 0 && !self->live.is_out_of_memory)
     {
       guint32 id = sp_merge_queue_first (self->queue)->track;
       SpHeapCursor *cursor = &self->cursors[id];
@@ -232,9 +99,9 @@ sp_heap_player_play (SpHeapPlayer *self)
 void
 sp_heap_player_list_blocks (const SpHeapPlayer *self, GArray *blocks)
 {
-  for (guint32 slot = 0; slot < self->n_slots; slot++)
-    if (self->slots[slot].size >= 0)
-      g_array_append_vals (blocks, &self->slots[slot], 1);
+  for (guint32 slot = 0; slot < self->live.n_slots; slot++)
+    if (self->live.slots[slot].size >= 0)
+      g_array_append_vals (blocks, &self->live.slots[slot], 1);
 }
 
 void
@@ -250,27 +117,24 @@ sp_heap_player_init (SpHeapPlayer *self,
 
   *self = (SpHeapPlayer){
     .heap = heap,
-    .release = release_func,
-    .data = data,
+    .live = { release_func, data },
     .cancellable = cancellable,
-    .serial = start->serial,
     .from = start->time,
     .cursors = g_new0 (SpHeapCursor, tracks->len),
     .queue = g_array_new (FALSE, FALSE, sizeof (SpMergeEntry)),
-    .free_slot = SP_ID_NONE,
-    .live = g_new0 (SpIdMap, 2 * (gsize) heap->n_processes),
   };
 
   for (guint i = 0; i < start->blocks->len; i++)
     {
       const SpHeapBlock *kept = &g_array_index (start->blocks, SpHeapBlock, i);
-      SpHeapBlock *block = add_block (self, get_live (self, kept->process, kept->is_mapping),
-                                      kept->pointer, kept->size);
+      SpHeapBlock *block = sp_live_blocks_add (&self->live, kept->process, kept->is_mapping,
+                                               kept->pointer, kept->size);
 
       if (block != NULL)
         *block = *kept;
     }
 
+  self->live.serial = start->serial;
   for (guint i = 0; i < tracks->len; i++)
     {
       const SpPageTrack *track = tracks->pdata[i];
@@ -290,20 +154,17 @@ sp_heap_player_clear (SpHeapPlayer *self)
 
   for (guint i = 0; i < self->heap->pages->tracks->len; i++)
     g_free (self->cursors[i].events);
-  for (guint i = 0; i < 2 * self->heap->n_processes; i++)
-    sp_id_map_clear (&self->live[i]);
 
   g_free (self->cursors);
   g_array_unref (self->queue);
-  g_free (self->slots);
-  g_free (self->live);
+  sp_live_blocks_clear (&self->live);
   *self = (SpHeapPlayer){ 0 };
 }
 
 gboolean
 sp_heap_player_check (SpHeapPlayer *self, GError **error)
 {
-  if (self->is_out_of_memory)
+  if (self->live.is_out_of_memory)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
                            "its live blocks do not fit in memory");

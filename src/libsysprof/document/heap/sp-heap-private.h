@@ -5,21 +5,9 @@
 
 #include "document/pages/sp-pages-private.h"
 
-/* A block of the target's memory that is allocated and not yet freed. */
-typedef struct
-{
-  guint64 pointer;
-  gint64 size;
-  gint64 time;
-  guint32 serial; /* how many were allocated before it */
-  guint32 thread;
-  guint32 stack;
-  guint32 process : 30; /* its id in the process model */
-  guint32 is_mapping : 1;
-  guint32 is_unreachable : 1;
-} SpHeapBlock;
-
-/* A time from which the events can be played without those before it. */
+/* A time from which the events can be played without those before it. Where the pages have only
+ * sums, its blocks are instead the changes since the one before, with sizes that may be negative.
+ */
 typedef struct
 {
   gint64 time;
@@ -78,6 +66,14 @@ sp_heap_checkpoint_at (const SpHeap *self, guint position)
 /* The position of the last checkpoint that is not after @time. */
 guint sp_heap_find_checkpoint (const SpHeap *self, gint64 time);
 guint sp_heap_find_run (const SpHeap *self, gint64 time);
+
+/* Returns the blocks (SpHeapBlock) of each run's peak within @windows (SpTimeWindow), which are in
+ * order and do not overlap. The time of each block lies in the window that has its peak.
+ */
+GArray *sp_heap_find_peak (const SpHeap *self,
+                           const GArray *windows,
+                           GCancellable *cancellable,
+                           GError **error);
 
 /* For each of the document's stacks, the same without the frames of `operator new` and its like.
  * NULL if none has such frames.

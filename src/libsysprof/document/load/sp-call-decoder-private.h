@@ -5,6 +5,7 @@
 
 #include "base/sp-cursor-private.h"
 #include "document/load/sp-address-stacks-private.h"
+#include "tally/sp-call-tally-private.h"
 
 /* Turns the `calls` blocks of docs/capture-format.md into the metric `trace`. */
 typedef struct _SpCallDecoder SpCallDecoder;
@@ -20,6 +21,10 @@ gboolean sp_call_decoder_add_block (SpCallDecoder *self,
                                     gint64 time,
                                     SpCursor block,
                                     const GArray *extents);
+
+/* Takes the sums of a thread in place of its blocks. */
+void
+sp_call_decoder_add_tally (SpCallDecoder *self, SpProcessModel *model, const SpCallTally *tally);
 
 /* Ends the calls that are still open, with their process or at @end_time. With @holds_rows, the
  * metric has a row for each event however many there are.

@@ -91,9 +91,9 @@ close_span (SpCallDecoder *self, OpenSpan *span, gint64 time)
     {
       guint32 sum = sp_page_track_find_sum (span->track, span->stack, span->time);
 
-      sp_page_totals_add (&page.totals, page.end - page.start, span->begins_call);
-      sp_page_totals_add (&sp_page_track_sum_at (span->track, sum)->totals, page.totals.weight,
-                          span->begins_call);
+      sp_totals_add (&page.totals, page.end - page.start, span->begins_call);
+      sp_totals_add (&sp_page_track_sum_at (span->track, sum)->totals, page.totals.weight,
+                     span->begins_call);
       sp_pages_add_page (self->pages, self->builder, span->track, &page);
     }
 
@@ -122,9 +122,9 @@ count_span (SpCallDecoder *self, const OpenSpan *span, SpPage *page, gint64 dura
     *slot = (SumSlot){ self->pages->blocks->len + 1,
                        sp_page_track_find_sum (span->track, span->stack, span->time) };
 
-  sp_page_totals_add (&page->totals, duration, span->begins_call);
-  sp_page_totals_add (&sp_page_track_sum_at (span->track, slot->sum)->totals, duration,
-                      span->begins_call);
+  sp_totals_add (&page->totals, duration, span->begins_call);
+  sp_totals_add (&sp_page_track_sum_at (span->track, slot->sum)->totals, duration,
+                 span->begins_call);
 }
 
 static inline guint32
@@ -282,6 +282,36 @@ sp_call_decoder_add_block (SpCallDecoder *self,
   sp_pages_add_block (self->pages, extents, self->functions);
   sp_page_track_end_group (span->track, FALSE);
   return !sp_block_iter_failed (&iter.block);
+}
+
+void
+sp_call_decoder_add_tally (SpCallDecoder *self, SpProcessModel *model, const SpCallTally *tally)
+{
+  g_autofree guint32 *stacks = g_new (guint32, tally->nodes->len);
+  gint64 start = tally->nodes->len > 0 ? sp_call_tally_node_at (tally, 0)->time : 0;
+  SpProcess *process;
+  OpenSpan *span;
+
+  if (tally->nodes->len == 0)
+    return;
+
+  process = sp_process_model_ensure (model, start, tally->pid);
+  span = find_span (self, process, tally->tid ?: tally->pid, start);
+  for (guint i = 0; i < tally->nodes->len; i++)
+    {
+      const SpTallyNode *node = sp_call_tally_node_at (tally, i);
+
+      stacks[i] = sp_stack_table_push (
+          self->table, node->caller != SP_ID_NONE ? stacks[node->caller] : SP_NO_ID,
+          sp_address_stacks_add_function (self->stacks, process, node->time, node->function));
+      if (node->totals.n_rows > 0)
+        sp_pages_add_sum (self->pages, self->builder, span->track,
+                          (SpPageSum){ node->totals, node->time, stacks[i] }, tally->time);
+    }
+
+  span->time = tally->time;
+  span->stack = tally->node != SP_ID_NONE ? stacks[tally->node] : SP_NO_ID;
+  span->begins_call = tally->begins_call;
 }
 
 void

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "document/sp-document-load.h"
+#include "tally/sp-tally-private.h"
 
 /* Loads the uncompressed .syscap in @fd, which must allow pread(). The document keeps a duplicate
  * of @fd. Of a damaged file, the intact part is loaded. A caller that knows why the file ends
@@ -18,9 +19,9 @@ SpDocument *sp_capture_load (int fd,
                              gpointer progress_data,
                              GError **error);
 
-/* The same, from a new @reader. */
-SpDocument *sp_capture_load_reader (SpCaptureReader *reader,
-                                    const char *damage,
+/* The same for what @writer has written. A @tally (nullable) of that is used up. */
+SpDocument *sp_capture_load_writer (SpCaptureWriter *writer,
+                                    SpTally *tally,
                                     SpSymbolOptions *options,
                                     GCancellable *cancellable,
                                     SpProgressFunc progress,

@@ -41,6 +41,7 @@ typedef struct
   GCancellable *cancellable;
   SpProgressFunc progress;
   gpointer progress_data;
+  SpTally *tally; /* nullable */
 
   SpBlockList blocks[SP_N_BLOCK_KINDS];
   guint64 n_samples;
@@ -397,6 +398,40 @@ has_exported_rows (Loader *self)
   return is_found;
 }
 
+/* Whether the tally was made of just the blocks that the capture has. */
+static gboolean
+has_tally_of (Loader *self, SpBlockKind kind)
+{
+  return self->tally != NULL && has_blocks (self, kind) &&
+         self->tally->n_blocks[kind] == self->blocks[kind].blocks->len;
+}
+
+static gboolean
+read_calls (Loader *self, SpCallDecoder *calls, GError **error)
+{
+  gboolean takes_sums = has_tally_of (self, SP_BLOCK_CALLS);
+
+  for (guint i = 0; takes_sums && i < self->tally->calls->len; i++)
+    takes_sums = !((SpCallTally *) self->tally->calls->pdata[i])->has_failed;
+  for (guint i = 0; takes_sums && i < self->tally->calls->len; i++)
+    sp_call_decoder_add_tally (calls, self->model, self->tally->calls->pdata[i]);
+
+  return takes_sums ||
+         read_blocks (self, SP_BLOCK_CALLS, decode_calls, calls, "Reading calls", error);
+}
+
+static gboolean
+read_allocations (Loader *self, SpHeapEvents *heap, GError **error)
+{
+  if (has_tally_of (self, SP_BLOCK_HEAP) && heap->heap->pages->resident->len == 0 &&
+      sp_heap_tally_agrees (self->tally->heap, self->model))
+    heap->tally = self->tally->heap;
+
+  return (heap->tally != NULL ||
+          read_blocks (self, SP_BLOCK_HEAP, decode_heap, heap, "Reading allocations", error)) &&
+         read_blocks (self, SP_BLOCK_MEMORY, decode_memory, heap, "Reading allocations", error);
+}
+
 /* The second pass, which reads the samples, the allocations and the blocks. */
 static gboolean
 read_second_pass (Loader *self, GError **error)
@@ -406,6 +441,9 @@ read_second_pass (Loader *self, GError **error)
   g_autoptr (SpWaitDecoder) waits = sp_wait_decoder_new (self->builder, self->stacks);
   g_auto (SpHeapEvents) heap = { 0 };
   gboolean holds_rows = has_exported_rows (self);
+
+  if (holds_rows)
+    self->tally = NULL;
 
   sp_heap_events_init (&heap, self->builder, self->stacks);
   if (has_blocks (self, SP_BLOCK_CALLS))
@@ -418,9 +456,7 @@ read_second_pass (Loader *self, GError **error)
   sp_document_builder_settle_pauses (self->builder);
   if (!read_blocks (self, SP_BLOCK_WAITS, decode_waits, waits, "Reading waits", error) ||
       !read_blocks (self, SP_BLOCK_CAUSES, decode_causes, self, "Reading waits", error) ||
-      !read_blocks (self, SP_BLOCK_CALLS, decode_calls, calls, "Reading calls", error) ||
-      !read_blocks (self, SP_BLOCK_HEAP, decode_heap, &heap, "Reading allocations", error) ||
-      !read_blocks (self, SP_BLOCK_MEMORY, decode_memory, &heap, "Reading allocations", error))
+      !read_calls (self, calls, error) || !read_allocations (self, &heap, error))
     return FALSE;
 
   if (has_blocks (self, SP_BLOCK_WAITS))
@@ -449,14 +485,15 @@ note_damage (Loader *self)
         "The recording did not end in order: it was cut short, or is still running.");
 }
 
-SpDocument *
-sp_capture_load_reader (SpCaptureReader *reader,
-                        const char *damage,
-                        SpSymbolOptions *options,
-                        GCancellable *cancellable,
-                        SpProgressFunc progress,
-                        gpointer progress_data,
-                        GError **error)
+static SpDocument *
+load_reader (SpCaptureReader *reader,
+             const char *damage,
+             SpTally *tally,
+             SpSymbolOptions *options,
+             GCancellable *cancellable,
+             SpProgressFunc progress,
+             gpointer progress_data,
+             GError **error)
 {
   g_autoptr (SpDocumentBuilder) builder = sp_document_builder_new ("syscap");
   g_autoptr (SpProcessModel) model = NULL;
@@ -469,6 +506,7 @@ sp_capture_load_reader (SpCaptureReader *reader,
     .cancellable = cancellable,
     .progress = progress,
     .progress_data = progress_data,
+    .tally = tally,
     .end_time = G_MININT64,
     .metric = SP_NO_ID,
   };
@@ -529,6 +567,31 @@ sp_capture_load (int fd,
       return NULL;
     }
 
-  return sp_capture_load_reader (reader, damage, options, cancellable, progress, progress_data,
-                                 error);
+  return load_reader (reader, damage, NULL, options, cancellable, progress, progress_data, error);
+}
+
+SpDocument *
+sp_capture_load_writer (SpCaptureWriter *writer,
+                        SpTally *tally,
+                        SpSymbolOptions *options,
+                        GCancellable *cancellable,
+                        SpProgressFunc progress,
+                        gpointer progress_data,
+                        GError **error)
+{
+  g_autoptr (SpCaptureReader) reader = NULL;
+  g_autofree char *damage = NULL;
+
+  if (!(reader = sp_capture_writer_create_reader (writer)))
+    {
+      sp_set_errno_error (error, errno, "cannot read the capture back");
+      return NULL;
+    }
+
+  if (sp_capture_writer_get_error (writer) != 0)
+    damage = g_strdup_printf ("The capture ends early, because writing it failed: %s.",
+                              g_strerror (sp_capture_writer_get_error (writer)));
+
+  return load_reader (reader, damage, damage == NULL ? tally : NULL, options, cancellable, progress,
+                      progress_data, error);
 }

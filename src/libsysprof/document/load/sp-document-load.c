@@ -5,7 +5,6 @@
 
 #include "base/sp-capture-boxed.h"
 #include "base/sp-job-private.h"
-#include "base/sp-regular-file-private.h"
 #include "document/load/sp-capture-loader-private.h"
 
 typedef struct
@@ -35,23 +34,10 @@ sp_document_new_from_writer (SpCaptureWriter *writer,
                              gpointer progress_data,
                              GError **error)
 {
-  g_autoptr (SpCaptureReader) reader = NULL;
-  g_autofree char *damage = NULL;
-
   g_return_val_if_fail (writer != NULL, NULL);
   g_return_val_if_fail (options == NULL || SP_IS_SYMBOL_OPTIONS (options), NULL);
 
-  if (!(reader = sp_capture_writer_create_reader (writer)))
-    {
-      sp_set_errno_error (error, errno, "cannot read the capture back");
-      return NULL;
-    }
-
-  if (sp_capture_writer_get_error (writer) != 0)
-    damage = g_strdup_printf ("The capture ends early, because writing it failed: %s.",
-                              g_strerror (sp_capture_writer_get_error (writer)));
-
-  return sp_capture_load_reader (reader, damage, options, cancellable, progress, progress_data,
+  return sp_capture_load_writer (writer, NULL, options, cancellable, progress, progress_data,
                                  error);
 }
 

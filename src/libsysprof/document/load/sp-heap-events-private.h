@@ -9,6 +9,7 @@
 #include "blocks/sp-memory-block-private.h"
 #include "document/heap/sp-heap-private.h"
 #include "document/load/sp-address-stacks-private.h"
+#include "tally/sp-heap-tally-private.h"
 
 /* An event of a `memory` block. */
 typedef struct
@@ -28,9 +29,10 @@ typedef struct
   SpDocumentBuilder *builder;
   SpAddressStacks *stacks;
   SpHeap *heap;
-  GPtrArray *tracks; /* the latest of each thread */
-  GArray *ids;       /* SpPageId of the block that is being read */
-  GArray *facts;     /* SpMemoryFact */
+  GPtrArray *tracks;  /* the latest of each thread */
+  GArray *ids;        /* SpPageId of the block that is being read */
+  GArray *facts;      /* SpMemoryFact */
+  SpHeapTally *tally; /* if set, it stands for the `heap` blocks, and is used up */
 } SpHeapEvents;
 
 void sp_heap_events_init (SpHeapEvents *self, SpDocumentBuilder *builder, SpAddressStacks *stacks);
@@ -54,6 +56,9 @@ gboolean sp_heap_events_add_memory_block (SpHeapEvents *self,
                                           gint64 time,
                                           SpCursor block);
 
+/* Whether @tally is what playing its events would give, with the ends of processes in @model. */
+gboolean sp_heap_tally_agrees (const SpHeapTally *tally, SpProcessModel *model);
+
 /* Plays the events in order of time. That gives the document its heap, the heap's metrics and a
  * counter of its size. With @holds_rows, the metrics have a row for each event however many there
  * are.
@@ -72,5 +77,7 @@ gboolean sp_heap_events_replay (SpHeapEvents *self,
 GArray *sp_heap_events_apply_facts (SpHeapEvents *self);
 /* After the last event. */
 void sp_heap_events_finish_pages (SpHeapEvents *self);
+/* Does that for a tally, and gives its blocks the ids of the loader. */
+void sp_heap_events_add_sums (SpHeapEvents *self, SpProcessModel *model);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpHeapEvents, sp_heap_events_clear)

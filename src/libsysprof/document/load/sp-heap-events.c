@@ -80,8 +80,8 @@ count_allocation (SpHeapEvents *self, SpPageTrack *track, SpPage *page, guint32 
       return FALSE;
     }
 
-  sp_page_totals_add (&page->totals, size, FALSE);
-  sp_page_totals_add (&sp_page_track_sum_at (track, sum)->totals, size, FALSE);
+  sp_totals_add (&page->totals, size, FALSE);
+  sp_totals_add (&sp_page_track_sum_at (track, sum)->totals, size, FALSE);
   return TRUE;
 }
 

@@ -5,7 +5,7 @@
 
 #include "document/load/sp-heap-events-private.h"
 
-#include "document/heap/sp-heap-peak-private.h"
+#include "document/heap/sp-heap-player-private.h"
 #include "document/sp-document-private.h"
 
 #define N_COUNTER_STEPS 2000
@@ -58,6 +58,7 @@ typedef struct
   SpHeapPeak peak;
   gboolean is_from_block; /* the event that is being played */
   guint32 leaked;
+  guint32 peak_metric;
   guint32 unreachable; /* or SP_NO_ID */
 
   /* The counter of the heap's size gets two points for each step of time: the highest and the last.
@@ -99,18 +100,27 @@ add_endings (SpHeapEvents *events, Process *states, SpProcessModel *model)
 
   for (guint i = 0; i < processes->len; i++)
     {
+      gint64 end = sp_process_get_end_time (processes->pdata[i]);
+
+      if (states[i].is_used && end != SP_TIME_LATEST)
+        sp_heap_events_add (events,
+                            (SpHeapEvent){ MAX (end, states[i].last_time), .kind = SP_HEAP_END,
+                                           .thread = SP_NO_ID, .process = i });
+    }
+}
+
+static void
+note_execs (Process *states, SpProcessModel *model)
+{
+  const GPtrArray *processes = sp_process_model_get_processes (model);
+
+  for (guint i = 0; i < processes->len; i++)
+    {
       SpProcess *process = processes->pdata[i];
-      gint64 end = sp_process_get_end_time (process);
-      SpProcess *next;
+      SpProcess *next = sp_process_model_lookup (model, sp_process_get_end_time (process),
+                                                 sp_process_get_pid (process));
 
-      if (!states[i].is_used || end == SP_TIME_LATEST)
-        continue;
-
-      next = sp_process_model_lookup (model, end, sp_process_get_pid (process));
       states[i].ends_in_exec = next != NULL && next != process && sp_process_began_with_exec (next);
-      sp_heap_events_add (events,
-                          (SpHeapEvent){ MAX (end, states[i].last_time), .kind = SP_HEAP_END,
-                                         .thread = SP_NO_ID, .process = i });
     }
 }
 
@@ -224,7 +234,7 @@ add_checkpoint (Replay *self, gint64 time)
   GArray *blocks = g_array_new (FALSE, FALSE, sizeof (SpHeapBlock));
 
   sp_heap_player_list_blocks (&self->player, blocks);
-  sp_heap_add_checkpoint (self->heap, time, self->player.serial, blocks);
+  sp_heap_add_checkpoint (self->heap, time, self->player.live.serial, blocks);
 }
 
 static void
@@ -239,8 +249,8 @@ play (Replay *self)
     {
       gint64 time = event->time;
 
-      if (G_UNLIKELY (n_events >=
-                      MIN_CHECKPOINT_EVENTS + (guint64) player->n_slots * EVENTS_PER_KEPT_BLOCK) &&
+      if (G_UNLIKELY (n_events >= MIN_CHECKPOINT_EVENTS +
+                                      (guint64) player->live.n_slots * EVENTS_PER_KEPT_BLOCK) &&
           time > self->last.time)
         {
           add_checkpoint (self, time);
@@ -253,22 +263,22 @@ play (Replay *self)
           self->is_from_block = event->order < n_blocks;
           self->processes[player->track->process].n_allocations++;
           self->latest[event->thread] =
-              (Latest){ player->serial, event->flag,
+              (Latest){ player->live.serial, event->flag,
                         sp_page_track_page_at (player->track, player->cursor->next_page - 1),
                         sp_page_track_sum_at (player->track, event->stack.sum) };
         }
 
       sp_heap_player_play (player);
-      checkpoint->highest = MAX (checkpoint->highest, player->size);
-      sp_heap_peak_offer (&self->peak, player, time, G_MININT64);
-      add_point (self, (Point){ time, player->size });
+      checkpoint->highest = MAX (checkpoint->highest, player->live.size);
+      sp_heap_peak_offer (&self->peak, &player->live, time, G_MININT64);
+      add_point (self, (Point){ time, player->live.size });
     }
 
   flush_points (self);
-  sp_heap_peak_complete (&self->peak, player);
-  for (guint32 slot = 0; slot < player->n_slots; slot++)
-    if (sp_heap_player_block_at (player, slot) != NULL)
-      add_unfreed (self, sp_heap_player_block_at (player, slot));
+  sp_heap_peak_complete (&self->peak, &player->live);
+  for (guint32 slot = 0; slot < player->live.n_slots; slot++)
+    if (sp_live_blocks_at (&player->live, slot) != NULL)
+      add_unfreed (self, sp_live_blocks_at (&player->live, slot));
 }
 
 static void
@@ -314,53 +324,63 @@ count_threads (const SpPages *pages)
   return n_threads;
 }
 
-static gboolean
-add_metrics (Replay *self,
-             gboolean any_was_searched,
-             gboolean holds_rows,
-             GCancellable *cancellable,
-             GError **error)
+static void
+add_peak (Replay *self, const GArray *blocks)
 {
-  SpDocumentBuilder *builder = self->builder;
+  for (guint i = 0; i < blocks->len; i++)
+    add_row (self, self->peak_metric, &g_array_index (blocks, SpHeapBlock, i));
+}
+
+static gboolean
+play_all (Replay *self, GCancellable *cancellable, GError **error)
+{
   SpPages *pages = self->heap->pages;
-  guint32 allocated = sp_document_builder_add_metric (builder, "allocated", SP_UNIT_BYTES, 0);
-  guint32 allocations = sp_document_builder_add_metric (builder, "allocations", SP_UNIT_COUNT, 0);
-  guint32 leaked = sp_document_builder_add_metric (builder, "leaked", SP_UNIT_BYTES, 0);
-  guint32 peak = sp_document_builder_add_metric (builder, "peak", SP_UNIT_BYTES, 0);
-  guint32 temporary = sp_document_builder_add_metric (builder, "temporary", SP_UNIT_COUNT, 0);
   g_autofree Latest *latest = g_new0 (Latest, count_threads (pages));
   gboolean is_whole;
 
   self->latest = latest;
-  self->leaked = leaked;
-  self->unreachable =
-      any_was_searched ? sp_document_builder_add_metric (builder, "unreachable", SP_UNIT_BYTES, 0)
-                       : SP_NO_ID;
-  self->counter = sp_document_builder_add_counter (builder, "Memory", "Heap",
+  self->counter = sp_document_builder_add_counter (self->builder, "Memory", "Heap",
                                                    "Bytes allocated and not freed", TRUE);
   self->step = (pages->end - 1 - pages->start) / N_COUNTER_STEPS + 1;
   self->step_end = G_MININT64;
 
   list_runs (self);
-  sp_heap_peak_init (&self->peak, self->heap);
+  sp_heap_peak_init (&self->peak, self->heap->run_starts);
   sp_heap_player_init (&self->player, self->heap, 0, on_release, self, cancellable);
   play (self);
   is_whole = sp_heap_player_check (&self->player, error);
-  self->heap->n_older_frees = self->player.n_unmatched_frees;
+  self->heap->n_older_frees = self->player.live.n_unmatched_frees;
   sp_heap_player_clear (&self->player);
   self->latest = NULL;
 
-  for (guint i = 0; is_whole && i < self->peak.blocks->len; i++)
-    add_row (self, peak, &g_array_index (self->peak.blocks, SpHeapBlock, i));
+  if (is_whole)
+    add_peak (self, self->peak.blocks);
   sp_heap_peak_clear (&self->peak);
-  if (!is_whole)
-    return FALSE;
+  return is_whole;
+}
 
-  self->heap->peak_total = sp_document_get_metric (builder->document, peak)->total;
-  sp_pages_fill_metric (pages, builder, allocated, SP_PAGE_VIEW_WEIGHT, holds_rows);
-  sp_pages_fill_metric (pages, builder, allocations, SP_PAGE_VIEW_COUNT, holds_rows);
-  sp_pages_fill_metric (pages, builder, temporary, SP_PAGE_VIEW_FLAGGED, holds_rows);
-  return TRUE;
+/* The recorder has played the events. */
+static void
+take_tally (Replay *self, SpHeapTally *tally, SpProcessModel *model)
+{
+  for (guint i = 0; i < tally->processes->len; i++)
+    {
+      const SpTallyProcess *item = sp_heap_tally_process_at (tally, i);
+      Process *process;
+
+      if (item->first_time == 0)
+        continue;
+
+      process = &self->processes[sp_process_get_id (
+          sp_process_model_lookup (model, item->first_time, item->pid))];
+      process->n_allocations += item->n_allocations;
+      process->n_reused += item->n_reused;
+    }
+
+  self->heap->n_older_frees = tally->live.n_unmatched_frees;
+  for (guint i = 0; i < tally->unfreed->len; i++)
+    add_unfreed (self, &g_array_index (tally->unfreed, SpHeapBlock, i));
+  add_peak (self, tally->peak.blocks);
 }
 
 gboolean
@@ -373,23 +393,48 @@ sp_heap_events_replay (SpHeapEvents *self,
   guint n_processes = sp_process_model_get_processes (model)->len;
   g_autofree Process *processes = g_new0 (Process, n_processes);
   g_autoptr (GArray) lost_mappings = sp_heap_events_apply_facts (self);
-  Replay replay = { self->builder, self->heap, processes };
+  SpDocumentBuilder *builder = self->builder;
+  SpPages *pages = self->heap->pages;
+  Replay replay = { builder, self->heap, processes, .unreachable = SP_NO_ID };
   gboolean any_was_searched = read_facts (self->facts, processes);
+  guint32 allocated, allocations, temporary;
 
-  if (!sp_document_builder_check (self->builder, error))
+  if (!sp_document_builder_check (builder, error))
     return FALSE;
 
-  add_endings (self, processes, model);
-  sp_heap_events_finish_pages (self);
-  if (!sp_document_builder_check (self->builder, error))
+  note_execs (processes, model);
+  if (self->tally != NULL)
+    sp_heap_events_add_sums (self, model);
+  else
+    {
+      add_endings (self, processes, model);
+      sp_heap_events_finish_pages (self);
+    }
+
+  if (!sp_document_builder_check (builder, error))
     return FALSE;
-  if (self->heap->pages->tracks->len == 0)
+  if (pages->tracks->len == 0)
     return TRUE;
 
-  self->heap->n_processes = n_processes;
-  self->builder->document->heap = g_steal_pointer (&self->heap);
-  if (!add_metrics (&replay, any_was_searched, holds_rows, cancellable, error))
+  builder->document->heap = g_steal_pointer (&self->heap);
+  replay.heap->n_processes = n_processes;
+  allocated = sp_document_builder_add_metric (builder, "allocated", SP_UNIT_BYTES, 0);
+  allocations = sp_document_builder_add_metric (builder, "allocations", SP_UNIT_COUNT, 0);
+  replay.leaked = sp_document_builder_add_metric (builder, "leaked", SP_UNIT_BYTES, 0);
+  replay.peak_metric = sp_document_builder_add_metric (builder, "peak", SP_UNIT_BYTES, 0);
+  temporary = sp_document_builder_add_metric (builder, "temporary", SP_UNIT_COUNT, 0);
+  if (any_was_searched)
+    replay.unreachable = sp_document_builder_add_metric (builder, "unreachable", SP_UNIT_BYTES, 0);
+
+  if (self->tally != NULL)
+    take_tally (&replay, self->tally, model);
+  else if (!play_all (&replay, cancellable, error))
     return FALSE;
+
+  replay.heap->peak_total = sp_document_get_metric (builder->document, replay.peak_metric)->total;
+  sp_pages_fill_metric (pages, builder, allocated, SP_PAGE_VIEW_WEIGHT, holds_rows);
+  sp_pages_fill_metric (pages, builder, allocations, SP_PAGE_VIEW_COUNT, holds_rows);
+  sp_pages_fill_metric (pages, builder, temporary, SP_PAGE_VIEW_FLAGGED, holds_rows);
 
   for (guint i = 0; i < lost_mappings->len; i++)
     add_unreachable (&replay, &g_array_index (lost_mappings, SpHeapBlock, i));

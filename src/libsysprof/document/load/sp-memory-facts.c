@@ -1,9 +1,7 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Reads `memory` blocks, and turns their mappings into events of the heap. A mapping stays one
- * block when parts of it are unmapped, and only loses their bytes.
- */
+/* Reads `memory` blocks, and turns their mappings into events of the heap. */
 
 #include "document/load/sp-heap-events-private.h"
 
@@ -11,16 +9,7 @@
 #include "base/sp-order-private.h"
 #include "document/load/sp-stack-decoder-private.h"
 #include "document/sp-document-private.h"
-
-/* What is left of a mapping between two holes. */
-typedef struct
-{
-  guint32 process;
-  guint64 start;
-  guint64 end;
-  guint32 fact; /* the one that made the mapping */
-  gboolean is_unreachable;
-} Piece;
+#include "tally/sp-mapped-pieces-private.h"
 
 gboolean
 sp_heap_events_add_memory_block (SpHeapEvents *self,
@@ -60,32 +49,6 @@ compare_times (gconstpointer a, gconstpointer b)
   return SP_ORDER (((const SpMemoryFact *) a)->time, ((const SpMemoryFact *) b)->time);
 }
 
-/* Pieces never overlap, so the order of their ends is also that of their starts. */
-static int
-compare_pieces (gconstpointer data_a, gconstpointer data_b, gpointer user_data)
-{
-  const Piece *a = data_a, *b = data_b;
-
-  return SP_ORDER (a->process, b->process) ?: SP_ORDER (a->end, b->end);
-}
-
-static void
-add_piece (GTree *pieces, Piece piece)
-{
-  if (piece.start < piece.end)
-    g_tree_insert (pieces, g_memdup2 (&piece, sizeof piece), NULL);
-}
-
-/* The first piece of the process of @fact that ends after its address, or NULL. */
-static Piece *
-find_piece (GTree *pieces, const SpMemoryFact *fact)
-{
-  GTreeNode *node = g_tree_upper_bound (pieces, &(Piece){ fact->process, .end = fact->address });
-  Piece *piece = node != NULL ? g_tree_node_key (node) : NULL;
-
-  return piece != NULL && piece->process == fact->process ? piece : NULL;
-}
-
 static void
 add_event (SpHeapEvents *self,
            const SpMemoryFact *fact,
@@ -93,49 +56,34 @@ add_event (SpHeapEvents *self,
            guint64 pointer,
            gint64 size)
 {
-  sp_heap_events_add (self,
-                      (SpHeapEvent){ fact->time, pointer, size, kind, .stack = { fact->stack },
-                                     .thread = kind == SP_HEAP_MAP ? fact->thread : SP_NO_ID,
-                                     .process = fact->process });
-}
-
-static void
-unmap (SpHeapEvents *self, GTree *pieces, const SpMemoryFact *fact)
-{
-  guint64 end = fact->address + fact->size;
-  Piece *found;
-
-  while (fact->size > 0 && (found = find_piece (pieces, fact)) != NULL && found->start < end)
-    {
-      Piece before = *found, after = *found;
-
-      g_tree_remove (pieces, found);
-      before.end = MAX (before.start, fact->address);
-      after.start = MIN (after.end, end);
-      add_event (self, fact, SP_HEAP_SHRINK, before.fact, (gint64) (after.start - before.end));
-      add_piece (pieces, before);
-      add_piece (pieces, after);
-    }
+  if (self->tally == NULL)
+    sp_heap_events_add (self,
+                        (SpHeapEvent){ fact->time, pointer, size, kind, .stack = { fact->stack },
+                                       .thread = kind == SP_HEAP_MAP ? fact->thread : SP_NO_ID,
+                                       .process = fact->process });
 }
 
 static void
 apply_fact (SpHeapEvents *self, GTree *pieces, guint32 id)
 {
   const SpMemoryFact *fact = &g_array_index (self->facts, SpMemoryFact, id);
-  Piece *piece;
+  SpMappedPiece range = { fact->process, fact->address, fact->address + fact->size, id }, cut;
+  SpMappedPiece *piece;
 
-  if (fact->kind == SP_MEMORY_MAP || fact->kind == SP_MEMORY_UNMAP)
-    unmap (self, pieces, fact);
+  while ((fact->kind == SP_MEMORY_MAP || fact->kind == SP_MEMORY_UNMAP) &&
+         sp_mapped_pieces_cut (pieces, range, &cut))
+    add_event (self, fact, SP_HEAP_SHRINK, cut.mapping, (gint64) (cut.end - cut.start));
 
   if (fact->kind == SP_MEMORY_MAP)
     {
       add_event (self, fact, SP_HEAP_MAP, id, fact->size);
-      add_piece (pieces, (Piece){ fact->process, fact->address, fact->address + fact->size, id });
+      sp_mapped_pieces_add (pieces, range);
     }
   else if (fact->kind == SP_MEMORY_UNREACHABLE)
     {
       add_event (self, fact, SP_HEAP_UNREACHABLE, fact->address, 0);
-      if ((piece = find_piece (pieces, fact)) != NULL && piece->start == fact->address)
+      if ((piece = sp_mapped_pieces_find (pieces, fact->process, fact->address)) != NULL &&
+          piece->start == fact->address)
         piece->is_unreachable = TRUE;
     }
 }
@@ -143,7 +91,7 @@ apply_fact (SpHeapEvents *self, GTree *pieces, guint32 id)
 GArray *
 sp_heap_events_apply_facts (SpHeapEvents *self)
 {
-  g_autoptr (GTree) pieces = g_tree_new_full (compare_pieces, NULL, g_free, NULL);
+  g_autoptr (GTree) pieces = sp_mapped_pieces_new ();
   GArray *unreachable = g_array_new (FALSE, FALSE, sizeof (SpHeapBlock));
 
   g_array_sort (self->facts, compare_times);
@@ -152,8 +100,8 @@ sp_heap_events_apply_facts (SpHeapEvents *self)
 
   for (GTreeNode *node = g_tree_node_first (pieces); node != NULL; node = g_tree_node_next (node))
     {
-      const Piece *piece = g_tree_node_key (node);
-      const SpMemoryFact *map = &g_array_index (self->facts, SpMemoryFact, piece->fact);
+      const SpMappedPiece *piece = g_tree_node_key (node);
+      const SpMemoryFact *map = &g_array_index (self->facts, SpMemoryFact, piece->mapping);
       SpHeapBlock block = { .size = (gint64) (piece->end - piece->start),
                             .time = map->time,
                             .thread = map->thread,

@@ -95,6 +95,8 @@ decode_spans (const SpPages *self, const SpPage *page, SpPageRow *rows)
   SpCallsIter iter;
   guint n_rows = 0;
 
+  if (self->has_only_sums)
+    return fail (self);
   if (page->block == SP_NO_ID)
     return make_span (self, page, span, rows);
 
@@ -199,6 +201,8 @@ sp_pages_read_heap_events (const SpPages *self, const SpPage *page, SpHeapEvent 
   gint64 rest = page->totals.weight;
   guint n_rows = 0;
 
+  if (self->has_only_sums)
+    return fail (self);
   if (page->block == SP_NO_ID)
     return copy_resident_events (self, page, events);
 

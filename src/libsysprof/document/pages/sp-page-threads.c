@@ -42,7 +42,7 @@ cut_page (Assigner *self, SpPage *page, gint64 time)
   sp_page_track_end_group (self->track, TRUE);
 
   page->start = time;
-  page->totals = (SpPageTotals){ 0 };
+  page->totals = (SpTotals){ 0 };
   find_thread (self, time);
 }
 
@@ -51,8 +51,8 @@ add_row (Assigner *self, SpPage *page, const SpPageRow *row, gint64 weight)
 {
   guint32 sum = sp_page_track_find_sum (self->track, row->stack, row->time);
 
-  sp_page_totals_add (&page->totals, weight, row->is_flagged);
-  sp_page_totals_add (&sp_page_track_sum_at (self->track, sum)->totals, weight, row->is_flagged);
+  sp_totals_add (&page->totals, weight, row->is_flagged);
+  sp_totals_add (&sp_page_track_sum_at (self->track, sum)->totals, weight, row->is_flagged);
 }
 
 static void
@@ -61,7 +61,7 @@ recount_page (Assigner *self, SpPage page)
   SpPageRow rows[SP_PAGE_EVENTS];
   guint n_rows = sp_pages_read_rows (self->pages, &page, rows);
 
-  page.totals = (SpPageTotals){ 0 };
+  page.totals = (SpTotals){ 0 };
   for (SpPageRow *row = rows; row < rows + n_rows; row++)
     {
       if (row->time >= self->until)
@@ -113,7 +113,8 @@ assign_whole_track (Assigner *self)
     return TRUE;
 
   find_thread (self, sp_page_track_sum_at (track, 0)->time);
-  if (sp_page_track_page_at (track, track->pages->len - 1)->end > self->until)
+  if (sp_page_track_page_at (track, track->pages->len - 1)->end > self->until &&
+      !self->pages->has_only_sums)
     return FALSE;
 
   for (guint i = 0; i < track->pages->len; i++)

@@ -6,6 +6,8 @@
 #include "blocks/sp-block-kinds-private.h"
 #include "document/sp-document-builder-private.h"
 #include "document/sp-stack-table-private.h"
+#include "tally/sp-live-blocks-private.h"
+#include "tally/sp-totals-private.h"
 
 /* An index of the `calls` or the `heap` blocks of a capture, whose events stay in the file.
  *
@@ -30,14 +32,7 @@ typedef struct
 
 typedef struct
 {
-  gint64 weight;
-  guint32 n_rows;
-  guint32 n_flagged;
-} SpPageTotals;
-
-typedef struct
-{
-  SpPageTotals totals;
+  SpTotals totals;
   gint64 time; /* of the first row */
   guint32 stack;
 } SpPageSum;
@@ -49,7 +44,7 @@ typedef struct
    */
   gint64 start;
   gint64 end;
-  SpPageTotals totals;
+  SpTotals totals;
   guint32 thread;
 
   /* Without a block, a page of calls is one span, and a page of the heap has @size of the resident
@@ -122,16 +117,6 @@ typedef struct
   guint32 n_ids;
 } SpPageBlock;
 
-typedef enum
-{
-  SP_HEAP_ALLOCATE,
-  SP_HEAP_FREE,
-  SP_HEAP_MAP,    /* an allocation whose pointer is a number of its own */
-  SP_HEAP_SHRINK, /* that one loses @size bytes */
-  SP_HEAP_UNREACHABLE,
-  SP_HEAP_END, /* the process ended, and so all of its memory was released */
-} SpHeapEventKind;
-
 typedef struct
 {
   gint64 time;
@@ -164,6 +149,7 @@ typedef struct
   gint64 end;
   gint64 weight;
   guint64 n_rows;
+  gboolean has_only_sums; /* they are the recorder's, and no page can be read */
 
   /* For calls. */
   const SpStackTable *calls; /* of functions: the loader's, and later @own_calls */
@@ -184,7 +170,7 @@ typedef enum
 } SpPageView;
 
 static inline gint64
-sp_page_view_weigh (SpPageView self, SpPageTotals totals)
+sp_page_view_weigh (SpPageView self, SpTotals totals)
 {
   return self == SP_PAGE_VIEW_WEIGHT  ? totals.weight
          : self == SP_PAGE_VIEW_COUNT ? totals.n_rows
@@ -192,23 +178,15 @@ sp_page_view_weigh (SpPageView self, SpPageTotals totals)
 }
 
 static inline guint32
-sp_page_view_count (SpPageView self, SpPageTotals totals)
+sp_page_view_count (SpPageView self, SpTotals totals)
 {
   return self == SP_PAGE_VIEW_FLAGGED ? totals.n_flagged : totals.n_rows;
 }
 
-static inline void
-sp_page_totals_add (SpPageTotals *self, gint64 weight, gboolean is_flagged)
-{
-  self->weight += weight;
-  self->n_rows++;
-  self->n_flagged += is_flagged;
-}
-
-static inline SpPageTotals
+static inline SpTotals
 sp_page_row_get_totals (const SpPageRow *self)
 {
-  return (SpPageTotals){ self->weight, 1, self->is_flagged };
+  return (SpTotals){ self->weight, 1, self->is_flagged };
 }
 
 static inline SpPage *
@@ -257,6 +235,13 @@ void sp_pages_add_page (SpPages *self,
                         SpDocumentBuilder *builder,
                         SpPageTrack *track,
                         const SpPage *page);
+
+/* Adds @sum, whose rows lie before @end, to the one page of a track that has only sums. */
+void sp_pages_add_sum (SpPages *self,
+                       SpDocumentBuilder *builder,
+                       SpPageTrack *track,
+                       SpPageSum sum,
+                       gint64 end);
 
 /* The index of the sum for @stack in the open group. It is added if a row at @time is the first. */
 guint32 sp_page_track_find_sum (SpPageTrack *self, guint32 stack, gint64 time);

@@ -117,6 +117,32 @@ sp_pages_add_page (SpPages *self,
   g_array_append_vals (track->pages, page, 1);
 }
 
+void
+sp_pages_add_sum (SpPages *self,
+                  SpDocumentBuilder *builder,
+                  SpPageTrack *track,
+                  SpPageSum sum,
+                  gint64 end)
+{
+  SpPage page = { sum.time, end, sum.totals, track->thread, SP_NO_ID };
+  SpPage *whole;
+
+  self->has_only_sums = TRUE;
+  sp_pages_add_page (self, builder, track, &page);
+  g_array_append_val (track->sums, sum);
+
+  if (track->pages->len == 1 || builder->error != NULL)
+    return;
+
+  whole = sp_page_track_page_at (track, 0);
+  whole->totals = (SpTotals){ whole->totals.weight + sum.totals.weight,
+                              whole->totals.n_rows + sum.totals.n_rows,
+                              whole->totals.n_flagged + sum.totals.n_flagged };
+  whole->start = MIN (whole->start, page.start);
+  whole->end = MAX (whole->end, page.end);
+  g_array_set_size (track->pages, 1);
+}
+
 guint32
 sp_page_track_find_sum (SpPageTrack *self, guint32 stack, gint64 time)
 {
@@ -190,7 +216,7 @@ sp_pages_fill_metric (SpPages *self,
 {
   SpMetricData *data = &g_array_index (self->document->metrics, SpMetricData, metric);
 
-  if (self->n_rows > MAX_HELD_ROWS && !always)
+  if (self->has_only_sums || (self->n_rows > MAX_HELD_ROWS && !always))
     {
       data->pages = self;
       data->view = view;

@@ -45,6 +45,8 @@ struct _SpLocalProfiler
   char **env;
   char *cwd;
   SpSpawnable *next_spawnable;
+  gboolean wants_tally;
+  SpTally *tally;
 
   /* For a recording on another machine. */
   char *host;
@@ -193,6 +195,11 @@ sp_local_profiler_start (SpProfiler *profiler)
     sp_set_errno_error (&error, errno, "cannot create a capture in memory");
   else if (self->host == NULL)
     recording = sp_recording_new (self->writer, self->symbol_options);
+
+  g_clear_pointer (&self->tally, sp_tally_unref);
+  if (recording != NULL && self->wants_tally)
+    sp_recording_set_tally (recording, self->tally = sp_tally_new ());
+  self->wants_tally = FALSE;
 
   if (error == NULL && self->host != NULL)
     {
@@ -418,6 +425,7 @@ sp_local_profiler_finalize (GObject *object)
   g_strfreev (self->env);
   g_free (self->cgroup);
   g_free (self->cwd);
+  g_clear_pointer (&self->tally, sp_tally_unref);
   g_free (self->host);
   g_clear_pointer (&self->remote_options, g_variant_unref);
 
@@ -764,4 +772,16 @@ sp_local_profiler_set_host (SpLocalProfiler *self, const char *host, GVariant *o
 {
   self->host = g_strdup (host);
   self->remote_options = g_variant_ref_sink (options);
+}
+
+void
+sp_local_profiler_begin_tally (SpLocalProfiler *self)
+{
+  self->wants_tally = TRUE;
+}
+
+SpTally *
+sp_local_profiler_take_tally (SpLocalProfiler *self)
+{
+  return self->tally != NULL && self->tally->lanes == NULL ? g_steal_pointer (&self->tally) : NULL;
 }

@@ -55,6 +55,7 @@ typedef struct
 
   guint64 tid;
   SpCallsEncoder encoder;
+  SpCallTally *tally; /* that thread's, once it has a block, if the recording keeps one */
 } CallStream;
 
 static void
@@ -77,6 +78,30 @@ put_function (CallStream *self, guint64 function)
 {
   if (sp_calls_encoder_put_function (&self->encoder, function))
     name_function (self, function);
+  if (self->tally != NULL)
+    sp_call_tally_enter (self->tally, function);
+}
+
+static void
+begin_block (CallStream *self, gint64 start, gsize depth)
+{
+  SpTally *tally = self->parent.context->tally;
+
+  sp_calls_encoder_begin (&self->encoder, start, self->tid, depth);
+  if (tally != NULL && self->tally == NULL)
+    g_ptr_array_add (tally->calls,
+                     self->tally = sp_call_tally_new (self->parent.pid, (gint32) self->tid));
+  if (tally != NULL)
+    sp_call_tally_begin_block (self->tally, start);
+}
+
+/* For when the functions so far do not come again. */
+static void
+forget_functions (CallStream *self)
+{
+  call_stream_flush (&self->parent);
+  if (self->tally != NULL)
+    sp_call_tally_forget (self->tally);
 }
 
 /* Opens a block for an event at @time. While functions are open, a block has to start at the last
@@ -90,7 +115,7 @@ open_block (CallStream *self, gint64 time)
   if (self->n_written == 0)
     start = MAX (start, time - 1);
 
-  sp_calls_encoder_begin (&self->encoder, start, self->tid, self->n_written);
+  begin_block (self, start, self->n_written);
   for (gsize i = 0; i < self->n_written; i++)
     put_function (self, self->calls[i].function);
 }
@@ -102,6 +127,8 @@ put_event (CallStream *self, gint64 time, gboolean enters)
     open_block (self, time);
 
   sp_calls_encoder_put_event (&self->encoder, time, enters);
+  if (self->tally != NULL)
+    sp_call_tally_add_event (self->tally, self->encoder.block.time, enters);
 }
 
 /* Writes the pending entry events of the outermost @depth open functions. */
@@ -258,8 +285,7 @@ resume (CallStream *self, gint64 time, const Call *entry)
       if (!sp_block_encoder_is_open (&self->encoder.block))
         {
           /* An entry that begins a block would count as a call, so the block begins inside it. */
-          sp_calls_encoder_begin (&self->encoder, MAX (self->encoder.block.time, time - 1),
-                                  self->tid, 1);
+          begin_block (self, MAX (self->encoder.block.time, time - 1), 1);
         }
       else
         sp_calls_encoder_put_resumption (&self->encoder);
@@ -323,7 +349,8 @@ take_rare_record (CallStream *self, SpRecordType type, guint64 value, gint64 tim
     {
     case SP_RECORD_THREAD:
       leave_to (self, 0, self->encoder.block.time);
-      call_stream_flush (&self->parent);
+      forget_functions (self);
+      self->tally = NULL;
       g_hash_table_remove_all (self->suspended);
       self->root = self->next_root = 0;
       self->tid = sp_stream_translate_tid (&self->parent, value);
@@ -354,7 +381,7 @@ take_rare_record (CallStream *self, SpRecordType type, guint64 value, gint64 tim
       return TRUE;
 
     case SP_RECORD_UNLOAD:
-      call_stream_flush (&self->parent);
+      forget_functions (self);
       return TRUE;
 
     default:
@@ -406,7 +433,7 @@ call_stream_free (SpStream *stream)
   if (self->jump_target != 0)
     take_pending (self, self->jump_time, NULL);
   write_entries_until (self, sp_capture_current_time ());
-  call_stream_flush (stream);
+  forget_functions (self);
 
   if (self->too_deep && self->max_depth != stream->context->max_depth)
     sp_recording_add_notice (stream->context->recording,

@@ -13,6 +13,7 @@ typedef struct
 {
   guint32 last_block; /* the number of the last block that used it */
   guint32 index;      /* its index in that block */
+  guint32 sum;        /* in the tally, for that block */
   guint32 n_addresses;
   gboolean truncated;
   guint64 addresses[];
@@ -27,6 +28,7 @@ typedef struct
   gint32 inner_tid; /* as the program has it */
   gint32 outer_tid; /* 0 until the thread asks */
   Stack *answered;  /* nullable */
+  SpHeapLane *lane; /* nullable */
 
   SpHeapEncoder encoder;
   guint32 n_blocks; /* opened so far, and so the number of the open one */
@@ -59,6 +61,32 @@ prepare_event (HeapStream *self, gint64 time)
 }
 
 static inline void
+tally (HeapStream *self, SpTallyEvent event)
+{
+  if (self->lane != NULL)
+    sp_heap_lane_add (self->lane, event);
+}
+
+/* For the first use of @stack in a block. Returns its sum in the tally. */
+static guint32
+introduce_stack (HeapStream *self, gint64 time, const Stack *stack)
+{
+  SpBlockStack whole = { 0, TRUE, stack->truncated, stack->n_addresses, stack->addresses };
+
+  sp_recording_name_stack (self->parent.context->recording, time, self->parent.pid,
+                           stack->addresses, stack->n_addresses);
+  return self->lane != NULL ? sp_heap_lane_find_sum (self->lane, time, &whole) : 0;
+}
+
+static inline void
+put_free (HeapStream *self, gint64 time, guint64 pointer)
+{
+  time = prepare_event (self, time);
+  sp_heap_encoder_put_free (&self->encoder, time, pointer);
+  tally (self, (SpTallyEvent){ time, pointer, .kind = SP_TALLY_FREE });
+}
+
+static inline void
 put_allocation (HeapStream *self, gint64 time, guint64 pointer, guint64 size, Stack *stack)
 {
   gboolean is_new;
@@ -69,10 +97,10 @@ put_allocation (HeapStream *self, gint64 time, guint64 pointer, guint64 size, St
     {
       stack->last_block = self->n_blocks;
       stack->index = self->encoder.block.n_stacks;
-      sp_recording_name_stack (self->parent.context->recording, time, self->parent.pid,
-                               stack->addresses, stack->n_addresses);
+      stack->sum = introduce_stack (self, time, stack);
     }
 
+  tally (self, (SpTallyEvent){ time, pointer, (gint64) size, stack->sum, SP_TALLY_ALLOCATE });
   sp_heap_encoder_put_allocation (&self->encoder, time, pointer, size,
                                   &(SpBlockStack){ stack->index, is_new, stack->truncated,
                                                    stack->n_addresses, stack->addresses });
@@ -85,6 +113,7 @@ put_mapping (HeapStream *self, gint64 time, guint64 address, guint64 size, const
   SpMemoryEvent event = { SP_MEMORY_UNMAP, address, (gint64) (size & ~SP_RECORD_IS_REMAP) };
   GHashTable *starts = self->parent.context->mappings;
   guint64 key = address ^ (guint64) self->parent.pid << 42;
+  guint32 sum = 0;
 
   if (event.size < 0 || address + event.size < address ||
       (stack != NULL && (size & SP_RECORD_IS_REMAP) && !self->has_unmapped_own))
@@ -104,10 +133,11 @@ put_mapping (HeapStream *self, gint64 time, guint64 address, guint64 size, const
       event.kind = SP_MEMORY_MAP;
       event.stack = (SpBlockStack){ self->mappings.n_stacks, TRUE, stack->truncated,
                                     stack->n_addresses, stack->addresses };
-      sp_recording_name_stack (self->parent.context->recording, time, self->parent.pid,
-                               stack->addresses, stack->n_addresses);
+      sum = introduce_stack (self, time, stack);
     }
 
+  tally (self, (SpTallyEvent){ time, address, event.size, sum,
+                               stack != NULL ? SP_TALLY_MAP : SP_TALLY_UNMAP });
   sp_memory_encoder_put (&self->mappings, time, &event);
 }
 
@@ -232,7 +262,7 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
           self->slots->pdata[word[3]] != NULL)
         put_allocation (self, time, word[1], word[2], self->slots->pdata[word[3]]);
       else if (type == SP_RECORD_FREE)
-        sp_heap_encoder_put_free (&self->encoder, prepare_event (self, time), word[1]);
+        put_free (self, time, word[1]);
       else if (type == SP_RECORD_MAP && word[3] < SP_RING_STACK_SLOTS &&
                self->slots->pdata[word[3]] != NULL)
         put_mapping (self, time, word[1], word[2], self->slots->pdata[word[3]]);
@@ -248,12 +278,14 @@ heap_stream_consume (SpStream *stream, guint8 *data, gsize size)
           self->inner_tid = (gint32) word[1];
           self->tid = sp_stream_translate_tid (stream, word[1]);
           self->outer_tid = 0;
+          if (self->lane != NULL)
+            sp_heap_lane_set_thread (self->lane, (gint32) self->tid);
         }
-      /* SP_RECORD_UNLOAD needs no action here: after unloading a library, the program sends its
-       * stacks again.
-       */
       else if (type != SP_RECORD_UNLOAD)
         return -1;
+      /* After unloading a library, the program sends its stacks again. */
+      else if (self->lane != NULL)
+        sp_heap_lane_forget_stacks (self->lane);
 
       word += n_words;
     }
@@ -274,6 +306,8 @@ heap_stream_free (SpStream *stream)
                                 self->encoder.block.time ?: sp_capture_current_time ());
   if (stream->heap != NULL)
     sp_leak_finder_release_heap (stream->context->leaks, stream->heap);
+  if (self->lane != NULL)
+    sp_heap_lanes_close (stream->context->tally->lanes, self->lane);
 
   g_free (self->answered);
   g_ptr_array_unref (self->slots);
@@ -292,4 +326,14 @@ sp_heap_stream_new (SpStreamContext *context, gint32 pid)
   self->slots = g_ptr_array_new_with_free_func (g_free);
   g_ptr_array_set_size (self->slots, SP_RING_STACK_SLOTS);
   return &self->parent;
+}
+
+void
+sp_heap_stream_begin (SpStream *stream, guint64 birth, guint64 ring_inode)
+{
+  SpStreamContext *context = stream->context;
+
+  stream->heap = sp_leak_finder_acquire_heap (context->leaks, stream->pid, birth, ring_inode);
+  if (context->tally != NULL)
+    ((HeapStream *) stream)->lane = sp_heap_lanes_open (context->tally->lanes, stream->pid, birth);
 }

@@ -140,13 +140,13 @@ static void
 add_heap_ring (SpRingServer *self, int fd, gint32 pid)
 {
   SpRing *ring = sp_ring_open (fd, sp_heap_stream_new (&self->context, pid));
-  struct stat info;
+  struct stat info = { 0 };
 
-  if (!add_ring (self, ring) || fstat (fd, &info) != 0)
+  fstat (fd, &info);
+  if (!add_ring (self, ring))
     sp_heap_stream_note_missed (&self->context, pid, sp_capture_current_time ());
   else
-    sp_ring_get_stream (ring)->heap = sp_leak_finder_acquire_heap (
-        self->context.leaks, pid, sp_ring_get_birth (ring), info.st_ino);
+    sp_heap_stream_begin (sp_ring_get_stream (ring), sp_ring_get_birth (ring), info.st_ino);
 }
 
 /* Returns FALSE if nothing was waiting. */
@@ -345,6 +345,8 @@ server_thread (gpointer data)
         tidied_at = g_get_monotonic_time ();
       most = drain_rings (self, tidy);
       serve_heaps (self, began);
+      if (self->context.tally != NULL)
+        sp_recording_advance_tally (self->context.recording, began);
 
       if (fds[FD_SEARCH].revents != 0 &&
           eventfd_read (self->fds[FD_SEARCH], &(eventfd_t){ 0 }) == 0)
@@ -449,6 +451,7 @@ sp_ring_server_new (SpRecording *recording,
   SpRingServer *self = g_new0 (SpRingServer, 1);
 
   sp_stream_context_init (&self->context, recording);
+  self->context.tally = sp_recording_claim_tally (recording);
   self->context.max_depth = max_depth;
   self->context.min_duration = min_duration;
   self->context.leaks =

@@ -23,6 +23,7 @@ typedef struct
   GHashTable *mappings;      /* a key for the process and address of each that was recorded */
   SpLeakFinder *leaks;       /* nullable */
   SpStackAnswerer *answerer; /* NULL until a thread asks */
+  SpTally *tally;            /* nullable */
   SpAllowance tid_searches;
   guint n_blocks;
 } SpStreamContext;
@@ -56,6 +57,9 @@ void sp_stream_context_clear (SpStreamContext *self);
 
 SpStream *sp_call_stream_new (SpStreamContext *context, gint32 pid);
 SpStream *sp_heap_stream_new (SpStreamContext *context, gint32 pid);
+
+/* Call it before the stream reads events. @birth is its ring's, and so is @ring_inode. */
+void sp_heap_stream_begin (SpStream *stream, guint64 birth, guint64 ring_inode);
 
 /* Records that frees of @pid may have gone unseen. */
 void sp_heap_stream_note_missed (SpStreamContext *context, gint32 pid, gint64 time);

@@ -59,6 +59,8 @@ sp_stream_translate_tid (SpStream *self, guint32 inner_tid)
 void
 sp_stream_write_block (SpStream *self, SpBlockEncoder *encoder)
 {
+  if (self->context->tally != NULL)
+    self->context->tally->n_blocks[encoder->kind] += sp_block_encoder_is_open (encoder);
   sp_block_encoder_write (encoder, sp_recording_get_writer (self->context->recording), self->pid,
                           &self->context->n_blocks);
 }

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "document/heap/sp-heap-player-private.h"
+#include "tally/sp-live-blocks-private.h"
 
 /* Collects the blocks that are live when the heap is largest, for each run. It needs no second
  * pass: those blocks are the ones from before that moment that are still live, or were released
@@ -11,9 +11,9 @@
  */
 typedef struct
 {
-  const SpHeap *heap;
-  GArray *blocks;  /* SpHeapBlock */
-  guint n_earlier; /* how many of them belong to earlier runs */
+  const GArray *run_starts; /* gint64: of each run but the first. NULL if there is only one */
+  GArray *blocks;           /* SpHeapBlock */
+  guint n_earlier;          /* how many of them belong to earlier runs */
   guint run;
   gint64 run_start;
   gint64 run_end;
@@ -23,15 +23,15 @@ typedef struct
   gint64 earliest; /* blocks from before this time are given this time */
 } SpHeapPeak;
 
-void sp_heap_peak_init (SpHeapPeak *self, const SpHeap *heap);
+void sp_heap_peak_init (SpHeapPeak *self, const GArray *run_starts);
 void sp_heap_peak_clear (SpHeapPeak *self);
 
-/* Adds the blocks that @player still has. Call it before the player goes away. */
-void sp_heap_peak_complete (SpHeapPeak *self, const SpHeapPlayer *player);
+/* Adds the blocks that are still @live. Call it before those go away. */
+void sp_heap_peak_complete (SpHeapPeak *self, const SpLiveBlocks *live);
 
 /* The parts of the next two that are too rare to be inline. */
 void sp_heap_peak_add (SpHeapPeak *self, const SpHeapBlock *block);
-void sp_heap_peak_change_run (SpHeapPeak *self, const SpHeapPlayer *player, gint64 time);
+void sp_heap_peak_change_run (SpHeapPeak *self, const SpLiveBlocks *live, gint64 time);
 
 /* Tell it of every block that is released. */
 static inline void
@@ -41,29 +41,21 @@ sp_heap_peak_release (SpHeapPeak *self, const SpHeapBlock *block)
     sp_heap_peak_add (self, block);
 }
 
-/* Considers the state of @player at @time, in a window that begins at @from. */
+/* Considers the blocks that are @live at @time, in a window that begins at @from. */
 static inline void
-sp_heap_peak_offer (SpHeapPeak *self, const SpHeapPlayer *player, gint64 time, gint64 from)
+sp_heap_peak_offer (SpHeapPeak *self, const SpLiveBlocks *live, gint64 time, gint64 from)
 {
   if (G_UNLIKELY (time >= self->run_end))
-    sp_heap_peak_change_run (self, player, time);
+    sp_heap_peak_change_run (self, live, time);
 
-  if (player->size > self->size)
+  if (live->size > self->size)
     {
-      self->size = player->size;
-      self->serial = player->serial;
+      self->size = live->size;
+      self->serial = live->serial;
       self->earliest = from;
       if (self->blocks->len > self->n_earlier)
         g_array_set_size (self->blocks, self->n_earlier);
     }
 }
-
-/* Returns the blocks (SpHeapBlock) of each run's peak within @windows (SpTimeWindow), which are in
- * order and do not overlap. The time of each block lies in the window that has its peak.
- */
-GArray *sp_heap_find_peak (const SpHeap *self,
-                           const GArray *windows,
-                           GCancellable *cancellable,
-                           GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpHeapPeak, sp_heap_peak_clear)

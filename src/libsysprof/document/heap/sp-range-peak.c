@@ -1,62 +1,11 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "document/heap/sp-heap-peak-private.h"
+/* Finds the peak of the heap within a part of the time. */
 
-static void
-begin_run (SpHeapPeak *self, guint run)
-{
-  const GArray *starts = self->heap->run_starts;
+#include "document/heap/sp-heap-player-private.h"
 
-  self->n_earlier = self->blocks->len;
-  self->run = run;
-  self->run_start = run > 0 ? g_array_index (starts, gint64, run - 1) : G_MININT64;
-  self->run_end = run < starts->len ? g_array_index (starts, gint64, run) : G_MAXINT64;
-  self->size = -1;
-}
-
-void
-sp_heap_peak_init (SpHeapPeak *self, const SpHeap *heap)
-{
-  *self = (SpHeapPeak){ heap, g_array_new (FALSE, FALSE, sizeof (SpHeapBlock)) };
-  begin_run (self, 0);
-}
-
-void
-sp_heap_peak_clear (SpHeapPeak *self)
-{
-  g_clear_pointer (&self->blocks, g_array_unref);
-}
-
-void
-sp_heap_peak_add (SpHeapPeak *self, const SpHeapBlock *block)
-{
-  SpHeapBlock copy = *block;
-
-  /* A process that an earlier run left unfinished never releases its blocks. */
-  if (block->time < self->run_start || block->size == 0)
-    return;
-
-  copy.time = MAX (block->time, self->earliest);
-  g_array_append_val (self->blocks, copy);
-}
-
-void
-sp_heap_peak_complete (SpHeapPeak *self, const SpHeapPlayer *player)
-{
-  for (guint32 slot = 0; self->serial > 0 && slot < player->n_slots; slot++)
-    if (sp_heap_player_block_at (player, slot) != NULL)
-      sp_heap_peak_release (self, sp_heap_player_block_at (player, slot));
-
-  self->serial = 0;
-}
-
-void
-sp_heap_peak_change_run (SpHeapPeak *self, const SpHeapPlayer *player, gint64 time)
-{
-  sp_heap_peak_complete (self, player);
-  begin_run (self, sp_heap_find_run (self->heap, time));
-}
+#include "tally/sp-heap-peak-private.h"
 
 static void
 on_release (gpointer peak, const SpHeapBlock *block, SpHeapFate fate)
@@ -75,18 +24,19 @@ get_interval (const SpHeap *self, guint checkpoint)
 }
 
 static gboolean
-search_interval (SpHeapPeak *peak,
+search_interval (const SpHeap *heap,
+                 SpHeapPeak *peak,
                  guint checkpoint,
                  const SpTimeWindow *window,
                  const SpTimeWindow *end,
                  GCancellable *cancellable,
                  GError **error)
 {
-  SpTimeWindow interval = get_interval (peak->heap, checkpoint);
+  SpTimeWindow interval = get_interval (heap, checkpoint);
   g_auto (SpHeapPlayer) player;
   const SpHeapEvent *event;
 
-  sp_heap_player_init (&player, peak->heap, checkpoint, on_release, peak, cancellable);
+  sp_heap_player_init (&player, heap, checkpoint, on_release, peak, cancellable);
   for (; window < end && window->from < interval.to; window++)
     {
       gint64 from = MAX (window->from, interval.from), to = MIN (window->to, interval.to);
@@ -95,18 +45,18 @@ search_interval (SpHeapPeak *peak,
         sp_heap_player_play (&player);
 
       if (event == NULL || event->time > from)
-        sp_heap_peak_offer (peak, &player, from, window->from);
+        sp_heap_peak_offer (peak, &player.live, from, window->from);
 
       while ((event = sp_heap_player_peek (&player)) != NULL && event->time < to)
         {
           gint64 time = event->time;
 
           sp_heap_player_play (&player);
-          sp_heap_peak_offer (peak, &player, time, window->from);
+          sp_heap_peak_offer (peak, &player.live, time, window->from);
         }
     }
 
-  sp_heap_peak_complete (peak, &player);
+  sp_heap_peak_complete (peak, &player.live);
   return sp_heap_player_check (&player, error);
 }
 
@@ -161,13 +111,13 @@ sp_heap_find_peak (const SpHeap *self,
   const SpTimeWindow *first = (const SpTimeWindow *) windows->data;
   g_auto (SpHeapPeak) peak;
 
-  sp_heap_peak_init (&peak, self);
+  sp_heap_peak_init (&peak, self->run_starts);
   if (windows->len > 0)
     choose_intervals (self, first, first + windows->len, firsts);
 
   for (guint i = 0; i < self->checkpoints->len; i++)
     if (firsts[i] != NULL &&
-        !search_interval (&peak, i, firsts[i], first + windows->len, cancellable, error))
+        !search_interval (self, &peak, i, firsts[i], first + windows->len, cancellable, error))
       return NULL;
 
   return g_steal_pointer (&peak.blocks);
