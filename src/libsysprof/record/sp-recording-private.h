@@ -64,8 +64,9 @@ void sp_recording_keep_secrets (SpRecording *self);
 
 /* Has the calls and allocations added up in @tally. Call it before the sources are prepared. */
 void sp_recording_set_tally (SpRecording *self, SpTally *tally);
-/* Only the first caller gets it, for use on one thread. Others get NULL. */
+/* For use on one thread. Returns NULL if there is none, or until its user has released it. */
 SpTally *sp_recording_claim_tally (SpRecording *self);
+void sp_recording_release_tally (SpRecording *self);
 /* On that thread: says that the tally has been given all events from before @time. */
 void sp_recording_advance_tally (SpRecording *self, gint64 time);
 

@@ -166,6 +166,12 @@ sp_recording_claim_tally (SpRecording *self)
                                                                                   : NULL;
 }
 
+void
+sp_recording_release_tally (SpRecording *self)
+{
+  g_atomic_int_set (&self->tally_is_claimed, FALSE);
+}
+
 static gint64
 find_end (gint32 pid, gint64 time, gpointer user_data)
 {
@@ -450,7 +456,8 @@ sp_recording_finish (SpRecording *self)
   g_autoptr (GMutexLocker) locker = NULL;
   gint64 end_time = sp_capture_current_time (), counted;
 
-  if (self->tally != NULL && self->tally->lanes != NULL)
+  /* After a failure to begin, a source may still be at work. */
+  if (sp_recording_claim_tally (self) != NULL)
     sp_tally_finish (self->tally, find_end, self);
 
   locker = g_mutex_locker_new (&self->tracker_lock);

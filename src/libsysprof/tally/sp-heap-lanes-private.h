@@ -10,12 +10,18 @@
  */
 typedef struct _SpHeapLanes SpHeapLanes;
 
+#define SP_HEAP_CHUNK_EVENTS 256
+
 typedef struct
 {
-  SpTallyEvent *events;
-  gsize n_events;
-  gsize capacity;
-  gsize n_played;
+  guint n_events;
+  guint n_played;
+  SpTallyEvent events[SP_HEAP_CHUNK_EVENTS];
+} SpHeapChunk;
+
+typedef struct
+{
+  GQueue chunks; /* each has an event to play */
 
   SpHeapTally *tally;
   guint32 process;
@@ -48,12 +54,16 @@ void sp_heap_lane_forget_stacks (SpHeapLane *self);
 /* The sum for the thread's allocations from @stack. */
 guint32 sp_heap_lane_find_sum (SpHeapLane *self, gint64 time, const SpBlockStack *stack);
 
-void sp_heap_lane_make_room (SpHeapLane *self);
-
 static inline void
 sp_heap_lane_add (SpHeapLane *self, SpTallyEvent event)
 {
-  if (G_UNLIKELY (self->n_events == self->capacity))
-    sp_heap_lane_make_room (self);
-  self->events[self->n_events++] = event;
+  SpHeapChunk *chunk = self->chunks.tail != NULL ? self->chunks.tail->data : NULL;
+
+  if (G_UNLIKELY (chunk == NULL || chunk->n_events == SP_HEAP_CHUNK_EVENTS))
+    {
+      g_queue_push_tail (&self->chunks, chunk = g_new (SpHeapChunk, 1));
+      chunk->n_events = chunk->n_played = 0;
+    }
+
+  chunk->events[chunk->n_events++] = event;
 }

@@ -13,11 +13,13 @@
  * was preempted. Both matter only if there is another lane.
  */
 #define DELAY_NS (100 * MS)
-#define END_CHECK_NS (20 * MS)
+#define END_CHECK_NS (5 * MS)
 /* A process without rings is given up after this long. */
 #define MAX_END_DELAY_NS (1000 * MS)
 
-#define MIN_EVENTS 64
+/* With more than this waiting, the delay is shorter. */
+#define MAX_CHUNKS ((16 << 20) / sizeof (SpHeapChunk))
+#define SHORT_DELAY_NS (20 * MS)
 
 typedef struct
 {
@@ -70,7 +72,7 @@ lane_free (gpointer data)
   SpHeapLane *lane = data;
 
   g_hash_table_unref (lane->stacks);
-  g_free (lane->events);
+  g_queue_clear_full (&lane->chunks, g_free);
   g_free (lane);
 }
 
@@ -175,89 +177,80 @@ add_ends (SpHeapLanes *self, gint64 time, SpEndFunc find_end, gpointer user_data
     }
 }
 
+static SpMergeEntry
+get_entry (SpHeapLanes *self, guint position)
+{
+  const SpHeapChunk *chunk = ((SpHeapLane *) self->lanes->pdata[position])->chunks.head->data;
+
+  return (SpMergeEntry){ chunk->events[chunk->n_played].time, position, position };
+}
+
+/* Plays one event, and the others of its chunk that are before @time. */
+static void
+play_lane (SpHeapLane *lane, gint64 time)
+{
+  SpHeapChunk *chunk = lane->chunks.head->data;
+  guint first = chunk->n_played;
+
+  while (++chunk->n_played < chunk->n_events && chunk->events[chunk->n_played].time < time)
+    ;
+
+  sp_heap_tally_play (lane->tally, lane->process, chunk->events + first, chunk->n_played - first);
+  if (chunk->n_played == chunk->n_events)
+    g_free (g_queue_pop_head (&lane->chunks));
+}
+
 static void
 play_until (SpHeapLanes *self, gint64 time)
 {
-  for (guint i = 0; i < self->lanes->len; i++)
-    {
-      const SpHeapLane *lane = self->lanes->pdata[i];
-
-      if (lane->n_played < lane->n_events)
-        sp_merge_queue_add (self->queue, (SpMergeEntry){ lane->events[lane->n_played].time, i, i });
-    }
-
   while (self->queue->len > 0 && sp_merge_queue_first (self->queue)->time < time)
     {
       const SpMergeEntry *entries = sp_merge_queue_first (self->queue);
       SpHeapLane *lane = self->lanes->pdata[entries->track];
-      gsize first = lane->n_played;
       gint64 until = time;
 
       /* The lane goes on until another is due, and the next is one of these two. */
       for (guint i = 1; i < MIN (self->queue->len, 3); i++)
         until = MIN (until, entries[i].time);
-      while (++lane->n_played < lane->n_events && lane->events[lane->n_played].time < until)
-        ;
 
-      sp_heap_tally_play (self->tally, lane->process, lane->events + first, lane->n_played - first);
-      if (lane->n_played == lane->n_events)
+      play_lane (lane, until);
+      if (lane->chunks.length == 0)
         sp_merge_queue_remove_first (self->queue);
       else
-        sp_merge_queue_replace_first (
-            self->queue,
-            (SpMergeEntry){ lane->events[lane->n_played].time, entries->order, entries->track });
+        sp_merge_queue_replace_first (self->queue, get_entry (self, entries->track));
     }
-
-  g_array_set_size (self->queue, 0);
-}
-
-static void
-drop_played (SpHeapLane *lane)
-{
-  if (lane->n_played == 0 || lane->n_played < lane->n_events / 4)
-    return;
-
-  lane->n_events -= lane->n_played;
-  memmove (lane->events, lane->events + lane->n_played, lane->n_events * sizeof (SpTallyEvent));
-  lane->n_played = 0;
 }
 
 void
 sp_heap_lanes_advance (SpHeapLanes *self, gint64 time, SpEndFunc find_end, gpointer user_data)
 {
+  gsize n_chunks = 0;
+
   if (time - END_CHECK_NS >= self->checked_at)
     add_ends (self, self->checked_at = time, find_end, user_data);
 
-  play_until (self, time != G_MAXINT64 && MAX (self->processes->len, self->lanes->len) > 1
-                        ? time - DELAY_NS
-                        : time);
+  g_array_set_size (self->queue, 0);
+  for (guint i = 0; i < self->lanes->len; i++)
+    {
+      const SpHeapLane *lane = self->lanes->pdata[i];
+
+      n_chunks += lane->chunks.length;
+      if (lane->chunks.length > 0)
+        sp_merge_queue_add (self->queue, get_entry (self, i));
+    }
+
+  if (time != G_MAXINT64 && MAX (self->processes->len, self->lanes->len) > 1)
+    time -= n_chunks > MAX_CHUNKS + self->lanes->len ? SHORT_DELAY_NS : DELAY_NS;
+  play_until (self, time);
+  sp_heap_tally_check_room (self->tally);
+
   for (guint i = self->lanes->len; i-- > 0;)
     {
-      SpHeapLane *lane = self->lanes->pdata[i];
+      const SpHeapLane *lane = self->lanes->pdata[i];
 
-      if (lane->is_closed && lane->n_played == lane->n_events)
+      if (lane->is_closed && lane->chunks.length == 0)
         g_ptr_array_remove_index (self->lanes, i);
-      else
-        drop_played (lane);
     }
-}
-
-void
-sp_heap_lane_make_room (SpHeapLane *self)
-{
-  gsize capacity = MAX (MIN_EVENTS, self->capacity + self->capacity / 2);
-  SpTallyEvent *events = self->capacity > 0 ? g_try_renew (SpTallyEvent, self->events, capacity)
-                                            : g_new (SpTallyEvent, capacity);
-
-  if (events == NULL)
-    {
-      self->tally->has_failed = TRUE;
-      self->n_events = self->n_played = 0;
-      return;
-    }
-
-  self->events = events;
-  self->capacity = capacity;
 }
 
 void

@@ -90,6 +90,8 @@ struct _SpHeapTally
   GArray *changed; /* the sums, since the last step */
   gint64 start;
   gint64 next_step;
+  gsize n_changes; /* in all steps */
+  gsize checked_size;
 };
 
 SpHeapTally *sp_heap_tally_new (void);
@@ -97,6 +99,11 @@ void sp_heap_tally_free (SpHeapTally *self);
 
 void
 sp_heap_tally_play (SpHeapTally *self, guint32 process, const SpTallyEvent *events, gsize n_events);
+
+/* Fails before a limit on memory is reached, which would end the recording. After any failure, it
+ * frees what it can.
+ */
+void sp_heap_tally_check_room (SpHeapTally *self);
 
 /* After the last event. */
 void sp_heap_tally_finish (SpHeapTally *self);

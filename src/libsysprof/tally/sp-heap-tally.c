@@ -3,8 +3,8 @@
 
 #include "tally/sp-heap-tally-private.h"
 
-#include "base/sp-array-private.h"
 #include "base/sp-limits.h"
+#include "base/sp-room-private.h"
 #include "tally/sp-mapped-pieces-private.h"
 
 /* A step lasts this part of the time so far, so that a long recording has few more than a short
@@ -12,6 +12,9 @@
  */
 #define STEP_DIVISOR 128
 #define MIN_STEP_NS (1000 * 1000)
+
+/* For the events up to the next check, and for the rest of the recorder. */
+#define SPARE_ROOM ((gsize) 96 << 20)
 
 static inline void
 count_change (SpHeapTally *self, guint32 id, gint64 bytes)
@@ -22,12 +25,6 @@ count_change (SpHeapTally *self, guint32 id, gint64 bytes)
     g_array_append_val (self->changed, id);
   sum->has_changed = TRUE;
   sum->change += bytes;
-}
-
-static void
-add_unfreed (SpHeapTally *self, const SpHeapBlock *block)
-{
-  self->has_failed |= !sp_array_try_append (self->unfreed, block, sizeof *block);
 }
 
 static void
@@ -44,7 +41,7 @@ on_release (gpointer data, const SpHeapBlock *block, SpHeapFate fate)
   else if (fate == SP_HEAP_FATE_REUSED)
     sp_heap_tally_process_at (self, block->process)->n_reused++;
   else if (fate == SP_HEAP_FATE_OUTLIVED)
-    add_unfreed (self, block);
+    g_array_append_vals (self->unfreed, block, 1);
 }
 
 static void
@@ -110,6 +107,7 @@ take_step (SpHeapTally *self, gint64 time)
       sum->has_changed = FALSE;
     }
 
+  self->n_changes += step.changes->len;
   if (step.changes->len > 0)
     g_array_append_val (self->steps, step);
   else
@@ -207,15 +205,34 @@ sp_heap_tally_play (SpHeapTally *self, guint32 process, const SpTallyEvent *even
 }
 
 void
+sp_heap_tally_check_room (SpHeapTally *self)
+{
+  gsize size = sizeof (SpHeapBlock) * ((gsize) self->live.n_slots + self->unfreed->len +
+                                       self->peak.blocks->len + self->n_changes + self->sums->len);
+
+  /* Each live block may go to two arrays, and those double. */
+  if (size > self->checked_size + self->checked_size / 16)
+    self->has_failed |= !sp_has_room (4 * (self->checked_size = size) + SPARE_ROOM);
+  if (!self->has_failed)
+    return;
+
+  sp_live_blocks_clear (&self->live);
+  g_array_set_size (self->steps, 0);
+  g_free (g_array_steal (self->unfreed, NULL));
+  g_free (g_array_steal (self->peak.blocks, NULL));
+}
+
+void
 sp_heap_tally_finish (SpHeapTally *self)
 {
   guint64 n_unmatched_frees = self->live.n_unmatched_frees;
 
+  sp_heap_tally_check_room (self);
   take_step (self, self->time);
   sp_heap_peak_complete (&self->peak, &self->live);
   for (guint32 slot = 0; slot < self->live.n_slots; slot++)
     if (sp_live_blocks_at (&self->live, slot) != NULL)
-      add_unfreed (self, sp_live_blocks_at (&self->live, slot));
+      g_array_append_vals (self->unfreed, sp_live_blocks_at (&self->live, slot), 1);
 
   sp_live_blocks_clear (&self->live);
   self->live.n_unmatched_frees = n_unmatched_frees;

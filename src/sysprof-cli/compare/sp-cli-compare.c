@@ -282,7 +282,7 @@ run (int argc, char **argv, int *fatal_signal)
     return sp_cli_misuse ("compare", "--runs and --budget cannot be used together");
   if (!sp_cli_comparison_prepare (&self.report, options, NULL))
     return options->status;
-  if (!sp_cli_check_descriptors () || (keep != NULL && !open_kept_files (&self, keep, overwrite)))
+  if (!sp_cli_check_limits () || (keep != NULL && !open_kept_files (&self, keep, overwrite)))
     return SP_CLI_EXIT_ERROR;
 
   for (guint i = 0; i < 2; i++)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "sp-cli-signals.h"
 
 #define MIN_DESCRIPTORS 16
+#define MIN_MEMORY_MIB 256
 
 /* Fills the numbers of closed standard streams with placeholders. Otherwise a file that we open
  * could get such a number, and our messages would be written into it. The command still finds those
@@ -24,8 +26,28 @@ reserve_standard_streams (void)
       open ("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
+/* GLib aborts, or waits for ever, if it cannot start a thread of its own. */
+static gboolean
+check_memory (int resource, char flag)
+{
+  struct rlimit limit;
+
+  if (getrlimit (resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    return TRUE;
+
+  /* Each further arena of malloc() would reserve 64 MiB. */
+  mallopt (M_ARENA_MAX, 1);
+  if (limit.rlim_cur >> 20 >= MIN_MEMORY_MIB)
+    return TRUE;
+
+  sp_cli_notice (
+      "the limit on memory is %u MiB, and recording needs at least %d. Raise it with `ulimit -%c`",
+      (guint) (limit.rlim_cur >> 20), MIN_MEMORY_MIB, flag);
+  return FALSE;
+}
+
 gboolean
-sp_cli_check_descriptors (void)
+sp_cli_check_limits (void)
 {
   struct rlimit limit;
 
@@ -40,7 +62,7 @@ sp_cli_check_descriptors (void)
       return FALSE;
     }
 
-  return TRUE;
+  return check_memory (RLIMIT_AS, 'v') && check_memory (RLIMIT_DATA, 'd');
 }
 
 int
@@ -48,7 +70,7 @@ sp_cli_take_over_signals (int extra)
 {
   int fd = -1;
 
-  if (sp_cli_check_descriptors () && (fd = sp_cli_signals_watch ((const int[]){ extra, 0 })) < 0)
+  if (sp_cli_check_limits () && (fd = sp_cli_signals_watch ((const int[]){ extra, 0 })) < 0)
     sp_cli_notice ("cannot watch for signals: %s", g_strerror (errno));
   return fd;
 }

@@ -6,11 +6,11 @@
 #include <glib.h>
 
 /* Reserves the numbers of closed standard streams. Returns FALSE after a notice if the limit on
- * open files is too low to record.
+ * open files or on memory is too low to record.
  */
-gboolean sp_cli_check_descriptors (void);
+gboolean sp_cli_check_limits (void);
 
-/* Calls sp_cli_check_descriptors(), and then sp_cli_signals_watch() with one @extra signal, or 0
+/* Calls sp_cli_check_limits(), and then sp_cli_signals_watch() with one @extra signal, or 0
  * for none. Returns the signalfd, or -1 after printing a notice.
  */
 int sp_cli_take_over_signals (int extra);

@@ -479,7 +479,7 @@ run (int argc, char **argv, int *fatal_signal)
       return SP_CLI_EXIT_OWN_FAILURE;
     }
 
-  if (!sp_cli_check_descriptors ())
+  if (!sp_cli_check_limits ())
     return SP_CLI_EXIT_OWN_FAILURE;
 
   if (!set_up (&self, &error))

@@ -39,6 +39,25 @@ test_few_descriptors (gconstpointer user)
 }
 
 static void
+test_little_memory (gconstpointer user)
+{
+  static const char *const limits[] = { "as", "data" };
+  const char *prefix = prefix_for (user);
+
+  for (guint mib = 128; prefix != NULL && mib <= 1024; mib *= 2)
+    for (guint i = 0; i < G_N_ELEMENTS (limits); i++)
+      {
+        g_autoptr (SpTestResult) result =
+            sp_test_run ("rm -f c; %s timeout 60 prlimit --%s=%u sysprof-cli record -o c --memprof "
+                         "-- ./shares 30",
+                         prefix, limits[i], mib << 20);
+
+        g_assert_cmpint (result->status, ==, mib < 256 ? 125 : 0);
+        sp_assert_contains (result->err, mib < 256 ? "limit on memory is 128 MiB" : "Recorded ");
+      }
+}
+
+static void
 test_target_is_killed (void)
 {
   static const char *const flags[] = { "", "--off-cpu", "--memprof", "--trace-functions",
@@ -184,6 +203,7 @@ main (int argc, char **argv)
               "traced \"$WORKLOADS/shares.c\"");
 
   add_for_both_users ("/faults/few-descriptors", test_few_descriptors);
+  add_for_both_users ("/faults/little-memory", test_little_memory);
   add_for_both_users ("/faults/recorder-is-suspended", test_recorder_is_suspended);
   add_for_both_users ("/faults/only-samples-count-as-lost", test_only_samples_count_as_lost);
   g_test_add_func ("/faults/target-is-killed", test_target_is_killed);

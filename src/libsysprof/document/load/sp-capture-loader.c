@@ -426,6 +426,8 @@ read_allocations (Loader *self, SpHeapEvents *heap, GError **error)
   if (has_tally_of (self, SP_BLOCK_HEAP) && heap->heap->pages->resident->len == 0 &&
       sp_heap_tally_agrees (self->tally->heap, self->model))
     heap->tally = self->tally->heap;
+  else if (self->tally != NULL && has_blocks (self, SP_BLOCK_HEAP))
+    g_debug ("The recorder's sums do not fit the capture, so its allocations are read");
 
   return (heap->tally != NULL ||
           read_blocks (self, SP_BLOCK_HEAP, decode_heap, heap, "Reading allocations", error)) &&

@@ -365,6 +365,8 @@ server_thread (gpointer data)
 
   g_clear_pointer (&self->context.leaks, sp_leak_finder_free);
   g_clear_pointer (&self->context.answerer, sp_stack_answerer_free);
+  if (self->context.tally != NULL)
+    sp_recording_release_tally (self->context.recording);
   tell_of_problems (self);
   if (g_atomic_pointer_get (&self->done) != NULL)
     sp_wakeup_trigger (self->done);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/sp-regular-file-private.h"
+#include "base/sp-room-private.h"
 
 #define CHUNK_SIZE ((gsize) 256 * 1024)
 #define CHUNKS_PER_BATCH 2
@@ -20,6 +21,8 @@
 #define WARM_CHUNKS 16
 /* Beyond this the rings are left to fill, and the kernel counts what it drops. */
 #define MAX_WAITING_CHUNKS 1024
+/* Under a limit on memory, it leaves this much to the other threads and their stacks. */
+#define SPARE_ROOM ((gsize) 384 << 20)
 
 typedef struct
 {
@@ -98,18 +101,16 @@ sp_perf_backlog_new (gsize ring_bytes, GError **error)
    * so twice the size of the rings is enough.
    */
   guint n_reserved = 2 * ring_bytes / CHUNK_SIZE + 2;
-  guint n_waiting = 2 * MAX_WAITING_CHUNKS;
+  guint n_waiting = MAX_WAITING_CHUNKS;
   SpPerfBacklog *self;
   void *memory;
 
-  do
-    {
-      n_waiting /= 2;
-      memory = mmap (NULL, (n_reserved + n_waiting) * CHUNK_SIZE, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    }
-  while (memory == MAP_FAILED && n_waiting > WARM_CHUNKS);
+  while (n_waiting > WARM_CHUNKS &&
+         !sp_has_room ((n_reserved + n_waiting) * CHUNK_SIZE + SPARE_ROOM))
+    n_waiting /= 2;
 
+  memory = mmap (NULL, (n_reserved + n_waiting) * CHUNK_SIZE, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED)
     {
       sp_set_errno_error (error, errno, "cannot start the sampler");
