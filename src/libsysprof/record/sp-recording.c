@@ -450,17 +450,12 @@ append_trailer (SpRecording *self)
     sp_capture_writer_add_frame (self->writer, frame);
 }
 
-void
-sp_recording_finish (SpRecording *self)
+static void
+write_ending (SpRecording *self)
 {
-  g_autoptr (GMutexLocker) locker = NULL;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->tracker_lock);
   gint64 end_time = sp_capture_current_time (), counted;
 
-  /* After a failure to begin, a source may still be at work. */
-  if (sp_recording_claim_tally (self) != NULL)
-    sp_tally_finish (self->tally, find_end, self);
-
-  locker = g_mutex_locker_new (&self->tracker_lock);
   if (self->finished)
     return;
 
@@ -478,4 +473,14 @@ sp_recording_finish (SpRecording *self)
   append_trailer (self);
   sp_capture_writer_set_time_range (self->writer, self->start_time, end_time);
   sp_capture_writer_flush (self->writer);
+}
+
+void
+sp_recording_finish (SpRecording *self)
+{
+  write_ending (self);
+
+  /* After a failure to begin, a source may still be at work. */
+  if (sp_recording_claim_tally (self) != NULL)
+    sp_tally_finish (self->tally, find_end, self);
 }

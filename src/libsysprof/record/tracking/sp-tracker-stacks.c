@@ -84,6 +84,17 @@ is_in_preload_module (const SpProcess *process, gint64 time, guint64 address)
           g_str_has_suffix (mapping->module->path, "/libsysprof-sp-trace.so"));
 }
 
+/* Our module also calls libunwind, on a stack of its own where it is the frame after the root. */
+static gboolean
+is_own_work (const SpProcess *process, const SpTouch *touch, const guint64 *addresses, guint n)
+{
+  guint second = n > 2 ? n - 2 - SP_CAPTURE_IS_CONTEXT (addresses[n - 2]) : 0;
+
+  return is_in_preload_module (process, touch->time,
+                               addresses[SP_CAPTURE_IS_CONTEXT (addresses[0])]) ||
+         (!touch->truncated && is_in_preload_module (process, touch->time, addresses[second]));
+}
+
 void
 sp_tracker_add_touch (SpTracker *self,
                       SpProcess *process,
@@ -104,8 +115,7 @@ sp_tracker_add_touch (SpTracker *self,
     return;
 
   /* Our own code mostly touches its rings, whose pages are known by their mapping. */
-  is_recorders =
-      is_in_preload_module (process, touch->time, addresses[SP_CAPTURE_IS_CONTEXT (addresses[0])]);
+  is_recorders = is_own_work (process, touch, addresses, n_addresses);
   if (is_recorders && touch->kind != SP_TOUCH_ADDRESS)
     return;
 

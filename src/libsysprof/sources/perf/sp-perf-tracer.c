@@ -258,7 +258,8 @@ add_message (SpPerfTracer *self,
     {
     case SP_TRACER_SAMPLE:
       add_sample (self, tracker, message);
-      break;
+      /* The tracer tells of a cover only once, so its samples bring back one that was ended. */
+      G_GNUC_FALLTHROUGH;
     case SP_TRACER_FORK:
     case SP_TRACER_COVER:
       if ((event->type == SP_TRACER_COVER || event->is_close_look) &&
