@@ -30,6 +30,11 @@
    SP_SIGNAL_BIT (SIGUSR1) | SP_SIGNAL_BIT (SIGUSR2) | SP_SIGNAL_BIT (SIGALRM) | \
    SP_SIGNAL_BIT (SIGTERM) | SP_SIGNAL_BIT (SIGWINCH))
 
+#define OFTEN_IGNORED_SIGNALS                                                   \
+  (SP_SIGNAL_BIT (SIGHUP) | SP_SIGNAL_BIT (SIGINT) | SP_SIGNAL_BIT (SIGQUIT) |  \
+   SP_SIGNAL_BIT (SIGCHLD) | SP_SIGNAL_BIT (SIGCONT) | SP_SIGNAL_BIT (SIGURG) | \
+   SP_SIGNAL_BIT (SIGWINCH))
+
 gboolean
 sp_signal_interrupts (const SpProcStatus *status, int number)
 {
@@ -93,6 +98,29 @@ sp_signal_wait_for_taker (const SpThread *thread)
                          HOLD_PAUSE_FACTOR * (now - start);
 }
 
+static gboolean
+is_for_process (const siginfo_t *info, guint64 signals)
+{
+  return (SP_SIGNAL_BIT (info->si_signo) & signals) &&
+         (info->si_code == SI_USER || info->si_code == SI_KERNEL);
+}
+
+/* A signal can still come between that hold and the thread's going on. The main thread, which it
+ * has woken, is then mostly still on its way to a CPU, and a stop lets its call be resumed. There
+ * is no time to ask /proc whether the signal is ignored.
+ */
+void
+sp_signal_stop_woken (const SpThread *thread, const siginfo_t *info)
+{
+  SpTracer *tracer = thread->process->tracer;
+  SpThread *main_thread = sp_thread_find (tracer, thread->process->pid);
+
+  if (main_thread != NULL && main_thread != thread &&
+      is_for_process (info, OFTEN_IGNORED_SIGNALS) &&
+      !g_hash_table_contains (tracer->watched, main_thread))
+    sp_thread_interrupt (main_thread);
+}
+
 /* The kernel gives such a signal to the main thread, unless that blocks it or is in one of our
  * stops. Programs rely on it: Python sleeps through a Ctrl+C that another thread has taken.
  */
@@ -111,9 +139,8 @@ sp_signal_pass_on (const SpThread *thread, const siginfo_t *info)
       process->passed_on.si_signo = 0;
     }
 
-  if (main_thread == NULL || thread == main_thread || !(bit & PROCESS_SIGNALS) ||
-      (info->si_code != SI_USER && info->si_code != SI_KERNEL) || process->tracer->is_leaving ||
-      !sp_procfs_read_status (NULL, process->pid, &status, NULL) ||
+  if (main_thread == NULL || thread == main_thread || !is_for_process (info, PROCESS_SIGNALS) ||
+      process->tracer->is_leaving || !sp_procfs_read_status (NULL, process->pid, &status, NULL) ||
       !(bit & status.caught_signals) ||
       bit &
           (main_thread->injection.is_active ? main_thread->injection.mask : status.blocked_signals))

@@ -240,6 +240,7 @@ handle_signal (SpThread *thread, int number)
       return;
     }
 
+  sp_signal_stop_woken (thread, &info);
   if (sp_signal_pass_on (thread, &info))
     number = 0;
 

@@ -266,6 +266,8 @@ void sp_process_refuse (SpTraceeProcess *self, const char *reason);
 gboolean sp_signal_interrupts (const SpProcStatus *status, int number);
 /* Call before a stopped thread goes on. Waits until it cannot take a signal from another. */
 void sp_signal_wait_for_taker (const SpThread *thread);
+/* Call it first when @thread has stopped for the signal in @info. */
+void sp_signal_stop_woken (const SpThread *thread, const siginfo_t *info);
 /* If the signal that has stopped @thread would have gone to the main thread untraced, sends it
  * there and returns TRUE.
  */
