@@ -294,13 +294,6 @@ try_off_tick (SpThread *thread)
 void
 sp_sampling_handle_timer (SpThread *thread, const SpCpu *cpu, guint count)
 {
-  SpTracer *tracer = thread->process->tracer;
-
-  if (tracer->is_sampling && !sp_tracer_reports_processes (tracer))
-    sp_outbox_add (
-        tracer, (SpTracerEvent){ SP_TRACER_STOP, .pid = thread->process->pid, .tid = thread->tid },
-        NULL, 0);
-
   if (thread->off_tick.is_active)
     return;
 

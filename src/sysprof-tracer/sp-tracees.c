@@ -111,6 +111,11 @@ sp_thread_resume (SpThread *self, int number)
     sp_thread_interrupt (self);
 
   sp_signal_wait_for_taker (self);
+  if (tracer->is_sampling && !sp_tracer_reports_processes (tracer))
+    sp_outbox_add (tracer,
+                   (SpTracerEvent){ SP_TRACER_STOP, .pid = self->process->pid, .tid = self->tid },
+                   NULL, 0);
+
   self->runs_handler = number != 0 && (SP_CPU_KEEPS_ARGUMENTS || may_catch (self, number));
   ptrace (is_watched ? PTRACE_SYSCALL : PTRACE_CONT, self->tid, 0, (long) number);
   self->is_listening = FALSE;

@@ -20,6 +20,7 @@ typedef enum
   SP_FOREIGN_NATIVE_NAME,
   /* The name of a function of Go's standard library. It applies only within a Go program. */
   SP_FOREIGN_GO_NAME,
+  SP_FOREIGN_GO_SOURCE, /* in a Go program, the source of a function that has no package */
   /* The name of generated code that belongs to a runtime or to its installed packages. */
   SP_FOREIGN_JIT_NAME,
 } SpForeignRule;

@@ -64,7 +64,9 @@ static const char *const patterns[] = {
       "  | internal | io | iter | log | maps | math | mime | net | os | path | plugin | reflect"
       "  | regexp | runtime | slices | sort | strconv | strings | sync | syscall | testing | text"
       "  | time | type | unicode | unique | vendor | weak) [./:]"
-      "| ^[^.]*$",
+      "| \\._C2?func_",
+
+  [SP_FOREIGN_GO_SOURCE] = "\\.[sS]$ | (^|/) (runtime/cgo/ | gcc_\\w+\\.c$ | _?cgo[-_])",
 
   [SP_FOREIGN_JIT_NAME] =
       /* V8's own code, and Node.js's modules. */

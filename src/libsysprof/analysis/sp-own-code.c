@@ -252,6 +252,11 @@ is_own (Classifier *self, guint32 id)
   if (module->is_go && sp_foreign_rule_matches (SP_FOREIGN_GO_NAME, function->name))
     return FALSE;
 
+  /* Names without a package are those of the runtime's assembly and C, and of the user's C. */
+  if (module->is_go && strchr (function->name, '.') == NULL &&
+      (self->files[id] == NULL || sp_foreign_rule_matches (SP_FOREIGN_GO_SOURCE, self->files[id])))
+    return FALSE;
+
   return self->files[id] != NULL || function->kind == SP_CODE_KIND_JIT ||
          is_own_name (module, function->name);
 }

@@ -173,6 +173,10 @@ test_static_programs (void)
     { OTHER, "/a/go", "runtime.goexit.abi0" },
     { OTHER, "/a/go", "net/http.(*conn).serve", "net/http/server.go" },
     { OTHER, "/a/go", "aeshashbody", "runtime/asm_amd64.s" },
+    { OWN, "/a/go", "churn", "/home/a/app/main.go" },
+    { OTHER, "/a/go", "main._Cfunc_churn.abi0", "./_cgo_gotypes.go" },
+    { OTHER, "/a/go", "_cgo_0fc79173da0f_Cfunc_churn", "/tmp/go-build/cgo-gcc-prolog" },
+    { OTHER, "/a/go", "threadentry", "/_/runtime/cgo/gcc_linux_amd64.c" },
     { OTHER, "/a/go", "example.org/yaml.Parse", "/home/a/go/pkg/mod/example.org/yaml@v1/p.go" },
   };
 

@@ -203,7 +203,9 @@ main (int argc, char **argv)
               "traced \"$WORKLOADS/shares.c\"");
 
   add_for_both_users ("/faults/few-descriptors", test_few_descriptors);
-  add_for_both_users ("/faults/little-memory", test_little_memory);
+  /* A sanitizer reserves far more. */
+  if (!SP_TEST_SANITIZED)
+    add_for_both_users ("/faults/little-memory", test_little_memory);
   add_for_both_users ("/faults/recorder-is-suspended", test_recorder_is_suspended);
   add_for_both_users ("/faults/only-samples-count-as-lost", test_only_samples_count_as_lost);
   g_test_add_func ("/faults/target-is-killed", test_target_is_killed);

@@ -83,7 +83,7 @@ typedef enum
   /* The thread, which is older than the close look at its process, has all its samples from now on.
    */
   SP_TRACER_COVER,
-  /* The thread is stopped for its timer, which perf_event takes for a wait. */
+  /* The thread is at the end of one of our stops, which perf_event takes for a wait. */
   SP_TRACER_STOP,
   /* The data is an SpThreadCopy. */
   SP_TRACER_SAMPLE,
