@@ -20,7 +20,8 @@ typedef enum
   SP_FOREIGN_NATIVE_NAME,
   /* The name of a function of Go's standard library. It applies only within a Go program. */
   SP_FOREIGN_GO_NAME,
-  SP_FOREIGN_GO_SOURCE, /* in a Go program, the source of a function that has no package */
+  /* The path of Go's own assembly or C, for a function that has no package. */
+  SP_FOREIGN_GO_SOURCE,
   /* The name of generated code that belongs to a runtime or to its installed packages. */
   SP_FOREIGN_JIT_NAME,
 } SpForeignRule;
