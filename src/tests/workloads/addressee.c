@@ -6,6 +6,7 @@
  */
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 
 static volatile sig_atomic_t n_taken, n_wrong;
 static int answers[2];
+static sem_t created;
 static pid_t child;
 
 static void
@@ -25,10 +27,13 @@ on_signal (int number, siginfo_t *info, void *context)
     _exit (1);
 }
 
-/* A thread that is still starting takes any pending signal, so the first is asked for only now. */
+/* A thread that is still starting takes any pending signal, and its creator blocks them meanwhile.
+ * So the first is asked for only after both are done.
+ */
 static void *
 rest (void *unused)
 {
+  sem_wait (&created);
   if (write (answers[1], "", 1) != 1)
     _exit (1);
   for (;;)
@@ -57,7 +62,9 @@ main (int argc, char **argv)
       return 0;
     }
 
+  sem_init (&created, 0, 0);
   pthread_create (&thread, NULL, rest, NULL);
+  sem_post (&created);
   while (clock () < end)
     for (int i = 0; i < 100000; i++)
       __asm__ volatile("");
