@@ -464,7 +464,8 @@ test_python_threads (void)
     }
 }
 
-/* The main thread gives the GIL away thousands of times a second. */
+/* The main thread gives the GIL away thousands of times a second. Without perf_event, only a few of
+ * those waits a second get a stack. */
 static void
 test_python_convoy (gconstpointer user)
 {
@@ -475,12 +476,12 @@ test_python_convoy (gconstpointer user)
   if (prefix == NULL)
     return;
 
-  g_free (record_mode (prefix, "", "convoy 1000 > queued"));
+  g_free (record_mode (prefix, "", "convoy 4000 > queued"));
   queued = sp_test_output ("cat queued");
   waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
   g_test_message ("%s", waits);
-  g_assert_cmpfloat (weigh (waits, "\\[runnable\\]$"), <=, g_ascii_strtod (queued, NULL) + 300e6);
-  g_assert_cmpfloat (weigh (waits, ";starve;.*\\[lock the GIL\\]$"), >=, 250e6);
+  g_assert_cmpfloat (weigh (waits, "\\[runnable\\]$"), <=, g_ascii_strtod (queued, NULL) + 1200e6);
+  g_assert_cmpfloat (weigh (waits, ";starve;.*\\[lock the GIL\\]$"), >=, 1000e6);
 }
 
 /* Its main thread only accepts connections, and each gets a thread that lives for a moment. */
