@@ -480,7 +480,7 @@ test_python_convoy (gconstpointer user)
   queued = sp_test_output ("cat queued");
   waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
   g_test_message ("%s", waits);
-  g_assert_cmpfloat (weigh (waits, "\\[runnable\\]$"), <=, g_ascii_strtod (queued, NULL) + 1200e6);
+  g_assert_cmpfloat (weigh (waits, "\\[runnable\\]$"), <=, g_ascii_strtod (queued, NULL) + 300e6);
   g_assert_cmpfloat (weigh (waits, ";starve;.*\\[lock the GIL\\]$"), >=, 1000e6);
 }
 
