@@ -230,9 +230,7 @@ sp_heap_tally_finish (SpHeapTally *self)
   sp_heap_tally_check_room (self);
   take_step (self, self->time);
   sp_heap_peak_complete (&self->peak, &self->live);
-  for (guint32 slot = 0; slot < self->live.n_slots; slot++)
-    if (sp_live_blocks_at (&self->live, slot) != NULL)
-      g_array_append_vals (self->unfreed, sp_live_blocks_at (&self->live, slot), 1);
+  sp_live_blocks_list (&self->live, self->unfreed);
 
   sp_live_blocks_clear (&self->live);
   self->live.n_unmatched_frees = n_unmatched_frees;

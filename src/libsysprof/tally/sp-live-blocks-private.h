@@ -77,6 +77,9 @@ void sp_live_blocks_apply (SpLiveBlocks *self,
                            guint64 pointer,
                            gint64 size);
 
+/* Appends them to @blocks (SpHeapBlock). */
+void sp_live_blocks_list (const SpLiveBlocks *self, GArray *blocks);
+
 /* NULL if @slot, which is below @n_slots, is free. */
 static inline const SpHeapBlock *
 sp_live_blocks_at (const SpLiveBlocks *self, guint32 slot)

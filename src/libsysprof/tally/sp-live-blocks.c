@@ -166,3 +166,11 @@ sp_live_blocks_apply (SpLiveBlocks *self,
   else if ((slot = sp_id_map_lookup (map, pointer)) != SP_ID_NONE)
     self->slots[slot].is_unreachable = TRUE;
 }
+
+void
+sp_live_blocks_list (const SpLiveBlocks *self, GArray *blocks)
+{
+  for (guint32 slot = 0; slot < self->n_slots; slot++)
+    if (sp_live_blocks_at (self, slot) != NULL)
+      g_array_append_vals (blocks, &self->slots[slot], 1);
+}

@@ -59,7 +59,4 @@ sp_heap_player_peek (SpHeapPlayer *self)
 /* Applies the event that sp_heap_player_peek() returned. */
 void sp_heap_player_play (SpHeapPlayer *self);
 
-/* Appends the live blocks to @blocks (SpHeapBlock). */
-void sp_heap_player_list_blocks (const SpHeapPlayer *self, GArray *blocks);
-
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpHeapPlayer, sp_heap_player_clear)

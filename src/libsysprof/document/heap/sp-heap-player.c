@@ -97,14 +97,6 @@ sp_heap_player_play (SpHeapPlayer *self)
 }
 
 void
-sp_heap_player_list_blocks (const SpHeapPlayer *self, GArray *blocks)
-{
-  for (guint32 slot = 0; slot < self->live.n_slots; slot++)
-    if (self->live.slots[slot].size >= 0)
-      g_array_append_vals (blocks, &self->live.slots[slot], 1);
-}
-
-void
 sp_heap_player_init (SpHeapPlayer *self,
                      const SpHeap *heap,
                      guint checkpoint,

@@ -233,7 +233,7 @@ add_checkpoint (Replay *self, gint64 time)
 {
   GArray *blocks = g_array_new (FALSE, FALSE, sizeof (SpHeapBlock));
 
-  sp_heap_player_list_blocks (&self->player, blocks);
+  sp_live_blocks_list (&self->player.live, blocks);
   sp_heap_add_checkpoint (self->heap, time, self->player.live.serial, blocks);
 }
 
