@@ -167,6 +167,37 @@ classify_call (const SpThread *thread, const SpCpu *cpu)
   return fills ? SP_TOUCH_KERNEL : SP_TOUCH_NONE;
 }
 
+/* A huge page takes longer to fill than to fault in, so a loop may fill many of them without any
+ * sample in a fault.
+ */
+static gboolean
+is_amid_faults (SpThread *thread, const SpCpu *cpu)
+{
+  gboolean is_amid;
+  SpProcStat stat;
+
+  if (!thread->process->tracer->config.wants_touches ||
+      !sp_procfs_read_stat (NULL, thread->process->pid, thread->tid, &stat, NULL))
+    return FALSE;
+
+  is_amid = SP_CPU_SP (cpu) == thread->sampled_sp && stat.n_faults > thread->n_faults;
+  thread->sampled_sp = SP_CPU_SP (cpu);
+  thread->n_faults = stat.n_faults;
+  return is_amid;
+}
+
+static SpTouchKind
+classify_touch (SpThread *thread, const SpCpu *cpu, gboolean is_after_call, gboolean in_kernel)
+{
+  gboolean is_amid = is_amid_faults (thread, cpu);
+
+  if (is_after_call)
+    return classify_call (thread, cpu);
+  if (in_kernel)
+    return SP_TOUCH_AFTER_FAULT;
+  return is_amid ? SP_TOUCH_AMID_FAULTS : SP_TOUCH_NONE;
+}
+
 void
 sp_sampling_cover (SpThread *thread)
 {
@@ -224,9 +255,7 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
     .time = sp_capture_current_time (),
     .count = count,
     .in_kernel = in_kernel,
-    .touch = is_after_call ? classify_call (thread, cpu)
-             : in_kernel   ? SP_TOUCH_AFTER_FAULT
-                           : SP_TOUCH_NONE,
+    .touch = classify_touch (thread, cpu, is_after_call, in_kernel),
     .is_close_look = process->gets_close_look,
     .n_stops = thread->n_stops,
   };

@@ -11,6 +11,7 @@ typedef enum
   SP_TOUCH_ADDRESS,     /* a sample of page faults */
   SP_TOUCH_AFTER_FAULT, /* a sample of CPU time that was spent on a page fault */
   SP_TOUCH_KERNEL,      /* one of any other time in the kernel, which may have filled a buffer */
+  SP_TOUCH_AMID_FAULTS, /* one in user code, in a frame that has had faults since its last sample */
 } SpTouchKind;
 
 /* A sample of a thread that may have been touching memory for the first time. */

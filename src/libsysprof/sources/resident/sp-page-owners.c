@@ -142,7 +142,8 @@ sp_page_owners_choose_samples (const SpPageOwners *self, gint64 time, gint64 byt
       SpTouch *touch = self->touches->pdata[i];
 
       if (sp_page_owners_needs_sample (self, i, time) &&
-          (touch->kind == SP_TOUCH_AFTER_FAULT || bytes >= kernel_time / 1000 * SLOWEST_RATE))
+          (touch->kind == SP_TOUCH_AFTER_FAULT ||
+           (touch->kind == SP_TOUCH_KERNEL && bytes >= kernel_time / 1000 * SLOWEST_RATE)))
         group_add (samples, touch);
     }
 }

@@ -202,6 +202,7 @@ create (const SpSamplerConfig *config, SpRecording *recording, const GArray *pid
             recording,
             &(SpTracerRequest){ .period = period,
                                 .stack_size = config->stack_size,
+                                .wants_touches = config->resident,
                                 .wants_last_maps =
                                     sp_recording_get_targets (recording)->is_instrumented },
             error)) == NULL))

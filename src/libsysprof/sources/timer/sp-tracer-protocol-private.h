@@ -47,6 +47,7 @@ typedef struct
   guint32 stack_size;
   SpTracerDuty duty;
   gboolean wants_last_maps; /* the mappings of each process as it ends, sampled or not */
+  gboolean wants_touches;   /* of the kind SP_TOUCH_AMID_FAULTS too */
   guint32 size;             /* of the data that follows */
 } SpTracerRequest;
 
