@@ -203,8 +203,12 @@ void
 sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
 {
   SpPerfDescendants *descendants = self->events->descendants;
-  SpTracker *tracker = sp_recording_lock_tracker (self->recording);
+  SpTracker *tracker;
 
+  if (self->tracer != NULL)
+    sp_perf_tracer_catch_up (self->tracer);
+
+  tracker = sp_recording_lock_tracker (self->recording);
   self->is_in_a_hurry = FALSE;
   self->uses_queue = batch->entries->len >= MIN_RECORDS_FOR_QUEUE;
   if (self->waits != NULL)

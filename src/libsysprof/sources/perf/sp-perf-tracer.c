@@ -291,6 +291,13 @@ add_message (SpPerfTracer *self,
 }
 
 void
+sp_perf_tracer_catch_up (SpPerfTracer *self)
+{
+  if (self->link != NULL)
+    sp_tracer_link_flush (self->link);
+}
+
+void
 sp_perf_tracer_advance (SpPerfTracer *self, SpTracker *tracker, SpWaitTracker *waits, gint64 time)
 {
   SpTracerMessage *message;

@@ -54,6 +54,9 @@ void sp_tracer_link_start (SpTracerLink *self);
 /* Samples of @pid then come at once, and not together with others. */
 void sp_tracer_link_hurry (SpTracerLink *self, GPid pid);
 
+/* Waits until the events up to now can be popped. The tracer otherwise sends them in batches. */
+void sp_tracer_link_flush (SpTracerLink *self);
+
 /* Has the tracer leave its targets, and waits for its last event. */
 void sp_tracer_link_finish (SpTracerLink *self);
 

@@ -15,6 +15,8 @@
 
 /* Only a tracer that somebody has stopped takes this long. */
 #define PATIENCE_USEC (20 * G_USEC_PER_SEC)
+/* For a flush. The kernel's records pile up meanwhile. */
+#define FLUSH_PATIENCE_USEC (100 * 1000)
 
 /* Beyond this the events wait in the tracer, which drops samples if they pile up there too. */
 #define MAX_QUEUED_SIZE (64 * 1024 * 1024)
@@ -40,6 +42,7 @@ struct _SpTracerLink
   gsize queued_size;
   SpTracerMessage *answer;
   SpTracerMessage *outcome;
+  gboolean is_flushing;
   guint n_waiters;
   gboolean has_ended;
 };
@@ -112,6 +115,14 @@ reader_thread (gpointer data)
 
           g_clear_pointer (reply, sp_tracer_message_free);
           *reply = message;
+          g_cond_broadcast (&self->changed);
+          continue;
+        }
+
+      if (message->event.type == SP_TRACER_FLUSHED)
+        {
+          sp_tracer_message_free (message);
+          self->is_flushing = FALSE;
           g_cond_broadcast (&self->changed);
           continue;
         }
@@ -410,6 +421,23 @@ void
 sp_tracer_link_hurry (SpTracerLink *self, GPid pid)
 {
   send_request (self, &(SpTracerRequest){ SP_TRACER_HURRY, pid });
+}
+
+/* A tracer that has not answered the last time is neither asked nor waited for. */
+void
+sp_tracer_link_flush (SpTracerLink *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  gint64 deadline = g_get_monotonic_time () + FLUSH_PATIENCE_USEC;
+
+  if (self->is_flushing)
+    return;
+
+  self->is_flushing = TRUE;
+  send_request (self, &(SpTracerRequest){ SP_TRACER_FLUSH });
+  while (self->is_flushing && !self->has_ended &&
+         g_cond_wait_until (&self->changed, &self->lock, deadline))
+    continue;
 }
 
 void

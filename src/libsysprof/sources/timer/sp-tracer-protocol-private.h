@@ -19,6 +19,7 @@ typedef enum
   SP_TRACER_LOOK_CLOSELY, /* at @pid and its forks until they exec, attaching if need be */
   SP_TRACER_START,        /* to send samples */
   SP_TRACER_HURRY,        /* to send each sample of @pid at once */
+  SP_TRACER_FLUSH,        /* the events so far, followed by SP_TRACER_FLUSHED */
 
   /* These three are errands for the memory profiler. Each is answered by SP_TRACER_OUTCOME, and the
    * next is sent only then. The process need not be one that is sampled.
@@ -67,12 +68,14 @@ typedef struct
 
 typedef enum
 {
-  /* Answers each request but START, HURRY and the errands. A failure has its cause as text. */
+  /* Answers each request but START, HURRY, FLUSH and the errands. A failure has its cause as text.
+   */
   SP_TRACER_ANSWER,
   /* If @count is 0 the errand has failed, and the data is the cause. For SP_TRACER_HOLD it is
    * otherwise an SpHeldThread for each thread.
    */
   SP_TRACER_OUTCOME,
+  SP_TRACER_FLUSHED,
   /* The thread @tid is new, and so is its process if that is @pid. The data is its name. */
   SP_TRACER_FORK,
   /* The data is the short name and then the arguments, each ending in a NUL. */

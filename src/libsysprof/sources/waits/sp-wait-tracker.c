@@ -414,8 +414,7 @@ sp_wait_tracker_hold (SpWaitTracker *self, gint64 time, gint32 tid)
 {
   Thread *thread = find_thread (self, tid);
 
-  if (thread != NULL && thread->state == STATE_BLOCKED && thread->began <= time &&
-      thread->stack == NULL)
+  if (thread != NULL && thread->state == STATE_BLOCKED && thread->began <= time)
     thread->state = STATE_RUNNABLE;
 }
 
