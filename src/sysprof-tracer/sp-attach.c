@@ -160,7 +160,6 @@ choose_thread (SpTraceeProcess *process)
       SpThread *thread = process->threads->pdata[i];
       gboolean was_read = thread->clock_fd >= 0;
       gboolean has_run = sp_thread_read_cpu_time (thread) && was_read;
-      g_autofree SpThreadCopy *copy = NULL;
       SpInterruptEffect effect;
       SpSystemCall call;
       SpThreadStatus thread_status;
@@ -169,8 +168,7 @@ choose_thread (SpTraceeProcess *process)
           (thread->repair.state == SP_REPAIR_RUNNING && thread->repair.n_done > 0))
         continue;
 
-      thread_status =
-          sp_thread_copy_read_blocked (NULL, process->pid, thread->tid, 0, &call, &copy);
+      thread_status = sp_system_call_read (&call, process->pid, thread->tid);
       effect = thread_status == SP_THREAD_STATUS_BLOCKED
                    ? sp_call_judge_interrupt (process->pid, &call)
                    : SP_INTERRUPT_UNSAFE;

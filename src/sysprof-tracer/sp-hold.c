@@ -110,7 +110,6 @@ list_candidates (Hold *self, const GArray *tids, GArray *candidates)
     {
       Candidate candidate = { g_array_index (tids, gint32, i) };
       const SpThread *thread = sp_thread_find (errand->tracer, candidate.tid);
-      g_autofree SpThreadCopy *copy = NULL;
       SpThreadStatus status;
       SpProcStat stat;
 
@@ -118,8 +117,7 @@ list_candidates (Hold *self, const GArray *tids, GArray *candidates)
           !sp_procfs_read_stat (NULL, errand->pid, candidate.tid, &stat, NULL) || stat.exiting)
         continue;
 
-      status =
-          sp_thread_copy_read_blocked (NULL, errand->pid, candidate.tid, 0, &candidate.call, &copy);
+      status = sp_system_call_read (&candidate.call, errand->pid, candidate.tid);
       candidate.is_blocked = status == SP_THREAD_STATUS_BLOCKED;
       g_array_append_val (candidates, candidate);
 

@@ -145,12 +145,10 @@ static gboolean
 want_if_harmless (Load *self, gint32 tid, gint64 now)
 {
   SpErrand *errand = &self->parent;
-  g_autofree SpThreadCopy *copy = NULL;
   SpInterruptEffect effect;
   SpSystemCall call;
-  SpProcStat stat;
 
-  switch (sp_thread_copy_read_blocked (NULL, errand->pid, tid, 0, &call, &copy))
+  switch (sp_system_call_read (&call, errand->pid, tid))
     {
     case SP_THREAD_STATUS_RUNNING:
       return self->n_rounds > 0 && sp_errand_may_stop_running (errand, tid) &&
@@ -161,7 +159,7 @@ want_if_harmless (Load *self, gint32 tid, gint64 now)
       return FALSE;
     }
 
-  if (sp_procfs_read_stat (NULL, errand->pid, tid, &stat, NULL) && stat.state == 'T')
+  if (sp_thread_read_state (errand->pid, tid) == 'T')
     sp_errand_fail (errand, "it is stopped");
 
   effect = sp_call_judge_interrupt (errand->pid, &call);

@@ -464,8 +464,9 @@ test_python_threads (void)
     }
 }
 
-/* The main thread gives the GIL away thousands of times a second. Without perf_event, only a few of
- * those waits a second get a stack. */
+/* The main thread gives the GIL away thousands of times a second. Its stat() never waits, but one
+ * of our stops can look as if it did.
+ */
 static void
 test_python_convoy (gconstpointer user)
 {
@@ -476,12 +477,29 @@ test_python_convoy (gconstpointer user)
   if (prefix == NULL)
     return;
 
-  g_free (record_mode (prefix, "", "convoy 4000 > queued"));
+  g_free (record_mode (prefix, "", "convoy 1000 > queued"));
   queued = sp_test_output ("cat queued");
   waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
   g_test_message ("%s", waits);
   g_assert_cmpfloat (weigh (waits, "\\[runnable\\]$"), <=, g_ascii_strtod (queued, NULL) + 300e6);
-  g_assert_cmpfloat (weigh (waits, ";starve;.*\\[lock the GIL\\]$"), >=, 1000e6);
+  g_assert_cmpfloat (weigh (waits, ";starve;.*\\[lock the GIL\\]$"), >=, 250e6);
+  g_assert_cmpfloat (weigh (waits, ";starve;.*\\[file /\\]$"), ==, 0);
+}
+
+/* To perf_event, each stop for a sample is a wait. */
+static void
+test_python_never_waits (gconstpointer user)
+{
+  const char *prefix = prefix_for (user);
+  g_autofree char *waits = NULL;
+
+  if (prefix == NULL)
+    return;
+
+  g_free (record_mode (prefix, "", "work 300"));
+  waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
+  g_test_message ("%s", waits);
+  g_assert_cmpfloat (weigh (waits, "(;work;.*(?<!\\[runnable\\])|\\[short waits\\])$"), <, 1e6);
 }
 
 /* Its main thread only accepts connections, and each gets a thread that lives for a moment. */
@@ -564,6 +582,7 @@ main (int argc, char **argv)
   g_test_add_func ("/python/without-bpf", test_python_without_bpf);
   g_test_add_func ("/python/crowd", test_python_crowd);
   add_for_each_default ("/python/convoy", test_python_convoy);
+  add_for_both_users ("/python/never-waits", test_python_never_waits);
   add_for_each_default ("/python/server", test_python_server);
   add_for_both_users ("/python/wakers", test_python_wakers);
   g_test_add_func ("/python/unknown-version", test_unknown_python);

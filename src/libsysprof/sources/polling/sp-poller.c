@@ -18,6 +18,8 @@
 /* While stacks are previewed, the samples are also collected this often between the looks. */
 #define PREVIEW_INTERVAL_NS (SECOND / 500)
 #define PREVIEW_PATIENCE_NS (SECOND / 20)
+/* The pause after trying to catch a short wait, which keeps that under 1% of a CPU. */
+#define CATCH_INTERVAL_NS (SECOND / 40)
 #define FLUSH_NS (SECOND / 2)
 #define MAX_FLUSH_LAG_NS (10 * SECOND)
 
@@ -39,6 +41,7 @@ typedef struct
   /* The thread's own. */
   gint64 submitted_at;
   gint64 hurries_until;
+  gint64 next_catch;
 } SpPoller;
 
 /* Returns whether the process has ended. */
@@ -91,6 +94,30 @@ follow_hints (SpTargetTree *tree)
     }
 }
 
+/* The suspend sampler has no time for this between its ticks, and ten times as many looks. */
+static void
+catch_short_wait (SpPoller *self, gint64 now)
+{
+  SpTargetThread *neediest = NULL;
+  gint64 most = self->tree.period;
+  GHashTableIter iter;
+  gpointer thread;
+
+  if (self->tree.descriptors == NULL || self->tree.pool != NULL || now < self->next_catch)
+    return;
+
+  for (g_hash_table_iter_init (&iter, self->tree.threads);
+       g_hash_table_iter_next (&iter, NULL, &thread);)
+    if (sp_target_thread_get_uncaught (thread) > most)
+      most = sp_target_thread_get_uncaught (neediest = thread);
+
+  if (neediest == NULL)
+    return;
+
+  sp_target_thread_catch_wait (neediest);
+  self->next_catch = now + CATCH_INTERVAL_NS;
+}
+
 static void
 tick (SpPoller *self, gint64 now, gboolean sampling)
 {
@@ -105,6 +132,8 @@ tick (SpPoller *self, gint64 now, gboolean sampling)
   while (g_hash_table_iter_next (&iter, NULL, &process))
     if (visit (process, now, sampling))
       g_hash_table_iter_remove (&iter);
+
+  catch_short_wait (self, now);
 }
 
 static void

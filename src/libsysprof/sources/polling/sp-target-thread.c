@@ -19,6 +19,11 @@
 /* One that is often stopped has many in any case. It must also have been seen waiting lately. */
 #define WAITER_MEMORY_NS (500 * 1000 * 1000)
 
+/* Catching a short wait takes up to so many tries, with random pauses between them. */
+#define MAX_TRIES 8
+#define MIN_PAUSE_USEC 20
+#define MAX_PAUSE_USEC 200
+
 /* A thread that has been blocked for this long is looked at only that often. */
 #define DORMANT_NS (200 * 1000 * 1000)
 #define DORMANT_INTERVAL_NS (8 * 1000 * 1000)
@@ -132,6 +137,7 @@ pass_time (SpTargetThread *self, SpSpanKind state, gint64 duration)
     }
 
   self->seen_at += duration;
+  self->uncaught += state == SP_SPAN_SHORT_WAIT ? duration : 0;
   if (self->seen_at - self->since >= SP_WAIT_PIECE_NS)
     sp_target_thread_cut_span (self);
 }
@@ -246,46 +252,109 @@ observe (SpTargetThread *self, gint64 now)
                                            .time = now - 1, .observation = observation });
 }
 
-/* Takes @copy. */
-static void
-add_blocked (SpTargetThread *self, gint64 now, SpThreadCopy *copy)
+/* One of the tracer's stops looks like a wait in the thread's last call. Only its state tells them
+ * apart, and once it has been woken, nothing does.
+ */
+static SpThreadStatus
+read_call (SpTargetThread *self, gboolean may_be_stopped)
+{
+  SpThreadStatus status = sp_system_call_read (&self->call, self->process->pid, self->tid);
+  char state = status == SP_THREAD_STATUS_BLOCKED && may_be_stopped && self->process->is_traced
+                   ? sp_thread_read_state (self->process->pid, self->tid)
+                   : 0;
+
+  return state == 't' || state == 'R' ? SP_THREAD_STATUS_RUNNING : status;
+}
+
+/* Returns NULL if the thread has run since it had the clock @before. */
+static SpThreadCopy *
+copy_wait (SpTargetThread *self, const SpThreadClock *before)
 {
   SpTargetTree *tree = self->process->tree;
-  SpSpanKind state = SP_SPAN_BLOCKED;
+  g_autofree SpThreadCopy *copy = NULL;
   SpThreadClock clock;
-  guint64 place = 0;
 
-  for (guint i = 0; i < SP_N_REGISTERS; i++)
-    place = place * 31 + copy->registers.values[i];
+  if (sp_event_writer_is_overloaded (tree->event_writer))
+    return NULL;
 
-  if (tree->descriptors == NULL || (self->is_returning && place == self->place &&
-                                    self->clock.cpu_time - self->resumed.cpu_time < MAX_RETURN_NS))
-    g_free (copy);
-  else if (read_clock (self, &clock) && clock.cpu_time == self->clock.cpu_time &&
-           !sp_event_writer_is_overloaded (tree->event_writer))
+  copy = sp_thread_copy_new_blocked (sp_recording_get_thread_reader (tree->recording),
+                                     self->process->pid, self->tid, tree->stack_size, &self->call);
+  return read_clock (self, &clock) && clock.cpu_time == before->cpu_time ? g_steal_pointer (&copy)
+                                                                         : NULL;
+}
+
+static guint64
+get_place (const SpTargetThread *self)
+{
+  return self->call.sp * 31 + self->call.pc;
+}
+
+/* The open span becomes a wait with the stack in @copy, which is taken. */
+static void
+set_wait (SpTargetThread *self, gint64 now, SpThreadCopy *copy)
+{
+  sp_target_process_hold (self->process, (SpPollerEvent){ SP_POLLER_EVENT_STACK, .tid = self->tid,
+                                                          .time = now, .copy = copy });
+  self->kind = SP_SPAN_BLOCKED;
+  self->place = get_place (self);
+  self->uncaught = 0;
+  self->was_stopped_in_wait = FALSE;
+  observe (self, now);
+}
+
+static void
+add_blocked (SpTargetThread *self, gint64 now)
+{
+  SpSpanKind state = SP_SPAN_BLOCKED;
+
+  if (self->process->tree->descriptors != NULL &&
+      !(self->is_returning && get_place (self) == self->place &&
+        self->clock.cpu_time - self->resumed.cpu_time < MAX_RETURN_NS))
     {
-      /* It has not run, so the copy is of this very wait. */
+      SpThreadCopy *copy = copy_wait (self, &self->clock);
+
+      /* Each look is a span of its own, also if the wait was too short to be read. */
       sp_target_thread_cut_span (self);
-      sp_target_process_hold (
-          self->process,
-          (SpPollerEvent){ SP_POLLER_EVENT_STACK, .tid = self->tid, .time = now, .copy = copy });
-      self->kind = state;
-      self->place = place;
-      self->was_stopped_in_wait = FALSE;
-      observe (self, now);
-    }
-  else
-    {
-      /* Each look is a span of its own, like those of the short waits that were read. */
-      sp_target_thread_cut_span (self);
-      self->kind = state = SP_SPAN_SHORT_WAIT;
-      g_free (copy);
+      if (copy != NULL)
+        set_wait (self, now, copy);
+      else
+        self->kind = state = SP_SPAN_SHORT_WAIT;
     }
 
   self->blocked_at = now;
   self->is_returning = FALSE;
   self->process->has_run = TRUE;
   pass_time (self, state, now - self->seen_at);
+}
+
+gint64
+sp_target_thread_get_uncaught (const SpTargetThread *self)
+{
+  return is_in (self, SP_SPAN_SHORT_WAIT) && self->seen_at > self->since ? self->uncaught : 0;
+}
+
+/* The poller often wakes on the CPU that such a thread has left idle. The thread is then soon
+ * queued behind it, and an ordinary look finds it runnable. So these looks come right after waking.
+ */
+void
+sp_target_thread_catch_wait (SpTargetThread *self)
+{
+  SpThreadCopy *copy = NULL;
+  SpThreadClock clock;
+
+  for (guint i = 0; i < MAX_TRIES && copy == NULL; i++)
+    {
+      g_usleep (g_random_int_range (MIN_PAUSE_USEC, MAX_PAUSE_USEC));
+      if (read_clock (self, &clock) && read_call (self, TRUE) == SP_THREAD_STATUS_BLOCKED)
+        copy = copy_wait (self, &clock);
+    }
+
+  self->uncaught = 0;
+  if (copy == NULL)
+    return;
+
+  self->blocked_at = self->seen_at;
+  set_wait (self, self->seen_at, copy);
 }
 
 static gboolean
@@ -303,7 +372,6 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
 {
   SpTargetTree *tree = self->process->tree;
   gboolean is_waiting = self->seen_at != 0 && is_in (self, SP_SPAN_BLOCKED);
-  g_autofree SpThreadCopy *copy = NULL;
   SpThreadClock clock;
   gboolean has_run;
   guint64 n_slices;
@@ -340,21 +408,13 @@ sp_target_thread_look (SpTargetThread *self, gint64 now)
     pass_time (self, SP_SPAN_BLOCKED,
                now - self->seen_at - MAX (self->unspent, 0) - queued - tree->period);
 
-  switch (self->is_stopping
-              ? SP_THREAD_STATUS_RUNNING
-              : sp_thread_copy_read_blocked (sp_recording_get_thread_reader (tree->recording),
-                                             self->process->pid, self->tid, tree->stack_size,
-                                             &self->call, &copy))
+  switch (self->is_stopping ? SP_THREAD_STATUS_RUNNING : read_call (self, has_run))
     {
     case SP_THREAD_STATUS_RUNNING:
       add_running (self, now, n_slices);
       return TRUE;
     case SP_THREAD_STATUS_BLOCKED:
-      if (has_run && self->process->is_traced &&
-          sp_thread_is_in_ptrace_stop (self->process->pid, self->tid))
-        add_running (self, now, 0);
-      else
-        add_blocked (self, now, g_steal_pointer (&copy));
+      add_blocked (self, now);
       return TRUE;
     case SP_THREAD_STATUS_DENIED:
       /* The kernel also denies a look at a thread that is giving up its memory as it exits. */

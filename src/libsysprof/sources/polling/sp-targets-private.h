@@ -67,6 +67,7 @@ typedef struct
   SpSpanKind kind;
   gint64 since;
   gint64 blocked_at;
+  gint64 uncaught; /* its time in short waits since one last got a stack, or was tried for */
   SpSystemCall call;
   guint64 place;     /* stands for its registers */
   gint64 observe_at; /* when the holder of its lock is to be looked at again, or 0 */
@@ -144,6 +145,14 @@ void sp_target_thread_free (SpTargetThread *self);
  * FALSE if it has ended.
  */
 gboolean sp_target_thread_look (SpTargetThread *self, gint64 now);
+
+/* How much of its time lacks the stack that sp_target_thread_catch_wait() could now give. */
+gint64 sp_target_thread_get_uncaught (const SpTargetThread *self);
+
+/* Tries for a millisecond or two to read one of its short waits, which then stands for those of
+ * its last look.
+ */
+void sp_target_thread_catch_wait (SpTargetThread *self);
 
 /* Takes the copy of @stop. */
 void sp_target_thread_finish_stop (SpTargetThread *self, SpStop *stop);

@@ -70,6 +70,8 @@ typedef struct
   gboolean is_faulting; /* it is in none, and waits for a page instead of being stopped */
   gint64 read_from;     /* what was read is of one wait if the thread did not run between these */
   gint64 read_until;
+  guint64 sp;
+  guint64 pc;
 
   /* A call of a 32-bit program is given as the same call on x86-64. See sp_i386_translate_call().
    */
@@ -93,19 +95,23 @@ sp_result_asks_for_restart (gint64 result)
 /* Whether a thread that is blocked in @call resumes it after a stop as if nothing had happened. */
 gboolean sp_system_call_survives_stop (const SpSystemCall *call);
 
-/* Reads a thread through /proc without stopping it. If it is blocked, sets @call and @copy. The
- * only registers in @copy are the program counter and the stack pointer. The thread may wake during
- * the read, so the caller has to check that it did not.
- */
-SpThreadStatus sp_thread_copy_read_blocked (SpThreadReader *reader,
-                                            gint32 pid,
-                                            gint32 tid,
-                                            gsize max_size,
-                                            SpSystemCall *call,
-                                            SpThreadCopy **copy);
+/* Reads a thread through /proc without stopping it, and sets @call if it is blocked. */
+SpThreadStatus sp_system_call_read (SpSystemCall *call, gint32 pid, gint32 tid);
 
-/* A thread that a tracer holds looks blocked, but has not begun to wait for anything of its own. */
-gboolean sp_thread_is_in_ptrace_stop (gint32 pid, gint32 tid);
+/* For a thread that was just read to be blocked in @call. The only registers in the copy are the
+ * program counter and the stack pointer. The thread may wake meanwhile, so the caller has to check
+ * that it did not run.
+ */
+SpThreadCopy *sp_thread_copy_new_blocked (SpThreadReader *reader,
+                                          gint32 pid,
+                                          gint32 tid,
+                                          gsize max_size,
+                                          SpSystemCall *call);
+
+/* The letter of /proc/PID/stat, or 0. A thread that a tracer holds has 't'. It looks blocked, but
+ * has not begun to wait for anything of its own.
+ */
+char sp_thread_read_state (gint32 pid, gint32 tid);
 
 /* Turns copies into stacks. Use it with the lock of the recording's tracker held. */
 typedef struct

@@ -172,22 +172,12 @@ waits_in_32_bit_code (gint32 pid, gint32 tid, guint64 pc, guint64 sp)
 }
 
 SpThreadStatus
-sp_thread_copy_read_blocked (SpThreadReader *reader,
-                             gint32 pid,
-                             gint32 tid,
-                             gsize max_size,
-                             SpSystemCall *call,
-                             SpThreadCopy **copy)
+sp_system_call_read (SpSystemCall *call, gint32 pid, gint32 tid)
 {
-  const SpArchitecture *architecture = get_architecture ();
   sp_autofd int fd = sp_open_proc (pid, tid, "syscall");
-  g_autofree SpThreadCopy *result = sp_thread_copy_new (max_size);
-  char text[256], *at;
-  /* All that can be prepared comes before this, because a short wait is over in microseconds. */
+  char text[256], *at, state;
   gint64 from = sp_capture_current_time ();
   gssize length = fd >= 0 ? read (fd, text, sizeof text - 1) : -1;
-  SpProcStat stat;
-  guint64 sp, pc;
 
   if (length <= 0)
     return length == 0 || errno == ENOENT || errno == ESRCH ? SP_THREAD_STATUS_GONE
@@ -201,39 +191,52 @@ sp_thread_copy_read_blocked (SpThreadReader *reader,
   *call = (SpSystemCall){ g_ascii_strtoll (text, &at, 10), .read_from = from };
   for (guint i = 0; call->number >= 0 && i < G_N_ELEMENTS (call->arguments); i++)
     call->arguments[i] = g_ascii_strtoull (at, &at, 16);
-  sp = g_ascii_strtoull (at, &at, 16);
-  pc = g_ascii_strtoull (at, &at, 16);
+  call->sp = g_ascii_strtoull (at, &at, 16);
+  call->pc = g_ascii_strtoull (at, &at, 16);
 
   /* The program counter is 0 for a zombie and for a kernel thread. */
-  if (pc == 0)
+  if (call->pc == 0)
     return SP_THREAD_STATUS_GONE;
 
-  /* This comes before the stack, since many faults take less than 100 µs. */
-  call->is_faulting = call->number < 0 && sp_procfs_read_stat (NULL, pid, tid, &stat, NULL) &&
-                      (stat.state == 'D' || stat.state == 'S');
+  state = call->number < 0 ? sp_thread_read_state (pid, tid) : 0;
+  call->is_faulting = state == 'D' || state == 'S';
 
-  result->is_waiting = TRUE;
-
-  result->is_32_bit = architecture->machine == EM_X86_64 && waits_in_32_bit_code (pid, tid, pc, sp);
-  if (result->is_32_bit)
+  call->is_32_bit = get_architecture ()->machine == EM_X86_64 &&
+                    waits_in_32_bit_code (pid, tid, call->pc, call->sp);
+  if (call->is_32_bit)
     sp_i386_translate_call (call, tid);
-  set_register (&result->registers, architecture->perf_pc, pc);
-  set_register (&result->registers, architecture->perf_numbers[architecture->sp], sp);
-  sp_thread_copy_read_stack (result, pid, tid, max_size);
-  call->read_until = sp_capture_current_time ();
-
-  *copy = sp_thread_copy_finish (g_steal_pointer (&result), reader, pid, tid);
-  if ((*copy)->readings_size > 0)
-    call->read_until = sp_capture_current_time ();
   return SP_THREAD_STATUS_BLOCKED;
 }
 
-gboolean
-sp_thread_is_in_ptrace_stop (gint32 pid, gint32 tid)
+SpThreadCopy *
+sp_thread_copy_new_blocked (SpThreadReader *reader,
+                            gint32 pid,
+                            gint32 tid,
+                            gsize max_size,
+                            SpSystemCall *call)
+{
+  const SpArchitecture *architecture = get_architecture ();
+  SpThreadCopy *self = sp_thread_copy_new (max_size);
+
+  self->is_waiting = TRUE;
+  self->is_32_bit = call->is_32_bit;
+  set_register (&self->registers, architecture->perf_pc, call->pc);
+  set_register (&self->registers, architecture->perf_numbers[architecture->sp], call->sp);
+  sp_thread_copy_read_stack (self, pid, tid, max_size);
+  call->read_until = sp_capture_current_time ();
+
+  self = sp_thread_copy_finish (self, reader, pid, tid);
+  if (self->readings_size > 0)
+    call->read_until = sp_capture_current_time ();
+  return self;
+}
+
+char
+sp_thread_read_state (gint32 pid, gint32 tid)
 {
   SpProcStat stat;
 
-  return sp_procfs_read_stat (NULL, pid, tid, &stat, NULL) && stat.state == 't';
+  return sp_procfs_read_stat (NULL, pid, tid, &stat, NULL) ? stat.state : 0;
 }
 
 void

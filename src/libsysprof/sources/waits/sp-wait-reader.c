@@ -87,16 +87,18 @@ read_thread (SpWaitReader *self, gint32 pid, gint32 tid)
   SpSystemCall call;
   gint64 queue_time;
 
-  snapshot.thread_status =
-      sp_thread_copy_read_blocked (self->reader, pid, tid, self->stack_size, &call, &snapshot.copy);
-  if (snapshot.copy != NULL)
-    snapshot.from = call.read_from;
+  snapshot.thread_status = sp_system_call_read (&call, pid, tid);
+  if (snapshot.thread_status == SP_THREAD_STATUS_BLOCKED)
+    {
+      snapshot.copy = sp_thread_copy_new_blocked (self->reader, pid, tid, self->stack_size, &call);
+      snapshot.from = call.read_from;
+    }
   snapshot.to = snapshot.copy != NULL ? call.read_until : sp_capture_current_time ();
 
   /* A process that has readings may have been given a tracer for their sake. */
   is_being_sampled = snapshot.copy != NULL &&
                      (self->has_tracer || snapshot.copy->readings_size > 0) &&
-                     sp_thread_is_in_ptrace_stop (pid, tid);
+                     sp_thread_read_state (pid, tid) == 't';
   push_snapshot (self, snapshot);
 
   /* A thread that the tracer holds has nothing of its own to wait for. */
