@@ -3,6 +3,7 @@
 """Everyday programs, and the recording of them as root and as an ordinary user."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -13,7 +14,7 @@ NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
 DENIED = [*NOBODY, "./deny", "perf_event_open"]
 
 # Each prints the nanoseconds that it took, so that the recorder's start and end do not count.
-TIMED = 'start=$(date +%s%N); ({}) > /dev/null; echo $(($(date +%s%N) - start))'
+TIMED = 'start=$(date +%s%N); ({}) > /dev/null && echo $(($(date +%s%N) - start))'
 
 PYTHON = """
 import json, re
@@ -53,7 +54,7 @@ def prepare(folder: Path) -> None:
     Path("redis.sh").write_text(REDIS)
 
     sources = [Path(shutil.copy(path, folder)) for path in harness.WORKLOADS.glob("*.[ch]")
-               if "<glib.h>" not in path.read_text()]
+               if not re.search("<(glib|sysprof-capture).h>", path.read_text())]
     objects = " ".join(path.with_suffix(".o").name for path in sources if path.suffix == ".c")
     Path("Makefile").write_text(f"CFLAGS = -O2 -g -w -D_GNU_SOURCE\nall: {objects}\n")
 
