@@ -125,6 +125,12 @@ get_deadline (const SpThread *thread)
   if (thread->is_interrupted || thread->is_listening || thread->is_held ||
       thread->injection.is_active)
     return 0;
+
+  /* The rest of a transfer keeps the tracer from leaving, and may have no end but its deadline. */
+  if (thread->process->tracer->is_leaving &&
+      !(thread->repair.state == SP_REPAIR_RUNNING && thread->repair.n_done > 0))
+    return 0;
+
   if (thread->repair.state != SP_REPAIR_NONE)
     return thread->repair.state == SP_REPAIR_RUNNING ? thread->repair.deadline : 0;
 
@@ -146,7 +152,7 @@ meet_deadlines (SpTracer *self)
 
       if (deadline > now)
         next = MIN (next, deadline);
-      else if (deadline != 0 && !self->is_leaving)
+      else if (deadline != 0)
         sp_thread_interrupt (thread);
     }
 

@@ -199,22 +199,35 @@ get_least_received (const SpThread *thread, guint64 fd, guint64 flags)
   return least > 1 && is_stream (thread, fd) ? least : 0;
 }
 
-/* With VTIME, a pause ends a read too. The modes of a master are those of its other end. */
-static guint64
-get_least_typed (const SpThread *thread, guint64 fd)
+/* Returns FALSE unless @fd is a terminal whose reads wait for a number of bytes. The modes of a
+ * master are those of its other end.
+ */
+static gboolean
+read_raw_modes (const SpThread *thread, guint64 fd, struct termios *modes)
 {
   sp_autofd int copy = copy_descriptor (thread->process->pid, fd);
+
+  return tcgetattr (copy, modes) == 0 && !(modes->c_lflag & ICANON) &&
+         ioctl (copy, TIOCGPTN, &(guint){ 0 }) != 0;
+}
+
+gint64
+sp_call_get_pause (const SpThread *thread, const SpSystemCall *call)
+{
   struct termios modes;
 
-  return tcgetattr (copy, &modes) == 0 && !(modes.c_lflag & ICANON) && modes.c_cc[VTIME] == 0 &&
-                 ioctl (copy, TIOCGPTN, &(guint){ 0 }) != 0
-             ? MIN (modes.c_cc[VMIN], TERMINAL_PIECE)
+  return (call->number == SYS_read || call->number == SYS_readv || call->number == SYS_preadv2) &&
+                 get_file_kind (thread->tid, call->arguments[0]) == FILE_TERMINAL &&
+                 read_raw_modes (thread, call->arguments[0], &modes)
+             ? modes.c_cc[VTIME] * (100 * SP_MS)
              : 0;
 }
 
 static guint64
 get_least_read (const SpThread *thread, guint64 fd)
 {
+  struct termios modes;
+
   switch (get_file_kind (thread->tid, fd))
     {
     case FILE_GENERATOR:
@@ -222,7 +235,7 @@ get_least_read (const SpThread *thread, guint64 fd)
     case FILE_SOCKET:
       return get_least_received (thread, fd, 0);
     case FILE_TERMINAL:
-      return get_least_typed (thread, fd);
+      return read_raw_modes (thread, fd, &modes) ? MIN (modes.c_cc[VMIN], TERMINAL_PIECE) : 0;
     default:
       return 0;
     }

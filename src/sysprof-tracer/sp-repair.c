@@ -98,7 +98,7 @@ void
 sp_repair_resume_call (SpThread *thread, const SpCpu *cpu)
 {
   SpRepair *self = &thread->repair;
-  gint64 result = (gint64) SP_CPU_RESULT (cpu), timeout, expired;
+  gint64 result = (gint64) SP_CPU_RESULT (cpu), timeout, expired, n_before = self->n_done;
   gint64 now = sp_capture_current_time ();
   SpSystemCall rest;
   SpCpu next = *cpu;
@@ -119,6 +119,11 @@ sp_repair_resume_call (SpThread *thread, const SpCpu *cpu)
   if ((timeout = sp_call_get_timeout (thread->process->pid, &self->call, &expired)) > 0 &&
       self->deadline == 0)
     self->deadline = (self->is_known ? thread->entered_at : now) + timeout;
+
+  /* The rest of a terminal's read would wait for its first byte for ever. */
+  if (result > 0 && (self->deadline == 0 || result > n_before) &&
+      (timeout = sp_call_get_pause (thread, &self->call)) > 0)
+    self->deadline = now + timeout;
 
   if (self->deadline != 0 && now >= self->deadline)
     {
@@ -207,13 +212,23 @@ end_part (SpThread *thread, gint64 result)
   sp_cpu_write (thread->tid, &self->original);
 }
 
+/* If a signal has ended it instead, that stops the thread next. */
+static gboolean
+may_have_paused (const SpThread *thread)
+{
+  gint64 pause = sp_call_get_pause (thread, &thread->repair.call);
+
+  return pause > 0 && sp_capture_current_time () - thread->entered_at >= pause;
+}
+
 void
-sp_repair_exit_call (SpThread *thread, gint64 result)
+sp_repair_exit_call (SpThread *thread, gint64 result, gboolean was_interrupted)
 {
   SpRepair *self = &thread->repair;
+  gboolean is_part = self->state == SP_REPAIR_RUNNING;
   SpSystemCall rest;
 
-  if (self->state == SP_REPAIR_RUNNING)
+  if (is_part)
     end_part (thread, result);
   else if (sp_repair_wants_calls (thread) && sp_cpu_read (thread->tid, &self->original))
     {
@@ -233,7 +248,9 @@ sp_repair_exit_call (SpThread *thread, gint64 result)
    * handler comes after that stop, and takes the repair back.
    */
   if (!self->is_final &&
-      (result == -EINTR || (result > 0 && sp_call_plan_rest (thread, &self->call, result, &rest,
-                                                             &self->length_at) > 0)))
+      (result == -EINTR ||
+       (result > 0 &&
+        sp_call_plan_rest (thread, &self->call, result, &rest, &self->length_at) > 0 &&
+        (is_part || was_interrupted || !may_have_paused (thread)))))
     sp_thread_interrupt (thread);
 }

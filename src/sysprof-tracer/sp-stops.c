@@ -397,7 +397,7 @@ handle_call (SpThread *thread, gboolean was_interrupted)
       if (is_entry)
         sp_repair_enter_call (thread);
       else
-        sp_repair_exit_call (thread, info.exit.rval);
+        sp_repair_exit_call (thread, info.exit.rval, was_interrupted);
 
       /* The call is over and will not be restarted, so a stop has nothing to cut. */
       if (!is_entry && !sp_result_asks_for_restart (info.exit.rval) && info.exit.rval != -EINTR &&

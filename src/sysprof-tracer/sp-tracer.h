@@ -388,12 +388,15 @@ void sp_repair_resume_call (SpThread *thread, const SpCpu *cpu);
 /* Before a signal that is meant to interrupt the program: leaves the call cut short. */
 void sp_repair_yield_to_signal (SpThread *thread);
 void sp_repair_enter_call (SpThread *thread);
-void sp_repair_exit_call (SpThread *thread, gint64 result);
+void sp_repair_exit_call (SpThread *thread, gint64 result, gboolean was_interrupted);
 
 /* sp-calls.c */
 
 /* The timeout of a call that would begin it anew, or 0. Sets @result to what it returns then. */
 gint64 sp_call_get_timeout (gint32 pid, const SpSystemCall *call, gint64 *result);
+
+/* For a read of a terminal, how long a pause after a byte ends it, or 0. */
+gint64 sp_call_get_pause (const SpThread *thread, const SpSystemCall *call);
 
 /* If only a signal, an error or a timeout makes @call stop at @n_done, sets @rest to a call that
  * goes on from there, and returns how much that asks for. Returns 0 otherwise. If the result of

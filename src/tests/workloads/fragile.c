@@ -262,9 +262,10 @@ outlast_children (void)
   while (now_ns () < end);
 }
 
-/* A read of @ends[1] waits for @least bytes. */
+/* A read of @ends[1] waits for @least bytes, or until they pause for so many @tenths of a second.
+ */
 static void
-open_terminal (int ends[2], int least)
+open_terminal (int ends[2], int least, int tenths)
 {
   struct termios modes;
 
@@ -274,6 +275,7 @@ open_terminal (int ends[2], int least)
   tcgetattr (ends[1], &modes);
   cfmakeraw (&modes);
   modes.c_cc[VMIN] = least;
+  modes.c_cc[VTIME] = tenths;
   tcsetattr (ends[1], TCSANOW, &modes);
 }
 
@@ -283,7 +285,7 @@ write_terminal (void)
   int ends[2];
   pid_t reader;
 
-  open_terminal (ends, 1);
+  open_terminal (ends, 1, 0);
   reader = fork_reader (ends);
 
   do
@@ -338,18 +340,24 @@ static void
 read_at_least (void)
 {
   struct iovec parts[] = { { buffer, 3 }, { buffer + 3, 100 } };
-  int terminal[2], sockets[2];
+  int terminal[2], patient[2], hasty[2], sockets[2];
 
-  open_terminal (terminal, 8);
+  open_terminal (hasty, 20, 1);
+  note ("burst", write (hasty[0], pattern, 8));
+  note ("burst read", read (hasty[1], buffer, 100));
+
+  open_terminal (terminal, 8, 0);
   fork_dripper (terminal);
+  open_terminal (patient, 8, 100);
+  fork_dripper (patient);
   socketpair (AF_UNIX, SOCK_STREAM, 0, sockets);
   setsockopt (sockets[1], SOL_SOCKET, SO_RCVLOWAT, &(int){ 8 }, sizeof (int));
   fork_dripper (sockets);
 
   do
-    for (int way = 0; way < 4; way++)
+    for (int way = 0; way < 5; way++)
       {
-        int fd = way < 2 ? terminal[1] : sockets[1];
+        int fd = way < 2 ? terminal[1] : way < 4 ? sockets[1] : patient[1];
 
         memset (buffer, 0, 8);
         note ("ask", write (fd, "?", 1));
