@@ -17,9 +17,9 @@
 
 /* In a process with several threads, the one that a signal woke is not always the one that takes
  * it, and then does not stop. So calls are watched to their end where such a signal is likeliest:
- * after one cut call, and in a thread that has started a thread or a child and may now wait for it.
- * A thread earns further watched calls by the time that it spends in them, so one that mostly waits
- * stays watched.
+ * after one such signal or cut call, and in a thread that has started a thread or a child and may
+ * now wait for it. A thread earns further watched calls by the time that it spends in them, so one
+ * that mostly waits stays watched.
  */
 #define N_WATCHED_CALLS 200
 #define N_WATCHED_AFTER_CREATION 16
@@ -39,6 +39,12 @@ sp_repair_note_creation (SpThread *thread, gboolean is_thread)
 
   if ((is_thread || process->threads->len > 1) && process->n_creations++ < MAX_WATCHED_CREATIONS)
     thread->repair.n_watched = MAX (thread->repair.n_watched, N_WATCHED_AFTER_CREATION);
+}
+
+void
+sp_repair_expect_signals (SpThread *thread)
+{
+  thread->repair.n_watched = N_WATCHED_CALLS;
 }
 
 gboolean

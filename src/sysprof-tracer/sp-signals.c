@@ -115,9 +115,12 @@ sp_signal_stop_woken (const SpThread *thread, const siginfo_t *info)
   SpTracer *tracer = thread->process->tracer;
   SpThread *main_thread = sp_thread_find (tracer, thread->process->pid);
 
-  if (main_thread != NULL && main_thread != thread &&
-      is_for_process (info, OFTEN_IGNORED_SIGNALS) &&
-      !g_hash_table_contains (tracer->watched, main_thread))
+  if (main_thread == NULL || thread->process->threads->len == 1 ||
+      !is_for_process (info, OFTEN_IGNORED_SIGNALS))
+    return;
+
+  sp_repair_expect_signals (main_thread);
+  if (main_thread != thread && !g_hash_table_contains (tracer->watched, main_thread))
     sp_thread_interrupt (main_thread);
 }
 

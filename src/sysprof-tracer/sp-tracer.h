@@ -381,6 +381,9 @@ gboolean sp_repair_wants_calls (const SpThread *thread);
 void sp_repair_note_stop (SpThread *thread, const SpCpu *cpu);
 /* Call when @thread has created a thread or a process. */
 void sp_repair_note_creation (SpThread *thread, gboolean is_thread);
+
+/* Has its next calls watched, from its next stop on. */
+void sp_repair_expect_signals (SpThread *thread);
 /* Whether the thread may be in a call that was cut short. It is a quick first test. */
 gboolean sp_repair_is_suspect (const SpThread *thread, const SpCpu *cpu);
 /* At a stop that the program would not have had untraced: resumes the call that it cut short. */
