@@ -4,7 +4,9 @@
 /* What real programs wait for, and who ends their waits, in each default way of recording. */
 
 #include <sched.h>
+#include <sys/socket.h>
 
+#include "sources/waits/sp-descriptors-private.h"
 #include "support/sp-test-recording.h"
 
 #define MS 1e6
@@ -217,6 +219,29 @@ test_verdict_is_about_the_instrument (void)
   g_assert_cmpstr (line, ==, "nap\n");
 }
 
+/* Each is made right after the search for the end of the one before. */
+static void
+test_new_descriptors (void)
+{
+  SpDescriptors *descriptors = sp_descriptors_new ();
+
+  sp_descriptors_add_process (descriptors, getpid ());
+  for (guint i = 0; i < 6; i++)
+    {
+      SpObservation observation = { 0 };
+      int ends[2];
+
+      g_assert_no_errno (i < 3 ? pipe (ends) : socketpair (AF_UNIX, SOCK_STREAM, 0, ends));
+      sp_descriptors_describe (descriptors, getpid (), ends[0], &observation);
+      g_assert_cmpuint (observation.n_counterparts, ==, 1);
+      g_assert_cmpint (observation.counterparts[0], ==, getpid ());
+      close (ends[0]);
+      close (ends[1]);
+    }
+
+  sp_descriptors_free (descriptors);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -232,6 +257,7 @@ main (int argc, char **argv)
   add_for_each_default ("/causes/parallel-make", test_parallel_make);
   add_for_each_default ("/causes/cpu-after-a-wakeup", test_wait_for_a_cpu_after_a_wakeup);
   add_for_each_default ("/causes/no-waits", test_no_waits);
+  g_test_add_func ("/causes/new-descriptors", test_new_descriptors);
   g_test_add_func ("/causes/summary", test_summary_opens_with_the_verdict);
   g_test_add_func ("/causes/instruments", test_verdict_is_about_the_instrument);
   return g_test_run ();

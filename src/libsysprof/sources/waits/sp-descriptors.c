@@ -173,22 +173,34 @@ list_holders (SpDescriptors *self, guint64 inode, mode_t own_access, SpObservati
     }
 }
 
+/* A wait is observed only once, however long it lasts. So a search from before its pipe, its socket
+ * or a process was there does not do, however recent it is.
+ */
+static gint64
+get_search_life (SpDescriptors *self, guint64 own_inode, const SpObservation *observation)
+{
+  if (g_atomic_int_get (&self->has_new_process) ||
+      !g_array_binary_search (self->ends, &(End){ own_inode }, compare_ends, NULL))
+    return 0;
+
+  return observation->n_counterparts == 1 ? FOUND_LIFE_NS : MISSING_LIFE_NS;
+}
+
+/* @inode is the other end of @own. */
 static void
-find_other_end (SpDescriptors *self, guint64 inode, mode_t own_access, SpObservation *observation)
+find_other_end (SpDescriptors *self, End own, guint64 inode, SpObservation *observation)
 {
   gint64 now = sp_capture_current_time (), began;
-  gboolean is_settled;
 
-  list_holders (self, inode, own_access, observation);
-  is_settled = observation->n_counterparts == 1 && !g_atomic_int_get (&self->has_new_process);
-  if (now - self->searched_at < (is_settled ? FOUND_LIFE_NS : MISSING_LIFE_NS) ||
+  list_holders (self, inode, own.access, observation);
+  if (now - self->searched_at < get_search_life (self, own.inode, observation) ||
       sp_allowance_get (&self->allowance, now) <= 0)
     return;
 
   began = sp_read_own_cpu_time ();
   search (self);
   sp_allowance_spend (&self->allowance, self->searched_at = now, sp_read_own_cpu_time () - began);
-  list_holders (self, inode, own_access, observation);
+  list_holders (self, inode, own.access, observation);
 }
 
 /* NULL if it cannot be afforded now. */
@@ -227,7 +239,7 @@ sp_descriptors_describe (SpDescriptors *self, gint32 pid, int fd, SpObservation 
   if ((inode = parse_inode (target, "pipe:[")) != 0)
     {
       observation->cause = SP_WAIT_CAUSE_PIPE;
-      find_other_end (self, inode, self->file.access, observation);
+      find_other_end (self, (End){ inode, pid, self->file.access }, inode, observation);
     }
   else if ((inode = parse_inode (target, "socket:[")) != 0)
     {
@@ -237,7 +249,7 @@ sp_descriptors_describe (SpDescriptors *self, gint32 pid, int fd, SpObservation 
       if (peer != NULL && !peer->is_awaited)
         observation->name = peer->name;
       if (peer != NULL && peer->inode != 0)
-        find_other_end (self, peer->inode, 0, observation);
+        find_other_end (self, (End){ inode, pid }, peer->inode, observation);
     }
   else if (target[0] == '/')
     {
