@@ -64,12 +64,6 @@ handle_request (SpTracer *self, const SpTracerRequest *request)
       return;
     }
 
-  if (request->type == SP_TRACER_FLUSH)
-    {
-      sp_outbox_add (self, (SpTracerEvent){ SP_TRACER_FLUSHED }, NULL, 0);
-      return;
-    }
-
   if (request->type == SP_TRACER_HURRY)
     {
       if ((process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (request->pid))) != NULL)

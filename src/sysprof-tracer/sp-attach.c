@@ -299,7 +299,7 @@ sp_tracer_resume_or_release (SpThread *thread, int number)
   if (may_go && !is_needed (thread))
     {
       sp_signal_wait_for_taker (thread);
-      if (ptrace (PTRACE_DETACH, thread->tid, 0, (long) number) == 0)
+      if (sp_tracer_end_stop (thread->process->tracer, thread->tid, PTRACE_DETACH, number))
         sp_thread_remove (thread);
     }
   else

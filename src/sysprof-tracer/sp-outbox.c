@@ -41,7 +41,7 @@ sp_outbox_add (SpTracer *self, SpTracerEvent event, const void *data, gsize size
   g_byte_array_append (self->outbox, (const guint8 *) &event, sizeof event);
   g_byte_array_append (self->outbox, data, size);
 
-  if (is_reply || event.type == SP_TRACER_COVER || event.type == SP_TRACER_FLUSHED ||
+  if (is_reply || event.type == SP_TRACER_COVER ||
       (event.type == SP_TRACER_SAMPLE && process != NULL && process->is_hurried) ||
       self->outbox->len - self->n_sent >= BATCH_SIZE)
     self->send_at = now;

@@ -198,7 +198,7 @@ handle_exit (SpTracer *self, gint32 tid, gboolean is_zombie)
   if (is_zombie)
     waitpid (tid, NULL, __WALL | WNOHANG);
   else
-    ptrace (PTRACE_DETACH, tid, 0, 0);
+    sp_tracer_end_stop (self, tid, PTRACE_DETACH, 0);
 }
 
 static void
@@ -421,7 +421,8 @@ handle_stop (SpTracer *self, gint32 tid, int event, int number)
 
   if (thread == NULL)
     {
-      ptrace (PTRACE_DETACH, tid, 0, (long) (event == 0 && number != SYSCALL_STOP ? number : 0));
+      sp_tracer_end_stop (self, tid, PTRACE_DETACH,
+                          event == 0 && number != SYSCALL_STOP ? number : 0);
       return;
     }
 

@@ -94,6 +94,18 @@ may_catch (const SpThread *self, int number)
          (status.caught_signals & SP_SIGNAL_BIT (number)) != 0;
 }
 
+/* The pipe is full only while the recorder stands still, and that must hold no thread up. */
+gboolean
+sp_tracer_end_stop (SpTracer *self, gint32 tid, enum __ptrace_request request, int number)
+{
+  SpTracerStop stop = { sp_capture_current_time (), tid };
+  G_GNUC_UNUSED gssize size;
+
+  if (!sp_tracer_reports_processes (self))
+    size = write (SP_TRACER_STOPS_FD, &stop, sizeof stop);
+  return ptrace (request, tid, 0, (long) number) == 0;
+}
+
 void
 sp_thread_resume (SpThread *self, int number)
 {
@@ -111,13 +123,8 @@ sp_thread_resume (SpThread *self, int number)
     sp_thread_interrupt (self);
 
   sp_signal_wait_for_taker (self);
-  if (tracer->is_sampling && !sp_tracer_reports_processes (tracer))
-    sp_outbox_add (tracer,
-                   (SpTracerEvent){ SP_TRACER_STOP, .pid = self->process->pid, .tid = self->tid },
-                   NULL, 0);
-
   self->runs_handler = number != 0 && (SP_CPU_KEEPS_ARGUMENTS || may_catch (self, number));
-  ptrace (is_watched ? PTRACE_SYSCALL : PTRACE_CONT, self->tid, 0, (long) number);
+  sp_tracer_end_stop (tracer, self->tid, is_watched ? PTRACE_SYSCALL : PTRACE_CONT, number);
   self->is_listening = FALSE;
   self->is_in_call &= is_watched;
   self->repair.is_known &= is_watched || self->is_interrupted;
@@ -141,7 +148,7 @@ void
 sp_thread_detach (SpThread *self)
 {
   /* If it has been killed meanwhile, its exit is still reported here. */
-  if (ptrace (PTRACE_DETACH, self->tid, 0, 0) != 0)
+  if (!sp_tracer_end_stop (self->process->tracer, self->tid, PTRACE_DETACH, 0))
     return;
 
   sp_outbox_add (self->process->tracer,

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <signal.h>
+#include <sys/ptrace.h>
 #include <sysprof-capture.h>
 
 #include "process/sp-cpu-clock-private.h"
@@ -246,6 +247,8 @@ sp_thread_is_leaving (const SpThread *self)
 
 /* Asks it to stop. The caller must be ready to repair the call that this cuts short. */
 void sp_thread_interrupt (SpThread *self);
+/* Tells the recorder of the stop, and makes the @request that ends it with the signal @number. */
+gboolean sp_tracer_end_stop (SpTracer *self, gint32 tid, enum __ptrace_request request, int number);
 /* Lets it go on from a stop, with the signal @number if that is not 0. */
 void sp_thread_resume (SpThread *self, int number);
 /* Leaves it in the stop that job control has put it in. A guest is let go, and is freed. */

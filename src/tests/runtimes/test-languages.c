@@ -486,7 +486,7 @@ test_python_convoy (gconstpointer user)
   g_assert_cmpfloat (weigh (waits, ";starve;.*\\[file /\\]$"), ==, 0);
 }
 
-/* To perf_event, each stop for a sample is a wait. */
+/* To perf_event, each stop for a sample is a wait. Python may read the disk as it starts. */
 static void
 test_python_never_waits (gconstpointer user)
 {
@@ -497,7 +497,7 @@ test_python_never_waits (gconstpointer user)
     return;
 
   g_free (record_mode (prefix, "", "work 300"));
-  waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu");
+  waits = sp_test_output ("sysprof-cli export c --format folded --metric off-cpu --time 0.08..");
   g_test_message ("%s", waits);
   g_assert_cmpfloat (weigh (waits, "(;work;.*(?<!\\[runnable\\])|\\[short waits\\])$"), <, 1e6);
 }

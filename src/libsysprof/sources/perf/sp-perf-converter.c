@@ -203,16 +203,14 @@ void
 sp_perf_converter_add_batch (SpPerfConverter *self, const SpPerfBatch *batch)
 {
   SpPerfDescendants *descendants = self->events->descendants;
-  SpTracker *tracker;
+  SpTracker *tracker = sp_recording_lock_tracker (self->recording);
 
-  if (self->tracer != NULL)
-    sp_perf_tracer_catch_up (self->tracer);
-
-  tracker = sp_recording_lock_tracker (self->recording);
   self->is_in_a_hurry = FALSE;
   self->uses_queue = batch->entries->len >= MIN_RECORDS_FOR_QUEUE;
   if (self->waits != NULL)
     sp_wait_tracker_begin_batch (self->waits);
+  if (self->tracer != NULL)
+    sp_perf_tracer_begin_batch (self->tracer);
 
   for (guint i = 0; i < batch->entries->len; i++)
     {

@@ -38,6 +38,8 @@ struct _SpPerfTracer
 
   SpIdMap scores;     /* by the id of a process */
   GHashTable *covers; /* by tid */
+  GArray *stops;      /* SpTracerStop */
+  guint n_stops_done;
   gboolean told_failure;
   gint64 time; /* up to which perf_event's samples have been written */
 
@@ -63,6 +65,7 @@ sp_perf_tracer_new (const SpSamplerConfig *config,
   self->may_start_link = !samples_kernel;
   self->link = samples_kernel ? sp_tracer_link_new (self->recording, &self->config, NULL) : NULL;
   self->covers = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->stops = g_array_new (FALSE, FALSE, sizeof (SpTracerStop));
   sp_copy_unwinder_init (&self->unwinder, recording, config->frame_pointers);
   return self;
 }
@@ -74,6 +77,7 @@ sp_perf_tracer_free (SpPerfTracer *self)
   sp_copy_unwinder_clear (&self->unwinder);
   sp_id_map_clear (&self->scores);
   g_hash_table_unref (self->covers);
+  g_array_unref (self->stops);
   g_free (self);
 }
 
@@ -242,10 +246,7 @@ has_cover_after (const SpPerfTracer *self, const SpTracerEvent *event)
 }
 
 static void
-add_message (SpPerfTracer *self,
-             SpTracker *tracker,
-             SpWaitTracker *waits,
-             const SpTracerMessage *message)
+add_message (SpPerfTracer *self, SpTracker *tracker, const SpTracerMessage *message)
 {
   const SpTracerEvent *event = &message->event;
   SpProcess *process;
@@ -265,10 +266,6 @@ add_message (SpPerfTracer *self,
       if ((event->type == SP_TRACER_COVER || event->is_close_look) &&
           !has_cover_after (self, event))
         begin_cover (self, self->time, event->pid, event->tid);
-      break;
-    case SP_TRACER_STOP:
-      if (waits != NULL)
-        sp_wait_tracker_hold (waits, event->time, event->tid);
       break;
     case SP_TRACER_LOST:
       sp_recording_add_lost (self->recording, -1, event->time, event->time, event->count);
@@ -291,10 +288,26 @@ add_message (SpPerfTracer *self,
 }
 
 void
-sp_perf_tracer_catch_up (SpPerfTracer *self)
+sp_perf_tracer_begin_batch (SpPerfTracer *self)
 {
+  g_array_remove_range (self->stops, 0, self->n_stops_done);
+  self->n_stops_done = 0;
   if (self->link != NULL)
-    sp_tracer_link_flush (self->link);
+    sp_tracer_link_read_stops (self->link, self->stops);
+}
+
+static void
+add_stops (SpPerfTracer *self, SpWaitTracker *waits, gint64 time)
+{
+  for (; self->n_stops_done < self->stops->len; self->n_stops_done++)
+    {
+      const SpTracerStop *stop = &g_array_index (self->stops, SpTracerStop, self->n_stops_done);
+
+      if (stop->time > time)
+        break;
+      if (waits != NULL)
+        sp_wait_tracker_hold (waits, stop->time, (gint32) stop->tid);
+    }
 }
 
 void
@@ -302,9 +315,10 @@ sp_perf_tracer_advance (SpPerfTracer *self, SpTracker *tracker, SpWaitTracker *w
 {
   SpTracerMessage *message;
 
+  add_stops (self, waits, time);
   while (self->link != NULL && (message = sp_tracer_link_pop (self->link, time)) != NULL)
     {
-      add_message (self, tracker, waits, message);
+      add_message (self, tracker, message);
       sp_tracer_message_free (message);
     }
 

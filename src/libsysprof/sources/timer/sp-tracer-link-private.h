@@ -54,14 +54,14 @@ void sp_tracer_link_start (SpTracerLink *self);
 /* Samples of @pid then come at once, and not together with others. */
 void sp_tracer_link_hurry (SpTracerLink *self, GPid pid);
 
-/* Waits until the events up to now can be popped. The tracer otherwise sends them in batches. */
-void sp_tracer_link_flush (SpTracerLink *self);
-
 /* Has the tracer leave its targets, and waits for its last event. */
 void sp_tracer_link_finish (SpTracerLink *self);
 
 /* The oldest event, if it is no later than @time. */
 SpTracerMessage *sp_tracer_link_pop (SpTracerLink *self, gint64 time);
+
+/* Appends each SpTracerStop since the last call. */
+void sp_tracer_link_read_stops (SpTracerLink *self, GArray *stops);
 
 /* Whether the tracer has sent its last event. */
 gboolean sp_tracer_link_has_ended (SpTracerLink *self);

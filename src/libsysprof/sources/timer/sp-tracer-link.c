@@ -15,8 +15,6 @@
 
 /* Only a tracer that somebody has stopped takes this long. */
 #define PATIENCE_USEC (20 * G_USEC_PER_SEC)
-/* For a flush. The kernel's records pile up meanwhile. */
-#define FLUSH_PATIENCE_USEC (100 * 1000)
 
 /* Beyond this the events wait in the tracer, which drops samples if they pile up there too. */
 #define MAX_QUEUED_SIZE (64 * 1024 * 1024)
@@ -26,6 +24,7 @@
 struct _SpTracerLink
 {
   int socket;
+  int stops;
   GPid pid;
 
   /* These three are guarded by the lock of @shared. */
@@ -42,7 +41,6 @@ struct _SpTracerLink
   gsize queued_size;
   SpTracerMessage *answer;
   SpTracerMessage *outcome;
-  gboolean is_flushing;
   guint n_waiters;
   gboolean has_ended;
 };
@@ -64,6 +62,7 @@ clear_link (gpointer data)
   SpTracerLink *self = data;
 
   sp_clear_fd (&self->socket);
+  sp_clear_fd (&self->stops);
   g_queue_clear_full (&self->messages, (GDestroyNotify) sp_tracer_message_free);
   g_clear_pointer (&self->answer, sp_tracer_message_free);
   g_clear_pointer (&self->outcome, sp_tracer_message_free);
@@ -115,14 +114,6 @@ reader_thread (gpointer data)
 
           g_clear_pointer (reply, sp_tracer_message_free);
           *reply = message;
-          g_cond_broadcast (&self->changed);
-          continue;
-        }
-
-      if (message->event.type == SP_TRACER_FLUSHED)
-        {
-          sp_tracer_message_free (message);
-          self->is_flushing = FALSE;
           g_cond_broadcast (&self->changed);
           continue;
         }
@@ -187,17 +178,27 @@ spawn_tracer (SpTracerLink *self, char *path)
 {
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;
-  int sockets[2], code;
+  int sockets[2], stops[2], code;
 
   if (socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
     return errno;
 
+  self->socket = sockets[0];
+  if (pipe2 (stops, O_CLOEXEC | O_NONBLOCK) != 0)
+    {
+      code = errno;
+      close (sockets[1]);
+      return code;
+    }
+
+  self->stops = stops[0];
   setsockopt (sockets[1], SOL_SOCKET, SO_SNDBUF, &(int){ 4 * READ_BUFFER_SIZE }, sizeof (int));
   posix_spawn_file_actions_init (&actions);
   posix_spawn_file_actions_adddup2 (&actions, sockets[1], STDIN_FILENO);
   posix_spawn_file_actions_addopen (&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_adddup2 (&actions, STDOUT_FILENO, STDERR_FILENO);
-  posix_spawn_file_actions_addclosefrom_np (&actions, STDERR_FILENO + 1);
+  posix_spawn_file_actions_adddup2 (&actions, stops[1], SP_TRACER_STOPS_FD);
+  posix_spawn_file_actions_addclosefrom_np (&actions, SP_TRACER_STOPS_FD + 1);
   posix_spawnattr_init (&attributes);
   posix_spawnattr_setflags (&attributes, POSIX_SPAWN_SETSID);
 
@@ -206,7 +207,7 @@ spawn_tracer (SpTracerLink *self, char *path)
   posix_spawnattr_destroy (&attributes);
   posix_spawn_file_actions_destroy (&actions);
   close (sockets[1]);
-  self->socket = sockets[0];
+  close (stops[1]);
   return code;
 }
 
@@ -219,7 +220,7 @@ start_tracer (char **failure)
   GThread *thread;
   int code;
 
-  self->socket = -1;
+  self->socket = self->stops = -1;
   g_mutex_init (&self->request_lock);
   g_mutex_init (&self->errand_lock);
   g_mutex_init (&self->lock);
@@ -423,23 +424,6 @@ sp_tracer_link_hurry (SpTracerLink *self, GPid pid)
   send_request (self, &(SpTracerRequest){ SP_TRACER_HURRY, pid });
 }
 
-/* A tracer that has not answered the last time is neither asked nor waited for. */
-void
-sp_tracer_link_flush (SpTracerLink *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  gint64 deadline = g_get_monotonic_time () + FLUSH_PATIENCE_USEC;
-
-  if (self->is_flushing)
-    return;
-
-  self->is_flushing = TRUE;
-  send_request (self, &(SpTracerRequest){ SP_TRACER_FLUSH });
-  while (self->is_flushing && !self->has_ended &&
-         g_cond_wait_until (&self->changed, &self->lock, deadline))
-    continue;
-}
-
 void
 sp_tracer_link_finish (SpTracerLink *self)
 {
@@ -462,6 +446,17 @@ sp_tracer_link_pop (SpTracerLink *self, gint64 time)
     g_cond_broadcast (&self->changed);
   self->queued_size -= message->event.size;
   return g_queue_pop_head (&self->messages);
+}
+
+/* Each was written whole, so they are read whole. */
+void
+sp_tracer_link_read_stops (SpTracerLink *self, GArray *stops)
+{
+  SpTracerStop some[256];
+  gssize size = sizeof some;
+
+  while (size == sizeof some && (size = read (self->stops, some, sizeof some)) > 0)
+    g_array_append_vals (stops, some, size / sizeof *some);
 }
 
 gboolean

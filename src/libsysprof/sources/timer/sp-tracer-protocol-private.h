@@ -19,7 +19,6 @@ typedef enum
   SP_TRACER_LOOK_CLOSELY, /* at @pid and its forks until they exec, attaching if need be */
   SP_TRACER_START,        /* to send samples */
   SP_TRACER_HURRY,        /* to send each sample of @pid at once */
-  SP_TRACER_FLUSH,        /* the events so far, followed by SP_TRACER_FLUSHED */
 
   /* These three are errands for the memory profiler. Each is answered by SP_TRACER_OUTCOME, and the
    * next is sent only then. The process need not be one that is sampled.
@@ -68,14 +67,12 @@ typedef struct
 
 typedef enum
 {
-  /* Answers each request but START, HURRY, FLUSH and the errands. A failure has its cause as text.
-   */
+  /* Answers each request but START, HURRY and the errands. A failure has its cause as text. */
   SP_TRACER_ANSWER,
   /* If @count is 0 the errand has failed, and the data is the cause. For SP_TRACER_HOLD it is
    * otherwise an SpHeldThread for each thread.
    */
   SP_TRACER_OUTCOME,
-  SP_TRACER_FLUSHED,
   /* The thread @tid is new, and so is its process if that is @pid. The data is its name. */
   SP_TRACER_FORK,
   /* The data is the short name and then the arguments, each ending in a NUL. */
@@ -87,8 +84,6 @@ typedef enum
   /* The thread, which is older than the close look at its process, has all its samples from now on.
    */
   SP_TRACER_COVER,
-  /* The thread is at the end of one of our stops, which perf_event takes for a wait. */
-  SP_TRACER_STOP,
   /* The data is an SpThreadCopy. */
   SP_TRACER_SAMPLE,
   /* @count samples were dropped, because the recorder did not read. */
@@ -119,3 +114,15 @@ typedef struct
   gint64 cpu_time;        /* SAMPLE, EXIT: of the process since it began, or 0 if it was not read */
   guint64 image;          /* EXEC: as in SpProcStat */
 } SpTracerEvent;
+
+/* The end of one of our stops, which perf_event takes for a wait. The recorder has to know of it by
+ * the time that it reads the kernel's records, and events come later than that. So each is written
+ * at once to a pipe, on which nobody sleeps. The tracer has it as this descriptor.
+ */
+#define SP_TRACER_STOPS_FD 3
+
+typedef struct
+{
+  gint64 time;
+  gint64 tid;
+} SpTracerStop;
