@@ -30,8 +30,7 @@ void sp_perf_tracer_start (SpPerfTracer *self);
 /* The rest are for the converter's thread. This one waits for the last sample. */
 void sp_perf_tracer_finish (SpPerfTracer *self);
 
-/* Call this before each batch of records.
- */
+/* Call this before each batch of records. */
 void sp_perf_tracer_begin_batch (SpPerfTracer *self);
 
 /* Writes the samples up to @time. Call it before the tracker gets an event of that time. @waits is
