@@ -75,6 +75,21 @@ test_in_the_kernel (void)
     }
 }
 
+/* Only stacks that are really deep are sampled less often, so the others come one at a time. */
+static void
+test_small_stack_in_a_large_mapping (void)
+{
+  g_autofree char *folded = sp_test_require_root () ? record ("", "-- ./depths pooled") : NULL;
+  g_autofree char *n_moments = NULL;
+
+  if (folded == NULL)
+    return;
+
+  n_moments = sp_test_output ("sysprof-cli dump c | awk '$2 == \"sample\" && !seen[$1]++' | wc -l");
+  g_assert_cmpfloat_with_epsilon (weigh (folded, ";work"), 500, 50);
+  g_assert_cmpint (g_ascii_strtoll (n_moments, NULL, 10), >, 450);
+}
+
 static void
 test_copied_code (gconstpointer user)
 {
@@ -193,6 +208,7 @@ main (int argc, char **argv)
   add_for_both_users ("/depths/end-of-the-stack", test_end_of_the_stack);
   add_for_each_default ("/depths/signal-stack", test_signal_stack);
   g_test_add_func ("/depths/in-the-kernel", test_in_the_kernel);
+  g_test_add_func ("/depths/small-stack-in-a-large-mapping", test_small_stack_in_a_large_mapping);
   add_for_each_default ("/depths/copied-code", test_copied_code);
   add_for_each_default ("/depths/32-bit", test_32_bit);
   add_for_each_default ("/depths/go/cgo", test_cgo);

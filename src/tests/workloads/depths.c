@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "spin.h"
@@ -76,6 +77,28 @@ interrupt (void)
   raise (SIGUSR1);
 }
 
+static FRAME void
+warm_up (void)
+{
+  SPIN (100);
+}
+
+/* After a deep stack, works on a small one at the bottom of a large mapping. */
+static FRAME void
+pooled (void)
+{
+  static ucontext_t caller, coroutine;
+  char *pool = memset (malloc (8000000), 1, 8000000);
+
+  wide (warm_up);
+  getcontext (&coroutine);
+  coroutine.uc_stack = (stack_t){ pool, 0, 65536 };
+  coroutine.uc_link = &caller;
+  makecontext (&coroutine, work, 0);
+  swapcontext (&caller, &coroutine);
+  free (pool);
+}
+
 /* The linker's names for the bounds of the section. */
 extern char hot_start[] __asm__("__start_hot"), hot_end[] __asm__("__stop_hot");
 
@@ -132,6 +155,8 @@ main (int argc, char **argv)
     brink ();
   else if (strcmp (argv[1], "signal") == 0)
     interrupt ();
+  else if (strcmp (argv[1], "pooled") == 0)
+    pooled ();
   else if (strcmp (argv[1], "copied") == 0)
     {
       copy_code ();

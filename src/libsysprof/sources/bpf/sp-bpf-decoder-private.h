@@ -14,13 +14,14 @@ typedef struct
   guint64 pc;
   guint32 process_id;
   guint weight;
+  guint deep_weight;     /* as in SpBpfEnd */
   guint64 thread_object; /* Python's Thread, or 0 */
   GByteArray *frames;    /* as readings */
-  GArray *stack_blocks;
+  GArray *stack_blocks;  /* the deep ones come last */
 } SpBpfSample;
 
-/* Appends all that it has. */
-void sp_bpf_sample_add_readings (const SpBpfSample *self, GByteArray *readings);
+/* Appends all that it has. Returns the size of @readings without the deep blocks. */
+gsize sp_bpf_sample_add_readings (const SpBpfSample *self, GByteArray *readings);
 
 /* The memory that it takes. */
 gsize sp_bpf_sample_get_size (const SpBpfSample *self);

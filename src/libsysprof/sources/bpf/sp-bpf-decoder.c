@@ -47,12 +47,11 @@ sp_bpf_sample_get_size (const SpBpfSample *self)
 }
 
 /* What was left out is not filled with zeroes, since a return address of 0 marks a root. */
-void
+gsize
 sp_bpf_sample_add_readings (const SpBpfSample *self, GByteArray *readings)
 {
   const Block *blocks = (gconstpointer) self->stack_blocks->data;
-
-  g_byte_array_append (readings, self->frames->data, self->frames->len);
+  gsize usual_size = g_byte_array_append (readings, self->frames->data, self->frames->len)->len;
 
   for (guint i = 0; i < self->stack_blocks->len;)
     {
@@ -62,7 +61,7 @@ sp_bpf_sample_add_readings (const SpBpfSample *self, GByteArray *readings)
       /* Two stacks can have the same end. */
       for (guint64 next = first->value;
            i < self->stack_blocks->len && blocks[i].header.argument == first->argument &&
-           blocks[i].header.value >= next;
+           blocks[i].header.kind == first->kind && blocks[i].header.value >= next;
            next = blocks[i++].header.value + 1)
         {
           guint length = readings->len, place = start + (blocks[i].header.value - first->value);
@@ -73,7 +72,11 @@ sp_bpf_sample_add_readings (const SpBpfSample *self, GByteArray *readings)
         }
 
       sp_readings_end (readings, start);
+      if (first->kind == SP_BPF_STACK_BLOCK)
+        usual_size = readings->len;
     }
+
+  return usual_size;
 }
 
 static void
@@ -168,6 +171,7 @@ end_sample (Cpu *cpu, const SpBpfHeader *header, const SpBpfEnd *end)
                          header->value,
                          end->process_id,
                          header->argument,
+                         end->deep_weight,
                          cpu->ends_in_thread && !is_cut ? end->first_local : 0,
                          cpu->readings,
                          g_steal_pointer (&cpu->stack_blocks) };
@@ -208,6 +212,7 @@ sp_bpf_decoder_add (SpBpfDecoder *self,
   switch (header->kind)
     {
     case SP_BPF_STACK_BLOCK:
+    case SP_BPF_DEEP_BLOCK:
       g_array_append_vals (cpu->stack_blocks, header, 1);
       break;
     case SP_BPF_CODE_BLOCK:

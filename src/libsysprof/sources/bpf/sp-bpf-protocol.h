@@ -50,6 +50,8 @@ typedef enum
 {
   /* The data is the block at the address @value, of the stack that ends at @argument. */
   SP_BPF_STACK_BLOCK,
+  /* The same for a stack whose end is only known to be no higher. See SpBpfEnd. */
+  SP_BPF_DEEP_BLOCK,
   /* The same for the next code object and its strings. */
   SP_BPF_CODE_BLOCK,
   /* The code object at the address @value has the id @argument. */
@@ -93,5 +95,7 @@ typedef struct
   __u64 goroutine_sp; /* see SP_READING_SUSPENDED; or 0 */
   __u64 callback_sp;  /* see SP_READING_CALLBACK; or 0 */
   __u32 process_id;
-  __u32 is_cut;
+  __u16 is_cut;
+  /* Only one in so many samples gets its deep blocks. This is 0 in the others. */
+  __u16 deep_weight;
 } SpBpfEnd;

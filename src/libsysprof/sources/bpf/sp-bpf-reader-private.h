@@ -39,8 +39,20 @@ void sp_bpf_reader_fork (SpBpfReader *self, gint32 parent_pid, const SpProcess *
 /* For when @pid has ended, or runs another program. */
 void sp_bpf_reader_forget (SpBpfReader *self, gint32 pid);
 
-/* Gives @record the readings of its sample, which last until the next call. Returns how many
- * samples it stands for, or 0 if nothing was read. Samples must come in order. @kernel_time is the
- * record's time as the kernel wrote it.
+/* The kernel thins out samples that are much work to read. */
+typedef struct
+{
+  guint usual; /* how many samples this one stands for, or 0 if nothing was read */
+
+  /* If the first @usual_size bytes of its readings do not give a whole stack, it stands for @deep
+   * times as many, which may be none.
+   */
+  guint deep;
+  gsize usual_size;
+} SpBpfWeights;
+
+/* Gives @record the readings of its sample, which last until the next call. Samples must come in
+ * order. @kernel_time is the record's time as the kernel wrote it.
  */
-guint sp_bpf_reader_take (SpBpfReader *self, int cpu, SpPerfRecord *record, gint64 kernel_time);
+SpBpfWeights
+sp_bpf_reader_take (SpBpfReader *self, int cpu, SpPerfRecord *record, gint64 kernel_time);

@@ -245,16 +245,16 @@ add_thread_name (SpBpfReader *self,
   sp_python_read_thread_name (&heap, object, self->readings);
 }
 
-guint
+SpBpfWeights
 sp_bpf_reader_take (SpBpfReader *self, int cpu, SpPerfRecord *record, gint64 kernel_time)
 {
   Process *process = find_process (self, record->pid);
   const SpBpfSample *nearest;
   GQueue *queue;
-  guint weight;
+  SpBpfWeights weights = { 0 };
 
   if (process == NULL)
-    return 0;
+    return weights;
 
   process->n_misses += record->time > process->since;
   self->needed_up_to = kernel_time + MAX_DISTANCE_NS;
@@ -273,15 +273,15 @@ sp_bpf_reader_take (SpBpfReader *self, int cpu, SpPerfRecord *record, gint64 ker
   nearest = g_queue_peek_head (queue);
   if (get_distance (queue->head, kernel_time) > MAX_DISTANCE_NS ||
       nearest->pc != get_pc (&record->sample) || nearest->process_id != process->wanted.id)
-    return 0;
+    return weights;
 
   g_byte_array_set_size (self->readings, 0);
-  sp_bpf_sample_add_readings (nearest, self->readings);
   add_thread_name (self, process, record, nearest->thread_object);
+  weights = (SpBpfWeights){ nearest->weight, nearest->deep_weight,
+                            sp_bpf_sample_add_readings (nearest, self->readings) };
   record->sample.readings = (SpReadings){ self->readings->data, self->readings->len };
 
   process->n_misses = 0;
-  weight = nearest->weight;
   drop_first (self, queue);
-  return weight;
+  return weights;
 }

@@ -49,12 +49,14 @@ look_closer (SpPerfConverter *self, const SpUnwindJob *job)
   const SpPythonHeap *python = get_runtime (self, job->process, record->time, &sp_python_runtime);
   gboolean runs_go = get_runtime (self, job->process, record->time, &sp_go_runtime) != NULL;
   gboolean is_cut = job->truncated && job->lacked_memory;
+  /* Until its goroutines are read, Go is cut at each change of stack, however shallow. */
+  gboolean is_deep = is_cut && (!runs_go || job->bpf.usual > 0);
 
   if (self->bpf != NULL && (python != NULL || runs_go || is_cut) &&
-      sp_bpf_reader_want (self->bpf, job->process, record->time, python, runs_go, is_cut))
+      sp_bpf_reader_want (self->bpf, job->process, record->time, python, runs_go, is_deep))
     return;
 
-  if (python == NULL || job->bpf_weight > 0)
+  if (python == NULL || job->bpf.usual > 0)
     {
       if (self->tracer != NULL)
         sp_perf_tracer_count_sample (self->tracer, job->process, is_cut);
@@ -85,8 +87,9 @@ write_one_sample (SpPerfConverter *self, const SpUnwindJob *job)
 static void
 write_sample (const SpUnwindJob *job, gpointer user_data)
 {
-  look_closer (user_data, job);
-  for (guint i = 0; i < MAX (job->bpf_weight, 1); i++)
+  if (job->weight > 0)
+    look_closer (user_data, job);
+  for (guint i = 0; i < job->weight; i++)
     write_one_sample (user_data, job);
 }
 
@@ -137,7 +140,7 @@ sp_perf_converter_add_sample (SpPerfConverter *self,
   job = (SpUnwindJob){ *record, process, self->events->rings[ring].cpu, self->addresses };
 
   if (self->bpf != NULL)
-    job.bpf_weight = sp_bpf_reader_take (self->bpf, job.cpu, &job.record, self->kernel_time);
+    job.bpf = sp_bpf_reader_take (self->bpf, job.cpu, &job.record, self->kernel_time);
   sp_tracker_take_thread_name (tracker, process, record->time, record->tid,
                                &job.record.sample.readings);
 
@@ -167,7 +170,7 @@ sp_perf_converter_add_fault (SpPerfConverter *self,
     return;
 
   if (self->bpf != NULL)
-    job.bpf_weight = sp_bpf_reader_take (self->bpf, job.cpu, &job.record, self->kernel_time);
+    job.bpf = sp_bpf_reader_take (self->bpf, job.cpu, &job.record, self->kernel_time);
   if (self->tracer != NULL && sp_perf_tracer_covers (self->tracer, record->time, record->tid) &&
       sp_runtime_guide_needs_stops (self->runtimes, job.process, record->time))
     return;
@@ -176,8 +179,7 @@ sp_perf_converter_add_fault (SpPerfConverter *self,
   sp_tracker_add_touch (
       tracker, job.process,
       &(SpTouch){ SP_TOUCH_ADDRESS, record->tid, record->time,
-                  (gint64) (MAX (job.bpf_weight, 1) * setup->faulter.sample_period) *
-                      getpagesize (),
+                  (gint64) (job.weight * setup->faulter.sample_period) * getpagesize (),
                   record->sample.address, job.truncated },
       job.addresses, job.n_addresses);
 }

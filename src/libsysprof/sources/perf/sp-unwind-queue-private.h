@@ -5,6 +5,7 @@
 
 #include "perf-event/sp-perf-stack-private.h"
 #include "runtimes/sp-runtime-guide-private.h"
+#include "sources/bpf/sp-bpf-reader-private.h"
 
 /* Unwinds many samples on several threads, and gives the results back in order. The processes must
  * not change while it runs.
@@ -22,10 +23,9 @@ typedef struct
   guint n_addresses;
   gboolean truncated;
   gboolean lacked_memory;
+  guint weight; /* how many samples it stands for, which may be none */
 
-  /* Unless it is 0, the eBPF program has read what the record lacks, and this stands for so many
-   * samples. */
-  guint bpf_weight;
+  SpBpfWeights bpf;
 } SpUnwindJob;
 
 typedef void (*SpUnwindJobFunc) (const SpUnwindJob *job, gpointer user_data);

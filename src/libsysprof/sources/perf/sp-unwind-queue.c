@@ -46,12 +46,33 @@ struct _SpUnwindQueue
   Bundle bundles[N_BUNDLES];
 };
 
+static void
+unwind (SpUnwindJob *job,
+        SpUnwinder *unwinder,
+        const SpPerfLayout *layout,
+        const SpPerfRecord *record)
+{
+  job->n_addresses = sp_perf_stack_build (unwinder, layout, record, job->process, job->addresses,
+                                          SP_MAX_STACK_DEPTH - 1, &job->truncated);
+  job->lacked_memory = job->record.sample.stack_size > 0 && sp_unwinder_lacked_memory (unwinder);
+}
+
 void
 sp_unwind_job_run (SpUnwindJob *job, SpUnwinder *unwinder, const SpPerfLayout *layout)
 {
-  job->n_addresses = sp_perf_stack_build (unwinder, layout, &job->record, job->process,
-                                          job->addresses, SP_MAX_STACK_DEPTH - 1, &job->truncated);
-  job->lacked_memory = job->record.sample.stack_size > 0 && sp_unwinder_lacked_memory (unwinder);
+  job->weight = MAX (job->bpf.usual, 1);
+
+  if (job->bpf.usual > 0 && job->bpf.deep != 1)
+    {
+      SpPerfRecord usual = job->record;
+
+      usual.sample.readings.size = job->bpf.usual_size;
+      unwind (job, unwinder, layout, &usual);
+      if (!job->truncated || (job->weight *= job->bpf.deep) == 0)
+        return;
+    }
+
+  unwind (job, unwinder, layout, &job->record);
 }
 
 static guint

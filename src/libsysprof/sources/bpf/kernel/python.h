@@ -44,7 +44,7 @@ typedef struct
   __u64 block;
   __u64 failed;
 
-  __u64 phase; /* see sample.bpf.c */
+  __u64 phase, deep_phase; /* see sample.bpf.c */
 } Walk;
 
 ARRAY (walks, BPF_MAP_TYPE_PERCPU_ARRAY, Walk, 1);

@@ -17,6 +17,10 @@
 /* Stacks leave this much of the ring to Python's frames, which take far less. */
 #define RESERVED_ROOM 4
 
+/* The fractions of the golden ratio and of the square root of 2. */
+#define SAMPLE_STEP 0x9e3779b97f4a7c15
+#define DEEP_STEP 0x6a09e667f3bcc909
+
 #define KEEP 1
 #define DROP 0
 
@@ -89,6 +93,16 @@ weigh (__u64 work, __u64 room)
   return 1 + work / (USUAL_WORK / 16 * (room > RESERVED_ROOM ? room - RESERVED_ROOM : 1));
 }
 
+/* Whether this is the one in @weight. Steps of an irrational part of a turn spread those evenly,
+ * and are in step with no loop.
+ */
+static __always_inline bool
+is_chosen (__u64 *phase, __u64 step, __u64 weight)
+{
+  *phase += step;
+  return (*phase >> 32) * weight >> 32 == 0;
+}
+
 SEC ("perf_event")
 int
 sample (const __u64 *registers)
@@ -101,7 +115,7 @@ sample (const __u64 *registers)
     SpBpfHeader header;
     SpBpfEnd end;
   } last = { 0 };
-  __u64 room, weight;
+  __u64 room, weight, deep_weight;
   Thread *thread;
   GoThread *go;
   Walk *walk;
@@ -137,14 +151,10 @@ sample (const __u64 *registers)
       find_go_stacks (go);
     }
 
-  weight = weigh (get_size (stack) + get_size (handler) + get_size (go->goroutine) +
-                      get_size (go->callers) +
+  weight = weigh (get_size (go->goroutine) + get_size (go->callers) +
                       (process->python_runtime != 0 ? thread->depth * FRAME_WORK : 0),
                   room);
-
-  /* Steps of the golden ratio spread the samples evenly, and are in step with no loop. */
-  walk->phase += 0x9e3779b97f4a7c15;
-  if ((walk->phase >> 32) * weight >> 32 != 0)
+  if (!is_chosen (&walk->phase, SAMPLE_STEP, weight))
     return DROP;
 
   if (process->python_runtime != 0)
@@ -155,10 +165,19 @@ sample (const __u64 *registers)
       send_frames (walk, thread, &last.end);
     }
 
-  send_stack (&last.header, stack.sp, stack.end);
-  send_stack (&last.header, handler.sp, handler.end);
-  send_stack (&last.header, go->goroutine.sp, go->goroutine.end);
-  send_stack (&last.header, go->callers.sp, go->callers.end);
+  send_stack (&last.header, SP_BPF_STACK_BLOCK, go->goroutine.sp, go->goroutine.end);
+  send_stack (&last.header, SP_BPF_STACK_BLOCK, go->callers.sp, go->callers.end);
+
+  /* A coroutine's stack may be a small part of its mapping. So a sample is kept without its deep
+   * blocks, and the recorder finds out whether it needed them.
+   */
+  deep_weight = weigh (get_size (stack) + get_size (handler), room);
+  if (is_chosen (&walk->deep_phase, DEEP_STEP, deep_weight))
+    {
+      last.end.deep_weight = deep_weight;
+      send_stack (&last.header, SP_BPF_DEEP_BLOCK, stack.sp, stack.end);
+      send_stack (&last.header, SP_BPF_DEEP_BLOCK, handler.sp, handler.end);
+    }
 
   last.header.kind = SP_BPF_END;
   last.header.value = registers[PC];

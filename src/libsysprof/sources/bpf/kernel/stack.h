@@ -121,14 +121,14 @@ static long
 copy_block (__u64 index, Copy **data)
 {
   Copy *copy = *data;
-  BlockResult result = send_block (&copy->header, SP_BPF_STACK_BLOCK, copy->next);
+  BlockResult result = send_block (&copy->header, copy->header.kind, copy->next);
 
   copy->next = (copy->next | (result == BLOCK_ABSENT ? MIN_PAGE_SIZE : SP_BPF_BLOCK_SIZE) - 1) + 1;
   return result != BLOCK_LOST && copy->next < copy->end ? GO_ON : STOP;
 }
 
 VERIFIED_ONCE
-send_stack (const SpBpfHeader *header, __u64 sp, __u64 end)
+send_stack (const SpBpfHeader *header, __u64 kind, __u64 sp, __u64 end)
 {
   Copy *copy = bpf_map_lookup_elem (&copies, &(__u32){ 0 });
 
@@ -136,6 +136,7 @@ send_stack (const SpBpfHeader *header, __u64 sp, __u64 end)
     return 0;
 
   *copy = (Copy){ *header, sp & -(__u64) SP_BPF_BLOCK_SIZE, end };
+  copy->header.kind = kind;
   copy->header.argument = end;
   bpf_loop (SP_BPF_MAX_STACK_SIZE / SP_BPF_BLOCK_SIZE + 1, copy_block, &(Copy *){ copy }, 0);
   return 0;
