@@ -91,6 +91,45 @@ test_sample_after_exit (Fixture *self, gconstpointer unused)
   assert_tasks (self, "app: app\napp: app\n app\n");
 }
 
+typedef struct
+{
+  SpTrackerListener listener;
+  gint64 weight;
+} TouchCounter;
+
+static void
+count_touch (SpTrackerListener *listener, gint32 pid, SpTouch *touch)
+{
+  ((TouchCounter *) listener)->weight += touch->weight;
+}
+
+static void
+test_time_in_libc_alone_gets_no_pages (Fixture *self, gconstpointer unused)
+{
+  static const guint64 stack[] = { SP_CAPTURE_CONTEXT_USER, 0x2100, 0x2200, 0x1100 };
+  TouchCounter counter = { { .touch = count_touch } };
+  SpProcess *process;
+  gboolean lost;
+
+  sp_tracker_exec (self->tracker, at (self, 0), PID, "app");
+  sp_tracker_map (self->tracker, at (self, 0), PID,
+                  &(SpProcMap){ .start = 0x1000, .end = 0x2000, .path = "/none/app" }, NULL);
+  sp_tracker_map (self->tracker, at (self, 0), PID,
+                  &(SpProcMap){ .start = 0x2000, .end = 0x3000, .path = "/none/libc.so.6" }, NULL);
+  process = sp_tracker_begin_sample (self->tracker, at (self, 1), PID, &lost);
+
+  sp_tracker_set_listener (self->tracker, &counter.listener);
+  sp_tracker_add_touch (self->tracker, process,
+                        &(SpTouch){ SP_TOUCH_AFTER_FAULT, PID, at (self, 1), 1 }, stack, 3);
+  sp_tracker_add_touch (self->tracker, process,
+                        &(SpTouch){ SP_TOUCH_AFTER_FAULT, PID, at (self, 2), 10 }, stack, 4);
+  sp_tracker_add_touch (self->tracker, process,
+                        &(SpTouch){ SP_TOUCH_ADDRESS, PID, at (self, 3), 100 }, stack, 3);
+  sp_tracker_set_listener (self->tracker, NULL);
+
+  g_assert_cmpint (counter.weight, ==, 110);
+}
+
 static void
 test_given_arguments (Fixture *self, gconstpointer unused)
 {
@@ -222,6 +261,7 @@ main (int argc, char **argv)
     void (*func) (Fixture *, gconstpointer);
   } tests[] = {
     { "/tracker/sample-after-exit", test_sample_after_exit },
+    { "/tracker/time-in-libc-alone-gets-no-pages", test_time_in_libc_alone_gets_no_pages },
     { "/tracker/given-arguments", test_given_arguments },
     { "/tracker/spawned-command-is-gone", test_spawned_command_is_gone },
     { "/tracker/unsampled-time-follows-the-exec", test_unsampled_time_follows_the_exec },

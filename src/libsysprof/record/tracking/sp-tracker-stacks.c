@@ -95,6 +95,23 @@ is_own_work (const SpProcess *process, const SpTouch *touch, const guint64 *addr
          (!touch->truncated && is_in_preload_module (process, touch->time, addresses[second]));
 }
 
+/* While our module changes stacks, a walk cannot get out of the C library to show whose work it is.
+ */
+static gboolean
+is_only_in_libc (const SpProcess *process, gint64 time, const guint64 *addresses, guint n)
+{
+  for (guint i = 0; i < n; i++)
+    {
+      const SpMapping *mapping = sp_process_lookup (process, time, addresses[i]);
+
+      if (!SP_CAPTURE_IS_CONTEXT (addresses[i]) &&
+          (mapping == NULL || !g_str_has_suffix (mapping->module->path, "/libc.so.6")))
+        return FALSE;
+    }
+
+  return TRUE;
+}
+
 void
 sp_tracker_add_touch (SpTracker *self,
                       SpProcess *process,
@@ -116,7 +133,8 @@ sp_tracker_add_touch (SpTracker *self,
 
   /* Our own code mostly touches its rings, whose pages are known by their mapping. */
   is_recorders = is_own_work (process, touch, addresses, n_addresses);
-  if (is_recorders && touch->kind != SP_TOUCH_ADDRESS)
+  if (touch->kind != SP_TOUCH_ADDRESS &&
+      (is_recorders || is_only_in_libc (process, touch->time, addresses, n_addresses)))
     return;
 
   copy = g_rc_box_alloc (sizeof *copy + n_addresses * sizeof *addresses);
