@@ -271,8 +271,8 @@ sp_thread_reader_measure (SpThreadReader *self, const SpStillThread *thread)
 }
 
 /* If the thread is in a signal handler on a stack of its own, returns the stack pointer that was
- * interrupted. The kernel's context for the handler lies on that stack, and describes it. A wrong
- * match only has memory read that the unwinder then does not use.
+ * interrupted. The kernel's context for the handler lies on that stack, and describes it. A pointer
+ * and a length can look the same, so a word that the kernel always writes has to be there too.
  */
 static guint64
 find_interrupted_stack (const SpStillThread *thread)
@@ -280,13 +280,18 @@ find_interrupted_stack (const SpStillThread *thread)
 #if defined(__x86_64__) || defined(__aarch64__)
 #ifdef __x86_64__
   const gsize saved_sp = offsetof (ucontext_t, uc_mcontext.gregs[REG_RSP]);
+  const gsize mark_at = offsetof (ucontext_t, uc_mcontext.gregs[REG_CSGSFS]);
+  const guint32 expected = 0x33; /* the code segment */
 #else
   const gsize saved_sp = offsetof (ucontext_t, uc_mcontext.sp);
+  const gsize mark_at = offsetof (ucontext_t, uc_mcontext.__reserved);
+  const guint32 expected = FPSIMD_MAGIC;
 #endif
 
-  for (gsize at = -thread->sp % 8; at + saved_sp + 8 <= thread->stack_size; at += 8)
+  for (gsize at = -thread->sp % 8; at + mark_at + 8 <= thread->stack_size; at += 8)
     {
       guint64 sp, base;
+      guint32 mark;
       stack_t stack;
 
       memcpy (&stack, thread->stack + at + offsetof (ucontext_t, uc_stack), sizeof stack);
@@ -296,7 +301,8 @@ find_interrupted_stack (const SpStillThread *thread)
         continue;
 
       memcpy (&sp, thread->stack + at + saved_sp, sizeof sp);
-      if (sp - base >= stack.ss_size)
+      memcpy (&mark, thread->stack + at + mark_at, sizeof mark);
+      if (sp - base >= stack.ss_size && mark == expected)
         return sp;
     }
 #endif

@@ -64,6 +64,9 @@ wide (void *leaf)
 static FRAME void
 handler (int number)
 {
+  /* These look like the description of a stack that the handler lies on. */
+  volatile unsigned long decoy[64] = { [8] = (unsigned long) &number - 4096, [10] = 65536 };
+
   work ();
 }
 
@@ -151,6 +154,9 @@ main (int argc, char **argv)
   else if (strcmp (argv[1], "forever") == 0)
     for (;;)
       wide (work);
+  else if (strcmp (argv[1], "signals") == 0)
+    for (;;)
+      interrupt ();
   else if (strcmp (argv[1], "brink") == 0)
     brink ();
   else if (strcmp (argv[1], "signal") == 0)

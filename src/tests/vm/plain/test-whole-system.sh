@@ -38,6 +38,13 @@ test_python_and_deep_stacks() {
   assert_share '^depths;.*;main;wide;descend;' 80 100 '^depths;'
 }
 
+test_signal_stack() {
+  depths signals &
+  sysprof-cli record -a -F 100 -o c.syscap -d 8
+  fold c.syscap --time 5s..8s
+  assert_share '^depths;_start;.*;main;interrupt;.*;handler;work' 80 100 '^depths;'
+}
+
 test_user_gets_their_own_processes() {
   set_yama 0
   shares-static 1000000 &

@@ -27,6 +27,14 @@
 char licence[] SEC ("license") = "GPL";
 const volatile SpBpfSettings settings;
 
+typedef struct
+{
+  SpBpfHeader header;
+  SpBpfEnd end;
+} LastRecord;
+
+/* Linux 6.1 allows 512 bytes of stack for a whole chain of calls, so larger things lie in maps. */
+ARRAY (last_records, BPF_MAP_TYPE_PERCPU_ARRAY, LastRecord, 1);
 ARRAY (processes, BPF_MAP_TYPE_HASH, SpBpfProcess, 4096);
 ARRAY (go_threads, BPF_MAP_TYPE_PERCPU_ARRAY, GoThread, 1);
 
@@ -103,48 +111,55 @@ is_chosen (__u64 *phase, __u64 step, __u64 weight)
   return (*phase >> 32) * weight >> 32 == 0;
 }
 
+/* A coroutine's stack may be a small part of its mapping. So a sample is kept even if it gets no
+ * deep blocks, and the recorder finds out whether it needed them. Returns SpBpfEnd's @deep_weight.
+ */
+VERIFIED_ONCE
+send_deep_stacks (const SpBpfHeader *header, __u64 *phase, __u64 room)
+{
+  void *task = bpf_get_current_task_btf ();
+  __u64 sp = get_user_register (task, SP);
+  Stack handler = leave_handler_stack (&sp, settings.saved_sp_offset);
+  Stack stack = find_own_stack (task, sp);
+  __u64 weight = weigh (get_size (stack) + get_size (handler), room);
+
+  if (phase == NULL || !is_chosen (phase, DEEP_STEP, weight))
+    return 0;
+
+  send_stack (header, SP_BPF_DEEP_BLOCK, stack.sp, stack.end);
+  send_stack (header, SP_BPF_DEEP_BLOCK, handler.sp, handler.end);
+  return weight;
+}
+
 SEC ("perf_event")
 int
 sample (const __u64 *registers)
 {
   __u32 pid = get_ids (settings.pids.device, settings.pids.inode).tgid;
   const SpBpfProcess *process = bpf_map_lookup_elem (&processes, &pid);
-  Stack stack = { 0 }, handler = { 0 };
-  struct
-  {
-    SpBpfHeader header;
-    SpBpfEnd end;
-  } last = { 0 };
-  __u64 room, weight, deep_weight;
+  __u64 room, weight;
+  LastRecord *last;
   Thread *thread;
   GoThread *go;
   Walk *walk;
-  void *task;
 
   if (process == NULL)
     return KEEP;
 
-  last.header =
-      (SpBpfHeader){ bpf_ktime_get_ns (), .pid = pid, .cpu = bpf_get_smp_processor_id () };
+  last = bpf_map_lookup_elem (&last_records, &(__u32){ 0 });
   walk = bpf_map_lookup_elem (&walks, &(__u32){ 0 });
   thread = bpf_map_lookup_elem (&threads, &(__u32){ get_thread_slot () });
   go = bpf_map_lookup_elem (&go_threads, &(__u32){ 0 });
-  if (walk == NULL || thread == NULL || go == NULL)
+  if (last == NULL || walk == NULL || thread == NULL || go == NULL)
     return KEEP;
 
-  task = bpf_get_current_task_btf ();
+  *last = (LastRecord){ { bpf_ktime_get_ns (), .pid = pid, .cpu = bpf_get_smp_processor_id () } };
   room = get_room ();
-  if (process->reads_stack && room > RESERVED_ROOM)
-    {
-      __u64 sp = get_user_register (task, SP);
-
-      handler = leave_handler_stack (&sp, settings.saved_sp_offset);
-      stack = find_own_stack (task, sp);
-    }
-
   *go = (GoThread){ 0 };
   if (process->runs_go && room > RESERVED_ROOM)
     {
+      void *task = bpf_get_current_task_btf ();
+
       go->sp = get_user_register (task, SP);
       go->x28 = get_user_register (task, GOROUTINE);
       go->thread_pointer = get_thread_pointer ();
@@ -159,33 +174,25 @@ sample (const __u64 *registers)
 
   if (process->python_runtime != 0)
     {
-      walk->header = last.header;
+      walk->header = last->header;
       walk->process = *process;
       walk->inner_tid = get_ids (process->pids.device, process->pids.inode).pid;
-      send_frames (walk, thread, &last.end);
+      send_frames (walk, thread, &last->end);
     }
 
-  send_stack (&last.header, SP_BPF_STACK_BLOCK, go->goroutine.sp, go->goroutine.end);
-  send_stack (&last.header, SP_BPF_STACK_BLOCK, go->callers.sp, go->callers.end);
+  send_stack (&last->header, SP_BPF_STACK_BLOCK, go->goroutine.sp, go->goroutine.end);
+  send_stack (&last->header, SP_BPF_STACK_BLOCK, go->callers.sp, go->callers.end);
+  last->end.deep_weight = process->reads_stack && room > RESERVED_ROOM
+                              ? send_deep_stacks (&last->header, &walk->deep_phase, room)
+                              : 1;
 
-  /* A coroutine's stack may be a small part of its mapping. So a sample is kept without its deep
-   * blocks, and the recorder finds out whether it needed them.
-   */
-  deep_weight = weigh (get_size (stack) + get_size (handler), room);
-  if (is_chosen (&walk->deep_phase, DEEP_STEP, deep_weight))
-    {
-      last.end.deep_weight = deep_weight;
-      send_stack (&last.header, SP_BPF_DEEP_BLOCK, stack.sp, stack.end);
-      send_stack (&last.header, SP_BPF_DEEP_BLOCK, handler.sp, handler.end);
-    }
-
-  last.header.kind = SP_BPF_END;
-  last.header.value = registers[PC];
-  last.header.argument = weight;
-  last.end.goroutine_sp = go->is_suspended ? go->goroutine.sp : 0;
-  last.end.callback_sp = go->callers.sp;
-  last.end.process_id = process->id;
-  last.end.time = bpf_ktime_get_ns ();
-  bpf_ringbuf_output (&ring, &last, sizeof last, BPF_RB_NO_WAKEUP);
+  last->header.kind = SP_BPF_END;
+  last->header.value = registers[PC];
+  last->header.argument = weight;
+  last->end.goroutine_sp = go->is_suspended ? go->goroutine.sp : 0;
+  last->end.callback_sp = go->callers.sp;
+  last->end.process_id = process->id;
+  last->end.time = bpf_ktime_get_ns ();
+  bpf_ringbuf_output (&ring, last, sizeof *last, BPF_RB_NO_WAKEUP);
   return KEEP;
 }

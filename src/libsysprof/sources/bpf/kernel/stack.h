@@ -9,6 +9,10 @@
 #define MAX_HANDLER_SIZE (32 * 1024)
 #define MIN_PAGE_SIZE 4096
 
+#define FPSIMD_MAGIC 0x46508001
+#define UC_FP_XSTATE 1
+#define UC_ALL_FLAGS 7
+
 typedef struct
 {
   __u64 sp;
@@ -70,6 +74,16 @@ find_stack (void *task, __u64 sp)
   return stack;
 }
 
+/* Whether the kernel has written the ucontext_t whose stack_t is at @at. On x86-64 that has certain
+ * flags, and on aarch64 the floating-point registers follow the others.
+ */
+static __always_inline bool
+has_signature (__u64 at, __u64 saved_sp_offset)
+{
+  return IS_ARM ? peek (at + saved_sp_offset + 32, 4) == FPSIMD_MAGIC
+                : (peek (at - 16, 8) | UC_FP_XSTATE) == UC_ALL_FLAGS;
+}
+
 /* Whether a stack_t at @at describes the stack that it lies on. */
 VERIFIED_ONCE
 try_context (Search *search, __u64 at)
@@ -77,6 +91,7 @@ try_context (Search *search, __u64 at)
   __u64 base = peek (at, 8), size = peek (at + 16, 8), sp;
 
   if (search == NULL || at - base >= size || size > SP_BPF_MAX_STACK_SIZE ||
+      !has_signature (at, search->saved_sp_offset) ||
       (sp = peek (at + search->saved_sp_offset, 8)) - base < size)
     return false;
 
