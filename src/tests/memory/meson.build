@@ -1,3 +1,4 @@
+tests += {'name': 'page-owners', 'suite': 'memory'}
 tests += {'name': 'resident', 'suite': 'memory', 'depends': preload_modules, 'parallel': false}
 tests += {
   'name': 'memory-verdict',

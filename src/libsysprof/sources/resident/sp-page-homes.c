@@ -1,8 +1,8 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Huge pages come too fast for the times of samples to tell whose they are. But they never share a
- * mapping with pages that must stay small, and a sample's registers point to where it is at work.
+/* A sample's registers point to where it is at work. That tells whose pages are where the times of
+ * samples cannot: huge pages come too fast, and a sample may follow pages that other code touched.
  */
 
 #include "sources/resident/sp-page-owners-state-private.h"
@@ -22,11 +22,26 @@ sp_page_owners_find_home (const SpPageOwners *self, guint64 address)
              : NULL;
 }
 
+static guint64
+get_register (const SpTouch *sample, guint number)
+{
+  return sample->registers.known >> number & 1 ? sample->registers.values[number] : 0;
+}
+
+static gboolean
+lacks_owner (const Chunk *chunk)
+{
+  return chunk->state != SETTLED && sp_chunk_get_kind (chunk->key) == SP_PAGES_ANONYMOUS;
+}
+
 static gboolean
 passes (const Chunk *chunk, SpMappingFilter filter)
 {
   if (filter == SP_MAPPINGS_GROWING)
     return chunk->state == NEW || (chunk->state == WAITING && chunk->is_huge);
+
+  if (filter == SP_MAPPINGS_OF_HUGE_PAGES)
+    return chunk->is_huge;
 
   return filter == SP_MAPPINGS_LARGE || chunk->is_small;
 }
@@ -67,7 +82,7 @@ find_pointer (const SpPageOwners *self,
 
   for (guint i = 0; i < SP_N_REGISTERS; i++)
     {
-      guint64 value = sample->registers.known >> i & 1 ? sample->registers.values[i] : 0;
+      guint64 value = get_register (sample, i);
       const Chunk *chunk = sp_page_owners_find_home (self, value);
 
       if (chunk == NULL || !g_hash_table_contains (mappings, GSIZE_TO_POINTER (chunk->mapping)) ||
@@ -196,11 +211,10 @@ list_candidates (const SpPageOwners *self, guint64 mapping, gint64 time, const G
   return touches;
 }
 
-/* Memory is mostly filled upwards, so a chunk goes to the nearest touch at or below it. */
+/* Memory is mostly filled upwards, so a chunk goes to the nearest of @touches at or below it. */
 static void
-deal_mapping (SpPageOwners *self, guint64 mapping, gint64 time, const Group *faults)
+deal_mapping (SpPageOwners *self, guint64 mapping, const GPtrArray *touches, gboolean only_huge)
 {
-  g_autoptr (GPtrArray) touches = list_candidates (self, mapping, time, faults);
   SpTouch *const *touch = (SpTouch *const *) touches->pdata;
   guint at = 0;
 
@@ -208,7 +222,7 @@ deal_mapping (SpPageOwners *self, guint64 mapping, gint64 time, const Group *fau
     {
       Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
 
-      if (!chunk->is_huge || chunk->state == SETTLED || chunk->mapping != mapping)
+      if (!lacks_owner (chunk) || chunk->mapping != mapping || (only_huge && !chunk->is_huge))
         continue;
 
       while (at + 1 < touches->len && sp_chunk_make_key (touch[at + 1]->address / getpagesize (),
@@ -218,12 +232,39 @@ deal_mapping (SpPageOwners *self, guint64 mapping, gint64 time, const Group *fau
     }
 }
 
+/* The ends of a block of huge pages are small ones, and a few huge ones between two readings look
+ * small too. They go with the others while the code that took those is still at work there alone.
+ */
+static void
+deal_ends (SpPageOwners *self, guint64 mapping, GPtrArray *touches)
+{
+  const SpTouch *owner = sp_page_owners_find_huge_owner (self, mapping);
+  gboolean is_at_work = FALSE;
+
+  for (guint i = touches->len; owner != NULL && i-- > 0;)
+    {
+      const SpTouch *touch = touches->pdata[i];
+      gboolean is_alike = get_toucher (touch) == get_toucher (owner);
+
+      if (touch->kind == SP_TOUCH_ADDRESS || (!is_alike && touch->kind != SP_TOUCH_AMID_FAULTS))
+        return;
+
+      if (is_alike)
+        is_at_work |= touch->time > self->last.time - MIN_PAUSE_NS;
+      else
+        g_ptr_array_remove_index (touches, i);
+    }
+
+  if (is_at_work)
+    deal_mapping (self, mapping, touches, FALSE);
+}
+
 void
 sp_page_owners_deal_huge_pages (SpPageOwners *self, gint64 time, const Group *faults)
 {
   g_autoptr (GHashTable) growing = sp_page_owners_list_mappings (self, SP_MAPPINGS_GROWING);
   g_autoptr (GHashTable) large = sp_page_owners_list_mappings (self, SP_MAPPINGS_LARGE);
-  guint64 mapping = 0;
+  g_autoptr (GHashTable) huge = sp_page_owners_list_mappings (self, SP_MAPPINGS_OF_HUGE_PAGES);
 
   for (guint i = 0; i < self->touches->len; i++)
     {
@@ -237,8 +278,77 @@ sp_page_owners_deal_huge_pages (SpPageOwners *self, gint64 time, const Group *fa
   for (guint i = 0; i < self->chunks->len; i++)
     {
       const Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
+      g_autoptr (GPtrArray) touches = NULL;
 
-      if (chunk->is_huge && chunk->state != SETTLED && chunk->mapping != mapping)
-        deal_mapping (self, mapping = chunk->mapping, time, faults);
+      if (!lacks_owner (chunk) || !g_hash_table_remove (huge, GSIZE_TO_POINTER (chunk->mapping)))
+        continue;
+
+      touches = list_candidates (self, chunk->mapping, time, faults);
+      deal_mapping (self, chunk->mapping, touches, TRUE);
+      deal_ends (self, chunk->mapping, touches);
     }
+}
+
+GHashTable *
+sp_page_owners_list_visitors (const SpPageOwners *self, const Group *group)
+{
+  GHashTable *visitors = g_hash_table_new (NULL, NULL);
+  const SpTouch *previous = NULL;
+
+  for (guint i = 0; i < self->chunks->len; i++)
+    {
+      const Chunk *chunk = &g_array_index (self->chunks, Chunk, i);
+
+      if (chunk->touch != NULL && chunk->touch != previous &&
+          is_in_mapping (self, previous = chunk->touch, chunk->mapping))
+        g_hash_table_insert (visitors, GSIZE_TO_POINTER (chunk->mapping), NULL);
+    }
+
+  for (guint i = 0; i < group->touches->len; i++)
+    {
+      SpTouch *touch = group->touches->pdata[i];
+      const Chunk *home = sp_page_owners_find_home (self, touch->address);
+
+      if (home != NULL)
+        g_hash_table_insert (visitors, GSIZE_TO_POINTER (home->mapping), touch);
+    }
+
+  return visitors;
+}
+
+static gboolean
+points_into (const SpPageOwners *self, const SpTouch *sample, guint64 mapping)
+{
+  for (guint i = 0; i < SP_N_REGISTERS; i++)
+    {
+      const Chunk *home = sp_page_owners_find_home (self, get_register (sample, i));
+
+      if (home != NULL && home->mapping == mapping)
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+/* An instruction can fault only at an address that its registers give. They need not point into
+ * the mapping for that, so this counts against @touch only where others' do.
+ */
+SpTouch *
+sp_page_owners_choose_visitor (const SpPageOwners *self,
+                               GHashTable *visitors,
+                               SpTouch *touch,
+                               const Chunk *chunk)
+{
+  const Chunk *home = sp_page_owners_find_home (self, touch->address);
+  gpointer visitor;
+
+  if (chunk->is_huge && home != NULL && home->mapping != chunk->mapping)
+    return NULL;
+
+  return touch->kind == SP_TOUCH_AFTER_FAULT &&
+                 g_hash_table_lookup_extended (visitors, GSIZE_TO_POINTER (chunk->mapping), NULL,
+                                               &visitor) &&
+                 !points_into (self, touch, chunk->mapping)
+             ? visitor
+             : touch;
 }

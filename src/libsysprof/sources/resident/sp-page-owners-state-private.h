@@ -22,6 +22,9 @@
 #define FASTEST_RATE (32 * KIB)
 #define FASTEST_HUGE_RATE (128 * KIB)
 
+/* A run of growth ends with a pause of this length. */
+#define MIN_PAUSE_NS (25 * G_GINT64_CONSTANT (1000000))
+
 typedef struct
 {
   guint64 key;
@@ -150,6 +153,7 @@ typedef enum
   SP_MAPPINGS_LARGE,
   SP_MAPPINGS_GROWING,
   SP_MAPPINGS_OF_SMALL_PAGES,
+  SP_MAPPINGS_OF_HUGE_PAGES,
 } SpMappingFilter;
 
 /* The set of the mappings that have many such anonymous pages. */
@@ -169,3 +173,14 @@ SpTouch *sp_page_owners_find_huge_owner (const SpPageOwners *self, guint64 mappi
 /* Gives the samples up to @time their addresses, and huge pages to the touches in their mappings.
  */
 void sp_page_owners_deal_huge_pages (SpPageOwners *self, gint64 time, const Group *faults);
+
+/* The mappings in which a touch is known to have been at work. Each has the last such touch of
+ * @group, or NULL if there is only an owner of older pages.
+ */
+GHashTable *sp_page_owners_list_visitors (const SpPageOwners *self, const Group *group);
+
+/* Returns @touch if it can have touched @chunk, and else one of @visitors that can, or NULL. */
+SpTouch *sp_page_owners_choose_visitor (const SpPageOwners *self,
+                                        GHashTable *visitors,
+                                        SpTouch *touch,
+                                        const Chunk *chunk);

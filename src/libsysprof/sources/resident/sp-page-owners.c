@@ -16,9 +16,6 @@
 #define MAX_FAULT_DISTANCE_NS (500 * 1000)
 #define N_NEIGHBOURS 16
 
-/* A run of growth ends with a pause of this length. */
-#define MIN_PAUSE_NS (25 * G_GINT64_CONSTANT (1000000))
-
 /* Less than this of files at a time is taken for code, which no sample would be fair to. */
 #define MIN_FILE_DATA (8 * KIB * KIB)
 
@@ -160,19 +157,12 @@ measure_chunks (const SpPageOwners *self, guint state)
   return bytes;
 }
 
-static gboolean
-is_elsewhere (const SpPageOwners *self, const SpTouch *touch, const Chunk *chunk)
-{
-  const Chunk *home = sp_page_owners_find_home (self, touch->address);
-
-  return home != NULL && home->mapping != chunk->mapping;
-}
-
 /* Gives up to @limit bytes of the chunks in @state to @group. */
 static void
 deal (SpPageOwners *self, guint state, const Group *group, gint64 limit)
 {
   gint64 total = group->weight > 0 && limit > 0 ? measure_chunks (self, state) : 0;
+  g_autoptr (GHashTable) visitors = total > 0 ? sp_page_owners_list_visitors (self, group) : NULL;
   gint64 dealt = 0, cursor[2] = { 0 };
 
   total = MIN (total, limit);
@@ -186,7 +176,7 @@ deal (SpPageOwners *self, guint state, const Group *group, gint64 limit)
         continue;
 
       touch = group_pick (group, ((double) dealt + (double) bytes / 2) / (double) total, cursor);
-      if (!chunk->is_huge || !is_elsewhere (self, touch, chunk))
+      if ((touch = sp_page_owners_choose_visitor (self, visitors, touch, chunk)) != NULL)
         give (chunk, touch, SP_NO_STACK_NOT_SAMPLED);
       dealt += bytes;
     }
