@@ -1,6 +1,11 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+#include "sources/resident/sp-page-scan-private.h"
 #include "support/sp-test-recording.h"
 
 /* The metric resident adds up to the peak resident size, and gives it to the code that touched it.
@@ -192,6 +197,44 @@ test_python (gconstpointer user)
   test_language (prefix_for (user), "/usr/bin/python3 toucher.py", "", 64, 24);
 }
 
+static SpPageKind
+scan_for_kind (const volatile char *address)
+{
+  g_autoptr (GArray) chunks = sp_scan_pages (getpid (), 0);
+  guint64 page = (guintptr) address / getpagesize ();
+
+  for (guint i = 0; i < chunks->len; i++)
+    {
+      const SpChunk *chunk = &g_array_index (chunks, SpChunk, i);
+
+      if (chunk->key == sp_chunk_make_key (page, sp_chunk_get_kind (chunk->key)) &&
+          chunk->present >> page % SP_CHUNK_PAGES & 1)
+        return sp_chunk_get_kind (chunk->key);
+    }
+
+  return SP_N_PAGE_KINDS;
+}
+
+static void
+test_variables_of_our_module (void)
+{
+  g_autofree char *path =
+      g_build_filename (g_getenv ("BUILD_ROOT"), "src/preload/libsysprof-sp-memprof.so", NULL);
+  void *module = dlopen (path, RTLD_NOW);
+  struct dl_find_object found;
+  struct link_map *map;
+  volatile char *last, own = 1;
+
+  g_assert_nonnull (module);
+  g_assert_cmpint (dlinfo (module, RTLD_DI_LINKMAP, &map), ==, 0);
+  g_assert_cmpint (_dl_find_object (map->l_ld, &found), ==, 0);
+  last = (char *) found.dlfo_map_end - 1;
+  *last = *last;
+
+  g_assert_cmpint (scan_for_kind (last), ==, SP_PAGES_RECORDER);
+  g_assert_cmpint (scan_for_kind (&own), ==, SP_PAGES_ANONYMOUS);
+}
+
 static void
 test_only_on_request (void)
 {
@@ -222,5 +265,6 @@ main (int argc, char **argv)
   g_test_add_func ("/resident/early-peak", test_early_peak);
   g_test_add_func ("/resident/fork", test_fork);
   g_test_add_func ("/resident/only-on-request", test_only_on_request);
+  g_test_add_func ("/resident/variables-of-our-module", test_variables_of_our_module);
   return g_test_run ();
 }

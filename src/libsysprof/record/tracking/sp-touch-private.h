@@ -45,3 +45,11 @@ sp_touch_unref (SpTouch *self)
 {
   g_rc_box_release (self);
 }
+
+/* Whether @path is that of a module that the recorder loads into programs. */
+static inline gboolean
+sp_is_preload_module (const char *path)
+{
+  return strstr (path, "/libsysprof-sp-memprof.so") != NULL ||
+         strstr (path, "/libsysprof-sp-trace.so") != NULL;
+}

@@ -79,9 +79,7 @@ is_in_preload_module (const SpProcess *process, gint64 time, guint64 address)
 {
   const SpMapping *mapping = sp_process_lookup (process, time, address);
 
-  return mapping != NULL &&
-         (g_str_has_suffix (mapping->module->path, "/libsysprof-sp-memprof.so") ||
-          g_str_has_suffix (mapping->module->path, "/libsysprof-sp-trace.so"));
+  return mapping != NULL && sp_is_preload_module (mapping->module->path);
 }
 
 /* Our module also calls libunwind, on a stack of its own where it is the frame after the root. */

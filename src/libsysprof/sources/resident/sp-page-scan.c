@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "base/sp-regular-file-private.h"
+#include "binary/elf/sp-elf-file-private.h"
 #include "process/sp-procfs-private.h"
+#include "record/tracking/sp-touch-private.h"
 
 /* The bits of an entry in /proc/PID/pagemap. */
 #define PAGE_PRESENT (G_GUINT64_CONSTANT (1) << 63)
@@ -22,11 +24,26 @@
 #define MAX_SPARSENESS 16
 #define MAX_EMPTY_SIZE (G_GUINT64_CONSTANT (16) << 30)
 
-static gboolean
-is_ours (const SpProcMap *map)
+/* Where the memory of ours that begins with @map ends, or 0. The variables of a module follow its
+ * file as anonymous memory, which the kernel joins with any of the program's that lies beyond.
+ */
+static guint64
+find_end_of_ours (const SpProcMap *map)
 {
-  return g_str_has_prefix (map->path, "/memfd:sysprof") ||
-         strstr (map->path, "/libsysprof-sp-") != NULL;
+  g_autoptr (SpElfFile) module = NULL;
+  guint64 end = map->end;
+
+  if (g_str_has_prefix (map->path, "/memfd:sysprof"))
+    return end;
+  if (!sp_is_preload_module (map->path))
+    return 0;
+
+  module = map->offset == 0 ? sp_elf_file_open (map->path, NULL) : NULL;
+  for (guint i = 0; module != NULL && i < module->n_segments; i++)
+    if (module->segments[i].type == PT_LOAD)
+      end = MAX (end, map->start + module->segments[i].vaddr + module->segments[i].memory_size);
+
+  return end;
 }
 
 /* @chunks has the chunk that each kind is filling. */
@@ -53,10 +70,13 @@ add_page (GArray *found,
 }
 
 static void
-scan_mapping (int pagemap, const SpProcMap *map, GArray *found, SpChunk *chunks)
+scan_mapping (int pagemap,
+              const SpProcMap *map,
+              guint64 end_of_ours,
+              GArray *found,
+              SpChunk *chunks)
 {
   guint64 end = map->end / getpagesize ();
-  gboolean belongs_to_recorder = is_ours (map);
   guint64 entries[ENTRIES_PER_READ];
 
   for (guint64 page = map->start / getpagesize (); page < end;)
@@ -70,9 +90,9 @@ scan_mapping (int pagemap, const SpProcMap *map, GArray *found, SpChunk *chunks)
       for (gsize i = 0; i < size / sizeof *entries; i++, page++)
         if (entries[i] & PAGE_PRESENT)
           add_page (found, chunks, map, page,
-                    belongs_to_recorder         ? SP_PAGES_RECORDER
-                    : entries[i] & PAGE_OF_FILE ? SP_PAGES_FILE
-                                                : SP_PAGES_ANONYMOUS,
+                    page * getpagesize () < end_of_ours ? SP_PAGES_RECORDER
+                    : entries[i] & PAGE_OF_FILE         ? SP_PAGES_FILE
+                                                        : SP_PAGES_ANONYMOUS,
                     (entries[i] & (PAGE_OF_FILE | PAGE_EXCLUSIVE)) != 0);
     }
 }
@@ -85,19 +105,21 @@ sp_scan_pages (gint32 tid, gint64 resident)
   g_autoptr (GArray) maps = pagemap >= 0 ? sp_procfs_read_maps (NULL, tid, NULL) : NULL;
   GArray *found = g_array_new (FALSE, FALSE, sizeof (SpChunk));
   SpChunk chunks[SP_N_PAGE_KINDS] = { 0 };
-  guint64 scanned_to = 0;
+  guint64 scanned_to = 0, end_of_ours = 0;
 
   /* Mappings that change while their list is read may overlap in it. */
   for (guint i = 0; maps != NULL && i < maps->len; i++)
     {
       SpProcMap *map = &g_array_index (maps, SpProcMap, i);
+      guint64 end = find_end_of_ours (map);
 
+      end_of_ours = MAX (end_of_ours, end);
       map->start = MAX (map->start, scanned_to);
       if (!map->readable || map->start >= map->end ||
           map->end - map->start > MAX_EMPTY_SIZE + MAX_SPARSENESS * (guint64) resident)
         continue;
 
-      scan_mapping (pagemap, map, found, chunks);
+      scan_mapping (pagemap, map, end_of_ours, found, chunks);
       scanned_to = map->end;
     }
 
