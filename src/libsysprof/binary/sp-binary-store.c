@@ -1,10 +1,16 @@
 /* SPDX-FileCopyrightText: 2026 The Sysprof SP authors
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include <sys/stat.h>
+
 #include "base/sp-broker-private.h"
 #include "binary/sp-debug-search-private.h"
 #include "binary/sp-debuginfod-private.h"
 #include "binary/sp-process-image-private.h"
+
+/* File systems keep times this coarsely at worst, so a younger file can change and keep its times.
+ */
+#define MIN_STAMPED_AGE_S 3
 
 struct _SpBinaryStore
 {
@@ -13,6 +19,7 @@ struct _SpBinaryStore
 
   GMutex mutex;
   GHashTable *binaries;   /* as make_key() gives it, or "ID at PATH" → SpBinary */
+  GHashTable *keys;       /* as make_stamp() gives it → as make_key() gives it */
   char *download_failure; /* set once the servers have proved unreachable */
 };
 
@@ -32,6 +39,7 @@ sp_binary_store_finalize (GObject *object)
   SpBinaryStore *self = SP_BINARY_STORE (object);
 
   g_hash_table_unref (self->binaries);
+  g_hash_table_unref (self->keys);
   g_object_unref (self->options);
   g_mutex_clear (&self->mutex);
   g_free (self->download_failure);
@@ -50,6 +58,7 @@ sp_binary_store_init (SpBinaryStore *self)
 {
   g_mutex_init (&self->mutex);
   self->binaries = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_object_unref);
+  self->keys = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
 }
 
 SpBinaryStore *
@@ -87,6 +96,34 @@ lookup (SpBinaryStore *self, const char *key)
   SpBinary *binary = key != NULL ? g_hash_table_lookup (self->binaries, key) : NULL;
 
   return binary != NULL ? g_object_ref (binary) : NULL;
+}
+
+/* A build starts the same few programs over and over. The stamp tells that a live process has a
+ * file which was opened before, for far less than opening it again. NULL if there is none.
+ */
+static char *
+make_stamp (const SpBinaryRequest *request, struct stat *info)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/root%s", request->pid, request->path);
+
+  if (request->pid <= 0 || request->path[0] != '/' ||
+      (stat (path, info) != 0 && stat (request->path, info) != 0) ||
+      (request->build_id == NULL && request->inode != info->st_ino) ||
+      info->st_ctime > time (NULL) - MIN_STAMPED_AGE_S)
+    return NULL;
+
+  return g_strdup_printf ("%jx:%jx:%jx.%lx %s %s", (uintmax_t) info->st_dev,
+                          (uintmax_t) info->st_ino, (uintmax_t) info->st_ctime,
+                          info->st_ctim.tv_nsec, request->build_id ?: "-", request->path);
+}
+
+static SpBinary *
+lookup_stamp (SpBinaryStore *self, const char *stamp)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+  const char *key = stamp != NULL ? g_hash_table_lookup (self->keys, stamp) : NULL;
+
+  return key != NULL ? g_object_ref (g_hash_table_lookup (self->binaries, key)) : NULL;
 }
 
 /* For a file that is gone: the binary that was last seen with this path and build ID, or else a
@@ -292,16 +329,28 @@ sp_binary_store_find (SpBinaryStore *self, const SpBinaryRequest *request, GErro
   g_auto (SpDebugSearch) search = { 0 };
   g_autoptr (SpElfFile) file = NULL;
   g_autoptr (GError) kept = NULL;
+  g_autofree char *stamp = NULL;
   SpBinaryRequest known = *request;
+  struct stat info;
   SpBinary *binary;
 
   if (!sp_build_id_is_valid (known.build_id))
     known.build_id = NULL;
-  if ((binary = lookup (self, known.build_id)) != NULL)
+  if ((binary = lookup (self, known.build_id)) != NULL ||
+      (binary = lookup_stamp (self, stamp = make_stamp (&known, &info))) != NULL)
     return binary;
 
   sp_debug_search_init (&search, self->options, &known);
   file = open_file (self, &known, &search, &kept);
+
+  if (file != NULL && stamp != NULL && file->identity != NULL && file->inode == info.st_ino)
+    {
+      binary = adopt (self, file, &search, NULL);
+      g_mutex_lock (&self->mutex);
+      g_hash_table_insert (self->keys, g_steal_pointer (&stamp), make_key (file));
+      g_mutex_unlock (&self->mutex);
+      return binary;
+    }
 
   if (file == NULL && known.build_id != NULL)
     binary = recall (self, known.build_id, &search);

@@ -290,6 +290,35 @@ test_rewritten_in_place (gconstpointer data)
 }
 
 static void
+assert_finds_running_x (SpBinaryStore *store)
+{
+  g_auto (Sleeper) sleeper = sleeper_start ("exec ./x");
+  SpBinaryRequest request = read_mapping (sleeper.pid, "runs/x");
+  g_autoptr (SpBinary) binary = sp_binary_store_find (store, &request, NULL);
+  g_autofree char *build_id = sp_test_build_id ("x");
+
+  g_assert_nonnull (binary);
+  g_assert_cmpstr (sp_binary_get_build_id (binary), ==, build_id);
+}
+
+/* The store recognizes a file without opening it once that is a few seconds old. */
+static void
+test_rewritten_between_runs (void)
+{
+  g_autoptr (SpBinaryStore) store = sp_binary_store_new (NULL);
+
+  build ("");
+  sp_test_sh ("truncate -s 100K x decoy && touch -d @1 x && sleep 4");
+  assert_finds_running_x (store);
+  assert_finds_running_x (store);
+
+  sp_test_sh ("cp decoy x && touch -d @1 x");
+  assert_finds_running_x (store);
+  sp_test_sh ("sleep 4");
+  assert_finds_running_x (store);
+}
+
+static void
 test_more_binaries_than_descriptors (void)
 {
   g_autoptr (SpBinaryStore) store = sp_binary_store_new (NULL);
@@ -401,6 +430,7 @@ main (int argc, char **argv)
   g_test_add_func ("/store/vdso", test_vdso);
   g_test_add_func ("/store/capture-from-elsewhere", test_capture_from_elsewhere);
   g_test_add_func ("/store/not-a-binary", test_not_a_binary);
+  g_test_add_func ("/store/rewritten-between-runs", test_rewritten_between_runs);
   sp_test_add_builds ("/store/rewritten", linkers, G_N_ELEMENTS (linkers), test_rewritten_in_place);
   g_test_add_func ("/store/more-binaries-than-descriptors", test_more_binaries_than_descriptors);
   g_test_add_func ("/store/one-binary-per-build-id", test_one_binary_per_build_id);
