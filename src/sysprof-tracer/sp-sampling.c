@@ -47,6 +47,8 @@ sp_sampling_send_maps (SpTraceeProcess *process)
 
   process->maps_sent_at = time;
   g_array_set_size (process->code, 0);
+  if (maps != NULL)
+    sp_thread_reader_set_maps (process->tracer->reader, process->pid, maps);
 
   for (guint i = 0; maps != NULL && i < maps->len; i++)
     {

@@ -19,6 +19,9 @@ void sp_thread_reader_unref (SpThreadReader *self);
 /* See sp_target_memory_set_guards(). */
 void sp_thread_reader_set_guards (SpThreadReader *self, GArray *guards);
 
+/* Saves it from reading the mappings (SpProcMap) of @pid, which the caller has just read. */
+void sp_thread_reader_set_maps (SpThreadReader *self, gint32 pid, const GArray *maps);
+
 /* How many bytes of stack sp_thread_reader_read() is going to add. */
 gsize sp_thread_reader_measure (SpThreadReader *self, const SpStillThread *thread);
 

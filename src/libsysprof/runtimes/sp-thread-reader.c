@@ -157,16 +157,11 @@ is_stack (const SpProcMap *map, const SpProcMap *below)
 }
 
 static void
-scan (SpThreadReader *self, Process *process, gint32 pid, gint64 now)
+set_maps (SpThreadReader *self, Process *process, gint32 pid, const GArray *maps, gint64 now)
 {
-  gint64 cpu_time = sp_read_own_cpu_time ();
-  g_autoptr (GArray) maps = sp_procfs_read_maps (NULL, pid, NULL);
   guint found = 0;
 
-  sp_allowance_spend (&process->scans, now * 1000, sp_read_own_cpu_time () - cpu_time);
-  process->scan_interval =
-      CLAMP (2 * process->scan_interval, FIRST_SCAN_INTERVAL_USEC, LAST_SCAN_INTERVAL_USEC);
-  process->latest_scan = now + process->scan_interval;
+  process->latest_scan = now + MAX (process->scan_interval, FIRST_SCAN_INTERVAL_USEC);
   g_array_set_size (process->ranges, 0);
 
   for (guint i = 0; maps != NULL && i < maps->len; i++)
@@ -183,6 +178,18 @@ scan (SpThreadReader *self, Process *process, gint32 pid, gint64 now)
   for (guint i = 0; i < SP_N_RUNTIMES; i++)
     if (!(found >> i & 1))
       detach (process, i);
+}
+
+static void
+scan (SpThreadReader *self, Process *process, gint32 pid, gint64 now)
+{
+  gint64 cpu_time = sp_read_own_cpu_time ();
+  g_autoptr (GArray) maps = sp_procfs_read_maps (NULL, pid, NULL);
+
+  sp_allowance_spend (&process->scans, now * 1000, sp_read_own_cpu_time () - cpu_time);
+  process->scan_interval =
+      CLAMP (2 * process->scan_interval, FIRST_SCAN_INTERVAL_USEC, LAST_SCAN_INTERVAL_USEC);
+  set_maps (self, process, pid, maps, now);
 }
 
 static int
@@ -210,17 +217,16 @@ is_unused (gpointer pid, gpointer process, gpointer now)
 }
 
 static Process *
-ensure_process (SpThreadReader *self, const SpStillThread *thread)
+use_process (SpThreadReader *self, gint32 pid, gint64 now)
 {
-  Process *process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (thread->pid));
-  gint64 now = g_get_monotonic_time (), allowance;
+  Process *process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
 
   if (process == NULL)
     {
       process = g_new0 (Process, 1);
       process->ranges = g_array_new (FALSE, FALSE, sizeof (Range));
       process->scans = sp_allowance_make (SCAN_PRICE, SCAN_BURST_NS);
-      g_hash_table_insert (self->processes, GINT_TO_POINTER (thread->pid), process);
+      g_hash_table_insert (self->processes, GINT_TO_POINTER (pid), process);
     }
 
   process->used_at = now;
@@ -230,7 +236,25 @@ ensure_process (SpThreadReader *self, const SpStillThread *thread)
       self->next_sweep = now + FORGET_AFTER_USEC;
     }
 
-  allowance = sp_allowance_get (&process->scans, now * 1000);
+  return process;
+}
+
+void
+sp_thread_reader_set_maps (SpThreadReader *self, gint32 pid, const GArray *maps)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  gint64 now = g_get_monotonic_time ();
+
+  set_maps (self, use_process (self, pid, now), pid, maps, now);
+}
+
+static Process *
+ensure_process (SpThreadReader *self, const SpStillThread *thread)
+{
+  gint64 now = g_get_monotonic_time ();
+  Process *process = use_process (self, thread->pid, now);
+  gint64 allowance = sp_allowance_get (&process->scans, now * 1000);
+
   if ((allowance > 0 && now >= process->latest_scan) ||
       (allowance > (thread->is_waiting ? -SCAN_RESERVE_NS : 0) &&
        (find_range (process, thread->pc) == NULL ||
