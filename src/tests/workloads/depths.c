@@ -68,6 +68,7 @@ handler (int number)
   volatile unsigned long decoy[64] = { [8] = (unsigned long) &number - 4096, [10] = 65536 };
 
   work ();
+  (void) decoy[0];
 }
 
 static FRAME void
