@@ -13,6 +13,7 @@
 #define SVC_INSTRUCTION 0xd4000001
 #define SVC_SIZE 4
 #define NUMBER_REGISTER 8
+#define DC_ZVA_INSTRUCTION 0xd50b7420 /* it fills a line of the cache with zeroes */
 
 /* From the kernel's <asm/ptrace.h> and <linux/elf.h>, which clash with the headers of libc. */
 #define NT_ARM_STREAMING_SVE 0x40b
@@ -164,6 +165,46 @@ gboolean
 sp_cpu_may_be_after_fault (const SpCpu *cpu)
 {
   return TRUE;
+}
+
+/* In the group of loads and stores, bit 22 marks a load. Two kinds of load lack it: those relative
+ * to the program counter, and those that extend a sign.
+ */
+static gboolean
+is_store (guint32 code)
+{
+  return (code & 0x0a400000) == 0x08000000 && (code & 0x3b000000) != 0x18000000 &&
+         (code & 0x3c800000) != 0x38800000;
+}
+
+/* What `STR Rt, [Rn, Rm, EXTEND #SHIFT]` adds to Rn. */
+static guint64
+get_scaled_index (const SpCpu *cpu, guint32 code)
+{
+  guint number = code >> 16 & 31, extend = code >> 13 & 7;
+  guint log_size = code >> 23 & 1 ? 4 : code >> 30;
+  guint64 index = number < 31 ? cpu->regs[number] : 0;
+
+  if (!(extend & 1))
+    index = extend & 4 ? (guint64) (gint32) index : (guint32) index;
+  return index << (code >> 12 & 1 ? log_size : 0);
+}
+
+guint64
+sp_cpu_get_store_address (gint32 tid, const SpCpu *cpu)
+{
+  guint32 code = 0;
+  guint base;
+
+  sp_memory_read (tid, cpu->pc, &code, sizeof code);
+  if ((code & ~31U) == DC_ZVA_INSTRUCTION && code % 32 < 31)
+    return cpu->regs[code % 32];
+  if (!is_store (code))
+    return 0;
+
+  base = code >> 5 & 31;
+  return (base < 31 ? cpu->regs[base] : cpu->sp) +
+         ((code & 0x3b200c00) == 0x38200800 ? get_scaled_index (cpu, code) : 0);
 }
 
 /* The result has overwritten the first argument, and ptrace does not give the kernel's copy. */

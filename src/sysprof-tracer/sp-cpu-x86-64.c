@@ -148,6 +148,17 @@ sp_cpu_may_be_after_fault (const SpCpu *cpu)
   return (cpu->eflags & RESUME_FLAG) != 0;
 }
 
+/* An interrupt of REP MOVS or REP STOS can set the resume flag too. */
+guint64
+sp_cpu_get_store_address (gint32 tid, const SpCpu *cpu)
+{
+  guint8 code[3] = { 0 }, opcode;
+
+  sp_memory_read (tid, cpu->rip, code, sizeof code);
+  opcode = code[(code[1] & 0xf0) == 0x40 ? 2 : 1] & ~1; /* without REX and the operand's size */
+  return code[0] == 0xf3 && (opcode == 0xa4 || opcode == 0xaa) ? cpu->rdi : 0;
+}
+
 /* Returns whether the instruction at @address makes a system call. That is then the call @number.
  */
 static gboolean

@@ -53,6 +53,11 @@ guint64 sp_cpu_get_thread_pointer (gint32 tid, const SpCpu *cpu);
 /* Whether the thread may have just come out of a page fault. */
 gboolean sp_cpu_may_be_after_fault (const SpCpu *cpu);
 
+/* If its next instruction writes to memory and shows no sign of whether that has faulted, returns
+ * the address to within 64 KiB. Returns 0 otherwise.
+ */
+guint64 sp_cpu_get_store_address (gint32 tid, const SpCpu *cpu);
+
 /* Sets @call to the system call that it has come out of. Returns FALSE if that is not certain. On
  * entry @call is the one that /proc showed just before the stop, or has a negative number.
  */

@@ -82,6 +82,32 @@ needs_maps (SpTraceeProcess *process, guint64 pc)
   return sp_capture_current_time () - process->maps_sent_at >= MIN_MAPS_INTERVAL_NS;
 }
 
+/* The system time of a process says nothing of one thread among several, or of a stop off the tick.
+ */
+static gboolean
+can_tell_faults (const SpThread *thread)
+{
+  return SP_CPU_SHOWS_ORIGIN || (thread->process->threads->len == 1 && !thread->off_tick.is_active);
+}
+
+/* Returns FALSE if @thread has had no fault since the last look. It looks only where that matters.
+ */
+static gboolean
+may_have_faulted (SpThread *thread, const SpCpu *cpu)
+{
+  const SpTraceeProcess *process = thread->process;
+  guint64 before = thread->n_faults;
+  SpProcStat stat;
+
+  if (!process->tracer->config.wants_touches &&
+      !(process->threads->len > 1 && can_tell_faults (thread) && sp_cpu_may_be_after_fault (cpu)))
+    return TRUE;
+
+  if (sp_procfs_read_stat (NULL, process->pid, thread->tid, &stat, NULL))
+    thread->n_faults = stat.n_faults;
+  return thread->n_faults > before;
+}
+
 /* A thread that comes from a page fault shows little sign of it. But the kernel has counted each
  * tick as user or system time, and the system time that no call explains is that of faults.
  */
@@ -91,8 +117,7 @@ is_after_fault (SpThread *thread, const SpCpu *cpu)
   SpTraceeProcess *process = thread->process;
   gint64 period = process->tracer->config.period, system_time;
 
-  if (!sp_cpu_may_be_after_fault (cpu) ||
-      (!SP_CPU_SHOWS_ORIGIN && (process->threads->len > 1 || thread->off_tick.is_active)))
+  if (!sp_cpu_may_be_after_fault (cpu) || !can_tell_faults (thread))
     return FALSE;
 
   system_time = sp_read_process_system_time (process->pid);
@@ -172,32 +197,26 @@ classify_call (const SpThread *thread, const SpCpu *cpu)
 /* A huge page takes longer to fill than to fault in, so a loop may fill many of them without any
  * sample in a fault.
  */
-static gboolean
-is_amid_faults (SpThread *thread, const SpCpu *cpu)
+static void
+classify_touch (SpThread *thread,
+                const SpCpu *cpu,
+                gboolean is_after_call,
+                gboolean has_faulted,
+                SpTracerEvent *event)
 {
-  gboolean is_amid;
-  SpProcStat stat;
-
-  if (!thread->process->tracer->config.wants_touches ||
-      !sp_procfs_read_stat (NULL, thread->process->pid, thread->tid, &stat, NULL))
-    return FALSE;
-
-  is_amid = SP_CPU_SP (cpu) == thread->sampled_sp && stat.n_faults > thread->n_faults;
-  thread->sampled_sp = SP_CPU_SP (cpu);
-  thread->n_faults = stat.n_faults;
-  return is_amid;
-}
-
-static SpTouchKind
-classify_touch (SpThread *thread, const SpCpu *cpu, gboolean is_after_call, gboolean in_kernel)
-{
-  gboolean is_amid = is_amid_faults (thread, cpu);
+  has_faulted &= thread->process->tracer->config.wants_touches;
 
   if (is_after_call)
-    return classify_call (thread, cpu);
-  if (in_kernel)
-    return SP_TOUCH_AFTER_FAULT;
-  return is_amid ? SP_TOUCH_AMID_FAULTS : SP_TOUCH_NONE;
+    event->touch = classify_call (thread, cpu);
+  else if (has_faulted && (event->in_kernel || !can_tell_faults (thread)) &&
+           (event->touch_address = sp_cpu_get_store_address (thread->tid, cpu)) != 0)
+    event->touch = SP_TOUCH_STORE;
+  else if (event->in_kernel)
+    event->touch = SP_TOUCH_AFTER_FAULT;
+  else if (has_faulted && SP_CPU_SP (cpu) == thread->sampled_sp)
+    event->touch = SP_TOUCH_AMID_FAULTS;
+
+  thread->sampled_sp = SP_CPU_SP (cpu);
 }
 
 void
@@ -218,7 +237,8 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
 {
   SpTraceeProcess *process = thread->process;
   SpTracer *tracer = process->tracer;
-  gboolean in_kernel = is_after_call || is_after_fault (thread, cpu);
+  gboolean has_faulted = may_have_faulted (thread, cpu);
+  gboolean in_kernel = is_after_call || (has_faulted && is_after_fault (thread, cpu));
 
   process->system_credit -= in_kernel ? count * tracer->config.period : 0;
   if (!tracer->is_sampling ||
@@ -257,10 +277,10 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
     .time = sp_capture_current_time (),
     .count = count,
     .in_kernel = in_kernel,
-    .touch = classify_touch (thread, cpu, is_after_call, in_kernel),
     .is_close_look = process->gets_close_look,
     .n_stops = thread->n_stops,
   };
+  classify_touch (thread, cpu, is_after_call, has_faulted, &sample.event);
   thread->n_stops = 0;
 }
 

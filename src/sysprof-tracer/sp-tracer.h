@@ -153,7 +153,7 @@ typedef struct
   guint n_stops; /* since its last sample */
   guint n_deep_samples;
   guint64 sampled_sp;   /* at its last sample */
-  guint64 n_faults;     /* by then */
+  guint64 n_faults;     /* when they were last read */
   gboolean is_covered;  /* the recorder has been sent SP_TRACER_COVER */
   gint64 covered_until; /* the CPU time that its samples have stood for since, or since its birth */
 

@@ -105,6 +105,7 @@ sample (Process *self, SpTouchKind kind, Code code, Mapping mapping)
 
   *touch = (SpTouch){ kind, 1, self->now.time += 4 * MS, 4 * MS, .n_addresses = 1 };
   touch->registers = (SpRegisters){ 1, { get_start (mapping) + self->filled[mapping] - 1 } };
+  touch->address = kind == SP_TOUCH_STORE ? touch->registers.values[0] : 0;
   touch->addresses[0] = code;
   sp_page_owners_add_touch (self->owners, touch);
   sp_touch_unref (touch);
@@ -186,6 +187,24 @@ test_fault_without_a_pointer_gets_pages (Process *self, gconstpointer unused)
 }
 
 static void
+test_only_stores_to_new_pages_count (Process *self, gconstpointer unused)
+{
+  fill_small (self, BUFFER, 4);
+  sample (self, SP_TOUCH_STORE, OTHER, BUFFER);
+  read_pages (self);
+  rest (self);
+  fill_small (self, TABLE, 6);
+  sample (self, SP_TOUCH_STORE, OTHER, BUFFER);
+  read_pages (self);
+  fill_small (self, TABLE, 4);
+  sample (self, SP_TOUCH_STORE, FILLER, TABLE);
+  read_pages (self);
+
+  g_assert_cmpint (count_mib (self, FILLER), ==, 10);
+  g_assert_cmpint (count_mib (self, OTHER), ==, 4);
+}
+
+static void
 test_ends_go_with_huge_pages (Process *self, gconstpointer unused)
 {
   fill_small (self, TABLE, 4);
@@ -241,6 +260,7 @@ main (int argc, char **argv)
     { "/page-owners/each-mapping-goes-to-its-own-sample",
       test_each_mapping_goes_to_its_own_sample },
     { "/page-owners/fault-without-a-pointer-gets-pages", test_fault_without_a_pointer_gets_pages },
+    { "/page-owners/only-stores-to-new-pages-count", test_only_stores_to_new_pages_count },
     { "/page-owners/ends-go-with-huge-pages", test_ends_go_with_huge_pages },
     { "/page-owners/other-code-keeps-its-small-pages", test_other_code_keeps_its_small_pages },
     { "/page-owners/later-pages-do-not-go-with-huge-ones",

@@ -10,7 +10,7 @@ vpath %.go $(folders)
 
 own_c := $(basename $(notdir $(wildcard $(here)workloads/*.c)))
 own_go := $(basename $(notdir $(wildcard $(here)workloads/*.go)))
-shared := sessions depths fragile fragile-static pipes spender
+shared := sessions depths fragile fragile-static pipes spender toucher
 shared += coroutines puppet restless roots shapes shares shares-static shares-signed profiled tiny-jit waits
 shared += $(if $(filter arm64,$(GOARCH)),graph.js blocks.js Graph.class libgraph.so cgo)
 

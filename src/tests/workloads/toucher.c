@@ -2,10 +2,12 @@
  * SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Touches memory in known functions, without any allocator, and prints its largest resident size in
- * KiB. Usage: toucher phases|churn|calls|huge|mixed|huge-last|move|grow|read|fork|spike|wait
+ * KiB. Usage: toucher
+ * phases|churn|calls|huge|mixed|huge-last|move|grow|read|fork|spike|threads|wait
  */
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,6 +98,16 @@ rest (void)
   usleep (60000);
 }
 
+static volatile int is_done;
+
+static __attribute__ ((noipa)) void *
+rewrite (void *memory)
+{
+  while (!is_done)
+    memset (memory, is_done, 8 * MIB);
+  return NULL;
+}
+
 static void
 print_peak (void)
 {
@@ -179,6 +191,17 @@ main (int argc, char **argv)
       munmap (scratch (128 * MIB), 128 * MIB);
       rest ();
       table (32 * MIB);
+    }
+  else if (strcmp (mode, "threads") == 0)
+    {
+      pthread_t thread;
+
+      pthread_create (&thread, NULL, rewrite, scratch (8 * MIB));
+      table (64 * MIB);
+      cache (128 * MIB);
+      is_done = 1;
+      pthread_join (thread, NULL);
+      rest ();
     }
   else if (strcmp (mode, "fork") == 0)
     {

@@ -12,6 +12,7 @@ typedef enum
   SP_TOUCH_AFTER_FAULT, /* a sample of CPU time that was spent on a page fault */
   SP_TOUCH_KERNEL,      /* one of any other time in the kernel, which may have filled a buffer */
   SP_TOUCH_AMID_FAULTS, /* one in user code, in a frame that has had faults since its last sample */
+  SP_TOUCH_STORE, /* one at a write to memory, of which it is not known whether it has faulted */
 } SpTouchKind;
 
 /* A sample of a thread that may have been touching memory for the first time. */
@@ -22,7 +23,7 @@ typedef struct
   gint64 time;
   /* What it stands for: the bytes of so many small pages, or nanoseconds of CPU time. */
   gint64 weight;
-  guint64 address; /* of the fault. For the other kinds it is a later guess, or 0 */
+  guint64 address; /* of the fault or the write. For the other kinds it is a later guess, or 0 */
   gboolean truncated;
   SpRegisters registers; /* those that are known, to guess by */
 

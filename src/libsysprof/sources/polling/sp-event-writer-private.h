@@ -41,6 +41,7 @@ typedef struct
   SpThreadCopy *copy;
   gboolean in_kernel;
   SpTouchKind touch;
+  guint64 touch_address;
   gboolean is_by_tick; /* the sample was taken for a tick of the kernel */
   union
   {

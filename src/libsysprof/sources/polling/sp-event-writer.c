@@ -105,7 +105,7 @@ write_stack (SpEventWriter *self, const SpPollerEvent *event)
         sp_tracker_add_touch (self->tracker, process,
                               &(SpTouch){ event->touch, event->tid, event->time,
                                           event->count * sp_cpu_account_get_period (account),
-                                          .truncated = truncated,
+                                          event->touch_address, .truncated = truncated,
                                           .registers = event->copy->registers },
                               self->addresses + 1, n);
 

@@ -270,7 +270,7 @@ sp_page_owners_deal_huge_pages (SpPageOwners *self, gint64 time, const Group *fa
     {
       SpTouch *touch = self->touches->pdata[i];
 
-      if (touch->kind != SP_TOUCH_ADDRESS && touch->time <= time)
+      if (touch->kind != SP_TOUCH_ADDRESS && touch->kind != SP_TOUCH_STORE && touch->time <= time)
         touch->address = sp_page_owners_guess_address (self, touch, growing)
                              ?: sp_page_owners_guess_address (self, touch, large);
     }
@@ -345,7 +345,7 @@ sp_page_owners_choose_visitor (const SpPageOwners *self,
   if (chunk->is_huge && home != NULL && home->mapping != chunk->mapping)
     return NULL;
 
-  return touch->kind == SP_TOUCH_AFTER_FAULT &&
+  return (touch->kind == SP_TOUCH_AFTER_FAULT || touch->kind == SP_TOUCH_STORE) &&
                  g_hash_table_lookup_extended (visitors, GSIZE_TO_POINTER (chunk->mapping), NULL,
                                                &visitor) &&
                  !points_into (self, touch, chunk->mapping)

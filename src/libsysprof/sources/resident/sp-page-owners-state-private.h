@@ -29,10 +29,11 @@ typedef struct
 {
   guint64 key;
   guint64 pages;
-  guint64 mapping;   /* as in SpChunk */
-  gboolean is_huge;  /* it came whole, while its mapping grew faster than faults explain */
-  gboolean is_small; /* it came while faults explained all growth */
-  SpTouch *touch;    /* a reference, or NULL for @label */
+  guint64 mapping;    /* as in SpChunk */
+  gboolean is_huge;   /* it came whole, while its mapping grew faster than faults explain */
+  gboolean is_small;  /* it came while faults explained all growth */
+  gboolean has_grown; /* at the latest reading */
+  SpTouch *touch;     /* a reference, or NULL for @label */
   SpNoStack label;
   guint8 n_pages_when_given;
   enum
@@ -51,7 +52,8 @@ struct _SpPageOwners
   gboolean is_fork;
   SpPageReading last; /* without its chunks */
   GArray *chunks;
-  gint64 counted; /* the bytes of the chunks */
+  gint64 counted;          /* the bytes of the chunks */
+  gboolean has_read_files; /* many of their pages came at the latest reading */
   GPtrArray *touches;
   /* The last sample that was given new pages, if the process has been growing ever since. */
   SpTouch *grower;

@@ -118,6 +118,19 @@ sp_page_owners_needs_sample (const SpPageOwners *self, guint position, gint64 ti
   return TRUE;
 }
 
+/* A write to memory that was there before has not faulted, unless it copies from a file. */
+static gboolean
+is_after_fault (const SpPageOwners *self, const SpTouch *touch)
+{
+  const Chunk *home;
+
+  if (touch->kind != SP_TOUCH_STORE)
+    return touch->kind == SP_TOUCH_AFTER_FAULT;
+
+  home = sp_page_owners_find_home (self, touch->address);
+  return home == NULL || home->has_grown || self->has_read_files;
+}
+
 /* Chooses the samples of CPU time up to @time that may have touched new pages. A system call may
  * have filled a buffer, but calls count only if @bytes would take up a fair part of their time.
  */
@@ -139,7 +152,7 @@ sp_page_owners_choose_samples (const SpPageOwners *self, gint64 time, gint64 byt
       SpTouch *touch = self->touches->pdata[i];
 
       if (sp_page_owners_needs_sample (self, i, time) &&
-          (touch->kind == SP_TOUCH_AFTER_FAULT ||
+          (is_after_fault (self, touch) ||
            (touch->kind == SP_TOUCH_KERNEL && bytes >= kernel_time / 1000 * SLOWEST_RATE)))
         group_add (samples, touch);
     }
@@ -212,7 +225,8 @@ merge_chunks (SpPageOwners *self, const SpPageReading *reading, gint64 *added)
         }
 
       added[sp_chunk_get_kind (now->key)] += count_bytes (own & ~chunk.pages);
-      if (own & ~chunk.pages && __builtin_popcountll (now->present) > 2 * chunk.n_pages_when_given)
+      chunk.has_grown = (own & ~chunk.pages) != 0;
+      if (chunk.has_grown && __builtin_popcountll (now->present) > 2 * chunk.n_pages_when_given)
         chunk.state = NEW;
 
       chunk.mapping = now->mapping;
@@ -348,7 +362,7 @@ deal_waiting_chunks (SpPageOwners *self, const Group *samples, gint64 speedup)
     {
       SpTouch *touch = samples->touches->pdata[i];
 
-      if (touch->kind == SP_TOUCH_AFTER_FAULT || is_like_grower (self, touch))
+      if (touch->kind != SP_TOUCH_KERNEL || is_like_grower (self, touch))
         group_add (&likely, touch);
     }
 
@@ -392,7 +406,8 @@ find_owners (SpPageOwners *self, const SpPageReading *reading, const gint64 *add
                          reading->faulted - self->last.faulted > 2 * all_added + SIZE_TOLERANCE;
 
   drop_outdated_claims (self);
-  if (added[SP_PAGES_FILE] < MIN_FILE_DATA)
+  self->has_read_files = added[SP_PAGES_FILE] >= MIN_FILE_DATA;
+  if (!self->has_read_files)
     label_new_chunks (self, SP_PAGES_FILE, SP_NO_STACK_FILES);
   sp_page_owners_deal_huge_pages (self, reading->time, &window.faults);
   deal (self, NEW, &window.faults, spare);
@@ -509,9 +524,9 @@ sp_page_owners_estimate_size (const SpPageOwners *self)
     {
       const SpTouch *touch = self->touches->pdata[i];
 
-      size += touch->kind == SP_TOUCH_ADDRESS       ? touch->weight
-              : touch->kind == SP_TOUCH_AFTER_FAULT ? touch->weight / 1000 * USUAL_RATE
-                                                    : 0;
+      size += touch->kind == SP_TOUCH_ADDRESS ? touch->weight
+              : is_after_fault (self, touch)  ? touch->weight / 1000 * USUAL_RATE
+                                              : 0;
     }
 
   return size;

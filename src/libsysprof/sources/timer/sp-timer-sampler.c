@@ -115,7 +115,7 @@ add_event (Timers *self, SpTargetTree *tree, SpTracerMessage *message)
           process, (SpPollerEvent){ SP_POLLER_EVENT_SAMPLE, .tid = event->tid, .time = event->time,
                                     .copy = g_steal_pointer (&message->data), .count = event->count,
                                     .in_kernel = event->in_kernel, .touch = event->touch,
-                                    .is_by_tick = TRUE });
+                                    .touch_address = event->touch_address, .is_by_tick = TRUE });
       break;
     case SP_TRACER_THREAD_EXIT:
       sp_target_process_end_thread (process, event->time, event->tid);

@@ -47,7 +47,7 @@ typedef struct
   guint32 stack_size;
   SpTracerDuty duty;
   gboolean wants_last_maps; /* the mappings of each process as it ends, sampled or not */
-  gboolean wants_touches;   /* of the kind SP_TOUCH_AMID_FAULTS too */
+  gboolean wants_touches;   /* of the kinds that need the count of faults too */
   guint32 size;             /* of the data that follows */
 } SpTracerRequest;
 
@@ -112,6 +112,7 @@ typedef struct
   SpTouchKind touch;      /* SAMPLE: whether that may have given the process new pages */
   gboolean is_close_look; /* FORK, SAMPLE: see SP_TRACER_LOOK_CLOSELY */
   gint64 cpu_time;        /* SAMPLE, EXIT: of the process since it began, or 0 if it was not read */
+  guint64 touch_address;  /* SAMPLE: of an SP_TOUCH_STORE */
   guint64 image;          /* EXEC: as in SpProcStat */
 } SpTracerEvent;
 

@@ -21,6 +21,17 @@ test_timer_names_resident_memory() {
   assert_share ';main;load_dictionary;' 70 100
 }
 
+# The other thread keeps writing to pages that it already has.
+test_timer_names_small_pages_among_threads() {
+  "${as_user[@]}" sysprof-cli record --memprof -o c.syscap -- toucher threads
+  fold c.syscap --metric resident
+  assert_share ';main;table;' 22 42
+  assert_share ';main;cache;' 53 73
+  assert_share ';rewrite;' 0 1
+  fold c.syscap -f
+  assert_share ';rewrite;.*\[kernel\];' 0 5 ';rewrite;'
+}
+
 test_root_attaches() {
   "${as_user[@]}" sessions > output &
   wait_until test -s output
