@@ -126,6 +126,15 @@ lookup_stamp (SpBinaryStore *self, const char *stamp)
   return key != NULL ? g_object_ref (g_hash_table_lookup (self->binaries, key)) : NULL;
 }
 
+/* The store has adopted @file. */
+static void
+add_stamp (SpBinaryStore *self, const char *stamp, const SpElfFile *file)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  g_hash_table_insert (self->keys, g_strdup (stamp), make_key (file));
+}
+
 /* For a file that is gone: the binary that was last seen with this path and build ID, or else a
  * stripped one with that ID.
  */
@@ -341,24 +350,21 @@ sp_binary_store_find (SpBinaryStore *self, const SpBinaryRequest *request, GErro
     return binary;
 
   sp_debug_search_init (&search, self->options, &known);
-  file = open_file (self, &known, &search, &kept);
-
-  if (file != NULL && stamp != NULL && file->identity != NULL && file->inode == info.st_ino)
+  if ((file = open_file (self, &known, &search, &kept)) != NULL)
     {
       binary = adopt (self, file, &search, NULL);
-      g_mutex_lock (&self->mutex);
-      g_hash_table_insert (self->keys, g_steal_pointer (&stamp), make_key (file));
-      g_mutex_unlock (&self->mutex);
+      if (stamp != NULL && file->identity != NULL && file->inode == info.st_ino)
+        add_stamp (self, stamp, file);
       return binary;
     }
 
-  if (file == NULL && known.build_id != NULL)
+  if (known.build_id != NULL)
     binary = recall (self, known.build_id, &search);
   if (binary != NULL && !sp_elf_file_lacks_code (sp_binary_get_file (binary)))
     return binary;
   g_clear_object (&binary);
 
-  if (file != NULL || (file = open_substitute (&known, &search, kept)) != NULL)
+  if ((file = open_substitute (&known, &search, kept)) != NULL)
     return adopt (self, file, &search, NULL);
 
   if (kept != NULL)
