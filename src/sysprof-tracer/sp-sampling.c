@@ -39,7 +39,7 @@ static struct
 } sample;
 
 void
-sp_sampling_send_maps (SpTraceeProcess *process)
+sp_sampling_send_maps (SpTraceeProcess *process, gboolean is_for_sample)
 {
   gint64 time = sp_capture_current_time ();
   g_autoptr (GArray) maps = sp_procfs_read_maps (NULL, process->pid, NULL);
@@ -47,7 +47,7 @@ sp_sampling_send_maps (SpTraceeProcess *process)
 
   process->maps_sent_at = time;
   g_array_set_size (process->code, 0);
-  if (maps != NULL)
+  if (maps != NULL && is_for_sample)
     sp_thread_reader_set_maps (process->tracer->reader, process->pid, maps);
 
   for (guint i = 0; maps != NULL && i < maps->len; i++)
@@ -263,7 +263,7 @@ take_sample (SpThread *thread, const SpCpu *cpu, guint count, gboolean is_after_
     }
 
   if (sp_tracer_reports_processes (tracer) && needs_maps (process, SP_CPU_PC (cpu)))
-    sp_sampling_send_maps (process);
+    sp_sampling_send_maps (process, TRUE);
   if (sp_tracer_reports_processes (tracer) && sp_thread_read_name (thread))
     sp_outbox_add (
         tracer, (SpTracerEvent){ SP_TRACER_NAME_CHANGE, .pid = process->pid, .tid = thread->tid },

@@ -170,7 +170,7 @@ handle_exit (SpTracer *self, gint32 tid, gboolean is_zombie)
   SpTraceeProcess *process = thread != NULL ? thread->process : NULL;
 
   if (process != NULL && tid == process->pid && !is_zombie && self->config.wants_last_maps)
-    sp_sampling_send_maps (process);
+    sp_sampling_send_maps (process, FALSE);
 
   if (process != NULL && process->threads->len > 1)
     {

@@ -443,7 +443,9 @@ void sp_sampling_handle_timer (SpThread *thread, const SpCpu *cpu, guint count);
 void sp_sampling_handle_stop (SpThread *thread, SpPlace place);
 /* From now on, the samples of the stopped @thread stand in for perf_event's. */
 void sp_sampling_cover (SpThread *thread);
-/* Sends the mappings of code, which name the addresses in stacks. */
-void sp_sampling_send_maps (SpTraceeProcess *process);
+/* Sends the mappings of code, which name the addresses in stacks. If it @is_for_sample, the copy
+ * of the stack uses them too.
+ */
+void sp_sampling_send_maps (SpTraceeProcess *process, gboolean is_for_sample);
 /* Sends the sample of the last stop, if there is one. The thread need not wait for that. */
 void sp_sampling_send (SpTracer *tracer);
